@@ -1,0 +1,31 @@
+#!/usr/bin/env node
+import { CommanderError } from 'commander';
+import { CtxdError, EXIT, hasCode } from '../core/errors.ts';
+import { warn } from './output.ts';
+import { buildProgram } from './program.ts';
+
+// The reader has seen enough, as in `ctxd logs | head`.
+process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? process.exitCode : EXIT.failed));
+
+const given = process.argv.slice(2);
+const bare = given.every((word) => word === '--json' || word === '--short');
+const args = bare ? ['status', ...given] : given;
+
+try {
+  const program = await buildProgram(args[0]);
+  await program.parseAsync(args, { from: 'user' });
+} catch (error) {
+  process.exitCode = report(error);
+}
+
+function report(error: unknown): number {
+  // Commander has already printed its message.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
+  if (error instanceof CtxdError) {
+    warn(`ctxd: ${error.message}`);
+    return error.exitCode;
+  }
+  const systemError = error instanceof Error && 'syscall' in error;
+  warn(`ctxd: ${error instanceof Error && !systemError ? error.stack : String(error)}\nRun \`ctxd doctor\`.`);
+  return EXIT.failed;
+}

@@ -1,0 +1,15 @@
+import { plain } from '../core/text.ts';
+
+/** Prints data. Much of it comes from agents, so escape sequences are removed. */
+export function print(text: string): void {
+  process.stdout.write(`${plain(text)}\n`);
+}
+
+/** Prints a diagnostic or progress. */
+export function warn(text: string): void {
+  process.stderr.write(`${plain(text)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+}

@@ -1,0 +1,34 @@
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { packageFile } from '../files/package.ts';
+
+/** Each name is a file in `commands/` that exports `register`. */
+const GROUPS: Record<string, string[]> = {
+  'Set up:': ['init', 'doctor', 'demo', 'completion'],
+  'Run:': ['start', 'run', 'stop', 'pause', 'resume', 'worker'],
+  'Queue work:': ['add', 'plan', 'import', 'export', 'edit', 'remove', 'dispatch'],
+  'Steer:': ['note', 'block', 'retry', 'approve', 'reject', 'verify', 'review'],
+  'Look:': ['status', 'show', 'diff', 'logs', 'events', 'wait', 'watch', 'attach'],
+  'Measure:': ['stats', 'report', 'context', 'ab', 'drift', 'eval', 'measure'],
+  'Finish:': ['pr', 'clean'],
+};
+
+interface CommandFile {
+  register(program: Command): void;
+}
+
+/** Loads only the command named, where there is one: the others' libraries would triple the start-up time. */
+export async function buildProgram(name?: string): Promise<Command> {
+  const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
+  const program = new Command('ctxd').description(description).version(version).exitOverride();
+  program.showHelpAfterError('Add --help to see the usage.');
+  const known = Object.values(GROUPS).some((names) => name !== undefined && names.includes(name));
+  for (const [group, names] of Object.entries(GROUPS)) {
+    program.commandsGroup(group);
+    for (const each of names.filter((candidate) => !known || candidate === name)) {
+      const file: CommandFile = await import(`./commands/${each}.ts`);
+      file.register(program);
+    }
+  }
+  return program;
+}

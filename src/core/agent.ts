@@ -1,0 +1,62 @@
+import { z } from 'zod';
+
+export const ROLES = ['planner', 'worker', 'verifier', 'critic'] as const;
+export type Role = (typeof ROLES)[number];
+
+export const AGENT_CLIS = ['claude', 'codex', 'gemini', 'opencode', 'command'] as const;
+export type AgentCli = (typeof AGENT_CLIS)[number];
+
+/** What an agent is asked to do. A `command` agent reads it from `CTXD_TASK`. */
+export type AgentTask = 'implement' | 'dispatch' | 'review' | 'decompose' | 'specify' | 'order-skills' | 'measure';
+
+/** A named member of the team file. */
+export interface Agent {
+  name: string;
+  cli: AgentCli;
+  model: string | null;
+  description: string | null;
+  /** The program and its arguments. Required for `command`; for the others it replaces the program's name. */
+  command: string[] | null;
+  args: string[];
+  env: Record<string, string>;
+  fallback: string | null;
+}
+
+/** `inputTokens` includes cached tokens. What the CLI did not report is null, never 0. */
+export const Usage = z.object({
+  inputTokens: z.number().nullable(),
+  outputTokens: z.number().nullable(),
+  costUsd: z.number().nullable(),
+});
+export type Usage = z.infer<typeof Usage>;
+
+/** A failure that is not the feature's fault. `retryAt` is an ISO time, given when waiting is likely to cure it. */
+export const Trouble = z.object({
+  kind: z.enum(['rate_limit', 'auth', 'unavailable']),
+  message: z.string(),
+  retryAt: z.string().nullable(),
+});
+export type Trouble = z.infer<typeof Trouble>;
+
+/** What every adapter reports while its agent runs. */
+export type AgentEvent = { type: 'text'; text: string } | { type: 'tool'; name: string; detail: string };
+
+/** What every adapter reports at the end. Paths are relative to the workspace. */
+export const AgentResult = z.object({
+  /** `finished` needs the CLI's own final event, not just exit 0. */
+  ending: z.enum(['finished', 'failed', 'timeout', 'idle', 'cancelled']),
+  /** Why it did not finish, in plain words. */
+  error: z.string().nullable(),
+  trouble: Trouble.nullable(),
+  /** The agent's last words. */
+  text: z.string(),
+  sessionId: z.string().nullable(),
+  model: z.string().nullable(),
+  usage: Usage,
+  /** Null where the CLI does not say what it read. */
+  filesRead: z.array(z.string()).nullable(),
+  filesEdited: z.array(z.string()),
+  toolCalls: z.number(),
+  durationMs: z.number(),
+});
+export type AgentResult = z.infer<typeof AgentResult>;

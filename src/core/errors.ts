@@ -1,0 +1,20 @@
+export const EXIT = { done: 0, failed: 1, usage: 2, no: 3 } as const;
+
+/** ctxd or its surroundings failed. The message is for the user: the cause, the value and the next command. */
+export class CtxdError extends Error {
+  readonly exitCode: number = EXIT.failed;
+}
+
+/** Bad usage, config or input. Whoever throws it has changed nothing. */
+export class UsageError extends CtxdError {
+  override readonly exitCode: number = EXIT.usage;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** Whether a system call failed with one of these codes, such as `ENOENT`. */
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
+}

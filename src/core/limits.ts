@@ -1,0 +1,12 @@
+const MB = 1024 * 1024;
+
+/** Past these, ctxd refuses the input or caps the log. docs/failures.md lists them for users. */
+export const LIMITS = {
+  behaviorBytes: MB,
+  commandBytes: 64 * 1024,
+  inputFileBytes: 32 * MB,
+  nesting: 64,
+  features: 20_000,
+  pins: 2_000,
+  logBytes: 8 * MB,
+} as const;

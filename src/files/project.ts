@@ -1,0 +1,80 @@
+import { createHash } from 'node:crypto';
+import { existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { CtxdError, UsageError } from '../core/errors.ts';
+import { readIfPresent } from './read.ts';
+
+/** Where one repository and ctxd's files for it are. */
+export interface Project {
+  /** The top of the user's checkout. */
+  root: string;
+  /** The git directory that all worktrees of the repository share. */
+  commonDir: string;
+  /** What must last, and moves with the repository: the journal, pins and logs. */
+  dataDir: string;
+  /** What can be rebuilt: the clones and the embedded queue. */
+  stateDir: string;
+  /** Sockets. Kept short, because a socket's path may hold only 103 bytes. */
+  runtimeDir: string;
+  /** Tells this repository from others on the machine. */
+  key: string;
+}
+
+/** Finds the repository around a folder. It starts no git process, because `ctxd status` runs in shell prompts. */
+export function findProject(from: string = process.cwd()): Project {
+  let root = realpathSync(from);
+  while (!existsSync(join(root, '.git'))) {
+    if (root === dirname(root)) {
+      throw new UsageError(`${from} is not in a git repository. Change to one, or run \`git init\` and commit.`);
+    }
+    root = dirname(root);
+  }
+  const commonDir = commonDirOf(root);
+  const key = createHash('sha256').update(commonDir).digest('hex').slice(0, 12);
+  return {
+    root,
+    commonDir,
+    dataDir: join(commonDir, 'ctxd'),
+    stateDir: join(stateHome(), key),
+    runtimeDir: join(runtimeHome(), key),
+    key,
+  };
+}
+
+export function stateHome(): string {
+  return join(xdg('XDG_STATE_HOME') ?? join(homedir(), '.local', 'state'), 'ctxd');
+}
+
+export function cacheHome(): string {
+  return join(xdg('XDG_CACHE_HOME') ?? join(homedir(), '.cache'), 'ctxd');
+}
+
+/** Creates the folder for sockets. Under /tmp another user could have made it first, so its owner is checked. */
+export function makeRuntimeDir(project: Project): void {
+  mkdirSync(project.runtimeDir, { recursive: true, mode: 0o700 });
+  const home = dirname(project.runtimeDir);
+  if (lstatSync(home).uid === process.getuid?.()) return;
+  throw new CtxdError(`${home} belongs to another user. Set XDG_RUNTIME_DIR to a folder of your own.`);
+}
+
+function runtimeHome(): string {
+  const chosen = xdg('XDG_RUNTIME_DIR');
+  return chosen && Buffer.byteLength(chosen) <= 70 ? join(chosen, 'ctxd') : `/tmp/ctxd-${process.getuid?.()}`;
+}
+
+/** The XDG specification says to ignore a relative path. */
+function xdg(name: string): string | null {
+  const value = process.env[name];
+  return value && isAbsolute(value) ? value : null;
+}
+
+/** Follows the `gitdir:` and `commondir` pointers that gitrepository-layout(5) describes. */
+function commonDirOf(root: string): string {
+  const dotGit = join(root, '.git');
+  const pointer = statSync(dotGit).isFile() ? readIfPresent(dotGit)?.replace(/^gitdir: /, '') : null;
+  const gitDir = resolve(root, pointer?.trimEnd() ?? '.git');
+  const commonDir = resolve(gitDir, readIfPresent(join(gitDir, 'commondir'))?.trimEnd() ?? '.');
+  if (existsSync(join(commonDir, 'HEAD'))) return realpathSync(commonDir);
+  throw new UsageError(`${dotGit} is not a git directory. Run \`git status\` there to see what is wrong.`);
+}

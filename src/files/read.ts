@@ -1,0 +1,51 @@
+import { readFileSync, statSync } from 'node:fs';
+import { hasCode, messageOf, UsageError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
+
+/** The text of a file that a user handed to ctxd, with `\n` line ends and no BOM. */
+export function readUserFile(path: string): string {
+  let bytes: Buffer;
+  try {
+    assertSize(statSync(path).size, path);
+    bytes = readFileSync(path);
+  } catch (error) {
+    if (error instanceof UsageError) throw error;
+    const cause = hasCode(error, 'ENOENT') ? 'there is no such file' : messageOf(error);
+    throw new UsageError(`Cannot read ${path}: ${cause}. Check the path and run the command again.`);
+  }
+  return decode(bytes, path);
+}
+
+export async function readUserStdin(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    assertSize(size, 'Standard input');
+    chunks.push(chunk);
+  }
+  return decode(Buffer.concat(chunks), 'Standard input');
+}
+
+/** The text of one of ctxd's own files, or null if it is not there. */
+export function readIfPresent(path: string): string | null {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return null;
+    throw error;
+  }
+}
+
+function assertSize(bytes: number, name: string): void {
+  if (bytes <= LIMITS.inputFileBytes) return;
+  throw new UsageError(`${name} is larger than the limit of ${LIMITS.inputFileBytes / 2 ** 20} MB. Split it up.`);
+}
+
+function decode(bytes: Buffer, name: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+  } catch {
+    throw new UsageError(`${name} is not UTF-8 text. Save it as UTF-8 and run the command again.`);
+  }
+}

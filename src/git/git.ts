@@ -1,0 +1,49 @@
+import { CtxdError } from '../core/errors.ts';
+import { type Env, type ExecResult, exec } from '../process/exec.ts';
+
+/** Where git runs. The environment may name another git directory, work tree or index. */
+export interface GitPlace {
+  cwd: string;
+  env?: Env;
+}
+
+/** Set by git for its hooks. Inherited, they would point every call at whichever repository started ctxd. */
+const LOCATING =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)$/;
+
+/** ctxd runs no hooks and leaves no git process behind. */
+const SETTINGS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'];
+
+export function withoutGitLocation(env: Env): Env {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATING.test(name)));
+}
+
+const inherited = {
+  ...withoutGitLocation(process.env),
+  LC_ALL: 'C',
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_OPTIONAL_LOCKS: '0',
+};
+
+export function gitCommand(place: GitPlace, args: readonly string[]): { argv: string[]; cwd: string; env: Env } {
+  const argv = ['git', ...SETTINGS.flatMap((setting) => ['-c', setting]), ...args];
+  return { argv, cwd: place.cwd, env: { ...inherited, ...place.env } };
+}
+
+/** For calls whose exit code is the answer. */
+export function tryGit(place: GitPlace, args: readonly string[], input?: string | Buffer): Promise<ExecResult> {
+  const { argv, cwd, env } = gitCommand(place, args);
+  return exec(argv, { cwd, env, input });
+}
+
+/** Returns stdout without its last newline, and throws unless git exits 0. */
+export async function git(place: GitPlace, args: readonly string[], input?: string | Buffer): Promise<string> {
+  const { exitCode, stdout, stderr } = await tryGit(place, args, input);
+  if (exitCode === 0) return stdout.replace(/\n$/, '');
+  throw new CtxdError(`\`git ${args.slice(0, 4).join(' ')}\` failed in ${place.cwd}: ${stderr.trim()}`);
+}
+
+/** Splits the output of a `-z` command. */
+export function fields(output: string): string[] {
+  return output.split('\0').filter(Boolean);
+}
