@@ -1,0 +1,61 @@
+import type { Agent, AgentTask } from '../core/agent.ts';
+import type { Env } from '../process/exec.ts';
+import type { JsonObject } from './answer.ts';
+import type { Transcript } from './transcript.ts';
+
+/** What differs from one CLI to the next. */
+export interface Adapter {
+  launch(call: Call): Launch;
+  listen(transcript: Transcript, task: AgentTask): Listener;
+  /** Null where only a run can tell. */
+  reportsCost: boolean | null;
+  /** Paths under HOME that the CLI writes. */
+  homePaths: string[];
+  /** Absent for a program that ctxd knows nothing about. */
+  product?: Product;
+}
+
+export interface Call {
+  agent: Agent;
+  access: 'write' | 'read';
+  /** The JSON Schema of the answer. */
+  schema: JsonObject | null;
+  maxUsd: number | null;
+  /** Whether ctxd's own sandbox is around the CLI. */
+  sandboxed: boolean;
+  env: Env;
+  /** Puts the content in a file that lasts as long as the run, and returns its path. */
+  file(name: string, content: string): string;
+}
+
+/** The prompt always goes to stdin. */
+export interface Launch {
+  args: string[];
+  env?: Env;
+}
+
+/** Turns a CLI's output into entries of the transcript. */
+export interface Listener {
+  stdout(chunk: Buffer): void;
+  stderr?(chunk: Buffer): void;
+  /** Called once, after the last chunk. The code is null when the CLI did not exit by itself. */
+  close(exitCode: number | null): void;
+}
+
+/** What can be learned about a CLI without spending a token. */
+export interface Product {
+  npmPackage: string;
+  /** Completes "To log in, ...". */
+  howToLogIn: string;
+  /** The arguments that print the flags of `launch`. */
+  helpArgs: string[];
+  /** `run` starts the CLI with these arguments. Null when there is no telling. */
+  isLoggedIn(env: Env, run: (args: string[]) => Promise<{ exitCode: number | null }>): Promise<boolean | null>;
+  /** The variable whose API key is billed in place of a subscription, if one is set. */
+  billedKey?(env: Env): string | null;
+}
+
+/** A flag and its value, or nothing when there is no value. */
+export function option(flag: string, value: string | number | null): string[] {
+  return value === null ? [] : [flag, String(value)];
+}

@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { Trouble } from '../core/agent.ts';
+import type { Adapter, Listener } from './adapter.ts';
+import { answerOnLastLine, type JsonObject } from './answer.ts';
+import { Lines, MESSAGE_BYTES } from './lines.ts';
+import { Tail } from './tail.ts';
+import type { Transcript } from './transcript.ts';
+import { plainFailure, troubled } from './trouble.ts';
+
+const SHOWN_LINE_BYTES = 16 * 1024;
+
+const Amount = z.number().nonnegative().nullable().catch(null);
+
+/** What any answer may add. A malformed part is unknown, and does not cost the rest. */
+const Report = z.object({
+  usage: z.object({ inputTokens: Amount, outputTokens: Amount, costUsd: Amount }).nullable().catch(null),
+  filesRead: z.array(z.string()).nullable().catch(null),
+  error: z
+    .object({ kind: Trouble.shape.kind, message: z.string().catch(''), retryAt: z.string().catch('') })
+    .nullable()
+    .catch(null),
+});
+
+const TROUBLE_WORDS = { rate_limit: 'a rate limit', auth: 'a failed login', unavailable: 'that it is unavailable' };
+
+/** Any program: the prompt on stdin, and the answer on the last line of stdout. */
+export const command: Adapter = {
+  launch: ({ agent }) => ({ args: agent.args }),
+  listen: (transcript, task) => listen(transcript, task === 'measure'),
+  reportsCost: null,
+  homePaths: [],
+};
+
+function listen(transcript: Transcript, measuring: boolean): Listener {
+  const output = new Tail(MESSAGE_BYTES);
+  const lines = new Lines((line) => transcript.show(line), SHOWN_LINE_BYTES);
+  return {
+    stdout(chunk) {
+      output.push(chunk);
+      // Splitting a flood into lines would cost more than reading it.
+      if (transcript.hasRoom) lines.push(chunk.subarray(-SHOWN_LINE_BYTES));
+    },
+    close(exitCode) {
+      lines.flush();
+      const text = output.text();
+      const { prose, answer } = answerOnLastLine(text);
+      transcript.answer = answer;
+      if (measuring) transcript.text = answer && isOnlyReport(answer) ? prose : text;
+      else transcript.text = prose.trim() ? prose : text;
+      if (exitCode === 0) transcript.verdict = 'finished';
+      if (measuring && output.overflowed) {
+        transcript.verdict = plainFailure(`It printed more than the ${MESSAGE_BYTES} bytes that can be measured.`);
+      }
+      if (answer) applyReport(transcript, answer);
+    },
+  };
+}
+
+/** The text being measured may itself end in JSON. */
+function isOnlyReport(answer: JsonObject): boolean {
+  return 'usage' in answer && Object.keys(answer).every((key) => key in Report.shape);
+}
+
+function applyReport(transcript: Transcript, answer: JsonObject): void {
+  const { usage, filesRead, error } = Report.parse(answer);
+  if (usage) transcript.usage = usage;
+  if (filesRead) transcript.read(filesRead);
+  if (!error) return;
+  const message = error.message || `The agent reported ${TROUBLE_WORDS[error.kind]}.`;
+  transcript.verdict = troubled(error.kind, message, Date.parse(error.retryAt));
+}

@@ -1,0 +1,53 @@
+import type { z } from 'zod';
+import type { Listener } from './adapter.ts';
+import { parseObject } from './answer.ts';
+import { Tail } from './tail.ts';
+
+/** The longest answer, event or measured text that is read. */
+export const MESSAGE_BYTES = 4 * 1024 * 1024;
+
+const NEWLINE = 0x0a;
+
+/** Splits a stream into lines. One that is longer than `maxBytes` is dropped as it passes. */
+export class Lines {
+  private readonly line: Tail;
+  private inLine = false;
+
+  /** With `opener`, a line starts at that character, and whatever lies before it is skipped in one search. */
+  constructor(
+    private readonly onLine: (line: string) => void,
+    maxBytes: number,
+    private readonly opener?: string,
+  ) {
+    this.line = new Tail(maxBytes);
+  }
+
+  push(chunk: Buffer): void {
+    for (let start = 0; start < chunk.length; ) {
+      if (!this.inLine && this.opener) start = chunk.indexOf(this.opener, start);
+      if (start < 0) return;
+      const end = chunk.indexOf(NEWLINE, start);
+      this.inLine = true;
+      if (!this.line.overflowed) this.line.push(chunk.subarray(start, end < 0 ? undefined : end));
+      if (end < 0) return;
+      this.flush();
+      start = end + 1;
+    }
+  }
+
+  flush(): void {
+    if (this.inLine && !this.line.overflowed) this.onLine(this.line.text());
+    this.line.clear();
+    this.inLine = false;
+  }
+}
+
+/** Listens to one JSON event a line. Events that the schema does not know are ignored: CLIs add new ones weekly. */
+export function jsonEvents<Event>(schema: z.ZodType<Event>, onEvent: (event: Event) => void): Listener {
+  const onLine = (line: string): void => {
+    const event = schema.safeParse(parseObject(line));
+    if (event.success) onEvent(event.data);
+  };
+  const lines = new Lines(onLine, MESSAGE_BYTES, '{');
+  return { stdout: (chunk) => lines.push(chunk), close: () => lines.flush() };
+}

@@ -1,0 +1,73 @@
+import type { Agent, AgentCli } from '../core/agent.ts';
+import { type Env, exec } from '../process/exec.ts';
+import type { Adapter } from './adapter.ts';
+import { ADAPTERS } from './adapters.ts';
+import { environmentOf, findAgent } from './program.ts';
+
+export interface Probe {
+  installed: boolean;
+  version: string | null;
+  /** Null where there is no telling. A login is never tried against the service, so it may have expired. */
+  loggedIn: boolean | null;
+  /** Flags that ctxd passes and the installed CLI no longer has. */
+  missingFlags: string[];
+}
+
+const PROBE_SECONDS = 30;
+
+export function isInstalled(agent: Agent, env: Env, cwd: string): boolean {
+  return findAgent(agent, env, cwd) !== null;
+}
+
+/** Asks the CLI about itself, spending no tokens. A `command` agent is never run, since any run may be real work. */
+export async function probeAgent(agent: Agent, env: Env, cwd: string): Promise<Probe> {
+  const adapter = ADAPTERS[agent.cli];
+  const program = findAgent(agent, env, cwd);
+  if (!program || !adapter?.product) {
+    return { installed: program !== null, version: null, loggedIn: null, missingFlags: [] };
+  }
+  const agentEnv = environmentOf(agent, env);
+  const run = (args: string[]) => exec([...program, ...args], { cwd, env: agentEnv, timeoutSeconds: PROBE_SECONDS });
+  const [version, help, loggedIn] = await Promise.all([
+    run(['--version']),
+    run(adapter.product.helpArgs),
+    adapter.product.isLoggedIn(agentEnv, run),
+  ]);
+  const offered = new Set(`${help.stdout} ${help.stderr}`.match(/(?<![\w-])--?[a-z][\w-]*/gi));
+  return {
+    installed: true,
+    version: version.stdout.match(/\d+\.\d+\.\d+[\w.+-]*/)?.[0] ?? null,
+    loggedIn,
+    // Help that did not come says nothing about flags.
+    missingFlags: help.exitCode === 0 ? flagsPassed(adapter, agent).filter((flag) => !offered.has(flag)) : [],
+  };
+}
+
+/** Null for `command`, where it is up to the program. */
+export function reportsCost(cli: AgentCli): boolean | null {
+  return ADAPTERS[cli]?.reportsCost ?? null;
+}
+
+/** Says so when an API key in the environment is billed in place of a subscription. It never shows the key. */
+export function billingNote(agent: Agent, env: Env): string | null {
+  const variable = ADAPTERS[agent.cli]?.product?.billedKey?.(environmentOf(agent, env));
+  if (!variable) return null;
+  return (
+    `${variable} is set, so agent "${agent.name}" is billed to that API key, even if ${agent.cli} is logged in to ` +
+    `a subscription. To use the subscription, unset ${variable}.`
+  );
+}
+
+/** Paths, relative to HOME, that the CLIs must be able to write. They need not exist. */
+export function homePaths(): string[] {
+  return Object.values(ADAPTERS).flatMap((adapter) => adapter.homePaths);
+}
+
+/** Every flag of every kind of run, leaving out the user's own `args`. */
+function flagsPassed(adapter: Adapter, agent: Agent): string[] {
+  const call = { agent: { ...agent, model: 'model', args: [] }, schema: {}, maxUsd: 1, env: {}, file: () => 'file' };
+  const args = (['write', 'read'] as const).flatMap((access) =>
+    [true, false].flatMap((sandboxed) => adapter.launch({ ...call, access, sandboxed }).args),
+  );
+  return [...new Set(args.filter((word) => /^--?[a-z]/i.test(word)))];
+}

@@ -1,0 +1,86 @@
+import type { AgentResult } from '../core/agent.ts';
+import { duration, plain } from '../core/text.ts';
+import type { Supervised } from '../process/supervise.ts';
+import { answerAtEnd } from './answer.ts';
+import { programName } from './program.ts';
+import type { AgentRequest } from './run.ts';
+import type { Transcript } from './transcript.ts';
+import { type Failure, plainFailure, troubled } from './trouble.ts';
+
+export interface Exit extends Supervised {
+  /** Whether anything came on stdout. */
+  printed: boolean;
+  /** The end of it. */
+  stderr: string;
+}
+
+interface Outcome {
+  ending: AgentResult['ending'];
+  failure: Failure | null;
+}
+
+const LAST_WORDS_CHARACTERS = 4000;
+const STDERR_CHARACTERS = 400;
+/** A `command` agent may work in silence, so only a failure within this time counts as not having started. */
+const START_MS = 10_000;
+
+/** Judges a run from what its CLI reported and how its process ended. */
+export function resultOf(request: AgentRequest, transcript: Transcript, exit: Exit): AgentResult & { answer: unknown } {
+  const { ending, failure } = outcomeOf(request, transcript, exit);
+  const { text } = transcript;
+  const { prose, answer } =
+    transcript.answer === undefined ? answerAtEnd(text) : { prose: text, answer: transcript.answer };
+  return {
+    ending,
+    error: failure?.message ?? null,
+    trouble: failure?.trouble ?? null,
+    text: request.task === 'measure' ? text : lastCharacters(prose.trim() || text, LAST_WORDS_CHARACTERS),
+    answer,
+    sessionId: transcript.sessionId,
+    model: transcript.model ?? request.agent.model,
+    usage: transcript.usage,
+    filesRead: transcript.filesRead && [...transcript.filesRead],
+    filesEdited: [...transcript.filesEdited],
+    toolCalls: transcript.toolCalls,
+    durationMs: exit.durationMs,
+  };
+}
+
+function outcomeOf(request: AgentRequest, transcript: Transcript, exit: Exit): Outcome {
+  const { verdict, retrying, abandoned } = transcript;
+  if (exit.ending === 'cancelled' && request.enclosure.signal?.aborted) {
+    return { ending: 'cancelled', failure: plainFailure('The agent was stopped.') };
+  }
+  if (abandoned.aborted) return { ending: 'failed', failure: abandoned.reason };
+  if (verdict && verdict !== 'finished') return { ending: 'failed', failure: verdict };
+  // A CLI that hangs after its final event has still done the work.
+  if (verdict === 'finished' && (exit.exitCode === 0 || exit.ending === 'idle')) {
+    return { ending: 'finished', failure: null };
+  }
+  // Time that ran out while the CLI waited for its API is not the feature's fault.
+  if (retrying?.failure.trouble) return { ending: 'failed', failure: retrying.failure };
+  if (exit.ending === 'timeout') {
+    const limit = duration((request.timeoutSeconds ?? 0) * 1000);
+    return { ending: 'timeout', failure: plainFailure(`The agent was still running after ${limit}.`) };
+  }
+  if (exit.ending === 'idle') {
+    const limit = duration((request.idleSeconds ?? 0) * 1000);
+    return { ending: 'idle', failure: plainFailure(`The agent printed nothing for ${limit}.`) };
+  }
+  return { ending: 'failed', failure: failureOfExit(request, exit) };
+}
+
+function failureOfExit({ agent }: AgentRequest, { exitCode, printed, stderr, durationMs }: Exit): Failure {
+  const said = lastCharacters(stderr, STDERR_CHARACTERS);
+  const how = exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;
+  const message = `${programName(agent)} ${how} before it finished${said ? `: ${said}` : '.'}`;
+  const neverStarted = !printed && exitCode !== null && (agent.cli !== 'command' || durationMs < START_MS);
+  return neverStarted ? troubled('unavailable', message) : plainFailure(message);
+}
+
+function lastCharacters(text: string, max: number): string {
+  const whole = text.trim();
+  // The copy lets go of the megabytes that a slice would keep alive, and mends a character that was cut in two.
+  const end = Buffer.from(whole.slice(-max)).toString();
+  return plain(whole.length > max ? `…${end}` : end);
+}

@@ -1,0 +1,119 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Agent, AgentEvent, AgentResult, AgentTask, Role } from '../core/agent.ts';
+import type { Env } from '../process/exec.ts';
+import { type Enclosure, supervise } from '../process/supervise.ts';
+import type { Adapter } from './adapter.ts';
+import { ADAPTERS } from './adapters.ts';
+import { environmentOf, findAgent, programName } from './program.ts';
+import { type Exit, resultOf } from './result.ts';
+import { Tail } from './tail.ts';
+import { Transcript } from './transcript.ts';
+import { type Failure, troubled } from './trouble.ts';
+
+export interface AgentRequest {
+  agent: Agent;
+  role: Role;
+  task: AgentTask;
+  prompt: string;
+  access: 'write' | 'read';
+  /** Given to a CLI that can hold its model to a schema. The caller still checks the answer. */
+  answerSchema: z.ZodType | null;
+  featureId: string | null;
+  attempt: number | null;
+  maxUsd: number | null;
+  timeoutSeconds: number | null;
+  idleSeconds: number | null;
+  enclosure: Enclosure;
+  onEvent(event: AgentEvent): void;
+  onRaw(chunk: Buffer, stream: 'stdout' | 'stderr'): void;
+}
+
+const STDERR_BYTES = 16 * 1024;
+const NEVER_STARTED: Exit = { ending: 'exited', exitCode: null, durationMs: 0, printed: false, stderr: '' };
+
+/** Runs an agent to its end. `answer` is the JSON object that it answered with, unchecked, or null. */
+export async function runAgent(request: AgentRequest): Promise<AgentResult & { answer: unknown }> {
+  const { agent, enclosure } = request;
+  const adapter = ADAPTERS[agent.cli];
+  const transcript = new Transcript(enclosure.cwd, (event) => request.onEvent(event));
+  const program = findAgent(agent, enclosure.env, enclosure.cwd);
+  if (!program || !adapter) {
+    transcript.verdict = notInstalled(agent, adapter);
+    return resultOf(request, transcript, NEVER_STARTED);
+  }
+
+  const env = { ...environmentOf(agent, enclosure.env), ...jobVariables(request) };
+  let folder: string | undefined;
+  try {
+    const launch = adapter.launch({
+      agent,
+      access: request.access,
+      schema: request.answerSchema && z.toJSONSchema(request.answerSchema, { io: 'input', unrepresentable: 'any' }),
+      maxUsd: request.maxUsd,
+      sandboxed: enclosure.sandbox.length > 0,
+      env,
+      file(name, content) {
+        folder ??= mkdtempSync(join(tmpdir(), 'ctxd-agent-'));
+        writeFileSync(join(folder, name), content);
+        return join(folder, name);
+      },
+    });
+    const exit = await follow([...program, ...launch.args], { ...env, ...launch.env }, request, adapter, transcript);
+    return resultOf(request, transcript, exit);
+  } finally {
+    if (folder) rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+async function follow(
+  argv: string[],
+  env: Env,
+  request: AgentRequest,
+  adapter: Adapter,
+  transcript: Transcript,
+): Promise<Exit> {
+  const { enclosure } = request;
+  const listener = adapter.listen(transcript, request.task);
+  const stderr = new Tail(STDERR_BYTES);
+  let printed = false;
+  const supervised = await supervise(argv, {
+    ...enclosure,
+    env,
+    signal: enclosure.signal ? AbortSignal.any([enclosure.signal, transcript.abandoned]) : transcript.abandoned,
+    input: request.prompt,
+    timeoutSeconds: request.timeoutSeconds,
+    idleSeconds: request.idleSeconds,
+    onOutput(chunk, stream) {
+      request.onRaw(chunk, stream);
+      listener[stream]?.(chunk);
+      if (stream === 'stderr') stderr.push(chunk);
+      else printed = true;
+    },
+  });
+  listener.close(supervised.ending === 'exited' ? supervised.exitCode : null);
+  return { ...supervised, printed, stderr: stderr.text() };
+}
+
+/** All are always set, so that a script under `set -u` can read them and no outer job's value shows through. */
+function jobVariables({ agent, role, task, featureId, attempt }: AgentRequest): Env {
+  return {
+    CTXD_ROLE: role,
+    CTXD_TASK: task,
+    CTXD_AGENT: agent.name,
+    CTXD_MODEL: agent.model ?? '',
+    CTXD_FEATURE_ID: featureId ?? '',
+    CTXD_ATTEMPT: String(attempt ?? 1),
+  };
+}
+
+function notInstalled(agent: Agent, adapter?: Adapter): Failure {
+  const name = programName(agent);
+  const remedy =
+    adapter?.product && !agent.command
+      ? `Run \`npm install -g ${adapter.product.npmPackage}\`.`
+      : 'Check `command` in .claude-team.json. A relative path must be a committed, executable file.';
+  return troubled('unavailable', `Agent "${agent.name}" cannot start: ${name} was not found. ${remedy}`);
+}

@@ -1,0 +1,31 @@
+/** The last bytes of a stream, in one buffer that is written round and round, so that a flood allocates nothing. */
+export class Tail {
+  private readonly ring: Buffer;
+  private written = 0;
+
+  constructor(capacity: number) {
+    this.ring = Buffer.allocUnsafe(capacity);
+  }
+
+  get overflowed(): boolean {
+    return this.written > this.ring.length;
+  }
+
+  push(chunk: Buffer): void {
+    for (let offset = 0; offset < chunk.length; ) {
+      const copied = chunk.copy(this.ring, this.written % this.ring.length, offset);
+      offset += copied;
+      this.written += copied;
+    }
+  }
+
+  clear(): void {
+    this.written = 0;
+  }
+
+  text(): string {
+    if (!this.overflowed) return this.ring.toString('utf8', 0, this.written);
+    const oldest = this.written % this.ring.length;
+    return Buffer.concat([this.ring.subarray(oldest), this.ring.subarray(0, oldest)]).toString();
+  }
+}

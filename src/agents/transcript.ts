@@ -1,0 +1,108 @@
+import { realpathSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import type { AgentEvent, Usage } from '../core/agent.ts';
+import { excerpt, oneLine, plain } from '../core/text.ts';
+import type { JsonObject } from './answer.ts';
+import type { Failure } from './trouble.ts';
+
+const EVENT_CHARACTERS = 2000;
+const EVENT_BURST = 1000;
+const EVENTS_PER_SECOND = 10;
+const MAX_FILES = 5000;
+const MAX_PATH_CHARACTERS = 1024;
+
+/** What one run has said and done so far, in the same terms for every CLI. */
+export class Transcript {
+  sessionId: string | null = null;
+  model: string | null = null;
+  usage: Usage = { inputTokens: null, outputTokens: null, costUsd: null };
+  /** The agent's last message, whole. */
+  text = '';
+  /** Set where the CLI hands the answer over by itself; null if it has none. Otherwise it is sought in `text`. */
+  answer: JsonObject | null | undefined;
+  /** Null until the CLI says how the run ended. */
+  verdict: 'finished' | Failure | null = null;
+  /** The error that the CLI is retrying, and how often in a row. Any progress clears it. */
+  retrying: { failure: Failure; times: number } | null = null;
+  toolCalls = 0;
+  filesRead: Set<string> | null = null;
+  readonly filesEdited = new Set<string>();
+
+  private readonly abandonment = new AbortController();
+  private readonly roots: string[];
+  private readonly startedAt = performance.now();
+  private emitted = 0;
+
+  constructor(
+    readonly workspace: string,
+    private readonly onEvent: (event: AgentEvent) => void,
+  ) {
+    // CLIs report real paths, and the workspace may lie behind a link, as /tmp does on macOS.
+    this.roots = [workspace, realpathSync(workspace)];
+  }
+
+  /** Fires when the run is not worth waiting for. Its reason is the failure. */
+  get abandoned(): AbortSignal {
+    return this.abandonment.signal;
+  }
+
+  /** Events are rationed, so that a flood cannot swamp whoever shows or stores them. */
+  get hasRoom(): boolean {
+    return this.emitted < EVENT_BURST + ((performance.now() - this.startedAt) / 1000) * EVENTS_PER_SECOND;
+  }
+
+  say(text: string): void {
+    this.retrying = null;
+    if (!text.trim()) return;
+    this.text = text;
+    this.show(text);
+  }
+
+  show(text: string): void {
+    if (!this.hasRoom) return;
+    this.emitted++;
+    const shown = plain(excerpt(text, EVENT_CHARACTERS)).trimEnd();
+    if (shown) this.onEvent({ type: 'text', text: shown });
+  }
+
+  useTool(name: string, detail: string): void {
+    this.retrying = null;
+    this.toolCalls++;
+    // What was said before a tool call is commentary, and must not be taken for the answer.
+    this.text = '';
+    if (!this.hasRoom) return;
+    this.emitted++;
+    this.onEvent({ type: 'tool', name: oneLine(name), detail: oneLine(detail) });
+  }
+
+  read(paths: string[]): void {
+    this.filesRead ??= new Set();
+    this.addPaths(this.filesRead, paths);
+  }
+
+  edited(paths: string[]): void {
+    this.addPaths(this.filesEdited, paths);
+  }
+
+  /** Notes a retry, and gives the run up once there were `limit` in a row. */
+  retry(failure: Failure, limit: number): void {
+    const sameKind = this.retrying?.failure.trouble?.kind === failure.trouble?.kind;
+    this.retrying = { failure, times: (sameKind ? (this.retrying?.times ?? 0) : 0) + 1 };
+    this.show(`Retrying: ${failure.message}`);
+    if (this.retrying.times >= limit) this.abandonment.abort(failure);
+  }
+
+  /** Null for a path outside the workspace. */
+  relativePath(path: string): string | null {
+    const candidates = this.roots.map((root) => relative(root, resolve(root, path)));
+    return candidates.find((inside) => inside !== '' && inside.split('/')[0] !== '..') ?? null;
+  }
+
+  private addPaths(files: Set<string>, paths: string[]): void {
+    for (const path of paths) {
+      if (files.size >= MAX_FILES) return;
+      const inside = path.length <= MAX_PATH_CHARACTERS && this.relativePath(path);
+      if (inside) files.add(inside);
+    }
+  }
+}
