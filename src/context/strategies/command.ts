@@ -1,0 +1,61 @@
+import { realpathSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { CtxdError, UsageError } from '../../core/errors.ts';
+import { excerpt, oneLine, plain } from '../../core/text.ts';
+import { supervise } from '../../process/supervise.ts';
+import { listAllowed, readAllowed } from './files/tree.ts';
+import { queryOf } from './query.ts';
+import type { ContextRequest, Selection } from './request.ts';
+import { pack } from './show/pack.ts';
+
+const TIMEOUT_SECONDS = 120;
+const MOST_OUTPUT_BYTES = 8 * 1024 * 1024;
+const FEWEST_TOKENS_A_FILE = 100;
+const FEWEST_FILES = 5;
+const SHOWN_ERROR_LENGTH = 1000;
+
+/** Shows the files that the user's command prints, in its order. */
+export async function commandContext(request: ContextRequest): Promise<Selection> {
+  const printed = pathsIn(await runCommand(request), request.enclosure.cwd);
+  const allowed = new Map((await listAllowed(request)).map((file) => [file.path, file]));
+  const files = printed.flatMap((path) => allowed.get(path) ?? []);
+  const budget = request.settings.tokens;
+  const texts = await readAllowed(request.git, files, Math.max(FEWEST_FILES, budget / FEWEST_TOKENS_A_FILE));
+  const choices = texts.map((file) => ({ ...file, reason: 'listed by context.command' }));
+  const weights = new Map(queryOf(request).map(({ term, weight }) => [term, weight]));
+  return pack(choices, weights, budget);
+}
+
+async function runCommand({ settings: { command }, behavior, enclosure }: ContextRequest): Promise<string> {
+  if (!command?.trim()) {
+    throw new UsageError('context.strategy is "command", but context.command is not set. Set it in the team file.');
+  }
+  const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+  const bytes = { stdout: 0, stderr: 0 };
+  const { ending, exitCode } = await supervise(['/bin/sh', '-c', command], {
+    ...enclosure,
+    input: `${behavior}\n`,
+    timeoutSeconds: TIMEOUT_SECONDS,
+    onOutput(chunk, name) {
+      bytes[name] += chunk.length;
+      if (bytes[name] <= MOST_OUTPUT_BYTES) output[name].push(chunk);
+    },
+  });
+  const failure = (cause: string): CtxdError => {
+    const stderr = plain(excerpt(Buffer.concat(output.stderr).toString(), SHOWN_ERROR_LENGTH)).trim();
+    const advice = 'Fix it in the team file, or choose another context.strategy.';
+    return new CtxdError(`context.command \`${oneLine(command)}\` ${cause}. ${advice}\n${stderr}`.trimEnd());
+  };
+  if (ending === 'cancelled') throw new CtxdError('context.command was cancelled.');
+  if (ending !== 'exited') throw failure(`did not finish within ${TIMEOUT_SECONDS} seconds`);
+  if (exitCode !== 0) throw failure(exitCode === null ? 'was ended by a signal' : `failed with exit code ${exitCode}`);
+  if (bytes.stdout > MOST_OUTPUT_BYTES) throw failure(`printed more than ${MOST_OUTPUT_BYTES / 2 ** 20} MB`);
+  return Buffer.concat(output.stdout).toString();
+}
+
+/** Tools print `./a`, `a` or an absolute path, which may or may not have its symlinks resolved. */
+function pathsIn(output: string, cwd: string): string[] {
+  const roots = [...new Set([cwd, realpathSync(cwd)])];
+  const lines = output.split('\n').map((line) => plain(line).trim());
+  return [...new Set(lines.flatMap((line) => roots.map((root) => relative(root, resolve(root, line)))))];
+}
