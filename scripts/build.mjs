@@ -17,8 +17,8 @@ await build({
   // jsonc-parser's CommonJS build cannot be bundled.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   target: 'node20',
-  // These load files that lie beside their own code: a native addon, WebAssembly, SQL and Lua.
-  external: ['fs-native-extensions', '@electric-sql/pglite', 'bullmq', 'ioredis'],
+  // These load files that lie beside their own code: a native addon and WebAssembly.
+  external: ['fs-native-extensions', '@electric-sql/pglite'],
   banner: {
     js: "import { createRequire as ctxdRequire } from 'node:module'; const require = ctxdRequire(import.meta.url);",
   },

@@ -1,0 +1,58 @@
+import { Redis } from 'ioredis';
+import { CtxdError, messageOf, UsageError } from '../core/errors.ts';
+import { inTime } from './deadline.ts';
+
+const RECONNECT_STEP_MS = 50;
+const SLOWEST_RECONNECT_MS = 2000;
+/** Several times what an idle worker blocks for. Only a dead link, as after a change of network, is silent this long. */
+const SILENCE_MS = 30_000;
+const DATABASE_PATH = /^(\/\d*)?$/;
+
+/** A connection to the user's own server, and its address without the password. */
+export async function connectToUrl(text: string): Promise<{ client: Redis; address: string }> {
+  const url = parseUrl(text);
+  const address = `${url.protocol}//${url.host}${url.pathname}`;
+  try {
+    return { client: await connect(url.href), address };
+  } catch (error) {
+    // Only the message is kept: the error itself holds the AUTH command with its arguments.
+    const cause = messageOf(error).replace(/\.$/, '');
+    throw new CtxdError(`Cannot use the queue at ${address}: ${cause}. Check queue.url, then run \`ctxd doctor\`.`);
+  }
+}
+
+/** Connects to a URL or a socket's path. The first failure is final; once connected, it reconnects for ever. */
+export async function connect(target: string): Promise<Redis> {
+  const client = new Redis(target, {
+    lazyConnect: true,
+    // BullMQ's workers insist on it.
+    maxRetriesPerRequest: null,
+    // A server that lacks protocol 3 repeats the handshake, password included, in its error.
+    protocol: 2,
+    retryStrategy: (times) => Math.min(times * RECONNECT_STEP_MS, SLOWEST_RECONNECT_MS),
+    socketTimeout: SILENCE_MS,
+    // The default keeps the process alive for two seconds when the server does not close its end.
+    disconnectTimeout: 0,
+  });
+  // `connect` itself only ever says "Connection is closed"; the cause comes as an event.
+  const refused = new Promise<never>((_, fail) => client.on('error', fail));
+  const answered = client.connect().then(() => client.ping());
+  try {
+    await inTime(Promise.race([refused, answered]), 'it');
+    return client;
+  } catch (error) {
+    client.disconnect();
+    throw error;
+  }
+}
+
+/** A password with a bare `/`, `?` or `#` spills into the host and the path, so a bad URL is never shown. */
+function parseUrl(text: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : null;
+  const isRedis = url?.protocol === 'redis:' || url?.protocol === 'rediss:';
+  if (isRedis && url.host && DATABASE_PATH.test(url.pathname) && !`${url.search}${url.hash}`.includes('@')) return url;
+  throw new UsageError(
+    'queue.url must look like redis://:password@host:6379/0 (or rediss://), with any / ? # or % in the password ' +
+      'percent-encoded. Correct it, then run `ctxd doctor`.',
+  );
+}
