@@ -1,12 +1,12 @@
 import type { Agent, AgentTask } from '../core/agent.ts';
 import type { Env } from '../process/exec.ts';
-import type { JsonObject } from './answer.ts';
+import type { JsonSchema } from './schema.ts';
 import type { Transcript } from './transcript.ts';
 
 /** What differs from one CLI to the next. */
 export interface Adapter {
   launch(call: Call): Launch;
-  listen(transcript: Transcript, task: AgentTask): Listener;
+  listen(transcript: Transcript, call: Call): Listener;
   /** Null where only a run can tell. */
   reportsCost: boolean | null;
   /** Paths under HOME that the CLI writes. */
@@ -17,12 +17,14 @@ export interface Adapter {
 
 export interface Call {
   agent: Agent;
+  task: AgentTask;
   access: 'write' | 'read';
   /** The JSON Schema of the answer. */
-  schema: JsonObject | null;
+  schema: JsonSchema | null;
   maxUsd: number | null;
   /** Whether ctxd's own sandbox is around the CLI. */
   sandboxed: boolean;
+  cwd: string;
   env: Env;
   /** Puts the content in a file that lasts as long as the run, and returns its path. */
   file(name: string, content: string): string;
@@ -45,7 +47,7 @@ export interface Listener {
 /** What can be learned about a CLI without spending a token. */
 export interface Product {
   npmPackage: string;
-  /** Completes "To log in, ...". */
+  /** An instruction such as "run `codex login`". */
   howToLogIn: string;
   /** The arguments that print the flags of `launch`. */
   helpArgs: string[];

@@ -26,7 +26,7 @@ const TROUBLE_WORDS = { rate_limit: 'a rate limit', auth: 'a failed login', unav
 /** Any program: the prompt on stdin, and the answer on the last line of stdout. */
 export const command: Adapter = {
   launch: ({ agent }) => ({ args: agent.args }),
-  listen: (transcript, task) => listen(transcript, task === 'measure'),
+  listen: (transcript, { task }) => listen(transcript, task === 'measure'),
   reportsCost: null,
   homePaths: [],
 };

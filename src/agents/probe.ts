@@ -1,6 +1,6 @@
 import type { Agent, AgentCli } from '../core/agent.ts';
 import { type Env, exec } from '../process/exec.ts';
-import type { Adapter } from './adapter.ts';
+import type { Adapter, Call } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 import { environmentOf, findAgent } from './program.ts';
 
@@ -23,7 +23,7 @@ export function isInstalled(agent: Agent, env: Env, cwd: string): boolean {
 export async function probeAgent(agent: Agent, env: Env, cwd: string): Promise<Probe> {
   const adapter = ADAPTERS[agent.cli];
   const program = findAgent(agent, env, cwd);
-  if (!program || !adapter?.product) {
+  if (!program || !adapter.product) {
     return { installed: program !== null, version: null, loggedIn: null, missingFlags: [] };
   }
   const agentEnv = environmentOf(agent, env);
@@ -45,12 +45,12 @@ export async function probeAgent(agent: Agent, env: Env, cwd: string): Promise<P
 
 /** Null for `command`, where it is up to the program. */
 export function reportsCost(cli: AgentCli): boolean | null {
-  return ADAPTERS[cli]?.reportsCost ?? null;
+  return ADAPTERS[cli].reportsCost;
 }
 
 /** Says so when an API key in the environment is billed in place of a subscription. It never shows the key. */
 export function billingNote(agent: Agent, env: Env): string | null {
-  const variable = ADAPTERS[agent.cli]?.product?.billedKey?.(environmentOf(agent, env));
+  const variable = ADAPTERS[agent.cli].product?.billedKey?.(environmentOf(agent, env));
   if (!variable) return null;
   return (
     `${variable} is set, so agent "${agent.name}" is billed to that API key, even if ${agent.cli} is logged in to ` +
@@ -65,7 +65,15 @@ export function homePaths(): string[] {
 
 /** Every flag of every kind of run, leaving out the user's own `args`. */
 function flagsPassed(adapter: Adapter, agent: Agent): string[] {
-  const call = { agent: { ...agent, model: 'model', args: [] }, schema: {}, maxUsd: 1, env: {}, file: () => 'file' };
+  const call: Omit<Call, 'access' | 'sandboxed'> = {
+    agent: { ...agent, model: 'model', args: [] },
+    task: 'review',
+    schema: { type: 'object', properties: {} },
+    maxUsd: 1,
+    cwd: '/',
+    env: {},
+    file: (name) => name,
+  };
   const args = (['write', 'read'] as const).flatMap((access) =>
     [true, false].flatMap((sandboxed) => adapter.launch({ ...call, access, sandboxed }).args),
   );

@@ -1,6 +1,7 @@
 import type { AgentResult } from '../core/agent.ts';
-import { duration, plain } from '../core/text.ts';
+import { duration, oneLine, plain } from '../core/text.ts';
 import type { Supervised } from '../process/supervise.ts';
+import { ADAPTERS } from './adapters.ts';
 import { answerAtEnd } from './answer.ts';
 import { programName } from './program.ts';
 import type { AgentRequest } from './run.ts';
@@ -26,7 +27,7 @@ const START_MS = 10_000;
 
 /** Judges a run from what its CLI reported and how its process ended. */
 export function resultOf(request: AgentRequest, transcript: Transcript, exit: Exit): AgentResult & { answer: unknown } {
-  const { ending, failure } = outcomeOf(request, transcript, exit);
+  const { ending, failure } = withRemedy(request, outcomeOf(request, transcript, exit));
   const { text } = transcript;
   const { prose, answer } =
     transcript.answer === undefined ? answerAtEnd(text) : { prose: text, answer: transcript.answer };
@@ -68,6 +69,16 @@ function outcomeOf(request: AgentRequest, transcript: Transcript, exit: Exit): O
     return { ending: 'idle', failure: plainFailure(`The agent printed nothing for ${limit}.`) };
   }
   return { ending: 'failed', failure: failureOfExit(request, exit) };
+}
+
+function withRemedy({ agent }: AgentRequest, outcome: Outcome): Outcome {
+  const { product } = ADAPTERS[agent.cli];
+  if (!product || outcome.failure?.trouble?.kind !== 'auth') return outcome;
+  const cause = oneLine(outcome.failure.message, STDERR_CHARACTERS);
+  return {
+    ...outcome,
+    failure: troubled('auth', `${cause} (Check the key and its credit, or ${product.howToLogIn}.)`),
+  };
 }
 
 function failureOfExit({ agent }: AgentRequest, { exitCode, printed, stderr, durationMs }: Exit): Failure {

@@ -1,14 +1,15 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { z } from 'zod';
+import type { z } from 'zod';
 import type { Agent, AgentEvent, AgentResult, AgentTask, Role } from '../core/agent.ts';
 import type { Env } from '../process/exec.ts';
 import { type Enclosure, supervise } from '../process/supervise.ts';
-import type { Adapter } from './adapter.ts';
+import type { Call } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 import { environmentOf, findAgent, programName } from './program.ts';
 import { type Exit, resultOf } from './result.ts';
+import { jsonSchemaOf } from './schema.ts';
 import { Tail } from './tail.ts';
 import { Transcript } from './transcript.ts';
 import { type Failure, troubled } from './trouble.ts';
@@ -37,51 +38,46 @@ const NEVER_STARTED: Exit = { ending: 'exited', exitCode: null, durationMs: 0, p
 /** Runs an agent to its end. `answer` is the JSON object that it answered with, unchecked, or null. */
 export async function runAgent(request: AgentRequest): Promise<AgentResult & { answer: unknown }> {
   const { agent, enclosure } = request;
-  const adapter = ADAPTERS[agent.cli];
   const transcript = new Transcript(enclosure.cwd, (event) => request.onEvent(event));
   const program = findAgent(agent, enclosure.env, enclosure.cwd);
-  if (!program || !adapter) {
-    transcript.verdict = notInstalled(agent, adapter);
+  if (!program) {
+    transcript.verdict = notInstalled(agent);
     return resultOf(request, transcript, NEVER_STARTED);
   }
 
-  const env = { ...environmentOf(agent, enclosure.env), ...jobVariables(request) };
   let folder: string | undefined;
+  const call: Call = {
+    agent,
+    task: request.task,
+    access: request.access,
+    schema: request.answerSchema && jsonSchemaOf(request.answerSchema),
+    maxUsd: request.maxUsd,
+    sandboxed: enclosure.sandbox.length > 0,
+    cwd: enclosure.cwd,
+    env: { ...environmentOf(agent, enclosure.env), ...jobVariables(request) },
+    file(name, content) {
+      folder ??= mkdtempSync(join(tmpdir(), 'ctxd-agent-'));
+      writeFileSync(join(folder, name), content);
+      return join(folder, name);
+    },
+  };
   try {
-    const launch = adapter.launch({
-      agent,
-      access: request.access,
-      schema: request.answerSchema && z.toJSONSchema(request.answerSchema, { io: 'input', unrepresentable: 'any' }),
-      maxUsd: request.maxUsd,
-      sandboxed: enclosure.sandbox.length > 0,
-      env,
-      file(name, content) {
-        folder ??= mkdtempSync(join(tmpdir(), 'ctxd-agent-'));
-        writeFileSync(join(folder, name), content);
-        return join(folder, name);
-      },
-    });
-    const exit = await follow([...program, ...launch.args], { ...env, ...launch.env }, request, adapter, transcript);
-    return resultOf(request, transcript, exit);
+    return resultOf(request, transcript, await follow(program, call, request, transcript));
   } finally {
     if (folder) rmSync(folder, { recursive: true, force: true });
   }
 }
 
-async function follow(
-  argv: string[],
-  env: Env,
-  request: AgentRequest,
-  adapter: Adapter,
-  transcript: Transcript,
-): Promise<Exit> {
+async function follow(program: string[], call: Call, request: AgentRequest, transcript: Transcript): Promise<Exit> {
   const { enclosure } = request;
-  const listener = adapter.listen(transcript, request.task);
+  const adapter = ADAPTERS[call.agent.cli];
+  const launch = adapter.launch(call);
+  const listener = adapter.listen(transcript, call);
   const stderr = new Tail(STDERR_BYTES);
   let printed = false;
-  const supervised = await supervise(argv, {
+  const supervised = await supervise([...program, ...launch.args], {
     ...enclosure,
-    env,
+    env: { ...call.env, ...launch.env },
     signal: enclosure.signal ? AbortSignal.any([enclosure.signal, transcript.abandoned]) : transcript.abandoned,
     input: request.prompt,
     timeoutSeconds: request.timeoutSeconds,
@@ -109,11 +105,12 @@ function jobVariables({ agent, role, task, featureId, attempt }: AgentRequest): 
   };
 }
 
-function notInstalled(agent: Agent, adapter?: Adapter): Failure {
+function notInstalled(agent: Agent): Failure {
+  const { product } = ADAPTERS[agent.cli];
   const name = programName(agent);
   const remedy =
-    adapter?.product && !agent.command
-      ? `Run \`npm install -g ${adapter.product.npmPackage}\`.`
+    product && !agent.command
+      ? `Run \`npm install -g ${product.npmPackage}\`.`
       : 'Check `command` in .claude-team.json. A relative path must be a committed, executable file.';
   return troubled('unavailable', `Agent "${agent.name}" cannot start: ${name} was not found. ${remedy}`);
 }

@@ -3,13 +3,16 @@ import { relative, resolve } from 'node:path';
 import type { AgentEvent, Usage } from '../core/agent.ts';
 import { excerpt, oneLine, plain } from '../core/text.ts';
 import type { JsonObject } from './answer.ts';
-import type { Failure } from './trouble.ts';
+import { type ApiError, apiFailure, type Failure } from './trouble.ts';
 
 const EVENT_CHARACTERS = 2000;
 const EVENT_BURST = 1000;
 const EVENTS_PER_SECOND = 10;
 const MAX_FILES = 5000;
 const MAX_PATH_CHARACTERS = 1024;
+/** The first refusal may only be a token that is due for renewal. */
+const LOGIN_RETRIES = 3;
+const OPENING_RETRIES = 4;
 
 /** What one run has said and done so far, in the same terms for every CLI. */
 export class Transcript {
@@ -84,12 +87,23 @@ export class Transcript {
     this.addPaths(this.filesEdited, paths);
   }
 
-  /** Notes a retry, and gives the run up once there were `limit` in a row. */
-  retry(failure: Failure, limit: number): void {
+  failureOf(error: ApiError): Failure {
+    return apiFailure(error, this.toolCalls > 0);
+  }
+
+  /** Notes that the CLI is retrying. A run that has done no work, or cannot log in, is not worth the CLI's patience. */
+  retry(failure: Failure): void {
+    const times = this.noteRetry(failure);
+    const isLoggedOut = failure.trouble?.kind === 'auth' && times >= LOGIN_RETRIES;
+    if (isLoggedOut || (this.toolCalls === 0 && times >= OPENING_RETRIES)) this.abandonment.abort(failure);
+  }
+
+  /** Returns how many retries of this kind there were in a row. */
+  noteRetry(failure: Failure): number {
     const sameKind = this.retrying?.failure.trouble?.kind === failure.trouble?.kind;
     this.retrying = { failure, times: (sameKind ? (this.retrying?.times ?? 0) : 0) + 1 };
     this.show(`Retrying: ${failure.message}`);
-    if (this.retrying.times >= limit) this.abandonment.abort(failure);
+    return this.retrying.times;
   }
 
   /** Null for a path outside the workspace. */

@@ -4,6 +4,11 @@ import { oneLine } from '../core/text.ts';
 const MESSAGE_CHARACTERS = 600;
 const OUTAGE_WAIT_MS = 2 * 60_000;
 
+/** Google answers a bad key, and Anthropic an empty account, with a plain 400. */
+const BAD_ACCOUNT = /API key (not valid|expired)|credit balance is too low/i;
+const TOO_LONG = /context (window|length)|prompt is too long|input token count/i;
+const NO_CONNECTION = /connect|fetch failed|timed out|timeout|socket|ECONN|ENOTFOUND/i;
+
 /** Why a run did not finish. Without `trouble` it is the attempt's own failure. */
 export interface Failure {
   message: string;
@@ -27,12 +32,27 @@ export function outage(message: string): Failure {
   return troubled('unavailable', message, Date.now() + OUTAGE_WAIT_MS);
 }
 
-/** What an HTTP status from the model's API means for the run. */
-export function failureOfStatus(status: number, message: string, retryAtMs: number | null = null): Failure {
-  // 402 is an empty account. Like a bad key, it needs a person.
-  if ([401, 402, 403].includes(status)) return troubled('auth', message);
-  // The model or the endpoint does not exist, so every feature would fail alike.
-  if (status === 404) return troubled('unavailable', message);
+export interface ApiError {
+  /** The CLI's report of the error. Never anything that the agent read or said. */
+  message: string;
+  /** The HTTP status, where there was one. */
+  status?: number | null;
+  retryAtMs?: number | null;
+}
+
+/** What an error from the model's API means for the run. `working` says whether the model had already used a tool. */
+export function apiFailure({ message, status, retryAtMs }: ApiError, working: boolean): Failure {
   if (status === 429) return troubled('rate_limit', message, retryAtMs);
-  return status === 408 || status >= 500 ? outage(message) : plainFailure(message);
+  // 402 is an empty account. Like a bad key, it needs a person.
+  if (status === 401 || status === 402 || status === 403 || BAD_ACCOUNT.test(message)) return troubled('auth', message);
+  if (TOO_LONG.test(message) || status === 413) return plainFailure(message);
+  if (status ? status === 408 || status >= 500 : NO_CONNECTION.test(message)) return outage(message);
+  // A refusal of the very first request, such as for an unknown model, would meet every feature alike.
+  return working ? plainFailure(message) : troubled('unavailable', message);
+}
+
+/** When a wait such as "try again in 2s" or "retry after 34.5s" is over, if the message names one. */
+export function retryDelayEnd(message: string): number | null {
+  const seconds = /(?:try again|retry) (?:in|after) ([\d.]+) ?s/i.exec(message)?.[1];
+  return seconds ? Date.now() + Number(seconds) * 1000 : null;
 }

@@ -1,0 +1,103 @@
+import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
+import { ClaudeEvent, type Message, type Result, usageOf } from './claude-events.ts';
+import { jsonEvents } from './lines.ts';
+import { ToolCalls, type ToolKinds } from './tools.ts';
+import type { Transcript } from './transcript.ts';
+import { type Failure, outage, plainFailure, troubled } from './trouble.ts';
+
+const ACCESS = {
+  // Skipping permissions altogether is refused to root.
+  write: ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'],
+  // Without the last two flags, the repository's hooks and MCP servers would run.
+  read: [
+    '--permission-mode',
+    'dontAsk',
+    '--tools',
+    'Read,Grep,Glob',
+    '--setting-sources',
+    'user',
+    '--strict-mcp-config',
+  ],
+};
+
+const TOOLS: ToolKinds = { Read: 'read', Edit: 'edit', Write: 'edit', NotebookEdit: 'edit', Bash: 'shell' };
+const ANSWER_TOOL = 'StructuredOutput';
+
+/** Claude Code. */
+export const claude: Adapter = {
+  launch,
+  listen,
+  reportsCost: true,
+  homePaths: ['.claude', '.claude.json', '.cache/claude-cli-nodejs', '.local/state/claude'],
+  product: {
+    npmPackage: '@anthropic-ai/claude-code',
+    howToLogIn: 'run `claude auth login`',
+    helpArgs: ['--help'],
+    isLoggedIn: async (_env, run) => (await run(['auth', 'status'])).exitCode === 0,
+    billedKey: (env) => ['ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_API_KEY'].find((name) => env[name]) ?? null,
+  },
+};
+
+function launch({ agent, access, schema, maxUsd }: Call): Launch {
+  const args = [
+    ...['--print', '--output-format', 'stream-json', '--verbose'],
+    ...ACCESS[access],
+    ...option('--model', agent.model),
+    ...option('--json-schema', schema && JSON.stringify(schema)),
+    ...option('--max-budget-usd', maxUsd),
+  ];
+  return { args: [...args, ...agent.args] };
+}
+
+function listen(transcript: Transcript): Listener {
+  const tools = new ToolCalls(transcript, TOOLS);
+  let errorCode: string | null = null;
+  let resetsAtMs: number | null = null;
+
+  function failureOf(code: string | null, status: number | null | undefined, message: string): Failure {
+    if (code === 'authentication_failed' || code === 'billing_error') return troubled('auth', message);
+    if (code === 'rate_limit') return troubled('rate_limit', message, resetsAtMs);
+    if (code === 'server_error' || (code === 'unknown' && !status)) return outage(message);
+    return transcript.failureOf({ message, status });
+  }
+
+  function onMessage({ type, message, error }: Message): void {
+    if (type === 'assistant') errorCode = error ?? null;
+    if (error) return;
+    transcript.retrying = null;
+    for (const block of message.content) {
+      if (block?.type === 'text' && type === 'assistant') transcript.say(block.text);
+      if (block?.type === 'tool_use' && block.name !== ANSWER_TOOL) tools.start(block.id, block.name, block.input);
+      if (block?.type === 'tool_result') tools.finish(block.tool_use_id, !block.is_error);
+    }
+  }
+
+  function onResult(result: Result): void {
+    transcript.usage = usageOf(result);
+    if (!result.is_error && result.subtype === 'success') {
+      transcript.verdict = 'finished';
+      transcript.text = result.result || transcript.text;
+      transcript.answer = result.structured_output ?? undefined;
+      return;
+    }
+    const message = result.errors.join(' ') || result.result || `Claude Code ended with ${result.subtype}.`;
+    const status = result.api_error_status;
+    const isApiError = (errorCode || status) && errorCode !== 'max_output_tokens';
+    transcript.verdict = isApiError ? failureOf(errorCode, status, message) : plainFailure(message);
+  }
+
+  return jsonEvents(ClaudeEvent, (event) => {
+    if (event.type === 'result') onResult(event);
+    else if (event.type === 'rate_limit_event') {
+      const { status, resetsAt } = event.rate_limit_info;
+      resetsAtMs = status === 'rejected' && resetsAt ? resetsAt * 1000 : null;
+    } else if (event.type !== 'system') onMessage(event);
+    else if (event.subtype === 'init') {
+      transcript.sessionId = event.session_id;
+      transcript.model = event.model ?? null;
+    } else {
+      const cause = event.error_status ? `status ${event.error_status} (${event.error})` : 'no connection';
+      transcript.retry(failureOf(event.error, event.error_status, `Claude Code's request failed: ${cause}.`));
+    }
+  });
+}

@@ -1,0 +1,135 @@
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Env } from '../process/exec.ts';
+import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
+import { answerAtEnd } from './answer.ts';
+import { codexFailure } from './codex-errors.ts';
+import { jsonEvents } from './lines.ts';
+import { dropForcedNulls, strictSchema } from './schema.ts';
+import { unwrapShell } from './shell-reads.ts';
+import { ToolCalls } from './tools.ts';
+import type { Transcript } from './transcript.ts';
+
+const Item = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('agent_message'), text: z.string() }),
+  z.object({ type: z.literal('reasoning') }),
+  z.object({ type: z.literal('command_execution'), id: z.string(), command: z.string(), status: z.string() }),
+  z.object({ type: z.literal('file_change'), changes: z.array(z.object({ path: z.string() })), status: z.string() }),
+  z.object({ type: z.literal('mcp_tool_call'), server: z.string(), tool: z.string() }),
+  z.object({ type: z.literal('web_search'), query: z.string() }),
+]);
+
+const Event = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('thread.started'), thread_id: z.string() }),
+  z.object({ type: z.enum(['item.started', 'item.completed']), item: Item }),
+  z.object({ type: z.literal('error'), message: z.string() }),
+  z.object({ type: z.literal('turn.failed'), error: z.object({ message: z.string() }) }),
+  z.object({
+    type: z.literal('turn.completed'),
+    usage: z.object({ input_tokens: z.number(), output_tokens: z.number() }).nullable().catch(null),
+  }),
+]);
+
+const RETRY = /^Reconnecting\.\.\. [^(]*\((.*)\)$/s;
+
+/** OpenAI's Codex CLI. */
+export const codex: Adapter = {
+  launch,
+  listen,
+  reportsCost: false,
+  homePaths: ['.codex'],
+  product: {
+    npmPackage: '@openai/codex',
+    howToLogIn: 'run `codex login`',
+    helpArgs: ['exec', '--help'],
+    async isLoggedIn(env, run) {
+      if (env.CODEX_API_KEY || (await run(['login', 'status'])).exitCode === 0) return true;
+      // The status knows only OpenAI's own login, and another provider brings its own key.
+      return hasOwnProvider(env) ? null : false;
+    },
+    billedKey: (env) => (env.CODEX_API_KEY ? 'CODEX_API_KEY' : null),
+  },
+};
+
+function launch(call: Call): Launch {
+  const strict = call.schema && strictSchema(call.schema);
+  const args = [
+    ...['exec', '--json', '--skip-git-repo-check'],
+    ...setting('approval_policy="never"'),
+    // Otherwise it waits for a lost connection for ever.
+    ...setting('features.unbounded_connection_retries=false'),
+    ...accessArgs(call),
+    ...option('--model', call.agent.model),
+    ...option('--output-schema', strict && call.file('answer.schema.json', JSON.stringify(strict))),
+  ];
+  // With no prompt among its arguments, Codex reads stdin.
+  return { args: [...args, ...call.agent.args] };
+}
+
+function accessArgs({ access, sandboxed, cwd }: Call): string[] {
+  if (access === 'read') {
+    // The configuration of an untrusted project, with its hooks and MCP servers, is not loaded.
+    const untrusted = `projects={${JSON.stringify(realpathSync(cwd))}={trust_level="untrusted"}}`;
+    return ['--sandbox', 'read-only', ...setting(untrusted)];
+  }
+  if (sandboxed) return ['--sandbox', 'danger-full-access'];
+  // Without the network, a test cannot even listen on loopback.
+  return ['--sandbox', 'workspace-write', ...setting('sandbox_workspace_write.network_access=true')];
+}
+
+function setting(assignment: string): string[] {
+  return ['--config', assignment];
+}
+
+function listen(transcript: Transcript, { schema }: Call): Listener {
+  const tools = new ToolCalls(transcript, { shell: 'shell' });
+
+  function onItem(item: z.infer<typeof Item>, completed: boolean): void {
+    transcript.retrying = null;
+    if (item.type === 'command_execution') {
+      if (completed) tools.finish(item.id, item.status === 'completed');
+      else tools.start(item.id, 'shell', { command: unwrapShell(item.command) });
+    }
+    if (!completed) return;
+    if (item.type === 'agent_message') transcript.say(item.text);
+    if (item.type === 'mcp_tool_call') transcript.useTool(`${item.server}.${item.tool}`, '');
+    if (item.type === 'web_search') transcript.useTool(item.type, item.query);
+    if (item.type === 'file_change') {
+      const paths = item.changes.map(({ path }) => transcript.relativePath(path) ?? path);
+      transcript.useTool('apply_patch', paths.join(', '));
+      if (item.status === 'completed') transcript.edited(paths);
+    }
+  }
+
+  function onError(message: string): void {
+    const cause = RETRY.exec(message)?.[1];
+    // When WebSockets fail, Codex goes on over HTTPS.
+    if (!cause || cause.includes('url: ws')) return;
+    const failure = codexFailure(cause, transcript);
+    if (failure.trouble?.kind === 'auth') transcript.retry(failure);
+    else transcript.noteRetry(failure);
+  }
+
+  function onCompleted(usage: { input_tokens: number; output_tokens: number } | null): void {
+    transcript.verdict = 'finished';
+    if (usage) transcript.usage = { inputTokens: usage.input_tokens, outputTokens: usage.output_tokens, costUsd: null };
+    if (!schema) return;
+    transcript.answer = answerAtEnd(transcript.text).answer;
+    dropForcedNulls(transcript.answer, schema);
+  }
+
+  return jsonEvents(Event, (event) => {
+    if (event.type === 'thread.started') transcript.sessionId = event.thread_id;
+    else if (event.type === 'error') onError(event.message);
+    else if (event.type === 'turn.failed') transcript.verdict = codexFailure(event.error.message, transcript);
+    else if (event.type === 'turn.completed') onCompleted(event.usage);
+    else onItem(event.item, event.type === 'item.completed');
+  });
+}
+
+function hasOwnProvider(env: Env): boolean {
+  const config = join(env.CODEX_HOME ?? join(env.HOME ?? homedir(), '.codex'), 'config.toml');
+  return existsSync(config) && /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(readFileSync(config, 'utf8'));
+}

@@ -1,0 +1,107 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Env } from '../process/exec.ts';
+import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
+import { jsonEvents, MESSAGE_BYTES } from './lines.ts';
+import { ToolCalls, type ToolKinds } from './tools.ts';
+import type { Transcript } from './transcript.ts';
+import { type Failure, plainFailure, retryDelayEnd, troubled } from './trouble.ts';
+
+const TOOLS: ToolKinds = { read_file: 'read', replace: 'edit', write_file: 'edit', run_shell_command: 'shell' };
+
+const Result = z.object({
+  type: z.literal('result'),
+  status: z.string(),
+  error: z.object({ message: z.string() }).nullish(),
+  stats: z.object({ input_tokens: z.number(), output_tokens: z.number() }).nullable().catch(null),
+});
+
+const Event = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('init'), session_id: z.string(), model: z.string().nullish() }),
+  z.object({ type: z.literal('message'), role: z.literal('assistant'), content: z.string() }),
+  z.object({ type: z.literal('tool_use'), tool_id: z.string(), tool_name: z.string(), parameters: z.looseObject({}) }),
+  z.object({ type: z.literal('tool_result'), tool_id: z.string(), status: z.string() }),
+  z.object({ type: z.literal('error'), message: z.string() }),
+  Result,
+]);
+
+const EXIT_NOT_LOGGED_IN = 41;
+/** After an API error, the exit code is the HTTP status modulo 256. */
+const HTTP_STATUSES = [400, 401, 402, 403, 404, 408, 413, 429, 500, 502, 503, 504, 529];
+
+/** Google's Gemini CLI. */
+export const gemini: Adapter = {
+  launch,
+  listen,
+  reportsCost: false,
+  homePaths: ['.gemini'],
+  product: {
+    npmPackage: '@google/gemini-cli',
+    howToLogIn: 'run `gemini` once to log in',
+    helpArgs: ['--help'],
+    isLoggedIn: async (env) => (hasCredentials(env) ? true : null),
+  },
+};
+
+function launch({ agent, access }: Call): Launch {
+  const args = [
+    ...['--output-format', 'stream-json', '--skip-trust'],
+    // With nobody to ask, the default mode has no tool that writes or runs anything.
+    ...['--approval-mode', access === 'write' ? 'yolo' : 'default'],
+    ...option('--model', agent.model),
+  ];
+  return { args: [...args, ...agent.args] };
+}
+
+function listen(transcript: Transcript): Listener {
+  const tools = new ToolCalls(transcript, TOOLS);
+  // A message comes in pieces, and is over when anything else arrives.
+  let message = '';
+  let lastError = 'Gemini CLI reported an error.';
+  let result: z.infer<typeof Result> | undefined;
+
+  function endMessage(): void {
+    if (message) transcript.say(message);
+    message = '';
+  }
+
+  const events = jsonEvents(Event, (event) => {
+    if (event.type !== 'message' || message.length > MESSAGE_BYTES) endMessage();
+    if (event.type === 'message') message += event.content;
+    else if (event.type === 'tool_use') tools.start(event.tool_id, event.tool_name, event.parameters);
+    else if (event.type === 'tool_result') tools.finish(event.tool_id, event.status === 'success');
+    else if (event.type === 'error') lastError = event.message;
+    else if (event.type === 'result') result = event;
+    else {
+      transcript.sessionId = event.session_id;
+      transcript.model = event.model ?? null;
+    }
+  });
+
+  function close(exitCode: number | null): void {
+    events.close(exitCode);
+    endMessage();
+    if (exitCode === EXIT_NOT_LOGGED_IN) transcript.verdict = troubled('auth', 'Gemini CLI is not logged in.');
+    if (!result) return;
+    const { stats, status, error } = result;
+    if (stats) transcript.usage = { inputTokens: stats.input_tokens, outputTokens: stats.output_tokens, costUsd: null };
+    transcript.verdict =
+      status === 'success' ? 'finished' : failureOf(error?.message ?? lastError, exitCode, transcript);
+  }
+
+  return { stdout: events.stdout, close };
+}
+
+function failureOf(message: string, exitCode: number | null, transcript: Transcript): Failure {
+  if (!message.startsWith('[API Error')) return plainFailure(message);
+  const status = HTTP_STATUSES.find((candidate) => candidate % 256 === exitCode);
+  return transcript.failureOf({ message, status, retryAtMs: retryDelayEnd(message) });
+}
+
+/** Finding none proves nothing: they may be in a keychain or an `.env` file, and the CLI has no command that tells. */
+function hasCredentials(env: Env): boolean {
+  const login = join(env.GEMINI_CLI_HOME ?? env.HOME ?? homedir(), '.gemini', 'oauth_creds.json');
+  return Boolean(env.GEMINI_API_KEY) || existsSync(login);
+}
