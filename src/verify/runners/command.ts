@@ -1,0 +1,62 @@
+import type { Runner } from './run.ts';
+
+const SEPARATOR = /&&|;|\n/;
+/** Assignments, and launchers that pass the output through. */
+const LEAD_IN = /^(?:\w+=\S* +|(?:env|exec|time|timeout \S+|(?:uv|poetry|pipenv|pdm) run|\S*python[\d.]* -m) +)*/;
+/** Only runners that cannot be configured to print something else are listed. */
+const PLAIN_RUNNERS: [RegExp, Runner][] = [
+  [/^(\S*\/)?py\.?test( |$)/, 'pytest'],
+  [/^unittest( |$)/, 'unittest'],
+  [/^(\S*\/)?node( -\S+)* --test( |$)/, 'node:test'],
+  [/^go test( |$)/, 'go test'],
+];
+const CHANGES_FORMAT = /reporter|NODE_OPTIONS|GOFLAGS|-v=false|no:terminal| -qq|-q .*-q/;
+const DIRECT_RUN = /^node(?: -\S+)* ([\w@./-]+\.[cm]?[jt]s)$/;
+
+const RUNS_NO_TESTS =
+  /(^| )(--?(list|help|version)|--(no-run|co|collect-only|listTests|fixtures)|-?bench|go test( \S+)* -c|-run[= ]["']?\^\$["']?)([= ]|$)/;
+const SELECTS =
+  / (--test-(name-pattern|skip-pattern|only)|--testNamePattern|--deselect|-k|-t|-run)([= ]|$)|pytest.* -m /;
+const TEST_FILE = /(test|spec)[^\s*]*\.[cm]?[jt]s(\s|$)/;
+
+/** The runners that the command starts in plain sight, with their usual output. */
+export function plainRunners(command: string): Runner[] {
+  if (CHANGES_FORMAT.test(command) || /[|(]|\bif /.test(command)) return [];
+  return programsOf(command).flatMap((program) => PLAIN_RUNNERS.find(([start]) => start.test(program))?.[1] ?? []);
+}
+
+/** The file in `node FILE`, when nothing could keep it from printing what it usually does. */
+export function directFile(command: string): string | null {
+  if (CHANGES_FORMAT.test(command) || / (-c|--check) /.test(command)) return null;
+  return DIRECT_RUN.exec(programsOf(command).at(-1) ?? '')?.[1] ?? null;
+}
+
+/** It lists, compiles or times tests, or it wants them to fail. */
+export function wantsNoPasses(command: string): boolean {
+  return programsOf(command)
+    .filter((program) => !program.startsWith('cd '))
+    .every((program) => program.startsWith('! ') || RUNS_NO_TESTS.test(program));
+}
+
+/** Some of what the runner prints may never reach us. */
+export function hidesOutput(command: string): boolean {
+  return />|\$\(|(?<!\|)\|(?!\|| *(tee|cat)\b)|\bchronic /.test(command.replace(/\d?>&\d|'[^']*'|"[^"$]*"/g, ''));
+}
+
+export function selectsTests(command: string): boolean {
+  return SELECTS.test(command);
+}
+
+/** A test file that is named in the command is pinned, so it holds the same tests in every run. */
+export function namesTestFile(command: string): boolean {
+  return TEST_FILE.test(command) && !command.includes('*');
+}
+
+export function directoryOf(command: string): string {
+  return /^\(?cd ["']?([^"'&;]+?)["']? *(&&|;)/.exec(command)?.[1] ?? '.';
+}
+
+function programsOf(command: string): string[] {
+  const parts = command.split(SEPARATOR).map((part) => part.trim().replace(LEAD_IN, ''));
+  return parts.filter(Boolean);
+}

@@ -1,0 +1,5 @@
+export { runnerEnv } from './env.ts';
+export { whyNotGreen } from './judge.ts';
+export { readTests } from './read.ts';
+export { reportOf } from './report.ts';
+export type { ObservedTests, RunnerContext } from './run.ts';

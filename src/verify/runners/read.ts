@@ -1,0 +1,79 @@
+import { join } from 'node:path';
+import { directoryOf, selectsTests } from './command.ts';
+import { cargo } from './readers/cargo.ts';
+import { go } from './readers/go.ts';
+import { jest } from './readers/jest.ts';
+import { mocha } from './readers/mocha.ts';
+import { nodeDots, nodeSpec, nodeTap } from './readers/node.ts';
+import { silentDirectRun } from './readers/node-files.ts';
+import { pytest } from './readers/pytest.ts';
+import { unittest } from './readers/unittest.ts';
+import { vitest } from './readers/vitest.ts';
+import type { ObservedTests, Run, RunnerContext } from './run.ts';
+import { splitStreams } from './streams.ts';
+
+const READERS = [nodeTap, nodeSpec, vitest, jest, mocha, pytest, unittest, cargo, go];
+/** What npm and pnpm print before each script: `> web@1.0.0 test`. */
+const SCRIPT_BANNER = /^> \S+@\S+ \S+/;
+const ECHOED_SCRIPT = /^[>$] /;
+
+/** Every test run in a command's output, or null if no runner is recognised. */
+export function readTests(output: string, given: RunnerContext): ObservedTests | null {
+  const context = remembering(given);
+  const streams = splitStreams(output);
+  const unprefixed = streams.get('') ?? [];
+  streams.delete('');
+  const own = readStream(unprefixed, context);
+  // A task runner prints no summary of its own, so beside one, prefixed lines are some test's log.
+  const isLog = own.some((run) => run.finished && !run.doubtful);
+  const prefixed = [...streams.values()].flatMap((lines) => readStream(lines, context));
+  const runs = [...own, ...prefixed.map((run) => (isLog ? { ...run, doubtful: true } : run))];
+  if (runs.length === 0) runs.push(...silentDirectRun(context));
+  const filtered = [unprefixed, ...streams.values()].some((lines) =>
+    lines.some((line) => ECHOED_SCRIPT.test(line) && selectsTests(line)),
+  );
+  return runs.length > 0 ? { runs, filtered } : null;
+}
+
+function readStream(lines: readonly string[], context: RunnerContext): Run[] {
+  const text = lines.join('\n');
+  const runs = READERS.flatMap((reader) => (reader.sign.test(text) ? reader.read(lines, context) : []));
+  // Bare dots could be anyone's, so they are read only where nothing else is.
+  if (runs.length === 0) return nodeDots.sign.test(text) ? nodeDots.read(lines, context) : [];
+  return outermost(runs, lines);
+}
+
+/**
+ * Tests of tools print other runners' output. What lies between a run's heading and its summary is dropped. A run with
+ * no heading could have begun anywhere in its script, so whatever precedes it there is in doubt.
+ */
+function outermost(runs: readonly Run[], lines: readonly string[]): Run[] {
+  const kept: Run[] = [];
+  let enclosedAfter = Infinity;
+  let doubtfulAfter = Infinity;
+  for (const run of runs.toSorted((a, b) => b.end - a.end)) {
+    if (run.end > enclosedAfter) continue;
+    kept.push(run.end > doubtfulAfter ? { ...run, doubtful: true } : run);
+    if (!run.finished) continue;
+    if (run.start !== null) enclosedAfter = run.start;
+    else if (run.end <= doubtfulAfter) doubtfulAfter = scriptStart(lines, run.end);
+  }
+  return kept.reverse();
+}
+
+function scriptStart(lines: readonly string[], from: number): number {
+  let index = from;
+  while (index >= 0 && !SCRIPT_BANNER.test(lines[index] ?? '')) index--;
+  return index;
+}
+
+/** Reads each file once. Runners print paths relative to where they ran, which a leading `cd` changes. */
+function remembering(context: RunnerContext): RunnerContext {
+  const directory = directoryOf(context.command ?? '');
+  const known = new Map<string, string | null>();
+  const readFile = (path: string): string | null => {
+    if (!known.has(path)) known.set(path, context.readFile(path.startsWith('/') ? path : join(directory, path)));
+    return known.get(path) ?? null;
+  };
+  return { ...context, readFile };
+}

@@ -1,0 +1,72 @@
+import { newRun, type Reader, type Run, type SeenTest } from '../run.ts';
+
+const PACKAGE = /^(ok {2}|FAIL|\? {3})\t(\S+)/;
+/** These two may follow a test's own output on the same line. A test's log is indented, and may quote either. */
+const STARTED = /^(?!\s).*?=== RUN {3}(\S+)$/;
+const RESULT = /--- (PASS|FAIL|SKIP): (\S+) \(\d/;
+const OUTCOMES: Record<string, SeenTest['outcome']> = { PASS: 'passed', FAIL: 'failed', SKIP: 'skipped' };
+
+/** What one package's test program has printed so far. */
+interface Program {
+  start: number | null;
+  running: Set<string>;
+  results: { name: string; outcome: SeenTest['outcome'] }[];
+  /** It printed the PASS that ends a green run. */
+  concluded: boolean;
+}
+
+export const go: Reader = {
+  sign: /^(ok {2}|FAIL|\? {3})\t/m,
+  read(lines) {
+    const isVerbose = lines.some((line) => line.startsWith('=== RUN '));
+    const runs: Run[] = [];
+    let program = newProgram();
+    let interrupted = new Set<string>();
+    for (const [index, line] of lines.entries()) {
+      const started = STARTED.exec(line)?.[1];
+      if (started) {
+        program.running.add(started);
+        program.start ??= index;
+      }
+      const [, verdict = '', name = ''] = RESULT.exec(line) ?? [];
+      const outcome = OUTCOMES[verdict];
+      const last = runs.at(-1);
+      if (outcome && !program.running.has(name) && interrupted.delete(name) && last) {
+        // The test outlived what looked like its package's last line, so it printed that line itself.
+        last.doubtful = true;
+        program.running.add(name);
+      }
+      if (outcome && (program.running.delete(name) || (!isVerbose && line.startsWith('--- ')))) {
+        program.results.push({ name, outcome });
+      }
+      if (line.endsWith('PASS')) program.concluded = true;
+
+      if (!PACKAGE.test(line)) continue;
+      runs.push({ ...runOf(program, line, isVerbose), start: program.start ?? index, end: index });
+      interrupted = program.running;
+      program = newProgram();
+    }
+    return runs;
+  },
+};
+
+function newProgram(): Program {
+  return { start: null, running: new Set(), results: [], concluded: false };
+}
+
+function runOf({ running, results, concluded }: Program, line: string, isVerbose: boolean): Run {
+  const file = PACKAGE.exec(line)?.[2] ?? '';
+  // A subtest's name is any string. Without -v, no name will be seen to pass.
+  const tests = results.map(({ name, outcome }) => {
+    return { name, key: `${file} ${name}`, outcome, file, stable: isVerbose && !name.includes('/') };
+  });
+  const [passed = 0, failed = 0, skipped = 0] = ['passed', 'failed', 'skipped'].map(
+    (outcome) => tests.filter((test) => test.outcome === outcome).length,
+  );
+  const run = newRun('go test', { passed, failed, skipped, tests });
+  if (line.startsWith('FAIL')) return failed > 0 ? run : { ...run, brokenFiles: [{ file, lastTitle: null }] };
+  if (line.includes('[no test')) return { ...run, passedFiles: [file] };
+  if (!isVerbose) return { ...run, passed: 1, passedFiles: [file] };
+  if (concluded) return { ...run, passedFiles: passed > 0 ? [file] : [] };
+  return running.size > 0 ? { ...run, finished: false } : { ...run, emptyFiles: tests.length === 0 ? [file] : [] };
+}

@@ -1,0 +1,127 @@
+import { newRun, type Reader, type Run, type RunnerContext, type SeenTest, sum } from '../run.ts';
+import { declaredTitles, type NodeResult, nodeRun } from './node-files.ts';
+
+const SUMMARY = /^[#ℹ] (tests|pass|fail|cancelled|skipped|todo|duration_ms) ([\d.]+)$/;
+
+const TAP_RESULT = /^( *)(not )?ok \d+ - (.*)$/;
+const TAP_DIRECTIVE = / # (SKIP|TODO)\b.*/;
+const TAP_LOCATION = /^ +location: ['"](.+):\d+:\d+['"]$/;
+
+/** The default without a terminal up to Node 22. */
+export const nodeTap: Reader = {
+  sign: /^ *duration_ms: |^# duration_ms /m,
+  read(lines, context) {
+    const runs = new NodeRuns('#', context);
+    /** The line that will end the details of the last result. They may quote anything. */
+    let detailsEnd: string | null = null;
+    let indent = '';
+    for (const [index, line] of lines.entries()) {
+      const last = runs.results.at(-1);
+      if (detailsEnd !== null && line.startsWith(`${indent}  `)) {
+        if (line === detailsEnd) detailsEnd = null;
+        // Other tools speak TAP too, but this key is Node's own.
+        else if (line.startsWith(`${indent}  duration_ms: `)) runs.lastSignAt = index;
+        else if (last) last.file ??= TAP_LOCATION.exec(line)?.[1];
+        continue;
+      }
+      detailsEnd = line === `${indent}  ---` ? `${indent}  ...` : null;
+      const [isResult, spaces = '', not, text = ''] = TAP_RESULT.exec(line) ?? [];
+      if (!isResult) {
+        runs.readSummary(line, index);
+        continue;
+      }
+      const title = text.replace(TAP_DIRECTIVE, '').replace(/\\([\\#])/g, '$1');
+      const outcome = not ? 'failed' : 'passed';
+      runs.results.push(result(title, TAP_DIRECTIVE.test(text) ? 'skipped' : outcome, spaces === '' && indent === ''));
+      indent = spaces;
+    }
+    return runs.finish();
+  },
+};
+
+/** Old releases of Node 20 close a suite with ▶ and its time. */
+const SPEC_RESULT = /^( *)([✔✖﹣⚠▶]) (.*) \((\d+(?:\.\d+)?)ms\)( # .*)?$/;
+const SPEC_LOCATION = /^test at (.+):\d+:\d+$/;
+
+/** The default from Node 23. After the summary it lists the failures again, with their files. */
+export const nodeSpec: Reader = {
+  sign: /^ℹ duration_ms |^✔ /m,
+  read(lines, context) {
+    const runs = new NodeRuns('ℹ', context);
+    const files = new Map<string, string>();
+    let wasIndented = false;
+    for (const [index, line] of lines.entries()) {
+      const [isResult, spaces, mark, title = '', time = '', directive] = SPEC_RESULT.exec(line) ?? [];
+      const file = isResult && SPEC_LOCATION.exec(lines[index - 1] ?? '')?.[1];
+      if (file) files.set(title, file);
+      else if (isResult) {
+        const outcome = mark === '✖' ? 'failed' : 'passed';
+        runs.results.push(result(title, directive || mark === '﹣' ? 'skipped' : outcome, !spaces && !wasIndented));
+        wasIndented = Boolean(spaces);
+        // Other tools tick off steps too, but in whole milliseconds.
+        if (!spaces && mark === '✔' && /\.\d{3}/.test(time)) runs.lastSignAt = index;
+      } else runs.readSummary(line, index);
+    }
+    return runs.finish(files);
+  },
+};
+
+const DOTS = /^[.X]+$/;
+
+/** A mark for each test or suite, skipped ones too, and no summary. Only a failing run says whose the dots are. */
+export const nodeDots: Reader = {
+  sign: /^[.X]+$/m,
+  read(lines, context) {
+    const marks = lines.filter((line) => DOTS.test(line)).join('');
+    const failed = marks.replaceAll('.', '').length;
+    const listAt = lines.indexOf('Failed tests:');
+    const counts = { passed: marks.length - failed, failed, doubtful: listAt < 0 };
+    const failures = (listAt < 0 ? [] : lines.slice(listAt)).flatMap((line) => {
+      const [, spaces, mark, title = '', , directive] = SPEC_RESULT.exec(line) ?? [];
+      return mark === '✖' && !spaces && !directive ? [result(title, 'failed', true)] : [];
+    });
+    const run = nodeRun(failures, counts, context);
+    // No title will ever be seen to pass, so a file that did not load is held to a mark for each test it declares.
+    const owed = sum(run.brokenFiles, ({ file }) => declaredTitles(context.readFile(file) ?? '').length || 1);
+    const unloaded = run.brokenFiles.map(({ file }) => result(file, 'failed', true));
+    return [{ ...run, failed: run.failed + owed, tests: [...run.tests, ...unloaded], brokenFiles: [] }];
+  },
+};
+
+function result(title: string, outcome: SeenTest['outcome'], isTopLevelLeaf: boolean): NodeResult {
+  return { name: title, key: title.trim(), outcome, isTopLevelLeaf };
+}
+
+/** Collects results until a summary closes them into a run. TAP and spec differ there only in the line's first mark. */
+class NodeRuns {
+  results: NodeResult[] = [];
+  /** The last line since a summary that only node:test prints. */
+  lastSignAt: number | null = null;
+  private readonly closed: { results: NodeResult[]; counts: Partial<Run> }[] = [];
+  private summary = new Map<string, number>();
+
+  constructor(
+    private readonly mark: string,
+    private readonly context: RunnerContext,
+  ) {}
+
+  readSummary(line: string, index: number): void {
+    const [, word, amount] = (line.startsWith(this.mark) && SUMMARY.exec(line)) || [];
+    if (word) this.summary.set(word, Number(amount));
+    if (word !== 'duration_ms') return;
+    const total = (...words: string[]): number => sum(words, (each) => this.summary.get(each) ?? 0);
+    const counts = { passed: total('pass'), failed: total('fail', 'cancelled'), skipped: total('skipped', 'todo') };
+    this.closed.push({ results: this.results, counts: { ...counts, end: index } });
+    this.results = [];
+    this.summary = new Map();
+    this.lastSignAt = null;
+  }
+
+  finish(filesByTitle = new Map<string, string>()): Run[] {
+    const runs = this.closed.map(({ results, counts }) => {
+      for (const each of results) each.file ??= filesByTitle.get(each.name);
+      return nodeRun(results, counts, this.context);
+    });
+    return this.lastSignAt === null ? runs : [...runs, newRun('node:test', { finished: false, end: this.lastSignAt })];
+  }
+}

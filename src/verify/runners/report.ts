@@ -1,0 +1,64 @@
+import type { Failure, RunnerReport, TestReport } from '../../core/test-report.ts';
+import { oneLine } from '../../core/text.ts';
+import { type ObservedTests, type Run, sum, tally } from './run.ts';
+
+const MOST_NAMES = 20;
+const LONGEST_NAME = 160;
+
+/** The part of a run that is worth keeping. */
+export function reportOf(tests: ObservedTests): TestReport {
+  const certain = tests.runs.filter((run) => !run.doubtful);
+  const byRunner = [...new Set(certain.map((run) => run.runner))].map((runner) =>
+    reportOfRunner(
+      runner,
+      certain.filter((run) => run.runner === runner),
+    ),
+  );
+  // A failure in a run that is in doubt is most likely one that a test printed on purpose.
+  const counted = tests.runs.filter((run) => !run.doubtful || failuresIn(run) === 0);
+  return {
+    runners: [...new Set(counted.filter((run) => run.finished || !run.doubtful).map((run) => run.runner))],
+    passed: sum(counted, (run) => run.passed),
+    failed: sum(counted, failuresIn),
+    skipped: sum(counted, (run) => run.skipped),
+    failedNames: failedNames(certain),
+    byRunner,
+  };
+}
+
+export function failuresIn(run: Run): number {
+  return run.failed + run.brokenFiles.length;
+}
+
+export function failedNames(runs: readonly Run[]): string[] {
+  const names = runs.flatMap((run) => [
+    ...run.tests.filter((test) => test.outcome === 'failed').map((test) => test.name),
+    ...run.brokenFiles.map(({ file }) => file),
+  ]);
+  return [...new Set(names)].slice(0, MOST_NAMES).map((name) => oneLine(name, LONGEST_NAME));
+}
+
+function reportOfRunner(runner: string, runs: readonly Run[]): RunnerReport {
+  return {
+    runner,
+    ran: sum(runs, (run) => run.passed + run.failed),
+    skipped: sum(runs, (run) => run.skipped),
+    failures: failuresOf(runs),
+    brokenFiles: runs.flatMap((run) => run.brokenFiles).slice(0, MOST_NAMES),
+    emptyFiles: runs.flatMap((run) => run.emptyFiles).slice(0, MOST_NAMES),
+  };
+}
+
+function failuresOf(runs: readonly Run[]): Failure[] {
+  const [passed, failed, skipped] = [tally(runs, 'passed'), tally(runs, 'failed'), tally(runs, 'skipped')];
+  const failures = runs.flatMap((run) => run.tests).filter((test) => test.outcome === 'failed');
+  const distinct = new Map(failures.map((test) => [test.key, test]));
+  return [...distinct.values()].slice(0, MOST_NAMES).map(({ name, key, file, stable }) => ({
+    name: oneLine(name, LONGEST_NAME),
+    key,
+    file: file ?? null,
+    ran: (passed.get(key) ?? 0) + (failed.get(key) ?? 0),
+    skipped: skipped.get(key) ?? 0,
+    stable: stable ?? false,
+  }));
+}

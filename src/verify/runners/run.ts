@@ -1,0 +1,77 @@
+export type Runner = 'node:test' | 'Vitest' | 'Jest' | 'Mocha' | 'pytest' | 'unittest' | 'cargo test' | 'go test';
+
+export interface RunnerContext {
+  /** A file of the checkout, by a path that is absolute or relative to its root. Null if it cannot be read. */
+  readFile(path: string): string | null;
+  /** The command that printed the output. Without it, `node x.test.js` that prints nothing looks like no runner. */
+  command?: string;
+}
+
+export interface SeenTest {
+  /** For people. */
+  name: string;
+  /** The part of the name that the runner prints alike for a pass and for a failure. */
+  key: string;
+  outcome: 'passed' | 'failed' | 'skipped';
+  file?: string;
+  /** Said only of failures: the key is written in the source, not computed from paths, times or parameters. */
+  stable?: boolean;
+}
+
+/** One runner, from its first line to its summary. For Go that is one package, and for Rust one test program. */
+export interface Run {
+  runner: Runner;
+  passed: number;
+  failed: number;
+  /** Also those filtered out, still to do or expected to fail. */
+  skipped: number;
+  /** Those that it named. */
+  tests: SeenTest[];
+  passedFiles: string[];
+  brokenFiles: { file: string; lastTitle: string | null }[];
+  emptyFiles: string[];
+  finished: boolean;
+  /** The line of its heading, if it prints one before any test can print. */
+  start: number | null;
+  /** The line of its summary, or the last line that is known to be its own. */
+  end: number;
+  /** It may be only something that a test printed. Its passes count, and nothing is held against it. */
+  doubtful: boolean;
+}
+
+export interface ObservedTests {
+  runs: Run[];
+  /** The output shows an option that selects tests, as when npm repeats its script. */
+  filtered: boolean;
+}
+
+/** Finds one runner's runs among lines that may hold anything else as well. */
+export interface Reader {
+  /** Output without a match has no run of this kind, and is not read line by line. */
+  sign: RegExp;
+  read(lines: readonly string[], context: RunnerContext): Run[];
+}
+
+export function newRun(runner: Runner, facts: Partial<Run> = {}): Run {
+  const lists = { tests: [], passedFiles: [], brokenFiles: [], emptyFiles: [] };
+  const place = { start: null, end: 0 };
+  return { runner, passed: 0, failed: 0, skipped: 0, ...lists, finished: true, ...place, doubtful: false, ...facts };
+}
+
+/** The sum of the numbers that stand before these words, as in "2 passed, 1 skipped". */
+export function countIn(summary: string, ...words: string[]): number {
+  return sum(words, (word) => Number(new RegExp(`\\b(\\d+) ${word}\\b`).exec(summary)?.[1] ?? 0));
+}
+
+export function sum<Item>(items: readonly Item[], amount: (item: Item) => number): number {
+  return items.reduce((total, item) => total + amount(item), 0);
+}
+
+/** How many tests of each key had this outcome. */
+export function tally(runs: readonly Run[], outcome: SeenTest['outcome']): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const test of runs.flatMap((run) => run.tests)) {
+    if (test.outcome === outcome) counts.set(test.key, (counts.get(test.key) ?? 0) + 1);
+  }
+  return counts;
+}

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+
+/** Every line that a runner is known by is far shorter. The cap keeps each pattern's time bounded. */
+const LONGEST_LINE = 1000;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with an escape character.
+const COLOUR = /\u001b\[[0-9;?]{0,40}[A-Za-z]/g;
+/** Turborepo's `web:test: `, pnpm's `packages/web test: ` and concurrently's `[0] `. */
+const PREFIX = /^(?:[\w@/.-]+:[a-z][\w:-]{0,40}:|[\w@/.-]+ test[\w:-]*:|\[[\w:-]+\]) /;
+const GoEvent = z.object({ Package: z.string(), Output: z.string() });
+
+/**
+ * The lines of each program that wrote to the output, by the prefix that a task runner gave them; the key of the rest
+ * is empty. Blank lines and colours are dropped.
+ */
+export function splitStreams(output: string): Map<string, string[]> {
+  const streams = new Map<string, string[]>();
+  const goPackages = new Map<string, string[]>();
+  for (const [raw] of output.replace(COLOUR, '').matchAll(/[^\r\n]+/g)) {
+    const line = raw.slice(0, LONGEST_LINE).trimEnd();
+    const event = line.startsWith('{"Time":') && line.endsWith('}') ? goEvent(line) : null;
+    const prefix = PREFIX.exec(line)?.[0] ?? '';
+    if (event) append(goPackages, event.Package, event.Output.trimEnd());
+    else if (line) append(streams, prefix, line.slice(prefix.length));
+  }
+  // `go test -json` wraps the usual lines, and mixes those of packages that run at once.
+  for (const line of [...goPackages.values()].flat()) append(streams, '', line);
+  return streams;
+}
+
+function goEvent(line: string): z.infer<typeof GoEvent> | null {
+  try {
+    return GoEvent.safeParse(JSON.parse(line)).data ?? null;
+  } catch {
+    return null;
+  }
+}
+
+function append(lists: Map<string, string[]>, key: string, line: string): void {
+  const list = lists.get(key);
+  if (list) list.push(line);
+  else lists.set(key, [line]);
+}
