@@ -34,6 +34,8 @@ export interface Call {
 export interface Launch {
   args: string[];
   env?: Env;
+  /** More options for bubblewrap, when the call is sandboxed. */
+  sandboxOptions?: string[];
 }
 
 /** Turns a CLI's output into entries of the transcript. */

@@ -54,29 +54,33 @@ export const codex: Adapter = {
 };
 
 function launch(call: Call): Launch {
-  const strict = call.schema && strictSchema(call.schema);
+  const { agent, access, schema, cwd } = call;
+  const strict = schema && strictSchema(schema);
   const args = [
     ...['exec', '--json', '--skip-git-repo-check'],
     ...setting('approval_policy="never"'),
     // Otherwise it waits for a lost connection for ever.
     ...setting('features.unbounded_connection_retries=false'),
-    ...accessArgs(call),
-    ...option('--model', call.agent.model),
+    ...sandboxArgs(call),
+    ...(access === 'read' ? distrust(cwd) : []),
+    ...option('--model', agent.model),
     ...option('--output-schema', strict && call.file('answer.schema.json', JSON.stringify(strict))),
   ];
   // With no prompt among its arguments, Codex reads stdin.
-  return { args: [...args, ...call.agent.args] };
+  return { args: [...args, ...agent.args], sandboxOptions: access === 'read' ? ['--ro-bind', cwd, cwd] : [] };
 }
 
-function accessArgs({ access, sandboxed, cwd }: Call): string[] {
-  if (access === 'read') {
-    // The configuration of an untrusted project, with its hooks and MCP servers, is not loaded.
-    const untrusted = `projects={${JSON.stringify(realpathSync(cwd))}={trust_level="untrusted"}}`;
-    return ['--sandbox', 'read-only', ...setting(untrusted)];
-  }
+function sandboxArgs({ access, sandboxed }: Call): string[] {
+  // Codex's sandbox cannot always start inside ours, and then every command fails without an event. Ours takes its place.
   if (sandboxed) return ['--sandbox', 'danger-full-access'];
+  if (access === 'read') return ['--sandbox', 'read-only'];
   // Without the network, a test cannot even listen on loopback.
   return ['--sandbox', 'workspace-write', ...setting('sandbox_workspace_write.network_access=true')];
+}
+
+/** The configuration of an untrusted project, with its hooks and MCP servers, is not loaded. */
+function distrust(cwd: string): string[] {
+  return setting(`projects={${JSON.stringify(realpathSync(cwd))}={trust_level="untrusted"}}`);
 }
 
 function setting(assignment: string): string[] {

@@ -78,6 +78,7 @@ async function follow(program: string[], call: Call, request: AgentRequest, tran
   const supervised = await supervise([...program, ...launch.args], {
     ...enclosure,
     env: { ...call.env, ...launch.env },
+    sandbox: withOptions(enclosure.sandbox, launch.sandboxOptions),
     signal: enclosure.signal ? AbortSignal.any([enclosure.signal, transcript.abandoned]) : transcript.abandoned,
     input: request.prompt,
     timeoutSeconds: request.timeoutSeconds,
@@ -91,6 +92,11 @@ async function follow(program: string[], call: Call, request: AgentRequest, tran
   });
   listener.close(supervised.ending === 'exited' ? supervised.exitCode : null);
   return { ...supervised, printed, stderr: stderr.text() };
+}
+
+function withOptions(sandbox: readonly string[], options: string[] = []): readonly string[] {
+  if (sandbox.length === 0) return sandbox;
+  return sandbox.toSpliced(sandbox.includes('--') ? sandbox.indexOf('--') : sandbox.length, 0, ...options);
 }
 
 /** All are always set, so that a script under `set -u` can read them and no outer job's value shows through. */
