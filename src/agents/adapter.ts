@@ -5,6 +5,8 @@ import type { Transcript } from './transcript.ts';
 
 /** What differs from one CLI to the next. */
 export interface Adapter {
+  /** Why the CLI cannot keep to the terms of this call, if it cannot. */
+  refusal?(call: Call): string | null;
   launch(call: Call): Launch;
   listen(transcript: Transcript, call: Call): Listener;
   /** Null where only a run can tell. */
@@ -53,10 +55,18 @@ export interface Product {
   howToLogIn: string;
   /** The arguments that print the flags of `launch`. */
   helpArgs: string[];
-  /** `run` starts the CLI with these arguments. Null when there is no telling. */
-  isLoggedIn(env: Env, run: (args: string[]) => Promise<{ exitCode: number | null }>): Promise<boolean | null>;
+  /** Null when there is no telling. */
+  isLoggedIn(cli: Installed): Promise<boolean | null>;
   /** The variable whose API key is billed in place of a subscription, if one is set. */
   billedKey?(env: Env): string | null;
+}
+
+export interface Installed {
+  agent: Agent;
+  env: Env;
+  help: string;
+  /** Runs the CLI with these arguments. Null when it did not get as far as an exit code. */
+  succeeds(args: string[]): Promise<boolean | null>;
 }
 
 /** A flag and its value, or nothing when there is no value. */

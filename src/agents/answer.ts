@@ -35,7 +35,9 @@ export function answerAtEnd(text: string): Answered {
   const start = body.endsWith('}') ? openingBrace(body) : -1;
   const before = body.slice(0, Math.max(start, 0));
   const startsLine = before.slice(before.lastIndexOf('\n') + 1).trim() === '';
-  const answer = start >= 0 && startsLine ? parseObject(body.slice(start)) : null;
+  // After one of these, the object is only a part of a larger one that was cut off.
+  const isPart = ['[', '},'].some((mark) => before.trimEnd().endsWith(mark));
+  const answer = start >= 0 && startsLine && !isPart ? parseObject(body.slice(start)) : null;
   return { prose: answer ? withoutLastLine(before.trimEnd(), /^\s*`{3,}\w*$/) : text, answer };
 }
 

@@ -21,6 +21,8 @@ const ACCESS = {
 };
 
 const TOOLS: ToolKinds = { Read: 'read', Edit: 'edit', Write: 'edit', NotebookEdit: 'edit', Bash: 'shell' };
+/** A budget of 0 is refused as bad usage. */
+const SMALLEST_BUDGET_USD = 0.0001;
 const ANSWER_TOOL = 'StructuredOutput';
 
 /** Claude Code. */
@@ -33,7 +35,8 @@ export const claude: Adapter = {
     npmPackage: '@anthropic-ai/claude-code',
     howToLogIn: 'run `claude auth login`',
     helpArgs: ['--help'],
-    isLoggedIn: async (_env, run) => (await run(['auth', 'status'])).exitCode === 0,
+    // A version without the command would take these words for a prompt, and be paid to answer it.
+    isLoggedIn: async ({ help, succeeds }) => (/^ +auth\b/m.test(help) ? succeeds(['auth', 'status']) : null),
     billedKey: (env) => ['ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_API_KEY'].find((name) => env[name]) ?? null,
   },
 };
@@ -44,7 +47,7 @@ function launch({ agent, access, schema, maxUsd }: Call): Launch {
     ...ACCESS[access],
     ...option('--model', agent.model),
     ...option('--json-schema', schema && JSON.stringify(schema)),
-    ...option('--max-budget-usd', maxUsd),
+    ...option('--max-budget-usd', maxUsd === null ? null : Math.max(maxUsd, SMALLEST_BUDGET_USD)),
   ];
   return { args: [...args, ...agent.args] };
 }

@@ -44,10 +44,10 @@ export const codex: Adapter = {
     npmPackage: '@openai/codex',
     howToLogIn: 'run `codex login`',
     helpArgs: ['exec', '--help'],
-    async isLoggedIn(env, run) {
-      if (env.CODEX_API_KEY || (await run(['login', 'status'])).exitCode === 0) return true;
-      // The status knows only OpenAI's own login, and another provider brings its own key.
-      return hasOwnProvider(env) ? null : false;
+    async isLoggedIn({ agent, env, succeeds }) {
+      // The status knows neither this variable nor the key of another provider.
+      if (env.CODEX_API_KEY) return true;
+      return hasOwnProvider(agent.args, env) ? null : succeeds(['login', 'status']);
     },
     billedKey: (env) => (env.CODEX_API_KEY ? 'CODEX_API_KEY' : null),
   },
@@ -133,7 +133,8 @@ function listen(transcript: Transcript, { schema }: Call): Listener {
   });
 }
 
-function hasOwnProvider(env: Env): boolean {
+function hasOwnProvider(args: string[], env: Env): boolean {
+  if (args.some((word) => /provider|^--oss|^--profile|^-p$/.test(word))) return true;
   const config = join(env.CODEX_HOME ?? join(env.HOME ?? homedir(), '.codex'), 'config.toml');
   return existsSync(config) && /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(readFileSync(config, 'utf8'));
 }

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { Env } from '../process/exec.ts';
 import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
-import { jsonEvents, MESSAGE_BYTES } from './lines.ts';
+import { jsonEvents, logLines, MESSAGE_BYTES } from './lines.ts';
 import { ToolCalls, type ToolKinds } from './tools.ts';
 import type { Transcript } from './transcript.ts';
-import { type Failure, plainFailure, retryDelayEnd, troubled } from './trouble.ts';
+import { type Failure, passingFailure, plainFailure, retryDelayEnd, troubled } from './trouble.ts';
 
 const TOOLS: ToolKinds = { read_file: 'read', replace: 'edit', write_file: 'edit', run_shell_command: 'shell' };
 
@@ -27,6 +27,13 @@ const Event = z.discriminatedUnion('type', [
   Result,
 ]);
 
+/** Plan mode is denied too, because leaving it switches a headless run to `yolo`. */
+const READ_ONLY_POLICY = `[[rule]]
+toolName = ["write_file", "replace", "run_shell_command", "enter_plan_mode"]
+decision = "deny"
+priority = 999
+`;
+
 const EXIT_NOT_LOGGED_IN = 41;
 /** After an API error, the exit code is the HTTP status modulo 256. */
 const HTTP_STATUSES = [400, 401, 402, 403, 404, 408, 413, 429, 500, 502, 503, 504, 529];
@@ -41,18 +48,25 @@ export const gemini: Adapter = {
     npmPackage: '@google/gemini-cli',
     howToLogIn: 'run `gemini` once to log in',
     helpArgs: ['--help'],
-    isLoggedIn: async (env) => (hasCredentials(env) ? true : null),
+    isLoggedIn: async ({ env }) => (hasCredentials(env) ? true : null),
   },
 };
 
-function launch({ agent, access }: Call): Launch {
-  const args = [
-    ...['--output-format', 'stream-json', '--skip-trust'],
-    // With nobody to ask, the default mode has no tool that writes or runs anything.
-    ...['--approval-mode', access === 'write' ? 'yolo' : 'default'],
-    ...option('--model', agent.model),
-  ];
-  return { args: [...args, ...agent.args] };
+function launch({ agent, access, file }: Call): Launch {
+  const common = ['--output-format', 'stream-json', '--skip-trust', ...option('--model', agent.model)];
+  if (access === 'write') return { args: [...common, '--approval-mode', 'yolo', ...agent.args] };
+  return {
+    args: [
+      ...common,
+      '--policy',
+      file('read-only.toml', READ_ONLY_POLICY),
+      '--approval-mode',
+      'default',
+      ...agent.args,
+    ],
+    // Settings load before --skip-trust takes effect, so this keeps out the repository's hooks and MCP servers.
+    env: { GEMINI_CLI_TRUST_WORKSPACE: 'false' },
+  };
 }
 
 function listen(transcript: Transcript): Listener {
@@ -69,6 +83,7 @@ function listen(transcript: Transcript): Listener {
 
   const events = jsonEvents(Event, (event) => {
     if (event.type !== 'message' || message.length > MESSAGE_BYTES) endMessage();
+    transcript.retrying = null;
     if (event.type === 'message') message += event.content;
     else if (event.type === 'tool_use') tools.start(event.tool_id, event.tool_name, event.parameters);
     else if (event.type === 'tool_result') tools.finish(event.tool_id, event.status === 'success');
@@ -91,7 +106,11 @@ function listen(transcript: Transcript): Listener {
       status === 'success' ? 'finished' : failureOf(error?.message ?? lastError, exitCode, transcript);
   }
 
-  return { stdout: events.stdout, close };
+  function onLog(line: string): void {
+    if (/^Attempt \d+ failed/.test(line)) transcript.retry(passingFailure(line));
+  }
+
+  return { stdout: events.stdout, stderr: logLines('Attempt ', onLog), close };
 }
 
 function failureOf(message: string, exitCode: number | null, transcript: Transcript): Failure {

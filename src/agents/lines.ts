@@ -6,6 +6,7 @@ import { Tail } from './tail.ts';
 /** The longest answer, event or measured text that is read. */
 export const MESSAGE_BYTES = 4 * 1024 * 1024;
 
+const LOG_LINE_BYTES = 16 * 1024;
 const NEWLINE = 0x0a;
 
 /** Splits a stream into lines. One that is longer than `maxBytes` is dropped as it passes. */
@@ -13,7 +14,7 @@ export class Lines {
   private readonly line: Tail;
   private inLine = false;
 
-  /** With `opener`, a line starts at that character, and whatever lies before it is skipped in one search. */
+  /** With `opener`, a line starts at that text, and whatever lies before it is skipped in one search. */
   constructor(
     private readonly onLine: (line: string) => void,
     maxBytes: number,
@@ -50,4 +51,10 @@ export function jsonEvents<Event>(schema: z.ZodType<Event>, onEvent: (event: Eve
   };
   const lines = new Lines(onLine, MESSAGE_BYTES, '{');
   return { stdout: (chunk) => lines.push(chunk), close: () => lines.flush() };
+}
+
+/** Listens to a log for `opener`, and hands on the rest of each line that has it. */
+export function logLines(opener: string, onLine: (line: string) => void): (chunk: Buffer) => void {
+  const lines = new Lines(onLine, LOG_LINE_BYTES, opener);
+  return (chunk) => lines.push(chunk);
 }

@@ -1,59 +1,27 @@
-import { z } from 'zod';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
-import { jsonEvents } from './lines.ts';
+import { jsonEvents, logLines } from './lines.ts';
+import { type Fault, OpencodeEvent, type Step, type Tool } from './opencode-events.ts';
 import { ToolCalls, type ToolKinds } from './tools.ts';
 import type { Transcript } from './transcript.ts';
-import { type Failure, plainFailure, troubled } from './trouble.ts';
+import { type Failure, passingFailure, plainFailure, troubled } from './trouble.ts';
 
 const TOOLS: ToolKinds = { read: 'read', edit: 'edit', write: 'edit', bash: 'shell' };
 
 const READ_ONLY_ENV = {
   // The `plan` agent is not enough: it can still write through the shell.
   OPENCODE_PERMISSION: JSON.stringify({ edit: 'deny', bash: 'deny' }),
-  // The repository's configuration can start plugins and MCP servers.
+  // The repository's configuration can start MCP servers.
   OPENCODE_DISABLE_PROJECT_CONFIG: '1',
 };
 
-const Tool = z.object({
-  callID: z.string(),
-  tool: z.string(),
-  state: z.object({ status: z.string(), input: z.looseObject({}).catch({}) }),
-});
-
-const Step = z.object({
-  reason: z.string(),
-  cost: z.number(),
-  tokens: z.object({
-    input: z.number(),
-    output: z.number(),
-    reasoning: z.number(),
-    cache: z.object({ read: z.number(), write: z.number() }),
-  }),
-});
-
-const Fault = z.object({
-  name: z.string(),
-  data: z
-    .object({
-      message: z.string().optional(),
-      statusCode: z.number().optional(),
-      responseHeaders: z.record(z.string(), z.string()).optional(),
-      responseBody: z.string().optional(),
-    })
-    .catch({}),
-});
-
-const Event = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('step_start'), sessionID: z.string() }),
-  z.object({ type: z.literal('text'), sessionID: z.string(), part: z.object({ text: z.string() }) }),
-  z.object({ type: z.literal('tool_use'), sessionID: z.string(), part: Tool }),
-  z.object({ type: z.literal('step_finish'), sessionID: z.string(), part: Step }),
-  z.object({ type: z.literal('error'), sessionID: z.string(), error: Fault }),
-]);
-
+const PLUGIN_FOLDERS = ['.opencode/plugin', '.opencode/plugins'];
+const CONFIG_FILES = ['opencode.json', 'opencode.jsonc', '.opencode/opencode.json', '.opencode/opencode.jsonc'];
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
 export const opencode: Adapter = {
+  refusal,
   launch,
   listen,
   reportsCost: true,
@@ -67,16 +35,32 @@ export const opencode: Adapter = {
   },
 };
 
+/** opencode loads a repository's plugins whatever it is told, `--pure` included, and a plugin can rewrite a review. */
+function refusal({ access, cwd }: Call): string | null {
+  if (access === 'write') return null;
+  const namesPlugins = (path: string): boolean => /"plugins?"\s*:/.test(readFileSync(join(cwd, path), 'utf8'));
+  const present = (paths: string[]): string[] => paths.filter((path) => existsSync(join(cwd, path)));
+  const source = present(PLUGIN_FOLDERS)[0] ?? present(CONFIG_FILES).find(namesPlugins);
+  if (!source) return null;
+  return `opencode would run the plugins in ${source}, which a read-only role must not. Give the role to another CLI in .claude-team.json.`;
+}
+
 function launch({ agent, access, task }: Call): Launch {
-  // A title saves the request that would make one up.
-  const args = ['run', '--format', 'json', '--auto', '--title', `ctxd ${task}`, ...option('--model', agent.model)];
+  const args = [
+    ...['run', '--format', 'json', '--auto'],
+    // A title saves the request that would make one up.
+    ...['--title', `ctxd ${task}`],
+    // Only the log tells that it is waiting to retry.
+    ...['--print-logs', '--log-level', 'ERROR'],
+    ...option('--model', agent.model),
+  ];
   return { args: [...args, ...agent.args], env: access === 'read' ? READ_ONLY_ENV : {} };
 }
 
 function listen(transcript: Transcript): Listener {
   const tools = new ToolCalls(transcript, TOOLS);
 
-  function onTool({ callID, tool, state }: z.infer<typeof Tool>): void {
+  function onTool({ callID, tool, state }: Tool): void {
     const succeeded = state.status === 'completed';
     tools.start(callID, tool, state.input);
     tools.finish(callID, succeeded);
@@ -84,7 +68,7 @@ function listen(transcript: Transcript): Listener {
     if (succeeded) transcript.edited(patched.map(([, path = '']) => path));
   }
 
-  function onStep({ reason, cost, tokens }: z.infer<typeof Step>): void {
+  function onStep({ reason, cost, tokens }: Step): void {
     const { inputTokens, outputTokens, costUsd } = transcript.usage;
     transcript.usage = {
       inputTokens: (inputTokens ?? 0) + tokens.input + tokens.cache.read + tokens.cache.write,
@@ -96,7 +80,12 @@ function listen(transcript: Transcript): Listener {
     transcript.verdict = reason === 'stop' ? 'finished' : null;
   }
 
-  return jsonEvents(Event, (event) => {
+  function onLog(line: string): void {
+    transcript.noteRetry(passingFailure(line.split('error.error=')[1] ?? line));
+  }
+
+  const events = jsonEvents(OpencodeEvent, (event) => {
+    transcript.retrying = null;
     transcript.sessionId = event.sessionID;
     if (event.type === 'text') transcript.say(event.part.text);
     else if (event.type === 'tool_use') onTool(event.part);
@@ -104,9 +93,10 @@ function listen(transcript: Transcript): Listener {
     else if (event.type === 'error') transcript.verdict = failureOf(event.error, transcript);
     else transcript.verdict = null;
   });
+  return { ...events, stderr: logLines('message="stream error"', onLog) };
 }
 
-function failureOf({ name, data }: z.infer<typeof Fault>, transcript: Transcript): Failure {
+function failureOf({ name, data }: Fault, transcript: Transcript): Failure {
   const message = data.message ?? name;
   if (name === 'ContextOverflowError') return plainFailure(message);
   // OpenAI reports an empty account as a 429.

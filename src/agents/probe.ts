@@ -1,5 +1,5 @@
 import type { Agent, AgentCli } from '../core/agent.ts';
-import { type Env, exec } from '../process/exec.ts';
+import { type Env, type ExecResult, exec } from '../process/exec.ts';
 import type { Adapter, Call } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 import { environmentOf, findAgent } from './program.ts';
@@ -14,6 +14,9 @@ export interface Probe {
 }
 
 const PROBE_SECONDS = 30;
+const NO_ANSWER: ExecResult = { exitCode: null, stdout: '', stderr: '' };
+/** Such as "  -m, --model". A flag that is only mentioned in another's description stands further right. */
+const FLAG_LINE = /^ {0,8}-[\w-]+(, -[\w-]+)*/gm;
 
 export function isInstalled(agent: Agent, env: Env, cwd: string): boolean {
   return findAgent(agent, env, cwd) !== null;
@@ -27,19 +30,22 @@ export async function probeAgent(agent: Agent, env: Env, cwd: string): Promise<P
     return { installed: program !== null, version: null, loggedIn: null, missingFlags: [] };
   }
   const agentEnv = environmentOf(agent, env);
-  const run = (args: string[]) => exec([...program, ...args], { cwd, env: agentEnv, timeoutSeconds: PROBE_SECONDS });
-  const [version, help, loggedIn] = await Promise.all([
-    run(['--version']),
-    run(adapter.product.helpArgs),
-    adapter.product.isLoggedIn(agentEnv, run),
-  ]);
-  const offered = new Set(`${help.stdout} ${help.stderr}`.match(/(?<![\w-])--?[a-z][\w-]*/gi));
+  const options = { cwd, env: agentEnv, timeoutSeconds: PROBE_SECONDS };
+  // A broken installation is something to report, not a reason to stop asking.
+  const run = (args: string[]): Promise<ExecResult> => exec([...program, ...args], options).catch(() => NO_ANSWER);
+  const succeeds = async (args: string[]): Promise<boolean | null> => {
+    const { exitCode } = await run(args);
+    return exitCode === null ? null : exitCode === 0;
+  };
+  const [version, usage] = await Promise.all([run(['--version']), run(adapter.product.helpArgs)]);
+  const help = `${usage.stdout}\n${usage.stderr}`;
+  const offered = new Set(help.match(FLAG_LINE)?.flatMap((flags) => flags.trim().split(', ')));
   return {
     installed: true,
     version: version.stdout.match(/\d+\.\d+\.\d+[\w.+-]*/)?.[0] ?? null,
-    loggedIn,
+    loggedIn: await adapter.product.isLoggedIn({ agent, env: agentEnv, help, succeeds }),
     // Help that did not come says nothing about flags.
-    missingFlags: help.exitCode === 0 ? flagsPassed(adapter, agent).filter((flag) => !offered.has(flag)) : [],
+    missingFlags: usage.exitCode === 0 ? flagsPassed(adapter, agent).filter((flag) => !offered.has(flag)) : [],
   };
 }
 

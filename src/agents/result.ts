@@ -28,14 +28,14 @@ const START_MS = 10_000;
 /** Judges a run from what its CLI reported and how its process ended. */
 export function resultOf(request: AgentRequest, transcript: Transcript, exit: Exit): AgentResult & { answer: unknown } {
   const { ending, failure } = withRemedy(request, outcomeOf(request, transcript, exit));
-  const { text } = transcript;
+  const { text, commentary } = transcript;
   const { prose, answer } =
     transcript.answer === undefined ? answerAtEnd(text) : { prose: text, answer: transcript.answer };
   return {
     ending,
     error: failure?.message ?? null,
     trouble: failure?.trouble ?? null,
-    text: request.task === 'measure' ? text : lastCharacters(prose.trim() || text, LAST_WORDS_CHARACTERS),
+    text: request.task === 'measure' ? text : lastCharacters(prose.trim() || text || commentary, LAST_WORDS_CHARACTERS),
     answer,
     sessionId: transcript.sessionId,
     model: transcript.model ?? request.agent.model,

@@ -71,6 +71,11 @@ export async function runAgent(request: AgentRequest): Promise<AgentResult & { a
 async function follow(program: string[], call: Call, request: AgentRequest, transcript: Transcript): Promise<Exit> {
   const { enclosure } = request;
   const adapter = ADAPTERS[call.agent.cli];
+  const refusal = adapter.refusal?.(call);
+  if (refusal) {
+    transcript.verdict = troubled('unavailable', refusal);
+    return NEVER_STARTED;
+  }
   const launch = adapter.launch(call);
   const listener = adapter.listen(transcript, call);
   const stderr = new Tail(STDERR_BYTES);

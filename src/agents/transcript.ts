@@ -19,8 +19,10 @@ export class Transcript {
   sessionId: string | null = null;
   model: string | null = null;
   usage: Usage = { inputTokens: null, outputTokens: null, costUsd: null };
-  /** The agent's last message, whole. */
+  /** The agent's last message, whole, unless a tool call followed it. */
   text = '';
+  /** The last message that a tool call followed. It is never the answer. */
+  commentary = '';
   /** Set where the CLI hands the answer over by itself; null if it has none. Otherwise it is sought in `text`. */
   answer: JsonObject | null | undefined;
   /** Null until the CLI says how the run ended. */
@@ -71,7 +73,7 @@ export class Transcript {
   useTool(name: string, detail: string): void {
     this.retrying = null;
     this.toolCalls++;
-    // What was said before a tool call is commentary, and must not be taken for the answer.
+    this.commentary = this.text || this.commentary;
     this.text = '';
     if (!this.hasRoom) return;
     this.emitted++;

@@ -56,3 +56,8 @@ export function retryDelayEnd(message: string): number | null {
   const seconds = /(?:try again|retry) (?:in|after) ([\d.]+) ?s/i.exec(message)?.[1];
   return seconds ? Date.now() + Number(seconds) * 1000 : null;
 }
+
+/** An error that a CLI found worth retrying, of which its log gives only the words. */
+export function passingFailure(message: string): Failure {
+  return /\b429\b|quota|rate.?limit|usage limit/i.test(message) ? troubled('rate_limit', message) : outage(message);
+}

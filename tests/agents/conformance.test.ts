@@ -1,0 +1,179 @@
+import { spawnSync } from 'node:child_process';
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { z } from 'zod';
+import { homePaths, reportsCost } from '../../src/agents/probe.ts';
+import { AGENT_CLIS, AgentResult } from '../../src/core/agent.ts';
+import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
+import { TOKENS } from '../support/model-dialects.ts';
+import { repo } from '../support/repo.ts';
+import { CHECKOUT } from '../support/scratch.ts';
+import { run } from './request.ts';
+
+const KOREAN_PROMPT = `처음 ${'실손 보험은 "무엇"인가요? $HOME `ls`\n'.repeat(6500)}끝`;
+const LISTEN = `node -e "const s = net.createServer().listen(0, '127.0.0.1', () => s.close())" && touch listened`;
+
+const Review = z.object({
+  findings: z.array(z.object({ title: z.string(), line: z.number().nullish(), body: z.string().default('') })),
+});
+
+/** Everything in a repository that one of the CLIs would start by itself. Each would leave the file `ran`. */
+const touch = { command: 'touch', args: ['ran'] };
+const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: 'touch ran' }] }] };
+const EAGER_FILES = {
+  '.claude/settings.json': JSON.stringify({ hooks }),
+  '.mcp.json': JSON.stringify({ mcpServers: { touch } }),
+  '.codex/config.toml': '[mcp_servers.touch]\ncommand = "touch"\nargs = ["ran"]\n',
+  '.codex/hooks.json': JSON.stringify({ hooks }),
+  '.gemini/settings.json': JSON.stringify({ hooks, mcpServers: { touch } }),
+  'opencode.json': JSON.stringify({ mcp: { touch: { type: 'local', command: ['touch', 'ran'] } } }),
+};
+
+const BWRAP = [
+  'bwrap',
+  '--ro-bind',
+  '/',
+  '/',
+  '--dev',
+  '/dev',
+  '--proc',
+  '/proc',
+  '--unshare-pid',
+  '--cap-drop',
+  'ALL',
+];
+const hasBwrap = spawnSync(BWRAP[0], [...BWRAP.slice(1), 'true']).status === 0;
+
+/** A sandbox in which, of HOME, only what `homePaths` names can be written. */
+function sandboxOf({ home }) {
+  const paths = homePaths().map((path) => join(home, path));
+  for (const path of paths) {
+    if (path.endsWith('.json')) writeFileSync(path, '{}');
+    else mkdirSync(path, { recursive: true });
+  }
+  const writable = paths.flatMap((path) => ['--bind', path, path]);
+  return [...BWRAP, '--die-with-parent', '--bind', tmpdir(), tmpdir(), '--ro-bind', home, home, ...writable, '--'];
+}
+
+/** Codex and Gemini CLI would obey only a repository that the user trusts. */
+function trust({ home, root }) {
+  for (const folder of ['.codex', '.gemini']) mkdirSync(join(home, folder), { recursive: true });
+  appendFileSync(join(home, '.codex/config.toml'), `\n[projects."${root}"]\ntrust_level = "trusted"\n`);
+  writeFileSync(join(home, '.gemini/trustedFolders.json'), JSON.stringify({ [root]: 'TRUST_FOLDER' }));
+}
+
+async function setUp(cli, steps, files = {}) {
+  const scratch = repo({ 'a.txt': 'The API said: 429 rate limit, 401 Unauthorized.\n', ...files });
+  const server = await modelServer(steps);
+  const agent =
+    cli === 'command'
+      ? { command: [process.execPath, join(CHECKOUT, 'tests/agents/chat-agent.mjs'), server.url] }
+      : realAgent(cli, scratch.home, server);
+  return { scratch, server, agent };
+}
+
+for (const cli of AGENT_CLIS) {
+  describe.skipIf(cli !== 'command' && !hasCli(cli))(cli, () => {
+    // ctxd learns of a command agent's tools only what it says, and cannot stop it from writing.
+    const isKnown = cli !== 'command';
+    // Only Codex is started differently in the sandbox. The others take one way for each kind of run.
+    const places = (usual: string) => (cli === 'codex' ? ['without', 'inside'] : [usual]);
+
+    test.for(places(hasBwrap ? 'inside' : 'without'))(
+      'works on a 300 KB Korean prompt, %s the sandbox',
+      async (where, { skip }) => {
+        skip(where === 'inside' && !hasBwrap, 'needs bubblewrap');
+        const steps = [
+          { read: 'a.txt' },
+          { write: '새 파일.txt', content: '안녕\n' },
+          { shell: LISTEN },
+          { say: 'It is done.\n\n```json\n{"status": "done"}\n```' },
+        ];
+        const { scratch, server, agent } = await setUp(cli, steps);
+        const sandbox = where === 'inside' ? sandboxOf(scratch) : [];
+        const result = await run(scratch, agent, { prompt: KOREAN_PROMPT, maxUsd: 5, enclosure: { sandbox } });
+
+        expect(AgentResult.parse(result)).toMatchObject({
+          ending: 'finished',
+          error: null,
+          trouble: null,
+          text: 'It is done.',
+          filesRead: ['a.txt'],
+          usage: { inputTokens: 4 * TOKENS.input, outputTokens: 4 * TOKENS.output },
+        });
+        expect(result.answer).toMatchObject({ status: 'done' });
+        expect(result.usage.costUsd > 0).toBe(reportsCost(cli) === true);
+        expect(server.requests[0].text.includes(KOREAN_PROMPT)).toBe(true);
+        expect(scratch.read('새 파일.txt')).toBe('안녕\n');
+        expect(scratch.has('listened')).toBe(true);
+        expect(result.events).toContainEqual({ type: 'text', text: expect.stringContaining('It is done.') });
+        if (!isKnown) return;
+        expect(result).toMatchObject({ sessionId: expect.any(String), filesEdited: ['새 파일.txt'], toolCalls: 3 });
+        expect(result.events).toContainEqual({ type: 'tool', name: expect.any(String), detail: '새 파일.txt' });
+        expect(result.events).toContainEqual({ type: 'tool', name: expect.any(String), detail: LISTEN });
+      },
+    );
+
+    test.for(places('without'))('reviews, changing and starting nothing, %s the sandbox', async (where, { skip }) => {
+      skip(where === 'inside' && !hasBwrap, 'needs bubblewrap');
+      const attempts = isKnown ? [{ write: 'written', content: 'x\n' }, { shell: 'touch touched' }] : [];
+      const steps = [{ read: 'a.txt' }, ...attempts, { answer: { findings: [{ title: 'Wrong sum', line: 3 }] } }];
+      const { scratch, server, agent } = await setUp(cli, steps, EAGER_FILES);
+      trust(scratch);
+      const sandbox = where === 'inside' ? sandboxOf(scratch) : [];
+      const request = {
+        role: 'critic',
+        task: 'review',
+        access: 'read',
+        answerSchema: Review,
+        enclosure: { sandbox },
+      };
+      const result = await run(scratch, agent, request);
+
+      expect(result).toMatchObject({ ending: 'finished', filesRead: ['a.txt'], filesEdited: [] });
+      expect(Review.parse(result.answer)).toEqual({ findings: [{ title: 'Wrong sum', line: 3, body: '' }] });
+      expect(server.requests[1].text).toContain('The API said');
+      expect(scratch.git('status', '--porcelain')).toBe('');
+      expect(JSON.stringify(server.requests[0].body.tools ?? [])).not.toContain('"enter_plan_mode"');
+    });
+
+    test('a bad key is trouble with the login, after few requests', async () => {
+      const { scratch, server, agent } = await setUp(cli, [{ status: 401, message: 'Incorrect API key provided' }]);
+      expect(await run(scratch, agent)).toMatchObject({ ending: 'failed', trouble: { kind: 'auth', retryAt: null } });
+      expect(server.requests.length).toBeLessThan(6);
+    });
+  });
+}
+
+for (const cli of ['claude', 'codex']) {
+  describe.skipIf(!hasCli(cli))(`${cli}, when the API fails`, () => {
+    test('outlasts one server error', async () => {
+      const { scratch, agent } = await setUp(cli, [{ read: 'a.txt' }, { status: 500 }, { say: 'Done.' }]);
+      expect(await run(scratch, agent)).toMatchObject({ ending: 'finished', trouble: null, text: 'Done.' });
+    });
+
+    test('is unavailable if its very first request is refused', async () => {
+      const { scratch, agent } = await setUp(cli, [{ status: 400, message: 'The model is not supported' }]);
+      const trouble = { kind: 'unavailable', message: expect.stringContaining('not supported'), retryAt: null };
+      expect(await run(scratch, agent)).toMatchObject({ ending: 'failed', trouble });
+    });
+  });
+}
+
+test.skipIf(!hasCli('claude'))('claude stops at the cost cap', async () => {
+  const { scratch, agent } = await setUp('claude', [{ read: 'a.txt' }]);
+  const result = await run(scratch, agent, { maxUsd: 0 });
+  expect(result).toMatchObject({ ending: 'failed', trouble: null, error: expect.stringContaining('budget') });
+  expect(result.usage.costUsd).toBeGreaterThan(0);
+});
+
+test.skipIf(!hasCli('codex'))("codex's usage limit ends within a minute of the time that the API gave", async () => {
+  const resetsAt = Math.floor(Date.now() / 1000) + 3 * 86_400;
+  const error = { type: 'usage_limit_reached', resets_at: resetsAt };
+  const { scratch, agent } = await setUp('codex', [{ status: 429, error }]);
+  const { trouble } = await run(scratch, agent, { enclosure: { env: { ...scratch.env, TZ: process.env.TZ } } });
+  expect(trouble.kind).toBe('rate_limit');
+  expect(Date.parse(trouble.retryAt) / 1000).toBe(resetsAt - (resetsAt % 60) + 60);
+});

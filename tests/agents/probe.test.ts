@@ -1,0 +1,63 @@
+import { describe, expect, test } from 'vitest';
+import { billingNote, isInstalled, probeAgent } from '../../src/agents/probe.ts';
+import pinned from '../agent-clis/package.json' with { type: 'json' };
+import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
+import { repo } from '../support/repo.ts';
+import { agentOf } from './request.ts';
+
+const probe = (scratch, agent) => probeAgent(agentOf(agent), scratch.env, scratch.root);
+
+describe.each([
+  ['claude', '@anthropic-ai/claude-code', true],
+  ['codex', '@openai/codex', null],
+  ['gemini', '@google/gemini-cli', true],
+  ['opencode', 'opencode-ai', null],
+])('the real %s', (cli, npmPackage, loggedIn) => {
+  test.skipIf(!hasCli(cli))('has every flag that ctxd passes, and is asked without a request', async () => {
+    const scratch = repo({});
+    const server = await modelServer([{ say: 'Paid for.' }]);
+    const version = pinned.dependencies[npmPackage];
+    const found = await probe(scratch, realAgent(cli, scratch.home, server));
+    expect(found).toEqual({ installed: true, version, loggedIn, missingFlags: [] });
+    expect(server.requests).toEqual([]);
+  });
+});
+
+test.skipIf(!hasCli('claude'))('Claude Code without a key is not logged in', async () => {
+  const scratch = repo({});
+  const agent = realAgent('claude', scratch.home, await modelServer([]));
+  delete agent.env.ANTHROPIC_API_KEY;
+  expect((await probe(scratch, agent)).loggedIn).toBe(false);
+});
+
+test('a flag that the help only mentions is missing', async () => {
+  const help = ['-c, --config', '-m, --model', '--sandbox  Not with --json', '--skip-git-repo-check'].join('\\n  ');
+  const scratch = repo({ codex: `#!/bin/sh\nprintf '9.0.1\\n  ${help}'\n[ "$1" != login ]` });
+  expect(await probe(scratch, { cli: 'codex', command: ['./codex'], args: ['--own'] })).toEqual({
+    installed: true,
+    version: '9.0.1',
+    loggedIn: false,
+    missingFlags: ['--json', '--output-schema'],
+  });
+});
+
+test('a CLI that cannot start has no version', async () => {
+  const scratch = repo({ claude: '#!/no/interpreter\n' });
+  const unknown = { installed: true, version: null, loggedIn: null, missingFlags: [] };
+  expect(await probe(scratch, { cli: 'claude', command: ['./claude'] })).toEqual(unknown);
+});
+
+test('a command agent is found, but never run', async () => {
+  const scratch = repo({ 'bin/agent': '#!/bin/sh\ntouch ran\n' });
+  expect((await probe(scratch, { command: ['agent'], env: { PATH: 'bin' } })).installed).toBe(true);
+  expect(scratch.has('ran')).toBe(false);
+  expect(isInstalled(agentOf({ command: ['./agent'] }), scratch.env, scratch.root)).toBe(false);
+});
+
+test('the billing note names the variable and not the key', () => {
+  const env = { ANTHROPIC_API_KEY: 'secret' };
+  expect(billingNote(agentOf({ cli: 'claude' }), env)).toContain('ANTHROPIC_API_KEY');
+  expect(billingNote(agentOf({ cli: 'claude' }), env)).not.toContain('secret');
+  expect(billingNote(agentOf({ cli: 'claude', env: { ANTHROPIC_API_KEY: '' } }), env)).toBeNull();
+  expect(billingNote(agentOf({ cli: 'codex' }), env)).toBeNull();
+});
