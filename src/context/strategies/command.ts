@@ -22,8 +22,7 @@ export async function commandContext(request: ContextRequest): Promise<Selection
   const budget = request.settings.tokens;
   const texts = await readAllowed(request.git, files, Math.max(FEWEST_FILES, budget / FEWEST_TOKENS_A_FILE));
   const choices = texts.map((file) => ({ ...file, reason: 'listed by context.command' }));
-  const weights = new Map(queryOf(request).map(({ term, weight }) => [term, weight]));
-  return pack(choices, weights, budget);
+  return pack(choices, queryOf(request), budget);
 }
 
 async function runCommand({ settings: { command }, behavior, enclosure }: ContextRequest): Promise<string> {

@@ -8,6 +8,8 @@ export interface QueryTerm {
   weight: number;
 }
 
+export type TermWeights = ReadonlyMap<string, number>;
+
 const STOP_WORDS = new Set(
   `a about also an and any are as at be been but by can could do does for from had has have how i if in into is it its
   may must no not of on only or our should so some such than that the their them then there these they this to too was
@@ -25,6 +27,10 @@ export function queryOf({ behavior, notes }: Pick<ContextRequest, 'behavior' | '
     if (entry.weight > (terms.get(entry.term)?.weight ?? 0)) terms.set(entry.term, entry);
   }
   return [...terms.values()].sort((a, b) => b.weight - a.weight).slice(0, MOST_TERMS);
+}
+
+export function weightsOf(query: readonly QueryTerm[]): TermWeights {
+  return new Map(query.map(({ term, weight }) => [term, weight]));
 }
 
 function* termsFrom(text: string, weight: number): Generator<QueryTerm> {

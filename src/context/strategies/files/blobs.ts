@@ -14,30 +14,34 @@ export interface TextFile {
 const LARGEST_FILE_BYTES = 1024 * 1024;
 
 /** Each file's text, in order. Files that are too big, or that the repository lacks, are left out. */
-export async function* readBlobs(place: GitPlace, files: readonly TreeFile[]): AsyncGenerator<TextFile> {
-  const sized = await withSizes(place, files);
-  const wanted = sized.filter(({ size }) => size <= LARGEST_FILE_BYTES);
+export async function* readBlobs<File extends TreeFile>(
+  place: GitPlace,
+  files: readonly File[],
+): AsyncGenerator<File & TextFile> {
+  const sizes = await sizesOf(place, files);
+  const wanted = files
+    .map((file, index) => ({ file, size: Number(sizes[index]) }))
+    .filter(({ size }) => size <= LARGEST_FILE_BYTES);
   if (wanted.length === 0) return;
   const { argv, cwd, env } = gitCommand(place, ['cat-file', '--batch=', '--buffer']);
   const decoder = new TextDecoder();
   let pending: Buffer = Buffer.alloc(0);
   let next = 0;
-  for await (const chunk of stream(argv, { cwd, env, input: blobLines(wanted) })) {
+  for await (const chunk of stream(argv, { cwd, env, input: blobLines(wanted.map(({ file }) => file)) })) {
     pending = Buffer.concat([pending, chunk]);
     // With an empty format, each blob comes between two newlines.
-    for (let file = wanted[next]; file && pending.length >= file.size + 2; file = wanted[++next]) {
-      yield { path: file.path, text: decoder.decode(pending.subarray(1, file.size + 1)) };
-      pending = pending.subarray(file.size + 2);
+    for (let blob = wanted[next]; blob && pending.length >= blob.size + 2; blob = wanted[++next]) {
+      yield { ...blob.file, text: decoder.decode(pending.subarray(1, blob.size + 1)) };
+      pending = pending.subarray(blob.size + 2);
     }
   }
 }
 
-/** The size of a missing blob is NaN. */
-async function withSizes(place: GitPlace, files: readonly TreeFile[]): Promise<(TreeFile & { size: number })[]> {
+/** For a missing blob, git prints words instead of a number. */
+async function sizesOf(place: GitPlace, files: readonly TreeFile[]): Promise<string[]> {
   if (files.length === 0) return [];
   const output = await git(place, ['cat-file', '--batch-check=%(objectsize)', '--buffer'], blobLines(files));
-  const sizes = output.split('\n');
-  return files.map(({ path, blob }, index) => ({ path, blob, size: Number(sizes[index]) }));
+  return output.split('\n');
 }
 
 function blobLines(files: readonly TreeFile[]): string {

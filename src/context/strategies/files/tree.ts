@@ -23,8 +23,12 @@ export async function listAllowed(
 }
 
 /** The text of those files whose content allows them in a prompt, in order, stopping at `limit` files. */
-export async function readAllowed(place: GitPlace, files: readonly TreeFile[], limit = Infinity): Promise<TextFile[]> {
-  const allowed: TextFile[] = [];
+export async function readAllowed<File extends TreeFile>(
+  place: GitPlace,
+  files: readonly File[],
+  limit = Infinity,
+): Promise<(File & TextFile)[]> {
+  const allowed: (File & TextFile)[] = [];
   for await (const file of readBlobs(place, files)) {
     if (allowed.length >= limit) break;
     if (!isExcludedText(file.path, file.text)) allowed.push(file);

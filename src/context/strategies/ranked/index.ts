@@ -1,21 +1,22 @@
-import { listed } from '../../../core/text.ts';
-import { listAllowed, readAllowed } from '../files/tree.ts';
-import { queryOf } from '../query.ts';
+import { readAllowed } from '../files/tree.ts';
 import type { ContextRequest, Selection } from '../request.ts';
 import { pack } from '../show/pack.ts';
-import { termsIn } from '../words.ts';
+import { rank } from './rank.ts';
+import { reasonFor } from './reason.ts';
 
-/** The files that hold most of the behaviour's words. */
+const TOKENS_A_FILE = 500;
+const FEWEST_FILES = 5;
+const MOST_FILES = 200;
+/** Below this, five headings would leave no room for any code. */
+const FEWEST_TOKENS_A_FILE = 100;
+
+/** Shows the files most likely to need changing, each with its reason. */
 export async function rankedContext(request: ContextRequest): Promise<Selection> {
-  const query = queryOf(request);
-  const files = await readAllowed(request.git, await listAllowed(request));
-  const choices = files
-    .map((file) => {
-      const terms = new Set(termsIn(`${file.path} ${file.text}`));
-      const words = query.filter(({ term }) => terms.has(term)).map(({ shown }) => shown);
-      return { ...file, score: words.length, reason: `mentions ${listed(words, 4)}` };
-    })
-    .filter(({ score }) => score > 0)
-    .sort((a, b) => b.score - a.score);
-  return pack(choices.slice(0, 8), new Map(query.map(({ term, weight }) => [term, weight])), request.settings.tokens);
+  const budget = request.settings.tokens;
+  const fewest = Math.min(FEWEST_FILES, Math.ceil(budget / FEWEST_TOKENS_A_FILE));
+  const ranking = await rank(request, Math.min(MOST_FILES, Math.max(fewest, budget / TOKENS_A_FILE)));
+  const choices = (await readAllowed(request.git, ranking.files))
+    .map((file) => ({ ...file, reason: reasonFor(file, ranking) }))
+    .filter(({ reason }) => reason !== '');
+  return pack(choices, ranking.query, budget);
 }

@@ -1,11 +1,9 @@
 import { estimateTokens } from '../../../core/context.ts';
+import type { TermWeights } from '../query.ts';
 import { termsIn } from '../words.ts';
 
 /** Line numbers, counted from 1, with both ends included. */
 export type Range = [number, number];
-
-/** How much it matters that a line holds each term. */
-export type TermWeights = ReadonlyMap<string, number>;
 
 const LINES_BEFORE = 3;
 const LINES_AFTER = 10;

@@ -2,8 +2,9 @@ import { type ContextFile, estimateTokens } from '../../../core/context.ts';
 import { fenced, listed, plain } from '../../../core/text.ts';
 import type { TextFile } from '../files/blobs.ts';
 import { symbolsOf } from '../files/symbols.ts';
+import { type QueryTerm, type TermWeights, weightsOf } from '../query.ts';
 import type { Selection } from '../request.ts';
-import { bestRanges, firstRange, type Range, type TermWeights } from './excerpt.ts';
+import { bestRanges, firstRange, type Range } from './excerpt.ts';
 
 export interface Choice extends TextFile {
   reason: string;
@@ -21,7 +22,8 @@ const OUTLINE_SIZES = [80, 40, 20, 10, 5];
 const OUTLINE_SHARE = 0.25;
 
 /** Shows the files within the budget: whole where they fit their share, otherwise in excerpts or as an outline. */
-export function pack(choices: readonly Choice[], weights: TermWeights, budget: number): Selection {
+export function pack(choices: readonly Choice[], query: readonly QueryTerm[], budget: number): Selection {
+  const weights = weightsOf(query);
   let left = budget - estimateTokens(INTRODUCTION);
   const slots: { choice: Choice; share: number; section?: Section }[] = [];
   for (const choice of choices) {
