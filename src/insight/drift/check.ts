@@ -1,0 +1,74 @@
+import { judge } from './judge.ts';
+import { type Document, readDocuments } from './read/documents.ts';
+import { parseTree } from './read/tree.ts';
+import { type DriftIssue, type DriftReport, severityOf } from './report.ts';
+import { Checkout } from './repository/checkout.ts';
+import { History } from './repository/history.ts';
+import { readManifests } from './repository/manifests.ts';
+import { checkInlineCommands, checkShellBlock } from './rules/commands.ts';
+import type { Context } from './rules/context.ts';
+import { checkPackages } from './rules/packages.ts';
+import { checkPaths } from './rules/paths.ts';
+import { checkTree } from './rules/trees.ts';
+import { checkVersions } from './rules/versions.ts';
+import type { Finding, Suspect } from './suspect.ts';
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+
+/**
+ * Checks the instruction files of the git checkout at `root`, or the one `file` (absolute, or relative to `root`),
+ * and the files that they import. There is a report for each, with or without issues. It writes nothing.
+ */
+export async function checkDrift(root: string, file?: string): Promise<DriftReport[]> {
+  const checkout = await Checkout.open(root);
+  const history = new History(checkout);
+  const documents = readDocuments(checkout, file);
+  const manifests = documents.length > 0 ? readManifests(checkout) : [];
+  const suspects = documents.map((document) => suspectsIn({ document, checkout, manifests }));
+  const [findings, dates] = await Promise.all([judge(suspects.flat(), checkout, history), datesOf(documents, history)]);
+  return documents.map((document, index) => {
+    const proved = suspects[index]?.flatMap((suspect) => findings.get(suspect) ?? []);
+    const issues = toIssues(proved ?? [], document.text);
+    const lastUpdated = dates[index] ?? null;
+    const staleDays =
+      lastUpdated === null ? null : Math.max(0, Math.floor((Date.now() - Date.parse(lastUpdated)) / DAY_MS));
+    return { file: document.file, severity: severityOf(issues.length), lastUpdated, staleDays, issues };
+  });
+}
+
+function suspectsIn(context: Context): Suspect[] {
+  const { sentences, blocks } = context.document;
+  const rules = [checkPaths, checkInlineCommands, checkVersions, checkPackages];
+  return [
+    ...sentences.flatMap((sentence) => rules.flatMap((rule): Suspect[] => rule(sentence, context))),
+    ...blocks.flatMap((block): Suspect[] => {
+      const tree = parseTree(block);
+      return tree.length > 0 ? checkTree(tree, block, context) : checkShellBlock(block, context);
+    }),
+  ];
+}
+
+/** One at a time, since each is a git process and a large repository has hundreds of these files. */
+async function datesOf(documents: Document[], history: History): Promise<(string | null)[]> {
+  const dates = [];
+  for (const { file } of documents) dates.push(await history.lastUpdated(file));
+  return dates;
+}
+
+/** In the order of the text. What a line says twice is one issue. */
+function toIssues(findings: Finding[], text: string): DriftIssue[] {
+  const issues = new Map<string, DriftIssue>();
+  let line = 1;
+  let lineStart = 0;
+  for (const { type, description, evidence, offset, replace } of findings.toSorted((a, b) => a.offset - b.offset)) {
+    for (let end = text.indexOf('\n', lineStart); end !== -1 && end < offset; end = text.indexOf('\n', lineStart)) {
+      line++;
+      lineStart = end + 1;
+    }
+    // Markdown escapes can make what was read differ from what is written.
+    const fix =
+      replace && text.startsWith(replace.from, offset) ? { column: offset - lineStart + 1, ...replace } : null;
+    issues.set(`${line} ${description.toLowerCase()}`, { type, description, evidence, line, fix });
+  }
+  return [...issues.values()];
+}

@@ -1,0 +1,68 @@
+import type { Block, Span } from './markdown.ts';
+
+/** A file or folder in a diagram. `text` is its name as drawn. */
+export interface TreeEntry extends Span {
+  comment: string;
+  children: TreeEntry[];
+}
+
+const LANGUAGES = new Set([
+  '',
+  'text',
+  'txt',
+  'plain',
+  'plaintext',
+  'tree',
+  'bash',
+  'sh',
+  'shell',
+  'console',
+  'markdown',
+]);
+const BRANCH = /[├└┣┗╰]|[|`+\\]--/;
+/** Boxes and arrows belong to flow charts. */
+const CHART = /[┌┐┘┤▼▲►]/;
+/** The drawing and any icon before a name, the name, and the rest. */
+const ROW = /^((?:[\s│├└─┬┣┗┃━╰|`+\\*]|-(?!\w)|\p{Extended_Pictographic}|\ufe0f)*)(\S*)(.*)$/u;
+/** What may follow a name. Other words after a single space make the row a phrase, or the name one with spaces. */
+const COMMENT = /^(?:$|\s{2}|\t|\s*(?:#|\/\/|<|←|→|[-—–(（:[*,+&]|\/\s|\p{Extended_Pictographic}))/u;
+
+/** The top entries of a directory diagram, drawn with lines or by indentation alone. None if the block is not one. */
+export function parseTree(block: Block): TreeEntry[] {
+  if (!looksLikeTree(block)) return [];
+  const top: TreeEntry[] = [];
+  const open: { column: number; entry: TreeEntry }[] = [];
+  for (const line of block.lines) {
+    const [, drawing = '', word = '', rest = ''] = ROW.exec(line.text) ?? [];
+    if (word === '' || /^(#|\/\/|[(←→—])(?!.*\/$)/.test(word)) continue;
+    const { name, comment } = splitRow(word, rest);
+    const branch = drawing.search(BRANCH);
+    // In a drawn tree, a row without a branch that is not at the margin continues a comment.
+    if (branch === -1 && /[│┃|]/.test(drawing)) continue;
+    const column = branch === -1 ? drawing.length : branch + 0.5;
+    while ((open.at(-1)?.column ?? -1) >= column) open.pop();
+    const parent = open.at(-1);
+    if (branch === -1 && parent && !Number.isInteger(parent.column)) continue;
+    const entry = { text: name, offset: line.offset + drawing.length, comment, children: [] };
+    (parent?.entry.children ?? top).push(entry);
+    open.push({ column, entry });
+  }
+  return top;
+}
+
+function splitRow(word: string, rest: string): { name: string; comment: string } {
+  if (word.endsWith('/') || /\.\w+$/.test(word) || COMMENT.test(rest)) {
+    return { name: word.replace(/[,:`]+$|\*\*$(?<!\/\*\*)|#.*/, ''), comment: rest };
+  }
+  const [more = ''] = rest.split(/\s{2}|\s[#(—←-]/);
+  return { name: word + more.trimEnd(), comment: rest.slice(more.length) };
+}
+
+function looksLikeTree({ language, lines }: Block): boolean {
+  const rows = lines.map((line) => line.text).filter((text) => text.trim() !== '');
+  if (rows.some((row) => CHART.test(row))) return false;
+  if (rows.some((row) => BRANCH.test(row.slice(0, ROW.exec(row)?.[1]?.length)))) return true;
+  const names = rows.filter((row) => /^\s*(?:- )?[^\s:]+(\/|\.\w+)(\s{2}|\s[#—←(-]\s?[^-\w]|\s#|\s*$)/.test(row));
+  const hasFolder = rows.some((row) => /^\s*(?:- )?\S+\/(\s|$)/.test(row));
+  return LANGUAGES.has(language) && hasFolder && names.length > 1 && names.length >= rows.length * 0.6;
+}

@@ -1,0 +1,110 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { LIMITS } from '../../../core/limits.ts';
+import { fields, git } from '../../../git/git.ts';
+
+/** The files of a working tree that git tracks or would track. Paths are relative to its root, which is ''. */
+export class Checkout {
+  readonly root: string;
+  readonly files: ReadonlySet<string>;
+  readonly folders = new Set(['']);
+  /** Files and folders by their last segment. A file is also listed without its extension, as imports name it. */
+  private readonly byName = new Map<string, string[]>();
+  private readonly stems = new Set<string>();
+  private readonly matches = new Map<string, string[]>();
+
+  static async open(root: string): Promise<Checkout> {
+    const args = ['ls-files', '-z', '-t', '--cached', '--deleted', '--others', '--exclude-standard'];
+    const entries = fields(await git({ cwd: root }, args));
+    // Each entry starts with a letter for its status. A repository inside this one ends in a slash.
+    const pathOf = (entry: string): string => entry.slice(2, entry.endsWith('/') ? -1 : undefined);
+    const files = new Set(entries.map(pathOf));
+    for (const entry of entries) if (entry.startsWith('R')) files.delete(pathOf(entry));
+    return new Checkout(root, files);
+  }
+
+  constructor(root: string, files: ReadonlySet<string>) {
+    this.root = root;
+    this.files = files;
+    for (const file of files) {
+      this.list(file);
+      const dot = file.lastIndexOf('.');
+      if (dot > file.lastIndexOf('/') + 1) {
+        this.stems.add(file.slice(0, dot));
+        this.list(file.slice(0, dot));
+      }
+      for (let folder = parentOf(file); !this.folders.has(folder); folder = parentOf(folder)) {
+        this.folders.add(folder);
+        this.list(folder);
+      }
+    }
+  }
+
+  /** Whatever lies below a submodule or a link cannot be seen from here, and counts as present. */
+  has(path: string): boolean {
+    if (this.folders.has(path) || this.stems.has(path)) return true;
+    return ancestry(path).some((each) => this.files.has(each));
+  }
+
+  /** The files and folders whose last segments are `path`. */
+  endingIn(path: string): string[] {
+    const named = this.byName.get(nameOf(path)) ?? [];
+    return named.filter((each) => each === path || each.endsWith(`/${path}`));
+  }
+
+  /** The files that a pattern matches. */
+  matching(pattern: RegExp): string[] {
+    const files = this.matches.get(pattern.source) ?? [...this.files].filter((file) => pattern.test(file));
+    this.matches.set(pattern.source, files);
+    return files;
+  }
+
+  /** A file that cannot be read, such as one outside a sparse checkout, is empty. */
+  read(file: string): string {
+    try {
+      const path = join(this.root, file);
+      return statSync(path).size > LIMITS.inputFileBytes ? '' : new TextDecoder().decode(readFileSync(path));
+    } catch {
+      return '';
+    }
+  }
+
+  private list(path: string): void {
+    const named = this.byName.get(nameOf(path));
+    if (named) named.push(path);
+    else this.byName.set(nameOf(path), [path]);
+  }
+}
+
+export function parentOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
+}
+
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
+/** The path and each folder above it, ending with the root. */
+export function ancestry(path: string): string[] {
+  const paths = [path];
+  for (let each = path; each !== ''; each = parentOf(each)) paths.push(parentOf(each));
+  return paths;
+}
+
+export function isInside(path: string, folder: string): boolean {
+  return folder === '' || path === folder || path.startsWith(`${folder}/`);
+}
+
+/** Where a path leads from each of the folders, leaving out what is outside the checkout. */
+export function resolveFrom(bases: readonly string[], path: string): string[] {
+  const paths = bases.map((base) => posix.join(base, path).replace(/^\.$|^\.\/$|\/$/, ''));
+  return paths.filter((each) => !isInside(each, '..') && !each.startsWith('/'));
+}
+
+const FOREIGN =
+  /(^|\/)(node_modules|vendor|third[_-]party|site-packages|_*fixtures?_*|testdata|templates?|archived?)\//;
+
+/** Whether a file is another project's, put away, or only material for tests and generators. */
+export function isForeign(file: string): boolean {
+  return FOREIGN.test(file);
+}

@@ -1,0 +1,144 @@
+import { fields, tryGit } from '../../../git/git.ts';
+import { type Checkout, isInside } from './checkout.ts';
+
+/** How far back removals are looked for. It bounds the time on a long history. */
+const COMMITS_SEARCHED = 2000;
+const MANIFEST_COMMITS_SEARCHED = 200;
+const MOVES_FOLLOWED = 8;
+/** Git calls two files a rename from 50% alike. Below this, it is too often a chance likeness to edit on. */
+const CERTAIN_SIMILARITY = 80;
+const COMMIT = /^[0-9a-f]{40,64}$/;
+
+/** A commit's id, or null for a change that is not committed yet. */
+export type Change = string | null;
+
+export interface Move {
+  to: string;
+  certain: boolean;
+}
+
+export interface RemovedLine {
+  file: string;
+  text: string;
+  change: Change;
+}
+
+interface Rename {
+  from: string;
+  to: string;
+  similarity: number;
+}
+
+/** What git remembers of a checkout. Without commits, or without their objects, it remembers nothing. */
+export class History {
+  private readonly checkout: Checkout;
+  private readonly renames = new Map<Change, Promise<Rename[]>>();
+  private removals: Promise<Map<string, Change>> | undefined;
+
+  constructor(checkout: Checkout) {
+    this.checkout = checkout;
+  }
+
+  async lastUpdated(file: string): Promise<string | null> {
+    const log = await this.ask(['log', '-1', '--no-show-signature', '--format=%aI %P', '--', `:(literal)${file}`]);
+    const [date, parent] = log.trim().split(' ');
+    if (!date) return null;
+    // The oldest commit of a shallow clone seems to add every file.
+    if (!parent && (await this.ask(['rev-parse', '--is-shallow-repository'])).trim() === 'true') return null;
+    return new Date(date).toISOString();
+  }
+
+  /** Each file that is gone, with the change that last removed it, newest first. */
+  removedFiles(): Promise<Map<string, Change>> {
+    this.removals ??= this.readRemovals();
+    return this.removals;
+  }
+
+  /** Where a removed file or folder is now, through however many renames. */
+  async follow(path: string): Promise<Move | null> {
+    const removed = [...(await this.removedFiles())];
+    let move: Move = { to: path, certain: true };
+    for (let step = 0; step < MOVES_FOLLOWED; step++) {
+      const gone = removed.filter(([file]) => isInside(file, move.to));
+      const change = gone[0]?.[1];
+      if (change === undefined) return null;
+      const files = gone.filter((entry) => entry[1] === change).length;
+      const next = destinationOf(move.to, files, await this.renamesIn(change));
+      if (!next) return null;
+      move = { to: next.to, certain: move.certain && next.certain };
+      if (this.checkout.has(move.to)) return move;
+    }
+    return null;
+  }
+
+  /** The lines taken out of these files, newest first. */
+  async removedLines(files: readonly string[]): Promise<RemovedLine[]> {
+    if (files.length === 0) return [];
+    const patch = ['-p', '-U0', '--relative', '--no-prefix', '--no-color', '--no-ext-diff', '--no-textconv'];
+    const paths = ['--', ...files.map((file) => `:(literal)${file}`)];
+    const log = ['log', `-${MANIFEST_COMMITS_SEARCHED}`, '--no-show-signature', '--format=%H'];
+    const patches = await Promise.all([
+      this.ask(['diff-index', ...patch, 'HEAD', ...paths]),
+      this.ask([...log, ...patch, ...paths]),
+    ]);
+    const lines: RemovedLine[] = [];
+    let change: Change = null;
+    let file = '';
+    for (const line of patches.join('\n').split('\n')) {
+      if (COMMIT.test(line)) change = line;
+      else if (line.startsWith('--- ')) file = line.slice(4).trimEnd();
+      else if (line.startsWith('-')) lines.push({ file, text: line.slice(1), change });
+    }
+    return lines;
+  }
+
+  private async readRemovals(): Promise<Map<string, Change>> {
+    const deleted = ['-r', '-z', '--relative', '--name-only', '--diff-filter=D'];
+    const commits = await this.ask(['rev-list', '--no-merges', `-${COMMITS_SEARCHED}`, 'HEAD', '--']);
+    const lists = await Promise.all([
+      this.ask(['diff-index', ...deleted, 'HEAD', '--']),
+      this.ask(['diff-tree', '--stdin', ...deleted], commits),
+    ]);
+    const removals = new Map<string, Change>();
+    let change: Change = null;
+    for (const field of lists.flatMap(fields)) {
+      if (COMMIT.test(field)) change = field;
+      else if (!removals.has(field) && !this.checkout.files.has(field)) removals.set(field, change);
+    }
+    return removals;
+  }
+
+  private renamesIn(change: Change): Promise<Rename[]> {
+    const compare = change === null ? ['diff-index', 'HEAD'] : ['diff-tree', '--no-commit-id', change];
+    const args = [...compare, '-r', '-z', '-M', '--relative', '--name-status', '--diff-filter=R', '--'];
+    const renames = this.renames.get(change) ?? this.ask(args).then(parseRenames);
+    this.renames.set(change, renames);
+    return renames;
+  }
+
+  private async ask(args: string[], input?: string): Promise<string> {
+    // A partial clone would otherwise download what it lacks.
+    const place = { cwd: this.checkout.root, env: { GIT_NO_LAZY_FETCH: '1' } };
+    return (await tryGit(place, ['-c', 'core.quotePath=false', ...args], input)).stdout;
+  }
+}
+
+function parseRenames(output: string): Rename[] {
+  const entries = [...output.matchAll(/R(\d+)\0([^\0]+)\0([^\0]+)\0/g)];
+  return entries.map(([, similarity, from = '', to = '']) => ({ from, to, similarity: Number(similarity) }));
+}
+
+/** A folder went where most of its `files` went, and certainly so if they all did. */
+function destinationOf(path: string, files: number, renames: readonly Rename[]): Move | null {
+  const own = renames.find((rename) => rename.from === path);
+  if (own) return { to: own.to, certain: own.similarity >= CERTAIN_SIMILARITY };
+  const arrivals = new Map<string, number>();
+  for (const { from, to } of renames.filter((rename) => isInside(rename.from, path))) {
+    const rest = from.slice(path.length);
+    if (!to.endsWith(rest)) continue;
+    const folder = to.slice(0, -rest.length);
+    arrivals.set(folder, (arrivals.get(folder) ?? 0) + 1);
+  }
+  const most = [...arrivals].find(([, arrived]) => arrived > files / 2);
+  return most ? { to: most[0], certain: most[1] === files } : null;
+}

@@ -1,0 +1,178 @@
+import { parse as parseJsonc } from 'jsonc-parser';
+import { parse as parseToml } from 'smol-toml';
+import { type Checkout, isInside, nameOf } from './checkout.ts';
+
+export type Ecosystem = 'npm' | 'python' | 'cargo' | 'go';
+
+/** A package or a runtime that a manifest asks for. */
+export interface Requirement {
+  name: string;
+  /** As the manifest has it. */
+  version: string;
+  /** The same as an npm range, where there is one. */
+  range: string;
+}
+
+export interface Manifest {
+  file: string;
+  ecosystem: Ecosystem;
+  /** The package's own name. */
+  name: string;
+  requirements: Requirement[];
+  scripts: string[];
+}
+
+type Contents = Partial<Pick<Manifest, 'name' | 'requirements' | 'scripts'>>;
+
+const READERS: [name: RegExp, Ecosystem, (text: string) => Contents][] = [
+  [/^package\.json$/, 'npm', readPackageJson],
+  [/^\.(nvmrc|node-version)$/, 'npm', (text) => readVersionFile('node', text)],
+  [/^(pyproject\.toml|Pipfile)$/, 'python', readPyproject],
+  [/requirements[\w.-]*\.(txt|in)$/, 'python', (text) => ({ requirements: text.split('\n').flatMap(fromPep508) })],
+  [/^\.python-version$/, 'python', (text) => readVersionFile('python', text)],
+  [/^Cargo\.toml$/, 'cargo', readCargoToml],
+  [/^go\.mod$/, 'go', readGoMod],
+];
+
+/** The manifests of the checkout. One that does not parse is left out: nothing can be said against it. */
+export function readManifests(checkout: Checkout): Manifest[] {
+  const manifests: Manifest[] = [];
+  for (const file of checkout.files) {
+    const name = nameOf(file);
+    const reader = READERS.find(([pattern]) => pattern.test(name));
+    if (!reader || isInside(file, 'node_modules') || file.includes('/node_modules/')) continue;
+    const [, ecosystem, read] = reader;
+    try {
+      manifests.push({ file, ecosystem, name: '', requirements: [], scripts: [], ...read(checkout.read(file)) });
+    } catch {}
+  }
+  return manifests;
+}
+
+/** One spelling for `Next.js` and `next`, or `Tailwind CSS` and `tailwindcss`. */
+export function packageKey(name: string): string {
+  return name
+    .toLowerCase()
+    .replace(/[^a-z0-9]/g, '')
+    .replace(/(?<=...)js$/, '');
+}
+
+/** A Go module goes by the last part of its path, as `github.com/go-chi/chi/v5` does by `chi`. */
+export function shortName(name: string): string {
+  return name.startsWith('@') ? name : nameOf(name.replace(/\/v\d+$/, ''));
+}
+
+function readPackageJson(text: string): Contents {
+  const json: unknown = parseJsonc(text);
+  const tables = ['dependencies', 'devDependencies', 'peerDependencies', 'optionalDependencies', 'engines', 'volta'];
+  const pairs = tables.flatMap((table) => entriesOf(at(json, table)));
+  const [manager, version] = textOf(at(json, 'packageManager')).split(/[@+]/);
+  if (manager) pairs.push([manager, version]);
+  return {
+    name: textOf(at(json, 'name')),
+    requirements: pairs.map(([name, range]) => ({ name, version: textOf(range), range: textOf(range) })),
+    scripts: entriesOf(at(json, 'scripts')).map(([name]) => name),
+  };
+}
+
+function readVersionFile(name: string, text: string): Contents {
+  return { requirements: [{ name, version: text.trim(), range: text.trim() }] };
+}
+
+function readPyproject(text: string): Contents {
+  const toml = parseToml(text);
+  const poetry = at(toml, 'tool', 'poetry');
+  const lists = [
+    at(toml, 'project', 'dependencies'),
+    at(toml, 'build-system', 'requires'),
+    at(toml, 'tool', 'uv', 'dev-dependencies'),
+    ...valuesOf(at(toml, 'project', 'optional-dependencies')),
+    ...valuesOf(at(toml, 'dependency-groups')),
+  ];
+  const tables = [
+    ...[poetry, ...valuesOf(at(poetry, 'group'))].map((group) => at(group, 'dependencies')),
+    at(poetry, 'dev-dependencies'),
+    at(toml, 'packages'),
+    at(toml, 'dev-packages'),
+  ];
+  const python = textOf(at(toml, 'project', 'requires-python'));
+  return {
+    name: textOf(at(toml, 'project', 'name') ?? at(poetry, 'name')),
+    requirements: [
+      ...[...lists.flatMap(valuesOf).map(textOf), python && `python${python}`].flatMap(fromPep508),
+      ...tables.flatMap(entriesOf).map(([name, value]) => fromPep440(name, versionOf(value))),
+    ],
+  };
+}
+
+/** Reads a line such as `uvicorn[standard]>=0.30; python_version > "3.9"`. */
+function fromPep508(line: string): Requirement[] {
+  const [, name, version = ''] = /^\s*(\w[\w.-]*)\s*(?:\[[^\]]*\])?([^;#\\]*)/.exec(line) ?? [];
+  return name ? [fromPep440(name, version.replace(/[()]/g, '').trim())] : [];
+}
+
+function fromPep440(name: string, version: string): Requirement {
+  const clauses = version.split(',').map((clause) => clause.replace(/\s/g, ''));
+  const range = clauses
+    .filter((clause) => !clause.startsWith('!='))
+    .map((clause) =>
+      clause
+        .replace(/^~=(\d+)\.(\d+)$/, '>=$1.$2 $1.x')
+        .replace(/^~=/, '~')
+        .replace(/^=+/, ''),
+    );
+  return { name, version, range: range.join(' ') };
+}
+
+function readCargoToml(text: string): Contents {
+  const toml = parseToml(text);
+  const sections = [toml, at(toml, 'workspace'), ...valuesOf(at(toml, 'target'))];
+  const tables = ['dependencies', 'dev-dependencies', 'build-dependencies'];
+  const crates = sections.flatMap((section) => tables.flatMap((table) => entriesOf(at(section, table))));
+  const requirements = crates.map(([name, value]) => {
+    const version = versionOf(value);
+    // To Cargo, a bare version is a caret range.
+    return { name, version, range: version.replace(/^(?=\d)/, '^').replaceAll(',', ' ') };
+  });
+  for (const section of sections) {
+    const oldest = textOf(at(section, 'package', 'rust-version'));
+    const edition = textOf(at(section, 'package', 'edition'));
+    if (oldest) requirements.push({ name: 'rust', version: oldest, range: `>=${oldest}` });
+    if (edition) requirements.push({ name: 'edition', version: edition, range: edition });
+  }
+  return { name: textOf(at(toml, 'package', 'name')), requirements };
+}
+
+function readGoMod(text: string): Contents {
+  const modules = [...text.matchAll(/^(?:require)?[ \t]*([\w-]+\.\S+) (v\d\S*)/gm)];
+  const releases = [...text.matchAll(/^(?:go |toolchain go)((\d+\.\d+)\S*)/gm)];
+  return {
+    name: /^module (\S+)/m.exec(text)?.[1] ?? '',
+    requirements: [
+      ...modules.map(([, name = '', version = '']) => ({ name, version, range: version.replace(/[-+].*/, '') })),
+      ...releases.map(([, version = '', range = '']) => ({ name: 'go', version, range })),
+    ],
+  };
+}
+
+/** TOML manifests give a version as a string, or in a table with other settings. */
+function versionOf(value: unknown): string {
+  return textOf(at(value, 'version') ?? value);
+}
+
+// A manifest is the project's own business: a key of an unexpected type is passed over, not refused.
+function at(value: unknown, ...keys: string[]): unknown {
+  return keys.reduce((parent, key) => entriesOf(parent).find(([name]) => name === key)?.[1], value);
+}
+
+function entriesOf(value: unknown): [string, unknown][] {
+  return typeof value === 'object' && value !== null ? Object.entries(value) : [];
+}
+
+function valuesOf(value: unknown): unknown[] {
+  return entriesOf(value).map(([, each]) => each);
+}
+
+function textOf(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}

@@ -1,0 +1,35 @@
+import type { Document } from '../read/documents.ts';
+import type { Setting } from '../read/markdown.ts';
+import { ancestry, type Checkout, parentOf, resolveFrom } from '../repository/checkout.ts';
+import type { Manifest } from '../repository/manifests.ts';
+
+/** A document, and what it is checked against. */
+export interface Context {
+  document: Document;
+  checkout: Checkout;
+  manifests: Manifest[];
+}
+
+const MOST_BASES = 24;
+
+/** The document's own folder, then each one above it. */
+export function homeFolders({ document }: Context): string[] {
+  return ancestry(document.folder);
+}
+
+/** The folders that a piece of text may take for granted: those named above or before it, nearest first. */
+export function namedFolders(context: Context, setting: Setting, before = ''): string[] {
+  const folders: string[] = [];
+  for (const label of [...setting.headings, ...setting.leads, before]) {
+    for (const [word] of label.matchAll(/[\p{L}\p{N}_.@[\]/-]+/gu)) {
+      const bases = [...folders.slice(0, MOST_BASES), ...homeFolders(context)];
+      const spellings = [word, word.toLowerCase()].map((each) => each.replace(/^\/|\.$/g, ''));
+      const paths = spellings.flatMap((each) => (each ? resolveFrom(bases, each) : []));
+      const folder = paths.find((path) => context.checkout.folders.has(path));
+      const file = paths.find((path) => context.checkout.files.has(path));
+      if (folder) folders.unshift(folder);
+      else if (file && word.includes('/')) folders.unshift(parentOf(file));
+    }
+  }
+  return [...new Set(folders)].slice(0, MOST_BASES);
+}

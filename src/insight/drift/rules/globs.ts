@@ -1,0 +1,33 @@
+import picomatch from 'picomatch';
+import type { Sentence, Span } from '../read/markdown.ts';
+import { stanceOn } from '../read/wording.ts';
+import type { PathSuspect } from '../suspect.ts';
+import { type Context, homeFolders } from './context.ts';
+import { hasUsualTop, isOutput, isPlaceholder, kindOf, topOf } from './path-shape.ts';
+
+const GLOB = /^(?![@/])(?=.*\*)(?=.*[a-z])(?=.*[./])[\w.*{},/-]{1,200}$/;
+/** More would let a pattern take exponential time. */
+const MOST_STARS = 8;
+
+/** A suspect, if a code span is a glob that matches no file, from any folder. */
+export function checkGlob(span: Span, sentence: Sentence, context: Context): PathSuspect | null {
+  const path = span.text.replace(/^\.\/|\/$/g, '');
+  if (!GLOB.test(path) || path.split('*').length > MOST_STARS || /\{[^,]*\}|\.\./.test(path)) return null;
+  // `Acme.Core.*` is a namespace.
+  if (!path.includes('/') && kindOf(path) === 'other' && !path.startsWith('*.')) return null;
+  const stance = stanceOn(span, sentence);
+  if (stance === 'absent' || isOutput(path) || matchOf(path, context.checkout.files) !== undefined) return null;
+  const bases = homeFolders(context);
+  const suspect = { kind: 'path', form: 'glob', offset: span.offset, written: span.text, path, bases } as const;
+  const ours = hasUsualTop(path) || context.checkout.folders.has(topOf(path));
+  const isRule = (ours || kindOf(path) === 'source') && stance === 'present' && !isPlaceholder(path);
+  return { ...suspect, floating: true, proof: isRule ? 'unless-in-code' : 'if-removed' };
+}
+
+/** The first of the files that the glob matches, or that lies in a folder that it matches. */
+export function matchOf(glob: string, files: Iterable<string>): string | undefined {
+  const matches = picomatch([`**/${glob}`, `**/${glob}/**`], { dot: true });
+  const [longest = ''] = glob.split(/\{.*\}|\/?\*+\/?/).sort((a, b) => b.length - a.length);
+  for (const file of files) if (file.includes(longest) && matches(file)) return file;
+  return undefined;
+}

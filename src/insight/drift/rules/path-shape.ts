@@ -1,0 +1,84 @@
+import { nameOf } from '../repository/checkout.ts';
+
+const words = (list: string): Set<string> => new Set(list.split(/\s+/));
+
+/** Files that people write. Programs seldom make them at run time. */
+const SOURCE = words(`ts tsx mts cts js jsx mjs cjs vue svelte astro py pyi go rs java kt kts scala rb php cs fs swift
+  c cc cpp h hpp dart ex exs erl hs lua zig sh bash ps1 bat sql proto graphql prisma sol tf css scss less erb md mdx mdc rst`);
+const DATA = words(`json jsonc json5 jsonl yaml yml toml ini cfg conf xml html txt csv lock mod gradle properties ipynb
+  example sample template mk nix pkl csproj plist`);
+
+/** Folders that hold a project's own files, so that a path starting with one is meant as a path of this project. */
+const USUAL_TOP = words(`src lib libs app apps packages docs doc test tests scripts cmd internal pkg crates config
+  components services utils server client backend frontend tools examples .github`);
+
+/** Made by builds, installs and runs, whether or not git is told to ignore them. */
+const OUTPUT = words(`node_modules dist build out target coverage htmlcov venv .venv __pycache__ .next .nuxt .git .cache
+  tmp temp logs .ctxd`);
+const LOCAL_FILE = /(^|\/)\.env(?!\.(example|sample|template))|\.local(\.|$)|\.(log|db|sqlite3?|pid|exe|pem|key)$/;
+
+const PLACEHOLDER = new RegExp(
+  [
+    String.raw`\.\.\.|path/to|\bX{1,3}\b|xxx|xyz|YYYY|NNN|\bv?N\b`,
+    '(?<![a-zA-Z])(?:[Ff]oo|bar(?=\\.|$)|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific|something)(?![a-z])',
+    '(?:^|/)(?:test_)?(?:[Ff]ile|filename|[Ee]xample|name|x|[Cc]omponent|feature|module|dir|script)(?:\\.|$)',
+    '(?:[a-z]Name|[-_]name)(?:[./]|$)|[Cc]amelCase|PascalCase|snake_case|kebab-case',
+  ].join('|'),
+);
+const PATH_CHARACTERS = /^[\p{L}\p{N}_.@+()[\]/-]+$/u;
+const PRODUCT =
+  /^(?:node|next|nuxt|vue|react|express|nest|angular|ember|alpine|solid|three|chart|d3|p5|sql|highlight|moment|day|auth|nextauth|passport|ethers|web3|discord|pdf|video|tensorflow)\.js$/i;
+const HOST = /^(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|in|co|cn|sh|rs|land)\//;
+/** A line number, an anchor, a test's name or a symbol. */
+const POSITION = /(?<=\.\w+)(?::[\w:,.()~–-]*|#.*)$/;
+
+export type FileKind = 'source' | 'data' | 'other';
+
+export function kindOf(path: string): FileKind {
+  const extension = /[^/]\.(\w+)$/.exec(path)?.[1] ?? '';
+  if (SOURCE.has(extension)) return 'source';
+  return DATA.has(extension) ? 'data' : 'other';
+}
+
+/** The relative path that a text spells, or null if it is no such thing: a URL, a route, an alias, an expression. */
+export function toPath(text: string): string | null {
+  const path = text
+    .replace(POSITION, '')
+    .replaceAll('\\', '/')
+    .replace(/^(\.\/)+|\/$/g, '');
+  const unusable = /^[/@-]|^[./]*$|\/\/|\w\(/.test(path) || HOST.test(path);
+  return PATH_CHARACTERS.test(path) && !unusable ? path : null;
+}
+
+export function isPlaceholder(path: string): boolean {
+  // Brackets are real in the routes of Next.js and its like, and stand for a blank anywhere else.
+  return PLACEHOLDER.test(path) || (path.includes('[') && !/(^|\/)(app|pages|routes)\//.test(path));
+}
+
+export function isOutput(path: string): boolean {
+  return LOCAL_FILE.test(path) || path.split('/').some((segment) => OUTPUT.has(segment));
+}
+
+export function hasUsualTop(path: string): boolean {
+  return USUAL_TOP.has(topOf(path));
+}
+
+/** Such as `Node.js`. */
+export function isProduct(path: string): boolean {
+  return PRODUCT.test(nameOf(path)) && !hasUsualTop(path);
+}
+
+/** Such as `other-project/src/main.rs`, where a usual top folder stands below one that is not here. */
+export function looksLikeAnotherProject(path: string): boolean {
+  return !hasUsualTop(path) && /^[^.][^/]*\/(.*\/)?(src|scripts|docs|packages)\//.test(path);
+}
+
+/** Such as `.d.ts` or `a.ts/b.ts`: shaped like a file, but a suffix or a choice. */
+export function isLookalike(path: string): boolean {
+  const isChoice = path.split('/').some((segment, index, all) => index < all.length - 1 && kindOf(segment) !== 'other');
+  return isChoice || (/^[._]/.test(path) && !path.includes('/'));
+}
+
+export function topOf(path: string): string {
+  return path.split('/', 1)[0] ?? '';
+}

@@ -1,0 +1,142 @@
+import { listed } from '../../../core/text.ts';
+import type { Span } from '../read/markdown.ts';
+import type { Words } from '../read/shell.ts';
+import { ancestry, nameOf, parentOf } from '../repository/checkout.ts';
+import type { NameSuspect } from '../suspect.ts';
+import type { Context } from './context.ts';
+import { isPlaceholder } from './path-shape.ts';
+
+/** A file that defines tasks. */
+interface TaskFile {
+  file: string;
+  defines: (name: string) => boolean;
+}
+
+interface Runner {
+  noun: string;
+  fileName: string;
+  files: (context: Context) => TaskFile[];
+  /** The task that a line of such a file defines. */
+  namesIn: (line: string) => string[];
+}
+
+const words = (list: string): Set<string> => new Set(list.split(/\s+/));
+
+/** Where `run` may be left out, these are the package manager's own commands. */
+const BUILT_IN =
+  words(`add approve-builds audit bin cache catalog check ci config constraints create dedupe deploy dlx doctor
+  env exec explain fetch global help i import info init install licenses link list ll login logout ls node npm outdated
+  pack patch patch-commit plugin pm prune publish rebuild recursive remove repl rm root self-update set setup store
+  uninstall unlink up update upgrade upgrade-interactive version view whoami why workspace workspaces x`);
+/** Programs whose package has another name. */
+const PROGRAMS = words('tsc changeset ng nest sv svelte-kit tauri biome playwright');
+const FLAGS_WITH_VALUE = words('--filter -F --prefix -C --dir --cwd -w --workspace -f --file -j --directory');
+/** Words that follow `make` and `just` in English. */
+const ENGLISH = words('sure a an the it this that them your changes use do works');
+const TASK_NAME = /^[a-z][\w:.-]*(?<![:.])$/i;
+
+const SCRIPTS: Runner = {
+  noun: 'script',
+  fileName: 'package.json',
+  files: ({ manifests }) =>
+    manifests
+      .filter(({ file }) => nameOf(file) === 'package.json')
+      .map(({ file, scripts }) => ({ file, defines: (name) => scripts.includes(name) })),
+  namesIn: (line) => /^\s*"([^"]+)"\s*:\s*"(?![\^~]?\d)/.exec(line)?.slice(1) ?? [],
+};
+
+const TARGETS: Runner = {
+  noun: 'make target',
+  fileName: 'Makefile',
+  files: (context) => taskFiles(context, /(^|\/)(GNUm|[Mm])akefile[\w.]*$|\.mk$/, TARGETS),
+  namesIn: (line) => /^(?!\.PHONY)([^\s#:=][^#:=]*):(?!:?=)/.exec(line)?.[1]?.trim().split(/\s+/) ?? [],
+};
+
+const RECIPES: Runner = {
+  noun: 'just recipe',
+  fileName: 'justfile',
+  files: (context) => taskFiles(context, /(^|\/)\.?justfile$|\.just$/i, RECIPES),
+  namesIn: (line) => /^(?:alias |mod\?? |@)?([\w-]+)(?=.*:|$| ['"])/.exec(line)?.slice(1) ?? [],
+};
+
+/** The scripts, make targets and just recipes that a command runs from one of `folders`, and that nothing defines. */
+export function checkTasks([program, ...args]: Words, folders: string[], context: Context): NameSuspect[] {
+  const operands = args.filter(
+    (arg, index) => !/^-|=/.test(arg.text) && !FLAGS_WITH_VALUE.has(args[index - 1]?.text ?? ''),
+  );
+  // With a flag or a workspace, the task may be any package's.
+  const anywhere = args.some(
+    (arg) => FLAGS_WITH_VALUE.has(arg.text.replace(/=.*/, '')) || /^(-r|--recursive|--workspaces)$/.test(arg.text),
+  );
+  const check = (runner: Runner, task: Span | undefined): NameSuspect[] =>
+    task && TASK_NAME.test(task.text) ? checkTask(runner, task, anywhere ? null : folders, context) : [];
+  if (program.text === 'make' || program.text === 'just') {
+    if (operands.some((operand) => ENGLISH.has(operand.text)) || isGenerated(context)) return [];
+    return check(program.text === 'make' ? TARGETS : RECIPES, operands[0]);
+  }
+  return check(SCRIPTS, scriptOf(program.text, operands, context));
+}
+
+function scriptOf(manager: string, [first, second]: Span[], context: Context): Span | undefined {
+  if (!first || !['npm', 'pnpm', 'yarn', 'bun'].includes(manager)) return undefined;
+  const explicit = first.text === 'run' || first.text === 'run-script';
+  const script = explicit ? second : first;
+  if (manager === 'npm') {
+    const hasDefault = first.text === 'start' && context.checkout.endingIn('server.js').length > 0;
+    return explicit || (['test', 'start'].includes(first.text) && !hasDefault) ? script : undefined;
+  }
+  if (!script || (!explicit && BUILT_IN.has(script.text))) return undefined;
+  if (manager === 'bun' && !explicit && ['test', 'build'].includes(script.text)) return undefined;
+  // These three also run files and the programs of dependencies.
+  const isProgram = context.manifests.some(({ requirements }) =>
+    requirements.some(({ name }) => name.split(/[@/]|-cli$/).includes(script.text)),
+  );
+  return isProgram || PROGRAMS.has(script.text) || /\.[cm]?[jt]sx?$/.test(script.text) ? undefined : script;
+}
+
+function checkTask(runner: Runner, task: Span, folders: string[] | null, context: Context): NameSuspect[] {
+  const all = runner.files(context);
+  const isNear = ({ file }: TaskFile): boolean =>
+    !folders || folders.some((folder) => ancestry(folder).includes(parentOf(file)));
+  const near = all.filter(isNear);
+  if (near.some(({ defines }) => defines(task.text))) return [];
+  const files = (near.length > 0 ? near : all).map(({ file }) => file);
+  const doubtful = isPlaceholder(task.text) || all.some(({ defines }) => defines(task.text));
+  if (doubtful && near.length === 0) return [];
+  return [
+    {
+      kind: 'name',
+      type: 'dead-rule',
+      offset: task.offset,
+      name: task.text,
+      description: `The ${runner.noun} \`${task.text}\` does not exist`,
+      evidence: files.length > 0 ? `Not defined in ${listed(files, 3)}` : `There is no ${runner.fileName}`,
+      files,
+      declares: (line) => runner.namesIn(line).includes(task.text),
+      proof: doubtful ? 'if-removed' : 'sure',
+    },
+  ];
+}
+
+function taskFiles({ checkout }: Context, pattern: RegExp, runner: Runner): TaskFile[] {
+  return checkout.matching(pattern).map((file) => {
+    const lines = checkout.read(file).split(/\r?\n/);
+    const names = lines.flatMap(runner.namesIn);
+    // What an included file that is not here defines cannot be known.
+    const includes = lines.map((line) => /^-?include\s+(?!\S*\.env)(\S+)/.exec(line)?.[1]);
+    const open = includes.some((path) => path && checkout.endingIn(nameOf(path)).length === 0);
+    return { file, defines: (name) => open || names.some((each) => each === name || fitsPattern(name, each)) };
+  });
+}
+
+/** For a target such as `test-%` or `build-$(OS)`. */
+function fitsPattern(name: string, target: string): boolean {
+  const [start = '', ...rest] = target.split(/%|\$[({].*[)}]/);
+  const end = rest.at(-1);
+  return end !== undefined && (target === '%' || start + end !== '') && name.startsWith(start) && name.endsWith(end);
+}
+
+/** CMake and Autotools write the Makefile. */
+function isGenerated({ checkout }: Context): boolean {
+  return ['CMakeLists.txt', 'configure.ac', 'Makefile.PL'].some((file) => checkout.files.has(file));
+}

@@ -1,0 +1,110 @@
+import type { Block } from '../read/markdown.ts';
+import type { TreeEntry } from '../read/tree.ts';
+import { stanceBetween, stanceOfSetting } from '../read/wording.ts';
+import { type Checkout, isInside, nameOf, resolveFrom } from '../repository/checkout.ts';
+import type { PathSuspect, Proof } from '../suspect.ts';
+import { type Context, homeFolders, namedFolders } from './context.ts';
+import { hasUsualTop, isOutput, isPlaceholder, kindOf, toPath } from './path-shape.ts';
+
+/** Below this share of entries found, a diagram shows something else: another project, an output, a pattern. */
+const LEAST_FOUND = 1 / 3;
+/** It takes more to place a diagram in a folder that nothing in the text names. */
+const LEAST_FOUND_UNNAMED = 2 / 3;
+const MOST_ROOTS = 200;
+
+/** A way to lay a diagram over the checkout. */
+interface Fit {
+  entries: TreeEntry[];
+  base: string;
+  found: number;
+}
+
+/** The entries of a directory diagram that are not there. A missing folder stands for everything in it. */
+export function checkTree(top: TreeEntry[], block: Block, context: Context): PathSuspect[] {
+  const stance = stanceOfSetting(block);
+  if (stance === 'absent') return [];
+  const bases = [...homeFolders(context), ...namedFolders(context, block)];
+  const whole = bestFit(top, bases, context);
+  // Several roots in one block need not share a parent.
+  const apart = top.length > 1 && top.every((entry) => entry.children.length > 0);
+  const fits = apart ? top.map((entry) => bestFit([entry], [whole.base, ...bases], context)) : [whole];
+  return fits.flatMap((fit) => {
+    const missing = missingFrom(fit.entries, fit.base, context.checkout);
+    const share = fit.found / (fit.found + missing.length);
+    const isNamed =
+      bases.includes(fit.base) || fit.entries === top || top.some((entry) => pathOf(entry) === nameOf(fit.base));
+    const isOurs =
+      share >= (isNamed ? LEAST_FOUND : LEAST_FOUND_UNNAMED) ||
+      (apart && whole.found > 0) ||
+      top.some(({ text }) => text === 'src/');
+    return stance === 'present' && isOurs
+      ? missing
+      : missing.map((each) => ({ ...each, proof: 'if-removed' as const }));
+  });
+}
+
+/** The first row may be a real folder or only the project's name, and the diagram may start at any depth. */
+function bestFit(top: TreeEntry[], bases: string[], { checkout }: Context): Fit {
+  const [first] = top;
+  const labelled = first && top.length === 1 && first.children.length > 0;
+  const readings = labelled ? [top, first.children] : [top];
+  const fits = readings.flatMap((entries) => {
+    const roots = new Set([...bases, ...entries.flatMap((entry) => parentsOf(entry, checkout)).slice(0, MOST_ROOTS)]);
+    return [...roots].map((base) => ({ entries, base, found: countFound(entries, base, checkout) }));
+  });
+  const best = fits.reduce((leader, fit) => (fit.found > leader.found ? fit : leader));
+  // One chance likeness, such as an `index.ts`, does not move a `src/` that is gone to some other folder.
+  const keepsLabel = labelled && best.found <= 1 && hasUsualTop(first.text);
+  return keepsLabel ? (fits.find((fit) => fit.entries === top && fit.found === best.found) ?? fits[0] ?? best) : best;
+}
+
+function parentsOf(entry: TreeEntry, checkout: Checkout): string[] {
+  const path = pathOf(entry);
+  return path === null ? [] : checkout.endingIn(path).map((each) => each.slice(0, -path.length).replace(/\/$/, ''));
+}
+
+function countFound(entries: TreeEntry[], base: string, checkout: Checkout): number {
+  let found = 0;
+  for (const entry of entries) {
+    const place = placeOf(entry, base);
+    if (place !== undefined && checkout.has(place)) found += 1 + countFound(entry.children, place, checkout);
+  }
+  return found;
+}
+
+function missingFrom(entries: TreeEntry[], base: string, checkout: Checkout): PathSuspect[] {
+  return entries.flatMap((entry): PathSuspect[] => {
+    const path = pathOf(entry);
+    const place = placeOf(entry, base);
+    if (path === null || place === undefined || isOutput(path)) return [];
+    // What hangs below a file is its contents.
+    if (checkout.has(place)) return checkout.folders.has(place) ? missingFrom(entry.children, place, checkout) : [];
+    // Git cannot hold an empty folder.
+    if (stanceBetween('', entry.comment) === 'absent' || /\(.*\bempty\)/i.test(entry.comment)) return [];
+    const deeper = checkout.endingIn(path).some((each) => isInside(each, base));
+    const proof = deeper && base !== '' ? 'if-removed' : proofFor(entry, place);
+    const { offset, text: written } = entry;
+    return [{ kind: 'path', form: 'tree', offset, written, path, bases: [base], floating: false, proof }];
+  });
+}
+
+function proofFor(entry: TreeEntry, place: string): Proof {
+  const made = /generated|created|runtime|output|example|e\.g\.|自动|生成/i.test(entry.comment);
+  if (made || isPlaceholder(place) || stanceBetween('', entry.comment) === 'possible') return 'if-removed';
+  const isFolder = entry.text.endsWith('/') || entry.children.length > 0;
+  if (kindOf(place) === 'source' || (isFolder && holdsSource(entry))) return 'sure';
+  return isFolder || kindOf(place) === 'data' || /^\.|file$/.test(entry.text) ? 'unless-in-code' : 'if-removed';
+}
+
+function holdsSource(entry: TreeEntry): boolean {
+  return entry.children.some((child) => kindOf(child.text) === 'source' || holdsSource(child));
+}
+
+function pathOf(entry: TreeEntry): string | null {
+  return toPath(entry.text.replace(/^\//, ''));
+}
+
+function placeOf(entry: TreeEntry, base: string): string | undefined {
+  const path = pathOf(entry);
+  return path === null ? undefined : resolveFrom([base], path)[0];
+}

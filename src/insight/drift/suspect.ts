@@ -1,0 +1,54 @@
+import type { IssueType } from './report.ts';
+
+/**
+ * What it takes to report a mention of something that is not there.
+ * - `sure`: nothing more.
+ * - `unless-in-code`: git shows its removal, or no code names it. Code names the files that it makes at run time.
+ * - `if-removed`: git shows its removal. The mention could as well be an example, or no reference at all.
+ */
+export type Proof = 'sure' | 'unless-in-code' | 'if-removed';
+
+/** An issue before it is given its line. `offset` is its place in the document's text. */
+export interface Finding {
+  kind: 'finding';
+  type: IssueType;
+  offset: number;
+  description: string;
+  evidence: string;
+  /** The text at `offset`, and what certainly belongs there. */
+  replace?: { from: string; to: string };
+}
+
+/** A path or glob that matches nothing. */
+export interface PathSuspect {
+  kind: 'path';
+  form: 'inline' | 'link' | 'import' | 'tree' | 'glob';
+  offset: number;
+  /** As it stands in the text. */
+  written: string;
+  /** With forward slashes, and without `./`, a last slash or a line number. */
+  path: string;
+  /** The folders that it may be relative to, likeliest first. The root is ''. */
+  bases: string[];
+  /** Whether it may also be relative to a folder that the text does not name. */
+  floating: boolean;
+  /** The prose around it. */
+  nearby?: string;
+  proof: Proof;
+}
+
+/** A script, target, tool or package that nothing declares. */
+export interface NameSuspect {
+  kind: 'name';
+  type: IssueType;
+  offset: number;
+  name: string;
+  description: string;
+  evidence: string;
+  /** The files that would declare it, and the name that one of their lines declares. */
+  files: string[];
+  declares: (line: string) => boolean;
+  proof: Proof;
+}
+
+export type Suspect = Finding | PathSuspect | NameSuspect;

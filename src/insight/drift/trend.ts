@@ -1,0 +1,25 @@
+import { z } from 'zod';
+import { readIfPresent } from '../../files/read.ts';
+import { SEVERITIES } from './report.ts';
+import { type DriftRun, runsFile } from './runs.ts';
+
+// Apart from runs.ts, so that `ctxd drift` does not load zod only to write a line.
+const driftRun = z.object({
+  at: z.iso.datetime(),
+  file: z.string().nullable(),
+  files: z.number(),
+  issues: z.number(),
+  severity: z.enum(SEVERITIES),
+});
+
+/** The recorded runs, oldest first. A damaged line is passed over. */
+export function readDriftRuns(dataDir: string): DriftRun[] {
+  const lines = readIfPresent(runsFile(dataDir))?.split('\n') ?? [];
+  return lines.flatMap((line) => {
+    try {
+      return [driftRun.parse(JSON.parse(line))];
+    } catch {
+      return [];
+    }
+  });
+}
