@@ -3,6 +3,7 @@ import { type Document, readDocuments } from './read/documents.ts';
 import { parseTree } from './read/tree.ts';
 import { type DriftIssue, type DriftReport, severityOf } from './report.ts';
 import { Checkout } from './repository/checkout.ts';
+import { Dependencies } from './repository/dependencies.ts';
 import { History } from './repository/history.ts';
 import { readManifests } from './repository/manifests.ts';
 import { checkInlineCommands, checkShellBlock } from './rules/commands.ts';
@@ -24,7 +25,8 @@ export async function checkDrift(root: string, file?: string): Promise<DriftRepo
   const history = new History(checkout);
   const documents = readDocuments(checkout, file);
   const manifests = documents.length > 0 ? readManifests(checkout) : [];
-  const suspects = documents.map((document) => suspectsIn({ document, checkout, manifests }));
+  const dependencies = new Dependencies(manifests);
+  const suspects = documents.map((document) => suspectsIn({ document, checkout, manifests, dependencies }));
   const [findings, dates] = await Promise.all([judge(suspects.flat(), checkout, history), datesOf(documents, history)]);
   return documents.map((document, index) => {
     const proved = suspects[index]?.flatMap((suspect) => findings.get(suspect) ?? []);

@@ -60,7 +60,7 @@ function wordFor(suspect: PathSuspect | NameSuspect): string {
 }
 
 function proveName(suspect: NameSuspect, lines: RemovedLine[]): Finding | null {
-  const line = lines.find(({ file, text }) => suspect.files.includes(file) && suspect.declares(text));
+  const line = lines.find(({ file, text }) => suspect.declares(text) && suspect.files.includes(file));
   return line ? findingFor(suspect, `Removed from ${line.file} ${when(line.change)}`) : null;
 }
 
@@ -85,8 +85,12 @@ async function provePath(
   return { ...finding, replace: replacement(suspect, removal, move) };
 }
 
-function removalOf({ bases, path, floating }: PathSuspect, removed: Map<string, Change>): Removal | null {
-  const candidates = [...removed].filter(([file]) => file.includes(nameOf(path)));
+function removalOf({ bases, path, written, floating }: PathSuspect, removed: Map<string, Change>): Removal | null {
+  // `Acme.Core` is a name in code, though a folder may once have had it.
+  const mayBeFolder = written.includes('/') || !path.includes('.');
+  const candidates = [...removed].filter(([file]) =>
+    mayBeFolder ? file.includes(nameOf(path)) : nameOf(file) === path,
+  );
   for (const base of bases) {
     const [place] = resolveFrom([base], path);
     const entry = candidates.find(([file]) => place !== undefined && isInside(file, place));

@@ -3,6 +3,7 @@ import type { Block, Span } from './markdown.ts';
 /** A file or folder in a diagram. `text` is its name as drawn. */
 export interface TreeEntry extends Span {
   comment: string;
+  commentOffset: number;
   children: TreeEntry[];
 }
 
@@ -43,7 +44,8 @@ export function parseTree(block: Block): TreeEntry[] {
     while ((open.at(-1)?.column ?? -1) >= column) open.pop();
     const parent = open.at(-1);
     if (branch === -1 && parent && !Number.isInteger(parent.column)) continue;
-    const entry = { text: name, offset: line.offset + drawing.length, comment, children: [] };
+    const commentOffset = line.offset + line.text.length - comment.length;
+    const entry = { text: name, offset: line.offset + drawing.length, comment, commentOffset, children: [] };
     (parent?.entry.children ?? top).push(entry);
     open.push({ column, entry });
   }

@@ -58,7 +58,7 @@ const UNCERTAIN = phrases(
 );
 
 const PAST_SECTION = phrases(
-  'changelog, history, removed, deleted, renamed, migration notes?, (?:recent|latest|previous) (?:changes|updates?)',
+  '^#+\\W*(?:\\w+ )?(?:change ?log|history)\\W*$, removed, deleted, renamed, migration notes?, (?:recent|latest|previous) (?:changes|updates?)',
   "anti-?patterns?, don'ts, forbidden, avoid, do not use, old (?:name|path), 变更记录, 更新日志",
 );
 const POSSIBLE_SECTION = phrases(

@@ -49,19 +49,6 @@ export function readManifests(checkout: Checkout): Manifest[] {
   return manifests;
 }
 
-/** One spelling for `Next.js` and `next`, or `Tailwind CSS` and `tailwindcss`. */
-export function packageKey(name: string): string {
-  return name
-    .toLowerCase()
-    .replace(/[^a-z0-9]/g, '')
-    .replace(/(?<=...)js$/, '');
-}
-
-/** A Go module goes by the last part of its path, as `github.com/go-chi/chi/v5` does by `chi`. */
-export function shortName(name: string): string {
-  return name.startsWith('@') ? name : nameOf(name.replace(/\/v\d+$/, ''));
-}
-
 function readPackageJson(text: string): Contents {
   const json: unknown = parseJsonc(text);
   const tables = ['dependencies', 'devDependencies', 'peerDependencies', 'optionalDependencies', 'engines', 'volta'];

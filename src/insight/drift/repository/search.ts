@@ -11,6 +11,7 @@ const NOT_CODE = [
   '*-lock.yaml',
   '*go.sum',
   '*.svg',
+  '*ignore',
   '*.map',
 ];
 

@@ -17,6 +17,8 @@ interface Shell {
   folders: string[];
   /** Whether it has entered a folder that is not in the checkout. */
   lost: boolean;
+  /** Whether it has just cloned, so that the next `cd` enters the checkout itself. */
+  cloned: boolean;
   /** What its commands have made. */
   made: string[];
 }
@@ -53,7 +55,7 @@ export function checkInlineCommands(sentence: Sentence, context: Context): Comma
 }
 
 function startShell(named: string[], context: Context): Shell {
-  return { folders: [...new Set([...homeFolders(context), ...named])], lost: false, made: [] };
+  return { folders: [...new Set([...homeFolders(context), ...named])], lost: false, cloned: false, made: [] };
 }
 
 /** A comment mostly says what the command does, so "deleted" or "creates" in it says nothing about the command. */
@@ -64,6 +66,7 @@ function stanceOfComment(comment: string): Stance {
 
 function checkCommand(words: Words, shell: Shell, stance: Stance, context: Context): CommandSuspect[] {
   const [program, ...args] = words;
+  if (program.text === 'git' && args[0]?.text === 'clone') shell.cloned = true;
   if (program.text === 'cd') return changeFolder(args[0], shell, stance, context);
   if (shell.lost || stance === 'absent') return [];
   if (MAKER.test(program.text)) {
@@ -83,11 +86,11 @@ function checkCommand(words: Words, shell: Shell, stance: Stance, context: Conte
 /** A file that is run or read must be there. Any other argument may as well be an output or an example. */
 function checkFiles(words: Words, shell: Shell, stance: Stance, context: Context): PathSuspect[] {
   const [program, ...args] = words;
-  const first = args.find((arg) => !/^-|^run$/.test(arg.text));
+  const first = args.find((arg) => !/^-|^(run|build)$/.test(arg.text));
   const isNeeded = (word: Span, index: number): boolean => {
     if (word === program) return kindOf(word.text) === 'source';
     if (words[index - 1]?.text === '-r') return program.text.startsWith('pip');
-    if (word !== first || (/test/.test(args[0]?.text ?? '') && args[0] !== first)) return false;
+    if (word !== first || args[0]?.text === '--test') return false;
     return program.text === 'cp' || (INTERPRETER.test(program.text) && kindOf(word.text) === 'source');
   };
   return words.flatMap((word, index) => {
@@ -105,7 +108,8 @@ function changeFolder(target: Span | undefined, shell: Shell, stance: Stance, co
   const entered = near.length > 0 ? near : checkout.endingIn(target.text.replace(/\/$/, ''));
   // A block often lists alternatives, each run from the top, so the earlier folders stay in play.
   shell.folders = [...new Set([...entered.slice(0, 1), ...shell.folders])];
-  shell.lost = entered.length === 0;
+  shell.lost = entered.length === 0 && !shell.cloned;
+  shell.cloned = false;
   if (!shell.lost || shell.made.length > 0) return [];
   const suspect = checkPath(target, shell.folders, stance, context);
   return suspect ? [suspect] : [];

@@ -1,6 +1,7 @@
 import type { Document } from '../read/documents.ts';
 import type { Setting } from '../read/markdown.ts';
-import { ancestry, type Checkout, parentOf, resolveFrom } from '../repository/checkout.ts';
+import { ancestry, type Checkout, nameOf, parentOf, resolveFrom } from '../repository/checkout.ts';
+import type { Dependencies } from '../repository/dependencies.ts';
 import type { Manifest } from '../repository/manifests.ts';
 
 /** A document, and what it is checked against. */
@@ -8,6 +9,7 @@ export interface Context {
   document: Document;
   checkout: Checkout;
   manifests: Manifest[];
+  dependencies: Dependencies;
 }
 
 const MOST_BASES = 24;
@@ -22,9 +24,12 @@ export function namedFolders(context: Context, setting: Setting, before = ''): s
   const folders: string[] = [];
   for (const label of [...setting.headings, ...setting.leads, before]) {
     for (const [word] of label.matchAll(/[\p{L}\p{N}_.@[\]/-]+/gu)) {
+      const spellings = [word, word.toLowerCase()]
+        .map((each) => each.replace(/^\/|\/?\.?$/g, ''))
+        .filter((each) => context.checkout.endingIn(nameOf(each)).length > 0);
+      if (spellings.length === 0) continue;
       const bases = [...folders.slice(0, MOST_BASES), ...homeFolders(context)];
-      const spellings = [word, word.toLowerCase()].map((each) => each.replace(/^\/|\.$/g, ''));
-      const paths = spellings.flatMap((each) => (each ? resolveFrom(bases, each) : []));
+      const paths = spellings.flatMap((each) => resolveFrom(bases, each));
       const folder = paths.find((path) => context.checkout.folders.has(path));
       const file = paths.find((path) => context.checkout.files.has(path));
       if (folder) folders.unshift(folder);

@@ -1,4 +1,5 @@
-import { type Ecosystem, packageKey } from '../repository/manifests.ts';
+import { packageKey } from '../repository/dependencies.ts';
+import type { Ecosystem } from '../repository/manifests.ts';
 
 /** A name that is recognised in plain prose. Any other counts only where the text calls it a package, or git knew it. */
 export interface Known {

@@ -1,7 +1,8 @@
 import { listed } from '../../../core/text.ts';
 import type { Sentence, Span } from '../read/markdown.ts';
 import { phrases, stanceOn } from '../read/wording.ts';
-import { type Manifest, packageKey, shortName } from '../repository/manifests.ts';
+import { packageKey } from '../repository/dependencies.ts';
+import type { Manifest } from '../repository/manifests.ts';
 import type { NameSuspect, Proof } from '../suspect.ts';
 import type { Context } from './context.ts';
 import { ALSO_ENGLISH, KNOWN } from './known.ts';
@@ -56,7 +57,12 @@ export function checkProgram(program: Span, context: Context): NameSuspect[] {
 
 function isName(word: string, before: string): boolean {
   const key = packageKey(word);
-  if (!KNOWN.has(key)) return /^[A-Z].{3}/.test(word) && /[:,+|(]\W*$|(?:with|uses?|using|via) \W*$/.test(before);
+  if (!KNOWN.has(key))
+    return (
+      /^[A-Z].{3}/.test(word) &&
+      !before.startsWith('#') &&
+      /(?:^|[:,+|(])\W*$|(?:with|uses?|using|via) \W*$/.test(before)
+    );
   return !ALSO_ENGLISH.has(word.toLowerCase()) || (/^[A-Z]/.test(word) && before !== '');
 }
 
@@ -69,19 +75,15 @@ function isCalledPackage(span: Span, sentence: Sentence): boolean {
   return isListed || isChosen || CALLED_PACKAGE.test(sentence.text.slice(start + span.text.length));
 }
 
-/** Generous, since "Drizzle" is `drizzle-orm` and "Redux" is `@reduxjs/toolkit`. A tool may have only its settings file. */
-function isDeclared(name: string, { manifests, checkout }: Context): boolean {
+/** A tool may have only its settings file, and any other name may be one of the project's own folders. */
+function isDeclared(name: string, { dependencies, checkout }: Context): boolean {
   const key = packageKey(name);
-  const fits = (other: string): boolean =>
-    packageKey(other) === key ||
-    packageKey(shortName(other)) === key ||
-    (!other.startsWith('@types/') &&
-      other.split(/[/_-]/).some((part) => packageKey(part).replace(/css$/, '') === key)) ||
-    (KNOWN.has(key) && packageKey(other).startsWith(key));
-  if (manifests.some((manifest) => fits(manifest.name) || manifest.requirements.some((each) => fits(each.name))))
-    return true;
-  if (KNOWN.get(key)?.isTool) return checkout.matching(new RegExp(`(^|/)\\.?${key}(rc|config|\\.|/)`)).length > 0;
-  return checkout.endingIn(name).length > 0;
+  const known = KNOWN.get(key);
+  if (dependencies.mentions(key)) return true;
+  if (!known) return checkout.endingIn(name).length > 0;
+  // Such as "Redux" for `@reduxjs/toolkit`, but not "Vite" for `vitest`.
+  if (dependencies.keysFrom(key).some((other) => !KNOWN.has(other))) return true;
+  return known.isTool && checkout.matching(new RegExp(`(^|/)\\.?${key}(rc|config|\\.|/)`)).length > 0;
 }
 
 function suspectPackage(span: Span, proof: Proof, { manifests }: Context): NameSuspect[] {
@@ -103,7 +105,8 @@ function suspectPackage(span: Span, proof: Proof, { manifests }: Context): NameS
         : `\`${span.text}\` is not a dependency`,
       evidence: `Not declared in ${listed(files, 3)}`,
       files,
-      declares: (line) => namesRequiredBy(line).some((name) => packageKey(name) === key),
+      declares: (line) =>
+        line.toLowerCase().includes(key.slice(0, 2)) && namesRequiredBy(line).some((name) => packageKey(name) === key),
       proof: unlisted ? 'if-removed' : proof,
     },
   ];

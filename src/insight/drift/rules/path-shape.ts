@@ -6,7 +6,7 @@ const words = (list: string): Set<string> => new Set(list.split(/\s+/));
 const SOURCE = words(`ts tsx mts cts js jsx mjs cjs vue svelte astro py pyi go rs java kt kts scala rb php cs fs swift
   c cc cpp h hpp dart ex exs erl hs lua zig sh bash ps1 bat sql proto graphql prisma sol tf css scss less erb md mdx mdc rst`);
 const DATA = words(`json jsonc json5 jsonl yaml yml toml ini cfg conf xml html txt csv lock mod gradle properties ipynb
-  example sample template mk nix pkl csproj plist`);
+  example sample template mk nix pkl csproj sln props plist`);
 
 /** Folders that hold a project's own files, so that a path starting with one is meant as a path of this project. */
 const USUAL_TOP = words(`src lib libs app apps packages docs doc test tests scripts cmd internal pkg crates config
@@ -21,7 +21,7 @@ const PLACEHOLDER = new RegExp(
   [
     String.raw`\.\.\.|path/to|\bX{1,3}\b|xxx|xyz|YYYY|NNN|\bv?N\b`,
     '(?<![a-zA-Z])(?:[Ff]oo|bar(?=\\.|$)|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific|something)(?![a-z])',
-    '(?:^|/)(?:test_)?(?:[Ff]ile|filename|[Ee]xample|name|x|[Cc]omponent|feature|module|dir|script)(?:\\.|$)',
+    '(?:^|/)(?:test_)?(?:[Ff]ile|filename|[Ee]xample|name|x|Component|feature|module|script)\\.',
     '(?:[a-z]Name|[-_]name)(?:[./]|$)|[Cc]amelCase|PascalCase|snake_case|kebab-case',
   ].join('|'),
 );
@@ -65,7 +65,7 @@ export function hasUsualTop(path: string): boolean {
 
 /** Such as `Node.js`. */
 export function isProduct(path: string): boolean {
-  return PRODUCT.test(nameOf(path)) && !hasUsualTop(path);
+  return PRODUCT.test(nameOf(path)) && !hasUsualTop(path) && !/\/[a-z][^/]*$/.test(path);
 }
 
 /** Such as `other-project/src/main.rs`, where a usual top folder stands below one that is not here. */
@@ -76,7 +76,12 @@ export function looksLikeAnotherProject(path: string): boolean {
 /** Such as `.d.ts` or `a.ts/b.ts`: shaped like a file, but a suffix or a choice. */
 export function isLookalike(path: string): boolean {
   const isChoice = path.split('/').some((segment, index, all) => index < all.length - 1 && kindOf(segment) !== 'other');
-  return isChoice || (/^[._]/.test(path) && !path.includes('/'));
+  return isChoice || (/^[._]/.test(path) && !path.includes('/') && !isSettingsFile(path));
+}
+
+/** Such as `.eslintrc.json` or `Dockerfile`. */
+export function isSettingsFile(path: string): boolean {
+  return /^(\.[a-z]+rc(\.\w+)?|\.env\.\w+|(Docker|Make|[Jj]ust|Gem|Rake|Proc)file)$/.test(nameOf(path));
 }
 
 export function topOf(path: string): string {

@@ -2,7 +2,7 @@ import { extname } from 'node:path/posix';
 import { importsIn } from '../read/documents.ts';
 import type { Sentence, Span } from '../read/markdown.ts';
 import { phrases, type Stance, stanceOn } from '../read/wording.ts';
-import { type Checkout, resolveFrom } from '../repository/checkout.ts';
+import { type Checkout, parentOf, resolveFrom } from '../repository/checkout.ts';
 import type { PathSuspect, Proof } from '../suspect.ts';
 import { type Context, homeFolders, namedFolders } from './context.ts';
 import { checkGlob } from './globs.ts';
@@ -12,6 +12,7 @@ import {
   isOutput,
   isPlaceholder,
   isProduct,
+  isSettingsFile,
   kindOf,
   looksLikeAnotherProject,
   toPath,
@@ -65,15 +66,32 @@ function proofFor(written: string, path: string, anchored: boolean, checkout: Ch
   if (path.startsWith('..') || (!anchored && looksLikeAnotherProject(path))) return 'if-removed';
   if (!path.includes('/')) {
     const inOurLanguage = kind === 'source' && checkout.matching(new RegExp(`\\${extname(path)}$`)).length > 0;
-    return inOurLanguage || (isFolder && hasUsualTop(path)) ? 'unless-in-code' : 'if-removed';
+    if (inOurLanguage && !path.endsWith('.md')) return 'sure';
+    return kind !== 'other' || isSettingsFile(path) || (isFolder && hasUsualTop(path))
+      ? 'unless-in-code'
+      : 'if-removed';
   }
   const ours = hasUsualTop(path) || (anchored && !path.startsWith('.'));
+  if (ours && hasSiblings(path, checkout)) return 'sure';
   if (kind === 'source') return ours ? 'sure' : 'unless-in-code';
   if (kind === 'data') return 'unless-in-code';
   return ours && (isFolder || (anchored && extname(path) === '')) ? 'unless-in-code' : 'if-removed';
 }
 
+/** Whether files of its type are kept in its folder, as opposed to made there. */
+function hasSiblings(path: string, checkout: Checkout): boolean {
+  const extension = extname(path);
+  const isSibling = (file: string): boolean => file.endsWith(extension) && parentOf(file) === parentOf(path);
+  return extension !== '' && checkout.folders.has(parentOf(path)) && [...checkout.files].some(isSibling);
+}
+
 function checkMention(span: Span, sentence: Sentence, context: Context, inCode: boolean): PathSuspect | null {
+  if (span.text.startsWith('/') && kindOf(span.text) !== 'other') {
+    // Most likely a route or a system file, unless git knew it at the top of the checkout.
+    const rooted = { text: span.text.slice(1), offset: span.offset + 1 };
+    const suspect = checkPath(rooted, [''], stanceOn(span, sentence), context);
+    return suspect && { ...suspect, floating: false, proof: 'if-removed' };
+  }
   if (!/[./\\]|file$/.test(span.text) || toPath(span.text) === null) return null;
   const home = homeFolders(context);
   // Most mentions are sound, and are cleared before the words around them are read.
@@ -83,10 +101,14 @@ function checkMention(span: Span, sentence: Sentence, context: Context, inCode: 
   const suspect = checkPath(span, [...new Set([...home, ...named])], stanceOn(span, sentence), context);
   if (!suspect) return null;
   const hasExtension = kindOf(suspect.path) !== 'other';
-  // What is left of `console.log` or `Acme.Core` is a name in code, unless it is shaped like `.npmrc` or `Makefile`.
-  if (!hasExtension && !span.text.includes('/') && !(inCode && /^\.|file$/.test(span.text))) return null;
+  if (!inCode && !hasExtension && !suspect.path.includes('/')) return null;
   const unlikeFile = !hasExtension && !span.text.endsWith('/') && NOT_FILES.test(sentence.prose);
-  const proseWord = !inCode && !hasUsualTop(suspect.path) && suspect.proof !== 'sure';
+  // Bold, or at the start of a bullet, a heading or a row, a word is as good as code.
+  const standsOut =
+    sentence.text.includes(`**${span.text}**`) ||
+    /^[#|\s]*$/.test(sentence.text.slice(0, span.offset - sentence.offset));
+  const proseWord =
+    !inCode && !standsOut && !hasUsualTop(suspect.path) && !(suspect.proof === 'sure' && suspect.path.includes('/'));
   const proof = unlikeFile || proseWord ? 'if-removed' : suspect.proof;
   return { ...suspect, proof, nearby: sentence.earlier + sentence.text };
 }

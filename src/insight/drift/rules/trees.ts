@@ -4,7 +4,7 @@ import { stanceBetween, stanceOfSetting } from '../read/wording.ts';
 import { type Checkout, isInside, nameOf, resolveFrom } from '../repository/checkout.ts';
 import type { PathSuspect, Proof } from '../suspect.ts';
 import { type Context, homeFolders, namedFolders } from './context.ts';
-import { hasUsualTop, isOutput, isPlaceholder, kindOf, toPath } from './path-shape.ts';
+import { hasUsualTop, isOutput, isPlaceholder, isProduct, kindOf, toPath } from './path-shape.ts';
 
 /** Below this share of entries found, a diagram shows something else: another project, an output, a pattern. */
 const LEAST_FOUND = 1 / 3;
@@ -78,13 +78,27 @@ function missingFrom(entries: TreeEntry[], base: string, checkout: Checkout): Pa
     const place = placeOf(entry, base);
     if (path === null || place === undefined || isOutput(path)) return [];
     // What hangs below a file is its contents.
-    if (checkout.has(place)) return checkout.folders.has(place) ? missingFrom(entry.children, place, checkout) : [];
+    if (checkout.folders.has(place))
+      return [...missingFromComment(entry, place, checkout), ...missingFrom(entry.children, place, checkout)];
+    if (checkout.has(place)) return [];
     // Git cannot hold an empty folder.
     if (stanceBetween('', entry.comment) === 'absent' || /\(.*\bempty\)/i.test(entry.comment)) return [];
     const deeper = checkout.endingIn(path).some((each) => isInside(each, base));
     const proof = deeper && base !== '' ? 'if-removed' : proofFor(entry, place);
     const { offset, text: written } = entry;
     return [{ kind: 'path', form: 'tree', offset, written, path, bases: [base], floating: false, proof }];
+  });
+}
+
+/** A folder's comment often lists its files, as in `api/  # users.ts, orders.ts`. */
+function missingFromComment({ comment, commentOffset }: TreeEntry, folder: string, checkout: Checkout): PathSuspect[] {
+  return [...comment.matchAll(/(?<=[\s(])\w[\w.-]*\.[a-z]+(?=[,\s)]|$)/g)].flatMap(({ 0: name, index }) => {
+    if (kindOf(name) !== 'source' || isProduct(name) || checkout.endingIn(name).length > 0) return [];
+    const stance = stanceBetween(comment.slice(0, index), comment.slice(index + name.length));
+    if (stance === 'absent') return [];
+    const proof = stance === 'present' && !isPlaceholder(name) ? 'unless-in-code' : 'if-removed';
+    const offset = commentOffset + index;
+    return [{ kind: 'path', form: 'tree', offset, written: name, path: name, bases: [folder], floating: false, proof }];
   });
 }
 

@@ -4,12 +4,10 @@ import { listed } from '../../../core/text.ts';
 import type { Sentence, Span } from '../read/markdown.ts';
 import { phrases, stanceOn } from '../read/wording.ts';
 import { ancestry, isForeign, isInside, parentOf } from '../repository/checkout.ts';
-import { packageKey, type Requirement, shortName } from '../repository/manifests.ts';
+import { type Declared, packageKey } from '../repository/dependencies.ts';
 import type { Finding } from '../suspect.ts';
 import type { Context } from './context.ts';
 import { ALIASES, ALSO_ENGLISH, KNOWN } from './known.ts';
-
-type Declared = Requirement & { file: string };
 
 /** Up to three words, what may stand between a name and its version, an operator, and the version. */
 const CLAIM = new RegExp(
@@ -71,14 +69,10 @@ function subjectOf(words: string, number: Span, context: Context): { name: strin
 }
 
 /** A nested document answers to the manifests in and above its folder, where they say anything. */
-function declarationsOf(key: string, { manifests, document }: Context): Declared[] {
-  const keys = [key, ALIASES.get(key)];
-  const all = manifests.flatMap(({ file, requirements }) => {
-    const named = requirements.filter(({ name }) =>
-      [name, shortName(name)].some((each) => keys.includes(packageKey(each))),
-    );
-    return isForeign(file) ? [] : named.map((requirement) => ({ ...requirement, file }));
-  });
+function declarationsOf(key: string, { dependencies, document }: Context): Declared[] {
+  const all = [key, ALIASES.get(key) ?? '']
+    .flatMap((each) => dependencies.named(each))
+    .filter(({ file }) => !isForeign(file));
   // A workspace's members point to the version that its root declares.
   const stated = all.filter(
     ({ version, file }) => !version.startsWith('workspace:') && (version !== '' || !file.endsWith('Cargo.toml')),
