@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { Listener } from './adapter.ts';
 import { parseObject } from './answer.ts';
 import { Tail } from './tail.ts';
@@ -46,8 +46,9 @@ export class Lines {
 /** Listens to one JSON event a line. Events that the schema does not know are ignored: CLIs add new ones weekly. */
 export function jsonEvents<Event>(schema: z.ZodType<Event>, onEvent: (event: Event) => void): Listener {
   const onLine = (line: string): void => {
-    const event = schema.safeParse(parseObject(line));
-    if (event.success) onEvent(event.data);
+    // Both checks come first because building an error costs many times more, which tells in a flood.
+    const value = line.trimEnd().endsWith('}') && parseObject(line);
+    if (value && z.validate(schema, value)) onEvent(schema.parse(value));
   };
   const lines = new Lines(onLine, MESSAGE_BYTES, '{');
   return { stdout: (chunk) => lines.push(chunk), close: () => lines.flush() };

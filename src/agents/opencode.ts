@@ -18,6 +18,7 @@ const READ_ONLY_ENV = {
 
 const PLUGIN_FOLDERS = ['.opencode/plugin', '.opencode/plugins'];
 const CONFIG_FILES = ['opencode.json', 'opencode.jsonc', '.opencode/opencode.json', '.opencode/opencode.jsonc'];
+const LOGGED_ERROR = /\berror="((?:[^"\\]|\\.)*)"/;
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
 export const opencode: Adapter = {
@@ -59,6 +60,8 @@ function launch({ agent, access, task }: Call): Launch {
 
 function listen(transcript: Transcript): Listener {
   const tools = new ToolCalls(transcript, TOOLS);
+  let fault: Fault | undefined;
+  let logged: string | undefined;
 
   function onTool({ callID, tool, state }: Tool): void {
     const succeeded = state.status === 'completed';
@@ -81,7 +84,13 @@ function listen(transcript: Transcript): Listener {
   }
 
   function onLog(line: string): void {
-    transcript.noteRetry(passingFailure(line.split('error.error=')[1] ?? line));
+    logged = LOGGED_ERROR.exec(line)?.[1] ?? logged;
+    if (logged && line.includes('message="stream error"')) transcript.noteRetry(passingFailure(logged));
+  }
+
+  function close(exitCode: number | null): void {
+    events.close(exitCode);
+    if (fault && transcript.verdict !== 'finished') transcript.verdict = failureOf(fault, logged, transcript);
   }
 
   const events = jsonEvents(OpencodeEvent, (event) => {
@@ -90,14 +99,17 @@ function listen(transcript: Transcript): Listener {
     if (event.type === 'text') transcript.say(event.part.text);
     else if (event.type === 'tool_use') onTool(event.part);
     else if (event.type === 'step_finish') onStep(event.part);
-    else if (event.type === 'error') transcript.verdict = failureOf(event.error, transcript);
-    else transcript.verdict = null;
+    else {
+      transcript.verdict = null;
+      fault = event.type === 'error' ? event.error : undefined;
+    }
   });
-  return { ...events, stderr: logLines('message="stream error"', onLog) };
+  return { stdout: events.stdout, stderr: logLines('level=ERROR ', onLog), close };
 }
 
-function failureOf({ name, data }: Fault, transcript: Transcript): Failure {
-  const message = data.message ?? name;
+function failureOf({ name, data }: Fault, logged: string | undefined, transcript: Transcript): Failure {
+  // For such things as an unknown model, the event says only to look in the log.
+  const message = (name === 'UnknownError' && logged) || data.message || name;
   if (name === 'ContextOverflowError') return plainFailure(message);
   // OpenAI reports an empty account as a 429.
   if (name === 'ProviderAuthError' || data.responseBody?.includes('insufficient_quota'))

@@ -67,6 +67,17 @@ describe('trouble', () => {
     expect((await play('opencode', stream, 'exit 1')).trouble.kind).toBe('auth');
   });
 
+  test("opencode's unknown error is explained from its log", async () => {
+    const stream = jsonLines({
+      type: 'error',
+      sessionID: 's',
+      error: { name: 'UnknownError', data: { message: 'See logs.' } },
+    });
+    const log = `echo 'level=ERROR message=failed error="Model not found: a/b." cause="stack"' >&2; exit 1`;
+    const trouble = { kind: 'unavailable', message: 'Model not found: a/b.', retryAt: null };
+    expect((await play('opencode', stream, log)).trouble).toEqual(trouble);
+  });
+
   test('Gemini CLI without a login prints no stream', async () => {
     expect((await play('gemini', '', 'exit 41')).trouble).toMatchObject({ kind: 'auth' });
   });
