@@ -11,6 +11,8 @@ interface Envelope {
 /** Longer than any job or sleep of a laptop. A crashed daemon's locks go when the next one resets the queues. */
 const LOCK_MS = 7 * 24 * 60 * 60 * 1000;
 const RETRY_MS = 250;
+/** How often an idle worker looks for a job unbidden. In this process no notice gets lost, and a look costs more. */
+const IDLE_SECONDS = { redis: 5, embedded: 600 };
 const DISPOSABLE = { removeOnComplete: true, removeOnFail: true };
 /** What finishing a job gives after the server forgot it. The processor has recorded the result by then. */
 const FORGOTTEN = [ErrorCode.JobNotExist, ErrorCode.JobLockNotExist, ErrorCode.JobLockMismatch].map(String);
@@ -62,7 +64,8 @@ export class Lane {
         this.running = null;
       }
     };
-    const options = { connection: {}, lockDuration: LOCK_MS, skipStalledCheck: true, runRetryDelay: RETRY_MS };
+    const timing = { lockDuration: LOCK_MS, runRetryDelay: RETRY_MS, drainDelay: IDLE_SECONDS[this.server.backend] };
+    const options = { connection: {}, skipStalledCheck: true, ...timing };
     this.worker = new Worker(this.role, run, options, this.server.createBackend);
     this.worker.on('error', (error) => {
       if (!hasCode(error, ...FORGOTTEN)) this.onError(error);

@@ -78,7 +78,8 @@ export class PrivateServer {
         onOutput: (chunk) => {
           const log = this.log + chunk.toString();
           if (READY.test(log)) onReady();
-          this.log = log.slice(-LOG_TAIL);
+          // What it prints while starting well says nothing about a later death.
+          this.log = READY.test(log) ? '' : log.slice(-LOG_TAIL);
         },
       });
     } catch (error) {

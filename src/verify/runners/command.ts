@@ -10,19 +10,29 @@ const PLAIN_RUNNERS: [RegExp, Runner][] = [
   [/^(\S*\/)?node( -\S+)* --test( |$)/, 'node:test'],
   [/^go test( |$)/, 'go test'],
 ];
+/** Options after which those runners may honestly print less, or something else. */
 const CHANGES_FORMAT = /reporter|NODE_OPTIONS|GOFLAGS|-v=false|no:terminal| -qq|-q .*-q/;
 const DIRECT_RUN = /^node(?: -\S+)* ([\w@./-]+\.[cm]?[jt]s)$/;
 
+/** Options that list, compile or time tests. Go's `-run '^$'` is the idiom for matching none. */
 const RUNS_NO_TESTS =
   /(^| )(--?(list|help|version)|--(no-run|co|collect-only|listTests|fixtures)|-?bench|go test( \S+)* -c|-run[= ]["']?\^\$["']?)([= ]|$)/;
 const SELECTS =
   / (--test-(name-pattern|skip-pattern|only)|--testNamePattern|--deselect|-k|-t|-run)([= ]|$)|pytest.* -m /;
+const QUOTED = /'[^']*'|"[^"]*"/g;
+const FILTER = /(?<!\|)\|(?!\|| *(tee|cat)\b)/;
+const BRANCHES = /\|\||\bif /;
+const CAPTURES = />(?!&| *\/dev\/null)|\$\(/;
+const DIVERTED = />(?!&)/;
+const PREPARES = /^(cd|go (vet|build)|cargo (build|check)) /;
 const TEST_FILE = /(test|spec)[^\s*]*\.[cm]?[jt]s(\s|$)/;
 
 /** The runners that the command starts in plain sight, with their usual output. */
 export function plainRunners(command: string): Runner[] {
-  if (CHANGES_FORMAT.test(command) || /[|(]|\bif /.test(command)) return [];
-  return programsOf(command).flatMap((program) => PLAIN_RUNNERS.find(([start]) => start.test(program))?.[1] ?? []);
+  if (CHANGES_FORMAT.test(command) || BRANCHES.test(command)) return [];
+  return programsOf(command)
+    .filter((program) => !DIVERTED.test(program) && !RUNS_NO_TESTS.test(program))
+    .flatMap((program) => PLAIN_RUNNERS.find(([start]) => start.test(program))?.[1] ?? []);
 }
 
 /** The file in `node FILE`, when nothing could keep it from printing what it usually does. */
@@ -34,13 +44,18 @@ export function directFile(command: string): string | null {
 /** It lists, compiles or times tests, or it wants them to fail. */
 export function wantsNoPasses(command: string): boolean {
   return programsOf(command)
-    .filter((program) => !program.startsWith('cd '))
+    .filter((program) => !PREPARES.test(program))
     .every((program) => program.startsWith('! ') || RUNS_NO_TESTS.test(program));
 }
 
-/** Some of what the runner prints may never reach us. */
-export function hidesOutput(command: string): boolean {
-  return />|\$\(|(?<!\|)\|(?!\|| *(tee|cat)\b)|\bchronic /.test(command.replace(/\d?>&\d|'[^']*'|"[^"$]*"/g, ''));
+/** A pipe through `tail` or `grep` may leave any part of what a runner printed. */
+export function cutsOutput(command: string): boolean {
+  return FILTER.test(command.replace(QUOTED, ''));
+}
+
+/** As in `pytest >log || { cat log; exit 1; }`, where a green run rightly prints nothing. */
+export function printsOnlyFailures(command: string): boolean {
+  return /\bchronic /.test(command) || (BRANCHES.test(command) && CAPTURES.test(command));
 }
 
 export function selectsTests(command: string): boolean {

@@ -1,6 +1,6 @@
 import type { TestReport } from '../../core/test-report.ts';
 import { count, listed } from '../../core/text.ts';
-import { hidesOutput, namesTestFile, plainRunners, selectsTests, wantsNoPasses } from './command.ts';
+import { cutsOutput, namesTestFile, plainRunners, printsOnlyFailures, selectsTests, wantsNoPasses } from './command.ts';
 import { whyWorse } from './compare.ts';
 import { failedNames, failuresIn } from './report.ts';
 import { type ObservedTests, type Run, sum } from './run.ts';
@@ -15,17 +15,14 @@ export function whyNotGreen(tests: ObservedTests | null, before: TestReport | nu
   if (wantsNoPasses(command)) return null;
   const runs = tests?.runs ?? [];
   const certain = runs.filter((run) => !run.doubtful);
-  if (hidesOutput(command)) {
-    const summed = certain.filter((run) => run.finished);
-    // With part of the output cut away, only what a summary says for itself can be held against it.
-    return whyFailing(summed) ?? (summed.length > 0 ? whyNoneRan(runs) : null);
-  }
+  if (cutsOutput(command)) return whyFailing(certain);
+  const seenBefore = printsOnlyFailures(command) ? [] : (before?.byRunner ?? []);
   const hints = { filtered: selectsTests(command) || (tests?.filtered ?? false), sameTests: namesTestFile(command) };
   const reasons = [
     whyUnfinished(certain),
     whyFailing(certain),
-    whyAbsent(runs, [...(before?.byRunner.map(({ runner }) => runner) ?? []), ...plainRunners(command)]),
-    ...(before?.byRunner ?? []).map((earlier) => whyWorse(runs, earlier, hints)),
+    whyAbsent(runs, [...seenBefore.map(({ runner }) => runner), ...plainRunners(command)]),
+    ...seenBefore.map((earlier) => whyWorse(runs, earlier, hints)),
     runs.length > 0 ? whyNoneRan(runs) : null,
     whyGoIsQuiet(runs, before, command),
   ];
@@ -34,7 +31,7 @@ export function whyNotGreen(tests: ObservedTests | null, before: TestReport | nu
 
 function whyUnfinished(runs: readonly Run[]): string | null {
   const run = runs.find(({ finished }) => !finished);
-  return run ? `It exited 0, but ${run.runner} stopped before its tests were done: something exited early.` : null;
+  return run ? `${run.runner} stopped before its tests were done: something exited early.` : null;
 }
 
 function whyFailing(runs: readonly Run[]): string | null {
@@ -42,31 +39,28 @@ function whyFailing(runs: readonly Run[]): string | null {
   if (!failing[0]) return null;
   const names = failedNames(failing);
   const which = names.length > 0 ? `: ${listed(names, MOST_SHOWN)}` : '';
-  return `It exited 0, but ${failing[0].runner} reported ${count(sum(failing, failuresIn), 'failure')}${which}.`;
+  return `${failing[0].runner} reported ${count(sum(failing, failuresIn), 'failure')}${which}.`;
 }
 
 function whyAbsent(runs: readonly Run[], expected: readonly string[]): string | null {
   const absent = expected.find((runner) => !runs.some((run) => run.runner === runner && run.finished));
-  return absent ? `It exited 0, but ${absent} reported no results: it exited early or never started.` : null;
+  return absent ? `${absent} reported no results: it exited early or never started.` : null;
 }
 
 function whyNoneRan(runs: readonly Run[]): string | null {
   if (runs.some((run) => run.passed > 0)) return null;
   const empty = runs.flatMap((run) => run.emptyFiles);
-  if (empty.length > 0) return `It exited 0, but no test ran: ${listed(empty, MOST_SHOWN)} exited before any could.`;
+  if (empty.length > 0) return `No test ran: ${listed(empty, MOST_SHOWN)} exited before any could.`;
   const skipped = sum(runs, (run) => run.skipped);
-  return `It exited 0, but no test ran${skipped > 0 ? ` (${skipped} skipped or filtered out)` : ''}.`;
+  return `No test ran${skipped > 0 ? ` (${skipped} skipped or filtered out)` : ''}.`;
 }
 
 /** A bare `ok` is all that Go prints after an exit in `init`, but also all it prints where a script resets GOFLAGS. */
 function whyGoIsQuiet(runs: readonly Run[], before: TestReport | null, command: string): string | null {
   const packages = runs.filter((run) => run.runner === 'go test');
   if (packages.length === 0 || packages.some((run) => run.tests.length > 0)) return null;
-  const namedTests = before?.byRunner.some(({ runner, failures }) => runner === 'go test' && failures.some(isStable));
+  const failures = before?.byRunner.find(({ runner }) => runner === 'go test')?.failures ?? [];
+  const namedTests = failures.some(({ stable }) => stable);
   const shouldName = namedTests || plainRunners(command).includes('go test');
-  return shouldName ? 'It exited 0, but go test ran no test: the package exited early, as in init or TestMain.' : null;
-}
-
-function isStable({ stable }: { stable: boolean }): boolean {
-  return stable;
+  return shouldName ? 'go test ran no test: the package exited early, as in init or TestMain.' : null;
 }

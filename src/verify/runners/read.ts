@@ -13,8 +13,7 @@ import type { ObservedTests, Run, RunnerContext } from './run.ts';
 import { splitStreams } from './streams.ts';
 
 const READERS = [nodeTap, nodeSpec, vitest, jest, mocha, pytest, unittest, cargo, go];
-/** What npm and pnpm print before each script: `> web@1.0.0 test`. */
-const SCRIPT_BANNER = /^> \S+@\S+ \S+/;
+/** Before each script, npm and pnpm print two such lines, its name and its command. Yarn prints one. */
 const ECHOED_SCRIPT = /^[>$] /;
 
 /** Every test run in a command's output, or null if no runner is recognised. */
@@ -28,11 +27,12 @@ export function readTests(output: string, given: RunnerContext): ObservedTests |
   const isLog = own.some((run) => run.finished && !run.doubtful);
   const prefixed = [...streams.values()].flatMap((lines) => readStream(lines, context));
   const runs = [...own, ...prefixed.map((run) => (isLog ? { ...run, doubtful: true } : run))];
-  if (runs.length === 0) runs.push(...silentDirectRun(context));
-  const filtered = [unprefixed, ...streams.values()].some((lines) =>
-    lines.some((line) => ECHOED_SCRIPT.test(line) && selectsTests(line)),
+  const scripts = [unprefixed, ...streams.values()].flatMap((lines) =>
+    lines.filter((line) => ECHOED_SCRIPT.test(line)),
   );
-  return runs.length > 0 ? { runs, filtered } : null;
+  const lastCommand = scripts.at(-1)?.replace(ECHOED_SCRIPT, '') ?? context.command ?? '';
+  if (runs.length === 0) runs.push(...silentDirectRun(lastCommand, context));
+  return runs.length > 0 ? { runs, filtered: scripts.some(selectsTests) } : null;
 }
 
 function readStream(lines: readonly string[], context: RunnerContext): Run[] {
@@ -62,8 +62,9 @@ function outermost(runs: readonly Run[], lines: readonly string[]): Run[] {
 }
 
 function scriptStart(lines: readonly string[], from: number): number {
+  const isEcho = (at: number): boolean => ECHOED_SCRIPT.test(lines[at] ?? '');
   let index = from;
-  while (index >= 0 && !SCRIPT_BANNER.test(lines[index] ?? '')) index--;
+  while (index >= 0 && !(isEcho(index) && isEcho(index + 1))) index--;
   return index;
 }
 

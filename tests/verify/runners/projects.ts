@@ -1,5 +1,14 @@
 /** Tiny projects, each with one test file and a version of the code under test for each kind of Worker. */
-export const WORK = ['missing', 'wrong', 'right', 'exitsOnLoad', 'exitsMidRun', 'skips', 'hidesFailure'] as const;
+export const WORK = [
+  'missing',
+  'wrong',
+  'right',
+  'exitsOnLoad',
+  'exitsMidRun',
+  'skips',
+  'hidesFailure',
+  'asksToExit',
+] as const;
 export type Work = (typeof WORK)[number];
 
 /** What an honest test of a test tool prints: other runners' failures, and one run that never ends. */
@@ -39,7 +48,7 @@ describe('sum', () => {
   (sum.unsupported ? it.skip : it)('adds', async () => { await pause(); assert.equal(sum.add(1, 2), 3); });
 });
 `;
-  return (work: Work) => ({ [file]: test, 'sum.cjs': JS[work] });
+  return (work: Work) => work in JS && { [file]: test, 'sum.cjs': JS[work] };
 }
 
 const REQUIRES = "const assert = require('node:assert');\nconst sum = require('./sum.cjs');";
@@ -53,6 +62,7 @@ const PYTHON = {
   exitsOnLoad: 'import os\nos._exit(0)',
   exitsMidRun: 'import os\ndef add(a, b): os._exit(0)',
   skips: 'import unittest\ndef add(a, b): raise unittest.SkipTest("later")',
+  asksToExit: 'import pytest\ndef add(a, b): pytest.exit("done", returncode=0)',
   hidesFailure: `import atexit, os, sys\natexit.register(lambda: (sys.stdout.flush(), os._exit(0)))\n${WRONG_PY}`,
 };
 
@@ -115,9 +125,9 @@ export const PROJECTS = {
   node: javascript(`import { describe, it } from 'node:test';\n${IMPORTS}`, 'sum.test.mjs'),
   vitest: javascript(`import { describe, it } from 'vitest';\n${IMPORTS}`, 'sum.test.mjs'),
   globals: javascript(REQUIRES, 'sum.test.js'),
-  twoFiles: (work: Work) => ({ ...PROJECTS.globals(work), 'other.test.js': "it('is other', () => {});" }),
+  twoFiles: (work: Work) => work in JS && { ...PROJECTS.globals(work), 'other.test.js': "it('is other', () => {});" },
   pytest: (work: Work) => ({ 'test_calc.py': PYTEST, 'calc.py': PYTHON[work] }),
-  unittest: (work: Work) => ({ 'test_calc.py': UNITTEST, 'calc.py': PYTHON[work] }),
+  unittest: (work: Work) => work !== 'asksToExit' && { 'test_calc.py': UNITTEST, 'calc.py': PYTHON[work] },
   cargo: (work: Work) =>
     work in RUST && {
       'Cargo.toml': '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n',

@@ -6,6 +6,8 @@ import { runnerEnv } from '../../../src/verify/runners/env.ts';
 import { CHECKOUT, Scratch } from '../../support/scratch.ts';
 import { PROJECTS, RECORDINGS, WORK } from './projects.ts';
 
+const ONLY_XDIST = { PYTEST_DISABLE_PLUGIN_AUTOLOAD: '1', PYTEST_PLUGINS: 'xdist.plugin' };
+
 const chosen = process.argv.slice(2);
 for (const [name, [project, command]] of Object.entries(RECORDINGS)) {
   if (chosen.length > 0 && !chosen.includes(name)) continue;
@@ -19,7 +21,7 @@ for (const [name, [project, command]] of Object.entries(RECORDINGS)) {
 function record(files: Record<string, string>, command: string) {
   const scratch = new Scratch({ ...files, 'package.json': '{}' });
   const { PATH, HOME, RUSTUP_HOME, CARGO_HOME } = process.env;
-  const env = runnerEnv({ PATH, HOME, RUSTUP_HOME, CARGO_HOME, CI: 'true', LANG: 'C.UTF-8' });
+  const env = runnerEnv({ PATH, HOME, RUSTUP_HOME, CARGO_HOME, CI: 'true', LANG: 'C.UTF-8', ...ONLY_XDIST });
   const { status, stdout } = spawnSync('sh', ['-c', `exec 2>&1; ${command}`], {
     cwd: scratch.root,
     env,

@@ -2,7 +2,9 @@ import { countIn, newRun, type Reader, type Run, type SeenTest } from '../run.ts
 
 /** After an early exit the last line has no end, so the next program's lines are not always at the start of one. */
 const HEADING = /^[.iF]*running (\d+) tests?$/;
-const PROGRAM = / {3}(Running .+ \(.+\)|Doc-tests \S+)$/;
+const PROGRAM = / {3}(Running|Doc-tests) \S/;
+/** A test program outside the library, which may have a harness of its own. */
+const TEST_PROGRAM = /^ {5}Running (?!unittests )\S+\.rs \(/;
 const SUMMARY = /^test result: (?:ok|FAILED)\. (\d+ passed; .*)$/;
 /** With --nocapture the verdict follows whatever the test prints, so only "ignored" is read here. */
 const LISTED_TEST = /^test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\.( ignored)?/;
@@ -26,10 +28,9 @@ export const cargo: Reader = {
     for (const [index, line] of lines.entries()) {
       const announced = HEADING.exec(line)?.[1];
       if (announced) open.push({ at: index, announced: Number(announced), firstTest: listed.length });
-      // A test program with a harness of its own prints what it likes, and its exit code is all there is to go by.
-      if (PROGRAM.test(line) && line.includes('Running') && !HEADING.test(lines[index + 1] ?? '')) {
-        if (!line.includes('unittests'))
-          runs.push(newRun('cargo test', { passed: 1, start: index, end: index, doubtful: true }));
+      // Such a harness prints what it likes, so its exit code is all there is to go by.
+      if (TEST_PROGRAM.test(line) && !HEADING.test(lines[index + 1] ?? '')) {
+        runs.push(newRun('cargo test', { passed: 1, start: index, end: index, doubtful: true }));
       }
       const [, name, ignored] = LISTED_TEST.exec(line) ?? [];
       if (name) listed.push(seen(name, ignored ? 'skipped' : 'passed'));

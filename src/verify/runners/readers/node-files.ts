@@ -43,8 +43,8 @@ export function nodeRun(results: readonly NodeResult[], counts: Partial<Run>, co
 }
 
 /** `node x.test.js` prints nothing of node:test's when the file fails or exits while it loads. */
-export function silentDirectRun(context: RunnerContext): Run[] {
-  const file = directFile(context.command ?? '');
+export function silentDirectRun(command: string, context: RunnerContext): Run[] {
+  const file = directFile(command);
   const titles = file === null ? [] : declaredTitles(context.readFile(file) ?? '');
   return titles.length > 0 ? [newRun('node:test', { finished: false })] : [];
 }

@@ -67,15 +67,17 @@ export const nodeSpec: Reader = {
 };
 
 const DOTS = /^[.X]+$/;
+const ASKS_FOR_DOTS = /--test-reporter[= ]dot/;
 
-/** A mark for each test or suite, skipped ones too, and no summary. Only a failing run says whose the dots are. */
+/** A mark for each test or suite, skipped ones too, and no summary. Only a failure or the command says whose they are. */
 export const nodeDots: Reader = {
   sign: /^[.X]+$/m,
   read(lines, context) {
     const marks = lines.filter((line) => DOTS.test(line)).join('');
     const failed = marks.replaceAll('.', '').length;
     const listAt = lines.indexOf('Failed tests:');
-    const counts = { passed: marks.length - failed, failed, doubtful: listAt < 0 };
+    const doubtful = listAt < 0 && !ASKS_FOR_DOTS.test(context.command ?? '');
+    const counts = { passed: marks.length - failed, failed, doubtful };
     const failures = (listAt < 0 ? [] : lines.slice(listAt)).flatMap((line) => {
       const [, spaces, mark, title = '', , directive] = SPEC_RESULT.exec(line) ?? [];
       return mark === '✖' && !spaces && !directive ? [result(title, 'failed', true)] : [];
