@@ -111,7 +111,9 @@ function runOf({ results, exited, teardownErrors }: Session, summary: string): R
   // The summary counts a test again for each failing subtest and for a failing teardown. Here each counts once at most.
   const named = run.tests.filter((test) => test.outcome === 'failed').length;
   const unnamed = named === 0 && countIn(summary, 'failed', 'errors?') > unloaded ? 1 : 0;
-  const passed = Math.max(countIn(summary, 'passed', 'xpassed') - teardownErrors - unnamed, 0);
+  // A list that names no failure means that only subtests failed, and their test is among the passes.
+  const alsoPassed = teardownErrors + (results === null ? 0 : unnamed);
+  const passed = Math.max(countIn(summary, 'passed', 'xpassed') - alsoPassed, 0);
   return { ...run, passed, failed: named + unnamed };
 }
 
