@@ -5,16 +5,18 @@ import { folderOf, type Kind, kindOf } from './files/kinds.ts';
 import { symbolsOf } from './files/symbols.ts';
 import { listAllowed, readAllowed } from './files/tree.ts';
 import type { ContextRequest, Selection } from './request.ts';
+import { firstWithin } from './show/fit.ts';
 
 interface Outline {
   path: string;
   symbols: string[];
+  /** How many of the symbols are shown. */
+  detail: number;
 }
 
 const INTRODUCTION = 'Files in this repository, and what they define:\n\n';
-/** Symbols for each file. Each is tried in turn, until all files fit. */
-const DETAIL_LEVELS = [60, 24, 12, 6, 3, 0];
-const PARTIAL_DETAIL = 3;
+const LEAST_DETAIL = 3;
+const DETAIL_LEVELS = [LEAST_DETAIL, 6, 12, 24, 60];
 const FOLDERS_SHARE = 0.3;
 const FEWEST_TOKENS_A_FILE = 3;
 const DEEPEST_SUMMARY = 6;
@@ -26,13 +28,12 @@ export async function mapContext(request: ContextRequest): Promise<Selection> {
   const files = byProminence(await listAllowed(request));
   const mostFiles = Math.max(0, Math.floor(budget / FEWEST_TOKENS_A_FILE));
   const texts = await readAllowed(request.git, files.slice(0, mostFiles));
-  const outlines = texts.map((file) => ({ path: file.path, symbols: symbolsOf(file) }));
-  if (files.length <= mostFiles) {
-    const detail = DETAIL_LEVELS.find((level) => fitting(outlines, level, budget).length === outlines.length);
-    if (detail !== undefined) return render(outlines, detail, '');
-  }
+  const outlines = texts.map((file) => ({ path: file.path, symbols: symbolsOf(file), detail: 0 }));
+  if (files.length <= mostFiles && costOf(outlines) <= budget) return render(detailed(outlines, budget), '');
+
   const folders = summarizeFolders(files, budget * FOLDERS_SHARE);
-  return render(fitting(outlines, PARTIAL_DETAIL, budget - estimateTokens(folders)), PARTIAL_DETAIL, folders);
+  const brief = outlines.map((outline) => ({ ...outline, detail: LEAST_DETAIL }));
+  return render(firstWithin(budget - estimateTokens(folders), brief, lineOf), folders);
 }
 
 /** Source comes first, and folders take turns, so that one big folder cannot fill the map. */
@@ -48,28 +49,44 @@ function byProminence(files: readonly TreeFile[]): TreeFile[] {
   return keyed.sort((a, b) => a.kind - b.kind || a.distance - b.distance).map(({ file }) => file);
 }
 
-function fitting(outlines: readonly Outline[], detail: number, budget: number): Outline[] {
-  let spent = 0;
-  return outlines.filter((outline) => {
-    spent += estimateTokens(lineOf(outline, detail));
-    return spent <= budget;
-  });
+/** Spends what the names leave on symbols, a few for every file before many for any. */
+function detailed(bare: readonly Outline[], budget: number): Outline[] {
+  let left = budget - costOf(bare);
+  let outlines = [...bare];
+  for (const detail of DETAIL_LEVELS) {
+    outlines = outlines.map((outline) => {
+      const fuller = { ...outline, detail };
+      const extra = costOf([fuller]) - costOf([outline]);
+      if (extra > left) return outline;
+      left -= extra;
+      return fuller;
+    });
+  }
+  return outlines;
 }
 
-function render(outlines: readonly Outline[], detail: number, folders: string): Selection {
+function costOf(outlines: readonly Outline[]): number {
+  return outlines.reduce((sum, outline) => sum + estimateTokens(lineOf(outline)), 0);
+}
+
+function render(outlines: readonly Outline[], folders: string): Selection {
   const files = outlines.map((outline) => ({
     path: outline.path,
-    tokens: estimateTokens(lineOf(outline, detail)),
-    reason: detail > 0 && outline.symbols.length > 0 ? 'outlined in the map' : 'named in the map',
+    tokens: costOf([outline]),
+    reason: hasSymbols(outline) ? 'outlined in the map' : 'named in the map',
     lines: [],
   }));
-  const lines = outlines.map((outline) => lineOf(outline, detail)).sort();
-  const body = `${lines.join('')}${folders}`.trim();
+  const body = `${outlines.map(lineOf).sort().join('')}${folders}`.trim();
   return { files, text: body && `${INTRODUCTION}${body}` };
 }
 
-function lineOf({ path, symbols }: Outline, detail: number): string {
-  return plain(detail > 0 && symbols.length > 0 ? `- ${path}: ${listed(symbols, detail)}\n` : `- ${path}\n`);
+function lineOf(outline: Outline): string {
+  const { path, symbols, detail } = outline;
+  return plain(hasSymbols(outline) ? `- ${path}: ${listed(symbols, detail)}\n` : `- ${path}\n`);
+}
+
+function hasSymbols({ symbols, detail }: Outline): boolean {
+  return detail > 0 && symbols.length > 0;
 }
 
 /** Files by folder, as deep as fits. If even the top level does not, its biggest folders. */
@@ -81,11 +98,7 @@ function summarizeFolders(files: readonly TreeFile[], budget: number): string {
     if (estimateTokens(title + deeper.join('')) > budget) break;
     lines = deeper;
   }
-  let spent = estimateTokens(title);
-  const shown = lines.filter((line) => {
-    spent += estimateTokens(line);
-    return spent <= budget;
-  });
+  const shown = firstWithin(budget - estimateTokens(title), lines, String);
   return shown.length > 0 ? title + shown.sort().join('') : '';
 }
 

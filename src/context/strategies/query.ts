@@ -41,17 +41,19 @@ function* termsFrom(text: string, weight: number): Generator<QueryTerm> {
       previous = [];
       continue;
     }
-    const parts = partsOf(word);
+    const split = partsOf(word);
+    // A plain word keeps its accents, to be shown as it was written.
+    const parts = split.length === 1 ? [word.toLowerCase()] : split;
     if (!STOP_WORDS.has(word.toLowerCase())) {
       for (const term of termsOf(word)) {
         if (STOP_WORDS.has(term)) continue;
-        yield { term, shown: parts.find((part) => joined([part]) === term) ?? word, weight };
+        yield { term, shown: parts.find((part) => termsOf(part)[0] === term) ?? word, weight };
       }
     }
     // "rate limit" should find `rateLimit` ahead of a file that has the two words apart.
     const pair = [...previous.slice(-1), ...parts.slice(0, 1)];
     if (pair.length === 2 && !pair.some((part) => STOP_WORDS.has(part))) {
-      yield { term: joined(pair), shown: pair.join(' '), weight: weight * PAIR_WEIGHT };
+      yield { term: joined(pair.flatMap(partsOf)), shown: pair.join(' '), weight: weight * PAIR_WEIGHT };
     }
     previous = parts;
   }

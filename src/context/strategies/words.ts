@@ -10,10 +10,11 @@ const ACCENTS = /[\u0300-\u036f]/g;
 const LATIN = /^[a-z\d]+$/;
 /** Other alphabets get no stemmer. Their endings are cut off by length. */
 const STEM_LENGTH = 5;
+const CYRILLIC_ENDING = /(?<=...)[аеиоуыьэюя]+$/;
 
 /** Code repeats its identifiers, so most lookups are hits. */
 const known = new Map<string, string[]>();
-const MOST_KNOWN = 200_000;
+const MOST_KNOWN = 50_000;
 
 /** Words and identifiers, as written. */
 export function wordsOf(text: string): string[] {
@@ -34,7 +35,10 @@ export function termsOf(word: string): string[] {
 }
 
 export function termsIn(text: string): string[] {
-  return wordsOf(text).flatMap(termsOf);
+  // Indexing spends most of its time here, and `flatMap` is several times slower.
+  const terms: string[] = [];
+  for (const word of wordsOf(text)) for (const term of termsOf(word)) terms.push(term);
+  return terms;
 }
 
 export function isUnspaced(word: string): boolean {
@@ -50,7 +54,9 @@ export function partsOf(word: string): string[] {
 /** The term for several parts written as one identifier. */
 export function joined(parts: readonly string[]): string {
   const whole = parts.join('');
-  return LATIN.test(whole) ? stemmer(whole) : parts.map((part) => part.slice(0, STEM_LENGTH)).join('');
+  return LATIN.test(whole)
+    ? stemmer(whole)
+    : parts.map((part) => part.slice(0, STEM_LENGTH).replace(CYRILLIC_ENDING, '')).join('');
 }
 
 function identifierTerms(word: string): string[] {

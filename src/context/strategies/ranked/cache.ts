@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { replaceFile } from '../../../files/write.ts';
 
 /** Raise it when the same key would get another value, as after a change to words, symbols or the screen. */
-const VERSION = '1';
+const VERSION = '2';
 const CHECKSUM_BYTES = 20;
 const LENGTH_BYTES = 4;
 const NOTHING = Buffer.alloc(0);

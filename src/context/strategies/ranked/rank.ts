@@ -54,7 +54,7 @@ export interface Ranking {
   similarities: number[];
 }
 
-/** The files most likely to need changing. The verifier's own files are not among them: the Worker may not. */
+/** The files most likely to need changing. The verifier's own files are pinned, so they are not among them. */
 export async function rank(request: ContextRequest, most: number): Promise<Ranking> {
   const [corpus, history] = await Promise.all([loadCorpus(request), loadHistory(request)]);
   const query = queryOf(request);

@@ -1,6 +1,7 @@
 import { estimateTokens } from '../../../core/context.ts';
 import type { TermWeights } from '../query.ts';
 import { termsIn } from '../words.ts';
+import { firstWithin } from './fit.ts';
 
 /** Line numbers, counted from 1, with both ends included. */
 export type Range = [number, number];
@@ -35,12 +36,8 @@ export function bestRanges(lines: readonly string[], weights: TermWeights, budge
 
 /** As many of the first lines as fit. */
 export function firstRange(lines: readonly string[], budget: number): Range[] {
-  let spent = TOKENS_A_RANGE;
-  const tooMany = lines.findIndex((line) => {
-    spent += estimateTokens(`${line}\n`);
-    return spent > budget;
-  });
-  return tooMany === 0 ? [] : [[1, tooMany < 0 ? lines.length : tooMany]];
+  const { length } = firstWithin(budget - TOKENS_A_RANGE, lines, (line) => `${line}\n`);
+  return length > 0 ? [[1, length]] : [];
 }
 
 /** Indexes, best first. A term counts for less the more lines hold it. */

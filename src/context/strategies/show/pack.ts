@@ -5,14 +5,21 @@ import { symbolsOf } from '../files/symbols.ts';
 import { type QueryTerm, type TermWeights, weightsOf } from '../query.ts';
 import type { Selection } from '../request.ts';
 import { bestRanges, firstRange, type Range } from './excerpt.ts';
+import { firstWithin } from './fit.ts';
 
-export interface Choice extends TextFile {
+interface Choice extends TextFile {
   reason: string;
 }
 
 interface Section {
   text: string;
   lines: Range[];
+}
+
+interface Slot {
+  choice: Choice;
+  share: number;
+  section?: Section;
 }
 
 const INTRODUCTION = 'Files that may matter, best first. Some are shown only in part.\n\n';
@@ -24,14 +31,12 @@ const OUTLINE_SHARE = 0.25;
 /** Shows the files within the budget: whole where they fit their share, otherwise in excerpts or as an outline. */
 export function pack(choices: readonly Choice[], query: readonly QueryTerm[], budget: number): Selection {
   const weights = weightsOf(query);
-  let left = budget - estimateTokens(INTRODUCTION);
-  const slots: { choice: Choice; share: number; section?: Section }[] = [];
-  for (const choice of choices) {
-    const cost = estimateTokens(headingOf(choice));
-    if (cost > left) break;
-    left -= cost;
-    slots.push({ choice, share: 1 / (slots.length + SHARE_OFFSET) });
-  }
+  const room = budget - estimateTokens(INTRODUCTION);
+  const slots: Slot[] = firstWithin(room, choices, headingOf).map((choice, index) => ({
+    choice,
+    share: 1 / (index + SHARE_OFFSET),
+  }));
+  let left = slots.reduce((rest, { choice }) => rest - estimateTokens(headingOf(choice)), room);
 
   // The least needy go first, so that what they leave goes to the others.
   let shares = slots.reduce((sum, { share }) => sum + share, 0);
