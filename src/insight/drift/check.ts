@@ -2,7 +2,7 @@ import { judge } from './judge.ts';
 import { type Document, readDocuments } from './read/documents.ts';
 import { parseTree } from './read/tree.ts';
 import { type DriftIssue, type DriftReport, severityOf } from './report.ts';
-import { Checkout } from './repository/checkout.ts';
+import { Checkout, nameOf } from './repository/checkout.ts';
 import { Dependencies } from './repository/dependencies.ts';
 import { History } from './repository/history.ts';
 import { readManifests } from './repository/manifests.ts';
@@ -14,6 +14,7 @@ import { checkTree } from './rules/trees.ts';
 import { checkVersions } from './rules/versions.ts';
 import type { Finding, Suspect } from './suspect.ts';
 
+const PLAN = /(?<![a-z])(plan|roadmap|todo|prd)(?![a-z])/i;
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 /**
@@ -39,15 +40,21 @@ export async function checkDrift(root: string, file?: string): Promise<DriftRepo
 }
 
 function suspectsIn(context: Context): Suspect[] {
-  const { sentences, blocks } = context.document;
+  const { file, sentences, blocks } = context.document;
   const rules = [checkPaths, checkInlineCommands, checkVersions, checkPackages];
-  return [
+  const suspects = [
     ...sentences.flatMap((sentence) => rules.flatMap((rule): Suspect[] => rule(sentence, context))),
     ...blocks.flatMap((block): Suspect[] => {
       const tree = parseTree(block);
       return tree.length > 0 ? checkTree(tree, block, context) : checkShellBlock(block, context);
     }),
   ];
+  return PLAN.test(nameOf(file)) ? suspects.flatMap(unlessPlanned) : suspects;
+}
+
+/** What a plan names need not exist yet. */
+function unlessPlanned(suspect: Suspect): Suspect[] {
+  return suspect.kind === 'finding' ? [] : [{ ...suspect, proof: 'if-removed' }];
 }
 
 /** One at a time, since each is a git process and a large repository has hundreds of these files. */
@@ -57,7 +64,7 @@ async function datesOf(documents: Document[], history: History): Promise<(string
   return dates;
 }
 
-/** In the order of the text. What a line says twice is one issue. */
+/** In the order of the text. What a line says twice is one issue, unless each needs its fix. */
 function toIssues(findings: Finding[], text: string): DriftIssue[] {
   const issues = new Map<string, DriftIssue>();
   let line = 1;
@@ -70,7 +77,7 @@ function toIssues(findings: Finding[], text: string): DriftIssue[] {
     // Markdown escapes can make what was read differ from what is written.
     const fix =
       replace && text.startsWith(replace.from, offset) ? { column: offset - lineStart + 1, ...replace } : null;
-    issues.set(`${line} ${description.toLowerCase()}`, { type, description, evidence, line, fix });
+    issues.set(`${line} ${description.toLowerCase()} ${fix?.column}`, { type, description, evidence, line, fix });
   }
   return [...issues.values()];
 }

@@ -16,20 +16,11 @@ export interface FixResult {
   reports: DriftReport[];
 }
 
-/** A line that says the same thing twice has one issue, and needs a round for each time. */
-const MOST_ROUNDS = 4;
-
 /** Makes the certain fixes in the working tree of the checkout, and changes no other byte. It commits nothing. */
 export async function fixDrift(root: string, file?: string): Promise<FixResult> {
-  const fixed: AppliedFix[] = [];
-  let reports = await checkDrift(root, file);
-  for (let round = 0; round < MOST_ROUNDS; round++) {
-    const applied = reports.filter((report) => !isInside(report.file, '..')).flatMap((report) => fixFile(root, report));
-    if (applied.length === 0) break;
-    fixed.push(...applied);
-    reports = await checkDrift(root, file);
-  }
-  return { fixed, reports };
+  const reports = await checkDrift(root, file);
+  const fixed = reports.filter((report) => !isInside(report.file, '..')).flatMap((report) => fixFile(root, report));
+  return { fixed, reports: fixed.length > 0 ? await checkDrift(root, file) : reports };
 }
 
 function fixFile(root: string, { file, issues }: DriftReport): AppliedFix[] {

@@ -17,6 +17,8 @@ const INSTRUCTION_FILE = /(^|\/)(CLAUDE|CLAUDE\.local|AGENTS|GEMINI)\.md$/;
 const LARGEST_KB = 512;
 /** An import of anything else, such as `@package.json`, holds no instructions. */
 const PROSE_FILE = /(\.(md|mdx|mdc|markdown|txt)|(^|\/)[A-Z]+)$/;
+/** It speaks of the past on purpose. */
+const CHANGELOG = /(^|\/)(changelog|changes|history)\b/i;
 
 /** The instruction files, or the one file given, followed by what they import. Each is read once. */
 export function readDocuments(checkout: Checkout, file?: string): Document[] {
@@ -25,7 +27,9 @@ export function readDocuments(checkout: Checkout, file?: string): Document[] {
   const add = (real: string): void => {
     const document = readDocument(checkout.root, real);
     documents.set(real, document);
-    const imports = document.sentences.flatMap(importsIn).filter(({ text }) => PROSE_FILE.test(text));
+    const imports = document.sentences
+      .flatMap(importsIn)
+      .filter(({ text }) => PROSE_FILE.test(text) && !CHANGELOG.test(text));
     pending.push(...imports.flatMap(({ text }) => resolveFrom([document.folder], text)));
   };
   if (file !== undefined) add(realFile(checkout.root, file) ?? relative(checkout.root, resolve(checkout.root, file)));

@@ -41,7 +41,12 @@ export interface Markdown {
 export const BLANK = '\ufffc';
 
 const IGNORE_MARK = /<!--\s*drift-ignore\s*-->/;
-const TOO_DEEP = new RegExp(`^(?:[ \\t]*(?:>|[-*+] |\\d+[.)] )){${LIMITS.nesting + 1}}`, 'm');
+const TOO_DEEP = new RegExp(
+  `^(?:[ \\t]*(?:>|[-*+] |\\d+[.)] )){${LIMITS.nesting + 1}}|^ {${LIMITS.nesting * 4},}[-*+] `,
+  'm',
+);
+/** Nothing here needs emphasis, and matching it up takes quadratic time. */
+const WITHOUT_EMPHASIS = { disable: { null: ['attention'] } };
 const LONGEST_SENTENCE = 2000;
 const LONGEST_LEAD = 400;
 const SENTENCE_END = new RegExp(
@@ -79,7 +84,7 @@ export function parseMarkdown(text: string, name: string): Markdown {
     }
   }
 
-  visit(fromMarkdown(text).children, []);
+  visit(fromMarkdown(text, { extensions: [WITHOUT_EMPHASIS] }).children, []);
   return markdown;
 }
 

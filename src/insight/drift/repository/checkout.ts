@@ -7,10 +7,11 @@ import { fields, git } from '../../../git/git.ts';
 export class Checkout {
   readonly root: string;
   readonly files: ReadonlySet<string>;
+  /** In git's index, but no longer on disk. */
+  readonly deleted: readonly string[];
   readonly folders = new Set(['']);
   /** Files and folders by their last segment. A file is also listed without its extension, as imports name it. */
   private readonly byName = new Map<string, string[]>();
-  private readonly stems = new Set<string>();
   private readonly matches = new Map<string, string[]>();
 
   static async open(root: string): Promise<Checkout> {
@@ -19,20 +20,19 @@ export class Checkout {
     // Each entry starts with a letter for its status. A repository inside this one ends in a slash.
     const pathOf = (entry: string): string => entry.slice(2, entry.endsWith('/') ? -1 : undefined);
     const files = new Set(entries.map(pathOf));
-    for (const entry of entries) if (entry.startsWith('R')) files.delete(pathOf(entry));
-    return new Checkout(root, files);
+    const deleted = entries.filter((entry) => entry.startsWith('R')).map(pathOf);
+    for (const file of deleted) files.delete(file);
+    return new Checkout(root, files, deleted);
   }
 
-  constructor(root: string, files: ReadonlySet<string>) {
+  private constructor(root: string, files: ReadonlySet<string>, deleted: readonly string[]) {
+    this.deleted = deleted;
     this.root = root;
     this.files = files;
     for (const file of files) {
       this.list(file);
       const dot = file.lastIndexOf('.');
-      if (dot > file.lastIndexOf('/') + 1) {
-        this.stems.add(file.slice(0, dot));
-        this.list(file.slice(0, dot));
-      }
+      if (dot > file.lastIndexOf('/') + 1) this.list(file.slice(0, dot));
       for (let folder = parentOf(file); !this.folders.has(folder); folder = parentOf(folder)) {
         this.folders.add(folder);
         this.list(folder);
@@ -42,8 +42,8 @@ export class Checkout {
 
   /** Whatever lies below a submodule or a link cannot be seen from here, and counts as present. */
   has(path: string): boolean {
-    if (this.folders.has(path) || this.stems.has(path)) return true;
-    return ancestry(path).some((each) => this.files.has(each));
+    if (this.folders.has(path) || ancestry(path).some((each) => this.files.has(each))) return true;
+    return this.byName.get(nameOf(path))?.includes(path) ?? false;
   }
 
   /** The files and folders whose last segments are `path`. */
@@ -70,9 +70,10 @@ export class Checkout {
   }
 
   private list(path: string): void {
-    const named = this.byName.get(nameOf(path));
+    const name = nameOf(path);
+    const named = this.byName.get(name);
     if (named) named.push(path);
-    else this.byName.set(nameOf(path), [path]);
+    else this.byName.set(name, [path]);
   }
 }
 
@@ -102,9 +103,9 @@ export function resolveFrom(bases: readonly string[], path: string): string[] {
 }
 
 const FOREIGN =
-  /(^|\/)(node_modules|vendor|third[_-]party|site-packages|_*fixtures?_*|testdata|templates?|archived?)\//;
+  /(^|\/)(node_modules|vendor|third[_-]party|site-packages|_*fixtures?_*|testdata|templates?|archived?|\.\w+\/skills)\//;
 
-/** Whether a file is another project's, put away, or only material for tests and generators. */
+/** Whether a file is another project's, put away, or only material for tests and generators. Skills are mostly installed. */
 export function isForeign(file: string): boolean {
   return FOREIGN.test(file);
 }

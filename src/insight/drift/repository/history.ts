@@ -34,6 +34,7 @@ export class History {
   private readonly checkout: Checkout;
   private readonly renames = new Map<Change, Promise<Rename[]>>();
   private removals: Promise<Map<string, Change>> | undefined;
+  private shallow: Promise<string> | undefined;
 
   constructor(checkout: Checkout) {
     this.checkout = checkout;
@@ -44,7 +45,8 @@ export class History {
     const [date, parent] = log.trim().split(' ');
     if (!date) return null;
     // The oldest commit of a shallow clone seems to add every file.
-    if (!parent && (await this.ask(['rev-parse', '--is-shallow-repository'])).trim() === 'true') return null;
+    if (!parent) this.shallow ??= this.ask(['rev-parse', '--is-shallow-repository']);
+    if (!parent && (await this.shallow)?.trim() === 'true') return null;
     return new Date(date).toISOString();
   }
 
@@ -96,12 +98,12 @@ export class History {
     const deleted = ['-r', '-z', '--relative', '--name-only', '--diff-filter=D'];
     const commits = await this.ask(['rev-list', '--no-merges', `-${COMMITS_SEARCHED}`, 'HEAD', '--']);
     const lists = await Promise.all([
-      this.ask(['diff-index', ...deleted, 'HEAD', '--']),
+      this.ask(['diff-index', '--cached', ...deleted, 'HEAD', '--']),
       this.ask(['diff-tree', '--stdin', ...deleted], commits),
     ]);
     const removals = new Map<string, Change>();
     let change: Change = null;
-    for (const field of lists.flatMap(fields)) {
+    for (const field of [...this.checkout.deleted, ...lists.flatMap(fields)]) {
       if (COMMIT.test(field)) change = field;
       else if (!removals.has(field) && !this.checkout.files.has(field)) removals.set(field, change);
     }

@@ -1,6 +1,6 @@
 import { parse as parseJsonc } from 'jsonc-parser';
-import { parse as parseToml } from 'smol-toml';
-import { type Checkout, isInside, nameOf } from './checkout.ts';
+import { parse as parseToml, TomlError } from 'smol-toml';
+import type { Checkout } from './checkout.ts';
 
 export type Ecosystem = 'npm' | 'python' | 'cargo' | 'go';
 
@@ -25,26 +25,31 @@ export interface Manifest {
 type Contents = Partial<Pick<Manifest, 'name' | 'requirements' | 'scripts'>>;
 
 const READERS: [name: RegExp, Ecosystem, (text: string) => Contents][] = [
-  [/^package\.json$/, 'npm', readPackageJson],
-  [/^\.(nvmrc|node-version)$/, 'npm', (text) => readVersionFile('node', text)],
-  [/^(pyproject\.toml|Pipfile)$/, 'python', readPyproject],
-  [/requirements[\w.-]*\.(txt|in)$/, 'python', (text) => ({ requirements: text.split('\n').flatMap(fromPep508) })],
-  [/^\.python-version$/, 'python', (text) => readVersionFile('python', text)],
-  [/^Cargo\.toml$/, 'cargo', readCargoToml],
-  [/^go\.mod$/, 'go', readGoMod],
+  [/package\.json/, 'npm', readPackageJson],
+  [/\.nvmrc|\.node-version/, 'npm', (text) => readVersionFile('node', text)],
+  [/pyproject\.toml|Pipfile/, 'python', readPyproject],
+  [
+    /(\w+[-_])?requirements([-_./][\w.-]+)?\.(txt|in)/,
+    'python',
+    (text) => ({ requirements: text.split('\n').flatMap(fromPep508) }),
+  ],
+  [/\.python-version/, 'python', (text) => readVersionFile('python', text)],
+  [/Cargo\.toml/, 'cargo', readCargoToml],
+  [/go\.mod/, 'go', readGoMod],
 ];
 
-/** The manifests of the checkout. One that does not parse is left out: nothing can be said against it. */
+/** The manifests of the checkout. One that does not parse, or nests too deep to, is left out: nothing can be said against it. */
 export function readManifests(checkout: Checkout): Manifest[] {
   const manifests: Manifest[] = [];
-  for (const file of checkout.files) {
-    const name = nameOf(file);
-    const reader = READERS.find(([pattern]) => pattern.test(name));
-    if (!reader || isInside(file, 'node_modules') || file.includes('/node_modules/')) continue;
-    const [, ecosystem, read] = reader;
-    try {
-      manifests.push({ file, ecosystem, name: '', requirements: [], scripts: [], ...read(checkout.read(file)) });
-    } catch {}
+  for (const [name, ecosystem, read] of READERS) {
+    const files = checkout.matching(new RegExp(`(?:^|/)(?:${name.source})$`));
+    for (const file of files.filter((each) => !each.includes('node_modules/'))) {
+      try {
+        manifests.push({ file, ecosystem, name: '', requirements: [], scripts: [], ...read(checkout.read(file)) });
+      } catch (error) {
+        if (!(error instanceof TomlError || error instanceof RangeError)) throw error;
+      }
+    }
   }
   return manifests;
 }

@@ -44,7 +44,11 @@ export function checkShellBlock(block: Block, context: Context): CommandSuspect[
 }
 
 export function checkInlineCommands(sentence: Sentence, context: Context): CommandSuspect[] {
-  const spans = sentence.code.filter((span) => span.text.includes(' '));
+  const unmarked = [...sentence.prose.matchAll(/\b(?:npm|pnpm|yarn) run [\w:-]*\w/g)];
+  const spans = [
+    ...sentence.code.filter((span) => span.text.includes(' ')),
+    ...unmarked.map((match) => ({ text: match[0], offset: sentence.offset + match.index })),
+  ];
   if (spans.length === 0) return [];
   const named = namedFolders(context, sentence, sentence.earlier + sentence.text);
   return spans.flatMap((span) => {
@@ -111,6 +115,6 @@ function changeFolder(target: Span | undefined, shell: Shell, stance: Stance, co
   shell.lost = entered.length === 0 && !shell.cloned;
   shell.cloned = false;
   if (!shell.lost || shell.made.length > 0) return [];
-  const suspect = checkPath(target, shell.folders, stance, context);
-  return suspect ? [suspect] : [];
+  const suspect = checkPath({ ...target, text: target.text.replace(/\/?$/, '/') }, shell.folders, stance, context);
+  return suspect ? [{ ...suspect, written: target.text, floating: false }] : [];
 }

@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import type { Sentence, Span } from '../read/markdown.ts';
-import { stanceOn } from '../read/wording.ts';
+import { stanceOnPath } from '../read/wording.ts';
 import type { PathSuspect } from '../suspect.ts';
 import { type Context, homeFolders } from './context.ts';
 import { hasUsualTop, isOutput, isPlaceholder, kindOf, topOf } from './path-shape.ts';
@@ -15,7 +15,7 @@ export function checkGlob(span: Span, sentence: Sentence, context: Context): Pat
   if (!GLOB.test(path) || path.split('*').length > MOST_STARS || /\{[^,]*\}|\.\./.test(path)) return null;
   // `Acme.Core.*` is a namespace.
   if (!path.includes('/') && kindOf(path) === 'other' && !path.startsWith('*.')) return null;
-  const stance = stanceOn(span, sentence);
+  const stance = stanceOnPath(span, sentence);
   if (stance === 'absent' || isOutput(path) || matchOf(path, context.checkout.files) !== undefined) return null;
   const bases = homeFolders(context);
   const suspect = { kind: 'path', form: 'glob', offset: span.offset, written: span.text, path, bases } as const;

@@ -9,7 +9,7 @@ export interface Known {
 
 const LIBRARIES: Record<Ecosystem, string> = {
   npm: `React Vue Angular Svelte Nuxt Express Fastify Koa Hono NestJS Redux Zustand MobX Jotai Recoil Pinia Vuex
-    Prisma Drizzle TypeORM Sequelize Mongoose Knex Axios Lodash Moment Moment.js Day.js date-fns Zod Yup Joi jQuery RxJS
+    Prisma Drizzle TypeORM Sequelize Mongoose Knex Axios Lodash Moment date-fns Zod Yup Joi jQuery RxJS
     Tailwind TailwindCSS styled-components Socket.IO Winston Pino Formik SWR Puppeteer BullMQ yargs tRPC Electron`,
   python: `Django Flask FastAPI SQLAlchemy Alembic Pydantic Celery NumPy pandas SciPy httpx aiohttp Typer Streamlit
     LangChain TensorFlow Matplotlib structlog Loguru boto3 marshmallow`,
@@ -26,6 +26,12 @@ const TOOLS: Partial<Record<Ecosystem, string>> = {
 /** Names that are also plain English, and count only with a capital in mid-sentence or as code. */
 export const ALSO_ENGLISH = new Set(
   'react express moment black prettier next go node rust angular recoil drizzle grunt rollup zap electron'.split(' '),
+);
+
+/** In prose, a version after one of these is that of a server or a standard, not of the package with its name. */
+export const ALSO_SERVICE = new Set(
+  `redis mongodb postgres mysql sqlite sqlite3 mariadb elasticsearch neo4j kafka clickhouse minio docker kubernetes openai
+  anthropic stripe uuid openapi swagger oauth jsonschema semver yaml toml http json mcp bun`.split(/\s+/),
 );
 
 /** How prose names a package whose own name is different. */

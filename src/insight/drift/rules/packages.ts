@@ -5,20 +5,22 @@ import { packageKey } from '../repository/dependencies.ts';
 import type { Manifest } from '../repository/manifests.ts';
 import type { NameSuspect, Proof } from '../suspect.ts';
 import type { Context } from './context.ts';
-import { ALSO_ENGLISH, KNOWN } from './known.ts';
+import { ALIASES, ALSO_ENGLISH, KNOWN } from './known.ts';
 import { kindOf } from './path-shape.ts';
 
 const PACKAGE_NAME = /^(?:@[a-z][\w-]*\/|[a-z]+\.[a-z]+\/[\w./-]+\/)?[a-z][\w.-]*[a-z\d]$/i;
 const WORD = /(?<![\w./@-])[A-Za-z][\w-]*(?:\.(?:js|IO|io))?(?![\w/-]|\.\w)/g;
 /** Words that make a sentence a claim about what the project is built on. */
 const USE = phrases(
-  'us(?:e|es|ed|ing), built (?:with|on), powered by, based on, depends? on, relies on, via, with, runs?, through',
+  'us(?:e|es|ed|ing), built (?:with|on), powered by, based on, depends? on, relies on, via, with, runs?, through, pass(?:es)?, enforce[sd]?',
   'stack, technolog\\w+, dependenc\\w+, librar\\w+, frameworks?, tooling, tools, 技术栈, 使用, 기술, 스택, 技術',
 );
 /** A label such as "ORM:" makes one too. */
 const LABELLED = /^[^:]{2,40}:|^\|/;
-const COMPARISON = phrases('or, style, like, compatible, inspired, similar, supports?, detects?, equivalent, projects');
-const CALLED_PACKAGE = /^\W*(?:npm )?(?:library|crate|dependency|npm package)\b/i;
+const COMPARISON = phrases(
+  'or, style, like, compatible, inspired, similar, supports?, detects?, equivalent, projects, etc',
+);
+const CALLED_PACKAGE = /^`\** (?:npm )?(?:library|crate|dependency|npm package)\b/i;
 const PACKAGE_SECTION = /^#+ (?:\W*\w+ )?(?:dependencies|libraries)\W*$/i;
 /** Built into a language, so no manifest has them. */
 const STANDARD = new Set(
@@ -30,7 +32,9 @@ const STANDARD = new Set(
 /** The libraries and tools that a sentence says are used, and that no manifest declares. */
 export function checkPackages(sentence: Sentence, context: Context): NameSuspect[] {
   const words = [...sentence.prose.matchAll(WORD)]
-    .filter((match) => isName(match[0], sentence.prose.slice(0, match.index)))
+    .filter(({ 0: word, index }) =>
+      isName(word, sentence.prose.slice(0, index), sentence.prose.slice(index + word.length)),
+    )
     .map((match) => ({ text: match[0], offset: sentence.offset + match.index }));
   const code = sentence.code.filter(
     ({ text }) => PACKAGE_NAME.test(text) && kindOf(text.replace(/\.js$/, '')) === 'other',
@@ -55,12 +59,14 @@ export function checkProgram(program: Span, context: Context): NameSuspect[] {
   return isTool && !isDeclared(program.text, context) ? suspectPackage(program, 'unless-in-code', context) : [];
 }
 
-function isName(word: string, before: string): boolean {
+/** A known name, or a capitalised word that stands alone where a library's name would. */
+function isName(word: string, before: string, after: string): boolean {
   const key = packageKey(word);
   if (!KNOWN.has(key))
     return (
       /^[A-Z].{3}/.test(word) &&
       !before.startsWith('#') &&
+      !/^ [A-Z]/.test(after) &&
       /(?:^|[:,+|(])\W*$|(?:with|uses?|using|via) \W*$/.test(before)
     );
   return !ALSO_ENGLISH.has(word.toLowerCase()) || (/^[A-Z]/.test(word) && before !== '');
@@ -69,17 +75,18 @@ function isName(word: string, before: string): boolean {
 function isCalledPackage(span: Span, sentence: Sentence): boolean {
   if (STANDARD.has(span.text) || /[A-Z]|\.(?!js)(?!.*\/)/.test(span.text)) return false;
   const start = span.offset - sentence.offset;
-  const leadsItem = /^\W*$/.test(sentence.text.slice(0, start));
+  const after = sentence.text.slice(start + span.text.length);
+  const leadsItem = /^[\s*|`]*$/.test(sentence.text.slice(0, start));
   const isListed = leadsItem && PACKAGE_SECTION.test(sentence.headings.at(-1) ?? '');
   const isChosen = /\b(?:we use|project uses|depends on|built (?:with|on))\W+$/i.test(sentence.text.slice(0, start));
-  return isListed || isChosen || CALLED_PACKAGE.test(sentence.text.slice(start + span.text.length));
+  return isListed || isChosen || CALLED_PACKAGE.test(after) || (span.text.includes('-') && /^` package\b/.test(after));
 }
 
 /** A tool may have only its settings file, and any other name may be one of the project's own folders. */
 function isDeclared(name: string, { dependencies, checkout }: Context): boolean {
   const key = packageKey(name);
   const known = KNOWN.get(key);
-  if (dependencies.mentions(key)) return true;
+  if (dependencies.mentions(key) || dependencies.named(ALIASES.get(key) ?? key).length > 0) return true;
   if (!known) return checkout.endingIn(name).length > 0;
   // Such as "Redux" for `@reduxjs/toolkit`, but not "Vite" for `vitest`.
   if (dependencies.keysFrom(key).some((other) => !KNOWN.has(other))) return true;

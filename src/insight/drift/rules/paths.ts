@@ -1,7 +1,7 @@
 import { extname } from 'node:path/posix';
 import { importsIn } from '../read/documents.ts';
 import type { Sentence, Span } from '../read/markdown.ts';
-import { phrases, type Stance, stanceOn } from '../read/wording.ts';
+import { phrases, type Stance, stanceOnPath } from '../read/wording.ts';
 import { type Checkout, parentOf, resolveFrom } from '../repository/checkout.ts';
 import type { PathSuspect, Proof } from '../suspect.ts';
 import { type Context, homeFolders, namedFolders } from './context.ts';
@@ -89,7 +89,7 @@ function checkMention(span: Span, sentence: Sentence, context: Context, inCode: 
   if (span.text.startsWith('/') && kindOf(span.text) !== 'other') {
     // Most likely a route or a system file, unless git knew it at the top of the checkout.
     const rooted = { text: span.text.slice(1), offset: span.offset + 1 };
-    const suspect = checkPath(rooted, [''], stanceOn(span, sentence), context);
+    const suspect = checkPath(rooted, [''], stanceOnPath(span, sentence), context);
     return suspect && { ...suspect, floating: false, proof: 'if-removed' };
   }
   if (!/[./\\]|file$/.test(span.text) || toPath(span.text) === null) return null;
@@ -98,15 +98,18 @@ function checkMention(span: Span, sentence: Sentence, context: Context, inCode: 
   const first = checkPath(span, home, 'present', context);
   if (!first) return null;
   const named = namedFolders(context, sentence, sentence.earlier + sentence.text);
-  const suspect = checkPath(span, [...new Set([...home, ...named])], stanceOn(span, sentence), context);
+  const suspect = checkPath(span, [...new Set([...home, ...named])], stanceOnPath(span, sentence), context);
   if (!suspect) return null;
   const hasExtension = kindOf(suspect.path) !== 'other';
   if (!inCode && !hasExtension && !suspect.path.includes('/')) return null;
+  // TypeScript imports its own files by the names of their outputs.
+  const imported = /\bimport/i.test(sentence.prose) && suspect.path.endsWith('.js');
+  if (imported && context.checkout.endingIn(suspect.path.replace(/js$/, 'ts')).length > 0) return null;
   const unlikeFile = !hasExtension && !span.text.endsWith('/') && NOT_FILES.test(sentence.prose);
   // Bold, or at the start of a bullet, a heading or a row, a word is as good as code.
   const standsOut =
     sentence.text.includes(`**${span.text}**`) ||
-    /^[#|\s]*$/.test(sentence.text.slice(0, span.offset - sentence.offset));
+    /^[#|\s]*$/.test(sentence.earlier + sentence.text.slice(0, span.offset - sentence.offset));
   const proseWord =
     !inCode && !standsOut && !hasUsualTop(suspect.path) && !(suspect.proof === 'sure' && suspect.path.includes('/'));
   const proof = unlikeFile || proseWord ? 'if-removed' : suspect.proof;
@@ -120,14 +123,14 @@ function checkLink(link: Span, sentence: Sentence, context: Context): PathSuspec
   const fromRoot = target.startsWith('/');
   const path = target.replace(/^\/|^\.\/|\/$/g, '');
   if (fromRoot && !(context.checkout.folders.has(topOf(path)) && kindOf(path) === 'source')) return null;
-  if (!/[./]/.test(target) || /[<>{}$*]/.test(path) || stanceOn(link, sentence) === 'absent') return null;
+  if (!/[./]/.test(target) || /[<>{}$*]/.test(path) || stanceOnPath(link, sentence) === 'absent') return null;
   return checkExact('link', link, path, fromRoot ? [''] : homeFolders(context), context);
 }
 
 function checkImport(span: Span, sentence: Sentence, context: Context): PathSuspect | null {
   const path = toPath(span.text);
   const isFile = path !== null && (span.text.startsWith('.') || (kindOf(path) !== 'other' && !isProduct(path)));
-  if (!isFile || stanceOn(span, sentence) === 'absent') return null;
+  if (!isFile || stanceOnPath(span, sentence) === 'absent') return null;
   return checkExact('import', span, path, homeFolders(context), context);
 }
 

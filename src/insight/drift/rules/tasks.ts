@@ -33,6 +33,7 @@ const PROGRAMS = words('tsc changeset ng nest sv svelte-kit tauri biome playwrig
 const FLAGS_WITH_VALUE = words('--filter -F --prefix -C --dir --cwd -w --workspace -f --file -j --directory');
 /** Words that follow `make` and `just` in English. */
 const ENGLISH = words('sure a an the it this that them your changes use do works');
+const MOST_TARGETS = 2;
 const TASK_NAME = /^[a-z][\w:.-]*(?<![:.])$/i;
 
 const SCRIPTS: Runner = {
@@ -72,8 +73,12 @@ export function checkTasks([program, ...args]: Words, folders: string[], context
     task && TASK_NAME.test(task.text) ? checkTask(runner, task, anywhere ? null : folders, context) : [];
   if (program.text === 'make' || program.text === 'just') {
     if (operands.some((operand) => ENGLISH.has(operand.text)) || isGenerated(context)) return [];
-    return check(program.text === 'make' ? TARGETS : RECIPES, operands[0]);
+    if (program.text === 'just') return check(RECIPES, operands[0]);
+    // More words than a few are a description of the first.
+    const several = args.length <= MOST_TARGETS && args.every((arg) => TASK_NAME.test(arg.text));
+    return operands.slice(0, several ? undefined : 1).flatMap((target) => check(TARGETS, target));
   }
+  if (args.some((arg) => arg.text === '--if-present')) return [];
   return check(SCRIPTS, scriptOf(program.text, operands, context));
 }
 

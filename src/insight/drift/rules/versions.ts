@@ -7,7 +7,7 @@ import { ancestry, isForeign, isInside, parentOf } from '../repository/checkout.
 import { type Declared, packageKey } from '../repository/dependencies.ts';
 import type { Finding } from '../suspect.ts';
 import type { Context } from './context.ts';
-import { ALIASES, ALSO_ENGLISH, KNOWN } from './known.ts';
+import { ALIASES, ALSO_ENGLISH, ALSO_SERVICE, KNOWN } from './known.ts';
 
 /** Up to three words, what may stand between a name and its version, an operator, and the version. */
 const CLAIM = new RegExp(
@@ -25,8 +25,10 @@ const COUNTED =
   /^(?:-\d+)?[ -]?(?:x|ms|s|[kmg]b|px|bit|(?:second|minute|hour|day|time|step|level|line|file|item|test|worker|error)s?)\b/i;
 /** A remark on some release, not a claim that the project is on it. */
 const ASIDE = phrases(
-  'since, until, before, prior to, older, from, upgrad\\w+, migrat\\w+, introduced, fixed in, added in, breaks?, bug',
+  'since, until, before, prior to, older, from, upgrad\\w+, migrat\\w+, introduced, fixed in, added in, breaks?, bug, incompatible, if',
 );
+/** In "React 17 class components", another number could make the rest untrue. */
+const QUALIFIES = /^ (?!with|for|and|on|as)[A-Za-z]/;
 const RUNTIMES = new Set(['node', 'python', 'go', 'rust']);
 
 /** The versions in a sentence that no manifest allows. */
@@ -41,6 +43,7 @@ export function checkVersions(sentence: Sentence, context: Context): Finding[] {
     const isMarked = /[.v]/.test(match[0].slice(words.length)) || operator !== '' || gap.includes('@');
     if (declared.length === 0 || COUNTED.test(after) || !(isMarked || isPlainVersion(name, number, gap, after)))
       continue;
+    if (ALSO_SERVICE.has(packageKey(name)) && !/[`@]/.test(gap) && operator === '') continue;
     const range = rangeOf(packageKey(name), operator, version, after);
     if (!validRange(range) || declared.some((each) => !validRange(each.range) || intersects(each.range, range)))
       continue;
@@ -51,7 +54,7 @@ export function checkVersions(sentence: Sentence, context: Context): Finding[] {
       /^\s*(?:\/|,|or|and) ?v?\d/.test(after)
     )
       continue;
-    findings.push(toFinding(name, number, declared, range === version));
+    findings.push(toFinding(name, number, declared, range === version && !QUALIFIES.test(after)));
   }
   return findings;
 }

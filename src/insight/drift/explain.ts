@@ -1,0 +1,65 @@
+import { posix } from 'node:path';
+import { shortCommit } from '../../core/text.ts';
+import { type Checkout, nameOf, parentOf, resolveFrom } from './repository/checkout.ts';
+import type { Change, History, Move } from './repository/history.ts';
+import { kindOf } from './rules/path-shape.ts';
+import type { Finding, NameSuspect, PathSuspect } from './suspect.ts';
+
+export interface Removal {
+  /** What was removed or, for a name, the file that declared it. */
+  path: string;
+  /** The folder from which the text named the path, where that is known. */
+  base?: string;
+  change: Change;
+}
+
+/** A path with other characters might need quoting or escaping where it is put. */
+const PLAIN_PATH = /^[\p{L}\p{N}_./-]+$/u;
+
+/** The finding for something that git saw go. Null if the text turns out to know that. */
+export async function explainRemoval(
+  suspect: PathSuspect | NameSuspect,
+  removal: Removal,
+  history: History,
+): Promise<Finding | null> {
+  const when = removal.change === null ? 'in a change that is not committed' : `in ${shortCommit(removal.change)}`;
+  if (suspect.kind === 'name') return findingFor(suspect, `Removed from ${removal.path} ${when}`);
+  if (suspect.form === 'glob') return findingFor(suspect, `Its last match, ${removal.path}, went ${when}`);
+  const move = await history.follow(removal.path);
+  if (!move) return findingFor(suspect, `${removal.path} was deleted ${when}`);
+  if (isNoteOnMove(suspect, move)) return null;
+  return { ...findingFor(suspect, `Moved to ${move.to} ${when}`), replace: replacement(suspect, removal, move) };
+}
+
+/** The finding for something of which git knows nothing. */
+export function explainMissing(suspect: PathSuspect | NameSuspect, checkout: Checkout): Finding {
+  if (suspect.kind === 'name') return findingFor(suspect, suspect.evidence);
+  if (suspect.form === 'glob') return findingFor(suspect, 'No file in the repository matches it, from any folder');
+  const [place = suspect.path] = resolveFrom(suspect.bases, suspect.path);
+  const namesakes = checkout.endingIn(nameOf(suspect.path)).filter((path) => checkout.files.has(path));
+  const hint = namesakes.length === 1 ? `; there is ${namesakes[0]}` : '';
+  return findingFor(suspect, `${place} is not in the repository${hint}`);
+}
+
+/** A text that gives the new name too is a note on the move, in whatever language. */
+function isNoteOnMove({ path, nearby = '' }: PathSuspect, move: Move): boolean {
+  const name = nameOf(move.to);
+  return name !== nameOf(path) && kindOf(name) !== 'other' && nearby.split(/[\s`/*,()[\]]/).includes(name);
+}
+
+/** The new path, written the way the old one was. A diagram can only take a new name in the same folder. */
+function replacement({ written, path, form }: PathSuspect, removal: Removal, move: Move): Finding['replace'] {
+  if (!move.certain || removal.base === undefined || !written.includes(path)) return undefined;
+  if (form === 'tree' && parentOf(move.to) !== parentOf(removal.path)) return undefined;
+  const relative = posix.relative(`/${removal.base}`, `/${move.to}`);
+  return PLAIN_PATH.test(relative) ? { from: written, to: written.replace(path, relative) } : undefined;
+}
+
+function findingFor(suspect: PathSuspect | NameSuspect, evidence: string): Finding {
+  const finding = { kind: 'finding', offset: suspect.offset, evidence } as const;
+  if (suspect.kind === 'name') return { ...finding, type: suspect.type, description: suspect.description };
+  const { form, written, bases } = suspect;
+  if (form === 'glob') return { ...finding, type: 'dead-rule', description: `\`${written}\` matches no file` };
+  const shown = form === 'tree' ? posix.join(bases[0] ?? '', written) : written;
+  return { ...finding, type: 'stale-path', description: `\`${shown}\` does not exist` };
+}

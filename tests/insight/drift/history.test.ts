@@ -1,0 +1,108 @@
+import { chmodSync, lstatSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { checkDrift } from '../../../src/insight/drift/check.ts';
+import { fixDrift } from '../../../src/insight/drift/fix.ts';
+import { repo } from '../../support/repo.ts';
+
+const source = (name: string, lines = 20) =>
+  Array.from({ length: lines }, (_, n) => `const ${name}${n} = 1;\n`).join('');
+const manifest = (content: object) => JSON.stringify(content, null, 2);
+
+function commitAll(project) {
+  project.git('add', '-A');
+  project.git('commit', '-qm', 'Change');
+  return project.git('rev-parse', '--short=8', 'HEAD');
+}
+
+test('says where each thing went, committed or not', async () => {
+  const project = repo({
+    'CLAUDE.md': [
+      'See `src/a.ts`.',
+      'See `src/old/`.',
+      'One for each job, e.g. `src/job.ts`.',
+      'See `src/unstaged.ts`.',
+      'Run `npm run lint`.',
+      'Ids: `hyperid`',
+      'Keep `*.snap` small.',
+      'Wir nennen `src/a.ts` jetzt `lib/c.ts`.',
+      'See `src/keep.ts`, and `Acme.Core`.',
+    ].join('\n\n'),
+    'package.json': manifest({ scripts: { lint: 'x', test: 'x' }, dependencies: { hyperid: '^3.0.0' } }),
+    'examples/one/package.json': manifest({ scripts: { lint: 'x' } }),
+    'examples/one/src/job.ts': '',
+    'Acme.Core/a.cs': 'class A {}',
+    'a.snap': 'snapshot',
+    ...Object.fromEntries(['a', 'old/x', 'old/y', 'job', 'unstaged', 'keep'].map((n) => [`src/${n}.ts`, source(n)])),
+  });
+  project.git('mv', 'src/a.ts', 'src/b.ts');
+  project.git('mv', 'src/old', 'lib');
+  project.git('rm', '-qr', 'src/job.ts', 'a.snap', 'Acme.Core');
+  project.write({ 'package.json': manifest({ scripts: { test: 'x' } }) });
+  const commit = commitAll(project);
+  project.git('mv', 'src/b.ts', 'lib/c.ts');
+  rmSync(join(project.root, 'src/unstaged.ts'));
+
+  const [{ issues, severity }] = await checkDrift(project.root);
+  expect(issues.map(({ line, type, evidence }) => [line, type, evidence])).toEqual([
+    [1, 'stale-path', `Moved to lib/c.ts in ${commit}`],
+    [3, 'stale-path', `Moved to lib in ${commit}`],
+    [5, 'stale-path', `src/job.ts was deleted in ${commit}`],
+    [7, 'stale-path', 'src/unstaged.ts was deleted in a change that is not committed'],
+    [9, 'dead-rule', `Removed from package.json in ${commit}`],
+    [11, 'missing-module', `Removed from package.json in ${commit}`],
+    [13, 'dead-rule', `Its last match, a.snap, went in ${commit}`],
+  ]);
+  expect(severity).toBe('high');
+});
+
+test('fixes what is certain and changes no other byte', async () => {
+  const text = (a: string, folder: string, react: string) =>
+    `\ufeff한글 😀 \`./${folder}/${a}\`, twice: \`./${folder}/${a}\`  \r\n\r\n` +
+    `[guide](${folder}/${a}#top) on React ${react}.\n\n` +
+    '- Layout:\r\n  ```\r\n  src/\r\n' +
+    `  ├── ${a === 'a.ts' ? 'tree.ts' : 'leaf.ts'}\r\n` +
+    '  ├── a.ts\r\n  └── keep.ts\r\n  ```\r\r' +
+    'Unsure: `src/rewritten.ts`, `src/gone.ts`, React 16 class components, Node 16.';
+  const names = ['a', 'tree', 'keep', 'rewritten', 'gone'];
+  const project = repo({
+    'AGENTS.md': text('a.ts', 'src', '17.0.2'),
+    'package.json': manifest({ dependencies: { react: '^18.3.1' }, engines: { node: '>=20' } }),
+    ...Object.fromEntries(names.map((name) => [`src/${name}.ts`, source(name)])),
+  });
+  project.git('rm', '-q', 'src/a.ts', 'src/tree.ts', 'src/rewritten.ts', 'src/gone.ts');
+  project.write({
+    'lib/b.ts': source('a'),
+    'src/leaf.ts': source('tree'),
+    'src/other.ts': source('rewritten', 13) + source('fresh', 7),
+  });
+  const path = join(project.root, 'AGENTS.md');
+  symlinkSync('AGENTS.md', join(project.root, 'CLAUDE.md'));
+  chmodSync(path, 0o600);
+  commitAll(project);
+
+  const { fixed, reports } = await fixDrift(project.root);
+  expect(readFileSync(path, 'utf8')).toBe(text('b.ts', 'lib', '18.3.1'));
+  expect(fixed).toHaveLength(5);
+  expect(reports.map((report) => report.issues.map((issue) => issue.fix))).toEqual([Array(5).fill(null)]);
+  expect(statSync(path).mode & 0o777).toBe(0o600);
+  expect(lstatSync(join(project.root, 'CLAUDE.md')).isSymbolicLink()).toBe(true);
+});
+
+test("dates a file by git, and admits it where git can't tell", async () => {
+  const project = repo();
+  const date = new Date(Math.floor(Date.now() / 1000) * 1000 - 40.5 * 86_400_000).toISOString();
+  project.write({ 'CLAUDE.md': 'Be brief.\n' });
+  project.git('add', '.');
+  project.git('commit', '-qm', 'Instruct', '--date', date);
+  project.commit({ 'a.txt': 'a' });
+  project.write({ 'GEMINI.md': 'Be kind.\n' });
+  expect(await checkDrift(project.root)).toMatchObject([
+    { file: 'CLAUDE.md', lastUpdated: date, staleDays: 40 },
+    { file: 'GEMINI.md', lastUpdated: null, staleDays: null },
+  ]);
+
+  const shallow = join(project.base, 'shallow');
+  project.git('clone', '-q', '--depth=1', `file://${project.root}`, shallow);
+  expect(await checkDrift(shallow)).toMatchObject([{ file: 'CLAUDE.md', lastUpdated: null }]);
+});
