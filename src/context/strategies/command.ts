@@ -55,6 +55,6 @@ async function runCommand({ settings: { command }, behavior, enclosure }: Contex
 /** Tools print `./a`, `a` or an absolute path, which may or may not have its symlinks resolved. */
 function pathsIn(output: string, cwd: string): string[] {
   const roots = [...new Set([cwd, realpathSync(cwd)])];
-  const lines = output.split('\n').map((line) => plain(line).trim());
+  const lines = output.split(/[\r\n]/).map((line) => plain(line).trim());
   return [...new Set(lines.flatMap((line) => roots.map((root) => relative(root, resolve(root, line)))))];
 }

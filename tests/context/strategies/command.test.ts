@@ -10,7 +10,7 @@ const run = (command: string | null, behavior = 'Refund') =>
 
 test('paths keep their order, however they are written', async () => {
   const { paths, text } = await run(
-    String.raw`printf '\357\273\277./d.ts\r\n\nmissing.ts\n%s/b c.ts\nd.ts\na.ts' "$PWD"`,
+    String.raw`printf '\357\273\277./d.ts\r\n\nmissing.ts\n%s/b c.ts\nd.ts\ra.ts' "$PWD"`,
   );
   expect(paths).toEqual(['d.ts', 'b c.ts', 'a.ts']);
   expect(text).toContain('```\nthree\n```');
