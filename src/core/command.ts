@@ -1,0 +1,29 @@
+import { z } from 'zod';
+import { Errand } from './events.ts';
+import { Draft } from './feature.ts';
+
+const id = z.string();
+
+/** The commands that need nothing but the state. */
+export const Steering = z.discriminatedUnion('op', [
+  z.object({ op: z.literal('pause') }),
+  z.object({ op: z.literal('resume') }),
+  z.object({ op: z.literal('remove'), id }),
+  z.object({ op: z.literal('block'), id, reason: z.string() }),
+  z.object({ op: z.literal('retry'), id, note: z.string().optional() }),
+  z.object({ op: z.literal('note'), id, note: z.string(), now: z.boolean() }),
+  z.object({ op: z.literal('reject'), ids: z.array(id) }),
+  z.object({ op: z.literal('cancel_errand'), id }),
+]);
+export type Steering = z.infer<typeof Steering>;
+
+/** Everything that a person can ask ctxd to change. */
+export const Command = z.discriminatedUnion('op', [
+  ...Steering.options,
+  z.object({ op: z.literal('add'), drafts: z.array(Draft) }),
+  z.object({ op: z.literal('edit'), id, changes: Draft.partial() }),
+  z.object({ op: z.literal('approve'), ids: z.array(id) }),
+  z.object({ op: z.literal('errand'), errand: Errand }),
+]);
+export type Command = z.infer<typeof Command>;
+export type CommandOf<Op extends Command['op']> = Extract<Command, { op: Op }>;

@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { BlockReason, Phase, Spec, Suggestion } from './feature.ts';
+import { AgentRun, Failure, Outcome, PauseReason, Work } from './outcome.ts';
+
+/** Work that is no feature. It shares the one workspace, and runs between a feature's steps. */
+export const Errand = z.discriminatedUnion('task', [
+  z.object({ task: z.literal('decompose'), requirement: z.string() }),
+  z.object({ task: z.literal('dispatch'), agent: z.string(), instruction: z.string() }),
+  z.object({
+    task: z.literal('review'),
+    /** Null reviews the whole of `commit`. */
+    base: z.string().nullable(),
+    commit: z.string(),
+    intent: z.string(),
+    authors: z.array(z.string()),
+  }),
+  z.object({ task: z.literal('recheck'), featureIds: z.array(z.string()) }),
+]);
+export type Errand = z.infer<typeof Errand>;
+
+export const Task = z.enum([...Phase.options, 'decompose', 'dispatch', 'recheck']);
+export type Task = z.infer<typeof Task>;
+
+/** One step of a feature or of an errand. */
+export const Step = z.object({
+  task: Task,
+  featureId: z.string().nullable(),
+  errandId: z.string().nullable(),
+  agent: z.string().nullable(),
+  attempt: z.number().nullable(),
+});
+export type Step = z.infer<typeof Step>;
+
+export const Pause = z.object({
+  reason: PauseReason,
+  message: z.string(),
+  until: z.string().nullable(),
+  /** For `red_baseline`: the gate. */
+  command: z.string().optional(),
+});
+export type Pause = z.infer<typeof Pause>;
+
+/** The result of a verifier that ctxd ran on a commit. Only this makes a feature pass. */
+export const Verdict = z.object({ commit: z.string(), command: z.string(), exitCode: z.literal(0) });
+export type Verdict = z.infer<typeof Verdict>;
+
+export const SkipReason = z.enum(['disabled', 'critic_self', 'not_code_changing', 'no_commit']);
+export type SkipReason = z.infer<typeof SkipReason>;
+
+const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), ...shape });
+const featureId = z.string();
+const jobId = z.string();
+const errandId = z.string();
+
+export const Event = z.discriminatedUnion('type', [
+  event('target_seen', { branch: z.string(), commit: z.string() }),
+  event('paused', Pause.shape),
+  event('resumed', {}),
+  event('agent_limited', { agent: z.string(), until: z.string() }),
+
+  event('feature_added', { featureId, spec: Spec }),
+  event('feature_edited', { featureId, spec: Spec }),
+  event('feature_removed', { featureId }),
+  event('feature_started', { featureId, phase: Phase }),
+  // It steps back for a fix, because a gate is red on the target.
+  event('feature_yielded', { featureId }),
+  event('feature_blocked', { featureId, reason: BlockReason, message: z.string() }),
+  event('feature_retried', { featureId }),
+  // Its verifier is green before any work, so only its pins are left to land.
+  event('feature_confirmed', { featureId }),
+  event('feature_passed', { featureId, verdict: Verdict, commit: z.string() }),
+  event('feature_rated', { featureId, approved: z.boolean() }),
+  event('phase_entered', { featureId, phase: Phase }),
+  event('note_added', { featureId, note: z.string() }),
+  event('work_saved', { featureId, work: Work, agent: z.string() }),
+  event('attempt_failed', { featureId, attempt: z.number(), failure: Failure }),
+  event('edits_approved', { featureId }),
+  event('review_skipped', { featureId: featureId.nullable(), errandId: errandId.nullable(), reason: SkipReason }),
+
+  event('job_started', { jobId, ...Step.shape }),
+  // Its result is no longer wanted. It still ends with one of the next two.
+  event('job_cancelled', { jobId }),
+  event('job_finished', { jobId, ...Step.shape, outcome: Outcome, runs: z.array(AgentRun) }),
+  event('job_abandoned', { jobId, ...Step.shape, runs: z.array(AgentRun) }),
+
+  event('errand_queued', { errandId, errand: Errand }),
+  event('errand_ended', { errandId }),
+  event('suggestion_added', { suggestion: Suggestion }),
+  event('suggestion_resolved', { suggestionId: z.string(), addedAs: featureId.nullable() }),
+]);
+export type Event = z.infer<typeof Event>;
+export type EventOf<Type extends Event['type']> = Extract<Event, { type: Type }>;
+
+export const Stamp = z.object({
+  seq: z.number(),
+  at: z.string(),
+  /** The next line belongs to the same write. A write counts whole or not at all. */
+  more: z.literal(true).optional(),
+});
+
+/** An event as the journal holds it. */
+export type Entry = Event & z.infer<typeof Stamp>;

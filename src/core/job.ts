@@ -1,0 +1,151 @@
+import { z } from 'zod';
+import type { AgentEvent, Role } from './agent.ts';
+import { ContextSettings } from './context.ts';
+import type { Task } from './events.ts';
+import { Pin, Spec } from './feature.ts';
+import { Candidate, CheckResult, Edit, Failure, Finding, Gates, Green, type Stage } from './outcome.ts';
+import { TestReport } from './test-report.ts';
+
+/** A feature's verifier. */
+export const Verifier = z.object({ featureId: z.string(), command: z.string(), expect: z.string().nullable() });
+export type Verifier = z.infer<typeof Verifier>;
+
+const common = { id: z.string() };
+/** A job names its agent and never holds its settings, which may be secret. */
+const forAgent = { ...common, agent: z.string(), maxUsd: z.number().nullable() };
+const forVerifier = { ...common, gates: Gates, greens: z.array(Green), timeoutSeconds: z.number() };
+/** The target's tip, and the files to start from. */
+const workspace = { base: z.string(), tree: z.string() };
+
+/** What a role is asked to do: plain data, complete in itself. */
+export const Job = z.discriminatedUnion('task', [
+  z.object({
+    task: z.literal('specify'),
+    ...forAgent,
+    ...workspace,
+    spec: Spec,
+    gates: Gates,
+    unusable: z.array(z.string()),
+  }),
+  z.object({
+    task: z.literal('decompose'),
+    ...forAgent,
+    ...workspace,
+    requirement: z.string(),
+    existing: z.array(Spec.pick({ id: true, behavior: true })),
+    gates: Gates,
+    unusable: z.array(z.string()),
+  }),
+  z.object({
+    task: z.literal('implement'),
+    ...forAgent,
+    ...workspace,
+    spec: Spec,
+    attempt: z.number(),
+    /** Where the attempt is kept. */
+    ref: z.string(),
+    /** Paths where the Worker's edits never reach the candidate. */
+    pinned: z.array(z.string()),
+    gates: Gates,
+    continues: z.boolean(),
+    conflicts: z.array(z.string()),
+    failure: Failure.nullable(),
+    remarks: z.array(z.string()),
+    findings: z.array(Finding),
+    context: ContextSettings,
+  }),
+  z.object({
+    task: z.literal('dispatch'),
+    ...forAgent,
+    ...workspace,
+    instruction: z.string(),
+    ref: z.string(),
+    branch: z.string(),
+  }),
+  z.object({
+    task: z.literal('prove'),
+    ...forVerifier,
+    target: z.string(),
+    /** The target with the pins. */
+    tree: z.string(),
+    verifier: Verifier,
+    pins: z.array(Pin),
+    mayStartRed: z.boolean(),
+  }),
+  z.object({
+    task: z.literal('verify'),
+    ...forVerifier,
+    candidate: Candidate,
+    verifier: Verifier,
+    pins: z.array(Pin),
+    /** What the verifier ran at `prove`, and the gates that this feature must turn green. */
+    before: TestReport.nullable(),
+    redGates: z.array(z.string()),
+    earlier: z.array(Verifier),
+    guard: z.object({
+      globs: z.array(z.string()),
+      /** Landed features' pins. */
+      paths: z.array(z.string()),
+      /** Paths that ctxd itself wrote. */
+      own: z.array(z.string()),
+      allow: z.array(z.string()),
+      approved: z.array(Edit),
+      /** For the kind `test`, whose point is to add tests. */
+      newTestsFree: z.boolean(),
+    }),
+  }),
+  z.object({
+    task: z.literal('recheck'),
+    ...forVerifier,
+    target: z.string(),
+    features: z.array(
+      z.object({
+        verifier: Verifier,
+        tree: z.string(),
+        hidden: z.boolean(),
+        landed: z.boolean(),
+        stillLanded: z.boolean(),
+      }),
+    ),
+  }),
+  z.object({
+    task: z.literal('review'),
+    ...forAgent,
+    featureId: z.string().nullable(),
+    attempt: z.number().nullable(),
+    /** Null reviews the whole tree. */
+    base: z.string().nullable(),
+    /** The commit that the Critic's clone calls HEAD. */
+    head: z.string(),
+    /** The change, without hidden pins or ctxd's own feature list. */
+    tree: z.string(),
+    intent: z.string(),
+    notes: z.array(z.string()),
+    checks: z.array(CheckResult),
+    /** What the last review of this feature raised. */
+    raised: z.array(Finding),
+    unusable: z.array(z.string()),
+  }),
+]);
+export type Job = z.infer<typeof Job>;
+export type JobOf<Name extends Job['task']> = Extract<Job, { task: Name }>;
+
+/** Landing has no role: the daemon does it itself. */
+export const ROLE_OF: Record<Exclude<Task, 'land'>, Role> = {
+  specify: 'planner',
+  decompose: 'planner',
+  implement: 'worker',
+  dispatch: 'worker',
+  prove: 'verifier',
+  verify: 'verifier',
+  recheck: 'verifier',
+  review: 'critic',
+};
+
+/** What a running job reports, for its log and the board. */
+export type Activity =
+  | AgentEvent
+  | { type: 'check'; stage: Stage | 'setup'; command: string }
+  | { type: 'output'; text: string }
+  | { type: 'checked'; command: string; red: string | null; durationMs: number }
+  | { type: 'progress'; text: string };

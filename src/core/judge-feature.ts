@@ -1,0 +1,130 @@
+import { autoCriticForAll } from './auto-critic.ts';
+import type { Event } from './events.ts';
+import type { BlockReason, Phase } from './feature.ts';
+import { blocking, findingLine } from './findings.ts';
+import { failAttempt, failure } from './judge-attempt.ts';
+import { judgeProof } from './judge-proof.ts';
+import type { CheckResult, Outcome, OutcomeOf } from './outcome.ts';
+import { withOutcome } from './progress.ts';
+import type { Feature, RunningJob, State } from './state.ts';
+import { suggest } from './suggestions.ts';
+import { TEAM_FILE, type Team } from './team.ts';
+import { listed, oneLine } from './text.ts';
+import { IllegalEvent } from './transition.ts';
+
+/** How often the Planner or the Critic is asked before its answer is given up on. */
+export const MAX_ASKS = 3;
+export const MAX_REBUILDS = 3;
+const MAX_CONFLICTS = 3;
+
+export function judgeFeature(state: State, job: RunningJob, outcome: Outcome, team: Team): Event[] {
+  const before = state.features.get(job.featureId ?? '');
+  if (!before) throw new IllegalEvent(`${job.id} belongs to no feature`);
+  const feature = withOutcome(before, outcome);
+  switch (outcome.type) {
+    case 'unusable':
+      return judgeUnusable(feature, job, outcome.message);
+    case 'specified':
+      return [enter(feature, 'prove')];
+    case 'proved':
+      return judgeProof(state, feature, outcome);
+    case 'implemented': {
+      const drafts = outcome.followUps.map((behavior) => ({ behavior }));
+      return [...suggest(state, drafts, feature.spec.id), ...judgeWork(feature, outcome, team)];
+    }
+    case 'conflicted':
+      if ((feature.progress.conflicts ?? 0) <= MAX_CONFLICTS) return [enter(feature, 'implement')];
+      return failAttempt(
+        before,
+        failure('conflict', `It conflicts again with new commits, in ${listed(outcome.paths)}.`),
+        team,
+      );
+    case 'verified':
+      return [...regressions(state, outcome.checks), ...judgeChecks(feature, outcome, team)];
+    case 'reviewed':
+      return judgeReview(feature, outcome, team);
+    case 'landed': {
+      const verdict = { commit: outcome.commit, command: greenVerifier(feature).command, exitCode: 0 } as const;
+      return [{ type: 'feature_passed', featureId: feature.spec.id, verdict, commit: outcome.commit }];
+    }
+    case 'target_moved':
+      return [enter(feature, 'verify'), ...restlessTarget(state, feature, outcome.branch)];
+    default:
+      throw new IllegalEvent(`${job.task} cannot end in ${outcome.type}`);
+  }
+}
+
+/** Passing features whose verifier is red on the target itself. */
+export function regressions(state: State, checks: CheckResult[]): Event[] {
+  return checks
+    .filter(
+      ({ on, red, featureId }) => on === 'target' && red && state.features.get(featureId)?.status.state === 'passing',
+    )
+    .map(({ featureId, command, red }) => ({
+      type: 'feature_blocked',
+      featureId,
+      reason: 'regressed',
+      message:
+        `On the target, \`${oneLine(command)}\` ${red}. Repair it and run \`ctxd verify ${featureId}\`, ` +
+        `or hand it to the Worker with \`ctxd retry ${featureId}\`.`,
+    }));
+}
+
+function enter({ spec }: Feature, phase: Phase): Event {
+  return { type: 'phase_entered', featureId: spec.id, phase };
+}
+
+function block({ spec }: Feature, reason: BlockReason, message: string): Event {
+  return { type: 'feature_blocked', featureId: spec.id, reason, message };
+}
+
+function judgeUnusable(feature: Feature, job: RunningJob, why: string): Event[] {
+  if ((feature.progress.unusable?.length ?? 0) < MAX_ASKS) return [];
+  const { id } = feature.spec;
+  if (job.task === 'review') {
+    const next = `The change is verified and kept; \`ctxd retry ${id}\` reviews it again.`;
+    return [block(feature, 'review_failed', `The Critic gave no usable review in ${MAX_ASKS} tries. ${why} ${next}`)];
+  }
+  const next = `Give it one with \`ctxd edit ${id} --verify CMD\`, then run \`ctxd retry ${id}\`.`;
+  return [block(feature, 'no_verifier', `The Planner wrote no usable verifier in ${MAX_ASKS} tries. ${why} ${next}`)];
+}
+
+function judgeWork(feature: Feature, outcome: OutcomeOf<'implemented'>, team: Team): Event[] {
+  if (outcome.failure?.cause === 'submodule') return failAttempt(feature, outcome.failure, team, 'agent_blocked');
+  if (outcome.gaveUp) {
+    const why = failure('agent', `The Worker says it cannot go on: "${oneLine(outcome.summary, 1000)}"`);
+    return failAttempt(feature, why, team, 'agent_blocked');
+  }
+  return outcome.failure ? failAttempt(feature, outcome.failure, team) : [enter(feature, 'verify')];
+}
+
+function judgeChecks(feature: Feature, outcome: OutcomeOf<'verified'>, team: Team): Event[] {
+  if (outcome.failure) return failAttempt(feature, outcome.failure, team);
+  greenVerifier(feature);
+  const { base, commit, patch } = outcome.candidate;
+  const { reviewedPatch, pinsOnly, authors = [] } = feature.progress;
+  if (reviewedPatch === patch) return [enter(feature, 'land')];
+  const reason = autoCriticForAll(pinsOnly ? [] : authors, team, base, commit);
+  if (reason === null) return [enter(feature, 'review')];
+  return [{ type: 'review_skipped', featureId: feature.spec.id, errandId: null, reason }, enter(feature, 'land')];
+}
+
+function judgeReview(feature: Feature, { findings }: OutcomeOf<'reviewed'>, team: Team): Event[] {
+  const vetoes = blocking(findings, team);
+  if (vetoes.length === 0) return [enter(feature, 'land')];
+  return failAttempt(feature, failure('review', `The Critic found: ${listed(vetoes.map(findingLine), 3)}.`), team);
+}
+
+function greenVerifier({ spec, progress }: Feature): CheckResult {
+  const check = progress.verified?.checks.find(({ stage, exitCode }) => stage === 'verifier' && exitCode === 0);
+  if (check?.command !== spec.verification) throw new IllegalEvent(`${spec.id} has no green verifier run`);
+  return check;
+}
+
+function restlessTarget(state: State, feature: Feature, branch: string): Event[] {
+  if ((feature.progress.rebuilds ?? 0) < MAX_REBUILDS || state.pause) return [];
+  const message =
+    `${branch} moved ${MAX_REBUILDS} times while ${feature.spec.id} was being verified. ctxd goes on once it is still. ` +
+    `To work beside ctxd, give it a targetBranch of its own in ${TEAM_FILE}.`;
+  return [{ type: 'paused', reason: 'landing', message, until: null }];
+}

@@ -1,0 +1,51 @@
+import type { Event } from './events.ts';
+import type { Phase } from './feature.ts';
+import type { CheckResult, OutcomeOf } from './outcome.ts';
+import { mayStartRed } from './schedule.ts';
+import type { Feature, State } from './state.ts';
+import { oneLine } from './text.ts';
+import { IllegalEvent } from './transition.ts';
+
+/** Before any money is spent: the gates must be green, and the verifier must be able to fail. */
+export function judgeProof(state: State, feature: Feature, proof: OutcomeOf<'proved'>): Event[] {
+  const { id: featureId, kind, claimedDone } = feature.spec;
+  const enter = (phase: Phase): Event[] => [{ type: 'phase_entered', featureId, phase }];
+  const verifier = proof.checks.find(({ stage }) => stage === 'verifier');
+  const redGate = proof.checks.find(({ stage, red }) => stage !== 'verifier' && red !== null);
+  const repairsGate = proof.onlyGate && kind !== 'refactor' && Boolean(verifier?.red);
+
+  if (redGate && !mayStartRed(feature) && !repairsGate) {
+    if (state.pause) return [];
+    return [{ type: 'paused', reason: 'red_baseline', ...redBaseline(redGate), until: null }];
+  }
+  if (!verifier) throw new IllegalEvent(`${featureId} was proved without its verifier`);
+  const command = `\`${oneLine(verifier.command)}\``;
+  const edit = `\`ctxd edit ${featureId} --verify CMD\` and \`ctxd retry ${featureId}\``;
+
+  if (kind === 'refactor' && feature.commit === null) {
+    if (verifier.red === null) return enter('implement');
+    const message = `A refactor must start green, but on the target ${command} ${verifier.red}. Run ${edit}.`;
+    return [{ type: 'feature_blocked', featureId, reason: 'no_verifier', message }];
+  }
+  if (verifier.red !== null) return enter('implement');
+  if (feature.commit === null) {
+    if (redGate) return enter('implement');
+    if (proof.onlyGate) return enter('specify');
+  }
+  if (claimedDone || feature.commit !== null) {
+    if (!proof.pinsOnTarget) return [{ type: 'feature_confirmed', featureId }];
+    const verdict = { commit: proof.target, command: verifier.command, exitCode: 0 } as const;
+    return [{ type: 'feature_passed', featureId, verdict, commit: proof.target }];
+  }
+  const message =
+    `${command} is green before any work, so it cannot show that the feature was built. ` +
+    `If the behaviour is already there, run \`ctxd verify ${featureId}\`; if not, ${edit}.`;
+  return [{ type: 'feature_blocked', featureId, reason: 'already_green', message }];
+}
+
+export function redBaseline({ command, red }: CheckResult): { message: string; command: string } {
+  const message =
+    `On the target, before any change, the gate \`${oneLine(command)}\` ${red}; \`ctxd logs\` has its output. ` +
+    'Commit a repair and ctxd goes on, or queue one with `ctxd add "..." --kind fix --verify CMD`.';
+  return { message, command };
+}

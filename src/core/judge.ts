@@ -1,0 +1,68 @@
+import type { Event, Step } from './events.ts';
+import { judgeErrand } from './judge-errand.ts';
+import { judgeFeature } from './judge-feature.ts';
+import type { JobResult, OutcomeOf, Work } from './outcome.ts';
+import type { RunningJob, State } from './state.ts';
+import type { Team } from './team.ts';
+
+/** After this many troubled jobs in a row, waiting has stopped being a cure. */
+const MAX_TROUBLE_STREAK = 16;
+const FIRST_WAIT_MS = 60_000;
+const LONGEST_WAIT_MS = 3_600_000;
+
+export interface Delivery extends JobResult {
+  jobId: string;
+  /** What a Worker left in the workspace, where the outcome does not carry it. */
+  salvaged?: Work | null;
+}
+
+/** The events that follow from a job's result. A result that is late, repeated or for another job gives none. */
+export function judge(state: State, delivery: Delivery, team: Team, now: Date): Event[] {
+  const { job } = state;
+  if (job?.id !== delivery.jobId) return [];
+  const { outcome, runs, salvaged = null } = delivery;
+  const work = outcome.type === 'implemented' ? outcome.work : salvaged;
+  if (job.cancelled) return abandon(state, job, { runs, work });
+
+  const finished: Event[] = [{ type: 'job_finished', ...stepOf(job), outcome, runs }, ...saved(state, job, work)];
+  if (job.errandId !== null) return [...finished, ...judgeErrand(state, job, outcome, team)];
+  if (outcome.type === 'trouble') return [...finished, ...judgeTrouble(state, outcome, now)];
+  return [...finished, ...judgeFeature(state, job, outcome, team)];
+}
+
+/** Ends a job without a result. Its work and its cost are kept, and no attempt is spent. */
+export function abandon(state: State, job: RunningJob, left: Pick<JobResult, 'runs'> & { work: Work | null }): Event[] {
+  return [{ type: 'job_abandoned', ...stepOf(job), runs: left.runs }, ...saved(state, job, left.work)];
+}
+
+function stepOf({ id, task, featureId, errandId, agent, attempt }: RunningJob): Step & { jobId: string } {
+  return { jobId: id, task, featureId, errandId, agent, attempt };
+}
+
+function saved(state: State, { featureId, agent }: RunningJob, work: Work | null): Event[] {
+  if (!work || agent === null || featureId === null || !state.features.has(featureId)) return [];
+  return [{ type: 'work_saved', featureId, work, agent }];
+}
+
+function judgeTrouble(state: State, trouble: OutcomeOf<'trouble'>, now: Date): Event[] {
+  const { reason, agent, command, retryAt } = trouble;
+  const curable = reason === 'rate_limit' || Boolean(retryAt);
+  const givingUp = curable && (state.troubleStreak + 1) % MAX_TROUBLE_STREAK === 0;
+  const until = curable && !givingUp ? retryTime(retryAt, state.troubleStreak % MAX_TROUBLE_STREAK, now) : null;
+  // The scheduler then turns to the fallback agent, or pauses until the first one is free.
+  if (reason === 'rate_limit' && agent !== undefined && until !== null)
+    return [{ type: 'agent_limited', agent, until }];
+  if (state.pause?.reason === 'manual') return [];
+  const message = givingUp
+    ? `${trouble.message} This has happened ${MAX_TROUBLE_STREAK} times in a row. Run \`ctxd resume\` to try again.`
+    : trouble.message;
+  return [{ type: 'paused', reason, message, until, command }];
+}
+
+/** A reset time that is missing, unreadable or long past would mean a hot loop, so the wait doubles instead. */
+function retryTime(retryAt: string | null | undefined, streak: number, now: Date): string {
+  const given = Date.parse(retryAt ?? '');
+  const usable = given > now.getTime() || (streak === 0 && Number.isFinite(given));
+  const backOff = now.getTime() + Math.min(FIRST_WAIT_MS * 2 ** streak, LONGEST_WAIT_MS);
+  return new Date(usable ? given : backOff).toISOString();
+}

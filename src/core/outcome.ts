@@ -1,0 +1,190 @@
+import { z } from 'zod';
+import { AgentResult } from './agent.ts';
+import { ContextFile } from './context.ts';
+import { Draft, Pin } from './feature.ts';
+import { TestReport } from './test-report.ts';
+
+export const PauseReason = z.enum([
+  'manual',
+  'rate_limit',
+  'auth',
+  'agent_unavailable',
+  'setup',
+  'red_baseline',
+  'budget',
+  'landing',
+  'halted',
+]);
+export type PauseReason = z.infer<typeof PauseReason>;
+
+export const Gates = z.object({
+  static: z.array(z.string()),
+  integration: z.array(z.string()),
+  e2e: z.array(z.string()),
+});
+export type Gates = z.infer<typeof Gates>;
+
+/** `earlier` is the verifier of a feature that has already landed. */
+export const Stage = z.enum(['static', 'verifier', 'integration', 'e2e', 'earlier']);
+export type Stage = z.infer<typeof Stage>;
+
+export const CheckResult = z.object({
+  stage: Stage,
+  command: z.string(),
+  featureId: z.string(),
+  tree: z.string(),
+  /** What the tree was: the change as it would land, that change without its guarded edits, or the target. */
+  on: z.enum(['candidate', 'unguarded', 'target']),
+  exitCode: z.number().nullable(),
+  /** Why it is red, in words that follow the command. Null means green. */
+  red: z.string().nullable(),
+  durationMs: z.number(),
+  output: z.string(),
+  tests: TestReport.nullable(),
+  /** Red at first, and green from a clean start. */
+  flaky: z.boolean(),
+  /** Not run again, since this command had already run on this tree. */
+  reused: z.boolean(),
+  /** It left files that later commands may need. */
+  builds: z.boolean(),
+});
+export type CheckResult = z.infer<typeof CheckResult>;
+
+/** A gate that was green on a tree. */
+export const Green = z.object({
+  tree: z.string(),
+  command: z.string(),
+  builds: z.boolean(),
+  testsPassed: z.number().nullable(),
+});
+export type Green = z.infer<typeof Green>;
+
+/** A path with its new content; null for a deleted file. */
+export const Edit = z.object({ path: z.string(), blob: z.string().nullable() });
+export type Edit = z.infer<typeof Edit>;
+
+/** Why an attempt failed. All of it may be shown to an agent. */
+export const Failure = z.object({
+  cause: z.enum([
+    'no_change',
+    'agent',
+    'red',
+    'guarded',
+    'scope',
+    'symlink',
+    'submodule',
+    'setup',
+    'conflict',
+    'review',
+  ]),
+  message: z.string(),
+  output: z.string(),
+  /** For `guarded`: the edits that `approve` would accept. */
+  edits: z.array(Edit),
+});
+export type Failure = z.infer<typeof Failure>;
+
+/** The workspace's files as an agent left them, committed on top of the target's tip of that time. */
+export const Work = z.object({
+  base: z.string(),
+  commit: z.string(),
+  /** The pins that lay in the workspace. They are in the commit, but are not the agent's work. */
+  pinned: z.array(z.string()),
+});
+export type Work = z.infer<typeof Work>;
+
+/** `patch` identifies the change whatever it is based on. */
+export const Candidate = z.object({ base: z.string(), commit: z.string(), patch: z.string() });
+export type Candidate = z.infer<typeof Candidate>;
+
+export const Priority = z.enum(['P0', 'P1', 'P2', 'P3']);
+export type Priority = z.infer<typeof Priority>;
+
+export const Finding = z.object({
+  priority: Priority,
+  title: z.string(),
+  file: z.string().nullable(),
+  line: z.number().nullable(),
+  body: z.string(),
+});
+export type Finding = z.infer<typeof Finding>;
+
+/** One run of one agent: what it cost and what it was given. */
+export const AgentRun = AgentResult.extend({
+  agent: z.string(),
+  task: z.string(),
+  /** A hash of the prompt's template, not of the feature's words. */
+  promptHash: z.string(),
+  context: z.object({ strategy: z.string(), tokens: z.number(), files: z.array(ContextFile) }).nullable(),
+});
+export type AgentRun = z.infer<typeof AgentRun>;
+
+const outcome = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), ...shape });
+
+/** What a job reports. It states facts; `judge` decides what follows from them. */
+export const Outcome = z.discriminatedUnion('type', [
+  // Not the feature's fault.
+  outcome('trouble', {
+    reason: PauseReason,
+    message: z.string(),
+    agent: z.string().optional(),
+    retryAt: z.string().nullish(),
+    command: z.string().optional(),
+  }),
+  // The Planner or the Critic gave no answer that ctxd can use.
+  outcome('unusable', { message: z.string() }),
+  outcome('specified', { verification: z.string(), pins: z.array(Pin), dropped: z.array(z.string()) }),
+  outcome('proved', {
+    target: z.string(),
+    checks: z.array(CheckResult),
+    /** The verification is a project-wide command and pins nothing. */
+    onlyGate: z.boolean(),
+    pinsOnTarget: z.boolean(),
+  }),
+  outcome('implemented', {
+    work: Work,
+    patch: z.string(),
+    gaveUp: z.boolean(),
+    summary: z.string(),
+    followUps: z.array(z.string()),
+    /** What the agent did that will not reach the candidate. */
+    remarks: z.array(z.string()),
+    failure: Failure.nullable(),
+  }),
+  outcome('conflicted', { paths: z.array(z.string()) }),
+  outcome('verified', {
+    candidate: Candidate,
+    pins: z.array(Pin),
+    checks: z.array(CheckResult),
+    failure: Failure.nullable(),
+  }),
+  outcome('reviewed', { findings: z.array(Finding), leftOut: z.array(z.string()) }),
+  outcome('landed', { commit: z.string() }),
+  outcome('target_moved', { branch: z.string() }),
+  outcome('decomposed', { drafts: z.array(Draft) }),
+  outcome('dispatched', {
+    base: z.string(),
+    commit: z.string(),
+    branch: z.string().nullable(),
+    summary: z.string(),
+    /** Why the agent did not finish, if it did not. */
+    error: z.string().nullable(),
+  }),
+  outcome('rechecked', {
+    target: z.string(),
+    results: z.array(
+      z.object({
+        check: CheckResult,
+        pinsOnTarget: z.boolean(),
+        /** The commit that the feature landed as is still part of the target. */
+        stillLanded: z.boolean(),
+      }),
+    ),
+  }),
+]);
+export type Outcome = z.infer<typeof Outcome>;
+export type OutcomeOf<Type extends Outcome['type']> = Extract<Outcome, { type: Type }>;
+
+export const JobResult = z.object({ outcome: Outcome, runs: z.array(AgentRun) });
+export type JobResult = z.infer<typeof JobResult>;

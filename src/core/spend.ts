@@ -1,0 +1,24 @@
+import type { AgentRun } from './outcome.ts';
+import type { State } from './state.ts';
+
+/** Every time zone's midnight falls on a quarter of an hour, so the record does not depend on where it is read. */
+const SLOT_MS = 15 * 60_000;
+const SLOTS_KEPT = 2 * 24 * 4;
+
+export function addSpend(spend: State['spend'], at: string, runs: readonly AgentRun[]): State['spend'] {
+  const amount = runs.reduce((sum, run) => sum + (run.usage.costUsd ?? 0), 0);
+  if (amount === 0) return spend;
+  const slot = Math.floor(Date.parse(at) / SLOT_MS);
+  const recent = Object.entries(spend).filter(([each]) => Number(each) > slot - SLOTS_KEPT);
+  return { ...Object.fromEntries(recent), [slot]: (spend[slot] ?? 0) + amount };
+}
+
+/** The known spend since local midnight. */
+export function spentToday(state: State, now: Date): number {
+  const first = new Date(now).setHours(0, 0, 0, 0) / SLOT_MS;
+  return Object.entries(state.spend).reduce((sum, [slot, amount]) => (Number(slot) >= first ? sum + amount : sum), 0);
+}
+
+export function nextMidnight(now: Date): Date {
+  return new Date(now.getFullYear(), now.getMonth(), now.getDate() + 1);
+}

@@ -1,0 +1,70 @@
+import type { Agent, Role } from './agent.ts';
+import type { ContextSettings } from './context.ts';
+import { UsageError } from './errors.ts';
+import type { Gates, Priority } from './outcome.ts';
+import { listed, oneLine } from './text.ts';
+
+/** The team file with every default filled in. It may hold secrets, so it never goes into a job or the journal. */
+export interface Team {
+  agents: Agent[];
+  roles: Record<Exclude<Role, 'verifier'>, string>;
+  codeChangingAgents: string[];
+  autoCritic: { enabled: boolean; blockOn: Priority[]; maxRounds: number; requireSessionId: boolean };
+  targetBranch: string | null;
+  workspace: {
+    setup: string | null;
+    copy: string[];
+    cache: string[];
+    sandbox: 'auto' | 'required' | 'off';
+    writable: string[];
+  };
+  verify: {
+    command: string | null;
+    gates: Gates;
+    guarded: string[];
+    regression: 'all' | 'off';
+    timeoutSeconds: number;
+  };
+  limits: {
+    attempts: number;
+    agentSeconds: number | null;
+    idleSeconds: number | null;
+    featureUsd: number | null;
+    dayUsd: number | null;
+  };
+  onBlocked: 'continue' | 'halt';
+  featureFile: string | null;
+  commitSubject: string;
+  queue: { url: string | null };
+  context: ContextSettings;
+}
+
+export const TEAM_FILE = '.claude-team.json';
+
+export function findAgent(team: Team, name: string): Agent | undefined {
+  return team.agents.find((agent) => agent.name === name);
+}
+
+export function agentOf(team: Team, name: string): Agent {
+  const agent = findAgent(team, name);
+  if (agent) return agent;
+  throw new UsageError(unknownAgent(name, team));
+}
+
+export function unknownAgent(name: string, team: Team): string {
+  const names = team.agents.map((agent) => agent.name);
+  return `There is no agent "${oneLine(name, 70)}". Use one of ${listed(names, 20)}, or add it to ${TEAM_FILE}.`;
+}
+
+/** An agent, then its fallback, then that one's. */
+export function withFallbacks(team: Team, name: string): string[] {
+  const chain: string[] = [];
+  for (
+    let next: string | null | undefined = name;
+    next && !chain.includes(next);
+    next = findAgent(team, next)?.fallback
+  ) {
+    chain.push(next);
+  }
+  return chain;
+}

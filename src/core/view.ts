@@ -1,0 +1,87 @@
+import type { BlockReason, Phase } from './feature.ts';
+import type { Kind } from './kinds.ts';
+import { heldUp } from './order.ts';
+import type { PauseReason } from './outcome.ts';
+import type { Feature, FeatureState, State } from './state.ts';
+
+export type DaemonView =
+  { running: true; pid: number; backend: 'redis' | 'embedded' | null } | { running: false; pid: null; backend: null };
+
+/** A feature as `status --json` gives it. */
+export interface FeatureView {
+  id: string;
+  behavior: string;
+  verification: string | null;
+  state: FeatureState;
+  phase: Phase | null;
+  kind: Kind;
+  priority: number;
+  dependsOn: string[];
+  attempts: number;
+  commit: string | null;
+  costUsd: number | null;
+  costComplete: boolean;
+  approved: boolean | null;
+  /** When it became active, or passing. */
+  since: string | null;
+  blocked: { reason: BlockReason; message: string } | null;
+}
+
+export interface StatusView {
+  daemon: DaemonView;
+  paused: { reason: PauseReason; message: string; until: string | null } | null;
+  targetBranch: string | null;
+  counts: Record<FeatureState, number>;
+  features: FeatureView[];
+  suggestions: { id: string; behavior: string; from: string | null }[];
+}
+
+export function statusView(state: State, daemon: DaemonView): StatusView {
+  const features = featureViews(state);
+  const counts = { not_started: 0, active: 0, blocked: 0, passing: 0 };
+  for (const feature of features) counts[feature.state]++;
+  const { pause } = state;
+  return {
+    daemon,
+    paused: pause && { reason: pause.reason, message: pause.message, until: pause.until },
+    targetBranch: state.target?.branch ?? null,
+    counts,
+    features,
+    suggestions: state.suggestions.map(({ id, draft, from }) => ({ id, behavior: draft.behavior, from })),
+  };
+}
+
+export function featureViews(state: State): FeatureView[] {
+  const causes = heldUp(state);
+  return [...state.features.values()].map((feature) => featureView(feature, causes.get(feature.spec.id)));
+}
+
+/** `dependency` is never stored, so a feature is released the moment its prerequisite is. */
+export function featureView(feature: Feature, heldUpBy: string | undefined): FeatureView {
+  const { spec, status } = feature;
+  let blocked: FeatureView['blocked'] = null;
+  if (status.state === 'blocked') blocked = { reason: status.reason, message: status.message };
+  else if (heldUpBy !== undefined) {
+    blocked = {
+      reason: 'dependency',
+      message: `It waits for ${heldUpBy}, which is blocked. See \`ctxd show ${heldUpBy}\`.`,
+    };
+  }
+  return {
+    id: spec.id,
+    behavior: spec.behavior,
+    verification: spec.verification,
+    state: blocked ? 'blocked' : status.state,
+    phase: status.state === 'active' ? status.phase : null,
+    kind: spec.kind,
+    priority: spec.priority,
+    dependsOn: spec.dependsOn,
+    attempts: feature.attempts,
+    commit: feature.commit,
+    costUsd: feature.costUsd,
+    costComplete: feature.costComplete,
+    approved: feature.approved,
+    since: 'since' in status ? status.since : null,
+    blocked,
+  };
+}
