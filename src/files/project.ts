@@ -21,6 +21,9 @@ export interface Project {
   key: string;
 }
 
+/** A file in the git directory of ctxd's own clones, where ctxd refuses to change anything. */
+export const CLONE_MARK = 'ctxd-clone';
+
 /** Finds the repository around a folder. It starts no git process, because `ctxd status` runs in shell prompts. */
 export function findProject(from: string = process.cwd()): Project {
   let root = realpathSync(from);
@@ -69,12 +72,21 @@ function xdg(name: string): string | null {
   return value && isAbsolute(value) ? value : null;
 }
 
-/** Follows the `gitdir:` and `commondir` pointers that gitrepository-layout(5) describes. */
-function commonDirOf(root: string): string {
+/** Names the variable that every process of this repository's jobs carries. */
+export function jobMarker(project: Pick<Project, 'key'>): string {
+  return `CTXD_JOB_${project.key}`;
+}
+
+/** A checkout's own git directory. It and `commonDirOf` follow the pointers that gitrepository-layout(5) describes. */
+export function gitDirOf(root: string): string {
   const dotGit = join(root, '.git');
   const pointer = statSync(dotGit).isFile() ? readIfPresent(dotGit)?.replace(/^gitdir: /, '') : null;
-  const gitDir = resolve(root, pointer?.trimEnd() ?? '.git');
+  return resolve(root, pointer?.trimEnd() ?? '.git');
+}
+
+function commonDirOf(root: string): string {
+  const gitDir = gitDirOf(root);
   const commonDir = resolve(gitDir, readIfPresent(join(gitDir, 'commondir'))?.trimEnd() ?? '.');
   if (existsSync(join(commonDir, 'HEAD'))) return realpathSync(commonDir);
-  throw new UsageError(`${dotGit} is not a git directory. Run \`git status\` there to see what is wrong.`);
+  throw new UsageError(`${gitDir} is not a git directory. Run \`git status\` in ${root} to see what is wrong.`);
 }

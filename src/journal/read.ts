@@ -1,0 +1,65 @@
+import { existsSync, mkdirSync, watch } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import type { Entry } from '../core/events.ts';
+import type { Project } from '../files/project.ts';
+import { journalPath, type Loaded } from './format.ts';
+import { linesOf } from './lines.ts';
+
+/** Some file systems, such as network ones, send no change events. */
+const FALLBACK_MS = 2000;
+
+/** The entries behind a loaded state, which loading has checked. With `featureId`, only those since it was added. */
+export function readEntries(project: Project, { bytes }: Pick<Loaded, 'bytes'>, featureId?: string): Entry[] {
+  const mention = `"featureId":${JSON.stringify(featureId)}`;
+  let entries: Entry[] = [];
+  for (const { text, end } of linesOf(journalPath(project))) {
+    if (end > bytes) break;
+    if (isHeader(text) || (featureId !== undefined && !text.includes(mention))) continue;
+    const entry: Entry = JSON.parse(text);
+    if (featureId === undefined) entries.push(entry);
+    else if (entry.type === 'feature_added' && entry.featureId === featureId) entries = [entry];
+    else entries.push(...partAbout(featureId, entry));
+  }
+  return entries;
+}
+
+/** One `ctxd verify` may check many features, and belongs to the history of each. */
+function partAbout(featureId: string, entry: Entry): Entry[] {
+  if ('featureId' in entry && entry.featureId === featureId) return [entry];
+  if (entry.type !== 'job_finished' || entry.outcome.type !== 'rechecked') return [];
+  const results = entry.outcome.results.filter(({ check }) => check.featureId === featureId);
+  return [{ ...entry, outcome: { ...entry.outcome, results } }];
+}
+
+/** Calls back with each write after `from`, whoever makes it. Returns the function that stops it. */
+export function followJournal(project: Project, from: number, onWrite: (entries: Entry[]) => void): () => void {
+  const path = journalPath(project);
+  let offset = from;
+  return onChange(path, () => {
+    let write: Entry[] = [];
+    for (const { text, end } of linesOf(path, offset)) {
+      if (!isHeader(text)) write.push(JSON.parse(text));
+      if (write.at(-1)?.more) continue;
+      offset = end;
+      if (write.length > 0) onWrite(write);
+      write = [];
+    }
+  });
+}
+
+/** Calls back soon, and again whenever the file may have grown. It need not exist yet. */
+export function onChange(path: string, callback: () => void): () => void {
+  if (!existsSync(dirname(path))) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const watcher = watch(dirname(path), (_kind, name) => name === basename(path) && callback());
+  const first = setImmediate(callback);
+  const fallback = setInterval(callback, FALLBACK_MS);
+  return () => {
+    watcher.close();
+    clearImmediate(first);
+    clearInterval(fallback);
+  };
+}
+
+function isHeader(text: string): boolean {
+  return text.startsWith('{"format"');
+}

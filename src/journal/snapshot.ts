@@ -1,0 +1,57 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { emptyState, restored, type StoredState, stored } from '../core/state.ts';
+import type { Project } from '../files/project.ts';
+import { readIfPresent } from '../files/read.ts';
+import { replaceFile } from '../files/write.ts';
+import { journalPath, type Loaded } from './format.ts';
+
+/** Raise it when `State` changes shape, so that older snapshots are replaced. */
+const SHAPE = 1;
+
+interface Snapshot {
+  of: string;
+  bytes: number;
+  state: StoredState;
+}
+
+/**
+ * Loads the state. The snapshot is only a cache: it counts while the journal has not been touched since, so damage is
+ * never hidden behind it.
+ */
+export async function loadState(project: Project): Promise<Loaded> {
+  const identity = identityOf(project);
+  if (identity === null) return { state: emptyState(), bytes: 0 };
+  const snapshot = readSnapshot(project);
+  if (snapshot?.of === identity) return { state: restored(snapshot.state), bytes: snapshot.bytes };
+  // Loaded late, because the schemas take longer to build than a snapshot takes to read.
+  const { replay } = await import('./replay.ts');
+  const loaded = replay(journalPath(project));
+  saveSnapshot(project, loaded, identity);
+  return loaded;
+}
+
+export function saveSnapshot(project: Project, { state, bytes }: Loaded, identity = identityOf(project)): void {
+  try {
+    replaceFile(snapshotPath(project), JSON.stringify({ of: identity, bytes, state: stored(state) }));
+  } catch {
+    // On a full or read-only disk the next reader replays the journal instead.
+  }
+}
+
+function readSnapshot(project: Project): Snapshot | null {
+  try {
+    return JSON.parse(readIfPresent(snapshotPath(project)) ?? 'null');
+  } catch {
+    return null;
+  }
+}
+
+function identityOf(project: Project): string | null {
+  const file = statSync(journalPath(project), { bigint: true, throwIfNoEntry: false });
+  return file ? [SHAPE, file.ino, file.size, file.ctimeNs].join(':') : null;
+}
+
+function snapshotPath(project: Project): string {
+  return join(project.dataDir, 'snapshot.json');
+}
