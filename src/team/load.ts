@@ -1,0 +1,27 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { TEAM_FILE, type Team } from '../core/team.ts';
+import { checked, parseJson } from '../files/data.ts';
+import { readUserFile } from '../files/read.ts';
+import { defaultClis, detectTeam } from './detect.ts';
+import { nearMisses } from './near-miss.ts';
+import { resolveTeam } from './resolve.ts';
+import { TeamFile } from './schema.ts';
+
+export interface LoadedTeam {
+  team: Team;
+  warnings: string[];
+}
+
+/** Reads the team file from the user's checkout. Without one, what `ctxd init` would write applies. */
+export function loadTeam(root: string): LoadedTeam {
+  const path = join(root, TEAM_FILE);
+  const value = existsSync(path) ? parseJson(readUserFile(path), TEAM_FILE) : detectTeam(root);
+  const team = resolveTeam(checked(TeamFile, value, TEAM_FILE), defaultClis());
+  const strangers = team.codeChangingAgents.filter((name) => !team.agents.some((agent) => agent.name === name));
+  const warnings = [
+    ...nearMisses(TeamFile, value),
+    ...strangers.map((name) => `dispatch.codeChangingAgents names "${name}", which is not among the agents.`),
+  ];
+  return { team, warnings: warnings.map((warning) => `${TEAM_FILE}: ${warning}`) };
+}

@@ -1,0 +1,75 @@
+import { posix } from 'node:path';
+import type { Agent, AgentCli } from '../core/agent.ts';
+import { UsageError } from '../core/errors.ts';
+import { TEAM_FILE, type Team } from '../core/team.ts';
+import { listed } from '../core/text.ts';
+import type { TeamFile } from './schema.ts';
+
+/** The CLIs for roles that the file gives no agent. */
+export type DefaultClis = Record<keyof Team['roles'], AgentCli>;
+
+/** Fills in the roles and checks that every name leads to an agent. */
+export function resolveTeam(file: TeamFile, defaults: DefaultClis): Team {
+  assertConsistent(file);
+  const roles = rolesOf(file);
+  const agents = [...file.agents];
+  for (const role of ['planner', 'worker', 'critic'] as const) {
+    if (!agents.some(({ name }) => name === roles[role])) agents.push(defaultAgent(roles[role], defaults[role]));
+  }
+  const { method, trigger: _onlyOne, ...autoCritic } = file.dispatch.autoCritic;
+  const { copy, cache } = file.workspace;
+  const changesCode = (name: string): boolean =>
+    name === roles.worker || (name !== roles.planner && name !== roles.critic);
+  return {
+    ...file,
+    agents: agents.map((agent) => (agent.name === roles.critic ? byMethod(agent, method) : agent)),
+    roles,
+    codeChangingAgents: file.dispatch.codeChangingAgents ?? agents.map(({ name }) => name).filter(changesCode),
+    autoCritic,
+    workspace: { ...file.workspace, copy: copy.map(normalPath), cache: cache.map(normalPath) },
+    featureFile: file.featureFile && normalPath(file.featureFile),
+  };
+}
+
+function rolesOf({ agents, roles, dispatch }: TeamFile): Team['roles'] {
+  const names = agents.map(({ name }) => name);
+  const named = (role: string): string | undefined => names.find((name) => name.toLowerCase() === role);
+  const planner = roles.planner ?? named('planner') ?? 'planner';
+  const critic = roles.critic ?? named('critic') ?? 'critic';
+  const others = names.filter((name) => name !== planner && name !== critic);
+  const firstChanging = (dispatch.codeChangingAgents ?? others).find((name) => others.includes(name));
+  return { planner, critic, worker: roles.worker ?? named('worker') ?? firstChanging ?? 'worker' };
+}
+
+function defaultAgent(name: string, cli: AgentCli): Agent {
+  return { name, cli, model: null, description: null, command: null, args: [], env: {}, fallback: null };
+}
+
+/** Such a file names a Claude model for its critic and runs Codex anyway, so the model and flags do not carry over. */
+function byMethod(critic: Agent, method: string | undefined): Agent {
+  if (critic.cli !== 'claude' || !/\bcodex\s+(exec\s+)?review\b/i.test(method ?? '')) return critic;
+  return { ...critic, cli: 'codex', model: null, command: null, args: [] };
+}
+
+function normalPath(path: string): string {
+  return posix.normalize(path).replace(/\/$/, '');
+}
+
+function assertConsistent({ agents, roles, context }: TeamFile): void {
+  const names = agents.map(({ name }) => name);
+  const refuse = (problem: string): never => {
+    throw new UsageError(`${TEAM_FILE}: ${problem}. Fix it and run the command again.`);
+  };
+  const mustExist = (key: string, name: string): void => {
+    if (!names.includes(name))
+      refuse(`${key} is "${name}", which is not among the agents (${listed(names) || 'none'})`);
+  };
+  for (const [index, { name, cli, command, fallback }] of agents.entries()) {
+    if (names.indexOf(name) !== index) refuse(`two agents are named "${name}"`);
+    if (cli === 'command' && !command) refuse(`the agent "${name}" has "cli": "command" but no "command"`);
+    if (fallback !== null) mustExist(`the fallback of "${name}"`, fallback);
+  }
+  for (const [role, name] of Object.entries(roles)) if (name !== role) mustExist(`roles.${role}`, name);
+  if (context.strategy === 'command' && !context.command)
+    refuse('context.strategy is "command" but context.command is not set');
+}

@@ -1,0 +1,133 @@
+import { z } from 'zod';
+import { AGENT_CLIS } from '../core/agent.ts';
+
+/** People type `"Claude"` and `"p1"`. */
+function choice<const Values extends readonly [string, ...string[]]>(values: Values) {
+  const spelled = (value: string): string => values.find((each) => each.toLowerCase() === value.toLowerCase()) ?? value;
+  return z.preprocess((value) => (typeof value === 'string' ? spelled(value.trim()) : value), z.enum(values));
+}
+
+const text = z.string().min(1);
+const texts = z.array(text).default([]);
+const seconds = z.number().positive();
+const dollars = z.number().nonnegative().nullable().default(null);
+const insidePath = text.refine((path) => !/^\/|(^|\/)\.\.(\/|$)|^(\.\/?)+$|^\.git(\/|$)/.test(path), {
+  error: 'expected a path inside the repository',
+});
+
+const Agent = z.object({
+  name: text.describe('What commands and `roles` call it.'),
+  cli: choice(AGENT_CLIS).default('claude').describe('The program that runs it.'),
+  model: text.nullable().default(null).describe("Passed to the CLI. Without it, the CLI's own default."),
+  description: z.string().nullable().default(null).describe('Goes into its prompt.'),
+  command: z
+    .array(z.string())
+    .min(1)
+    .nullable()
+    .default(null)
+    .describe('The program and its arguments. Required for `command`; for other CLIs it replaces the program.'),
+  args: z.array(z.string()).default([]).describe('More arguments for the CLI.'),
+  env: z.record(z.string(), z.string()).default({}).describe('More variables for this agent alone.'),
+  fallback: text.nullable().default(null).describe('The agent that takes over at a usage limit.'),
+});
+
+const AutoCritic = z.object({
+  enabled: z.boolean().default(true).describe('Whether code changes are reviewed without asking.'),
+  trigger: choice(['commitDetected'])
+    .default('commitDetected')
+    .describe('A review follows a job that changed something.'),
+  blockOn: z
+    .array(choice(['P0', 'P1', 'P2', 'P3']))
+    .default(['P0', 'P1'])
+    .describe('The findings that send a change back.'),
+  maxRounds: z.int().positive().default(2).describe('Reviews that may reject a feature before it is blocked.'),
+  method: z
+    .string()
+    .optional()
+    .describe('If it names `codex review`, Codex is the Critic. It is never run as a command.'),
+  requireSessionId: z.boolean().default(false).describe('A review without a session id does not count.'),
+});
+
+const Workspace = z.object({
+  setup: text
+    .nullable()
+    .default(null)
+    .describe('Installs dependencies in each clone, and again when a manifest changes.'),
+  copy: z
+    .array(insidePath)
+    .default([])
+    .describe('Untracked files or folders to copy from your checkout into the clones.'),
+  cache: z.array(insidePath).default([]).describe("Paths that outlive a run of checks, such as Rust's `target/`."),
+  sandbox: choice(['auto', 'required', 'off']).default('auto').describe('Whether agents and checks run in bubblewrap.'),
+  writable: texts.describe('More paths that the sandbox lets jobs write. `~` is your home.'),
+});
+
+const Verify = z.object({
+  command: text.nullable().default(null).describe('The verification of features that bring none. `{id}` is their id.'),
+  gates: z
+    .object({
+      static: texts.describe('Lint, type checks and builds. They run first.'),
+      integration: texts.describe("The project's test suite."),
+      e2e: texts.describe('End-to-end checks. They run last.'),
+    })
+    .prefault({}),
+  guarded: texts.describe('Globs of more files whose edits must not be needed to pass.'),
+  regression: choice(['all', 'off'])
+    .default('all')
+    .describe("Whether landed features' verifiers run on each candidate."),
+  timeoutSeconds: seconds.default(900).describe('The longest that one check or setup may take.'),
+});
+
+const Limits = z.object({
+  attempts: z.int().positive().default(3).describe('Worker runs for a feature before it is blocked.'),
+  agentSeconds: seconds.nullable().default(3600).describe('The longest that one agent run may take.'),
+  idleSeconds: seconds.nullable().default(900).describe('The longest that an agent may print nothing.'),
+  featureUsd: dollars.describe('Known spend at which a feature is blocked.'),
+  dayUsd: dollars.describe('Known spend since local midnight at which the daemon pauses.'),
+});
+
+/** `.claude-team.json`. Every key is optional, and other tools' keys are ignored. */
+export const TeamFile = z.object({
+  agents: z.array(Agent).default([]),
+  roles: z
+    .object({
+      planner: text.optional().describe('The agent that plans and writes verifiers. Default: the one named `planner`.'),
+      worker: text
+        .optional()
+        .describe('The agent that implements. Default: `worker`, else the first code-changing one.'),
+      critic: text.optional().describe('The agent that reviews. Default: the one named `critic`.'),
+    })
+    .prefault({}),
+  dispatch: z
+    .object({
+      codeChangingAgents: z
+        .array(text)
+        .optional()
+        .describe('The agents whose changes are reviewed. Default: all but the Planner and the Critic.'),
+      autoCritic: AutoCritic.prefault({}),
+    })
+    .prefault({}),
+  targetBranch: text.nullable().default(null).describe('Where features land. Default: the branch at first use.'),
+  workspace: Workspace.prefault({}),
+  verify: Verify.prefault({}),
+  limits: Limits.prefault({}),
+  onBlocked: choice(['continue', 'halt']).default('continue').describe('Whether other features go on after a block.'),
+  featureFile: insidePath
+    .nullable()
+    .default('.ctxd/features.jsonl')
+    .describe('The feature list that lands with each feature. `null` writes none.'),
+  commitSubject: text.default('{id}: {behavior}').describe("A landed commit's subject. It may use `{kind}` too."),
+  queue: z
+    .object({ url: text.nullable().default(null).describe('A Redis or Valkey to use instead of a private one.') })
+    .prefault({}),
+  context: z
+    .object({
+      strategy: choice(['none', 'map', 'ranked', 'command'])
+        .default('none')
+        .describe("What the Worker's prompt shows of the repository."),
+      tokens: z.int().positive().default(4000).describe('The budget for it.'),
+      command: text.nullable().default(null).describe('For the strategy `command`: prints one path a line.'),
+    })
+    .prefault({}),
+});
+export type TeamFile = z.infer<typeof TeamFile>;
