@@ -11,8 +11,14 @@ export interface GitPlace {
 const LOCATING =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)$/;
 
-/** ctxd runs no hooks and leaves no git process behind. */
-const SETTINGS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'];
+/** ctxd runs no hooks and leaves no git process behind. What the journal names must be on disk before it does. */
+const SETTINGS = [
+  'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
+  'gc.auto=0',
+  'maintenance.auto=false',
+  'core.fsync=loose-object,reference',
+];
 
 export function withoutGitLocation(env: Env): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATING.test(name)));
@@ -40,7 +46,7 @@ export function tryGit(place: GitPlace, args: readonly string[], input?: string 
 export async function git(place: GitPlace, args: readonly string[], input?: string | Buffer): Promise<string> {
   const { exitCode, stdout, stderr } = await tryGit(place, args, input);
   if (exitCode === 0) return stdout.replace(/\n$/, '');
-  throw new CtxdError(`\`git ${args.slice(0, 4).join(' ')}\` failed in ${place.cwd}: ${stderr.trim()}`);
+  throw new CtxdError(`\`git ${args.find((word) => !/^-|=/.test(word))}\` failed in ${place.cwd}: ${stderr.trim()}`);
 }
 
 /** Splits the output of a `-z` command. */

@@ -1,0 +1,128 @@
+import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { oneLine } from '../core/text.ts';
+import { type Env, exec } from '../process/exec.ts';
+import { renewDotGit } from './dot-git.ts';
+import { fields, type GitPlace, git, tryGit } from './git.ts';
+
+export interface CloneSetup {
+  folder: string;
+  /** The user's git directory. Its objects, filters, LFS store and excludes apply; its index and refs are not touched. */
+  gitDir: string;
+  index: string;
+  env: Env;
+  /** The user's global ignore patterns. */
+  excludes(): Promise<string>;
+}
+
+/** Settings of the user's checkout that would make a clone partial, or make git miss a change. */
+const SETTINGS = [
+  'core.bare=false',
+  'core.sparseCheckout=false',
+  'core.splitIndex=false',
+  'core.ignoreStat=false',
+  'core.checkStat=default',
+  'core.trustctime=true',
+  'core.untrackedCache=false',
+  'core.safecrlf=false',
+  'core.quotePath=false',
+  'index.sparse=false',
+  'submodule.recurse=false',
+].flatMap((setting) => ['-c', setting]);
+
+/** A private folder of the repository's files, tracked through an index that lies outside it. */
+export class Clone {
+  private readonly place: GitPlace;
+  private tags: Promise<string> | null = null;
+
+  constructor(private readonly setup: CloneSetup) {
+    const { folder, gitDir, index, env } = setup;
+    this.place = { cwd: folder, env: { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index } };
+    mkdirSync(dirname(index), { recursive: true });
+    // Left by a crash. Whoever makes a Clone has ended the processes that could hold it.
+    rmSync(`${index}.lock`, { force: true });
+  }
+
+  /** Makes the tracked files those of the tree. Untracked files stay. */
+  async restore(tree: string): Promise<void> {
+    const reset = (): Promise<string> => this.git(['read-tree', '--reset', '-u', tree]);
+    await reset().catch(async () => {
+      await this.makeWritable();
+      rmSync(this.setup.index, { force: true });
+      await reset();
+    });
+  }
+
+  async renewDotGit(head: string, alsoBorrow: string[] = []): Promise<void> {
+    this.tags ??= this.git(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags']);
+    const tags = await this.tags;
+    const { folder, gitDir, index } = this.setup;
+    renewDotGit(folder, { source: gitDir, alsoBorrow, head, index, tags: tags && `${tags}\n` });
+  }
+
+  /** Removes every untracked and ignored file but these, and returns what it removed. */
+  async clean(keep: readonly string[]): Promise<string[]> {
+    const clean = (): Promise<string> => this.git(['clean', '-ffdx', ...keep.flatMap((path) => ['-e', pattern(path)])]);
+    const output = await clean().catch(() => this.makeWritable().then(clean));
+    return [...output.matchAll(/^Removing (.*)$/gm)].map(([, path = '']) => path);
+  }
+
+  /** Untracked and ignored paths, apart from these. With `folders`, a wholly untracked folder is one path. */
+  async untracked(except: readonly string[], folders: boolean): Promise<string[]> {
+    const flags = [...(folders ? ['--directory'] : []), ...except.flatMap((path) => ['-x', pattern(path)])];
+    return fields(await this.git(['ls-files', '-z', '--others', ...flags]));
+  }
+
+  /** The files as they are, committed or not, apart from ignored ones and `except`. */
+  async snapshot(except: readonly string[]): Promise<{ tree: string; unreadable: string | null }> {
+    const excludes = `${this.setup.index}.excludes`;
+    writeFileSync(excludes, [await this.setup.excludes(), ...except.map(pattern), ''].join('\n'));
+    const withExcludes = ['-c', `core.excludesFile=${excludes}`];
+    const add = () => tryGit(this.ready(), [...SETTINGS, ...withExcludes, 'add', '--all', '--ignore-errors']);
+    let added = await add();
+    if (added.exitCode !== 0 || added.stderr.includes('embedded git repository')) {
+      await this.flattenNested(added.stderr, withExcludes);
+      await this.makeWritable();
+      added = await add();
+    }
+    return { tree: await this.git(['write-tree']), unreadable: added.exitCode === 0 ? null : oneLine(added.stderr) };
+  }
+
+  /** The difference between two trees, as a patch that `git apply` takes. */
+  patch(from: string, to: string): Promise<string> {
+    return this.git(['diff-tree', '-p', '--binary', from, to]);
+  }
+
+  /** A `.git` that an agent made in a subfolder would hide that folder's files, so it goes. */
+  private async flattenNested(warnings: string, withExcludes: string[]): Promise<void> {
+    const added = [...warnings.matchAll(/adding embedded git repository: (.*)$/gm)].map(([, path = '']) => path);
+    if (added.length > 0) await this.git(['update-index', '--force-remove', '--', ...added]);
+    for (let round = 0; round < 8; round++) {
+      const others = fields(await this.git([...withExcludes, 'ls-files', '-z', '--others', '--exclude-standard']));
+      const nested = others.filter((path) => path.endsWith('/'));
+      if (nested.length === 0) return;
+      for (const path of nested) rmSync(join(this.setup.folder, path, '.git'), { recursive: true, force: true });
+    }
+  }
+
+  private async makeWritable(): Promise<void> {
+    await exec(['chmod', '-R', 'u+rwX', this.setup.folder]);
+  }
+
+  private git(args: string[]): Promise<string> {
+    return git(this.ready(), [...SETTINGS, ...args]);
+  }
+
+  /** A job may have deleted the folder, or put a symlink there that `clean` must never follow. */
+  private ready(): GitPlace {
+    const { folder } = this.setup;
+    if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) rmSync(folder, { force: true });
+    if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
+    return this.place;
+  }
+}
+
+/** An ignore pattern for exactly this path. */
+function pattern(path: string): string {
+  return `/${path.replace(/[\\*?[\] ]/g, '\\$&')}`;
+}

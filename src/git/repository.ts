@@ -1,0 +1,116 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { CtxdError, UsageError } from '../core/errors.ts';
+import type { Pin } from '../core/feature.ts';
+import { TEAM_FILE } from '../core/team.ts';
+import type { Project } from '../files/project.ts';
+import { Dialogue } from '../process/dialogue.ts';
+import { fields, type GitPlace, git, gitCommand, tryGit } from './git.ts';
+import { Objects } from './objects.ts';
+
+const NAMELESS = {
+  GIT_AUTHOR_NAME: 'ctxd',
+  GIT_AUTHOR_EMAIL: 'ctxd@localhost',
+  GIT_COMMITTER_NAME: 'ctxd',
+  GIT_COMMITTER_EMAIL: 'ctxd@localhost',
+};
+
+/** The user's repository. Only landing ever touches a work tree, an index or a branch that exists. */
+export class Repository {
+  readonly place: GitPlace;
+  readonly objects: Objects;
+  /**
+   * A second object store, for pins and for whatever holds a hidden one. It sees the repository's objects, while the
+   * repository, and so an agent's clone, sees none of its.
+   */
+  readonly vault: Objects;
+  readonly vaultDir: string;
+  private readonly refWriter: Dialogue;
+  private settings: Promise<Map<string, string>> | null = null;
+  private identity: Promise<GitPlace['env']> | null = null;
+
+  constructor(readonly project: Project) {
+    const scratch = join(project.stateDir, 'scratch');
+    this.place = { cwd: project.root };
+    this.vaultDir = join(project.dataDir, 'vault');
+    mkdirSync(this.vaultDir, { recursive: true, mode: 0o700 });
+    const alternate = JSON.stringify(join(project.commonDir, 'objects'));
+    const env = { GIT_OBJECT_DIRECTORY: this.vaultDir, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternate };
+    this.objects = new Objects(this.place, scratch);
+    this.vault = new Objects({ cwd: project.root, env }, scratch);
+    this.refWriter = new Dialogue(gitCommand(this.place, ['update-ref', '-m', 'ctxd', '--stdin']));
+  }
+
+  /** Where trees and commits that hold these pins are written. */
+  storeFor(pins: readonly Pin[]): Objects {
+    return pins.some(({ hidden }) => hidden) ? this.vault : this.objects;
+  }
+
+  async head(): Promise<string> {
+    const commit = await this.objects.resolve('HEAD^{commit}');
+    if (commit) return commit;
+    throw new UsageError(`${this.project.root} has no commit yet. Run \`git add -A && git commit -m "Start"\` first.`);
+  }
+
+  async currentBranch(): Promise<string> {
+    const { exitCode, stdout } = await tryGit(this.place, ['symbolic-ref', '-q', 'HEAD']);
+    if (exitCode === 0) return stdout.trim().replace(/^refs\/heads\//, '');
+    throw new UsageError(`HEAD is detached. Run \`git switch BRANCH\`, or set targetBranch in ${TEAM_FILE}.`);
+  }
+
+  branchTip(branch: string): Promise<string | null> {
+    return this.objects.resolve(`refs/heads/${branch}^{commit}`);
+  }
+
+  async isAncestor(commit: string, of: string): Promise<boolean> {
+    return commit === of || (await tryGit(this.place, ['merge-base', '--is-ancestor', commit, of])).exitCode === 0;
+  }
+
+  /** A value from git's configuration, as it was when first asked. Keys are lower case. */
+  async config(key: string): Promise<string | undefined> {
+    this.settings ??= git(this.place, ['config', '--list', '--show-scope', '-z']).then((output) => {
+      // Scope and setting take turns. The scope "command" holds ctxd's own overrides.
+      const settings = fields(output).filter((_field, index, all) => index % 2 === 1 && all[index - 1] !== 'command');
+      const pairs = settings.map((setting) => setting.split(/\n(.*)/s));
+      return new Map(pairs.map(([name = '', value = 'true']) => [name, value]));
+    });
+    return (await this.settings).get(key);
+  }
+
+  async isOn(key: string): Promise<boolean> {
+    return /^(true|yes|on|1)$/i.test((await this.config(key)) ?? '');
+  }
+
+  async hasIdentity(): Promise<boolean> {
+    return (await tryGit(this.place, ['var', 'GIT_COMMITTER_IDENT'])).exitCode === 0;
+  }
+
+  /** `forPeople` signs the commit if the repository signs, which `commit-tree` would not do by itself. */
+  async commit(store: Objects, tree: string, parents: string[], message: string, forPeople = false): Promise<string> {
+    this.identity ??= this.hasIdentity().then((known) => (known ? {} : NAMELESS));
+    const sign = forPeople && (await this.isOn('commit.gpgsign')) ? ['-S'] : [];
+    const place = { cwd: store.place.cwd, env: { ...store.place.env, ...(await this.identity) } };
+    return git(place, ['commit-tree', ...sign, ...parents.flatMap((parent) => ['-p', parent]), tree], message);
+  }
+
+  /** With `expected`, it fails unless the ref is there now. With null, it fails if the ref exists. */
+  async updateRef(ref: string, commit: string, expected?: string | null): Promise<void> {
+    if (/[\s\0]/.test(ref)) throw new CtxdError(`"${ref}" is not a valid ref.`);
+    const update = expected === null ? `create ${ref} ${commit}` : `update ${ref} ${commit} ${expected ?? ''}`.trim();
+    await this.refWriter.ask(`start\n${update}\ncommit\n`, async (reader) => [
+      await reader.line(),
+      await reader.line(),
+    ]);
+  }
+
+  /** Copies a commit that is about to land out of the vault. */
+  async publish(commit: string, base: string): Promise<void> {
+    if (await this.objects.resolve(`${commit}^{commit}`)) return;
+    const pack = join(this.project.commonDir, 'objects', 'pack', 'pack');
+    await git(this.vault.place, ['pack-objects', '-q', '--revs', pack], `${commit}\n^${base}\n`);
+  }
+
+  close(): void {
+    for (const each of [this.objects, this.vault, this.refWriter]) each.close();
+  }
+}

@@ -1,0 +1,59 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { CtxdError } from '../core/errors.ts';
+import { shortCommit } from '../core/text.ts';
+import { gitDirOf } from '../files/project.ts';
+import { Clone, type CloneSetup } from './clone.ts';
+import { fields, git, tryGit } from './git.ts';
+
+export interface Submodule {
+  path: string;
+  commit: string;
+  clone: Clone;
+}
+
+/** Fills a clone's submodules, nested ones too, from the user's copies. One that the user has not checked out stays empty. */
+export async function fillSubmodules(
+  root: string,
+  outer: CloneSetup,
+  links: Iterable<[path: string, commit: string]>,
+): Promise<Submodule[]> {
+  const filled: Submodule[] = [];
+  const waiting = [...links];
+  for (const [path, commit] of waiting) {
+    const source = { cwd: join(root, path) };
+    if (!existsSync(join(source.cwd, '.git'))) continue;
+    if ((await tryGit(source, ['cat-file', '-e', commit])).exitCode !== 0) {
+      throw new CtxdError(
+        `Your copy of the submodule ${path} lacks ${shortCommit(commit)}. Run \`git submodule update\`.`,
+      );
+    }
+    const index = `${outer.index}.${createHash('sha256').update(path).digest('hex').slice(0, 12)}`;
+    const clone = new Clone({
+      ...outer,
+      env: {},
+      folder: join(outer.folder, path),
+      gitDir: gitDirOf(source.cwd),
+      index,
+    });
+    await clone.restore(commit);
+    await clone.renewDotGit(commit);
+    filled.push({ path, commit, clone });
+    for (const line of fields(await git(source, ['ls-tree', '-r', '-d', '-z', commit]))) {
+      const [, inner, name] = /^160000 commit (\w+)\t(.*)$/s.exec(line) ?? [];
+      if (inner) waiting.push([`${path}/${name}`, inner]);
+    }
+  }
+  return filled;
+}
+
+/** What was changed inside each submodule, as patches. */
+export async function submoduleEdits(submodules: readonly Submodule[]): Promise<{ path: string; patch: string }[]> {
+  const edits: { path: string; patch: string }[] = [];
+  for (const { path, commit, clone } of submodules) {
+    const patch = await clone.patch(commit, (await clone.snapshot([])).tree);
+    if (patch !== '') edits.push({ path, patch: `${patch}\n` });
+  }
+  return edits;
+}

@@ -1,0 +1,75 @@
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import { oneLine } from '../core/text.ts';
+import { exec, findProgram } from './exec.ts';
+
+/** What a sandboxed process may do with the disk. The rest of it is read-only, and the network stays open. */
+export interface Walls {
+  home: string;
+  /** Folders and files that may be written, in the home or outside it. */
+  writable: string[];
+  readOnly: string[];
+  /** Folders that appear empty. */
+  maskedFolders: string[];
+  maskedFiles: string[];
+  /** Opened again, even inside a masked folder. */
+  own: string;
+  ownReadOnly: string[];
+}
+
+/** Its own PID namespace ends every descendant with it. As root it would otherwise keep the right to undo the mounts. */
+const BASE = [
+  '--ro-bind',
+  '/',
+  '/',
+  '--dev',
+  '/dev',
+  '--proc',
+  '/proc',
+  '--unshare-pid',
+  '--die-with-parent',
+  '--cap-drop',
+  'ALL',
+];
+
+/** Why there is no sandbox here, or null if there is one. Hosts can forbid namespaces, so it has to be tried. */
+export async function whyNoSandbox(): Promise<string | null> {
+  if (process.platform !== 'linux') return 'bubblewrap runs only on Linux';
+  if (!findProgram('bwrap')) return 'bubblewrap (bwrap) is not installed';
+  const { exitCode, stderr } = await exec(['bwrap', ...BASE, 'true'], { timeoutSeconds: 20 });
+  return exitCode === 0 ? null : `bubblewrap does not work here (${oneLine(stderr)})`;
+}
+
+/** The words that run a command inside these walls. Later mounts cover earlier ones. */
+export function sandboxWords(walls: Walls): string[] {
+  const real = (paths: string[]): string[] => [...new Set(paths.filter(existsSync).map((path) => realpathSync(path)))];
+  const mount = (how: string, paths: string[]): string[] => paths.flatMap((path) => [how, path, path]);
+  const writable = real(walls.writable);
+  const homes = real([walls.home]).filter((home) => home !== '/');
+  const wanted = [...walls.writable, ...writable];
+  return [
+    findProgram('bwrap') ?? 'bwrap',
+    ...BASE,
+    // Tools make new dot-folders and replace files by renaming, so the home itself is writable and its contents are not.
+    ...mount('--bind', [...homes, ...writable].sort()),
+    ...mount(
+      '--ro-bind-try',
+      homes.flatMap((home) => othersIn(home, wanted)),
+    ),
+    ...mount('--ro-bind', real(walls.readOnly)),
+    ...real(walls.maskedFolders).flatMap((path) => ['--tmpfs', path]),
+    ...real(walls.maskedFiles).flatMap((path) => ['--ro-bind', '/dev/null', path]),
+    ...mount('--ro-bind', real(walls.ownReadOnly)),
+    ...mount('--bind', [walls.own]),
+    '--',
+  ];
+}
+
+/** Everything in a folder that is not wanted and does not lead to something wanted. */
+function othersIn(folder: string, wanted: string[]): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (wanted.includes(path) || !(entry.isFile() || entry.isDirectory())) return [];
+    return entry.isDirectory() && wanted.some((each) => each.startsWith(path + sep)) ? othersIn(path, wanted) : [path];
+  });
+}
