@@ -1,0 +1,36 @@
+import { join } from 'node:path';
+import type { JobOf } from '../core/job.ts';
+import { agentOf } from '../core/team.ts';
+import { textOf } from '../git/trees.ts';
+import type { Enclosure } from '../process/supervise.ts';
+import type { JobContext } from '../workspace/context.ts';
+import { personaOf } from './persona.ts';
+import { implementPrompt } from './prompts.ts';
+import { type BuiltContext, buildContext } from './strategies/index.ts';
+import type { Prompt } from './template.ts';
+
+/** The Worker's prompt, exactly as it is sent. `enclosure` is for a user's own context command. */
+export async function workerPrompt(
+  job: JobOf<'implement'>,
+  { repo, project, team, hiddenPaths }: Pick<JobContext, 'repo' | 'project' | 'team' | 'hiddenPaths'>,
+  enclosure: Enclosure,
+): Promise<{ prompt: Prompt; context: BuiltContext }> {
+  const { behavior, notes, verification, pins } = job.spec;
+  const verifierFiles = [];
+  for (const { path, mode, blob, hidden } of job.context.strategy === 'none' ? [] : pins) {
+    if (!hidden) verifierFiles.push({ path, text: await textOf(repo.vault, { mode, id: blob }) });
+  }
+  const context = await buildContext({
+    settings: job.context,
+    git: repo.place,
+    commit: job.base,
+    behavior,
+    notes,
+    verification,
+    verifierFiles,
+    hiddenPaths,
+    cacheDir: join(project.stateDir, 'context'),
+    enclosure,
+  });
+  return { prompt: implementPrompt(job, personaOf(agentOf(team, job.agent), project.root), context.text), context };
+}

@@ -1,0 +1,39 @@
+import { posix } from 'node:path';
+import { failure } from '../core/judge-attempt.ts';
+import type { Failure } from '../core/outcome.ts';
+import { listed } from '../core/text.ts';
+import { MODE, type Objects } from '../git/objects.ts';
+import { type Change, textOf } from '../git/trees.ts';
+import { globMatcher } from './classify.ts';
+
+/** What is wrong with a change that shows without running anything. */
+export async function flawIn(
+  objects: Objects,
+  changes: readonly Change[],
+  rules: { scope: string[]; allow: string[]; conflicts: string[] },
+): Promise<Failure | null> {
+  const mayChange = globMatcher([...rules.scope, ...rules.allow]);
+  const outside = rules.scope.length === 0 ? [] : changes.map(({ path }) => path).filter((path) => !mayChange(path));
+  if (outside.length > 0) {
+    return failure(
+      'scope',
+      `It changed ${listed(outside)}, outside the feature's scope (${listed(rules.scope)}). Those edits must be undone.`,
+    );
+  }
+  for (const { path, after } of changes) {
+    if (after?.mode === MODE.link && leadsOut(path, await textOf(objects, after))) {
+      return failure(
+        'symlink',
+        `${path} is a symlink that leads out of the repository, so it would work on no other checkout.`,
+      );
+    }
+    if (rules.conflicts.includes(path) && /^<{7} .*\n[\s\S]*^>{7} /m.test(await textOf(objects, after))) {
+      return failure('conflict', `${path} still holds conflict markers.`);
+    }
+  }
+  return null;
+}
+
+function leadsOut(path: string, target: string): boolean {
+  return posix.isAbsolute(target) || /^(\.\.|\.git)(\/|$)/.test(posix.join(posix.dirname(path), target));
+}

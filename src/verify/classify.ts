@@ -1,0 +1,126 @@
+import picomatch from 'picomatch';
+import { parse } from 'shell-quote';
+import type { Gates } from '../core/outcome.ts';
+
+/** One expression for many globs, since it is asked about every file of a repository. */
+function anywhere(...globs: string[]): (path: string) => boolean {
+  const sources = globs.map((glob) => picomatch.makeRe(glob, { dot: true }).source.replace(/^\^/, ''));
+  const pattern = new RegExp(`(?:^|/)(?:${sources.join('|')})`);
+  return (path) => pattern.test(path);
+}
+
+const SCRIPT = '{sh,bash,js,cjs,mjs,ts,mts,py,rb,pl}';
+
+/** Files that hold test cases, by the names that runners look for. */
+export const isTestCase = anywhere(
+  '*.{test,spec,e2e,cy}.*',
+  '*_{test,spec}.*',
+  `*-{test,spec}.${SCRIPT}`,
+  `test{,s,_*,-*}.${SCRIPT}`,
+  '*{Test,Tests}.{java,kt,cs,php,swift}',
+  'tests.rs',
+  '*.bats',
+);
+
+const isInTestFolder = (path: string): boolean =>
+  /(^|\/)(tests?|__tests__|spec|e2e|testdata|__mocks__|__snapshots__|test[-_]?(utils?|helpers?|support|lib))(\/|$)/i.test(
+    path,
+  );
+
+const isTestHelper = anywhere(
+  'test{H,U,S}{elper,til,etup}*',
+  'setup{T,-t,_t}est*',
+  '{jest,vitest}[.-]setup.*',
+  '*.snap',
+);
+
+const isCheckScript = anywhere(
+  `{verify,verifier,check,checks,smoke}{,[-_.]*}.${SCRIPT}`,
+  `*[-_.]{verify,check}.${SCRIPT}`,
+  `run[-_]{test,check}*.${SCRIPT}`,
+);
+
+/** Where a file called `check.js` or `verify.py` is the product, and no check. */
+const SOURCE_FOLDER = /(^|\/)(src|lib|app|bin|pkg|cmd|internal)\//;
+
+/** Files that a runner loads by itself, without being told to. */
+export const isAutoLoaded = anywhere(
+  'conftest.py',
+  '{,.}pytest.{ini,toml}',
+  '{site,user}customize.py',
+  '.npmrc',
+  '.mocharc*',
+  'GNUmakefile',
+  '{jest,vitest}.config.*',
+);
+
+const isRunnerConfig = anywhere(
+  // JavaScript
+  '{vite,playwright,cypress,ava,karma,babel,eslint,wdio}.{config,conf}.*',
+  'vitest.{workspace,projects}.*',
+  '.{yarnrc,babelrc,swcrc,eslintrc,eslintignore,prettierrc,prettierignore,nycrc,c8rc,taprc,pnpmfile}*',
+  '{biome,deno,turbo,nx}.json{,c}',
+  '{tsconfig*.json,node.config.json,bunfig.toml,pnpm-workspace.yaml}',
+  'node_modules{,/**}',
+  // Python
+  '{tox.ini,noxfile.py,mypy.ini,.flake8,.coveragerc,.pylintrc,ruff.toml,.ruff.toml,*.pth}',
+  '*.{dist,egg}-info/entry_points.txt',
+  // Make and its kin
+  '{Makefile,makefile,*.mk,justfile,Justfile,Taskfile.y*ml,Rakefile,.rspec}',
+  // Rust and Go
+  '{.cargo/config*,rust-toolchain*,.config/nextest.toml,clippy.toml,.clippy.toml,go.work,.golangci.*}',
+  // These choose the tools, or change what is checked out.
+  '{.tool-versions,.python-version,.gitattributes}',
+);
+
+/** Python looks in the current folder first, so these would be imported in place of the runner. */
+const SHADOWS_A_RUNNER = /^(src\/)?(_?pytest|unittest|pluggy|doctest)(\.py$|\/)/;
+
+export function decidesHowTestsRun(path: string): boolean {
+  return isAutoLoaded(path) || isRunnerConfig(path) || SHADOWS_A_RUNNER.test(path);
+}
+
+/** A test, something that tests load, or a verify script. */
+export function isVerifierFile(path: string): boolean {
+  if (isTestCase(path) || isInTestFolder(path) || isTestHelper(path)) return true;
+  if (/^scripts\/verify|^(checks|verify|verifiers)\//.test(path)) return true;
+  return isCheckScript(path) && !SOURCE_FOLDER.test(path);
+}
+
+export function globMatcher(globs: readonly string[]): (path: string) => boolean {
+  // Someone who writes `docs` or `./docs/` means what is in it.
+  const bare = globs.map((glob) => glob.replace(/^\.?\//, '').replace(/\/$/, '')).filter(Boolean);
+  const matches = picomatch(
+    bare.flatMap((glob) => [glob, `${glob}/**`]),
+    { dot: true },
+  );
+  return (path) => bare.includes(path) || (bare.length > 0 && matches(path));
+}
+
+const WHOLE_SUITE =
+  /^((npm|pnpm|yarn|bun)( run)? (test|t|check)|(npx )?(vitest( run)?|jest|mocha)|node --test|(python3? -m )?(pytest|unittest)|cargo test|go test \.\/\.\.\.|make( test| check)?)( -[\w-]+)*$/;
+
+/** A project-wide command, which says nothing about one new behaviour. */
+export function isGate(command: string, gates: Gates): boolean {
+  const tidy = (line: string): string => line.trim().replace(/\s+/g, ' ');
+  const configured = Object.values(gates).flat().map(tidy);
+  return (
+    tidy(command)
+      .split(' && ')
+      .every((part) => configured.includes(part) || WHOLE_SUITE.test(part)) || configured.includes(tidy(command))
+  );
+}
+
+/** The words of a shell line, with those of quoted lines inside it, as in `sh -c "node x.js"`. */
+export function wordsOf(command: string): string[] {
+  let words: string[];
+  try {
+    words = parse(command, (name) => `$${name}`).filter((token) => typeof token === 'string');
+  } catch {
+    // The shell knows more forms of substitution than the parser does.
+    words = [command];
+  }
+  return words.flatMap((word) =>
+    /[\s'"()]/.test(word) ? [word, ...word.split(/[\s;&|'"()<>]+/).filter(Boolean)] : word,
+  );
+}

@@ -1,0 +1,46 @@
+import type { Pin } from '../core/feature.ts';
+import type { CheckResult } from '../core/outcome.ts';
+import type { TreeEntry } from '../git/objects.ts';
+import { editTree, entryAt } from '../git/trees.ts';
+import type { Start } from '../workspace/workspace.ts';
+import type { Check } from './check.ts';
+import { type Bench, CheckRun } from './check-run.ts';
+
+const WITHHELD = 'The output is withheld, because it may quote a hidden check. `ctxd logs` shows it to a person.';
+
+/** Any command that ran beside a hidden file may have printed it, or the names of its tests. */
+export function withheld(result: CheckResult): CheckResult {
+  if (result.on === 'target') return result;
+  const red =
+    result.red !== null && result.exitCode === 0 ? 'exited with code 0, but did not run all of its checks' : result.red;
+  const tests = result.tests && { ...result.tests, failedNames: [] };
+  return { ...result, red, tests, output: WITHHELD };
+}
+
+/**
+ * What the Worker may learn of a red check that ran beside hidden files. The check runs again without them: if it is
+ * still red, that output gives nothing away.
+ */
+export async function redWithoutHidden(
+  { run, check }: { run: CheckRun; check: Check },
+  pins: readonly Pin[],
+  target: Start,
+  bench: Bench,
+): Promise<{ red: string; output: string }> {
+  const { vault } = bench.context.repo;
+  const edits: [string, TreeEntry | null][] = [];
+  for (const { path, mode, blob } of pins.filter(({ hidden }) => hidden)) {
+    const older = await entryAt(vault, target.tree, path);
+    // A command that names the file would only complain that it is missing.
+    const blank = check.command.includes(path) ? { mode, id: await vault.writeBlob('') } : null;
+    edits.push([path, older && older.id !== blob ? older : blank]);
+  }
+  const site = { ...run.site, tree: await editTree(vault, run.site.tree, edits), head: target.head, secret: false };
+  const open = new CheckRun(site, bench, run.builders);
+  const { red, output } = await open.check({ ...check, needsTests: false, expect: null });
+  if (red !== null) return { red, output };
+  return {
+    red: 'fails on a hidden check: the behaviour must hold in general, not only for the examples in sight',
+    output: WITHHELD,
+  };
+}

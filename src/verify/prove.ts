@@ -1,0 +1,60 @@
+import type { JobOf } from '../core/job.ts';
+import type { CheckResult, Outcome, OutcomeOf } from '../core/outcome.ts';
+import type { JobContext } from '../workspace/context.ts';
+import { gateChecks, verifierCheck } from './check.ts';
+import { type Bench, CheckRun } from './check-run.ts';
+import { isGate } from './classify.ts';
+import { withheld } from './hidden.ts';
+
+/** Before any work: the gates on the target, then the feature's verifier on the target with its pins. */
+export async function prove(job: JobOf<'prove'>, context: JobContext): Promise<Outcome> {
+  const bench: Bench = { ...job, context };
+  const targetTree = await context.repo.objects.treeOf(job.target);
+  const onTarget = new CheckRun({ tree: targetTree, head: job.target, on: 'target', pinned: [] }, bench);
+  const onlyGate = job.pins.length === 0 && job.verifier.expect === null && isGate(job.verifier.command, job.gates);
+  const pinsOnTarget = job.tree === targetTree;
+  const checks: CheckResult[] = [];
+  const proved: Outcome = { type: 'proved', target: job.target, checks, onlyGate, pinsOnTarget };
+
+  for (const stage of ['static', 'integration', 'e2e'] as const) {
+    for (const gate of gateChecks(job.gates, stage, job.verifier.featureId)) {
+      const result = await onTarget.checkTwice(gate);
+      checks.push(result);
+      if (result.red !== null && !job.mayStartRed && !onlyGate) return proved;
+    }
+  }
+
+  // A run of its own, since at `verify` too only the static gates come before the verifier.
+  const hidden = job.pins.some((pin) => pin.hidden);
+  const builders = onTarget.builders.filter(({ stage }) => stage === 'static');
+  const pinned = new CheckRun({ tree: job.tree, head: job.target, on: 'candidate', pinned: [] }, bench, builders);
+  const isGateToo = pinsOnTarget && checks.some(({ command }) => command === job.verifier.command);
+  const check = { ...verifierCheck(job.verifier, 'verifier'), needsTests: !onlyGate };
+  const result = await (isGateToo ? onTarget : pinned).check(check);
+  checks.push(hidden ? withheld({ ...result, on: 'candidate' }) : result);
+  return proved;
+}
+
+/** Runs verifiers afresh on the target's tip. */
+export async function recheck(job: JobOf<'recheck'>, context: JobContext): Promise<Outcome> {
+  const bench: Bench = { ...job, context };
+  const targetTree = await context.repo.objects.treeOf(job.target);
+  const isKnownNotToBuild = (command: string): boolean =>
+    job.greens.findLast((green) => green.command === command)?.builds === false;
+  const runs = new Map<string, CheckRun>();
+  const results: OutcomeOf<'rechecked'>['results'] = [];
+  for (const [index, { verifier, tree, hidden, landed, stillLanded }] of job.features.entries()) {
+    context.log.report({ type: 'progress', text: `${verifier.featureId} (${index + 1} of ${job.features.length})` });
+    const builders = gateChecks(job.gates, 'static', verifier.featureId).filter(
+      ({ command }) => !isKnownNotToBuild(command),
+    );
+    const run = runs.get(tree) ?? new CheckRun({ tree, head: job.target, on: 'target', pinned: [] }, bench, builders);
+    runs.set(tree, run);
+    const result = await (landed
+      ? run.checkTwice(verifierCheck(verifier, 'earlier'))
+      : run.check(verifierCheck(verifier, 'verifier')));
+    const check = hidden ? withheld({ ...result, on: 'candidate' }) : result;
+    results.push({ check, pinsOnTarget: tree === targetTree, stillLanded });
+  }
+  return { type: 'rechecked', target: job.target, results };
+}

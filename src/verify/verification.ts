@@ -1,0 +1,196 @@
+import type { JobOf } from '../core/job.ts';
+import { failure } from '../core/judge-attempt.ts';
+import { redBaseline } from '../core/judge-proof.ts';
+import type { CheckResult, Edit, Failure, Outcome } from '../core/outcome.ts';
+import { listed, oneLine } from '../core/text.ts';
+import { entryAt } from '../git/trees.ts';
+import type { JobContext } from '../workspace/context.ts';
+import { SetupFailed } from '../workspace/provision.ts';
+import { type Check, gateChecks, isGateStage, verifierCheck } from './check.ts';
+import { type Bench, CheckRun } from './check-run.ts';
+import { editOf, findGuarded, type Guarded } from './guard.ts';
+import { redWithoutHidden, withheld } from './hidden.ts';
+import { withPins } from './pins.ts';
+
+/** A gate is red on the target itself, which is nobody's attempt. */
+class RedBaseline extends Error {
+  constructor(readonly result: CheckResult) {
+    super();
+  }
+}
+
+/** Judges a candidate: every check on it, then again without its edits to guarded files. */
+export async function verify(job: JobOf<'verify'>, context: JobContext): Promise<Outcome> {
+  const { vault } = context.repo;
+  const verification = new Verification(job, context, await vault.treeOf(job.candidate.base));
+  try {
+    const why = await verification.judge(await vault.treeOf(job.candidate.commit));
+    const checks = why && verification.hasHidden ? verification.results.map(withheld) : verification.results;
+    return { type: 'verified', candidate: job.candidate, pins: job.pins, checks, failure: why };
+  } catch (error) {
+    if (error instanceof RedBaseline) return { type: 'trouble', reason: 'red_baseline', ...redBaseline(error.result) };
+    throw error;
+  }
+}
+
+class Verification {
+  readonly results: CheckResult[] = [];
+  readonly hasHidden: boolean;
+  private readonly bench: Bench;
+  private readonly onTarget: CheckRun;
+  private readonly regressed = new Set<string>();
+
+  constructor(
+    private readonly job: JobOf<'verify'>,
+    private readonly context: JobContext,
+    targetTree: string,
+  ) {
+    this.hasHidden = job.pins.some(({ hidden }) => hidden);
+    this.bench = { ...job, context };
+    this.onTarget = new CheckRun({ tree: targetTree, head: job.candidate.base, on: 'target', pinned: [] }, this.bench);
+  }
+
+  async judge(tree: string): Promise<Failure | null> {
+    const onCandidate = this.runOn(tree, 'candidate');
+    const why = await this.firstFailure(onCandidate, this.plan());
+    if (why) return why;
+
+    const guarded = await findGuarded(this.context.repo.vault, this.job, this.onTarget.site.tree, tree);
+    if (guarded.edits.length > 0) {
+      const builders = guarded.onlyNewCases ? onCandidate.builders.filter(({ stage }) => stage === 'static') : [];
+      const plan = this.plan().filter(({ stage }) => !guarded.onlyNewCases || stage === 'verifier');
+      const needed = await this.firstFailure(this.runOn(guarded.tree, 'unguarded', builders), plan);
+      if (needed) return neededEdits(guarded.edits, needed);
+    }
+    return this.lostTests(guarded);
+  }
+
+  private plan(): Check[] {
+    const { gates, verifier, before, earlier } = this.job;
+    // A gate that ran tests on the target must still run some.
+    const gatesOf = (stage: 'static' | 'integration' | 'e2e'): Check[] =>
+      gateChecks(gates, stage, verifier.featureId).map((gate) => ({
+        ...gate,
+        needsTests: this.passedOnTarget(gate) > 0,
+      }));
+    return [
+      ...gatesOf('static'),
+      verifierCheck(verifier, 'verifier', before),
+      ...gatesOf('integration'),
+      ...gatesOf('e2e'),
+      ...earlier
+        .filter(({ featureId }) => !this.regressed.has(featureId))
+        .map((each) => verifierCheck(each, 'earlier')),
+    ];
+  }
+
+  private runOn(tree: string, on: CheckResult['on'], builders: Check[] = []): CheckRun {
+    const { candidate, pins } = this.job;
+    const site = { tree, on, head: candidate.commit, secret: this.hasHidden, pinned: pins.map(({ path }) => path) };
+    return new CheckRun(site, this.bench, builders);
+  }
+
+  private async firstFailure(run: CheckRun, plan: Check[]): Promise<Failure | null> {
+    try {
+      for (const check of plan) {
+        const why = await this.failureOf(run, check);
+        if (why) return why;
+      }
+      return null;
+    } catch (error) {
+      if (!(error instanceof SetupFailed)) throw error;
+      // If the target cannot be set up either, this throws too, and the daemon pauses.
+      await this.context.check.open(this.onTarget.site, this.context);
+      const { provision } = this.context.check;
+      const keys = [
+        await provision.keyOf(run.site.tree, this.context),
+        await provision.keyOf(this.onTarget.site.tree, this.context),
+      ];
+      if (keys[0] === keys[1]) throw error;
+      return failure('setup', `${error.message} It works without this change.`, this.hasHidden ? '' : error.output);
+    }
+  }
+
+  private async failureOf(run: CheckRun, check: Check): Promise<Failure | null> {
+    const isOwn = check.stage === 'verifier' || check.command === this.job.verifier.command;
+    const result = isOwn ? await run.check(check) : await run.checkTwice(check);
+    const rewrote = result.red === null && !result.reused ? await this.rewrittenByTheChange(run, check) : [];
+    if (rewrote.length > 0) result.red = `passed, but the code under test rewrote ${listed(rewrote)} while it ran`;
+    this.results.push(result);
+    if (result.red === null || (!isOwn && (await this.isRedOnTarget(run, check)))) return null;
+
+    const told =
+      this.hasHidden && rewrote.length === 0
+        ? await redWithoutHidden({ run, check }, this.job.pins, this.onTarget.site, this.bench)
+        : result;
+    const output = this.hasHidden && told === result ? '' : told.output;
+    return failure('red', `${describe(check)} \`${oneLine(check.command)}\` ${told.red}.`, output);
+  }
+
+  /** An earlier verifier that is red there too has regressed, and a gate pauses the daemon. */
+  private async isRedOnTarget(run: CheckRun, check: Check): Promise<boolean> {
+    if (run.site.on !== 'candidate' || this.job.redGates.includes(check.command)) return false;
+    const known = new Set(this.onTarget.builders.map(({ command }) => command));
+    this.onTarget.builders.push(
+      ...run.builders.filter(({ command }) => !known.has(command) && command !== check.command),
+    );
+    const result = await this.onTarget.checkTwice(check);
+    if (result.red !== null && isGateStage(check.stage)) throw new RedBaseline(result);
+    this.results.push(result);
+    if (result.red !== null) this.regressed.add(check.featureId);
+    return result.red !== null;
+  }
+
+  /** A command that formats or touches its own tests does so without the change too. That is not the Worker's doing. */
+  private async rewrittenByTheChange(run: CheckRun, check: Check): Promise<string[]> {
+    const { repo } = this.context;
+    const touched = check.stage === 'static' ? [] : run.rewrittenBy(check);
+    if (touched.length === 0) return [];
+    const tree = await withPins(repo, repo.vault, this.onTarget.site.tree, this.job.pins);
+    const without = new CheckRun({ ...run.site, tree }, this.bench, run.builders);
+    await without.check({ ...check, stage: 'verifier', needsTests: true });
+    const usual = without.rewrittenBy(check);
+    const suspect: string[] = [];
+    for (const path of touched)
+      if (!usual.includes(path) && (await entryAt(repo.vault, tree, path))) suspect.push(path);
+    return suspect;
+  }
+
+  /** Tests can also live inside source files, as in Rust, where no rule about files protects them. Their number does. */
+  private async lostTests({ changes, edits }: Guarded): Promise<Failure | null> {
+    const { guard, pins } = this.job;
+    if (guard.allow.length > 0 || guard.approved.length > 0) return null;
+    for (const { path, blob } of pins) {
+      const older = await entryAt(this.context.repo.vault, this.onTarget.site.tree, path);
+      if (older && older.id !== blob) return null;
+    }
+    for (const { stage, command } of this.results.filter(({ on }) => on === 'candidate')) {
+      // The last run of the gate is the one without guarded edits, if there was one.
+      const last = this.results.findLast((each) => each.command === command && each.on !== 'target');
+      const [before, now] = [this.passedOnTarget({ command }), last?.tests?.passed];
+      if (!isGateStage(stage) || now === undefined || now >= before) continue;
+      const message = `\`${oneLine(command)}\` passes ${now} tests with this change and ${before} without it: tests were removed or skipped.`;
+      return { ...failure('guarded', message), edits: edits.length > 0 ? edits : changes.map(editOf) };
+    }
+    return null;
+  }
+
+  private passedOnTarget({ command }: { command: string }): number {
+    return this.onTarget.remembered(command)?.testsPassed ?? 0;
+  }
+}
+
+function neededEdits(edits: Edit[], { message, output }: Failure): Failure {
+  const paths = listed(edits.map(({ path }) => path));
+  return {
+    cause: 'guarded',
+    message: `The checks pass only with its edits to guarded files (${paths}). Without them: ${message}`,
+    output,
+    edits,
+  };
+}
+
+function describe({ stage, featureId }: Check): string {
+  if (stage === 'verifier') return 'The verifier';
+  return stage === 'earlier' ? `It breaks the earlier feature ${featureId}: its verifier` : `The ${stage} gate`;
+}

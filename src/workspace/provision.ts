@@ -1,0 +1,131 @@
+import { createHash } from 'node:crypto';
+import { cpSync, existsSync, realpathSync, rmSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
+import { z } from 'zod';
+import { CtxdError } from '../core/errors.ts';
+import { TEAM_FILE } from '../core/team.ts';
+import { excerpt, oneLine } from '../core/text.ts';
+import { readIfPresent } from '../files/read.ts';
+import { replaceFile } from '../files/write.ts';
+import type { Objects } from '../git/objects.ts';
+import { TreeFilter } from '../git/trees.ts';
+import type { JobContext } from './context.ts';
+import { enclosureOf } from './enclosure.ts';
+import { restoreSealed, Seal, sealOf } from './seal.ts';
+import { runShell } from './shell.ts';
+
+const Provided = z.object({ key: z.string(), outputs: z.array(z.string()), seal: Seal });
+type Provided = z.infer<typeof Provided>;
+
+/** Files that decide what a setup installs. */
+const MANIFEST =
+  /(^|\/)(package\.json|.*[.-]lock(\.json|\.yaml|b)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|.*\.patch|pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|Pipfile|Cargo\.toml|go\.(mod|sum|work)|Gemfile|composer\.json|pom\.xml|build\.gradle(\.kts)?|mix\.exs)$/;
+
+export class SetupFailed extends CtxdError {
+  constructor(
+    command: string,
+    red: string,
+    readonly output: string,
+  ) {
+    super(`The setup \`${oneLine(command)}\` ${red}.`);
+  }
+}
+
+/** What `workspace.setup` and `workspace.copy` have put into one clone, and whether it still holds. */
+export class Provision {
+  private provided: Provided | null;
+  private manifests: { setup: string; filter: TreeFilter } | null = null;
+
+  constructor(
+    private readonly folder: string,
+    private readonly objects: Objects,
+  ) {
+    this.provided = Provided.safeParse(JSON.parse(readIfPresent(this.recordPath) || 'null')).data ?? null;
+  }
+
+  get outputs(): string[] {
+    return this.provided?.outputs ?? [];
+  }
+
+  /** The same for two trees exactly when one setup serves both. */
+  async keyOf(tree: string, { project, team }: JobContext): Promise<string> {
+    const { setup, copy } = team.workspace;
+    const copied = sealOf({ folder: project.root, paths: copy, except: [] });
+    const manifests = setup === null ? [] : [...(await this.filterFor(setup).filesOf(tree))].sort();
+    return createHash('sha256')
+      .update(JSON.stringify([this.folder, setup, copy, copied, manifests]))
+      .digest('hex');
+  }
+
+  holdsFor(key: string, { team }: JobContext): boolean {
+    return this.provided?.key === key && this.isIntact(team.workspace.cache);
+  }
+
+  /** Also removes whatever was added to the outputs. */
+  isIntact(cache: string[]): boolean {
+    return (
+      !this.provided || restoreSealed({ folder: this.folder, paths: this.outputs, except: cache }, this.provided.seal)
+    );
+  }
+
+  forget(): void {
+    this.provided = null;
+    rmSync(this.recordPath, { force: true });
+  }
+
+  async install(context: JobContext): Promise<void> {
+    const { setup, copy } = context.team.workspace;
+    for (const path of copy) this.copyIn(path, context);
+    if (setup === null) return;
+    const enclosure = enclosureOf(this.folder, context);
+    const report = context.log.report.bind(context.log);
+    report({ type: 'check', stage: 'setup', command: setup });
+    const env = { ...enclosure.env, CI: 'true' };
+    const { red, output, durationMs } = await runShell(
+      setup,
+      { ...enclosure, env },
+      context.team.verify.timeoutSeconds,
+      report,
+    );
+    report({ type: 'checked', command: setup, red, durationMs });
+    if (red !== null) throw new SetupFailed(setup, red, excerpt(output, 4000));
+  }
+
+  record(key: string, outputs: string[], cache: string[]): void {
+    this.provided = { key, outputs, seal: sealOf({ folder: this.folder, paths: outputs, except: cache }) };
+    replaceFile(this.recordPath, JSON.stringify(this.provided));
+  }
+
+  private get recordPath(): string {
+    return `${this.folder}.setup.json`;
+  }
+
+  private filterFor(setup: string): TreeFilter {
+    if (this.manifests?.setup !== setup) {
+      // A script that the setup line names is part of the setup.
+      const named = new Set(setup.split(/[\s;&|'"]+/).map((word) => word.replace(/^\.\//, '')));
+      this.manifests = {
+        setup,
+        filter: new TreeFilter(this.objects, (path) => MANIFEST.test(path) || named.has(path)),
+      };
+    }
+    return this.manifests.filter;
+  }
+
+  private copyIn(path: string, { project: { root }, hiddenPaths }: JobContext): void {
+    const source = join(root, path);
+    const refuse = (why: string): never => {
+      throw new CtxdError(`workspace.copy in ${TEAM_FILE} lists ${path}, ${why}.`);
+    };
+    if (!existsSync(source)) refuse('which is not in your checkout');
+    const filter = (each: string): boolean => {
+      if (basename(each) === 'pyvenv.cfg') {
+        refuse(
+          'which holds a virtualenv. A copy would still load your checkout, so create one in workspace.setup instead',
+        );
+      }
+      return !hiddenPaths.includes(relative(root, each));
+    };
+    cpSync(realpathSync(source), join(this.folder, path), { recursive: true, verbatimSymlinks: true, filter });
+  }
+}

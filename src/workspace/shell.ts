@@ -1,0 +1,52 @@
+import { StringDecoder } from 'node:string_decoder';
+import type { Activity } from '../core/job.ts';
+import { duration } from '../core/text.ts';
+import { type Enclosure, supervise } from '../process/supervise.ts';
+
+export interface ShellResult {
+  exitCode: number | null;
+  /** Why it is red, in words that follow the command; null after exit 0. */
+  red: string | null;
+  /** stdout and stderr as they came. The middle of a flood is left out. */
+  output: string;
+  durationMs: number;
+}
+
+/** The job was ended from outside. What was under way proves nothing. */
+export class Cancelled extends Error {}
+
+const KEPT_AT_EACH_END = 8 * 1024 * 1024;
+
+/** Runs one line of the user's with `sh -c`. */
+export async function runShell(
+  command: string,
+  enclosure: Enclosure,
+  timeoutSeconds: number,
+  report: (activity: Activity) => void,
+): Promise<ShellResult> {
+  const decoder = new StringDecoder();
+  let head = '';
+  const tail: string[] = [];
+  let tailLength = 0;
+  // One pipe for both streams keeps their order.
+  const { ending, exitCode, durationMs } = await supervise(['sh', '-c', `exec 2>&1; ${command}`], {
+    ...enclosure,
+    timeoutSeconds,
+    onOutput(chunk) {
+      const text = decoder.write(chunk);
+      report({ type: 'output', text });
+      if (head.length < KEPT_AT_EACH_END) head += text;
+      else {
+        tail.push(text);
+        tailLength += text.length;
+        while (tailLength > KEPT_AT_EACH_END) tailLength -= tail.shift()?.length ?? 0;
+      }
+    },
+  });
+  if (ending === 'cancelled') throw new Cancelled();
+  const output = head + tail.join('');
+  if (ending === 'timeout')
+    return { exitCode: null, red: `timed out after ${duration(timeoutSeconds * 1000)}`, output, durationMs };
+  const red = exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;
+  return { exitCode, red: exitCode === 0 ? null : red, output, durationMs };
+}

@@ -1,0 +1,140 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { readIfPresent } from '../files/read.ts';
+import { Clone, type CloneSetup } from '../git/clone.ts';
+import { MODE, type Objects } from '../git/objects.ts';
+import type { Repository } from '../git/repository.ts';
+import { fillSubmodules, type Submodule, submoduleEdits } from '../git/submodules.ts';
+import { diffTrees, entryAt, TreeFilter, undo } from '../git/trees.ts';
+import { within } from '../git/work.ts';
+import type { JobContext } from './context.ts';
+import { Provision } from './provision.ts';
+
+/** The files to start from, and the commit that the clone's own git calls HEAD. */
+export interface Start {
+  tree: string;
+  head: string;
+  /** The commit is in the vault. */
+  secret?: boolean;
+}
+
+export interface Snapshot {
+  tree: string;
+  /** Ignored files that were left behind, and are now gone. */
+  ignored: string[];
+  /** Files that the setup had installed were changed. */
+  patchedSetup: boolean;
+  unreadable: string | null;
+  submoduleEdits: { path: string; patch: string }[];
+}
+
+/** One of the two private clones, with what setup has put into it. */
+export class Workspace {
+  readonly folder: string;
+  readonly provision: Provision;
+  /** Whoever last opened it. Anyone else has to open it again. */
+  holder: object | null = null;
+  private readonly setup: CloneSetup;
+  private readonly clone: Clone;
+  private readonly links: TreeFilter;
+  private submodules: Submodule[] = [];
+  private knownClean = false;
+
+  constructor(
+    name: string,
+    private readonly repo: Repository,
+    private readonly objects: Objects,
+  ) {
+    const { stateDir, commonDir } = repo.project;
+    this.folder = join(stateDir, name);
+    const excludes = (): Promise<string> => globalExcludes(repo);
+    this.setup = {
+      folder: this.folder,
+      gitDir: commonDir,
+      index: `${this.folder}.index`,
+      env: objects.place.env ?? {},
+      excludes,
+    };
+    this.clone = new Clone(this.setup);
+    this.provision = new Provision(this.folder, objects);
+    this.links = new TreeFilter(objects, (_path, { mode }) => mode === MODE.submodule);
+  }
+
+  /** Leaves the tree's files, the setup's output and the cache, and nothing else. */
+  async open(start: Start, context: JobContext): Promise<void> {
+    const { setup, copy, cache } = context.team.workspace;
+    const key = await this.provision.keyOf(start.tree, context);
+    const provided = this.provision.holdsFor(key, context);
+    if (!provided) this.provision.forget();
+    await this.show(start, cache, this.knownClean && provided);
+    if (provided) return;
+    if (setup === null && copy.length === 0) return this.provision.record(key, [], cache);
+
+    await this.provision.install(context);
+    // A setup may rewrite a tracked file, such as a lockfile. That is not part of anyone's change.
+    await this.restore(start.tree);
+    const outputs = await this.clone.untracked(cache, true);
+    this.provision.record(
+      key,
+      outputs.map((path) => path.replace(/\/$/, '')),
+      cache,
+    );
+  }
+
+  /** For an agent that only reads, and so needs no setup. */
+  openToRead(start: Start, { team }: JobContext): Promise<void> {
+    return this.show(start, team.workspace.cache, this.knownClean);
+  }
+
+  /** Puts the tracked files back, and leaves untracked ones. */
+  async restore(tree: string): Promise<void> {
+    await this.clone.restore(tree);
+    for (const { clone, commit } of this.submodules) await clone.restore(commit);
+  }
+
+  /** Files that the commands so far have left. */
+  leftovers(cache: string[]): Promise<string[]> {
+    return this.clone.untracked([...this.provision.outputs, ...cache], false);
+  }
+
+  /** Takes the agent's files. Ignored ones are then removed, so that no check can reach them from the other clone. */
+  async snapshot(startTree: string, cache: string[]): Promise<Snapshot> {
+    const kept = [...this.provision.outputs, ...cache];
+    const edits = await submoduleEdits(this.submodules);
+    const taken = await this.clone.snapshot(kept);
+    const [changes, ignored] = await Promise.all([
+      diffTrees(this.objects, startTree, taken.tree),
+      this.clone.clean(kept),
+    ]);
+    const isKept = within(kept);
+    const notWork = changes.filter(
+      ({ path, before, after }) => after?.mode === MODE.submodule || (!before && isKept(path)),
+    );
+    this.knownClean = this.submodules.length === 0;
+    return {
+      tree: await undo(this.objects, taken.tree, notWork),
+      ignored,
+      patchedSetup: !this.provision.isIntact(cache),
+      unreadable: taken.unreadable,
+      submoduleEdits: edits,
+    };
+  }
+
+  private async show({ tree, head, secret }: Start, cache: string[], clean: boolean): Promise<void> {
+    this.holder = null;
+    this.knownClean = false;
+    await this.clone.restore(tree);
+    if (!clean) await this.clone.clean([...this.provision.outputs, ...cache]);
+    await this.clone.renewDotGit(head, secret ? [this.repo.vaultDir] : []);
+    const links = (await entryAt(this.objects, tree, '.gitmodules')) ? await this.links.filesOf(tree) : [];
+    const commits = [...links].map(([path, { id }]): [string, string] => [path, id]);
+    this.submodules = await fillSubmodules(this.repo.project.root, this.setup, commits);
+    for (const { clone } of this.submodules) await clone.clean([]);
+  }
+}
+
+async function globalExcludes(repo: Repository): Promise<string> {
+  const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
+  const path = (await repo.config('core.excludesfile'))?.replace(/^~(?=\/)/, homedir()) ?? standard;
+  return readIfPresent(path) ?? '';
+}
