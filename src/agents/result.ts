@@ -22,8 +22,6 @@ interface Outcome {
 
 const LAST_WORDS_CHARACTERS = 4000;
 const STDERR_CHARACTERS = 400;
-/** A `command` agent may work in silence, so only a failure within this time counts as not having started. */
-const START_MS = 10_000;
 
 /** Judges a run from what its CLI reported and how its process ended. */
 export function resultOf(request: AgentRequest, transcript: Transcript, exit: Exit): AgentResult & { answer: unknown } {
@@ -81,11 +79,12 @@ function withRemedy({ agent }: AgentRequest, outcome: Outcome): Outcome {
   };
 }
 
-function failureOfExit({ agent }: AgentRequest, { exitCode, printed, stderr, durationMs }: Exit): Failure {
+function failureOfExit({ agent }: AgentRequest, { exitCode, printed, stderr }: Exit): Failure {
   const said = lastCharacters(stderr, STDERR_CHARACTERS);
   const how = exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;
   const message = `${programName(agent)} ${how} before it finished${said ? `: ${said}` : '.'}`;
-  const neverStarted = !printed && exitCode !== null && (agent.cli !== 'command' || durationMs < START_MS);
+  // A `command` agent may work in silence. Only its caller can see whether it changed anything.
+  const neverStarted = !printed && exitCode !== null && agent.cli !== 'command';
   return neverStarted ? troubled('unavailable', message) : plainFailure(message);
 }
 

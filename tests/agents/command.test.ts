@@ -96,9 +96,9 @@ describe('its ending', () => {
     expect(result).toMatchObject({ ending: 'failed', trouble: null, error: expect.stringContaining('code 1') });
   });
 
-  test('failing at once with nothing on stdout is being unavailable', async () => {
-    const { trouble } = await run(repo(), shell('echo "unknown flag" >&2; exit 2'));
-    expect(trouble).toEqual({ kind: 'unavailable', message: expect.stringContaining('unknown flag'), retryAt: null });
+  test('failing in silence is a plain failure that quotes stderr', async () => {
+    const result = await run(repo(), shell('echo "unknown flag" >&2; exit 2'));
+    expect(result).toMatchObject({ ending: 'failed', trouble: null, error: expect.stringContaining('unknown flag') });
   });
 
   test.each([

@@ -1,0 +1,73 @@
+import type { Command } from '../core/command.ts';
+import type { Event } from '../core/events.ts';
+import { steer } from '../core/steer.ts';
+import type { Project } from '../files/project.ts';
+import { Repository } from '../git/repository.ts';
+import { Journal } from '../journal/journal.ts';
+import type { Lock } from '../journal/lock.ts';
+import { loadTeam } from '../team/load.ts';
+import { queueErrand } from './errands.ts';
+import { add, approve, edit, type Intake } from './intake.ts';
+import type { Acknowledgement } from './protocol.ts';
+import { findTarget } from './target.ts';
+
+/** What the holder of the lock works with, be that the daemon or a single command. */
+export interface Desk {
+  repo: Repository;
+  journal: Journal;
+}
+
+/** Carries out a command whole, or throws and changes nothing. The caller makes sure that only one runs at a time. */
+export async function execute({ repo, journal }: Desk, command: Command, root: string): Promise<Acknowledgement> {
+  const from = journal.bytes;
+  const warnings: string[] = [];
+  const events = await eventsFor(command, { repo, journal }, root, warnings);
+  journal.append(events);
+  return { ids: [...new Set(events.flatMap(subjectOf))], warnings, from };
+}
+
+export async function executeAlone(project: Project, lock: Lock, command: Command): Promise<Acknowledgement> {
+  const journal = await Journal.open(project, lock);
+  const repo = new Repository(project);
+  try {
+    return await execute({ repo, journal }, command, project.root);
+  } finally {
+    repo.close();
+    journal.close();
+  }
+}
+
+async function eventsFor(
+  command: Command,
+  { repo, journal }: Desk,
+  root: string,
+  warnings: string[],
+): Promise<Event[]> {
+  const { state } = journal;
+  // Steering needs no team file, so that a broken one cannot keep anyone from pausing or blocking.
+  const withIntake = async (decide: (intake: Intake) => Promise<Event[]>): Promise<Event[]> => {
+    const loaded = loadTeam(repo.project.root);
+    warnings.push(...loaded.warnings);
+    const { branch, commit } = await findTarget(repo, state, loaded.team);
+    const firstUse: Event[] = state.target ? [] : [{ type: 'target_seen', branch, commit }];
+    return [...firstUse, ...(await decide({ repo, state, team: loaded.team, root, tip: commit, warnings }))];
+  };
+  switch (command.op) {
+    case 'add':
+      return withIntake((intake) => add(intake, command.drafts));
+    case 'edit':
+      return withIntake((intake) => edit(intake, command.id, command.changes));
+    case 'approve':
+      return withIntake((intake) => approve(intake, command.ids));
+    case 'errand':
+      return withIntake(async (intake) => [queueErrand(intake, command.errand)]);
+    default:
+      return steer(state, command);
+  }
+}
+
+function subjectOf(event: Event): string[] {
+  if (event.type === 'errand_queued') return [event.errandId];
+  if (event.type === 'suggestion_resolved') return [event.addedAs ?? event.suggestionId];
+  return 'featureId' in event && event.featureId !== null ? [event.featureId] : [];
+}

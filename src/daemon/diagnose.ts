@@ -1,0 +1,175 @@
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { probeAgent } from '../agents/probe.ts';
+import type { Agent } from '../core/agent.ts';
+import { messageOf } from '../core/errors.ts';
+import { TEAM_FILE, type Team } from '../core/team.ts';
+import { duration, excerpt, listed } from '../core/text.ts';
+import { type Project, stateHome } from '../files/project.ts';
+import { git } from '../git/git.ts';
+import { Repository } from '../git/repository.ts';
+import { findProgram } from '../process/exec.ts';
+import { whyNoSandbox } from '../process/sandbox.ts';
+import { probeQueue } from '../queue/probe.ts';
+import { loadTeam } from '../team/load.ts';
+import { gateChecks } from '../verify/check.ts';
+import { CheckRun } from '../verify/check-run.ts';
+import type { JobContext } from '../workspace/context.ts';
+import { SetupFailed } from '../workspace/provision.ts';
+import { Workspace } from '../workspace/workspace.ts';
+import { sandboxNotice, spendingNotices } from './notices.ts';
+import { observe } from './observe.ts';
+import { findTarget } from './target.ts';
+
+export interface Diagnosis {
+  name: string;
+  level: 'ok' | 'warn' | 'fail';
+  message: string;
+}
+
+/** `merge-tree --write-tree` came with it. */
+const OLDEST_GIT = '2.38';
+const CHECKING_HOOKS = ['pre-commit', 'pre-push'];
+
+export async function* diagnose(project: Project, quick: boolean): AsyncGenerator<Diagnosis> {
+  const { team, warnings } = loadTeam(project.root);
+  const { state } = await observe(project);
+  const repo = new Repository(project);
+  try {
+    const target = await findTarget(repo, state, team);
+    yield* diagnoseGit(repo, target.branch);
+    for (const message of warnings) yield { name: 'team', level: 'warn', message };
+    const queue = await probeQueue(team.queue.url);
+    yield { name: 'queue', level: queue.ok ? 'ok' : 'fail', message: queue.description };
+    for (const agent of team.agents) yield await diagnoseAgent(agent, team, project.root);
+    for (const message of spendingNotices(team)) yield { name: 'spend', level: 'warn', message };
+    if (team.autoCritic.enabled && !team.codeChangingAgents.includes(team.roles.worker)) {
+      yield {
+        name: 'review',
+        level: 'warn',
+        message: `${team.roles.worker} is not in dispatch.codeChangingAgents, so its work is not reviewed.`,
+      };
+    }
+
+    const { sandbox } = team.workspace;
+    const unsandboxed = sandbox === 'off' ? 'workspace.sandbox is "off"' : await whyNoSandbox();
+    const severity = sandbox === 'required' ? 'fail' : 'warn';
+    yield { name: 'sandbox', level: unsandboxed === null ? 'ok' : severity, message: sandboxNotice(unsandboxed) };
+    const tmux = findProgram('tmux');
+    yield {
+      name: 'tmux',
+      level: tmux ? 'ok' : 'warn',
+      message: tmux ?? 'Not installed. `ctxd attach` needs it; `ctxd watch` does not.',
+    };
+    if (!quick) yield* diagnoseChecks(project, team, target.commit, unsandboxed === null);
+  } finally {
+    repo.close();
+  }
+}
+
+async function* diagnoseGit(repo: Repository, branch: string): AsyncGenerator<Diagnosis> {
+  const version = /\d+\.\d+(\.\d+)?/.exec(await git(repo.place, ['--version']))?.[0] ?? '0';
+  if (version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) >= 0)
+    yield { name: 'git', level: 'ok', message: `${version}; features land on ${branch}` };
+  else yield { name: 'git', level: 'fail', message: `${version} is too old. Install ${OLDEST_GIT} or later.` };
+  if (!(await repo.hasIdentity())) {
+    yield {
+      name: 'git',
+      level: 'warn',
+      message:
+        'No identity, so commits are by "ctxd". Run `git config user.name NAME` and `git config user.email EMAIL`.',
+    };
+  }
+  const folder = resolve(
+    repo.project.root,
+    (await repo.config('core.hookspath')) ?? join(repo.project.commonDir, 'hooks'),
+  );
+  const hooks = existsSync(folder) ? readdirSync(folder).filter((name) => CHECKING_HOOKS.includes(name)) : [];
+  if (hooks.length > 0) {
+    const message = `ctxd runs no git hooks. To keep what ${listed(hooks)} checks, add its command to verify.gates.static in ${TEAM_FILE}.`;
+    yield { name: 'hooks', level: 'warn', message };
+  }
+}
+
+async function diagnoseAgent(agent: Agent, team: Team, root: string): Promise<Diagnosis> {
+  const { installed, version, loggedIn, missingFlags } = await probeAgent(agent, process.env, root);
+  const program = agent.command?.[0] ?? agent.cli;
+  const isNeeded = agent.name === team.roles.worker || (agent.name === team.roles.critic && team.autoCritic.enabled);
+  const problem = (text: string): Diagnosis => ({
+    name: 'agent',
+    level: isNeeded ? 'fail' : 'warn',
+    message: `${agent.name}: ${text}`,
+  });
+  if (!installed) return problem(`${program} is not installed. Install it, or choose another cli in ${TEAM_FILE}.`);
+  if (missingFlags.length > 0)
+    return problem(
+      `${program} ${version} no longer has ${listed(missingFlags)}, which ctxd passes. Install another version.`,
+    );
+  if (loggedIn === false) return problem(`${program} is not logged in. Run it once and log in.`);
+  return {
+    name: 'agent',
+    level: 'ok',
+    message: `${agent.name}: ${[program, version, loggedIn && 'has a login'].filter(Boolean).join(', ')}`,
+  };
+}
+
+/** Runs the setup and the gates on the target as a job would, in a clone of its own since a daemon may be using the others. */
+async function* diagnoseChecks(
+  project: Project,
+  team: Team,
+  tip: string,
+  sandboxed: boolean,
+): AsyncGenerator<Diagnosis> {
+  mkdirSync(stateHome(), { recursive: true });
+  const stateDir = mkdtempSync(join(stateHome(), 'doctor-'));
+  const repo = new Repository({ ...project, stateDir });
+  const clone = new Workspace('check', repo, repo.objects);
+  const log = { report() {}, raw() {} };
+  const { signal } = new AbortController();
+  const context: JobContext = {
+    project,
+    repo,
+    team,
+    work: clone,
+    check: clone,
+    sandboxed,
+    hiddenPaths: [],
+    signal,
+    log,
+    runs: [],
+  };
+  const gates = (['static', 'integration', 'e2e'] as const).flatMap((stage) =>
+    gateChecks(team.verify.gates, stage, 'doctor'),
+  );
+  try {
+    const site = { tree: await repo.objects.treeOf(tip), head: tip, on: 'target' } as const;
+    await clone.open(site, context);
+    yield { name: 'setup', level: 'ok', message: team.workspace.setup ?? 'none' };
+    const run = new CheckRun(
+      { ...site, pinned: [] },
+      { context, greens: [], timeoutSeconds: team.verify.timeoutSeconds },
+    );
+    for (const gate of gates) {
+      const { red, output, durationMs } = await run.check(gate);
+      if (red === null) yield { name: 'gate', level: 'ok', message: `${gate.command} (${duration(durationMs)})` };
+      else
+        yield {
+          name: 'gate',
+          level: 'fail',
+          message: `On the target, \`${gate.command}\` ${red}.\n${excerpt(output.trim(), 1000)}`,
+        };
+    }
+    if (gates.length === 0)
+      yield {
+        name: 'gate',
+        level: 'warn',
+        message: `None. Name your lint and test commands under verify.gates in ${TEAM_FILE}.`,
+      };
+  } catch (error) {
+    const output = error instanceof SetupFailed ? `\n${excerpt(error.output.trim(), 1000)}` : '';
+    yield { name: 'setup', level: 'fail', message: `${messageOf(error)}${output}` };
+  } finally {
+    repo.close();
+    rmSync(stateDir, { recursive: true, force: true });
+  }
+}

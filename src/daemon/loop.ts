@@ -1,0 +1,123 @@
+import { CtxdError } from '../core/errors.ts';
+import { type Delivery, judge } from '../core/judge.ts';
+import { schedule } from '../core/schedule.ts';
+import type { Queues } from '../queue/queues.ts';
+import { endSession } from '../workspace/session.ts';
+import type { Desk } from './desk.ts';
+import type { Machine } from './machine.ts';
+import { PauseWatch } from './pause-watch.ts';
+import { Runner } from './runner.ts';
+import { noticeTarget } from './target.ts';
+import type { TeamSource } from './team-source.ts';
+
+/** `start` runs until stopped and `run` until nothing more can be done. `errands` also takes no features. */
+export type Mode = 'start' | 'run' | 'errands';
+
+export interface LoopParts extends Desk {
+  mode: Mode;
+  teams: TeamSource;
+  machine: Machine;
+  queues: Queues;
+  /** Runs one piece of work at a time, so that commands and ticks never interleave. */
+  inTurn<Value>(work: () => Promise<Value>): Promise<Value>;
+  warn(message: string): void;
+}
+
+/** Commands and results wake the loop at once. The timer is for what sends no word: git, the team file and the clock. */
+const LOOK_AGAIN_MS = { paused: 1000, idle: 5000 };
+/** How long a daemon waits out a full disk or a broken repository, in looks. */
+const MAX_FAILED_TICKS = 720;
+
+/** Records the last job's result, then starts the next. Every decision is the core's. */
+export class Loop {
+  readonly runner: Runner;
+  readonly ended: Promise<void>;
+  private end: { done(): void; fail(error: unknown): void } | null = null;
+  private readonly pauseWatch: PauseWatch;
+  private stopping: 'no' | 'gently' | 'by force' = 'no';
+  private delivery: Delivery | null = null;
+  private tickQueued = false;
+  private timer: NodeJS.Timeout | undefined;
+  private failedTicks = 0;
+
+  constructor(private readonly parts: LoopParts) {
+    this.pauseWatch = new PauseWatch(parts.repo);
+    this.runner = new Runner(parts.repo, parts.machine, parts.queues, (delivery) => {
+      this.delivery = delivery;
+      this.wake();
+    });
+    this.ended = new Promise<void>((done, fail) => {
+      this.end = { done, fail };
+    }).finally(() => clearTimeout(this.timer));
+  }
+
+  wake(): void {
+    if (this.tickQueued) return;
+    this.tickQueued = true;
+    void this.parts.inTurn(async () => {
+      this.tickQueued = false;
+      clearTimeout(this.timer);
+      if (this.end) await this.tick().catch((error) => this.survive(error));
+    });
+  }
+
+  stop(force: boolean): void {
+    if (this.stopping !== 'by force') this.stopping = force ? 'by force' : 'gently';
+    this.wake();
+  }
+
+  private async tick(): Promise<void> {
+    const { repo, journal, teams, mode } = this.parts;
+    const team = teams.current();
+    if (this.delivery) {
+      journal.append(judge(journal.state, this.delivery, team, new Date()));
+      this.delivery = null;
+      endSession(repo.project);
+    }
+    const { job } = journal.state;
+    if (job) {
+      if (this.stopping === 'by force' && !job.cancelled) journal.append([{ type: 'job_cancelled', jobId: job.id }]);
+      if (journal.state.job?.cancelled) this.runner.cancel();
+      return;
+    }
+    if (this.stopping !== 'no') return this.finish();
+
+    journal.append(await noticeTarget(repo, journal.state, team));
+    if (await this.pauseWatch.isOver(journal.state, team)) journal.append([{ type: 'resumed' }]);
+    const events = schedule(journal.state, { team, now: new Date(), takesFeatures: mode !== 'errands' });
+    journal.append(events);
+    this.failedTicks = 0;
+    if (journal.state.job) await this.runner.begin(journal.state.job, journal.state, team);
+    else if (events.length > 0) this.wake();
+    else this.rest();
+  }
+
+  private rest(): void {
+    const { pause } = this.parts.journal.state;
+    const { mode } = this.parts;
+    if (mode === 'errands' || (mode === 'run' && !pause?.until)) {
+      this.finish();
+      return;
+    }
+    const untilEnd = pause?.until ? Date.parse(pause.until) - Date.now() : Infinity;
+    this.timer = setTimeout(() => this.wake(), Math.min(untilEnd, pause ? LOOK_AGAIN_MS.paused : LOOK_AGAIN_MS.idle));
+  }
+
+  /** A result that could not be written is still held, and is written once there is room. */
+  private survive(error: unknown): void {
+    const mayPass = error instanceof CtxdError && this.parts.mode === 'start' && this.stopping === 'no';
+    if (mayPass && ++this.failedTicks < MAX_FAILED_TICKS) {
+      if (this.failedTicks === 1) this.parts.warn(`${error.message} The daemon keeps trying for an hour.`);
+      this.timer = setTimeout(() => this.wake(), LOOK_AGAIN_MS.idle);
+      return;
+    }
+    this.runner.cancel();
+    this.end?.fail(error);
+    this.end = null;
+  }
+
+  private finish(): void {
+    this.end?.done();
+    this.end = null;
+  }
+}

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { Command } from '../core/command.ts';
+import type { StoredState } from '../core/state.ts';
+
+/**
+ * The control socket carries one JSON value a line. The daemon greets, the client asks once, and the daemon answers. A
+ * client that got no greeting has sent nothing, so it can safely try again.
+ */
+export interface Greeting {
+  pid: number;
+  backend: 'redis' | 'embedded' | null;
+}
+
+export const Request = z.discriminatedUnion('op', [
+  z.object({ op: z.literal('state') }),
+  /** `root` is the checkout that the command was typed in. */
+  z.object({ op: z.literal('command'), command: Command, root: z.string() }),
+  z.object({ op: z.literal('stop'), force: z.boolean() }),
+]);
+export type Request = z.infer<typeof Request>;
+
+export interface Acknowledgement {
+  /** What the command made or touched. */
+  ids: string[];
+  warnings: string[];
+  /** The journal's length just before the command. Whatever follows from it is written after. */
+  from: number;
+}
+
+export interface Answers {
+  state: { state: StoredState; bytes: number };
+  command: Acknowledgement;
+  stop: null;
+}
+
+export type Response = { value: unknown } | { error: string; usage: boolean };

@@ -1,0 +1,56 @@
+import { UsageError } from '../core/errors.ts';
+import type { Event } from '../core/events.ts';
+import { idGenerator } from '../core/ids.ts';
+import type { State } from '../core/state.ts';
+import { TEAM_FILE, type Team } from '../core/team.ts';
+import { git, tryGit } from '../git/git.ts';
+import type { Repository } from '../git/repository.ts';
+
+export interface Target {
+  branch: string;
+  commit: string;
+  exists: boolean;
+}
+
+/** The branch that features land on. One that is missing would start at HEAD. */
+export async function findTarget(repo: Repository, state: State, team: Team): Promise<Target> {
+  const branch = team.targetBranch ?? state.target?.branch ?? (await repo.currentBranch());
+  if (
+    branch !== state.target?.branch &&
+    (await tryGit(repo.place, ['check-ref-format', `refs/heads/${branch}`])).exitCode !== 0
+  ) {
+    throw new UsageError(`targetBranch in ${TEAM_FILE} is "${branch}", which git does not allow as a branch name.`);
+  }
+  const tip = await repo.branchTip(branch);
+  return { branch, commit: tip ?? (await repo.head()), exists: tip !== null };
+}
+
+/** Notes where the target stands. If a landed commit has left it, by an amend or a reset, its verifier runs again. */
+export async function noticeTarget(repo: Repository, state: State, team: Team): Promise<Event[]> {
+  const { branch, commit, exists } = await findTarget(repo, state, team);
+  if (!exists) await repo.updateRef(`refs/heads/${branch}`, commit, null);
+  if (state.target?.branch === branch && state.target.commit === commit) return [];
+  const seen: Event = { type: 'target_seen', branch, commit };
+  if (!state.target || (await repo.isAncestor(state.target.commit, commit))) return [seen];
+
+  const passing = [...state.features.values()].filter(({ status }) => status.state === 'passing');
+  const gone = await notOnTarget(
+    repo,
+    passing.flatMap((feature) => feature.commit ?? []),
+    commit,
+  );
+  const featureIds = passing.filter((feature) => gone.has(feature.commit ?? '')).map(({ spec }) => spec.id);
+  if (featureIds.length === 0) return [seen];
+  return [
+    seen,
+    { type: 'errand_queued', errandId: idGenerator(state, 'E')(), errand: { task: 'recheck', featureIds } },
+  ];
+}
+
+/** A set that holds each of these commits that is not part of the tip. */
+export async function notOnTarget(repo: Repository, commits: string[], tip: string): Promise<Set<string>> {
+  const missing = new Set<string>();
+  for (const commit of commits) if (!(await repo.objects.resolve(`${commit}^{commit}`))) missing.add(commit);
+  const revisions = [...commits.filter((commit) => !missing.has(commit)), `^${tip}`, ''];
+  return new Set([...missing, ...(await git(repo.place, ['rev-list', '--stdin'], revisions.join('\n'))).split('\n')]);
+}

@@ -1,0 +1,153 @@
+import { join } from 'node:path';
+import { z } from 'zod';
+import { personaOf } from '../src/context/persona.ts';
+import { dispatchPrompt } from '../src/context/prompts.ts';
+import { workerPrompt } from '../src/context/worker-prompt.ts';
+import type { JobOf } from '../src/core/job.ts';
+import { failure } from '../src/core/judge-attempt.ts';
+import type { Failure, Outcome } from '../src/core/outcome.ts';
+import { agentOf } from '../src/core/team.ts';
+import { listed, oneLine } from '../src/core/text.ts';
+import { replaceFile } from '../src/files/write.ts';
+import { diffTrees } from '../src/git/trees.ts';
+import { ownWork, patchId, within } from '../src/git/work.ts';
+import { flawIn } from '../src/verify/attempt.ts';
+import { ask, assertStarted, type Reply } from '../src/workspace/ask.ts';
+import type { JobContext } from '../src/workspace/context.ts';
+import { enclosureOf } from '../src/workspace/enclosure.ts';
+import { SetupFailed } from '../src/workspace/provision.ts';
+import { beginSession, saveSession } from '../src/workspace/session.ts';
+import type { Snapshot } from '../src/workspace/workspace.ts';
+
+/** The answer is optional, so whatever part of it can be read counts. */
+const Report = z
+  .object({
+    status: z.string().catch('done'),
+    summary: z.string().catch(''),
+    followUps: z.array(z.string().catch('')).catch([]),
+  })
+  .catch({ status: 'done', summary: '', followUps: [] });
+
+const FOLLOW_UPS_KEPT = 10;
+const SUMMARY_KEPT = 2000;
+/** Ignored files that tools leave, which nobody needs to be told about. */
+const BY_PRODUCT = /cache|coverage|\.log$|\.tsbuildinfo$|\.DS_Store$/i;
+
+/** The Worker runs an agent that changes code. It reports what changed, and never whether that works. */
+export function worker(job: JobOf<'implement' | 'dispatch'>, context: JobContext): Promise<Outcome> {
+  return job.task === 'implement' ? implement(job, context) : dispatch(job, context);
+}
+
+async function implement(job: JobOf<'implement'>, context: JobContext): Promise<Outcome> {
+  const { repo } = context;
+  await openWorkspace(job, context);
+  const built = await workerPrompt(job, context, enclosureOf(context.work.folder, context));
+  const session = { ...job, jobId: job.id, pinned: job.spec.pins.map(({ path }) => path) };
+  beginSession(context.project, session);
+  const { text: _text, ...given } = built.context;
+  const question = { ...job, role: 'worker', access: 'write', prompt: built.prompt, featureId: job.spec.id } as const;
+  const reply = await ask({ ...question, context: given }, context);
+  const { work, snapshot } = await saveSession(session, context);
+  if (snapshot.tree === job.tree) assertStarted(job.agent, reply);
+
+  const { status, summary, followUps } = reportOf(reply);
+  const { changes } = await ownWork(repo, work, job.pinned);
+  const touchedPins = (await diffTrees(repo.objects, job.tree, snapshot.tree))
+    .map(({ path }) => path)
+    .filter(within(job.pinned));
+  const lastWords = summary ? ` Its last words: "${oneLine(summary, 1000)}"` : '';
+  const why =
+    editedSubmodule(job, snapshot, context) ??
+    ranOutOfTime(reply) ??
+    (changes.length === 0
+      ? failure('no_change', `The Worker changed nothing.${reply.error ? ` ${reply.error}` : ''}${lastWords}`)
+      : null) ??
+    (await flawIn(repo.objects, changes, { ...job.spec, conflicts: job.conflicts }));
+  return {
+    type: 'implemented',
+    work,
+    patch: patchId(changes),
+    gaveUp: status === 'blocked',
+    summary,
+    followUps,
+    remarks: remarksOn(snapshot, touchedPins),
+    failure: why,
+  };
+}
+
+async function dispatch(job: JobOf<'dispatch'>, context: JobContext): Promise<Outcome> {
+  const { repo, team, project } = context;
+  await context.work.open({ tree: job.tree, head: job.base }, context);
+  const session = { ...job, jobId: job.id, pinned: [] };
+  beginSession(project, session);
+  const prompt = dispatchPrompt(job, personaOf(agentOf(team, job.agent), project.root));
+  const reply = await ask({ ...job, role: 'worker', access: 'write', prompt }, context);
+  const { tree } = await context.work.snapshot(job.tree, team.workspace.cache);
+  const { status, summary } = reportOf(reply);
+  const outcome = {
+    type: 'dispatched',
+    base: job.base,
+    summary,
+    error: status === 'blocked' ? 'It says it cannot go on.' : reply.error,
+  } as const;
+  if (tree === (await repo.objects.treeOf(job.base))) {
+    assertStarted(job.agent, reply);
+    return { ...outcome, commit: job.base, branch: null };
+  }
+  const message = `${oneLine(job.instruction, 72)}\n\nCtxd-Agent: ${oneLine(job.agent)}\n`;
+  const commit = await repo.commit(repo.objects, tree, [job.base], message, true);
+  await repo.updateRef(`refs/heads/${job.branch}`, commit, null);
+  return { ...outcome, commit, branch: job.branch };
+}
+
+/** If the last attempt broke a manifest, the Worker must still get in to repair it. */
+async function openWorkspace({ tree, base }: JobOf<'implement'>, context: JobContext): Promise<void> {
+  const { work, repo } = context;
+  try {
+    await work.open({ tree, head: base }, context);
+  } catch (error) {
+    if (!(error instanceof SetupFailed)) throw error;
+    await work.open({ tree: await repo.objects.treeOf(base), head: base }, context);
+    await work.openToRead({ tree, head: base }, context);
+  }
+}
+
+function reportOf({ answer, text }: Reply): z.infer<typeof Report> {
+  const report = Report.parse(answer);
+  return {
+    status: report.status.toLowerCase(),
+    summary: report.summary.slice(0, SUMMARY_KEPT) || text.trim().slice(-SUMMARY_KEPT),
+    followUps: report.followUps.slice(0, FOLLOW_UPS_KEPT).map((each) => each.trim().slice(0, SUMMARY_KEPT)),
+  };
+}
+
+function ranOutOfTime({ ending, error }: Reply): Failure | null {
+  return ending === 'timeout' || ending === 'idle' ? failure('agent', `${error} Its files are kept.`) : null;
+}
+
+function editedSubmodule(
+  job: JobOf<'implement'>,
+  { submoduleEdits }: Snapshot,
+  { project }: JobContext,
+): Failure | null {
+  const saved = submoduleEdits.map(({ path, patch }) => {
+    const file = join(project.dataDir, 'patches', `${job.spec.id}-${job.id}-${path.replaceAll('/', '-')}.patch`);
+    replaceFile(file, patch, { durable: true });
+    return `${path} (saved as ${file})`;
+  });
+  if (saved.length === 0) return null;
+  return failure(
+    'submodule',
+    `It edited the submodule ${listed(saved)}. ctxd cannot land that: apply the patch there yourself.`,
+  );
+}
+
+function remarksOn({ ignored, patchedSetup, unreadable }: Snapshot, touchedPins: string[]): string[] {
+  const left = ignored.filter((path) => !BY_PRODUCT.test(path));
+  return [
+    touchedPins.length > 0 && `Its edits to pinned files were thrown away: ${listed(touchedPins)}.`,
+    left.length > 0 && `These are ignored by git, so they are not part of the change: ${listed(left)}.`,
+    patchedSetup && 'It changed installed dependencies. The checks use a fresh install, without those changes.',
+    unreadable !== null && `git could not take every file: ${unreadable}`,
+  ].filter((remark) => remark !== false);
+}
