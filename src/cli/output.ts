@@ -13,3 +13,12 @@ export function warn(text: string): void {
 export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }
+
+/** For patches and raw streams, which a pipe must get unchanged. A terminal still gets only text. */
+export function printExactly(text: string): void {
+  process.stdout.write(process.stdout.isTTY ? plain(text) : text);
+}
+
+export function indented(text: string, by = '  '): string {
+  return text.trimEnd().replace(/^(?=.)/gm, by);
+}

@@ -1,0 +1,16 @@
+import type { Command } from 'commander';
+import { carryOut } from '../carry-out.ts';
+import { define } from '../define.ts';
+import { print } from '../output.ts';
+
+export function register(program: Command): void {
+  define(
+    program,
+    'approve <ids...>',
+    "Queue a suggestion, accept a feature's edits to guarded files, or rate a landed feature",
+    ['ctxd approve S01 S02', 'ctxd approve F03'],
+  ).action(async (ids: string[]) => {
+    const approved = await carryOut({ op: 'approve', ids });
+    print(approved.join('\n'));
+  });
+}

@@ -1,0 +1,32 @@
+import type { Command } from 'commander';
+import { featureNamed } from '../../core/ids.ts';
+import { count } from '../../core/text.ts';
+import { observe } from '../../daemon/observe.ts';
+import { previewPrompt } from '../../daemon/preview.ts';
+import { findProject } from '../../files/project.ts';
+import { define } from '../define.ts';
+import { print, printJson } from '../output.ts';
+import { table } from '../table.ts';
+
+export function register(program: Command): void {
+  define(program, 'context <id>', "Show the files picked for a feature, why, and the Worker's exact prompt", [
+    'ctxd context F01',
+  ])
+    .option('--json', 'print one JSON value')
+    .action(async (id: string, { json }: { json?: boolean }) => {
+      const project = findProject();
+      const { state } = await observe(project);
+      const { prompt, context } = await previewPrompt(project, state, featureNamed(state, id));
+      const { strategy, tokens, files } = context;
+      if (json) return printJson({ strategy, tokens, files, prompt: prompt.text });
+      print(`Strategy ${strategy}: ${count(files.length, 'file')}, about ${count(tokens, 'token')}`);
+      if (files.length > 0)
+        print(
+          table(
+            files.map((file) => [file.path, String(file.tokens), file.reason]),
+            '  ',
+          ),
+        );
+      print(`\nThe prompt:\n\n${prompt.text}`);
+    });
+}

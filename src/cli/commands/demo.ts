@@ -1,0 +1,77 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Command, Option } from 'commander';
+import { AGENT_CLIS, type AgentCli } from '../../core/agent.ts';
+import { CtxdError } from '../../core/errors.ts';
+import { featureViews } from '../../core/view.ts';
+import { submit } from '../../daemon/submit.ts';
+import { findProject } from '../../files/project.ts';
+import { git } from '../../git/git.ts';
+import { define } from '../define.ts';
+import { createDemoProject, STORIES } from '../demo-project.ts';
+import { runInForeground } from '../foreground.ts';
+import { indented, print } from '../output.ts';
+import { table } from '../table.ts';
+
+export function register(program: Command): void {
+  define(program, 'demo', 'Run the real loop on a scratch repository, offline, with a scripted agent', [
+    'ctxd demo',
+    'ctxd demo --cli claude',
+  ])
+    .addOption(
+      new Option('--cli <cli>', 'use a real agent CLI, which spends tokens').choices(
+        AGENT_CLIS.filter((cli) => cli !== 'command'),
+      ),
+    )
+    .option('--keep', 'keep the scratch repository, to look around in')
+    .action(demo);
+}
+
+async function demo({ cli, keep }: { cli?: AgentCli; keep?: boolean }): Promise<void> {
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'ctxd-demo-')));
+  const root = join(scratch, 'repo');
+  try {
+    await createDemoProject(root, cli);
+    const project = { ...findProject(root), stateDir: join(scratch, 'state') };
+    print(`A scratch project in ${root}, and three features, each with a test that fails:\n`);
+    const { ids } = await submit(project, { op: 'add', drafts: STORIES.map(({ draft }) => draft) });
+    print(
+      `${table(
+        STORIES.map(({ draft, plot }, index) => [ids[index] ?? '', draft.behavior, cli ? '' : plot]),
+        '  ',
+      )}\n`,
+    );
+
+    const features = featureViews(
+      await runInForeground(project, 'run').finally(() => rmSync(project.runtimeDir, { recursive: true, force: true })),
+    );
+    const rows = features.map(({ id, state, attempts, blocked }) => [
+      id,
+      state,
+      `attempts: ${attempts}`,
+      blocked?.reason ?? '',
+    ]);
+    print(`\nThe result:\n\n${table(rows, '  ')}\n\nmain holds only what was shown to work:\n`);
+    print(
+      indented(
+        await git({ cwd: root }, [
+          'log',
+          '--no-show-signature',
+          '--format=%h %s%n%w(0,8,8)%(trailers:key=Ctxd-Verified-By)',
+        ]),
+      ).replace(/\n\s*\n/g, '\n'),
+    );
+    const asTold = features.every(({ state }, index) =>
+      cli ? state === 'passing' || state === 'blocked' : state === STORIES[index]?.ends,
+    );
+    if (!asTold) throw new CtxdError('The demo did not end as it should. The lines above say why.');
+    print(
+      keep
+        ? `\nLook around with \`cd ${root} && ctxd show F02\`.`
+        : '\nIn a repository of your own, start with `ctxd init`.',
+    );
+  } finally {
+    if (!keep) rmSync(scratch, { recursive: true, force: true });
+  }
+}

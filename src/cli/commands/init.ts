@@ -1,0 +1,48 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { TEAM_FILE } from '../../core/team.ts';
+import { assertNotInJob } from '../../daemon/submit.ts';
+import { findProject } from '../../files/project.ts';
+import { Repository } from '../../git/repository.ts';
+import { detectTeam } from '../../team/detect.ts';
+import { loadTeam } from '../../team/load.ts';
+import { define } from '../define.ts';
+import { print, warn } from '../output.ts';
+import { table } from '../table.ts';
+
+export function register(program: Command): void {
+  define(program, 'init', `Write ${TEAM_FILE} from the agent CLIs and the project files found`, ['ctxd init'])
+    .option('--force', 'replace a team file that is there')
+    .action(async ({ force }: { force?: boolean }) => {
+      const project = findProject();
+      assertNotInJob(project);
+      const repo = new Repository(project);
+      await repo.head().finally(() => repo.close());
+      const path = join(project.root, TEAM_FILE);
+      const keep = existsSync(path) && !force;
+      if (!keep) writeFileSync(path, `${JSON.stringify(detectTeam(project.root), null, 2)}\n`);
+
+      const { team, warnings } = loadTeam(project.root);
+      for (const warning of warnings) warn(`warning: ${warning}`);
+      const gates = Object.entries(team.verify.gates).flatMap(([stage, commands]) =>
+        commands.map((command) => [stage, command]),
+      );
+      const roles = Object.entries(team.roles).map(([role, name]) => [
+        role,
+        `${name} (${team.agents.find((agent) => agent.name === name)?.cli})`,
+      ]);
+      print(keep ? `${TEAM_FILE} is already there and is left as it is; --force replaces it.` : `Wrote ${TEAM_FILE}.`);
+      print(
+        table(
+          [
+            ...roles,
+            ['setup', team.workspace.setup ?? 'none'],
+            ...(gates.length > 0 ? gates : [['gates', 'none found']]),
+          ],
+          '  ',
+        ),
+      );
+      print('Next: check it with `ctxd doctor`, then queue a feature with `ctxd add "..."`.');
+    });
+}

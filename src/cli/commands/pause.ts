@@ -1,0 +1,13 @@
+import type { Command } from 'commander';
+import { carryOut } from '../carry-out.ts';
+import { define } from '../define.ts';
+import { print } from '../output.ts';
+
+export function register(program: Command): void {
+  define(program, 'pause', 'Start no further step until `ctxd resume`; the running one finishes', [
+    'ctxd pause',
+  ]).action(async () => {
+    await carryOut({ op: 'pause' });
+    print('Paused. Run `ctxd resume` to go on.');
+  });
+}

@@ -1,0 +1,51 @@
+import type { Command } from 'commander';
+import { UsageError } from '../../core/errors.ts';
+import type { Suggestion } from '../../core/feature.ts';
+import { count } from '../../core/text.ts';
+import { findProject } from '../../files/project.ts';
+import { readUserFile, readUserStdin } from '../../files/read.ts';
+import { carryOut } from '../carry-out.ts';
+import { confirm } from '../confirm.ts';
+import { define } from '../define.ts';
+import { suggestionText } from '../detail-text.ts';
+import { awaitErrand, expectOutcome } from '../errand.ts';
+import { print, printJson } from '../output.ts';
+
+interface Flags {
+  file?: string;
+  yes?: boolean;
+  json?: boolean;
+}
+
+export function register(program: Command): void {
+  define(program, 'plan [requirement]', 'Have the Planner split a requirement into features', [
+    'ctxd plan "users can reset their password by email"',
+    'ctxd plan --file docs/spec.md --yes',
+  ])
+    .option('--file <path>', 'read the requirement from a file, or from stdin with -')
+    .option('-y, --yes', 'queue the features without asking')
+    .option('--json', 'print one JSON value')
+    .action(plan);
+}
+
+async function plan(text: string | undefined, { file, yes, json }: Flags): Promise<void> {
+  const entries = await awaitErrand(findProject(), { task: 'decompose', requirement: await requirementOf(text, file) });
+  expectOutcome(entries, 'decomposed');
+  const suggestions: Suggestion[] = entries.flatMap((entry) =>
+    entry.type === 'suggestion_added' ? entry.suggestion : [],
+  );
+  const ids = suggestions.map(({ id }) => id);
+  if (!json) print(`${suggestions.map(suggestionText).join('\n\n')}\n`);
+
+  const accepted = yes || (!json && (await confirm(`Queue ${count(ids.length, 'feature')}?`)));
+  const added = accepted ? await carryOut({ op: 'approve', ids }) : [];
+  if (json) printJson({ suggestions: suggestions.map(({ id, draft }) => ({ ...draft, id })), added });
+  else if (accepted) print(`Queued ${added.join(', ')}.`);
+  else print(`Kept as suggestions. Queue them with \`ctxd approve ${ids.join(' ')}\`.`);
+}
+
+async function requirementOf(text: string | undefined, file: string | undefined): Promise<string> {
+  if (text !== undefined && file === undefined) return text;
+  if (file !== undefined && text === undefined) return file === '-' ? readUserStdin() : readUserFile(file);
+  throw new UsageError('Give the requirement either as text or with --file, as in `ctxd plan "users can log in"`.');
+}

@@ -1,0 +1,16 @@
+import type { Command } from 'commander';
+import { carryOut } from '../carry-out.ts';
+import { define } from '../define.ts';
+import { print } from '../output.ts';
+
+export function register(program: Command): void {
+  define(
+    program,
+    'reject <ids...>',
+    "Drop a suggestion, refuse a feature's edits to guarded files, or rate a landed feature",
+    ['ctxd reject S01'],
+  ).action(async (ids: string[]) => {
+    const rejected = await carryOut({ op: 'reject', ids });
+    print(rejected.map((id) => `${id} is rejected.`).join('\n'));
+  });
+}

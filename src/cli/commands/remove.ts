@@ -1,0 +1,13 @@
+import type { Command } from 'commander';
+import { carryOut } from '../carry-out.ts';
+import { define } from '../define.ts';
+import { print } from '../output.ts';
+
+export function register(program: Command): void {
+  define(program, 'remove <id>', 'Drop a feature from the list; its attempts and anything it landed stay in git', [
+    'ctxd remove F03',
+  ]).action(async (id: string) => {
+    const [removed] = await carryOut({ op: 'remove', id });
+    print(`${removed} is removed.`);
+  });
+}

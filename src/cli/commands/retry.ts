@@ -1,0 +1,15 @@
+import type { Command } from 'commander';
+import { carryOut } from '../carry-out.ts';
+import { define } from '../define.ts';
+import { print } from '../output.ts';
+
+export function register(program: Command): void {
+  define(program, 'retry <id>', 'Unblock a feature, with fresh attempts and its work so far', [
+    'ctxd retry F02 --note "the port comes from config.js"',
+  ])
+    .option('--note <text>', 'a hint for the Worker')
+    .action(async (id: string, { note }: { note?: string }) => {
+      const [retried] = await carryOut({ op: 'retry', id, note });
+      print(`${retried} is queued again.`);
+    });
+}

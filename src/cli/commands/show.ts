@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import { featureNamed } from '../../core/ids.ts';
+import { findSuggestion } from '../../core/steer.ts';
+import { observe } from '../../daemon/observe.ts';
+import { findProject } from '../../files/project.ts';
+import { define } from '../define.ts';
+import { detailOf } from '../detail.ts';
+import { detailText, suggestionText } from '../detail-text.ts';
+import { print, printJson } from '../output.ts';
+
+export function register(program: Command): void {
+  define(program, 'show <id>', "Show a feature's history, failures, findings and receipt", [
+    'ctxd show F01',
+    'ctxd show F01 --json',
+  ])
+    .option('--json', 'print one JSON value')
+    .action(async (id: string, { json }: { json?: boolean }) => {
+      const project = findProject();
+      const loaded = await observe(project);
+      const suggestion = findSuggestion(loaded.state, id);
+      if (suggestion) {
+        const { draft, ...rest } = suggestion;
+        return json ? printJson({ ...draft, ...rest }) : print(suggestionText(suggestion));
+      }
+      const detail = await detailOf(project, loaded, featureNamed(loaded.state, id));
+      return json ? printJson(detail) : print(detailText(detail));
+    });
+}

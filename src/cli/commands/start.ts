@@ -1,0 +1,53 @@
+import type { Command } from 'commander';
+import { z } from 'zod';
+import { CtxdError, messageOf, UsageError } from '../../core/errors.ts';
+import { findProject } from '../../files/project.ts';
+import { detach } from '../../process/detach.ts';
+import { define } from '../define.ts';
+import { print, warn } from '../output.ts';
+
+/** What a detached daemon tells the command that started it. */
+const Started = z.union([
+  z.object({ pid: z.number(), notices: z.array(z.string()) }),
+  z.object({ error: z.string(), usage: z.boolean() }),
+]);
+type Started = z.infer<typeof Started>;
+
+const DETACHED = 'CTXD_DETACHED';
+
+export function register(program: Command): void {
+  define(program, 'start', 'Run the daemon until it is stopped', ['ctxd start', 'ctxd start -d'])
+    .option('-d, --detach', 'run in the background, and return once it is ready')
+    .action(async (flags: { detach?: boolean }) => {
+      if (flags.detach) await startDetached();
+      else if (process.env[DETACHED]) await runDetached();
+      else await (await import('../foreground.ts')).runInForeground(findProject(), 'start');
+    });
+}
+
+export async function startDetached(): Promise<void> {
+  const project = findProject();
+  const started = Started.safeParse(await detach(['start'], { ...process.env, [DETACHED]: '1' })).data;
+  if (!started)
+    throw new CtxdError(`The daemon ended as it started. See ${project.dataDir}/daemon.log, or run \`ctxd start\`.`);
+  if ('error' in started) throw new (started.usage ? UsageError : CtxdError)(started.error);
+  for (const notice of started.notices) warn(notice);
+  print(`ctxd is running (pid ${started.pid}). See \`ctxd status\`, and end it with \`ctxd stop\`.`);
+}
+
+async function runDetached(): Promise<void> {
+  delete process.env[DETACHED];
+  const notices: string[] = [];
+  const tell = (message: Started): unknown => process.connected && process.send?.(message, () => {});
+  try {
+    const { runAlone } = await import('../foreground.ts');
+    await runAlone(findProject(), {
+      mode: 'start',
+      onNotice: (notice) => process.connected && notices.push(notice),
+      onReady: () => tell({ pid: process.pid, notices }),
+    });
+  } catch (error) {
+    tell({ error: messageOf(error), usage: error instanceof UsageError });
+    throw error;
+  }
+}

@@ -1,0 +1,34 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { observe } from '../../daemon/observe.ts';
+import { reachWriter } from '../../daemon/submit.ts';
+import { findProject } from '../../files/project.ts';
+import { processRow } from '../../process/table.ts';
+import { define } from '../define.ts';
+import { print, warn } from '../output.ts';
+
+const EXIT_WAIT_MS = 5000;
+
+export function register(program: Command): void {
+  define(program, 'stop', 'End the daemon once its running step is done', ['ctxd stop', 'ctxd stop --force'])
+    .option('--force', 'interrupt the running step; its work is kept and no attempt is spent')
+    .action(async ({ force = false }: { force?: boolean }) => {
+      const project = findProject();
+      const writer = await reachWriter(project);
+      if ('lock' in writer) {
+        writer.lock.release();
+        return print('No daemon is running.');
+      }
+      const { connection } = writer;
+      await connection.ask({ op: 'stop', force });
+      const { job } = (await observe(project)).state;
+      if (job && !force)
+        warn(
+          `Waiting for ${job.featureId ?? job.errandId} to finish its ${job.task} step. \`ctxd stop --force\` interrupts it.`,
+        );
+      await connection.closed;
+      const patience = AbortSignal.timeout(EXIT_WAIT_MS);
+      while (processRow(connection.pid) && !patience.aborted) await sleep(5);
+      print('The daemon has stopped.');
+    });
+}

@@ -1,0 +1,69 @@
+import type { Command } from 'commander';
+import { EXIT } from '../../core/errors.ts';
+import { featureNamed } from '../../core/ids.ts';
+import type { State } from '../../core/state.ts';
+import { type FeatureView, featureViews } from '../../core/view.ts';
+import { connect } from '../../daemon/connection.ts';
+import { followState, observe } from '../../daemon/observe.ts';
+import { findProject, type Project } from '../../files/project.ts';
+import { define, wholeNumber } from '../define.ts';
+import { print, printJson, warn } from '../output.ts';
+
+/** A daemon may be starting, and some pauses end by themselves, so a standstill must last this many looks. */
+const STALLED_LOOKS = 5;
+const LOOK_MS = 1000;
+
+export function register(program: Command): void {
+  define(program, 'wait [id]', 'Wait until a feature, or every one, passes (exit 0) or cannot go on (exit 3)', [
+    'ctxd wait F01',
+    'ctxd wait --timeout 600',
+  ])
+    .option('--timeout <seconds>', 'give up after this long', wholeNumber)
+    .option('--json', 'print one JSON value')
+    .action(async (id: string | undefined, { timeout, json }: { timeout?: number; json?: boolean }) => {
+      const project = findProject();
+      const loaded = await observe(project);
+      const wanted = id && featureNamed(loaded.state, id).spec.id;
+      const watched = (): FeatureView[] =>
+        featureViews(loaded.state).filter((feature) => !wanted || feature.id === wanted);
+      const isSettled = (): boolean => watched().every(({ state }) => state === 'passing' || state === 'blocked');
+
+      const stops: (() => void)[] = [];
+      const gaveUp = await new Promise<string | null>((done) => {
+        if (isSettled()) return done(null);
+        stops.push(followState(project, loaded, () => isSettled() && done(null)));
+        stops.push(onStandstill(project, loaded.state, timeout, done));
+      });
+      for (const stop of stops) stop();
+
+      const features = watched();
+      if (gaveUp) warn(gaveUp);
+      if (json) printJson(wanted ? (features[0] ?? null) : features);
+      else
+        for (const each of features)
+          print(`${each.id} ${each.state}${each.blocked ? ` (${each.blocked.reason})` : ''}`);
+      if ((wanted && features.length === 0) || features.some(({ state }) => state !== 'passing'))
+        process.exitCode = EXIT.no;
+    });
+}
+
+function onStandstill(
+  project: Project,
+  state: State,
+  timeout: number | undefined,
+  giveUp: (why: string) => void,
+): () => void {
+  const deadline = Date.now() + (timeout ?? Infinity) * 1000;
+  let looks = 0;
+  const timer = setInterval(async () => {
+    if (Date.now() >= deadline) return giveUp(`Still not done after ${timeout} s.`);
+    const connection = await connect(project);
+    connection?.close();
+    const paused =
+      state.pause && !state.pause.until && !state.job ? `The daemon is paused: ${state.pause.message}` : null;
+    const why = connection ? paused : 'No daemon is running. Start one with `ctxd start -d`.';
+    looks = why ? looks + 1 : 0;
+    if (why && looks >= STALLED_LOOKS) giveUp(why);
+  }, LOOK_MS);
+  return () => clearInterval(timer);
+}

@@ -1,0 +1,41 @@
+import { CtxdError } from '../core/errors.ts';
+import type { Entry, Errand } from '../core/events.ts';
+import type { Outcome, OutcomeOf } from '../core/outcome.ts';
+import { lastOutcome } from '../core/receipt.ts';
+import { runErrand } from '../daemon/run-errand.ts';
+import type { Project } from '../files/project.ts';
+import { followActivity } from '../journal/activity.ts';
+import { interruptible } from './interruptible.ts';
+import { warn } from './output.ts';
+import { printStep } from './steps.ts';
+
+/** Runs an errand with its progress on stderr, and returns its entries. Ctrl-C withdraws it. */
+export async function awaitErrand(project: Project, errand: Errand): Promise<Entry[]> {
+  let stopProgress = (): void => {};
+  const onEntry = (entry: Entry): void => {
+    stopProgress();
+    stopProgress = () => {};
+    if (entry.type !== 'suggestion_added') printStep(entry, warn);
+    if (entry.type !== 'job_started') return;
+    stopProgress = followActivity(
+      project,
+      entry.jobId,
+      (activity) => activity.type === 'progress' && warn(`  ${activity.text}`),
+    );
+  };
+  return interruptible((signal) => runErrand(project, errand, { signal, onEntry, onNotice: warn })).finally(() =>
+    stopProgress(),
+  );
+}
+
+/** The outcome that the errand was for. If it ended otherwise, that is the error. */
+export function expectOutcome<Type extends Outcome['type']>(entries: Entry[], type: Type): OutcomeOf<Type> {
+  const outcome = lastOutcome(entries, type);
+  if (outcome) return outcome;
+  const last = entries.findLast((entry) => entry.type === 'job_finished')?.outcome;
+  if (last?.type === 'unusable')
+    throw new CtxdError(`The agent gave no usable answer. ${last.message} See \`ctxd logs\`.`);
+  const cause =
+    last?.type === 'trouble' ? last.message.replace('`ctxd resume`', 'the command again') : 'It was withdrawn.';
+  throw new CtxdError(cause);
+}
