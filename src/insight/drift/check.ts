@@ -22,13 +22,14 @@ const DAY_MS = 24 * 60 * 60 * 1000;
  * and the files that they import. There is a report for each, with or without issues. It writes nothing.
  */
 export async function checkDrift(root: string, file?: string): Promise<DriftReport[]> {
-  const checkout = await Checkout.open(root);
+  const listing = Checkout.open(root);
+  const [checkout, documents] = await Promise.all([listing, readDocuments(root, listing, file)]);
   const history = new History(checkout);
-  const documents = readDocuments(checkout, file);
+  const dating = datesOf(documents, history);
   const manifests = documents.length > 0 ? readManifests(checkout) : [];
   const dependencies = new Dependencies(manifests);
   const suspects = documents.map((document) => suspectsIn({ document, checkout, manifests, dependencies }));
-  const [findings, dates] = await Promise.all([judge(suspects.flat(), checkout, history), datesOf(documents, history)]);
+  const [findings, dates] = await Promise.all([judge(suspects.flat(), checkout, history), dating]);
   return documents.map((document, index) => {
     const proved = suspects[index]?.flatMap((suspect) => findings.get(suspect) ?? []);
     const issues = toIssues(proved ?? [], document.text);

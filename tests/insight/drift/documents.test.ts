@@ -10,7 +10,8 @@ const linesOf = (reports) => Object.fromEntries(reports.map(({ file, issues }) =
 test('reads nested files and imports once each, and leaves other projects alone', async () => {
   const stale = 'See `src/gone.ts`.\n';
   const project = repo({
-    'claude.md': 'Read @docs/a.md, @docs/PLAN.md, @CHANGELOG.md and @package.json, not `@docs/quoted.md`.\n',
+    'claude.md':
+      'We use Redux. Run `npm run lint`. Read @docs/a.md, @docs/PLAN.md, @CHANGELOG.md and @package.json, not `@docs/quoted.md`.\n',
     'docs/a.md': `@b.md\n\n${stale}`,
     'docs/b.md': `@a.md\n\n@../claude.md\n\n${stale}`,
     'docs/PLAN.md': stale,

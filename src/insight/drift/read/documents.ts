@@ -21,22 +21,24 @@ const PROSE_FILE = /(\.(md|mdx|mdc|markdown|txt)|(^|\/)[A-Z]+)$/;
 const CHANGELOG = /(^|\/)(changelog|changes|history)\b/i;
 
 /** The instruction files, or the one file given, followed by what they import. Each is read once. */
-export function readDocuments(checkout: Checkout, file?: string): Document[] {
+export async function readDocuments(root: string, listing: Promise<Checkout>, file?: string): Promise<Document[]> {
   const documents = new Map<string, Document>();
-  const pending = file === undefined ? instructionFiles(checkout) : [];
-  const add = (real: string): void => {
-    const document = readDocument(checkout.root, real);
+  const imported: string[] = [];
+  const add = (real: string | null): void => {
+    if (real === null || documents.has(real)) return;
+    const document = readDocument(root, real);
     documents.set(real, document);
-    const imports = document.sentences
-      .flatMap(importsIn)
-      .filter(({ text }) => PROSE_FILE.test(text) && !CHANGELOG.test(text));
-    pending.push(...imports.flatMap(({ text }) => resolveFrom([document.folder], text)));
+    for (const { text } of document.sentences.flatMap(importsIn)) {
+      if (PROSE_FILE.test(text) && !CHANGELOG.test(text)) imported.push(...resolveFrom([document.folder], text));
+    }
   };
-  if (file !== undefined) add(realFile(checkout.root, file) ?? relative(checkout.root, resolve(checkout.root, file)));
-  for (const next of pending) {
-    const real = realFile(checkout.root, next);
-    if (real !== null && !documents.has(real)) add(real);
-  }
+  if (file === undefined) {
+    // These are parsed while git is still listing the rest.
+    for (const top of topFiles(root)) add(realFile(root, top));
+    const nested = (await listing).matching(INSTRUCTION_FILE).filter((each) => !isForeign(each));
+    for (const each of nested.sort()) add(realFile(root, each));
+  } else add(realFile(root, file) ?? relative(root, resolve(root, file)));
+  for (const each of imported) add(realFile(root, each));
   return [...documents.values()];
 }
 
@@ -48,12 +50,12 @@ export function importsIn(sentence: Sentence): Span[] {
   }));
 }
 
-function instructionFiles(checkout: Checkout): string[] {
-  // At the top they count even if ignored, or in another letter case. Deeper, `agents.md` is most often a manual.
+/** At the top they count even if ignored, or in another letter case. Deeper, `agents.md` is most often a manual. */
+function topFiles(root: string): string[] {
   const anyCase = new RegExp(INSTRUCTION_FILE, 'i');
-  const top = readdirSync(checkout.root).filter((name) => anyCase.test(name));
-  const listed = [...checkout.files].filter((file) => INSTRUCTION_FILE.test(file) && !isForeign(file));
-  return [...top.sort(), ...listed.sort()];
+  return readdirSync(root)
+    .filter((name) => anyCase.test(name))
+    .sort();
 }
 
 /** Follows links, since CLAUDE.md is often one to AGENTS.md. Null unless it ends at a file inside the checkout. */

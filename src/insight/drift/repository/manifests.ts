@@ -1,5 +1,6 @@
-import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml, TomlError } from 'smol-toml';
+import { UsageError } from '../../../core/errors.ts';
+import { parseJson } from '../../../files/data.ts';
 import type { Checkout } from './checkout.ts';
 
 export type Ecosystem = 'npm' | 'python' | 'cargo' | 'go';
@@ -20,6 +21,8 @@ export interface Manifest {
   name: string;
   requirements: Requirement[];
   scripts: string[];
+  /** One that does not parse may declare anything. */
+  broken: boolean;
 }
 
 type Contents = Partial<Pick<Manifest, 'name' | 'requirements' | 'scripts'>>;
@@ -38,16 +41,18 @@ const READERS: [name: RegExp, Ecosystem, (text: string) => Contents][] = [
   [/go\.mod/, 'go', readGoMod],
 ];
 
-/** The manifests of the checkout. One that does not parse, or nests too deep to, is left out: nothing can be said against it. */
+/** The manifests of the checkout. */
 export function readManifests(checkout: Checkout): Manifest[] {
   const manifests: Manifest[] = [];
   for (const [name, ecosystem, read] of READERS) {
     const files = checkout.matching(new RegExp(`(?:^|/)(?:${name.source})$`));
     for (const file of files.filter((each) => !each.includes('node_modules/'))) {
+      const empty = { file, ecosystem, name: '', requirements: [], scripts: [], broken: false };
       try {
-        manifests.push({ file, ecosystem, name: '', requirements: [], scripts: [], ...read(checkout.read(file)) });
+        manifests.push({ ...empty, ...read(checkout.read(file)) });
       } catch (error) {
-        if (!(error instanceof TomlError || error instanceof RangeError)) throw error;
+        if (!(error instanceof TomlError || error instanceof UsageError)) throw error;
+        manifests.push({ ...empty, broken: true });
       }
     }
   }
@@ -55,7 +60,7 @@ export function readManifests(checkout: Checkout): Manifest[] {
 }
 
 function readPackageJson(text: string): Contents {
-  const json: unknown = parseJsonc(text);
+  const json = parseJson(text, 'package.json');
   const tables = ['dependencies', 'devDependencies', 'peerDependencies', 'optionalDependencies', 'engines', 'volta'];
   const pairs = tables.flatMap((table) => entriesOf(at(json, table)));
   const [manager, version] = textOf(at(json, 'packageManager')).split(/[@+]/);

@@ -29,7 +29,21 @@ export async function ignoredAmong(root: string, paths: readonly string[]): Prom
 /** Those of the words that tracked code or configuration holds. */
 export async function namedInCode(root: string, words: readonly string[]): Promise<Set<string>> {
   if (words.length === 0) return new Set();
-  const search = ['grep', '-I', '-F', '-w', '-o', '-h', '--no-color', '--no-line-number', '--no-column', '-f', '-'];
+  // On source files, which are small, git's threads cost more than they save.
+  const search = [
+    'grep',
+    '--threads=1',
+    '-I',
+    '-F',
+    '-w',
+    '-o',
+    '-h',
+    '--no-color',
+    '--no-line-number',
+    '--no-column',
+    '-f',
+    '-',
+  ];
   const paths = NOT_CODE.map((glob) => `:(exclude)${glob}`);
   const { stdout } = await tryGit({ cwd: root }, [...search, '--', ...paths], [...new Set(words)].join('\n'));
   return new Set(stdout.split('\n'));

@@ -15,8 +15,9 @@ export function checkGlob(span: Span, sentence: Sentence, context: Context): Pat
   if (!GLOB.test(path) || path.split('*').length > MOST_STARS || /\{[^,]*\}|\.\./.test(path)) return null;
   // `Acme.Core.*` is a namespace.
   if (!path.includes('/') && kindOf(path) === 'other' && !path.startsWith('*.')) return null;
+  if (isOutput(path) || matchOf(path, context.checkout.files) !== undefined) return null;
   const stance = stanceOnPath(span, sentence);
-  if (stance === 'absent' || isOutput(path) || matchOf(path, context.checkout.files) !== undefined) return null;
+  if (stance === 'absent') return null;
   const bases = homeFolders(context);
   const suspect = { kind: 'path', form: 'glob', offset: span.offset, written: span.text, path, bases } as const;
   const ours = hasUsualTop(path) || context.checkout.folders.has(topOf(path));

@@ -1,6 +1,7 @@
 import { listed } from '../../../core/text.ts';
 import type { Sentence, Span } from '../read/markdown.ts';
 import { phrases, stanceOn } from '../read/wording.ts';
+import { isForeign } from '../repository/checkout.ts';
 import { packageKey } from '../repository/dependencies.ts';
 import type { Manifest } from '../repository/manifests.ts';
 import type { NameSuspect, Proof } from '../suspect.ts';
@@ -97,7 +98,7 @@ function suspectPackage(span: Span, proof: Proof, { manifests }: Context): NameS
   const key = packageKey(span.text);
   const known = KNOWN.get(key);
   const own = manifests.filter(({ ecosystem }) => !known || known.ecosystem === ecosystem);
-  if (own.length === 0) return [];
+  if (own.length === 0 || own.some(({ file, broken }) => broken && !isForeign(file))) return [];
   const files = own.map(({ file }) => file);
   // Python's tools are often installed outside the project, so their absence counts only where it lists others.
   const unlisted = known?.isTool && known.ecosystem === 'python' && !own.some(listsTools);

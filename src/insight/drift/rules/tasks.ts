@@ -42,7 +42,7 @@ const SCRIPTS: Runner = {
   files: ({ manifests }) =>
     manifests
       .filter(({ file }) => nameOf(file) === 'package.json')
-      .map(({ file, scripts }) => ({ file, defines: (name) => scripts.includes(name) })),
+      .map(({ file, scripts, broken }) => ({ file, defines: (name) => broken || scripts.includes(name) })),
   namesIn: (line) => /^\s*"([^"]+)"\s*:\s*"(?![\^~]?\d)/.exec(line)?.slice(1) ?? [],
 };
 
