@@ -43,7 +43,7 @@ const EXAMPLE = phrases(
   'e\\.g\\.?, eg, ex[.:], examples?, for instance, such as, like, say, sample, hypothetical, imagine, named, naming',
   '例, 例如, 如, 示例, 예, 예시, ejemplo, exemplo, exemple, z\\.B\\., например',
 );
-const ANY_ONE = /\b(?:an?|another|any) \**$/i;
+const ANY_ONE = /\b(?:an?|another|any|as) \**$/i;
 const AUTHORING = phrases(
   'creat(?:e|ing), writ(?:e|ing), cop(?:y|ies|ied), new, becomes?, rename, extract, split, ✅',
   '创建, 新建, 作成, crear, criar, créer',
@@ -76,7 +76,7 @@ const PAST_SECTION = phrases(
 const POSSIBLE_SECTION = phrases(
   'examples?, sample, template, planned, proposed, future, roadmap, suggested, typical, expected',
   '(?:target|desired|ideal|output|generated) (?:\\w+ )?(?:structure|layout|architecture|files), next steps, e\\.g\\.',
-  'naming, recommend\\w+, to ?do, 建议, 待, add(?:ing)? (?:an? )?new, creat(?:e|ing) (?:an?|new), would, will, 示例, 예시, 예정, 例',
+  'naming, recommend\\w+, to ?do, 建议, 待, add(?:ing)? (?:an? )?new, creat(?:e|ing) (?:an?|new), would, will, ^\\W*create, 添加新, 新增, 创建, 示例, 예시, 예정, 例',
 );
 
 /** Reads the words around a mention, and those above its sentence. */

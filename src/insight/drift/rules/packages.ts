@@ -11,6 +11,8 @@ import { kindOf } from './path-shape.ts';
 
 const PACKAGE_NAME = /^(?:@[a-z][\w-]*\/|[a-z]+\.[a-z]+\/[\w./-]+\/)?[a-z][\w.-]*[a-z\d]$/i;
 const WORD = /(?<![\w./@-])[A-Za-z][\w-]*(?:\.(?:js|IO|io))?(?![\w/-]|\.\w)/g;
+/** "Redux DevTools" is not Redux, though "Redux Toolkit" and "Tailwind CSS" are what they start with. */
+const OTHER_PRODUCT = /^ (?!CSS|ORM|Toolkit)[A-Z]/;
 /** Words that make a sentence a claim about what the project is built on. */
 const USE = phrases(
   'us(?:e|es|ed|ing), built (?:with|on), powered by, based on, depends? on, relies on, via, with, runs?, through, pass(?:es)?, enforce[sd]?',
@@ -70,6 +72,7 @@ function isName(word: string, before: string, after: string): boolean {
       !/^ [A-Z]/.test(after) &&
       /(?:^|[:,+|(])\W*$|(?:with|uses?|using|via) \W*$/.test(before)
     );
+  if (OTHER_PRODUCT.test(after)) return false;
   return !ALSO_ENGLISH.has(word.toLowerCase()) || (/^[A-Z]/.test(word) && before !== '');
 }
 

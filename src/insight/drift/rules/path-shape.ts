@@ -15,6 +15,9 @@ const USUAL_TOP = words(`src lib libs app apps packages docs doc test tests scri
 /** Made by builds, installs and runs, whether or not git is told to ignore them. */
 const OUTPUT = words(`node_modules dist build out target coverage htmlcov venv .venv __pycache__ .next .nuxt .git .cache
   tmp temp logs .ctxd`);
+const USUAL_OUTPUT = words(
+  'screenshots traces reports results output outputs uploads downloads artifacts backups runs',
+);
 const LOCAL_FILE = /(^|\/)\.env(?!\.(example|sample|template))|\.local(\.|$)|\.(log|db|sqlite3?|pid|exe|pem|key)$/;
 
 const PLACEHOLDER = new RegExp(
@@ -22,6 +25,7 @@ const PLACEHOLDER = new RegExp(
     String.raw`\.\.\.|path/to|\bX{1,3}\b|xxx|xyz|YYYY|NNN|\bv?N\b`,
     '(?<![a-zA-Z])(?:[Ff]oo|bar(?=\\.|$)|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific|something)(?![a-z])',
     '(?:^|/)(?:test_)?(?:[Ff]ile|filename|[Ee]xample|name|x|Component|feature|module|script)\\.',
+    String.raw`(?:^|/)[Nn]ew(?!s(?:letter)?[._/-])[\w-]+\.|(?:^|/)[a-z]+-[12]\.md$`,
     '(?:[a-z]Name|[-_]name)(?:[./]|$)|[Cc]amelCase|PascalCase|snake_case|kebab-case',
   ].join('|'),
 );
@@ -57,6 +61,11 @@ export function isPlaceholder(path: string): boolean {
 
 export function isOutput(path: string): boolean {
   return LOCAL_FILE.test(path) || path.split('/').some((segment) => OUTPUT.has(segment));
+}
+
+/** In a folder that programs usually fill, though some projects commit it. */
+export function mayBeOutput(path: string): boolean {
+  return path.split('/').some((segment) => USUAL_OUTPUT.has(segment)) && kindOf(path) !== 'source';
 }
 
 export function hasUsualTop(path: string): boolean {

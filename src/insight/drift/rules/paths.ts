@@ -15,6 +15,7 @@ import {
   isSettingsFile,
   kindOf,
   looksLikeAnotherProject,
+  mayBeOutput,
   toPath,
   topOf,
 } from './path-shape.ts';
@@ -52,7 +53,7 @@ export function checkPath(span: Span, bases: string[], stance: Stance, context: 
   const anchored = resolveFrom(bases, topOf(path)).some((top) => checkout.folders.has(top));
   const elsewhere = checkout.endingIn(path).length > 0;
   if (elsewhere && !anchored) return null;
-  const doubtful = elsewhere || stance === 'possible' || isPlaceholder(path) || isLookalike(path);
+  const doubtful = elsewhere || stance === 'possible' || isPlaceholder(path) || mayBeOutput(path) || isLookalike(path);
   const proof = doubtful ? 'if-removed' : proofFor(span.text, path, anchored, checkout);
   // That some folder once held a `config.json` or an `origin/main` says nothing about this mention.
   const distinct = path.includes('/') ? kindOf(path) !== 'other' : kindOf(path) === 'source' && stance === 'present';
@@ -64,18 +65,23 @@ function proofFor(written: string, path: string, anchored: boolean, checkout: Ch
   const kind = kindOf(path);
   const isFolder = /[/\\]$/.test(written);
   if (path.startsWith('..') || (!anchored && looksLikeAnotherProject(path))) return 'if-removed';
-  if (!path.includes('/')) {
-    const inOurLanguage = kind === 'source' && checkout.matching(new RegExp(`\\${extname(path)}$`)).length > 0;
-    if (inOurLanguage && !path.endsWith('.md')) return 'sure';
-    return kind !== 'other' || isSettingsFile(path) || (isFolder && hasUsualTop(path))
-      ? 'unless-in-code'
-      : 'if-removed';
-  }
+  if (!path.includes('/')) return proofForName(path, isFolder, checkout);
   const ours = hasUsualTop(path) || (anchored && !path.startsWith('.'));
   if (ours && hasSiblings(path, checkout)) return 'sure';
   if (kind === 'source') return ours ? 'sure' : 'unless-in-code';
   if (kind === 'data') return 'unless-in-code';
   return ours && (isFolder || (anchored && extname(path) === '')) ? 'unless-in-code' : 'if-removed';
+}
+
+function proofForName(name: string, isFolder: boolean, checkout: Checkout): Proof {
+  // `ARCHITECTURE.md` is one document, where `tasks.md` is as often a kind of document.
+  if (name.endsWith('.md')) return /^[a-z]+\.md$/.test(name) ? 'if-removed' : 'unless-in-code';
+  if (kindOf(name) === 'source') {
+    const inOurLanguage = checkout.matching(new RegExp(`\\${extname(name)}$`)).length > 0;
+    return inOurLanguage ? 'sure' : 'if-removed';
+  }
+  const isOurs = kindOf(name) === 'data' || isSettingsFile(name) || (isFolder && hasUsualTop(name));
+  return isOurs ? 'unless-in-code' : 'if-removed';
 }
 
 /** Whether files of its type are kept in its folder, as opposed to made there. */
@@ -112,8 +118,16 @@ function checkMention(span: Span, sentence: Sentence, context: Context, inCode: 
     /^[#|\s]*$/.test(sentence.earlier + sentence.text.slice(0, span.offset - sentence.offset));
   const proseWord =
     !inCode && !standsOut && !hasUsualTop(suspect.path) && !(suspect.proof === 'sure' && suspect.path.includes('/'));
-  const proof = unlikeFile || proseWord ? 'if-removed' : suspect.proof;
+  const proof = unlikeFile || proseWord || illustrates(span, sentence) ? 'if-removed' : suspect.proof;
   return { ...suspect, proof, nearby: sentence.earlier + sentence.text };
+}
+
+/** Whether it follows the pattern of which it is a case, as `user.test.ts` may follow `*.test.ts`. */
+function illustrates(span: Span, sentence: Sentence): boolean {
+  return sentence.code.some(({ text, offset }) => {
+    const ending = /(?:^|[*>}\]])([._-][\w.-]+)$/.exec(text)?.[1];
+    return offset < span.offset && ending !== undefined && span.text.endsWith(ending);
+  });
 }
 
 function checkLink(link: Span, sentence: Sentence, context: Context): PathSuspect | null {
@@ -131,7 +145,10 @@ function checkImport(span: Span, sentence: Sentence, context: Context): PathSusp
   const path = toPath(span.text);
   const isFile = path !== null && (span.text.startsWith('.') || (kindOf(path) !== 'other' && !isProduct(path)));
   if (!isFile || stanceOnPath(span, sentence) === 'absent') return null;
-  return checkExact('import', span, path, homeFolders(context), context);
+  const suspect = checkExact('import', span, path, homeFolders(context), context);
+  // Within quotation marks it is part of a sample prompt.
+  const quoted = sentence.prose.slice(0, span.offset - sentence.offset).split('"').length % 2 === 0;
+  return suspect && quoted ? { ...suspect, proof: 'if-removed' } : suspect;
 }
 
 /** Links and imports are followed by programs, which do not look around. */

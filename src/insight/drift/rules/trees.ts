@@ -4,7 +4,7 @@ import { stanceBetween, stanceOfSetting } from '../read/wording.ts';
 import { type Checkout, isInside, nameOf, resolveFrom } from '../repository/checkout.ts';
 import type { PathSuspect, Proof } from '../suspect.ts';
 import { type Context, homeFolders, namedFolders } from './context.ts';
-import { hasUsualTop, isOutput, isPlaceholder, isProduct, kindOf, toPath } from './path-shape.ts';
+import { hasUsualTop, isOutput, isPlaceholder, isProduct, kindOf, mayBeOutput, toPath } from './path-shape.ts';
 
 /** Below this share of entries found, a diagram shows something else: another project, an output, a pattern. */
 const LEAST_FOUND = 1 / 3;
@@ -104,7 +104,17 @@ function missingFromComment({ comment, commentOffset }: TreeEntry, folder: strin
 
 function proofFor(entry: TreeEntry, place: string): Proof {
   const made = /generated|created|runtime|output|example|e\.g\.|自动|生成/i.test(entry.comment);
-  if (made || isPlaceholder(place) || stanceBetween('', entry.comment) === 'possible') return 'if-removed';
+  const holdsPattern = entry.children.some(
+    (child) => /[<{]/.test(child.text) || isPlaceholder(`${place}/${child.text}`),
+  );
+  if (
+    made ||
+    holdsPattern ||
+    isPlaceholder(place) ||
+    mayBeOutput(place) ||
+    stanceBetween('', entry.comment) === 'possible'
+  )
+    return 'if-removed';
   const isFolder = entry.text.endsWith('/') || entry.children.length > 0;
   if (kindOf(place) === 'source' || (isFolder && holdsSource(entry))) return 'sure';
   return isFolder || kindOf(place) === 'data' || /^\.|file$/.test(entry.text) ? 'unless-in-code' : 'if-removed';
