@@ -66,7 +66,7 @@ const MADE = phrases(
 const UNCERTAIN = phrases(
   'optional, optionally, planned, proposed, future, todo, tbd, not yet, coming soon, to be \\w+ed, will, would, could',
   'if\\s+(?:\\S+\\s+){0,5}(?:exists?|present|needed|missing|available|any|applicable), when (?:present|needed|added), consider',
-  'recommended, suggested, 待, 建议, 需添加, 计划, 可选, 予定, 예정',
+  'recommended, suggested, 待, 建议, 需添加, 计划, 可选, 予定, 検討, 考虑, 예정, 고려',
 );
 
 const PAST_SECTION = phrases(

@@ -1,20 +1,18 @@
-import { extname } from 'node:path/posix';
 import { importsIn } from '../read/documents.ts';
 import type { Sentence, Span } from '../read/markdown.ts';
 import { phrases, type Stance, stanceOnPath } from '../read/wording.ts';
-import { type Checkout, parentOf, resolveFrom } from '../repository/checkout.ts';
-import type { PathSuspect, Proof } from '../suspect.ts';
+import { resolveFrom } from '../repository/checkout.ts';
+import type { PathSuspect } from '../suspect.ts';
 import { type Context, homeFolders, namedFolders } from './context.ts';
 import { checkGlob } from './globs.ts';
+import { proofFor } from './path-proof.ts';
 import {
   hasUsualTop,
   isLookalike,
   isOutput,
   isPlaceholder,
   isProduct,
-  isSettingsFile,
   kindOf,
-  looksLikeAnotherProject,
   mayBeOutput,
   toPath,
   topOf,
@@ -59,36 +57,6 @@ export function checkPath(span: Span, bases: string[], stance: Stance, context: 
   const distinct = path.includes('/') ? kindOf(path) !== 'other' : kindOf(path) === 'source' && stance === 'present';
   const floating = !elsewhere && (distinct || (span.text.endsWith('/') && stance === 'present'));
   return { kind: 'path', form: 'inline', ...place(span), path, bases, floating, proof };
-}
-
-function proofFor(written: string, path: string, anchored: boolean, checkout: Checkout): Proof {
-  const kind = kindOf(path);
-  const isFolder = /[/\\]$/.test(written);
-  if (path.startsWith('..') || (!anchored && looksLikeAnotherProject(path))) return 'if-removed';
-  if (!path.includes('/')) return proofForName(path, isFolder, checkout);
-  const ours = hasUsualTop(path) || (anchored && !path.startsWith('.'));
-  if (ours && hasSiblings(path, checkout)) return 'sure';
-  if (kind === 'source') return ours ? 'sure' : 'unless-in-code';
-  if (kind === 'data') return 'unless-in-code';
-  return ours && (isFolder || (anchored && extname(path) === '')) ? 'unless-in-code' : 'if-removed';
-}
-
-function proofForName(name: string, isFolder: boolean, checkout: Checkout): Proof {
-  // `ARCHITECTURE.md` is one document, where `tasks.md` is as often a kind of document.
-  if (name.endsWith('.md')) return /^[a-z]+\.md$/.test(name) ? 'if-removed' : 'unless-in-code';
-  if (kindOf(name) === 'source') {
-    const inOurLanguage = checkout.matching(new RegExp(`\\${extname(name)}$`)).length > 0;
-    return inOurLanguage ? 'sure' : 'if-removed';
-  }
-  const isOurs = kindOf(name) === 'data' || isSettingsFile(name) || (isFolder && hasUsualTop(name));
-  return isOurs ? 'unless-in-code' : 'if-removed';
-}
-
-/** Whether files of its type are kept in its folder, as opposed to made there. */
-function hasSiblings(path: string, checkout: Checkout): boolean {
-  const extension = extname(path);
-  const isSibling = (file: string): boolean => file.endsWith(extension) && parentOf(file) === parentOf(path);
-  return extension !== '' && checkout.folders.has(parentOf(path)) && [...checkout.files].some(isSibling);
 }
 
 function checkMention(span: Span, sentence: Sentence, context: Context, inCode: boolean): PathSuspect | null {
