@@ -29,13 +29,17 @@ export class Repository {
   private settings: Promise<Map<string, string>> | null = null;
   private identity: Promise<GitPlace['env']> | null = null;
 
-  constructor(readonly project: Project) {
+  /** `location` holds git's variables for a git directory that is not the checkout's own. */
+  constructor(
+    readonly project: Project,
+    location: GitPlace['env'] = {},
+  ) {
     const scratch = join(project.stateDir, 'scratch');
-    this.place = { cwd: project.root };
+    this.place = { cwd: project.root, env: location };
     this.vaultDir = join(project.dataDir, 'vault');
     mkdirSync(this.vaultDir, { recursive: true, mode: 0o700 });
     const alternate = JSON.stringify(join(project.commonDir, 'objects'));
-    const env = { GIT_OBJECT_DIRECTORY: this.vaultDir, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternate };
+    const env = { ...location, GIT_OBJECT_DIRECTORY: this.vaultDir, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternate };
     this.objects = new Objects(this.place, scratch);
     this.vault = new Objects({ cwd: project.root, env }, scratch);
     this.refWriter = new Dialogue(gitCommand(this.place, ['update-ref', '-m', 'ctxd', '--stdin']));

@@ -16,6 +16,8 @@ export interface Confinement {
   sandboxed: boolean;
   /** Hidden pins that have not landed. The user's checkout may hold a copy of them. */
   hiddenPaths: string[];
+  /** For a trial: folders that hold the answer, and what must stay readable inside masked folders. */
+  blindfold?: { masked: string[]; readable: string[] };
   signal: AbortSignal;
 }
 
@@ -64,7 +66,7 @@ function jobEnvironment(roots: string[]): Env {
 function sandboxOf(
   folder: string,
   roots: string[],
-  { project, team, hiddenPaths }: Confinement,
+  { project, team, hiddenPaths, blindfold }: Confinement,
   alsoReadable: string[],
 ): string[] {
   const home = homedir();
@@ -78,9 +80,15 @@ function sandboxOf(
       ...team.workspace.writable.map((path) => resolve(project.root, path.replace(/^~(?=\/|$)/, home))),
     ],
     readOnly: [...roots, project.commonDir],
-    maskedFolders: [project.dataDir, dirname(project.runtimeDir), stateHome(), cacheHome()],
+    maskedFolders: [
+      project.dataDir,
+      dirname(project.runtimeDir),
+      stateHome(),
+      cacheHome(),
+      ...(blindfold?.masked ?? []),
+    ],
     maskedFiles: roots.flatMap((root) => hiddenPaths.map((path) => join(root, path))),
     own: folder,
-    ownReadOnly: alsoReadable,
+    ownReadOnly: [...alsoReadable, ...(blindfold?.readable ?? [])],
   });
 }
