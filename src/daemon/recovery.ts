@@ -2,29 +2,34 @@ import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path';
 import { abandon } from '../core/judge.ts';
 import type { Team } from '../core/team.ts';
-import { jobMarker, type Project } from '../files/project.ts';
+import type { Project } from '../files/project.ts';
+import { GIT_MARK } from '../git/git.ts';
 import type { Journal } from '../journal/journal.ts';
-import { Family } from '../process/family.ts';
+import { processRow } from '../process/table.ts';
 import { endSession } from '../workspace/session.ts';
-import type { Address } from './address.ts';
+import { type Address, writeAddress } from './address.ts';
+import { endLeftovers, predecessorOf } from './leftovers.ts';
 import type { Machine } from './machine.ts';
 
 /** Ends what the last daemon left running and takes over its clones. Only the holder of the lock may call it. */
-export async function clearAfter(previous: Address | null, project: Project): Promise<void> {
-  // After a copy, the original's daemon and clones are still its own.
-  const moved = previous !== null && previous.commonDir !== project.commonDir && !existsSync(previous.commonDir);
-  if (!previous || (previous.commonDir !== project.commonDir && !moved)) return;
-  if (previous.startedAt !== null) await Family.startedSince(`${jobMarker(previous)}=`, previous.startedAt).kill();
-  if (previous.stateDir !== project.stateDir && existsSync(previous.stateDir) && !existsSync(project.stateDir)) {
-    mkdirSync(dirname(project.stateDir), { recursive: true });
-    try {
-      renameSync(previous.stateDir, project.stateDir);
-    } catch {
-      // On another file system. The clones are made anew, and the old ones stay for their owner.
-    }
+export async function takeOver(project: Project, notice: (message: string) => void): Promise<Address> {
+  const previous = predecessorOf(project);
+  if (previous) {
+    await endLeftovers(previous, notice);
+    moveClones(previous.stateDir, project.stateDir);
+    rmSync(join(project.stateDir, 'scratch'), { recursive: true, force: true });
+    removeRefLocks(join(project.commonDir, 'refs', 'ctxd'));
   }
-  rmSync(join(project.stateDir, 'scratch'), { recursive: true, force: true });
-  removeRefLocks(join(project.commonDir, 'refs', 'ctxd'));
+  const address = {
+    ...project,
+    pid: process.pid,
+    startedAt: processRow(process.pid)?.startedAt ?? null,
+    gitMark: GIT_MARK.value,
+    socket: join(project.runtimeDir, 'control.sock'),
+  };
+  // Before this daemon starts any process, since it too may die while it recovers.
+  writeAddress(address);
+  return address;
 }
 
 /** Saves the files of the job that was running when the last daemon died. Its attempt is not spent. */
@@ -32,6 +37,19 @@ export async function recoverJob(journal: Journal, machine: Machine, team: Team,
   const { job } = journal.state;
   if (job) journal.append(abandon(journal.state, job, { runs: [], work: await machine.salvage(job.id, team) }));
   endSession(project);
+}
+
+/** The repository has moved, or XDG_STATE_HOME has. The work clone may hold files that are not saved yet. */
+function moveClones(from: string, to: string): void {
+  if (from === to || !existsSync(from)) return;
+  mkdirSync(dirname(to), { recursive: true });
+  try {
+    // A command such as `add` may already have put scratch files there.
+    rmSync(join(to, 'scratch'), { recursive: true, force: true });
+    renameSync(from, to);
+  } catch {
+    // On another file system, or there are clones here already. The old ones stay for their owner.
+  }
 }
 
 /** A git that was killed while it wrote one of ctxd's own refs leaves a lock that would block that ref for good. */

@@ -1,5 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { CtxdError } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
 import { type Env, exec } from '../process/exec.ts';
 import { renewDotGit } from './dot-git.ts';
@@ -29,6 +30,8 @@ const SETTINGS = [
   'index.sparse=false',
   'submodule.recurse=false',
 ].flatMap((setting) => ['-c', setting]);
+
+const NO_ROOM = /No space left|quota exceeded|File too large/i;
 
 /** A private folder of the repository's files, tracked through an index that lies outside it. */
 export class Clone {
@@ -85,6 +88,9 @@ export class Clone {
       await this.makeWritable();
       added = await add();
     }
+    // The tree would lack those files, and the next `clean` would delete them.
+    if (added.exitCode === null || (added.exitCode !== 0 && NO_ROOM.test(added.stderr)))
+      throw new CtxdError(`git could not store the files in ${this.setup.folder}: ${oneLine(added.stderr)}.`);
     return { tree: await this.git(['write-tree']), unreadable: added.exitCode === 0 ? null : oneLine(added.stderr) };
   }
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { CtxdError } from '../core/errors.ts';
 import { type Env, type ExecResult, exec } from '../process/exec.ts';
 
@@ -24,8 +25,12 @@ export function withoutGitLocation(env: Env): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATING.test(name)));
 }
 
+/** Every git that this process starts carries this variable, so that after a crash the next daemon can wait for it. */
+export const GIT_MARK = { name: 'CTXD_GIT', value: randomUUID() };
+
 const inherited = {
   ...withoutGitLocation(process.env),
+  [GIT_MARK.name]: GIT_MARK.value,
   LC_ALL: 'C',
   GIT_TERMINAL_PROMPT: '0',
   GIT_OPTIONAL_LOCKS: '0',

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasVariable, listPids, type ProcessRow, processRow } from './table.ts';
+import { hasVariable, listPids, type ProcessRow, rowsOf } from './table.ts';
 
 /**
  * The processes that one run started: those that carry its marker variable, and their descendants. Nothing is ever
@@ -53,8 +53,4 @@ export function signal(pid: number, name: NodeJS.Signals): void {
   } catch {
     // It ended first.
   }
-}
-
-function rowsOf(pids: number[]): ProcessRow[] {
-  return pids.flatMap((pid) => processRow(pid) ?? []);
 }

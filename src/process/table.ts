@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 export interface ProcessRow {
   pid: number;
   parent: number;
+  name: string;
   /** Clock ticks since boot. With the pid, it tells a process from a later one that reuses the number. */
   startedAt: number;
 }
@@ -12,13 +13,18 @@ export function listPids(): number[] {
   return existsSync('/proc/self') ? readdirSync('/proc').map(Number).filter(Number.isInteger) : [];
 }
 
+export function rowsOf(pids: number[]): ProcessRow[] {
+  return pids.flatMap((pid) => processRow(pid) ?? []);
+}
+
 /** Null for a process that has ended, reaped or not. */
 export function processRow(pid: number): ProcessRow | null {
   const stat = readProc(pid, 'stat');
   // The program's name comes second, in brackets, and may itself hold spaces and brackets.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   if (!stat || fields[0] === 'Z') return null;
-  return { pid, parent: Number(fields[1]), startedAt: Number(fields[19]) };
+  const name = stat.slice(stat.indexOf('(') + 1, stat.lastIndexOf(')'));
+  return { pid, parent: Number(fields[1]), name, startedAt: Number(fields[19]) };
 }
 
 export function hasVariable(pid: number, assignmentPrefix: string): boolean {

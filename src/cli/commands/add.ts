@@ -1,16 +1,32 @@
 import type { Command } from 'commander';
+import { UsageError } from '../../core/errors.ts';
+import { readUserFile, readUserStdin } from '../../files/read.ts';
 import { carryOut } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { type DraftFlags, draftFrom, withDraftFlags } from '../draft-flags.ts';
 import { print } from '../output.ts';
 
 export function register(program: Command): void {
-  const command = define(program, 'add <behavior>', 'Queue a feature and print its id', [
+  const command = define(program, 'add [behavior]', 'Queue a feature and print its id', [
     'ctxd add "GET /health returns 200" --verify "node --test tests/health.test.js"',
     'ctxd add "an unknown flag exits 2 and names the flag" --after F01',
+    'ctxd add --file docs/export-spec.md',
   ]);
-  withDraftFlags(command).action(async (behavior: string, flags: DraftFlags) => {
-    const ids = await carryOut({ op: 'add', drafts: [{ ...draftFrom(flags), behavior }] });
-    print(ids.join('\n'));
-  });
+  command.option('--file <path>', 'read the behaviour from a file, or from standard input with -');
+  withDraftFlags(command).action(
+    async (words: string | undefined, { file, ...flags }: DraftFlags & { file?: string }) => {
+      const behavior = await behaviorFrom(words, file);
+      const ids = await carryOut({ op: 'add', drafts: [{ ...draftFrom(flags), behavior }] });
+      print(ids.join('\n'));
+    },
+  );
+}
+
+/** Linux lets one argument hold only 128 KB, which is less than a behaviour may. */
+async function behaviorFrom(words: string | undefined, file: string | undefined): Promise<string> {
+  if (words !== undefined && file !== undefined) throw new UsageError('Give the behaviour or --file, not both.');
+  if ((words ?? file) === '-') return readUserStdin();
+  if (file !== undefined) return readUserFile(file);
+  if (words !== undefined) return words;
+  throw new UsageError('The behaviour is missing. Run `ctxd add "<behavior>"` or `ctxd add --file PATH`.');
 }

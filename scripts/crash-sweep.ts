@@ -1,0 +1,70 @@
+// npm run crash-sweep -- [--kills 1000] [--seed 1] [--backend redis|embedded]
+//
+// Kills the daemon at one point after another. A round ends once a story has been built without meeting a point that
+// the round has not tried. Every story is checked, and the first one that breaks a promise is kept for inspection.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Command, Option } from 'commander';
+import { wholeNumber } from '../src/cli/define.ts';
+import { duration } from '../src/core/text.ts';
+import { buildThroughCrashes, crashStory } from '../tests/support/crash-story.ts';
+import { assertPromises } from '../tests/support/promises.ts';
+import { Story } from '../tests/support/story.ts';
+
+/** Lone kills come first, since a point that is met after another kill is met in a different state. */
+const CHANCES = [0.03, 0.1, 0.3];
+const VARIANTS = [
+  { sandbox: 'auto', targetBranch: 'main' },
+  { sandbox: 'off', targetBranch: 'night' },
+  { sandbox: 'off', targetBranch: 'main' },
+  { sandbox: 'auto', targetBranch: 'night' },
+];
+
+const { kills, seed, backend } = new Command('crash-sweep')
+  .option('--kills <n>', 'how many times to kill the daemon', wholeNumber, 1000)
+  .option('--seed <n>', 'decides the order of the kills', wholeNumber, 1)
+  .addOption(new Option('--backend <name>').choices(['redis', 'embedded']).env('CTXD_QUEUE').default('redis'))
+  .parse()
+  .opts();
+
+const folder = mkdtempSync(join(tmpdir(), 'ctxd-sweep-'));
+const started = performance.now();
+const points: string[] = [];
+let stories = 0;
+let rounds = 0;
+while (points.length < kills) if (await sweepRound(join(folder, `round-${rounds}`))) rounds++;
+rmSync(folder, { recursive: true });
+
+const inRecovery = points.filter((point) => point.startsWith('boot')).length;
+console.log(
+  `${points.length} kills at ${new Set(points).size} distinct points (${inRecovery} during boot and recovery) on ${backend}, ` +
+    `seed ${seed}: ${stories} stories, ${rounds} full rounds, no promise broken, ${duration(performance.now() - started)}`,
+);
+
+/** False if the kills ran out before the round was through. */
+async function sweepRound(log: string): Promise<boolean> {
+  for (let index = 0; points.length < kills; index++) {
+    const chance = CHANCES[index] ?? 1;
+    if ((await sweepStory(log, chance)) === 0 && chance === 1) return true;
+  }
+  return false;
+}
+
+async function sweepStory(log: string, chance: number): Promise<number> {
+  const story = new Story(crashStory(VARIANTS[(seed + stories++) % VARIANTS.length]));
+  story.env.CTXD_QUEUE = backend === 'embedded' ? backend : '';
+  const onKill = (point: string): void => console.log(`${points.push(point)}/${kills} ${point}`);
+  try {
+    const crashes = { log, chance, seed: `${seed}.${stories}` };
+    const killed = await buildThroughCrashes(story, crashes, kills - points.length, onKill);
+    assertPromises(story);
+    if (backend === 'redis' && story.read('.git/ctxd/daemon.log').includes('Queue: embedded'))
+      throw new Error('There is no valkey-server or redis-server on PATH. Install one, or pass --backend embedded.');
+    story.remove();
+    return killed.length;
+  } catch (error) {
+    console.error(`Story ${stories} failed. Its repository is kept in ${story.root}.`);
+    throw error;
+  }
+}

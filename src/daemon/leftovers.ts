@@ -1,0 +1,47 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { jobMarker, type Project } from '../files/project.ts';
+import { GIT_MARK } from '../git/git.ts';
+import { Family, signal } from '../process/family.ts';
+import { hasVariable, listPids, rowsOf } from '../process/table.ts';
+import { type Address, readAddress } from './address.ts';
+
+const GIT_PATIENCE_MS = { silent: 1000, beforeTerm: 60_000, afterTerm: 5000 };
+const LOOK_MS = 20;
+
+/** The last daemon of this repository, also from before a move. A copy has none: that one is still the original's. */
+export function predecessorOf(project: Project): Address | null {
+  const previous = readAddress(project);
+  if (!previous || previous.commonDir === project.commonDir) return previous;
+  return existsSync(join(previous.dataDir, 'lock')) ? null : previous;
+}
+
+/** Ends a dead daemon's agents and checks. Its git commands may finish, since one may be halfway through a landing. */
+export async function endLeftovers(previous: Address, notice: (message: string) => void): Promise<void> {
+  const { startedAt, gitMark } = previous;
+  if (startedAt === null) return;
+  await Family.startedSince(`${jobMarker(previous)}=`, startedAt).kill();
+
+  // A helper that git started, such as gpg-agent, carries the mark too. It is the user's, and stays.
+  const gits = (): number[] =>
+    rowsOf(listPids())
+      .filter((row) => row.startedAt >= startedAt && row.name === 'git')
+      .map(({ pid }) => pid)
+      .filter((pid) => hasVariable(pid, `${GIT_MARK.name}=${gitMark}`));
+  if (await endWithin(gits, GIT_PATIENCE_MS.silent)) return;
+  notice(`Waiting for the last daemon's git to finish (pid ${gits().join(', ')}).`);
+  if (await endWithin(gits, GIT_PATIENCE_MS.beforeTerm)) return;
+  // On SIGTERM git removes its lock files.
+  for (const pid of gits()) signal(pid, 'SIGTERM');
+  await endWithin(gits, GIT_PATIENCE_MS.afterTerm);
+}
+
+async function endWithin(living: () => number[], ms: number): Promise<boolean> {
+  const patience = AbortSignal.timeout(ms);
+  while (living().length > 0) {
+    if (patience.aborted) return false;
+    await sleep(LOOK_MS);
+  }
+  return true;
+}
