@@ -8,8 +8,6 @@ export interface Address extends Project {
   pid: number;
   /** In the process table's clock ticks. */
   startedAt: number | null;
-  /** The value of GIT_MARK in its git processes. */
-  gitMark: string;
   /** Recorded, because a shell and a service may disagree about XDG_RUNTIME_DIR. */
   socket: string;
 }

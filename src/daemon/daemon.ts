@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { ROLES } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Entry } from '../core/events.ts';
@@ -7,14 +8,16 @@ import { jobMarker, makeRuntimeDir, type Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
+import { processRow } from '../process/table.ts';
 import { openQueues, type Queues } from '../queue/queues.ts';
+import { readAddress, writeAddress } from './address.ts';
 import { execute } from './desk.ts';
 import { openLog } from './log.ts';
 import { Loop, type Mode } from './loop.ts';
 import { Machine } from './machine.ts';
 import { sandboxNotice, spendingNotices } from './notices.ts';
 import type { Answers, Request } from './protocol.ts';
-import { recoverJob, takeOver } from './recovery.ts';
+import { clearAfter, recoverJob } from './recovery.ts';
 import { listen } from './server.ts';
 import { noticeTarget } from './target.ts';
 import { TeamSource } from './team-source.ts';
@@ -47,7 +50,7 @@ export async function runDaemon(project: Project, lock: Lock, options: DaemonOpt
   try {
     const teams = new TeamSource(project.root, notice);
     const team = teams.current();
-    const { socket } = await takeOver(project, notice);
+    await clearAfter(readAddress(project), project);
     const repo = new Repository(project);
     closers.push(() => repo.close());
     const machine = new Machine(repo);
@@ -73,9 +76,11 @@ export async function runDaemon(project: Project, lock: Lock, options: DaemonOpt
       return null;
     };
     makeRuntimeDir(project);
+    const socket = join(project.runtimeDir, 'control.sock');
     const server = await listen(socket, () => ({ pid: process.pid, backend: parts.queues?.backend ?? null }), handle);
     closers.push(() => server.drain());
     hangUp = () => server.hangUp();
+    writeAddress({ ...project, pid: process.pid, startedAt: processRow(process.pid)?.startedAt ?? null, socket });
 
     const queues = await openQueues({
       project,

@@ -11,15 +11,14 @@ const GIT_PATIENCE_MS = { silent: 1000, beforeTerm: 60_000, afterTerm: 5000 };
 const LOOK_MS = 20;
 
 /** The last daemon of this repository, also from before a move. A copy has none: that one is still the original's. */
-export function predecessorOf(project: Project): Address | null {
-  const previous = readAddress(project);
+export function predecessorOf(project: Project, previous = readAddress(project)): Address | null {
   if (!previous || previous.commonDir === project.commonDir) return previous;
   return existsSync(join(previous.dataDir, 'lock')) ? null : previous;
 }
 
 /** Ends a dead daemon's agents and checks. Its git commands may finish, since one may be halfway through a landing. */
 export async function endLeftovers(previous: Address, notice: (message: string) => void): Promise<void> {
-  const { startedAt, gitMark } = previous;
+  const { startedAt } = previous;
   if (startedAt === null) return;
   await Family.startedSince(`${jobMarker(previous)}=`, startedAt).kill();
 
@@ -28,7 +27,7 @@ export async function endLeftovers(previous: Address, notice: (message: string) 
     rowsOf(listPids())
       .filter((row) => row.startedAt >= startedAt && row.name === 'git')
       .map(({ pid }) => pid)
-      .filter((pid) => hasVariable(pid, `${GIT_MARK.name}=${gitMark}`));
+      .filter((pid) => hasVariable(pid, `${GIT_MARK}=${previous.pid} ${startedAt}\0`));
   if (await endWithin(gits, GIT_PATIENCE_MS.silent)) return;
   notice(`Waiting for the last daemon's git to finish (pid ${gits().join(', ')}).`);
   if (await endWithin(gits, GIT_PATIENCE_MS.beforeTerm)) return;

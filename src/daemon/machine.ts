@@ -42,8 +42,7 @@ export class Machine {
     const log = new JobLog(project, job.id, redactor);
     const context: JobContext = { project, repo, team, work, check, sandboxed, hiddenPaths, signal, log, runs: [] };
     const outcome = await runRole(job, context).finally(() => log.close());
-    // If that fails too, as on a full disk, the loop tries again before it records the result.
-    const salvaged = outcome.type === 'trouble' ? await this.salvage(job.id, team).catch(() => undefined) : null;
+    const salvaged = outcome.type === 'trouble' ? await this.salvage(job.id, team) : null;
     return { jobId: job.id, ...redactor.prose({ outcome, runs: context.runs }), salvaged };
   }
 

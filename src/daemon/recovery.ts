@@ -3,7 +3,6 @@ import { dirname, join } from 'node:path';
 import { abandon } from '../core/judge.ts';
 import type { Team } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
-import { GIT_MARK } from '../git/git.ts';
 import type { Journal } from '../journal/journal.ts';
 import { processRow } from '../process/table.ts';
 import { endSession } from '../workspace/session.ts';
@@ -12,24 +11,17 @@ import { endLeftovers, predecessorOf } from './leftovers.ts';
 import type { Machine } from './machine.ts';
 
 /** Ends what the last daemon left running and takes over its clones. Only the holder of the lock may call it. */
-export async function takeOver(project: Project, notice: (message: string) => void): Promise<Address> {
-  const previous = predecessorOf(project);
+export async function clearAfter(last: Address | null, project: Project): Promise<void> {
+  const previous = predecessorOf(project, last);
   if (previous) {
-    await endLeftovers(previous, notice);
+    await endLeftovers(previous, () => {});
     moveClones(previous.stateDir, project.stateDir);
     rmSync(join(project.stateDir, 'scratch'), { recursive: true, force: true });
     removeRefLocks(join(project.commonDir, 'refs', 'ctxd'));
   }
-  const address = {
-    ...project,
-    pid: process.pid,
-    startedAt: processRow(process.pid)?.startedAt ?? null,
-    gitMark: GIT_MARK.value,
-    socket: join(project.runtimeDir, 'control.sock'),
-  };
   // Before this daemon starts any process, since it too may die while it recovers.
-  writeAddress(address);
-  return address;
+  const startedAt = processRow(process.pid)?.startedAt ?? null;
+  writeAddress({ ...project, pid: process.pid, startedAt, socket: join(project.runtimeDir, 'control.sock') });
 }
 
 /** Saves the files of the job that was running when the last daemon died. Its attempt is not spent. */

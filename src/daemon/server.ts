@@ -1,7 +1,6 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
-import { createServer, type Server, type Socket } from 'node:net';
-import { dirname } from 'node:path';
+import { rmSync } from 'node:fs';
+import { createServer, type Socket } from 'node:net';
 import { messageOf, UsageError } from '../core/errors.ts';
 import { checked } from '../files/data.ts';
 import { type Greeting, Request, type Response } from './protocol.ts';
@@ -15,7 +14,6 @@ export interface ControlServer {
 }
 
 const REQUEST_GRACE_MS = 1000;
-const SOCKET_CHECK_MS = 2000;
 
 /** Only the holder of the journal's lock may call this, since it replaces the socket. */
 export async function listen(
@@ -40,12 +38,9 @@ export async function listen(
   });
   rmSync(path, { force: true });
   await once(server.listen(path), 'listening');
-  const socketCheck = setInterval(() => restoreSocket(server, path), SOCKET_CHECK_MS).unref();
-  server.on('error', () => {});
 
   return {
     async drain() {
-      clearInterval(socketCheck);
       server.close();
       await Promise.race([Promise.all(unheard), once(AbortSignal.timeout(REQUEST_GRACE_MS), 'abort')]);
       while (answering.size > 0) await Promise.all(answering);
@@ -55,17 +50,6 @@ export async function listen(
       for (const socket of sockets) socket.destroySoon();
     },
   };
-}
-
-/** Logging out removes XDG_RUNTIME_DIR, and cleaners empty /tmp. Without its socket nobody could reach the daemon. */
-function restoreSocket(server: Server, path: string): void {
-  if (existsSync(path)) return;
-  try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    server.close().listen(path);
-  } catch {
-    // Only the next login can make that folder again.
-  }
 }
 
 async function respond(socket: Socket, line: string, handle: (request: Request) => Promise<unknown>): Promise<void> {

@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
 import { CtxdError } from '../core/errors.ts';
 import { type Env, type ExecResult, exec } from '../process/exec.ts';
+import { processRow } from '../process/table.ts';
 
 /** Where git runs. The environment may name another git directory, work tree or index. */
 export interface GitPlace {
@@ -25,12 +25,12 @@ export function withoutGitLocation(env: Env): Env {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCATING.test(name)));
 }
 
-/** Every git that this process starts carries this variable, so that after a crash the next daemon can wait for it. */
-export const GIT_MARK = { name: 'CTXD_GIT', value: randomUUID() };
+/** Every git carries the pid and start time of its ctxd here, so that after a crash the next daemon can wait for it. */
+export const GIT_MARK = 'CTXD_GIT';
 
 const inherited = {
   ...withoutGitLocation(process.env),
-  [GIT_MARK.name]: GIT_MARK.value,
+  [GIT_MARK]: `${process.pid} ${processRow(process.pid)?.startedAt}`,
   LC_ALL: 'C',
   GIT_TERMINAL_PROMPT: '0',
   GIT_OPTIONAL_LOCKS: '0',
