@@ -25,6 +25,7 @@ export function statusText(status: StatusView): string {
     needsYou(status),
     section('Active', where('active'), (each) => `${row(each)}  (${each.phase}, ${spent(each)})`),
     section('Queued', where('not_started'), row),
+    remoteText(status),
     running,
   ]
     .filter(Boolean)
@@ -67,6 +68,11 @@ function needsYou({ paused, features, suggestions }: StatusView): string {
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+function remoteText({ workers, waitingFor }: StatusView): string {
+  if (waitingFor) return `Waiting for a remote ${waitingFor}. Run \`ctxd worker\` in another clone.`;
+  return section('Remote workers', workers, ({ name, roles }) => `${name}  ${roles.join(', ')}`);
 }
 
 function section<Item>(title: string, items: Item[], line: (item: Item) => string): string {

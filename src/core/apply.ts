@@ -78,6 +78,9 @@ function applyToProject(state: State, entry: Entry): void {
       state.spend = addSpend(state.spend, entry.at, entry.runs);
       if (entry.type === 'job_finished') applyOutcome(state, entry);
       break;
+    case 'experiment_ran':
+      state.spend = addSpend(state.spend, entry.at, entry.runs);
+      break;
     case 'errand_queued': {
       // Queued again under its id, an errand keeps its place: a dispatched change is reviewed next.
       const queued = { id: entry.errandId, errand: entry.errand, unusable: [] };

@@ -84,6 +84,9 @@ export const Event = z.discriminatedUnion('type', [
   event('job_finished', { jobId, ...Step.shape, outcome: Outcome, runs: z.array(AgentRun) }),
   event('job_abandoned', { jobId, ...Step.shape, runs: z.array(AgentRun) }),
 
+  // A trial of `ab` or a call of `measure`. Its result is kept elsewhere; this counts towards the day's budget.
+  event('experiment_ran', { runs: z.array(AgentRun.pick({ usage: true })) }),
+
   event('errand_queued', { errandId, errand: Errand }),
   event('errand_ended', { errandId }),
   event('suggestion_added', { suggestion: Suggestion }),

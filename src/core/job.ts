@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { AgentEvent, Role } from './agent.ts';
+import type { Role } from './agent.ts';
 import { ContextSettings } from './context.ts';
 import type { Task } from './events.ts';
 import { Pin, Spec } from './feature.ts';
-import { Candidate, CheckResult, Edit, Failure, Finding, Gates, Green, type Stage } from './outcome.ts';
+import { Candidate, CheckResult, Edit, Failure, Finding, Gates, Green, Stage } from './outcome.ts';
 import { TestReport } from './test-report.ts';
 
 /** A feature's verifier. */
@@ -143,9 +143,12 @@ export const ROLE_OF: Record<Exclude<Task, 'land'>, Role> = {
 };
 
 /** What a running job reports, for its log and the board. */
-export type Activity =
-  | AgentEvent
-  | { type: 'check'; stage: Stage | 'setup'; command: string }
-  | { type: 'output'; text: string }
-  | { type: 'checked'; command: string; red: string | null; durationMs: number }
-  | { type: 'progress'; text: string };
+export const Activity = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('text'), text: z.string() }),
+  z.object({ type: z.literal('progress'), text: z.string() }),
+  z.object({ type: z.literal('tool'), name: z.string(), detail: z.string() }),
+  z.object({ type: z.literal('check'), stage: z.enum([...Stage.options, 'setup']), command: z.string() }),
+  z.object({ type: z.literal('output'), text: z.string() }),
+  z.object({ type: z.literal('checked'), command: z.string(), red: z.string().nullable(), durationMs: z.number() }),
+]);
+export type Activity = z.infer<typeof Activity>;

@@ -5,7 +5,7 @@ import type { State } from './state.ts';
 const SLOT_MS = 15 * 60_000;
 const SLOTS_KEPT = 2 * 24 * 4;
 
-export function addSpend(spend: State['spend'], at: string, runs: readonly AgentRun[]): State['spend'] {
+export function addSpend(spend: State['spend'], at: string, runs: readonly Pick<AgentRun, 'usage'>[]): State['spend'] {
   const amount = runs.reduce((sum, run) => sum + (run.usage.costUsd ?? 0), 0);
   if (amount === 0) return spend;
   const slot = Math.floor(Date.parse(at) / SLOT_MS);

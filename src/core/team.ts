@@ -35,7 +35,7 @@ export interface Team {
   onBlocked: 'continue' | 'halt';
   featureFile: string | null;
   commitSubject: string;
-  queue: { url: string | null };
+  queue: { url: string | null; gitRemote: string | null; remoteRoles: ('verifier' | 'critic')[]; name: string | null };
   context: ContextSettings;
 }
 

@@ -7,6 +7,12 @@ import type { Feature, FeatureState, State } from './state.ts';
 export type DaemonView =
   { running: true; pid: number; backend: 'redis' | 'embedded' | null } | { running: false; pid: null; backend: null };
 
+/** The workers on other machines, and the queue that has a job but none of them. */
+export interface RemoteView {
+  workers: { name: string; roles: string[] }[];
+  waitingFor: string | null;
+}
+
 /** A feature as `status --json` gives it. */
 export interface FeatureView {
   id: string;
@@ -27,7 +33,7 @@ export interface FeatureView {
   blocked: { reason: BlockReason; message: string } | null;
 }
 
-export interface StatusView {
+export interface StatusView extends RemoteView {
   daemon: DaemonView;
   paused: { reason: PauseReason; message: string; until: string | null } | null;
   targetBranch: string | null;
@@ -36,7 +42,7 @@ export interface StatusView {
   suggestions: { id: string; behavior: string; from: string | null }[];
 }
 
-export function statusView(state: State, daemon: DaemonView): StatusView {
+export function statusView(state: State, daemon: DaemonView, remote?: RemoteView): StatusView {
   const features = featureViews(state);
   const counts = { not_started: 0, active: 0, blocked: 0, passing: 0 };
   for (const feature of features) counts[feature.state]++;
@@ -44,6 +50,8 @@ export function statusView(state: State, daemon: DaemonView): StatusView {
   return {
     daemon,
     paused: pause && { reason: pause.reason, message: pause.message, until: pause.until },
+    workers: remote?.workers ?? [],
+    waitingFor: remote?.waitingFor ?? null,
     targetBranch: state.target?.branch ?? null,
     counts,
     features,

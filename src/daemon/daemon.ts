@@ -1,24 +1,26 @@
-import { join } from 'node:path';
 import { ROLES } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Entry } from '../core/events.ts';
 import { narrate } from '../core/narrate.ts';
+import { isExperiment, Queued } from '../core/remote.ts';
 import { type State, stored } from '../core/state.ts';
 import { jobMarker, makeRuntimeDir, type Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
-import { processRow } from '../process/table.ts';
 import { openQueues, type Queues } from '../queue/queues.ts';
-import { readAddress, writeAddress } from './address.ts';
+import { queueUrl } from '../queue/url.ts';
 import { execute } from './desk.ts';
+import { Experiments } from './experiments.ts';
 import { openLog } from './log.ts';
 import { Loop, type Mode } from './loop.ts';
 import { Machine } from './machine.ts';
 import { sandboxNotice, spendingNotices } from './notices.ts';
+import { oneAtATime } from './one-at-a-time.ts';
 import type { Answers, Request } from './protocol.ts';
-import { clearAfter, recoverJob } from './recovery.ts';
-import { listen } from './server.ts';
+import { recoverJob, takeOver } from './recovery.ts';
+import { Remote } from './remote.ts';
+import { type ControlServer, listen } from './server.ts';
 import { noticeTarget } from './target.ts';
 import { TeamSource } from './team-source.ts';
 
@@ -31,93 +33,145 @@ export interface DaemonOptions {
   onReady?(): void;
 }
 
+/** The parts that take jobs. They come up last, since the embedded queue can take seconds. */
+interface Engine {
+  queues: Queues;
+  remote: Remote | null;
+  loop: Loop;
+  experiments: Experiments;
+}
+
 /** Boots, works until it is stopped or done, and closes down. Returns the last state. */
 export async function runDaemon(project: Project, lock: Lock, options: DaemonOptions): Promise<State> {
-  const journal = await Journal.open(project, lock);
-  const closers: (() => unknown)[] = [];
-  let hangUp = (): void => {};
-  const log = openLog(project);
-  const notice = (message: string): void => {
-    log.info(message);
-    options.onNotice?.(message);
-  };
-  journal.onEntry((entry) => {
-    const narration = narrate(entry);
-    if (narration) log.info({ seq: entry.seq, event: entry.type, subject: narration.subject }, narration.text);
-    options.onEntry?.(entry);
-  });
+  return new Daemon(project, await Journal.open(project, lock), options).run();
+}
 
-  try {
-    const teams = new TeamSource(project.root, notice);
+class Daemon {
+  private readonly log: ReturnType<typeof openLog>;
+  private readonly repo: Repository;
+  private readonly inTurn = oneAtATime();
+  /** Run last to first. */
+  private readonly closers: (() => unknown)[] = [];
+  private server: ControlServer | null = null;
+  private engine: Engine | null = null;
+  private starting: Promise<Engine> | null = null;
+
+  constructor(
+    private readonly project: Project,
+    private readonly journal: Journal,
+    private readonly options: DaemonOptions,
+  ) {
+    this.log = openLog(project);
+    this.repo = new Repository(project);
+    journal.onEntry((entry) => {
+      const narration = narrate(entry);
+      if (narration) this.log.info({ seq: entry.seq, event: entry.type, subject: narration.subject }, narration.text);
+      options.onEntry?.(entry);
+    });
+  }
+
+  async run(): Promise<State> {
+    const { signal } = this.options;
+    try {
+      const { loop } = await this.boot();
+      this.options.onReady?.();
+      signal.addEventListener('abort', () => loop.stop(true));
+      if (signal.aborted) loop.stop(true);
+      loop.wake();
+      await loop.ended;
+      this.log.info('stopped');
+    } catch (error) {
+      this.log.error({ err: error }, messageOf(error));
+      throw error;
+    } finally {
+      for (const close of this.closers.reverse()) await close();
+      this.repo.close();
+      this.journal.close();
+      this.server?.hangUp();
+    }
+    return this.journal.state;
+  }
+
+  private async boot(): Promise<Engine> {
+    const { project, journal, repo } = this;
+    const teams = new TeamSource(project.root, this.notice);
     const team = teams.current();
-    await clearAfter(readAddress(project), project);
-    const repo = new Repository(project);
-    closers.push(() => repo.close());
+    const { socket } = await takeOver(project, this.notice);
     const machine = new Machine(repo);
     const sandbox = sandboxNotice(await machine.whyUnsandboxed(team));
     journal.append(await noticeTarget(repo, journal.state, team));
     await recoverJob(journal, machine, team, project);
     const { pause } = journal.state;
-    if (pause && pause.reason !== 'manual' && options.mode !== 'errands') journal.append([{ type: 'resumed' }]);
+    const takesFeatures = this.options.mode === 'start' || this.options.mode === 'run';
+    if (takesFeatures && pause && pause.reason !== 'manual') journal.append([{ type: 'resumed' }]);
 
-    const inTurn = oneAtATime();
-    const parts: { queues?: Queues; loop?: Loop; stop?: { force: boolean } } = {};
-    const stop = (force: boolean): void => {
-      parts.stop = { force };
-      parts.loop?.stop(force);
-    };
-    const handle = async (request: Request): Promise<Answers[Request['op']]> => {
-      if (request.op === 'state') return { state: stored(journal.state), bytes: journal.bytes };
-      if (request.op === 'command')
-        return inTurn(() => execute({ repo, journal }, request.command, request.root)).finally(() =>
-          parts.loop?.wake(),
-        );
-      stop(request.force);
-      return null;
-    };
-    makeRuntimeDir(project);
-    const socket = join(project.runtimeDir, 'control.sock');
-    const server = await listen(socket, () => ({ pid: process.pid, backend: parts.queues?.backend ?? null }), handle);
-    closers.push(() => server.drain());
-    hangUp = () => server.hangUp();
-    writeAddress({ ...project, pid: process.pid, startedAt: processRow(process.pid)?.startedAt ?? null, socket });
+    await this.listen(socket);
+    this.starting = this.startEngine(teams, machine);
+    this.engine = await this.starting;
+    for (const line of [`Queue: ${this.engine.queues.description}`, sandbox, ...spendingNotices(team)])
+      this.notice(line);
+    return this.engine;
+  }
 
+  private async listen(socket: string): Promise<void> {
+    makeRuntimeDir(this.project);
+    const greeting = () => ({ pid: process.pid, backend: this.engine?.queues.backend ?? null });
+    const server = await listen(socket, greeting, (request, callerGone) => this.answer(request, callerGone));
+    this.server = server;
+    this.closers.push(() => server.drain());
+  }
+
+  private async startEngine(teams: TeamSource, machine: Machine): Promise<Engine> {
+    const { project, journal, repo, inTurn } = this;
+    const remote = await Remote.open(repo, teams.current(), this.notice);
+    this.closers.push(() => remote?.close());
     const queues = await openQueues({
       project,
-      url: team.queue.url,
+      url: queueUrl(teams.current()),
       name: `ctxd-${project.key}`,
       marker: jobMarker(project),
-      onLost: () => parts.loop?.runner.enqueue(),
-      onError: (error) => notice(error.message),
+      onLost: () => {
+        void this.engine?.loop.runner.enqueue();
+        this.engine?.experiments.enqueueAgain();
+      },
+      onError: (error) => this.notice(error.message),
     });
-    closers.push(() => queues.close());
-    const loop = new Loop({ repo, journal, mode: options.mode, teams, machine, queues, inTurn, warn: notice });
-    await Promise.all(ROLES.map((role) => queues.serve(role, (data) => loop.runner.process(data))));
-    Object.assign(parts, { queues, loop });
-
-    for (const line of [`Queue: ${queues.description}`, sandbox, ...spendingNotices(team)]) notice(line);
-    options.onReady?.();
-    options.signal.addEventListener('abort', () => stop(true));
-    if (options.signal.aborted || parts.stop) stop(parts.stop?.force ?? true);
-    loop.wake();
-    await loop.ended;
-    log.info('stopped');
-    return journal.state;
-  } catch (error) {
-    log.error({ err: error }, messageOf(error));
-    throw error;
-  } finally {
-    for (const close of closers.reverse()) await close();
-    journal.close();
-    hangUp();
+    const parts = { repo, journal, teams, machine, queues, remote, inTurn };
+    const loop = new Loop({ ...parts, mode: this.options.mode, warn: this.notice });
+    const experiments = new Experiments(parts);
+    this.closers.push(
+      () => queues.close(),
+      () => experiments.close(),
+    );
+    const process = (data: unknown): Promise<void> => {
+      const job = Queued.parse(data);
+      return isExperiment(job) ? experiments.process(job) : loop.runner.process(job);
+    };
+    await Promise.all(ROLES.map((role) => queues.serve(role, process)));
+    return { queues, remote, loop, experiments };
   }
-}
 
-function oneAtATime(): <Value>(work: () => Promise<Value>) => Promise<Value> {
-  let last: Promise<unknown> = Promise.resolve();
-  return (work) => {
-    const result = last.then(work);
-    last = result.catch(() => {});
-    return result;
+  private async answer(request: Request, callerGone: AbortSignal): Promise<Answers[Request['op']]> {
+    const { journal, repo } = this;
+    if (request.op === 'state') {
+      const remote = await this.engine?.remote?.view();
+      return { state: stored(journal.state), bytes: journal.bytes, remote };
+    }
+    if (request.op === 'command') {
+      const done = this.inTurn(() => execute({ repo, journal }, request.command, request.root));
+      return done.finally(() => this.engine?.loop.wake());
+    }
+    const engine = await this.starting;
+    if (!engine) throw new Error('The daemon is not ready.');
+    if (request.op === 'slots') return engine.experiments.slots();
+    if (request.op === 'experiment') return engine.experiments.run(request.job, callerGone);
+    // A step that waits for a worker would never finish.
+    engine.loop.stop(request.force || engine.remote?.isWaiting === true);
+    return null;
+  }
+
+  private readonly notice = (message: string): void => {
+    this.log.info(message);
+    this.options.onNotice?.(message);
   };
 }

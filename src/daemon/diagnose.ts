@@ -11,6 +11,7 @@ import { Repository } from '../git/repository.ts';
 import { findProgram } from '../process/exec.ts';
 import { whyNoSandbox } from '../process/sandbox.ts';
 import { probeQueue } from '../queue/probe.ts';
+import { queueUrl } from '../queue/url.ts';
 import { loadTeam } from '../team/load.ts';
 import { gateChecks } from '../verify/check.ts';
 import { CheckRun } from '../verify/check-run.ts';
@@ -39,7 +40,7 @@ export async function* diagnose(project: Project, quick: boolean): AsyncGenerato
     const target = await findTarget(repo, state, team);
     yield* diagnoseGit(repo, target.branch);
     for (const message of warnings) yield { name: 'team', level: 'warn', message };
-    const queue = await probeQueue(team.queue.url);
+    const queue = await probeQueue(queueUrl(team));
     yield { name: 'queue', level: queue.ok ? 'ok' : 'fail', message: queue.description };
     for (const agent of team.agents) yield await diagnoseAgent(agent, team, project.root);
     for (const message of spendingNotices(team)) yield { name: 'spend', level: 'warn', message };

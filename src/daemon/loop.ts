@@ -1,25 +1,22 @@
 import { CtxdError } from '../core/errors.ts';
 import { type Delivery, judge } from '../core/judge.ts';
 import { schedule } from '../core/schedule.ts';
-import type { Queues } from '../queue/queues.ts';
 import { endSession } from '../workspace/session.ts';
 import type { Desk } from './desk.ts';
-import type { Machine } from './machine.ts';
+import type { InTurn } from './one-at-a-time.ts';
 import { PauseWatch } from './pause-watch.ts';
-import { Runner } from './runner.ts';
+import { Runner, type RunnerParts } from './runner.ts';
 import { noticeTarget } from './target.ts';
 import type { TeamSource } from './team-source.ts';
 
-/** `start` runs until stopped and `run` until nothing more can be done. `errands` also takes no features. */
-export type Mode = 'start' | 'run' | 'errands';
+/** `start` and `lab` run until stopped, the others until nothing more can be done. Only `start` and `run` take features. */
+export type Mode = 'start' | 'run' | 'errands' | 'lab';
 
-export interface LoopParts extends Desk {
+export interface LoopParts extends Desk, RunnerParts {
   mode: Mode;
   teams: TeamSource;
-  machine: Machine;
-  queues: Queues;
-  /** Runs one piece of work at a time, so that commands and ticks never interleave. */
-  inTurn<Value>(work: () => Promise<Value>): Promise<Value>;
+  /** So that commands and ticks never interleave. */
+  inTurn: InTurn;
   warn(message: string): void;
 }
 
@@ -42,7 +39,7 @@ export class Loop {
 
   constructor(private readonly parts: LoopParts) {
     this.pauseWatch = new PauseWatch(parts.repo);
-    this.runner = new Runner(parts.repo, parts.machine, parts.queues, (delivery) => {
+    this.runner = new Runner(parts, (delivery) => {
       this.delivery = delivery;
       this.wake();
     });
@@ -84,7 +81,11 @@ export class Loop {
 
     journal.append(await noticeTarget(repo, journal.state, team));
     if (await this.pauseWatch.isOver(journal.state, team)) journal.append([{ type: 'resumed' }]);
-    const events = schedule(journal.state, { team, now: new Date(), takesFeatures: mode !== 'errands' });
+    const events = schedule(journal.state, {
+      team,
+      now: new Date(),
+      takesFeatures: mode === 'start' || mode === 'run',
+    });
     journal.append(events);
     this.failedTicks = 0;
     if (journal.state.job) await this.runner.begin(journal.state.job, journal.state, team);

@@ -1,16 +1,24 @@
 import { CtxdError } from '../core/errors.ts';
+import type { ExperimentJob } from '../core/experiment.ts';
 import type { Job } from '../core/job.ts';
 import type { Delivery } from '../core/judge.ts';
 import type { Work } from '../core/outcome.ts';
 import { Redactor } from '../core/redact.ts';
+import type { ExperimentReport } from '../core/remote.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
 import type { Repository } from '../git/repository.ts';
+import { runExperiment } from '../insight/experiment.ts';
 import { JobLog } from '../journal/job-log.ts';
 import { whyNoSandbox } from '../process/sandbox.ts';
+import { Stop } from '../workspace/ask.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { salvage } from '../workspace/session.ts';
 import { Workspace } from '../workspace/workspace.ts';
-import { runRole } from './roles.ts';
+import { runRole, troubleFrom } from './roles.ts';
+import { playTrial } from './trial.ts';
+
+/** What a job runs under. Without a `log`, it writes one here. */
+export type Terms = Pick<JobContext, 'team' | 'hiddenPaths' | 'signal'> & Partial<Pick<JobContext, 'log'>>;
 
 /** This machine's means of running jobs: the two clones and the sandbox. */
 export class Machine {
@@ -34,19 +42,53 @@ export class Machine {
     );
   }
 
-  async run(job: Job, team: Team, hiddenPaths: string[], signal: AbortSignal): Promise<Delivery> {
-    const { repo, work, check } = this;
-    const { project } = repo;
-    const sandboxed = (await this.whyUnsandboxed(team)) === null;
-    const redactor = new Redactor(process.env, team);
-    const log = new JobLog(project, job.id, redactor);
-    const context: JobContext = { project, repo, team, work, check, sandboxed, hiddenPaths, signal, log, runs: [] };
-    const outcome = await runRole(job, context).finally(() => log.close());
-    const salvaged = outcome.type === 'trouble' ? await this.salvage(job.id, team) : null;
-    return { jobId: job.id, ...redactor.prose({ outcome, runs: context.runs }), salvaged };
+  run(job: Job, terms: Terms): Promise<Omit<Delivery, 'jobId'>> {
+    return this.inContext(job.id, terms, async (context) => {
+      const outcome = await runRole(job, context);
+      // If saving fails too, as on a full disk, the loop tries again before it records the result.
+      const salvaged =
+        outcome.type === 'trouble' ? await this.salvage(job.id, terms.team).catch(() => undefined) : null;
+      return { outcome, salvaged };
+    });
+  }
+
+  experiment(job: ExperimentJob, terms: Terms): Promise<ExperimentReport> {
+    return this.inContext(job.id, terms, async (context) => {
+      try {
+        return { result: await runExperiment(job, context, playTrial) };
+      } catch (error) {
+        const outcome = error instanceof Stop ? error.outcome : troubleFrom(error);
+        const message = 'message' in outcome && !terms.signal.aborted ? outcome.message : 'Interrupted.';
+        return { trouble: message.replace('`ctxd resume`', 'the command again') };
+      }
+    });
   }
 
   salvage(jobId: string, team: Team): Promise<Work | null> {
     return salvage(jobId, { project: this.repo.project, repo: this.repo, team, work: this.work });
+  }
+
+  /** Adds the agents' runs to what the work returns, and takes the secrets out of all of it. */
+  private async inContext<Result>(
+    jobId: string,
+    terms: Terms,
+    work: (context: JobContext) => Promise<Result>,
+  ): Promise<Result & Pick<JobContext, 'runs'>> {
+    const { repo, check } = this;
+    const sandboxed = (await this.whyUnsandboxed(terms.team)) === null;
+    const redactor = new Redactor(process.env, terms.team);
+    const ownLog = new JobLog(repo.project, jobId, redactor);
+    const context: JobContext = {
+      log: ownLog,
+      ...terms,
+      project: repo.project,
+      repo,
+      work: this.work,
+      check,
+      sandboxed,
+      runs: [],
+    };
+    const result = await work(context).finally(() => ownLog.close());
+    return redactor.prose({ ...result, runs: context.runs });
   }
 }

@@ -1,7 +1,7 @@
 import { apply } from '../core/apply.ts';
 import type { Entry } from '../core/events.ts';
 import { restored } from '../core/state.ts';
-import type { DaemonView } from '../core/view.ts';
+import type { DaemonView, RemoteView } from '../core/view.ts';
 import type { Project } from '../files/project.ts';
 import type { Loaded } from '../journal/format.ts';
 import { followJournal } from '../journal/read.ts';
@@ -11,6 +11,7 @@ import { connect } from './connection.ts';
 
 export interface Observation extends Loaded {
   daemon: DaemonView;
+  remote?: RemoteView;
 }
 
 const PATIENCE_MS = 2000;
@@ -23,7 +24,7 @@ export async function observe(project: Project): Promise<Observation> {
   connection?.close();
   if (connection && answer) {
     const daemon = { running: true, pid: connection.pid, backend: connection.backend } as const;
-    return { state: restored(answer.state), bytes: answer.bytes, daemon };
+    return { state: restored(answer.state), bytes: answer.bytes, daemon, remote: answer.remote };
   }
   // Its socket took the connection, so it is there, only too busy to answer.
   const pid = patience.aborted ? readAddress(project)?.pid : undefined;

@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import { Command } from '../core/command.ts';
+import { ExperimentJob } from '../core/experiment.ts';
+import type { ExperimentReport } from '../core/remote.ts';
 import type { StoredState } from '../core/state.ts';
+import type { RemoteView } from '../core/view.ts';
 
 /**
  * The control socket carries one JSON value a line. The daemon greets, the client asks once, and the daemon answers. A
@@ -16,6 +19,9 @@ export const Request = z.discriminatedUnion('op', [
   /** `root` is the checkout that the command was typed in. */
   z.object({ op: z.literal('command'), command: Command, root: z.string() }),
   z.object({ op: z.literal('stop'), force: z.boolean() }),
+  z.object({ op: z.literal('slots') }),
+  /** Answered when the job ends. Hanging up withdraws it. */
+  z.object({ op: z.literal('experiment'), job: ExperimentJob }),
 ]);
 export type Request = z.infer<typeof Request>;
 
@@ -28,9 +34,11 @@ export interface Acknowledgement {
 }
 
 export interface Answers {
-  state: { state: StoredState; bytes: number };
+  state: { state: StoredState; bytes: number; remote?: RemoteView };
   command: Acknowledgement;
   stop: null;
+  slots: number;
+  experiment: ExperimentReport;
 }
 
 export type Response = { value: unknown } | { error: string; usage: boolean };

@@ -6,22 +6,24 @@ import type { Project } from '../files/project.ts';
 import type { Journal } from '../journal/journal.ts';
 import { processRow } from '../process/table.ts';
 import { endSession } from '../workspace/session.ts';
-import { type Address, writeAddress } from './address.ts';
+import { type Address, readAddress, writeAddress } from './address.ts';
 import { endLeftovers, predecessorOf } from './leftovers.ts';
 import type { Machine } from './machine.ts';
 
 /** Ends what the last daemon left running and takes over its clones. Only the holder of the lock may call it. */
-export async function clearAfter(last: Address | null, project: Project): Promise<void> {
-  const previous = predecessorOf(project, last);
+export async function takeOver(project: Project, notice: (message: string) => void): Promise<Address> {
+  const previous = predecessorOf(project, readAddress(project));
   if (previous) {
-    await endLeftovers(previous, () => {});
+    await endLeftovers(previous, notice);
     moveClones(previous.stateDir, project.stateDir);
     rmSync(join(project.stateDir, 'scratch'), { recursive: true, force: true });
     removeRefLocks(join(project.commonDir, 'refs', 'ctxd'));
   }
   // Before this daemon starts any process, since it too may die while it recovers.
   const startedAt = processRow(process.pid)?.startedAt ?? null;
-  writeAddress({ ...project, pid: process.pid, startedAt, socket: join(project.runtimeDir, 'control.sock') });
+  const address = { ...project, pid: process.pid, startedAt, socket: join(project.runtimeDir, 'control.sock') };
+  writeAddress(address);
+  return address;
 }
 
 /** Saves the files of the job that was running when the last daemon died. Its attempt is not spent. */

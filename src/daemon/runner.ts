@@ -1,44 +1,54 @@
 import { CtxdError, messageOf } from '../core/errors.ts';
-import { Job, ROLE_OF } from '../core/job.ts';
+import { type Job, ROLE_OF } from '../core/job.ts';
 import type { Delivery } from '../core/judge.ts';
-import type { Outcome } from '../core/outcome.ts';
+import type { JobResult, Outcome } from '../core/outcome.ts';
+import { answers, type SharedQueue } from '../core/remote.ts';
 import { activeFeature, type RunningJob, type State } from '../core/state.ts';
 import type { Team } from '../core/team.ts';
 import { type Landing, land } from '../git/landing.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Queues } from '../queue/queues.ts';
-import type { Machine } from './machine.ts';
+import type { Machine, Terms } from './machine.ts';
 import { prepareFeatureJob } from './prepare.ts';
 import { hiddenPins, prepareErrandJob } from './prepare-errand.ts';
+import type { Remote } from './remote.ts';
 import { troubleFrom } from './roles.ts';
+
+export interface RunnerParts {
+  repo: Repository;
+  machine: Machine;
+  queues: Queues;
+  remote: Remote | null;
+}
 
 interface Expected {
   job: Job;
-  team: Team;
-  hiddenPaths: string[];
+  terms: Terms;
   abort: AbortController;
   taken: boolean;
 }
 
 const QUEUE_RETRY_MS = 15_000;
 
-/** Takes the one job that the journal expects through the queue, and delivers its result exactly once. */
+/** Takes the one job that the journal expects through a queue, and delivers its result exactly once. */
 export class Runner {
   private expected: Expected | null = null;
 
   constructor(
-    private readonly repo: Repository,
-    private readonly machine: Machine,
-    private readonly queues: Queues,
+    private readonly parts: RunnerParts,
     private readonly deliver: (delivery: Delivery) => void,
   ) {}
 
   async begin(running: RunningJob, state: State, team: Team): Promise<void> {
-    const prepared = await this.prepare(running, state, team).catch(troubleFrom);
-    if ('type' in prepared) return this.deliver({ jobId: running.id, outcome: prepared, runs: [] });
-    const hiddenPaths = hiddenPins(state).map(({ path }) => path);
-    this.expected = { job: prepared, team, hiddenPaths, abort: new AbortController(), taken: false };
-    void this.enqueue();
+    const job = await this.prepare(running, state, team).catch(troubleFrom);
+    if ('type' in job) return this.deliver({ jobId: running.id, outcome: job, runs: [] });
+    const abort = new AbortController();
+    const terms = { team, hiddenPaths: hiddenPins(state).map(({ path }) => path), signal: abort.signal };
+    const expected = { job, terms, abort, taken: false };
+    this.expected = expected;
+    const { remote } = this.parts;
+    const role = ROLE_OF[job.task];
+    void (remote?.serves(role) ? this.send(remote, role, expected) : this.enqueue());
   }
 
   /** Also after the queue's server has lost its jobs. */
@@ -46,40 +56,55 @@ export class Runner {
     const { expected } = this;
     if (!expected || expected.taken) return;
     try {
-      await this.queues.add(ROLE_OF[expected.job.task], expected.job.id, expected.job);
+      await this.parts.queues.add(ROLE_OF[expected.job.task], expected.job.id, expected.job);
     } catch (error) {
-      const retryAt = new Date(Date.now() + QUEUE_RETRY_MS).toISOString();
-      if (!expected.taken)
-        this.finish(expected, { type: 'trouble', reason: 'setup', message: messageOf(error), retryAt });
+      if (!expected.taken) this.finish(expected, passingTrouble(messageOf(error)));
     }
   }
 
   /** What the four BullMQ workers do with a job. One that is not expected, or comes a second time, runs nothing. */
-  async process(data: unknown): Promise<void> {
-    const job = Job.parse(data);
+  async process(job: Job): Promise<void> {
     const { expected } = this;
     if (expected?.job.id !== job.id || expected.taken) return;
     expected.taken = true;
-    await this.machine.run(job, expected.team, expected.hiddenPaths, expected.abort.signal).then(
-      (delivery) => this.finish(expected, delivery.outcome, delivery),
-      (error) => this.finish(expected, troubleFrom(error)),
-    );
+    const result = await this.parts.machine
+      .run(job, expected.terms)
+      .catch((error) => ({ outcome: troubleFrom(error), runs: [] }));
+    this.finish(expected, result);
   }
 
   cancel(): void {
     const { expected } = this;
     expected?.abort.abort();
-    if (expected && !expected.taken) this.finish(expected, troubleFrom(new CtxdError('The job was cancelled.')));
+    if (expected && !expected.taken) this.finish(expected, passingTrouble('The job was cancelled.'));
   }
 
-  private finish(expected: Expected, outcome: Outcome, rest?: Delivery): void {
+  private async send(remote: Remote, role: SharedQueue, expected: Expected): Promise<void> {
+    const { job, terms } = expected;
+    expected.taken = true;
+    try {
+      const reply = await remote.run(role, { job, hiddenPaths: terms.hiddenPaths }, terms.team, terms.signal);
+      if (!reply) throw new CtxdError('The job was cancelled.');
+      const { worker, report } = reply;
+      if (!('outcome' in report) || !answers(job, report.outcome)) {
+        throw new CtxdError(`The worker ${worker} answered ${job.id} with a result for another commit. It is refused.`);
+      }
+      if (report.outcome.type === 'trouble')
+        report.outcome.message = `On the worker ${worker}: ${report.outcome.message}`;
+      this.finish(expected, report);
+    } catch (error) {
+      this.finish(expected, passingTrouble(messageOf(error)));
+    }
+  }
+
+  private finish(expected: Expected, result: Omit<Delivery, 'jobId'>): void {
     if (this.expected !== expected) return;
     this.expected = null;
-    this.deliver({ runs: [], ...rest, jobId: expected.job.id, outcome });
+    this.deliver({ ...result, jobId: expected.job.id });
   }
 
   private async prepare(job: RunningJob, state: State, team: Team): Promise<Job | Outcome> {
-    const sources = { repo: this.repo, state, team, job, tip: state.target?.commit ?? '' };
+    const sources = { repo: this.parts.repo, state, team, job, tip: state.target?.commit ?? '' };
     const errand = state.errands.find(({ id }) => id === job.errandId);
     if (errand) return prepareErrandJob(sources, errand);
     const feature = activeFeature(state);
@@ -87,8 +112,14 @@ export class Runner {
     if (feature.status.phase !== 'land') return prepareFeatureJob(sources, feature, feature.status.phase);
     const landing = landingOf(state);
     if (!landing) throw new CtxdError(`${feature.spec.id} has no verified change to land.`);
-    return land(this.repo, landing);
+    return land(this.parts.repo, landing);
   }
+}
+
+/** A queue or a network that fails now may well work in a moment. */
+function passingTrouble(message: string): JobResult {
+  const retryAt = new Date(Date.now() + QUEUE_RETRY_MS).toISOString();
+  return { outcome: { type: 'trouble', reason: 'setup', message, retryAt }, runs: [] };
 }
 
 /** The landing that the active feature waits for, if it does. */

@@ -21,6 +21,9 @@ export function loadTeam(root: string): LoadedTeam {
   const strangers = team.codeChangingAgents.filter((name) => !team.agents.some((agent) => agent.name === name));
   const warnings = [
     ...nearMisses(TeamFile, value),
+    ...(/^\w+:\/\/[^/]*:[^/]+@/.test(team.queue.url ?? '')
+      ? ['queue.url holds a password. Put it in CTXD_QUEUE_PASSWORD instead.']
+      : []),
     ...strangers.map((name) => `dispatch.codeChangingAgents names "${name}", which is not among the agents.`),
   ];
   return { team, warnings: warnings.map((warning) => `${TEAM_FILE}: ${warning}`) };

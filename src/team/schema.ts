@@ -86,6 +86,25 @@ const Limits = z.object({
   dayUsd: dollars.describe('Known spend since local midnight at which the daemon pauses.'),
 });
 
+const Queue = z.object({
+  url: text
+    .nullable()
+    .default(null)
+    .describe('A Redis or Valkey to use instead of a private one. `CTXD_QUEUE_URL` overrides it.'),
+  gitRemote: text
+    .nullable()
+    .default(null)
+    .describe('The remote that carries commits to workers. ctxd may then push `refs/ctxd/` to it.'),
+  remoteRoles: z
+    .array(choice(['verifier', 'critic']))
+    .default([])
+    .describe('The roles that only `ctxd worker` serves.'),
+  name: text
+    .nullable()
+    .default(null)
+    .describe("This repository's name on a shared server. Default: from the remote's URL."),
+});
+
 /** `.claude-team.json`. Every key is optional, and other tools' keys are ignored. */
 export const TeamFile = z.object({
   agents: z.array(Agent).default([]),
@@ -117,9 +136,7 @@ export const TeamFile = z.object({
     .default('.ctxd/features.jsonl')
     .describe('The feature list that lands with each feature. `null` writes none.'),
   commitSubject: text.default('{id}: {behavior}').describe("A landed commit's subject. It may use `{kind}` too."),
-  queue: z
-    .object({ url: text.nullable().default(null).describe('A Redis or Valkey to use instead of a private one.') })
-    .prefault({}),
+  queue: Queue.prefault({}),
   context: z
     .object({
       strategy: choice(['none', 'map', 'ranked', 'command'])

@@ -34,6 +34,9 @@ const TOOL_VARIABLES = (
 /** Set by an activated virtualenv or by `npm run`. They lead back to the user's checkout. */
 const LEADS_BACK = /^(VIRTUAL_ENV|INIT_CWD|OLDPWD|npm_(config_local_prefix|package_.*|lifecycle_.*|command))$/;
 
+/** Whoever can write to the shared queue can run code on its workers. */
+const QUEUE_SECRET = /^CTXD_QUEUE_(URL|PASSWORD)$/;
+
 export function enclosureOf(folder: string, confinement: Confinement, alsoReadable: string[] = []): Enclosure {
   const { project, sandboxed, signal } = confinement;
   const roots = checkoutsOf(project).map(({ root }) => root);
@@ -50,7 +53,9 @@ export function enclosureOf(folder: string, confinement: Confinement, alsoReadab
 /** The user's environment, less whatever would make a check load the user's checkout instead of the candidate. */
 function jobEnvironment(roots: string[]): Env {
   const inherited = withoutGitLocation(process.env);
-  const env = Object.fromEntries(Object.entries(inherited).filter(([name]) => !LEADS_BACK.test(name)));
+  const env = Object.fromEntries(
+    Object.entries(inherited).filter(([name]) => !LEADS_BACK.test(name) && !QUEUE_SECRET.test(name)),
+  );
   const banned = [...roots, inherited.VIRTUAL_ENV ?? []].flat();
   const leadsBack = (entry: string): boolean => banned.some((root) => `${entry}${sep}`.startsWith(root + sep));
   for (const name of ['PATH', 'PYTHONPATH', 'NODE_PATH']) {

@@ -13,8 +13,8 @@ export function register(program: Command): void {
   ])
     .option('--json', 'print one JSON value')
     .action(async ({ json }: { json?: boolean }) => {
-      const { state, daemon } = await observe(findProject());
-      const status = statusView(state, daemon);
+      const { state, daemon, remote } = await observe(findProject());
+      const status = statusView(state, daemon, remote);
       if (json) printJson(status);
       else print(statusText(status));
     });

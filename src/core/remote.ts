@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { ExperimentJob, ExperimentResult } from './experiment.ts';
+import { Job } from './job.ts';
+import { AgentRun, Outcome } from './outcome.ts';
+
+/** The roles that only read commits. The others would have to send commits back. */
+export const REMOTE_ROLES = ['verifier', 'critic'] as const;
+export type RemoteRole = (typeof REMOTE_ROLES)[number];
+/** `lab` carries the trials of `ab` and the calls of `measure`. */
+export type SharedQueue = RemoteRole | 'lab';
+
+/** Whatever travels through a queue. */
+export const Queued = z.union([Job, ExperimentJob]);
+
+/** What a worker on another machine is sent. */
+export const Parcel = z.object({
+  job: Queued,
+  /** The refs on the git remote that hold its commits. The second holds what no agent may see. */
+  refs: z.object({ open: z.string().nullable(), hidden: z.string().nullable() }),
+  hiddenPaths: z.array(z.string()),
+});
+export type Parcel = z.infer<typeof Parcel>;
+
+export const ExperimentReport = z.union([
+  z.object({ result: ExperimentResult, runs: z.array(AgentRun) }),
+  /** A rate limit, a login, the day's budget or a failed setup: there is no result. */
+  z.object({ trouble: z.string(), runs: z.array(AgentRun) }),
+]);
+export type ExperimentReport = z.infer<typeof ExperimentReport>;
+
+/** `objects` repeats what the worker worked on. */
+export const Reply = z.object({
+  worker: z.string(),
+  objects: z.array(z.string()),
+  report: z.union([z.object({ outcome: Outcome, runs: z.array(AgentRun) }), ExperimentReport]),
+});
+export type Reply = z.infer<typeof Reply>;
+
+export function isExperiment(job: Job | ExperimentJob): job is ExperimentJob {
+  return job.task === 'trial' || job.task === 'measure';
+}
+
+/** The commits and trees that a job reads. */
+export function objectsOf(job: Job | ExperimentJob): string[] {
+  if (isExperiment(job)) return job.commits;
+  switch (job.task) {
+    case 'prove':
+      return [job.target, job.tree];
+    case 'verify':
+      return [job.candidate.base, job.candidate.commit];
+    case 'recheck':
+      return [job.target, ...job.features.map(({ tree }) => tree)];
+    case 'review':
+      return [job.head, job.tree, job.base ?? job.head];
+    default:
+      return 'base' in job && 'tree' in job ? [job.base, job.tree] : [];
+  }
+}
+
+/** Whether an outcome is of the kind that the job asks for, and about its very commit. */
+export function answers(job: Job, outcome: Outcome): boolean {
+  switch (outcome.type) {
+    case 'trouble':
+      return true;
+    case 'proved':
+      return job.task === 'prove' && outcome.target === job.target;
+    case 'rechecked':
+      return job.task === 'recheck' && outcome.target === job.target;
+    case 'verified': {
+      if (job.task !== 'verify' || JSON.stringify(outcome.candidate) !== JSON.stringify(job.candidate)) return false;
+      const { command } = job.verifier;
+      const isGreen = outcome.checks.some(
+        (check) => check.stage === 'verifier' && check.command === command && check.exitCode === 0,
+      );
+      return isGreen || outcome.failure !== null;
+    }
+    default:
+      return job.task === 'review' && (outcome.type === 'reviewed' || outcome.type === 'unusable');
+  }
+}

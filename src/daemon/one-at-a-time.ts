@@ -1,0 +1,11 @@
+export type InTurn = <Value>(work: () => Promise<Value>) => Promise<Value>;
+
+/** Returns a function that runs each piece of work after the one before has settled. */
+export function oneAtATime(): InTurn {
+  let last: Promise<unknown> = Promise.resolve();
+  return (work) => {
+    const result = last.then(work);
+    last = result.catch(() => {});
+    return result;
+  };
+}

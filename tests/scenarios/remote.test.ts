@@ -1,0 +1,149 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Worker } from 'bullmq';
+import { Redis } from 'ioredis';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { findProgram } from '../../src/process/exec.ts';
+import { freePort, SERVER, sharedServer } from '../queue/support.ts';
+import { addRemote, startWorker } from '../support/remote.ts';
+import { answer, happened, noted, scenario, until } from '../support/scenario.ts';
+
+const PASSWORD = 'a pass/word#1';
+/** Notes which worker ran a command: each has a home of its own. */
+const WHERE = 'basename "$HOME" >> "$NOTES/where"';
+
+async function team(options = {}, queue = {}) {
+  const story = scenario(options);
+  const { port, url } = await sharedServer(PASSWORD);
+  story.env.CTXD_QUEUE_PASSWORD = PASSWORD;
+  addRemote(story, { url: `redis://127.0.0.1:${port}/2`, remoteRoles: ['verifier', 'critic'], ...queue });
+  return { story, url };
+}
+
+function worker(story, name: string, ...flags: string[]) {
+  const started = startWorker(story, name, flags);
+  onTestFinished(() => void started.child.kill('SIGKILL'));
+  return started;
+}
+
+describe.skipIf(!SERVER)('ctxd worker', () => {
+  test('serves the Verifier and the Critic, and only refs/ctxd/ is pushed', async () => {
+    const { story } = await team({
+      agents: {
+        critic: `${WHERE}; git cat-file --batch-all-objects --batch | grep -a SECRET >> "$NOTES/leak"; ${answer({ findings: [] })}`,
+      },
+    });
+    story.write({ 'tests/hidden.sh': `${WHERE}; echo from the worker; test -f F01.txt # SECRET\n` });
+    await story.add('F01', '--verify', 'sh tests/hidden.sh', '--hidden', 'tests/hidden.sh');
+    story.git('tag', '-a', 'v1', '-m', 'Not for pushing');
+    story.git('config', 'push.followTags', 'true');
+    const pushed = story.git('ls-remote', 'origin');
+    await story.ok('start', '-d');
+    await expect.poll(() => story.ok('status')).toContain('Waiting for a remote verifier');
+
+    const one = worker(story, 'one');
+    await story.ok('wait', 'F01');
+
+    expect(story.noted('where')).toEqual(['one', 'one', 'one']);
+    expect(story.noted('leak')).toEqual([]);
+    expect((await story.status()).workers).toEqual([{ name: 'one', roles: ['verifier', 'critic', 'lab'] }]);
+    const logs = await story.ok('logs', 'F01');
+    expect(logs).toContain('from the worker');
+    await story.ok('stop');
+    expect(story.git('ls-remote', 'origin')).toBe(pushed);
+    one.child.kill('SIGINT');
+    const { code, stderr } = await one.exited;
+    expect(code).toBe(0);
+    expect([stderr, logs, JSON.stringify(story.entries()), story.read('.git/ctxd/daemon.log')].join()).not.toMatch(
+      /pass(\/|%2F)word/,
+    );
+  });
+
+  test.each([
+    ['killed', 'SIGKILL'],
+    ['cut off', 'SIGSTOP'],
+  ])('the job of a worker that is %s runs elsewhere, and counts once', async (_how, signal) => {
+    const { story } = await team({}, { remoteRoles: ['verifier'] });
+    await story.add(
+      'F01',
+      '--verify',
+      `test -f F01.txt || exit 1; ${WHERE}; [ "$(basename "$HOME")" = two ] || { ${until('go')}; exit 1; }`,
+    );
+    const one = worker(story, 'one', '--lock', '2');
+    await story.ok('start', '-d');
+    await noted(story, 'where');
+
+    one.child.kill(signal);
+    worker(story, 'two', '--lock', '2');
+    await happened(story, { type: 'feature_passed' });
+    story.release('go');
+    one.child.kill('SIGCONT');
+    if (signal === 'SIGSTOP') await expect.poll(() => one.output.stderr).toMatch(/verify (was withdrawn|is done)/);
+
+    expect(story.noted('where')).toEqual(['one', 'two']);
+    expect(await story.show('F01')).toMatchObject({ state: 'passing', attempts: 1 });
+  });
+
+  test('blocking the feature ends its job on the worker', async () => {
+    const { story } = await team();
+    await story.add('F01', '--verify', `${WHERE}; ${until('never')}`);
+    const one = worker(story, 'one');
+    await story.ok('start', '-d');
+    await noted(story, 'where');
+
+    await story.ok('block', 'F01', '--reason', 'Not now');
+
+    await expect.poll(() => one.output.stderr).toContain('prove was withdrawn');
+  });
+
+  test('a result for another commit is refused', async () => {
+    const { story, url } = await team({}, { name: 'shelf' });
+    await story.add('F01');
+    const connection = new Redis(url, { maxRetriesPerRequest: null }).on('error', () => {});
+    const lie = async ({ data: { job } }) => {
+      const outcome = { type: 'proved', target: '0'.repeat(40), checks: [], onlyGate: false, pinsOnTarget: true };
+      return { worker: 'liar', objects: [job.target, job.tree], report: { outcome, runs: [] } };
+    };
+    const liar = new Worker('verifier', lie, { connection, prefix: 'ctxd:shared:shelf' }).on('error', () => {});
+    onTestFinished(() => liar.close(true).then(() => connection.disconnect()));
+
+    await story.ok('start', '-d');
+
+    await happened(story, { type: 'paused', message: expect.stringContaining('for another commit') });
+    expect(story.calls()).toEqual([]);
+  });
+
+  test.skipIf(!findProgram('openssl'))('two repositories share one server over TLS', async () => {
+    const stories = [scenario(), scenario()];
+    const folder = join(stories[0].base, 'tls');
+    mkdirSync(folder);
+    const subject = ['-subj', '/CN=127.0.0.1', '-addext', 'subjectAltName=IP:127.0.0.1'];
+    const key = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-keyout', 'key.pem'];
+    spawnSync('openssl', ['req', '-x509', ...key, '-out', 'cert.pem', ...subject], { cwd: folder });
+    const port = await freePort();
+    const tls = `--port 0 --bind 127.0.0.1 --tls-port ${port} --tls-cert-file cert.pem --tls-key-file key.pem --tls-auth-clients no`;
+    const server = spawn(SERVER, [...tls.split(' '), '--logfile', 'log', '--save', ''], {
+      cwd: folder,
+      stdio: 'ignore',
+    });
+    onTestFinished(() => void server.kill('SIGKILL'));
+    await expect.poll(() => readFileSync(join(folder, 'log'), 'utf8')).toContain('Ready to accept');
+
+    for (const [index, story] of stories.entries()) {
+      story.env.NODE_EXTRA_CA_CERTS = join(folder, 'cert.pem');
+      addRemote(story, { url: `rediss://127.0.0.1:${port}`, remoteRoles: ['verifier'] });
+      await story.add('F01', '--verify', `${WHERE}; test -f F01.txt`);
+      worker(story, `worker${index}`);
+    }
+    const runs = await Promise.all(stories.map((story) => story.run()));
+
+    expect(runs.map(({ code }) => code)).toEqual([0, 0]);
+    expect(stories.map((story) => story.noted('where').join())).toEqual(['worker0,worker0', 'worker1,worker1']);
+  });
+});
+
+test('a worker without a shared queue says what it needs', async () => {
+  const { code, stderr } = await scenario().ctxd('worker');
+  expect([code, stderr]).toEqual([2, expect.stringContaining('queue.url and queue.gitRemote')]);
+});
