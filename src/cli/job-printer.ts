@@ -1,16 +1,21 @@
 import type { Entry, EventOf } from '../core/events.ts';
+import { findingText } from '../core/findings.ts';
 import type { Activity } from '../core/job.ts';
-import { localTime } from '../core/narrate.ts';
-import { duration, oneLine, plain } from '../core/text.ts';
+import { localTime, narrate } from '../core/narrate.ts';
+import { oneLine, plain } from '../core/text.ts';
 import type { Project } from '../files/project.ts';
 import { logReader } from '../journal/activity.ts';
-import { jobLogPath, type LoggedActivity } from '../journal/job-log.ts';
+import { jobLogPath } from '../journal/job-log.ts';
 import { onChange } from '../journal/read.ts';
-import { print, printExactly } from './output.ts';
+import { activityText, GUTTER, outputText } from './activity-text.ts';
+import { printExactly } from './output.ts';
+import { paint } from './style.ts';
 
-/** Prints one job's log after another, and can keep up with the last as it grows. */
+type JobStart = Entry & EventOf<'job_started'>;
+
+/** Prints one job's log after another, each with how it ended, and can keep up with the last as it grows. */
 export class JobPrinter {
-  private current: { path: string; read(): string[] } | null = null;
+  private current: { jobId: string; read(): string[] } | null = null;
   private following = false;
   private stopWatching = (): void => {};
   private midLine = false;
@@ -18,63 +23,71 @@ export class JobPrinter {
   constructor(
     private readonly project: Project,
     private readonly kind: 'jsonl' | 'raw',
+    private readonly write: (text: string) => unknown = (text) => process.stdout.write(text),
   ) {}
 
-  show({ jobId, at, featureId, errandId, task, agent, attempt }: Entry & EventOf<'job_started'>): void {
-    this.catchUp();
-    this.current = {
-      path: jobLogPath(this.project, jobId, this.kind),
-      read: logReader(this.project, jobId, this.kind),
-    };
-    const title = [featureId ?? errandId, task, agent && `by ${agent}`, attempt && `(attempt ${attempt})`]
-      .filter(Boolean)
-      .join(' ');
-    if (this.kind === 'jsonl') this.line(`── ${localTime(at)}  ${title}`);
-    this.catchUp();
-    if (this.following) this.follow();
+  /** Takes the journal's entries in order. It prints the jobs whose start it is given, and ignores the rest. */
+  take(entry: Entry): void {
+    if (entry.type === 'job_started') this.begin(entry);
+    else if (entry.type === 'job_finished' || entry.type === 'job_abandoned') this.end(entry);
   }
 
   follow(): void {
     this.following = true;
     this.stopWatching();
-    if (this.current) this.stopWatching = onChange(this.current.path, () => this.catchUp());
+    if (!this.current) return;
+    this.stopWatching = onChange(jobLogPath(this.project, this.current.jobId, this.kind), () => this.catchUp());
   }
 
-  activityOf(jobId: string): LoggedActivity[] {
-    return logReader(this.project, jobId, 'jsonl')().map((line) => JSON.parse(line));
+  private begin(job: JobStart): void {
+    const gap = this.current ? '\n' : '';
+    this.current = { jobId: job.jobId, read: logReader(this.project, job.jobId, this.kind) };
+    if (this.kind === 'jsonl') this.line(`${gap}${paint.dim(`── ${localTime(job.at)}`)}  ${paint.bold(titleOf(job))}`);
+    this.catchUp();
+    if (this.following) this.follow();
+  }
+
+  private end(entry: Entry & EventOf<'job_finished' | 'job_abandoned'>): void {
+    if (entry.jobId !== this.current?.jobId) return;
+    this.catchUp();
+    const narration = narrate(entry);
+    if (this.kind === 'raw' || !narration) return;
+    this.line(paint.magenta(`= ${narration.text}`));
+    if (entry.type !== 'job_finished' || entry.outcome.type !== 'reviewed') return;
+    for (const finding of entry.outcome.findings) this.line(plain(findingText(finding)));
   }
 
   private catchUp(): void {
     for (const line of this.current?.read() ?? []) {
       if (this.kind === 'raw') printExactly(`${line}\n`);
-      else this.write(JSON.parse(line));
+      else this.show(JSON.parse(line));
     }
   }
 
-  private write(activity: Activity): void {
+  private show(activity: Activity): void {
     if (activity.type !== 'output') {
       this.line(activityText(activity));
       return;
     }
-    process.stdout.write(plain(activity.text));
-    this.midLine = !activity.text.endsWith('\n');
+    const text = outputText(activity.text);
+    if (text === '') return;
+    this.write((this.midLine ? '' : GUTTER) + text.replace(/\n(?!$)/g, `\n${GUTTER}`));
+    this.midLine = !text.endsWith('\n');
   }
 
   private line(text: string): void {
-    print(this.midLine ? `\n${text}` : text);
+    if (text === '') return;
+    this.write(`${this.midLine ? '\n' : ''}${text}\n`);
     this.midLine = false;
   }
 }
 
-export function activityText(activity: Activity): string {
-  switch (activity.type) {
-    case 'tool':
-      return `> ${activity.name} ${oneLine(activity.detail, 300)}`;
-    case 'check':
-      return `$ ${oneLine(activity.command, 300)}  [${activity.stage}]`;
-    case 'checked':
-      return `${activity.red === null ? 'green' : `red: ${activity.red}`} (${duration(activity.durationMs)})`;
-    default:
-      return activity.text.trimEnd();
-  }
+/** The entries to hand to a printer, where `wanted` picks the jobs. Landing prints nothing. */
+export function ofJobs(entries: Entry[], wanted: (job: JobStart) => boolean = () => true): Entry[] {
+  return entries.filter((entry) => entry.type !== 'job_started' || (entry.task !== 'land' && wanted(entry)));
+}
+
+function titleOf({ featureId, errandId, task, agent, attempt }: JobStart): string {
+  const words = [featureId ?? errandId, task, agent && `by ${oneLine(agent)}`, attempt && `(attempt ${attempt})`];
+  return words.filter(Boolean).join(' ');
 }

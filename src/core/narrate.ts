@@ -1,4 +1,4 @@
-import type { Event, EventOf, SkipReason } from './events.ts';
+import type { Event, EventOf, Pause, SkipReason } from './events.ts';
 import { findingLine } from './findings.ts';
 import type { AgentRun, CheckResult, Outcome } from './outcome.ts';
 import { count, duration, listed, oneLine, shortCommit, usd } from './text.ts';
@@ -34,6 +34,10 @@ export function costOf(runs: readonly AgentRun[]): string {
 export function costText(costUsd: number | null, complete: boolean): string {
   if (costUsd === null) return complete ? 'no cost' : 'cost unknown';
   return complete ? usd(costUsd) : `at least ${usd(costUsd)}`;
+}
+
+export function pauseTitle({ reason, until }: Pick<Pause, 'reason' | 'until'>): string {
+  return `Paused (${reason})${until ? ` until ${localTime(until)}` : ''}`;
 }
 
 function wordsFor(event: Event): [label: string, text: string] | null {

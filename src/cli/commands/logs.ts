@@ -1,13 +1,15 @@
 import { type Command, Option } from 'commander';
 import { ROLES, type Role } from '../../core/agent.ts';
-import type { Entry, EventOf } from '../../core/events.ts';
-import { featureNamed } from '../../core/ids.ts';
+import type { Entry, Step } from '../../core/events.ts';
+import { featureNamed, findFeature } from '../../core/ids.ts';
 import { ROLE_OF } from '../../core/job.ts';
+import type { State } from '../../core/state.ts';
 import { observe } from '../../daemon/observe.ts';
-import { findProject } from '../../files/project.ts';
+import { findProject, type Project } from '../../files/project.ts';
+import { logReader } from '../../journal/activity.ts';
 import { followJournal, readEntries } from '../../journal/read.ts';
 import { define } from '../define.ts';
-import { JobPrinter } from '../job-printer.ts';
+import { JobPrinter, ofJobs } from '../job-printer.ts';
 import { printJson, warn } from '../output.ts';
 
 interface Flags {
@@ -21,6 +23,7 @@ export function register(program: Command): void {
   define(program, 'logs [id]', "Show what a feature's agents and checks printed; by default the latest one's", [
     'ctxd logs F01',
     'ctxd logs -f',
+    'ctxd logs -f --role critic',
   ])
     .option('-f, --follow', 'keep printing as jobs run')
     .option('--raw', "print the agents' own streams")
@@ -32,35 +35,41 @@ export function register(program: Command): void {
 async function logs(id: string | undefined, { follow, raw, json, role }: Flags): Promise<void> {
   const project = findProject();
   const loaded = await observe(project);
-  const isErrand = id !== undefined && /^E\d+$/.test(id) && !loaded.state.features.has(id);
-  const wanted = id === undefined || isErrand ? id : featureNamed(loaded.state, id).spec.id;
-  const subject = (job: EventOf<'job_started'>): string | null => job.featureId ?? job.errandId;
-  const jobsIn = (entries: Entry[]) =>
-    entries
-      .filter((entry) => entry.type === 'job_started')
-      .filter(
-        (job) => job.task !== 'land' && (!role || ROLE_OF[job.task] === role) && (!wanted || subject(job) === wanted),
-      );
+  const subject = id === undefined ? undefined : subjectNamed(loaded.state, id);
+  const isWanted = (job: Step): boolean =>
+    job.task !== 'land' && (!role || ROLE_OF[job.task] === role) && (!subject || subjectOf(job) === subject);
 
-  const all = jobsIn(readEntries(project, loaded, isErrand ? undefined : wanted));
-  const latest = all.at(-1);
-  const jobs = all.filter((job) => latest && subject(job) === subject(latest));
+  const featureId = subject !== undefined && loaded.state.features.has(subject) ? subject : undefined;
+  const past = readEntries(project, loaded, featureId);
+  const latest = past.filter((entry) => entry.type === 'job_started').findLast(isWanted);
+  const shown = latest ? ofJobs(past, (job) => isWanted(job) && subjectOf(job) === subjectOf(latest)) : [];
+  if (json) return printJson(jobsAsData(project, shown));
+
   const printer = new JobPrinter(project, raw ? 'raw' : 'jsonl');
-  if (json)
-    return printJson(
-      jobs.map(({ jobId, task, agent, attempt }) => ({
-        jobId,
-        task,
-        agent,
-        attempt,
-        activity: printer.activityOf(jobId),
-      })),
-    );
-  for (const job of jobs) printer.show(job);
-  if (!latest) warn(follow ? `Waiting for ${role ? `the ${role}'s first` : 'a'} job.` : 'No job has run yet.');
+  for (const entry of shown) printer.take(entry);
+  if (!latest) warn(follow ? `Waiting for ${role ? `the ${role}'s first` : 'a'} job.` : 'No such job has run yet.');
   if (!follow) return;
   printer.follow();
   followJournal(project, loaded.bytes, (entries) => {
-    for (const job of jobsIn(entries)) printer.show(job);
+    for (const entry of ofJobs(entries, isWanted)) printer.take(entry);
   });
+}
+
+/** A feature's id, or that of an errand such as a dispatch. */
+function subjectNamed(state: State, id: string): string {
+  const isErrand = /^E\d+$/i.test(id) && Number(id.slice(1)) <= state.lastNumber.E && !findFeature(state, id);
+  return isErrand ? id.toUpperCase() : featureNamed(state, id).spec.id;
+}
+
+function subjectOf({ featureId, errandId }: Step): string | null {
+  return featureId ?? errandId;
+}
+
+function jobsAsData(project: Project, entries: Entry[]): unknown[] {
+  return entries
+    .filter((entry) => entry.type === 'job_started')
+    .map(({ jobId, task, agent, attempt }) => {
+      const activity = logReader(project, jobId, 'jsonl')().map((line) => JSON.parse(line));
+      return { jobId, task, agent, attempt, activity };
+    });
 }

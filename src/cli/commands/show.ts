@@ -6,7 +6,8 @@ import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
 import { detailOf } from '../detail.ts';
 import { detailText, suggestionText } from '../detail-text.ts';
-import { print, printJson } from '../output.ts';
+import { printJson } from '../output.ts';
+import { printHighlighted } from '../style.ts';
 
 export function register(program: Command): void {
   define(program, 'show <id>', "Show a feature's history, failures, findings and receipt", [
@@ -20,9 +21,9 @@ export function register(program: Command): void {
       const suggestion = findSuggestion(loaded.state, id);
       if (suggestion) {
         const { draft, ...rest } = suggestion;
-        return json ? printJson({ ...draft, ...rest }) : print(suggestionText(suggestion));
+        return json ? printJson({ ...draft, ...rest }) : printHighlighted(suggestionText(suggestion));
       }
       const detail = await detailOf(project, loaded, featureNamed(loaded.state, id));
-      return json ? printJson(detail) : print(detailText(detail));
+      return json ? printJson(detail) : printHighlighted(detailText(detail));
     });
 }

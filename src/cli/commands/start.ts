@@ -1,10 +1,13 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { CtxdError, messageOf, UsageError } from '../../core/errors.ts';
+import { observe } from '../../daemon/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { detach } from '../../process/detach.ts';
 import { define } from '../define.ts';
 import { print, warn } from '../output.ts';
+import { attach } from '../tmux/attach.ts';
+import { Tmux } from '../tmux/tmux.ts';
 
 /** What a detached daemon tells the command that started it. */
 const Started = z.union([
@@ -16,16 +19,26 @@ type Started = z.infer<typeof Started>;
 const DETACHED = 'CTXD_DETACHED';
 
 export function register(program: Command): void {
-  define(program, 'start', 'Run the daemon until it is stopped', ['ctxd start', 'ctxd start -d'])
+  define(program, 'start', 'Run the daemon until it is stopped', ['ctxd start', 'ctxd start -d', 'ctxd start --tmux'])
     .option('-d, --detach', 'run in the background, and return once it is ready')
-    .action(async (flags: { detach?: boolean }) => {
-      if (flags.detach) await startDetached();
+    .option('--tmux', 'run in the background, unless a daemon already does, then `ctxd attach`')
+    .action(async (flags: { detach?: boolean; tmux?: boolean }) => {
+      if (flags.tmux) await startWithTmux();
+      else if (flags.detach) await startDetached();
       else if (process.env[DETACHED]) await runDetached();
       else await (await import('../foreground.ts')).runInForeground(findProject(), 'start');
     });
 }
 
-export async function startDetached(): Promise<void> {
+async function startWithTmux(): Promise<void> {
+  const project = findProject();
+  // First, so that nothing is started where there is no tmux.
+  const tmux = new Tmux(project);
+  if (!(await observe(project)).daemon.running) await startDetached();
+  await attach(tmux);
+}
+
+async function startDetached(): Promise<void> {
   const project = findProject();
   const started = Started.safeParse(await detach(['start'], { ...process.env, [DETACHED]: '1' })).data;
   if (!started)

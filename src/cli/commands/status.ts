@@ -1,21 +1,38 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { statusView } from '../../core/view.ts';
 import { observe } from '../../daemon/observe.ts';
-import { findProject } from '../../files/project.ts';
+import { findProject, type Project } from '../../files/project.ts';
 import { define } from '../define.ts';
 import { print, printJson } from '../output.ts';
-import { statusText } from '../status-text.ts';
+import { shortText, statusText } from '../status-text.ts';
+import { printHighlighted } from '../style.ts';
 
 export function register(program: Command): void {
   define(program, 'status', 'Show what landed, what it cost and what waits for you', [
     'ctxd status',
+    'ctxd status --short',
     'ctxd status --json',
   ])
     .option('--json', 'print one JSON value')
-    .action(async ({ json }: { json?: boolean }) => {
+    .addOption(new Option('--short', 'one line for a prompt; nothing where ctxd is not in use').conflicts('json'))
+    .action(async ({ json, short }: { json?: boolean; short?: boolean }) => {
+      if (short) return printShort();
       const { state, daemon, remote } = await observe(findProject());
       const status = statusView(state, daemon, remote);
       if (json) printJson(status);
-      else print(statusText(status));
+      else printHighlighted(statusText(status, state));
     });
+}
+
+async function printShort(): Promise<void> {
+  let project: Project;
+  try {
+    project = findProject();
+  } catch {
+    // A prompt runs this in every folder, even in one that has been deleted.
+    return;
+  }
+  const { state, daemon } = await observe(project);
+  const line = shortText(statusView(state, daemon));
+  if (line) print(line);
 }

@@ -1,0 +1,74 @@
+import type { Command } from '../../core/command.ts';
+import type { Item } from './items.ts';
+import type { Key } from './layout.ts';
+
+/** A change that a key asks for. It names its feature and waits for Enter, since rows move while a person types. */
+export interface Action {
+  question: string;
+  /** Null where the answer means "never mind". */
+  command(answer: string): Command | null;
+  done: string;
+}
+
+interface Binding {
+  key: Key;
+  appliesTo(item: Item): boolean;
+  action(item: Item): Action;
+}
+
+const takesNotes = ({ feature }: Item): boolean => feature !== null && feature.state !== 'passing';
+const awaitsWord = ({ feature }: Item): boolean => feature === null || feature.blocked?.reason === 'needs_approval';
+const takesWord = (item: Item): boolean => awaitsWord(item) || item.feature?.commit !== null;
+
+const BINDINGS: Binding[] = [
+  { key: ['a', 'approve'], appliesTo: takesWord, action: (item) => verdict('approve', item) },
+  {
+    key: ['r', 'retry'],
+    appliesTo: ({ feature }) => Boolean(feature?.blocked) && feature?.blocked?.reason !== 'dependency',
+    action: ({ id }) => ({
+      question: `Retry ${id}, with a note if you like`,
+      command: (note) => ({ op: 'retry', id, note: note || undefined }),
+      done: `${id} is queued again.`,
+    }),
+  },
+  { key: ['n', 'note'], appliesTo: takesNotes, action: ({ id }) => note(id, false) },
+  {
+    key: ['N', 'note now'],
+    appliesTo: ({ feature }) => feature?.phase === 'implement' || feature?.phase === 'specify',
+    action: ({ id }) => note(id, true),
+  },
+  { key: ['x', 'reject'], appliesTo: takesWord, action: (item) => verdict('reject', item) },
+];
+
+/** For the help line. */
+export function keysFor(item: Item | undefined): Key[] {
+  return BINDINGS.filter(({ appliesTo }) => item && appliesTo(item)).map(({ key }) => key);
+}
+
+/** The action, or why this key does nothing here. Null for a key that is none of these. */
+export function actionFor(pressed: string, item: Item): Action | string | null {
+  const binding = BINDINGS.find(({ key }) => key[0] === pressed);
+  if (!binding) return null;
+  if (binding.appliesTo(item)) return binding.action(item);
+  const { feature } = item;
+  const state = feature ? (feature.blocked?.reason ?? feature.phase ?? feature.state) : 'suggested';
+  return `"${binding.key[1]}" does not apply to ${item.id} (${state}).`;
+}
+
+function note(id: string, now: boolean): Action {
+  return {
+    question: now ? `Restart ${id} with the note` : `Note for ${id}`,
+    command: (text) => (text ? { op: 'note', id, note: text, now } : null),
+    done: now ? `${id} goes on with the note, and keeps its files.` : `The note is in every later prompt for ${id}.`,
+  };
+}
+
+function verdict(op: 'approve' | 'reject', item: Item): Action {
+  const { id, feature } = item;
+  const what = feature && awaitsWord(item) ? `the guarded edits of ${id}` : id;
+  return {
+    question: `${op === 'approve' ? 'Approve' : 'Reject'} ${what}? [Y/n]`,
+    command: (answer) => (/^(y|yes|)$/i.test(answer) ? { op, ids: [id] } : null),
+    done: `${op === 'approve' ? 'Approved' : 'Rejected'} ${what}.`,
+  };
+}

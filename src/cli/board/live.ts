@@ -1,0 +1,85 @@
+import { basename } from 'node:path';
+import type { Entry } from '../../core/events.ts';
+import { narrate } from '../../core/narrate.ts';
+import type { State } from '../../core/state.ts';
+import { type StatusView, statusView } from '../../core/view.ts';
+import { followState, type Observation, observe } from '../../daemon/observe.ts';
+import type { Project } from '../../files/project.ts';
+import { followActivity } from '../../journal/activity.ts';
+import { journalPath } from '../../journal/format.ts';
+import { linesOf } from '../../journal/lines.ts';
+import { Feed } from './feed.ts';
+import { followDaemon } from './presence.ts';
+
+/** Everything that the board shows. */
+export interface Live {
+  repository: string;
+  state: State;
+  status: StatusView;
+  /** The running job's activity. */
+  feed: Feed;
+  /** The latest entries that a person has a use for. */
+  recent: Entry[];
+}
+
+const ASK_REMOTE_MS = 3000;
+const RECENT_KEPT = 60;
+const RECENT_BYTES = 512 * 1024;
+
+/** Keeps the result up to date for as long as this process lives. `onChange` gets the journal's new entries, if any. */
+export function followLive(project: Project, observed: Observation, onChange: (entries: Entry[]) => void): Live {
+  const { state } = observed;
+  const live: Live = {
+    repository: basename(project.root),
+    state,
+    status: statusView(state, observed.daemon, observed.remote),
+    feed: new Feed(),
+    recent: worthTelling(lastEntries(project, observed.bytes)),
+  };
+
+  let followed: { jobId: string; stop(): void } | null = null;
+  const followJob = (): void => {
+    if (followed?.jobId === state.job?.id) return;
+    followed?.stop();
+    const feed = new Feed();
+    live.feed = feed;
+    followed = state.job && {
+      jobId: state.job.id,
+      stop: followActivity(project, state.job.id, (activity) => {
+        feed.add(activity);
+        onChange([]);
+      }),
+    };
+  };
+  followJob();
+
+  followState(project, observed, (entries) => {
+    live.status = statusView(state, live.status.daemon);
+    live.recent = worthTelling([...live.recent, ...entries]);
+    followJob();
+    onChange(entries);
+  });
+  void followDaemon(project, (daemon) => {
+    if (daemon.pid === live.status.daemon.pid) return;
+    live.status = { ...live.status, daemon };
+    onChange([]);
+  });
+  // Whether a job has found a remote worker is no journal entry either.
+  setInterval(async () => {
+    if (!live.status.daemon.running || !state.job || !(live.feed.isEmpty || live.status.waitingFor)) return;
+    const { remote } = await observe(project);
+    live.status = { ...live.status, waitingFor: remote?.waitingFor ?? null };
+  }, ASK_REMOTE_MS);
+  return live;
+}
+
+function worthTelling(entries: Entry[]): Entry[] {
+  return entries.filter((entry) => narrate(entry)).slice(-RECENT_KEPT);
+}
+
+/** Reads only the journal's end, however long it has grown. */
+function lastEntries(project: Project, bytes: number): Entry[] {
+  // The first line is the header, or the rest of a line that began earlier.
+  const [, ...lines] = linesOf(journalPath(project), Math.max(0, bytes - RECENT_BYTES));
+  return lines.filter(({ end }) => end <= bytes).map(({ text }) => JSON.parse(text));
+}

@@ -1,0 +1,83 @@
+import { visibleWidth } from '@mariozechner/pi-tui';
+import type { Errand } from '../../core/events.ts';
+import { Phase } from '../../core/feature.ts';
+import { ROLE_OF } from '../../core/job.ts';
+import { costText } from '../../core/narrate.ts';
+import { activeFeature, type Feature, type RunningJob, type State } from '../../core/state.ts';
+import { listed, oneLine } from '../../core/text.ts';
+import type { StatusView } from '../../core/view.ts';
+import { remoteText } from '../status-text.ts';
+import { paint, withCommands } from '../style.ts';
+import type { Live } from './live.ts';
+
+/** What is being worked on, by whom, since when and at what cost. The job's activity goes below these lines. */
+export function nowLines({ state, status }: Live, width: number, now: number): string[] {
+  const { job } = state;
+  const errand = state.errands.find(({ id }) => id === job?.errandId);
+  const feature = errand ? undefined : activeFeature(state);
+  const isTaken = status.daemon.running && !status.waitingFor;
+  const working = job && isTaken ? workerLine(job, now) : withCommands(idleLine(state, status));
+  if (errand) return [`${paint.bold(errand.id)}  ${oneLine(errandTitle(errand.errand), width)}`, working];
+  if (feature?.status.state !== 'active') return [working];
+
+  const { spec, costUsd, costComplete } = feature;
+  const sinceStart = status.daemon.running ? `${clock(feature.status.since, now)} in all, ` : '';
+  const soFar = paint.dim(`${sinceStart}${costText(costUsd, costComplete)} so far`);
+  const phases = phaseLine(feature, feature.status.phase);
+  const together = `${phases}   ${soFar}`;
+  return [
+    `${paint.bold(spec.id)}  ${oneLine(spec.behavior, width)}`,
+    ...(visibleWidth(together) <= width ? [together] : [phases, soFar]),
+    working,
+  ];
+}
+
+function workerLine({ task, agent, attempt, since, cancelled }: RunningJob, now: number): string {
+  const role = task === 'land' ? 'daemon' : ROLE_OF[task];
+  const name = paint.bold(role.charAt(0).toUpperCase() + role.slice(1));
+  const facts = [
+    agent === null || agent === role ? name : `${name} (${oneLine(agent)})`,
+    attempt && `attempt ${attempt}`,
+    clock(since, now),
+    cancelled && 'being interrupted',
+  ];
+  return facts.filter(Boolean).join(', ');
+}
+
+function idleLine(state: State, status: StatusView): string {
+  if (!status.daemon.running) return 'No daemon is running. Start one with `ctxd start -d`.';
+  if (status.waitingFor) return remoteText(status);
+  if (state.pause) return 'No step starts while the daemon is paused.';
+  if (status.counts.active + status.counts.not_started > 0) return 'Between steps.';
+  return 'Nothing to do. Queue a feature with `ctxd add "..."`.';
+}
+
+/** Brackets mark the phase even without colour. A feature that brought its verifier has no `specify`. */
+function phaseLine({ spec }: Feature, current: Phase): string {
+  return Phase.options
+    .filter((phase) => phase !== 'specify' || spec.verification === null || current === 'specify')
+    .map((phase) => (phase === current ? paint.bold(paint.yellow(`[${phase}]`)) : paint.dim(phase)))
+    .join(paint.dim(' › '));
+}
+
+function errandTitle(errand: Errand): string {
+  switch (errand.task) {
+    case 'decompose':
+      return `Plan: ${errand.requirement}`;
+    case 'dispatch':
+      return `Dispatch: ${errand.instruction}`;
+    case 'review':
+      return `Review: ${errand.intent}`;
+    case 'recheck':
+      return `Verify ${listed(errand.featureIds)}`;
+  }
+}
+
+/** The time between two moments as a stopwatch shows it, so that a running figure keeps its width. */
+export function clock(from: string | number, to: string | number): string {
+  const seconds = Math.max(0, Math.floor((new Date(to).getTime() - new Date(from).getTime()) / 1000));
+  const twoDigits = (part: number): string => String(part % 60).padStart(2, '0');
+  const minutes = Math.floor(seconds / 60);
+  const start = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${twoDigits(minutes)}`;
+  return `${start}:${twoDigits(seconds)}`;
+}

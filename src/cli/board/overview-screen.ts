@@ -1,0 +1,108 @@
+import { pauseTitle } from '../../core/narrate.ts';
+import { count, oneLine } from '../../core/text.ts';
+import type { StatusView } from '../../core/view.ts';
+import { totalCost } from '../overview.ts';
+import { stepLine } from '../steps.ts';
+import { paint, withCommands } from '../style.ts';
+import { type Item, type Items, idColumnWidth, itemRow, whyItWaits } from './items.ts';
+import { clamp, filled, rule, type Size, spread, wrappedTo } from './layout.ts';
+import type { Live } from './live.ts';
+import { clock, nowLines } from './now.ts';
+
+export interface Overview {
+  live: Live;
+  items: Items;
+  selectedId: string | undefined;
+  filter: string;
+  now: number;
+}
+
+/** The list keeps this many rows while the other sections take their share. */
+const LEAST_LIST_ROWS = 3;
+const LEAST_RECENT_ROWS = 3;
+
+/** The board's first screen, from the top: what needs the user, what runs, every other feature, and what just happened. */
+export function overviewScreen(overview: Overview, { width, height }: Size): string[] {
+  const { live, items, now } = overview;
+  const top = [
+    headerLine(live, width),
+    ...pauseSection(live.status, now, { width, height: clamp(Math.floor(height / 8), 1, 5) }),
+    ...needsSection(overview, { width, height: Math.max(2, Math.floor(height / 4)) }),
+    rule('Now', '', width),
+    ...nowLines(live, width - 2, now).map(indent),
+  ];
+
+  // The feed's rows are set aside while there is work, so that the list does not jump with each line and each step.
+  const free = height - top.length - 1;
+  const isWorking =
+    live.status.daemon.running && (live.state.job !== null || (live.state.activeId && !live.state.pause));
+  const feedRows = isWorking ? clamp(Math.floor(free * 0.45), 0, free - LEAST_LIST_ROWS) : 0;
+  const feed = filled(live.feed.lines(feedRows).map(indent), feedRows);
+
+  const list = listSection(overview, { width, height: free - feedRows });
+  const recentRows = free - feedRows - Math.max(1, items.others.length) - 1;
+  const recent = recentRows < LEAST_RECENT_ROWS ? [] : recentSection(live, { width, height: recentRows });
+  return filled([...top, ...feed, ...list, ...recent], height);
+}
+
+function headerLine({ repository, status }: Live, width: number): string {
+  const { counts, features, targetBranch } = status;
+  const place = oneLine(targetBranch ? `${repository} → ${targetBranch}` : repository);
+  const progress = `${counts.passing}/${features.length} passing, ${totalCost(status)}`;
+  return spread(` ${paint.bold('ctxd')}  ${place}`, `${progress}  ${daemonMark(status)} `, width);
+}
+
+function daemonMark({ daemon, paused }: StatusView): string {
+  if (!daemon.running) return paint.red('○ stopped');
+  return paused ? paint.yellow('● paused') : paint.green('● running');
+}
+
+/** `height` is for the message; the title comes on top. So it is with the other sections. */
+function pauseSection({ paused }: StatusView, now: number, size: Size): string[] {
+  if (!paused) return [];
+  const left = paused.until ? `in ${clock(now, paused.until)}` : '';
+  const message = wrappedTo(indent(oneLine(paused.message, 1500)), size);
+  return [rule(paint.yellow(pauseTitle(paused)), left, size.width), ...message.map(withCommands)];
+}
+
+/** Below its row, the selected item says why it waits. While the cursor is elsewhere, the first does. */
+function needsSection({ items: { needing }, selectedId }: Overview, { width, height }: Size): string[] {
+  const explained = needing.find(({ id }) => id === selectedId) ?? needing[0];
+  if (!explained) return [];
+  const whyRows = Math.max(Math.floor(height / 2), Math.min(height - needing.length, 4));
+  const why = wrappedTo(indent(indent(whyItWaits(explained))), { width, height: whyRows }).map(withCommands);
+  const { shown, range } = windowOf(needing, selectedId, height - why.length);
+  const idWidth = idColumnWidth(needing, width);
+  const rows = shown.flatMap((item) => [
+    itemRow(item, item.id === selectedId, idWidth, width),
+    ...(item === explained ? why : []),
+  ]);
+  return [rule(paint.red(`Needs you (${needing.length})`), range, width), ...rows];
+}
+
+function listSection({ items, selectedId, filter }: Overview, { width, height }: Size): string[] {
+  const { shown, range } = windowOf(items.others, selectedId, height);
+  const idWidth = idColumnWidth(items.others, width);
+  const rows = shown.map((item) => itemRow(item, item.id === selectedId, idWidth, width));
+  const title = filter ? `${count(items.others.length, 'feature')} with "${oneLine(filter, 30)}"` : 'Features';
+  const none = indent(paint.dim(items.needing.length > 0 && !filter ? 'No others.' : 'None.'));
+  return [rule(title, range, width), ...(rows.length > 0 ? rows : [none])];
+}
+
+function recentSection({ recent }: Live, { width, height }: Size): string[] {
+  if (recent.length === 0) return [];
+  return [rule('Recent', '', width), ...recent.slice(-height).map((entry) => indent(stepLine(entry) ?? ''))];
+}
+
+/** The rows around the cursor, and which they are if some are out of sight. */
+function windowOf(items: Item[], selectedId: string | undefined, rows: number): { shown: Item[]; range: string } {
+  const height = Math.max(1, rows);
+  const cursor = items.findIndex(({ id }) => id === selectedId);
+  const first = clamp(cursor - Math.floor(height / 2), 0, items.length - height);
+  const shown = items.slice(first, first + height);
+  return { shown, range: shown.length < items.length ? `${first + 1}-${first + shown.length} of ${items.length}` : '' };
+}
+
+function indent(line: string): string {
+  return `  ${line}`;
+}
