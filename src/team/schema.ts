@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { AGENT_CLIS } from '../core/agent.ts';
 
 /** People type `"Claude"` and `"p1"`. */
-function choice<const Values extends readonly [string, ...string[]]>(values: Values) {
+export function choice<const Values extends readonly [string, ...string[]]>(values: Values) {
   const spelled = (value: string): string => values.find((each) => each.toLowerCase() === value.toLowerCase()) ?? value;
   return z.preprocess((value) => (typeof value === 'string' ? spelled(value.trim()) : value), z.enum(values));
 }
@@ -11,7 +11,7 @@ const text = z.string().min(1);
 const texts = z.array(text).default([]);
 const seconds = z.number().positive();
 const dollars = z.number().nonnegative().nullable().default(null);
-const insidePath = text.refine((path) => !/^\/|(^|\/)\.\.(\/|$)|^(\.\/?)+$|^\.git(\/|$)/.test(path), {
+export const insidePath = text.refine((path) => !/^\/|(^|\/)\.\.(\/|$)|^(\.\/?)+$|^\.git(\/|$)/.test(path), {
   error: 'expected a path inside the repository',
 });
 
