@@ -17,7 +17,7 @@ export function featureList(state: State, landing: Feature): string {
 
 /** The draft that would give this feature again. */
 export function draftFor(spec: Spec): Required<Draft> {
-  const { pins, ...rest } = spec;
+  const { pins, origin: _origin, ...rest } = spec;
   const paths = (hidden: boolean): string[] => pins.filter((pin) => pin.hidden === hidden).map(({ path }) => path);
   return { ...rest, pin: paths(false), hidden: paths(true) };
 }

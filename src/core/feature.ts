@@ -54,6 +54,22 @@ export const Draft = z.object({
 });
 export type Draft = z.infer<typeof Draft>;
 
+/** What an import remembers of an entry, to know it again and to tell the file's edits from a person's. */
+export const Origin = z.object({
+  /** The same for every feature of one task list, wherever its file moves. */
+  list: z.string(),
+  format: z.string(),
+  file: z.string().nullable(),
+  /** The entry's id in the file, which the feature may not have been able to keep. */
+  key: z.string().nullable(),
+  /** A digest of each field that the file gave, and of each note. */
+  fields: z.record(z.string(), z.string()),
+  notes: z.array(z.string()),
+  /** The pins that it named and the checkout did not have. */
+  lacking: z.object({ pin: z.array(z.string()), hidden: z.array(z.string()) }).optional(),
+});
+export type Origin = z.infer<typeof Origin>;
+
 /** A feature as it was asked for, apart from how far it has come. */
 export const Spec = z.object({
   id: z.string(),
@@ -73,6 +89,7 @@ export const Spec = z.object({
   claimedDone: z.boolean(),
   /** Where it was imported from, such as an issue's URL. */
   source: z.string().nullable(),
+  origin: Origin.optional(),
 });
 export type Spec = z.infer<typeof Spec>;
 

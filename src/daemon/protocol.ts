@@ -3,6 +3,7 @@ import { Command } from '../core/command.ts';
 import { ExperimentJob } from '../core/experiment.ts';
 import type { ExperimentReport } from '../core/remote.ts';
 import type { StoredState } from '../core/state.ts';
+import type { Imported } from '../core/task-list.ts';
 import type { RemoteView } from '../core/view.ts';
 
 /**
@@ -31,6 +32,8 @@ export interface Acknowledgement {
   warnings: string[];
   /** The journal's length just before the command. Whatever follows from it is written after. */
   from: number;
+  /** For an import: what became of each entry. */
+  imported?: Imported[];
 }
 
 export interface Answers {
