@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Errand } from './events.ts';
 import { Draft } from './feature.ts';
+import { TaskList } from './task-list.ts';
 
 const id = z.string();
 
@@ -21,6 +22,7 @@ export type Steering = z.infer<typeof Steering>;
 export const Command = z.discriminatedUnion('op', [
   ...Steering.options,
   z.object({ op: z.literal('add'), drafts: z.array(Draft) }),
+  z.object({ op: z.literal('import'), list: TaskList }),
   z.object({ op: z.literal('edit'), id, changes: Draft.partial() }),
   z.object({ op: z.literal('approve'), ids: z.array(id) }),
   z.object({ op: z.literal('errand'), errand: Errand }),

@@ -16,29 +16,36 @@ export function specsOf(state: State, drafts: readonly Draft[], team: Team): Spe
     assertFreeId(id, ids);
     ids.set(id.toLowerCase(), id);
   }
-  if (state.features.size + drafts.length > LIMITS.features) {
-    throw new UsageError(`A repository can hold ${LIMITS.features} features. Free some with \`ctxd remove ID\`.`);
-  }
+  assertRoomFor(state, drafts.length);
   const nextId = idGenerator(state, 'F', new Set(ids.keys()));
   return drafts.map((draft) => {
-    const id = draft.id ?? nextId();
-    return {
-      id,
-      behavior: draft.behavior.trim(),
-      verification: draft.verification ?? team.verify.command?.replaceAll('{id}', id) ?? null,
-      kind: draft.kind ?? 'create',
-      dependsOn: [...new Set(draft.dependsOn?.map((each) => ids.get(each.toLowerCase()) ?? each))],
-      priority: draft.priority ?? DEFAULT_PRIORITY,
-      pins: [],
-      expect: draft.expect ?? null,
-      allow: draft.allow ?? [],
-      scope: draft.scope ?? [],
-      agent: draft.agent ?? null,
-      notes: draft.notes ?? [],
-      claimedDone: draft.claimedDone ?? false,
-      source: draft.source ?? null,
-    };
+    const dependsOn = draft.dependsOn?.map((each) => ids.get(each.toLowerCase()) ?? each);
+    return specOf({ ...draft, id: draft.id ?? nextId(), dependsOn }, team);
   });
+}
+
+export function specOf(draft: Draft & { id: string }, team: Team): Spec {
+  return {
+    id: draft.id,
+    behavior: draft.behavior.trim(),
+    verification: draft.verification ?? team.verify.command?.replaceAll('{id}', draft.id) ?? null,
+    kind: draft.kind ?? 'create',
+    dependsOn: [...new Set(draft.dependsOn)],
+    priority: draft.priority ?? DEFAULT_PRIORITY,
+    pins: [],
+    expect: draft.expect ?? null,
+    allow: draft.allow ?? [],
+    scope: draft.scope ?? [],
+    agent: draft.agent ?? null,
+    notes: draft.notes ?? [],
+    claimedDone: draft.claimedDone ?? false,
+    source: draft.source ?? null,
+  };
+}
+
+export function assertRoomFor(state: State, added: number): void {
+  if (state.features.size + added <= LIMITS.features) return;
+  throw new UsageError(`A repository can hold ${LIMITS.features} features. Free some with \`ctxd remove ID\`.`);
 }
 
 /** Checks new or edited features, alone and together with those that are there. */
@@ -68,7 +75,10 @@ function assertFreeId(id: string, taken: Map<string, string>): void {
   throw new UsageError(`The id ${holder} is already taken. Choose another, or change it with \`ctxd edit ${holder}\`.`);
 }
 
-function problemWith({ behavior, notes, verification, expect, agent, allow, scope }: Spec, team: Team): string | null {
+export function problemWith(
+  { behavior, notes, verification, expect, agent, allow, scope }: Spec,
+  team: Team,
+): string | null {
   if (behavior === '')
     return 'The behaviour is empty. Say what should work, as in `ctxd add "GET /health returns 200"`.';
   if (Buffer.byteLength(behavior + notes.join('')) > LIMITS.behaviorBytes) {

@@ -17,13 +17,15 @@ export interface Desk {
   journal: Journal;
 }
 
+type Remarks = Pick<Acknowledgement, 'warnings' | 'imported'>;
+
 /** Carries out a command whole, or throws and changes nothing. The caller makes sure that only one runs at a time. */
 export async function execute({ repo, journal }: Desk, command: Command, root: string): Promise<Acknowledgement> {
   const from = journal.bytes;
-  const warnings: string[] = [];
-  const events = await eventsFor(command, { repo, journal }, root, warnings);
+  const remarks: Remarks = { warnings: [] };
+  const events = await eventsFor(command, { repo, journal }, root, remarks);
   journal.append(events);
-  return { ids: [...new Set(events.flatMap(subjectOf))], warnings, from };
+  return { ids: [...new Set(events.flatMap(subjectOf))], ...remarks, from };
 }
 
 export async function executeAlone(project: Project, lock: Lock, command: Command): Promise<Acknowledgement> {
@@ -37,12 +39,8 @@ export async function executeAlone(project: Project, lock: Lock, command: Comman
   }
 }
 
-async function eventsFor(
-  command: Command,
-  { repo, journal }: Desk,
-  root: string,
-  warnings: string[],
-): Promise<Event[]> {
+async function eventsFor(command: Command, { repo, journal }: Desk, root: string, remarks: Remarks): Promise<Event[]> {
+  const { warnings } = remarks;
   const { state } = journal;
   // Steering needs no team file, so that a broken one cannot keep anyone from pausing or blocking.
   const withIntake = async (decide: (intake: Intake) => Promise<Event[]>): Promise<Event[]> => {
@@ -55,6 +53,13 @@ async function eventsFor(
   switch (command.op) {
     case 'add':
       return withIntake((intake) => add(intake, command.drafts));
+    case 'import':
+      return withIntake(async (intake) => {
+        // Loaded late, so that `ctxd add` does not pay for it.
+        const { events, imported } = await (await import('./import.ts')).importList(intake, command.list);
+        remarks.imported = imported;
+        return events;
+      });
     case 'edit':
       return withIntake((intake) => edit(intake, command.id, command.changes));
     case 'approve':

@@ -65,7 +65,10 @@ export async function edit(intake: Intake, id: string, changes: Partial<Draft>):
     ...kept.filter(({ path }) => !fresh.some((pin) => pin.path === path)),
     ...fresh.map((pin) => ({ ...pin, hidden: pin.hidden || staysHidden(pin.path) })),
   ];
-  return [...interrupt(state, feature), { type: 'feature_edited', featureId: old.id, spec: { ...spec, pins } }];
+  // Whoever gives it another verifier no longer waits for the files that an import lacked.
+  const newVerifier = namesCommand || changes.pin !== undefined || changes.hidden !== undefined;
+  const origin = old.origin && newVerifier ? { ...old.origin, lacking: undefined } : old.origin;
+  return [...interrupt(state, feature), { type: 'feature_edited', featureId: old.id, spec: { ...spec, pins, origin } }];
 }
 
 export async function approve(intake: Intake, ids: readonly string[]): Promise<Event[]> {

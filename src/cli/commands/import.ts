@@ -1,0 +1,62 @@
+import { realpathSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { UsageError } from '../../core/errors.ts';
+import type { Imported, TaskList } from '../../core/task-list.ts';
+import { observe } from '../../daemon/observe.ts';
+import { submit } from '../../daemon/submit.ts';
+import { findProject, type Project } from '../../files/project.ts';
+import { readUserFile, readUserStdin } from '../../files/read.ts';
+import { wantedPins } from '../../import/pins.ts';
+import { importedBy, planImport } from '../../import/plan.ts';
+import { readTaskList } from '../../import/read.ts';
+import { importText } from '../../import/summary.ts';
+import { loadTeam } from '../../team/load.ts';
+import { define } from '../define.ts';
+import { print, printJson, warn } from '../output.ts';
+
+const FORMATS = `
+Formats, told apart by content:
+  ctxd's own (JSON, JSON lines, YAML or exported Markdown), feature_list.json,
+  Ralph's prd.json, Task Master's tasks.json, spec-kit's tasks.md, a Markdown
+  checklist, beads' issues.jsonl, and the JSON of \`gh issue list\``;
+
+export function register(program: Command): void {
+  define(program, 'import [file]', 'Queue the features of a task list, from a file or from stdin with -', [
+    'ctxd import feature_list.json --dry-run',
+    'ctxd import specs/001-login/tasks.md',
+    'gh issue list --label ready --json number,title,body,url,state | ctxd import -',
+  ])
+    .option('--dry-run', 'show what would be queued, with every command, and change nothing')
+    .option('--json', 'print one JSON value')
+    .addHelpText('after', FORMATS)
+    .action(importFile);
+}
+
+async function importFile(path: string | undefined, { dryRun = false, json = false }): Promise<void> {
+  if (path === undefined && process.stdin.isTTY) {
+    throw new UsageError('Name the task list, as in `ctxd import feature_list.json`, or pipe it in.');
+  }
+  const project = findProject();
+  const given = path === '-' ? undefined : path;
+  const text = given === undefined ? await readUserStdin() : readUserFile(given);
+  const { format, entries, leftOut = [], ...reading } = await readTaskList(text, given ?? 'Standard input');
+  // A pipe's name, as from `<(gh issue list)`, says nothing about which list it is.
+  const isPipe = given === undefined || /^\/(dev|proc)\//.test(given);
+  const file = isPipe ? null : relative(project.root, resolve(realpathSync('.'), given));
+  const list = { format, file, entries, leftOut };
+
+  const result = dryRun ? await rehearse(project, list) : await submit(project, { op: 'import', list });
+  const features = result.imported ?? [];
+  const warnings = [...(reading.warnings ?? []), ...result.warnings];
+  for (const warning of warnings) warn(`warning: ${warning}`);
+  if (json) printJson({ format, features, warnings });
+  else print(importText(list, features, dryRun));
+}
+
+async function rehearse(project: Project, list: TaskList): Promise<{ imported: Imported[]; warnings: string[] }> {
+  const { team, warnings } = loadTeam(project.root);
+  const steps = planImport((await observe(project)).state, list, team, warnings);
+  wantedPins(project.root, steps, warnings);
+  return { imported: steps.map(importedBy), warnings };
+}

@@ -1,0 +1,113 @@
+import { z } from 'zod';
+import { Draft } from '../../core/feature.ts';
+import { type Fields, shown, textOf } from '../fields.ts';
+import { EntryError, type Reading, warningAbout } from '../reading.ts';
+import {
+  DEPENDENCY_FIELDS,
+  DONE_FIELDS,
+  dependenciesOf,
+  priorityOf,
+  proseWarnings,
+  readEach,
+  STATUS_FIELDS,
+  verificationOf,
+} from '../vocabulary.ts';
+
+const BEHAVIORS = ['behavior', 'behaviour'];
+/** What `ctxd status --json` tells of a feature's progress, which an import does not believe. */
+const PROGRESS = ['phase', 'attempts', 'commit', 'costUsd', 'costComplete', 'approved', 'since', 'blocked', 'evidence'];
+const KNOWN = [
+  ...Object.keys(Draft.shape),
+  ...BEHAVIORS,
+  ...STATUS_FIELDS,
+  ...DONE_FIELDS,
+  ...DEPENDENCY_FIELDS,
+  ...PROGRESS,
+  'hiddenPins',
+];
+
+const Path = z.string().refine((path) => !/^\/|(^|\/)(\.\.|\.git)(\/|$)|^\.?$|\0/.test(path), {
+  error: 'a pin must be a path inside the repository',
+});
+const Settings = Draft.pick({ kind: true, expect: true, allow: true, scope: true, agent: true, source: true }).extend({
+  pin: z.array(Path).optional(),
+  hidden: z.array(Path).optional(),
+});
+
+export function isOwn(fields: Fields): boolean {
+  return fields.has(...BEHAVIORS);
+}
+
+/** ctxd's own format, as it writes it or as a person does. */
+export function readOwn(objects: readonly Fields[]): Reading {
+  const reading = readEach('ctxd', objects, draftOf);
+  const unnamed = new Map(objects.map((fields) => [fields.where, Number(fields.get('hiddenPins')) || undefined]));
+  const strangers = objects.flatMap((fields) => fields.namesBesides(KNOWN).map((name) => `${name} in ${fields.where}`));
+  return {
+    ...reading,
+    entries: reading.entries.map((entry) => ({ ...entry, unnamedPins: unnamed.get(entry.where) })),
+    warnings: [
+      ...reading.warnings,
+      ...proseWarnings(objects.filter((fields) => !isExported(fields))),
+      ...warningAbout(strangers, 'A field that ctxd does not know is kept as a note'),
+    ],
+  };
+}
+
+/** ctxd always writes both, and a verification that it wrote is a command however it looks. */
+function isExported(fields: Fields): boolean {
+  return fields.has('kind') && fields.has('state');
+}
+
+function draftOf(fields: Fields): Draft {
+  const behavior = fields.get(...BEHAVIORS) ?? fields.text('title', 'description') ?? '';
+  if (typeof behavior !== 'string')
+    throw new EntryError(fields.where, `behavior must be text, not ${shown(behavior)}.`);
+  const { verification, notes } = commandOf(fields);
+  const given = fields.list('notes');
+  const ownNotes = given.every((note) => typeof note === 'string') ? given : fields.notes('notes');
+  return {
+    ...settingsOf(fields),
+    id: fields.text('id'),
+    behavior,
+    verification,
+    dependsOn: fields.has(...DEPENDENCY_FIELDS) ? dependenciesOf(fields) : undefined,
+    priority: ownPriority(fields),
+    notes: [...ownNotes, ...notes, ...fields.notes(...fields.namesBesides(KNOWN))],
+  };
+}
+
+function commandOf(fields: Fields): { verification?: string; notes: string[] } {
+  const given = fields.get('verification');
+  // YAML reads the commands `true` and `false` as booleans.
+  const isCommand = typeof given === 'boolean' || (typeof given === 'string' && isExported(fields));
+  if (isCommand) return { verification: String(given), notes: [] };
+  if (typeof given !== 'number') return verificationOf(fields);
+  throw new EntryError(fields.where, `verification must be a command, not ${shown(given)}.`);
+}
+
+function ownPriority(fields: Fields): number | undefined {
+  const given = fields.get('priority');
+  const priority = typeof given === 'number' && Number.isFinite(given) ? given : priorityOf(fields);
+  if (given === undefined || priority !== undefined) return priority;
+  throw new EntryError(fields.where, `priority must be a number, not ${shown(given)}.`);
+}
+
+function settingsOf(fields: Fields): z.infer<typeof Settings> {
+  const list = (name: string): unknown => (fields.has(name) ? fields.list(name) : undefined);
+  const text = (name: string): unknown => fields.get(name) ?? (fields.has(name) ? null : undefined);
+  const given = {
+    kind: textOf(fields.get('kind'))?.toLowerCase(),
+    expect: text('expect'),
+    agent: text('agent'),
+    source: text('source'),
+    pin: list('pin'),
+    hidden: list('hidden'),
+    allow: list('allow'),
+    scope: list('scope'),
+  };
+  const { data, error } = Settings.safeParse(given, { reportInput: true });
+  if (data) return data;
+  const [issue] = error.issues;
+  throw new EntryError(fields.where, `${String(issue?.path[0])} is ${shown(issue?.input)}: ${issue?.message}.`);
+}

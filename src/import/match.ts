@@ -1,0 +1,136 @@
+import type { Draft } from '../core/feature.ts';
+import type { Feature, State } from '../core/state.ts';
+import type { ListEntry, TaskList } from '../core/task-list.ts';
+import type { EarlierList } from './earlier-list.ts';
+import { ALIKE, areAlike, likeness, wordsIn } from './likeness.ts';
+import { digest, hasStarted } from './merge.ts';
+
+/** Taking a new entry for an edit of started work would lose the entry, so that needs more in common. */
+const ALIKE_IF_STARTED = 0.8;
+/** How far from its place among the unmatched an edited entry is looked for. It keeps the search linear. */
+const REACH = 100;
+
+export type Matches = Map<ListEntry, Feature>;
+
+/** The feature that each entry already is. Each rule pairs off some of what the surer rules before it have left. */
+export function matchEntries(state: State, list: TaskList, earlier: EarlierList | undefined): Matches {
+  const matches: Matches = new Map();
+  const all = [...state.features.values()];
+  const known: Feature[] = earlier?.features ?? [];
+  const pair = (features: Feature[], ofFeature: KeyOf<Feature>, ofDraft: KeyOf<Draft>): void =>
+    pairByKey(matches, list.entries, features, ofFeature, ofDraft);
+  if (all.length === 0) return matches;
+
+  if (list.format === 'github') {
+    // Any two listings of a repository's issues may overlap, and only one may have been asked for the URLs.
+    pair(
+      all,
+      ({ spec }) => spec.source,
+      ({ source }) => source,
+    );
+    pair(
+      all,
+      ({ spec }) => spec.source,
+      ({ id }) => id?.replace('GH-', '#'),
+    );
+    pair(
+      all,
+      ({ spec }) => spec.source?.replace(/.*\/issues\//, '#'),
+      ({ source }) => source,
+    );
+    return matches;
+  }
+  const textOf = ({ spec }: Feature): string | undefined => spec.origin?.fields.behavior;
+  const notesOf = ({ spec }: Feature): string => `${spec.origin?.notes}`;
+  pair(
+    known,
+    (each) => `${each.spec.origin?.key}${textOf(each)}${notesOf(each)}`,
+    ({ id = null, behavior, notes = [] }) => `${id}${digest(behavior)}${notes.map(digest)}`,
+  );
+  pair(
+    known,
+    (each) => `${each.spec.origin?.key}${textOf(each)}`,
+    ({ id = null, behavior }) => `${id}${digest(behavior)}`,
+  );
+  // Before the ids, since putting an entry in may have renumbered those after it.
+  pair(known, textOf, ({ behavior }) => digest(behavior));
+  pair(
+    known,
+    ({ spec }) => spec.origin?.key,
+    ({ id }) => id,
+  );
+  if (list.format === 'ctxd') pairByOwnId(matches, list.entries, state);
+  pairByWords(matches, list.entries, known);
+  return matches;
+}
+
+type KeyOf<Item> = (item: Item) => string | null | undefined;
+
+function pairByKey(
+  matches: Matches,
+  entries: readonly ListEntry[],
+  features: readonly Feature[],
+  ofFeature: KeyOf<Feature>,
+  ofDraft: KeyOf<Draft>,
+): void {
+  const waiting = new Map<string, Feature[]>();
+  for (const feature of unmatched(matches, features).reverse()) {
+    const key = ofFeature(feature);
+    if (key && !waiting.get(key)?.push(feature)) waiting.set(key, [feature]);
+  }
+  if (waiting.size === 0) return;
+  for (const entry of entries) {
+    const feature = matches.has(entry) ? undefined : waiting.get(ofDraft(entry.draft) ?? '')?.pop();
+    if (feature) matches.set(entry, feature);
+  }
+}
+
+/** An export names features by their own ids. So may a stranger's list, which is why the id alone is not enough. */
+function pairByOwnId(matches: Matches, entries: readonly ListEntry[], { features }: State): void {
+  const free = new Set(unmatched(matches, [...features.values()]));
+  const namesakes = entries.flatMap((entry) => {
+    const feature = features.get(entry.draft.id ?? '');
+    return feature ? { entry, feature, same: feature.spec.behavior === entry.draft.behavior } : [];
+  });
+  const mostAreSame = namesakes.filter(({ same }) => same).length * 2 >= namesakes.length;
+  for (const { entry, feature, same } of namesakes) {
+    if (matches.has(entry) || !free.has(feature)) continue;
+    const { behavior, verification, origin } = feature.spec;
+    const signs = [
+      same || areAlike(behavior, entry.draft.behavior),
+      verification === (entry.draft.verification ?? null),
+    ];
+    const isEdit = mostAreSame ? signs.includes(true) : !origin && !signs.includes(false);
+    if (!same && !isEdit) continue;
+    matches.set(entry, feature);
+    free.delete(feature);
+  }
+}
+
+/** Reworded entries without ids, the likeliest pairs first. */
+function pairByWords(matches: Matches, entries: readonly ListEntry[], known: readonly Feature[]): void {
+  const features = unmatched(matches, known).map((feature) => ({ feature, words: wordsIn(feature.spec.behavior) }));
+  if (features.length === 0) return;
+  const pairs = entries
+    .filter((entry) => !matches.has(entry))
+    .flatMap((entry, place) => {
+      const words = wordsIn(entry.draft.behavior);
+      const start = Math.max(0, Math.min(place, features.length) - REACH);
+      return features
+        .slice(start, start + 2 * REACH)
+        .filter(({ feature }) => entry.draft.id === undefined || feature.spec.origin?.key === null)
+        .map(({ feature, words: before }) => ({ entry, feature, score: likeness(before, words) }))
+        .filter(({ feature, score }) => score >= (hasStarted(feature) ? ALIKE_IF_STARTED : ALIKE));
+    });
+  const taken = new Set<Feature>();
+  for (const { entry, feature } of pairs.sort((a, b) => b.score - a.score)) {
+    if (matches.has(entry) || taken.has(feature)) continue;
+    matches.set(entry, feature);
+    taken.add(feature);
+  }
+}
+
+export function unmatched(matches: Matches, features: readonly Feature[]): Feature[] {
+  const taken = new Set(matches.values());
+  return features.filter((feature) => !taken.has(feature));
+}

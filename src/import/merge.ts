@@ -1,0 +1,48 @@
+import { createHash } from 'node:crypto';
+import { Draft, type Origin, type Spec } from '../core/feature.ts';
+import { draftFor } from '../core/feature-list.ts';
+import type { Feature } from '../core/state.ts';
+
+const FIELDS = Draft.keyof().options.filter((name) => name !== 'id' && name !== 'notes');
+const DIGEST_LENGTH = 11;
+
+export function digest(value: unknown): string {
+  const text = JSON.stringify(value);
+  return text.length < DIGEST_LENGTH ? text : createHash('sha1').update(text).digest('base64').slice(0, DIGEST_LENGTH);
+}
+
+/** What is remembered of an entry. An empty field is the same as none. */
+export function digestsOf(draft: Draft): Pick<Origin, 'fields' | 'notes'> {
+  const fields: Origin['fields'] = {};
+  for (const name of FIELDS) {
+    const value = draft[name] ?? false;
+    if (value !== false && !(Array.isArray(value) && value.length === 0)) fields[name] = digest(value);
+  }
+  return { fields, notes: (draft.notes ?? []).map(digest) };
+}
+
+/**
+ * The feature with the entry's edits. Only what changed in the file since the last import counts, so that `ctxd edit`
+ * and `ctxd note` are not undone. With no last import to compare with, what the entry gives counts.
+ */
+export function merged(spec: Spec, entry: Draft, last: Origin | undefined): Draft {
+  const current = draftFor(spec);
+  const { fields } = digestsOf(entry);
+  const edited = FIELDS.filter((name) => (last ? fields[name] !== last.fields[name] : entry[name] !== undefined));
+  const edits = Object.fromEntries(edited.map((name) => [name, entry[name]]));
+  return { ...current, ...edits, notes: mergedNotes(current.notes, entry.notes ?? [], last) };
+}
+
+/** Whether an agent or a verifier has worked from the feature's words. */
+export function hasStarted({ status, attempts, commit, progress }: Feature): boolean {
+  const worked = attempts > 0 || commit !== null || progress.work !== undefined || progress.proof !== undefined;
+  return worked || status.state === 'active' || status.state === 'passing';
+}
+
+function mergedNotes(current: string[], given: string[], last: Origin | undefined): string[] {
+  // Notes after the file's last one were added since it was written.
+  if (!last) return given.every((note, index) => note === current[index]) ? current : given;
+  if (given.map(digest).join() === last.notes.join()) return current;
+  const fromFile = new Set([...last.notes, ...given.map(digest)]);
+  return [...given, ...current.filter((note) => !fromFile.has(digest(note)))];
+}

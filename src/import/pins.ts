@@ -1,0 +1,99 @@
+import { existsSync, lstatSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Pin } from '../core/feature.ts';
+import { LIMITS } from '../core/limits.ts';
+import type { Repository } from '../git/repository.ts';
+import { capturePins } from '../verify/capture.ts';
+import { missingVerifierFiles, verifierFilesNamedIn } from '../verify/named-files.ts';
+import type { Step } from './plan.ts';
+import { warningAbout } from './reading.ts';
+
+/** The verifier files of a step, by whether the checkout has them. */
+export interface Wanted {
+  step: Step;
+  /** The pins that stay as they were captured. */
+  kept: Pin[];
+  present: { pin: string[]; hidden: string[] };
+  lacking: { pin: string[]; hidden: string[] };
+  /** What it lacks, in words. A feature that lacks anything is blocked, since its verifier is not the one meant. */
+  shortfall: string[];
+}
+
+/** The steps that write something, with their pins. An entry whose pins have turned up since is one of them. */
+export function wantedPins(root: string, steps: readonly Step[], warnings: string[]): Wanted[] {
+  const exists = (path: string): boolean => existsSync(join(root, path));
+  for (const step of steps) {
+    const { pin = [], hidden = [] } = step.spec.origin?.lacking ?? {};
+    const isWaiting = step.before?.status.state === 'blocked' && step.change === 'unchanged';
+    if (isWaiting && [...pin, ...hidden].some(exists)) step.change = 'updated';
+  }
+  const all = steps
+    .filter(({ change }) => change === 'added' || change === 'updated')
+    .map((step) => sorted(root, step));
+  const unwritten = all
+    .filter(({ shortfall }) => shortfall.length === 0)
+    .flatMap(({ step: { spec }, kept }) =>
+      missingVerifierFiles(
+        spec.verification ?? '',
+        (path) => exists(path) || kept.some((pin) => pin.path === path),
+      ).map((path) => `${spec.id} names ${path}`),
+    );
+  warnings.push(
+    ...warningAbout(
+      all.flatMap(({ step, shortfall }) => (shortfall.length > 0 ? `${step.spec.id} lacks ${shortfall[0]}` : [])),
+      'Blocked, since a verifier file is not in this checkout; `ctxd status` has the next step',
+    ),
+    ...warningAbout(
+      unwritten,
+      'A test file does not exist, so if the Worker writes it you will be asked to approve it',
+    ),
+  );
+  return all;
+}
+
+function sorted(root: string, step: Step): Wanted {
+  const exists = (path: string): boolean => existsSync(join(root, path));
+  const isFile = (path: string): boolean => exists(path) && !lstatSync(join(root, path)).isDirectory();
+  const { draft, before, entry } = step;
+  const named = verifierFilesNamedIn(step.spec.verification ?? '');
+  const hidden = draft.hidden ?? [];
+  const given = draft.pin ?? [];
+  // The files of a command that has been replaced go with it.
+  const namedBefore = verifierFilesNamedIn(before?.spec.verification ?? '');
+  const pin = given.filter(
+    (path) => named.includes(path) || !namedBefore.includes(path) || entry.draft.pin?.includes(path),
+  );
+  const kept = (before?.spec.pins ?? []).filter((old) => (old.hidden ? hidden : [...pin, ...named]).includes(old.path));
+  const isNew = (path: string): boolean => !kept.some((old) => old.path === path);
+  const split = (there: boolean): Wanted['present'] => ({
+    pin: pin.filter((path) => isNew(path) && exists(path) === there),
+    hidden: hidden.filter((path) => isNew(path) && exists(path) === there),
+  });
+  const present = split(true);
+  present.pin.push(...named.filter((path) => isNew(path) && isFile(path) && !present.pin.includes(path)));
+  const lacking = split(false);
+  const unnamed = !before && entry.unnamedPins ? ['its hidden files'] : [];
+  return { step, kept, present, lacking, shortfall: [...lacking.pin, ...lacking.hidden, ...unnamed] };
+}
+
+/** Captures the plain files of all features together, since a git process for each would take most of an import's time. */
+export async function pinCapturer(
+  { repo, root, tip }: { repo: Repository; root: string; tip: string },
+  all: readonly Wanted[],
+): Promise<(wanted: Wanted) => Promise<Pin[]>> {
+  const pathsOf = ({ present }: Wanted): string[] => [...new Set([...present.pin, ...present.hidden])];
+  const isPlainFile = (path: string): boolean =>
+    lstatSync(join(root, path)).isFile() && realpathSync(join(root, path)) === `${root}/${path}`;
+  const files = [...new Set(all.flatMap(pathsOf))].filter(isPlainFile);
+  const captured = new Map<string, Pin>();
+  for (let start = 0; start < files.length; start += LIMITS.pins) {
+    const pins = await capturePins(repo, root, tip, { pin: files.slice(start, start + LIMITS.pins) });
+    for (const pin of pins) captured.set(pin.path, pin);
+  }
+  return async (wanted) => {
+    const paths = pathsOf(wanted);
+    const pins = paths.flatMap((path) => captured.get(path) ?? []);
+    if (pins.length < paths.length || pins.length > LIMITS.pins) return capturePins(repo, root, tip, wanted.present);
+    return pins.map((pin) => ({ ...pin, hidden: wanted.present.hidden.includes(pin.path) }));
+  };
+}

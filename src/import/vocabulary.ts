@@ -1,0 +1,105 @@
+import type { Draft } from '../core/feature.ts';
+import { type Fields, isRecord, plainName, textOf } from './fields.ts';
+import { EntryError, type Reading, warningAbout } from './reading.ts';
+
+export const STATUS_FIELDS = ['status', 'state'];
+export const DONE_FIELDS = ['passes', 'passing', 'passed', 'done', 'completed', 'claimedDone'];
+export const DEPENDENCY_FIELDS = ['dependsOn', 'dependencies', 'deps', 'blockedBy'];
+
+const DONE = [
+  'true',
+  'yes',
+  'pass',
+  'passed',
+  'passes',
+  'passing',
+  'done',
+  'complete',
+  'completed',
+  'closed',
+  'verified',
+];
+const DROPPED = ['cancelled', 'canceled', 'tombstone', 'deleted', 'wontfix', 'notplanned', 'duplicate'];
+const HELD = ['blocked', 'deferred', 'onhold'];
+const PRIORITIES = new Map(
+  Object.entries({ critical: 0, urgent: 0, highest: 0, high: 1, medium: 2, normal: 2, low: 3 }),
+);
+
+/** Makes an entry of each object, unless its status says that it was cancelled. */
+export function readEach(
+  format: Reading['format'],
+  objects: readonly Fields[],
+  draftOf: (fields: Fields) => Draft,
+  statusOf = (fields: Fields): string | undefined => fields.text(...STATUS_FIELDS),
+): Required<Reading> {
+  const entries: Reading['entries'] = [];
+  const leftOut: string[] = [];
+  const held: string[] = [];
+  for (const fields of objects) {
+    const status = plainName(statusOf(fields) ?? '');
+    const draft = draftOf(fields);
+    const name = draft.id ?? fields.where;
+    if (DROPPED.includes(status)) {
+      leftOut.push(name);
+      continue;
+    }
+    if (draft.behavior.trim() === '') {
+      throw new EntryError(fields.where, 'it does not say what to build. Give it a behavior, title or description.');
+    }
+    if (HELD.includes(status)) held.push(name);
+    const claimedDone = DONE.includes(status) || DONE.includes(plainName(String(fields.get(...DONE_FIELDS))));
+    entries.push({ where: fields.where, draft: { ...draft, claimedDone } });
+  }
+  const warnings = [
+    ...warningAbout(leftOut, 'Left out as cancelled or deleted'),
+    ...warningAbout(held, 'Blocked or deferred in the file, but queued here unless you `ctxd block` it'),
+  ];
+  return { format, entries, leftOut, warnings };
+}
+
+/** Lower goes first. A number stays as it is; `P1` and `high` are 1. */
+export function priorityOf(fields: Fields): number | undefined {
+  const word = fields.text('priority')?.toLowerCase() ?? '';
+  const number = /^p?(-?\d{1,15}(?:\.\d+)?)(?!\w)/.exec(word)?.[1];
+  return number === undefined ? PRIORITIES.get(word) : Number(number);
+}
+
+/** Ids, given as a list, as objects that have an id, or as text with commas. */
+export function dependenciesOf(fields: Fields): string[] {
+  const given = fields.get(...DEPENDENCY_FIELDS);
+  const items = typeof given === 'string' ? given.split(',') : fields.list(...DEPENDENCY_FIELDS);
+  return items.flatMap((item) => textOf(isRecord(item) ? item.id : item) ?? []);
+}
+
+/** A title alone is often too short to test, and a description alone hard to find in a list. */
+export function behaviorOf(title = '', description = ''): string {
+  if (description.startsWith(title)) return description;
+  return description === '' ? title : `${title}: ${description}`;
+}
+
+/** A capitalised word, as in "Open the page", or a letter that no program's name has. */
+const SENTENCE_START = /^(?:[A-Z][A-Za-z/]*[:,.]?(?:\s|$)|[^\s=]*[^\p{ASCII}])/u;
+/** An instruction to a person, a numbered step, or Markdown's quotes, whose content a shell would run. */
+const INSTRUCTION =
+  /^(?:(?:run|verify|check|ensure|confirm|visit|click|see|the|manual|manually)(?:[\s:]|$)|\d+[.)]\s|`|- )/;
+
+/** Some lists put a sentence where the command belongs. */
+export function readsAsProse(verification: string): boolean {
+  const start = verification.trim().slice(0, 100);
+  return SENTENCE_START.test(start) || INSTRUCTION.test(start);
+}
+
+/** The command of an entry, or else what it says about checking, as notes. */
+export function verificationOf(fields: Fields): { verification?: string; notes: string[] } {
+  const given = fields.get('verification');
+  const isCommand = typeof given === 'string' && given.trim() !== '' && !readsAsProse(given);
+  return isCommand ? { verification: given, notes: [] } : { notes: fields.notes('verification') };
+}
+
+export function proseWarnings(objects: readonly Fields[]): string[] {
+  const prose = objects.filter((fields) => readsAsProse(fields.text('verification') ?? ''));
+  return warningAbout(
+    prose.map((fields) => fields.text('id') ?? fields.where),
+    'The verification reads as prose, so it is a note and will not be run; `ctxd edit ID --verify CMD` sets a command',
+  );
+}
