@@ -13,6 +13,8 @@ const GROUPS: Record<string, string[]> = {
   'Finish:': ['pr', 'clean'],
 };
 
+export const COMMAND_NAMES = Object.values(GROUPS).flat();
+
 interface CommandFile {
   register(program: Command): void;
 }
@@ -22,7 +24,7 @@ export async function buildProgram(name?: string): Promise<Command> {
   const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
   const program = new Command('ctxd').description(description).version(version).exitOverride();
   program.showHelpAfterError('Add --help to see the usage.');
-  const known = Object.values(GROUPS).some((names) => name !== undefined && names.includes(name));
+  const known = name !== undefined && COMMAND_NAMES.includes(name);
   for (const [group, names] of Object.entries(GROUPS)) {
     program.commandsGroup(group);
     for (const each of names.filter((candidate) => !known || candidate === name)) {
