@@ -1,7 +1,7 @@
 import { costText, pauseTitle } from '../core/narrate.ts';
 import { spentToday } from '../core/spend.ts';
 import type { State } from '../core/state.ts';
-import { count, duration, oneLine, shortCommit, usd } from '../core/text.ts';
+import { count, duration, listed, oneLine, shortCommit, usd } from '../core/text.ts';
 import type { FeatureView, StatusView } from '../core/view.ts';
 import { indented } from './output.ts';
 import { type Groups, groupsOf, totalCost, whyBlocked } from './overview.ts';
@@ -14,6 +14,7 @@ export function statusText(status: StatusView, state: State): string {
     return paragraphs([
       'No features yet. Queue one with `ctxd add "..."`.',
       cost(state),
+      driftText(status.drift),
       remoteText(status),
       daemonText(status, state),
     ]);
@@ -79,14 +80,21 @@ function cost(state: State): string {
   return `Cost (\`ctxd stats\` has more)\n  ${usd(today)} reported since midnight, with plans, reviews and dispatches`;
 }
 
-function needsYou({ paused, suggestions }: StatusView, { needing, heldUp }: Groups): string {
+function needsYou({ paused, suggestions, drift }: StatusView, { needing, heldUp }: Groups): string {
   const why = (feature: FeatureView): string => `\n${indented(whyBlocked(feature), '     ')}`;
   const first = suggestions[0]?.id;
   return paragraphs([
     paused ? `${pauseTitle(paused)}\n${indented(paused.message)}` : '',
     section('Blocked', [...needing, ...heldUp], why),
     section(`Suggested (\`ctxd approve ${first}\` queues it, \`ctxd reject ${first}\` drops it)`, suggestions),
+    driftText(drift),
   ]);
+}
+
+function driftText(drift: StatusView['drift']): string {
+  if (!drift || (drift.severity === 'low' && drift.fixBranch === null)) return '';
+  const next = drift.fixBranch ? `\`ctxd pr --drift\` proposes the fix on ${drift.fixBranch}` : '`ctxd drift` has more';
+  return `Drift was ${drift.severity} at the last check (${next})\n  ${count(drift.issues, 'issue')} in ${listed(drift.files, 3)}`;
 }
 
 export function remoteText({ workers, waitingFor }: StatusView): string {

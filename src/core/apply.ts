@@ -55,6 +55,9 @@ function applyToProject(state: State, entry: Entry): void {
     case 'resumed':
       state.pause = null;
       break;
+    case 'drift_seen':
+      state.drift = entry.drift;
+      break;
     case 'agent_limited': {
       const { agent, until } = entry;
       state.limited = [...state.limited.filter((limit) => limit.agent !== agent), { agent, until }];

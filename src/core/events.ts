@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Drift } from './drift.ts';
 import { BlockReason, Phase, Spec, Suggestion } from './feature.ts';
 import { AgentRun, Failure, Outcome, PauseReason, Work } from './outcome.ts';
 
@@ -58,6 +59,8 @@ export const Event = z.discriminatedUnion('type', [
   event('paused', Pause.shape),
   event('resumed', {}),
   event('agent_limited', { agent: z.string(), until: z.string() }),
+  // Null when there is none. A message makes it news.
+  event('drift_seen', { drift: Drift.nullable(), message: z.string().nullable() }),
 
   event('feature_added', { featureId, spec: Spec }),
   event('feature_edited', { featureId, spec: Spec }),

@@ -46,6 +46,8 @@ function wordsFor(event: Event): [label: string, text: string] | null {
       return ['paused', `${event.reason}${event.until ? ` until ${localTime(event.until)}` : ''}: ${event.message}`];
     case 'resumed':
       return ['resumed', 'work goes on'];
+    case 'drift_seen':
+      return event.message === null ? null : ['drift', event.message];
     case 'agent_limited':
       return Date.parse(event.until) > 0 ? ['limit', `${event.agent} rests until ${localTime(event.until)}`] : null;
     case 'feature_added':

@@ -1,3 +1,4 @@
+import type { Drift } from './drift.ts';
 import type { Errand, Pause, Step } from './events.ts';
 import type { BlockReason, Phase, Spec, Suggestion } from './feature.ts';
 import type { Candidate, CheckResult, Edit, Failure, Finding, Green, Work } from './outcome.ts';
@@ -82,6 +83,7 @@ export interface State {
   errands: QueuedErrand[];
   suggestions: Suggestion[];
   pause: Pause | null;
+  drift: Drift | null;
   /** When each rate-limited agent may be tried again. */
   limited: { agent: string; until: string }[];
   /** Jobs in a row that ended in trouble. */
@@ -103,6 +105,7 @@ export function emptyState(): State {
     errands: [],
     suggestions: [],
     pause: null,
+    drift: null,
     limited: [],
     troubleStreak: 0,
     greens: [],

@@ -37,9 +37,13 @@ export interface Team {
   commitSubject: string;
   queue: { url: string | null; gitRemote: string | null; remoteRoles: ('verifier' | 'critic')[]; name: string | null };
   context: ContextSettings;
+  notify: { command: string | null; webhook: string | null };
+  drift: { enabled: boolean; agent: string | null };
 }
 
 export const TEAM_FILE = '.claude-team.json';
+/** Overrides `notify.webhook`, since the team file is usually committed and the URL is a secret. */
+export const WEBHOOK_VARIABLE = 'CTXD_NOTIFY_WEBHOOK';
 
 export function findAgent(team: Team, name: string): Agent | undefined {
   return team.agents.find((agent) => agent.name === name);

@@ -53,3 +53,7 @@ export function usd(amount: number): string {
 export function shortCommit(commit: string): string {
   return commit.slice(0, 8);
 }
+
+export function isWebUrl(text: string): boolean {
+  return URL.canParse(text) && /^https?:$/.test(new URL(text).protocol);
+}

@@ -1,3 +1,4 @@
+import type { Drift } from './drift.ts';
 import type { BlockReason, Phase } from './feature.ts';
 import type { Kind } from './kinds.ts';
 import { heldUp } from './order.ts';
@@ -40,13 +41,15 @@ export interface StatusView extends RemoteView {
   counts: Record<FeatureState, number>;
   features: FeatureView[];
   suggestions: { id: string; behavior: string; from: string | null }[];
+  /** As of the daemon's last check of the target. */
+  drift: (Pick<Drift, 'severity' | 'issues' | 'files'> & { fixBranch: string | null }) | null;
 }
 
 export function statusView(state: State, daemon: DaemonView, remote?: RemoteView): StatusView {
   const features = featureViews(state);
   const counts = { not_started: 0, active: 0, blocked: 0, passing: 0 };
   for (const feature of features) counts[feature.state]++;
-  const { pause } = state;
+  const { pause, drift } = state;
   return {
     daemon,
     paused: pause && { reason: pause.reason, message: pause.message, until: pause.until },
@@ -56,6 +59,9 @@ export function statusView(state: State, daemon: DaemonView, remote?: RemoteView
     counts,
     features,
     suggestions: state.suggestions.map(({ id, draft, from }) => ({ id, behavior: draft.behavior, from })),
+    drift: drift
+      ? { severity: drift.severity, issues: drift.issues, files: drift.files, fixBranch: drift.fix?.branch ?? null }
+      : null,
   };
 }
 

@@ -6,7 +6,7 @@ import type { Env } from './exec.ts';
  * that it sends back, or with null if it exits without one.
  */
 export function detach(args: string[], env: Env): Promise<unknown> {
-  const child = spawn(process.execPath, [...process.execArgv, process.argv[1] ?? '', ...args], {
+  const child = spawn(process.execPath, ownCommand(args).slice(1), {
     env,
     detached: true,
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
@@ -20,4 +20,9 @@ export function detach(args: string[], env: Env): Promise<unknown> {
     if (child.connected) child.disconnect();
     child.unref();
   });
+}
+
+/** The words that run this same ctxd with other arguments. */
+export function ownCommand(args: string[]): string[] {
+  return [process.execPath, ...process.execArgv, process.argv[1] ?? '', ...args];
 }

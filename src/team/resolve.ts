@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Agent, AgentCli } from '../core/agent.ts';
 import { UsageError } from '../core/errors.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
-import { listed } from '../core/text.ts';
+import { isWebUrl, listed } from '../core/text.ts';
 import type { TeamFile } from './schema.ts';
 
 /** The CLIs for roles that the file gives no agent. */
@@ -55,7 +55,8 @@ function normalPath(path: string): string {
   return posix.normalize(path).replace(/\/$/, '');
 }
 
-function assertConsistent({ agents, roles, context }: TeamFile): void {
+function assertConsistent(file: TeamFile): void {
+  const { agents, roles, context, notify, drift } = file;
   const names = agents.map(({ name }) => name);
   const refuse = (problem: string): never => {
     throw new UsageError(`${TEAM_FILE}: ${problem}. Fix it and run the command again.`);
@@ -70,6 +71,10 @@ function assertConsistent({ agents, roles, context }: TeamFile): void {
     if (fallback !== null) mustExist(`the fallback of "${name}"`, fallback);
   }
   for (const [role, name] of Object.entries(roles)) if (name !== role) mustExist(`roles.${role}`, name);
+  if (drift.agent !== null && !Object.values(rolesOf(file)).includes(drift.agent))
+    mustExist('drift.agent', drift.agent);
+  // Not in the schema, whose errors quote the value.
+  if (notify.webhook !== null && !isWebUrl(notify.webhook)) refuse('notify.webhook is no http or https URL');
   if (context.strategy === 'command' && !context.command)
     refuse('context.strategy is "command" but context.command is not set');
 }

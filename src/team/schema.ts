@@ -105,6 +105,25 @@ const Queue = z.object({
     .describe("This repository's name on a shared server. Default: from the remote's URL."),
 });
 
+const Notify = z.object({
+  command: text
+    .nullable()
+    .default(null)
+    .describe('A `sh -c` line to run when something is blocked, paused or done. It gets the event as JSON on stdin.'),
+  webhook: text
+    .nullable()
+    .default(null)
+    .describe('A URL to post the same to, as a Slack message. `CTXD_NOTIFY_WEBHOOK` keeps it out of this file.'),
+});
+
+const Drift = z.object({
+  enabled: z.boolean().default(true).describe('Whether the daemon checks the instruction files and prepares fixes.'),
+  agent: text
+    .nullable()
+    .default(null)
+    .describe('The agent that fixes what `drift --fix` cannot, when drift is high. By default none runs.'),
+});
+
 /** `.claude-team.json`. Every key is optional, and other tools' keys are ignored. */
 export const TeamFile = z.object({
   agents: z.array(Agent).default([]),
@@ -146,5 +165,7 @@ export const TeamFile = z.object({
       command: text.nullable().default(null).describe('For the strategy `command`: prints one path a line.'),
     })
     .prefault({}),
+  notify: Notify.prefault({}),
+  drift: Drift.prefault({}),
 });
 export type TeamFile = z.infer<typeof TeamFile>;

@@ -30,6 +30,8 @@ export interface DriftReport {
   issues: DriftIssue[];
 }
 
+export const INSTRUCTION_FILE = /(^|\/)(CLAUDE|CLAUDE\.local|AGENTS|GEMINI)\.md$/;
+
 const MOST_FOR_LOW = 2;
 const MOST_FOR_MEDIUM = 5;
 

@@ -2,6 +2,7 @@ import { readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { UsageError } from '../../../core/errors.ts';
 import { readUserFile } from '../../../files/read.ts';
+import { INSTRUCTION_FILE } from '../report.ts';
 import { type Checkout, isForeign, isInside, parentOf, resolveFrom } from '../repository/checkout.ts';
 import { type Markdown, parseMarkdown, type Sentence, type Span } from './markdown.ts';
 
@@ -13,7 +14,6 @@ export interface Document extends Markdown {
   text: string;
 }
 
-const INSTRUCTION_FILE = /(^|\/)(CLAUDE|CLAUDE\.local|AGENTS|GEMINI)\.md$/;
 const LARGEST_KB = 512;
 /** An import of anything else, such as `@package.json`, holds no instructions. */
 const PROSE_FILE = /(\.(md|mdx|mdc|markdown|txt)|(^|\/)[A-Z]+)$/;
