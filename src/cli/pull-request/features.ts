@@ -1,0 +1,75 @@
+import { receiptOf } from '../../core/receipt.ts';
+import type { Feature } from '../../core/state.ts';
+import { count, excerpt, oneLine } from '../../core/text.ts';
+import type { Project } from '../../files/project.ts';
+import type { Loaded } from '../../journal/format.ts';
+import { readEntries } from '../../journal/read.ts';
+import { receiptText } from '../detail-text.ts';
+import { fitted } from './fit.ts';
+import { issueLines } from './issues.ts';
+import { inert, inertBlock, inertSpan } from './markdown.ts';
+import type { Commit, Description } from './proposal.ts';
+import type { Hosted } from './remote.ts';
+
+const TITLE_LENGTH = 100;
+const BEHAVIOR_LENGTH = 1500;
+const RECEIPT_LENGTH = 6000;
+
+/** Describes the features among these commits, oldest first. Null if there are none. */
+export function describeFeatures(
+  project: Project,
+  loaded: Loaded,
+  commits: readonly Commit[],
+  home: Hosted | null,
+): Description | null {
+  const { state } = loaded;
+  const passedAt = new Map<string | null, Feature[]>();
+  for (const feature of state.features.values()) {
+    passedAt.set(feature.commit, [...(passedAt.get(feature.commit) ?? []), feature]);
+  }
+  // After a rebase, only the trailer still tells a feature's commit.
+  const featuresIn = ({ id, featureId }: Commit): Feature[] => {
+    const named = state.features.get(featureId);
+    return [...(named?.commit ? [named] : []), ...(passedAt.get(id) ?? [])];
+  };
+  const features = [...new Set(commits.flatMap(featuresIn))];
+  const [first] = features;
+  if (!first) return null;
+
+  const ids = new Set(commits.map(({ id }) => id));
+  const others = commits.filter((commit) => featuresIn(commit).length === 0).length;
+  const summary = [
+    `${count(features.length, 'feature')} from ctxd. A receipt lists the checks that ran on the commit it names.`,
+    others > 0 && `This branch also holds ${count(others, 'commit')} with no receipt here.`,
+  ];
+  const headingOf = ({ spec, status }: Feature): string =>
+    inertSpan(`${spec.id}: ${spec.behavior}`, TITLE_LENGTH) +
+    (status.state === 'passing' ? '' : ' **no longer passes**');
+  const parts = features.map((feature) => ({
+    short: `- ${headingOf(feature)}`,
+    full: () => `### ${headingOf(feature)}\n\n${evidence(project, loaded, feature, ids)}`,
+  }));
+  const issues = issueLines(features, state, home).map((line) => ({ short: line }));
+  const subject = inert(oneLine(`${first.spec.id}: ${first.spec.behavior}`, TITLE_LENGTH));
+  return {
+    subject,
+    title: features.length === 1 ? subject : `${subject} (and ${features.length - 1} more)`,
+    featureIds: features.map(({ spec }) => spec.id),
+    body: (room) => fitted([{ short: summary.filter(Boolean).join(' ') }, ...issues, ...parts], room),
+  };
+}
+
+function evidence(project: Project, loaded: Loaded, { spec }: Feature, commits: ReadonlySet<string>): string {
+  const receipt = receiptOf(readEntries(project, loaded, spec.id));
+  const isCut = oneLine(`${spec.id}: ${spec.behavior}`, TITLE_LENGTH) !== `${spec.id}: ${spec.behavior}`;
+  // Every earlier feature's verifier ran too, and listing them would grow with the square of the features.
+  const checks = receipt?.checks.filter(({ stage }) => stage !== 'earlier') ?? [];
+  const earlier = (receipt?.checks.length ?? 0) - checks.length;
+  const lines = [
+    isCut && `${excerpt(spec.behavior, BEHAVIOR_LENGTH)}\n`,
+    receipt ? excerpt(receiptText({ ...receipt, checks }), RECEIPT_LENGTH) : 'No receipt is on record.',
+    earlier > 0 && `earlier features: ${count(earlier, 'verifier run')}`,
+    receipt && !commits.has(receipt.commit) && 'That commit has been rewritten since, as by a rebase.',
+  ];
+  return inertBlock(lines.filter(Boolean).join('\n'));
+}
