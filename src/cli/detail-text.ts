@@ -20,9 +20,9 @@ export function detailText(detail: Detail): string {
     ['Blocked', blocked?.message],
     ['Edits that wait for your word', detail.editsToApprove],
     ['Notes', detail.notes.map((note) => `- ${note}`).join('\n')],
-    ['History', steps.join('\n')],
     ['Why the last attempt failed', failure?.output && `${failure.message}\n\n${failure.output}`],
     ['Findings', detail.findings.map(findingText).join('\n')],
+    ['History', steps.join('\n')],
     ['Receipt', receipt && receiptText(receipt)],
   ];
   const body = sections.flatMap(([title, text]) => (text ? `${title}\n${indented(text)}` : []));

@@ -7,6 +7,8 @@ export interface Size {
 }
 
 const TAB = '    ';
+/** Up to the last gap of two spaces. Only ASCII, so that its length is its width. */
+const MARGIN = /^[ -~]* {2}/;
 
 /** Cuts a line to a width in cells, where a Hangul syllable or an emoji takes two. */
 export function cut(line: string, width: number): string {
@@ -27,13 +29,13 @@ export function rule(title: string, remark: string, width: number): string {
   return `${paint.dim('─')} ${paint.bold(title)} ${paint.dim('─'.repeat(length) + end)}`;
 }
 
-/** Breaks one line at spaces. What follows the first row keeps the line's indentation. */
+/** Breaks one line at spaces. The later rows hang under its indentation, or under its last column if it has some. */
 export function wrapped(line: string, width: number): string[] {
   const spaced = line.replaceAll('\t', TAB);
   if (visibleWidth(spaced) <= width) return [spaced];
-  const text = spaced.trimStart();
-  const indent = ' '.repeat(Math.min(spaced.length - text.length, Math.floor(width / 2)));
-  return wrapTextWithAnsi(text, Math.max(2, width - indent.length)).map((row) => indent + row);
+  const margin = MARGIN.exec(spaced.slice(0, Math.floor(width / 2)))?.[0] ?? '';
+  const rows = wrapTextWithAnsi(spaced.slice(margin.length), Math.max(2, width - margin.length));
+  return rows.map((row, index) => (index === 0 ? margin : ' '.repeat(margin.length)) + row);
 }
 
 /** At most `height` rows of a line. If some must go, they go from the middle: a message ends with the next command. */

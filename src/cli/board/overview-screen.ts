@@ -20,6 +20,8 @@ export interface Overview {
 /** The list keeps this many rows while the other sections take their share. */
 const LEAST_LIST_ROWS = 3;
 const LEAST_RECENT_ROWS = 3;
+const MOST_FEED_ROWS = 10;
+const FEED_SHARE = 0.4;
 
 /** The board's first screen, from the top: what needs the user, what runs, every other feature, and what just happened. */
 export function overviewScreen(overview: Overview, { width, height }: Size): string[] {
@@ -36,7 +38,9 @@ export function overviewScreen(overview: Overview, { width, height }: Size): str
   const free = height - top.length - 1;
   const isWorking =
     live.status.daemon.running && (live.state.job !== null || (live.state.activeId && !live.state.pause));
-  const feedRows = isWorking ? clamp(Math.floor(free * 0.45), 0, free - LEAST_LIST_ROWS) : 0;
+  const feedRows = isWorking
+    ? clamp(Math.floor(free * FEED_SHARE), 0, Math.min(MOST_FEED_ROWS, free - LEAST_LIST_ROWS))
+    : 0;
   const feed = filled(live.feed.lines(feedRows).map(indent), feedRows);
 
   const list = listSection(overview, { width, height: free - feedRows });

@@ -1,0 +1,110 @@
+import type { Command, Option } from 'commander';
+import { type FeatureView, statusView } from '../core/view.ts';
+import { observe } from '../daemon/observe.ts';
+import { findProject } from '../files/project.ts';
+import { buildProgram, COMMAND_NAMES } from './program.ts';
+
+export interface Choice {
+  value: string;
+  description: string;
+}
+
+const isUnfinished = ({ state }: FeatureView): boolean => state !== 'passing';
+const takesWord = ({ blocked, commit }: FeatureView): boolean =>
+  blocked?.reason === 'needs_approval' || commit !== null;
+
+/** The features that a command accepts, where it does not accept all. */
+const ACCEPTS: Record<string, (feature: FeatureView) => boolean> = {
+  retry: ({ blocked }) => blocked !== null && blocked.reason !== 'dependency',
+  approve: takesWord,
+  reject: takesWord,
+  note: isUnfinished,
+  block: isUnfinished,
+};
+const TAKE_SUGGESTIONS = ['approve', 'reject', 'show'];
+
+/** What the last of the words after `ctxd` could become. None leaves it to the shell, which offers files. */
+export async function choicesFor(words: string[]): Promise<Choice[]> {
+  const [name, ...typed] = words.slice(0, -1);
+  const current = words.at(-1) ?? '';
+  const choices = name === undefined || name === 'help' ? await commands(current) : await after(name, typed, current);
+  return choices.filter(({ value }) => value.startsWith(current));
+}
+
+async function commands(start: string): Promise<Choice[]> {
+  if (start.startsWith('-')) return ['--help', '--version'].map(bare);
+  // Only those that match are loaded, for their descriptions.
+  const matching = await Promise.all(COMMAND_NAMES.filter((name) => name.startsWith(start)).map(commandNamed));
+  return matching.flatMap((command) => (command ? described(command) : []));
+}
+
+async function after(name: string, typed: string[], current: string): Promise<Choice[]> {
+  let command = await commandNamed(name);
+  if (!command) return [];
+  let position = 0;
+  let awaitsValue: Option | undefined;
+  for (const word of typed) {
+    const inner: Command | undefined = command.commands.find((each) => each.name() === word);
+    if (awaitsValue) awaitsValue = undefined;
+    else if (word.startsWith('-')) awaitsValue = optionWithValue(command, word);
+    else if (inner) command = inner;
+    else position++;
+  }
+  if (awaitsValue) return optionValues(awaitsValue);
+  if (current.startsWith('-')) return flags(command, current);
+  if (command.commands.length > 0) return command.commands.map(described);
+
+  const last = command.registeredArguments.at(-1);
+  const argument = command.registeredArguments[position] ?? (last?.variadic ? last : undefined);
+  if (argument?.argChoices) return argument.argChoices.map(bare);
+  const values = await valuesOf(argument?.name(), name);
+  return values.filter(({ value }) => !typed.includes(value));
+}
+
+async function flags(command: Command, current: string): Promise<Choice[]> {
+  const [flag = '', value] = current.split('=');
+  const option = optionWithValue(command, flag);
+  if (option && value !== undefined) {
+    return (await optionValues(option)).map((choice) => ({ ...choice, value: `${flag}=${choice.value}` }));
+  }
+  const visible = command.createHelp().visibleOptions(command);
+  return visible.flatMap(({ long, description }) => (long ? { value: long, description } : []));
+}
+
+async function optionValues(option: Option): Promise<Choice[]> {
+  if (option.argChoices) return option.argChoices.map(bare);
+  // `--id` names a feature that does not exist yet.
+  if (option.long === '--id') return [];
+  return valuesOf(option.flags.endsWith('<id>') ? 'id' : option.name());
+}
+
+async function valuesOf(kind: string | undefined, commandName = ''): Promise<Choice[]> {
+  if (kind === 'agent') {
+    const { loadTeam } = await import('../team/load.ts');
+    return loadTeam(findProject().root).team.agents.map(({ name, cli }) => ({ value: name, description: cli }));
+  }
+  if (kind !== 'id' && kind !== 'ids') return [];
+  const { state, daemon } = await observe(findProject());
+  const { features, suggestions } = statusView(state, daemon);
+  const accepted = [
+    ...features.filter(ACCEPTS[commandName] ?? Boolean),
+    ...(TAKE_SUGGESTIONS.includes(commandName) ? suggestions : []),
+  ];
+  return accepted.map(({ id, behavior }) => ({ value: id, description: behavior }));
+}
+
+async function commandNamed(name: string): Promise<Command | undefined> {
+  return COMMAND_NAMES.includes(name) ? (await buildProgram(name)).commands[0] : undefined;
+}
+
+function optionWithValue({ options }: Command, flag: string): Option | undefined {
+  return options.find(({ long, short, required }) => required && (long === flag || short === flag));
+}
+
+function described(command: Command): Choice {
+  return { value: command.name(), description: command.description() };
+}
+
+function bare(value: string): Choice {
+  return { value, description: '' };
+}
