@@ -1,0 +1,36 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Project } from '../../files/project.ts';
+import { readRecords, recordsDir } from '../lab/records.ts';
+import { type AbResult, resultOf } from './result.ts';
+import { PlanRow, TrialRow } from './rows.ts';
+
+const Row = z.discriminatedUnion('type', [PlanRow, TrialRow]);
+
+/** Every experiment that has compared at least one task, the latest first. */
+export function readExperiments(project: Project): AbResult[] {
+  const folder = recordsDir(project, 'ab');
+  return (existsSync(folder) ? readdirSync(folder) : [])
+    .map((key) => readTrials(trialsPath(project, key)))
+    .flatMap(({ plan, trials }) => (plan ? resultOf(plan, trials) : []))
+    .filter(({ n }) => n > 0)
+    .sort((a, b) => b.at.localeCompare(a.at));
+}
+
+export function trialsPath(project: Project, key: string): string {
+  return join(recordsDir(project, 'ab'), key, 'trials.jsonl');
+}
+
+export function readTrials(path: string): { plan: PlanRow | null; trials: TrialRow[] } {
+  let plan: PlanRow | null = null;
+  let trials: TrialRow[] = [];
+  for (const row of readRecords(path, Row)) {
+    if (row.type === 'trial') trials.push(row);
+    else {
+      plan = row;
+      if (row.fresh) trials = [];
+    }
+  }
+  return { plan, trials };
+}

@@ -1,0 +1,55 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { dirname, extname, resolve } from 'node:path';
+import { z } from 'zod';
+import { messageOf, UsageError } from '../../core/errors.ts';
+import { oneLine } from '../../core/text.ts';
+import { checked, parseJson } from '../../files/data.ts';
+import { readUserFile } from '../../files/read.ts';
+import { parseYaml } from '../../files/yaml.ts';
+
+/** YAML reads an id, a model or a keyword such as `2024` as a number. */
+export const word = z.preprocess(
+  (value) => (typeof value === 'number' ? String(value) : value),
+  z.string().trim().min(1),
+);
+
+/** `keywords: insurance` means a list of one. */
+export function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
+  return z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item));
+}
+
+/** A misspelt key would spend money on another experiment than was meant, so it is refused. */
+export function keys<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const known = Object.keys(shape).join(', ');
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `there is no key "${oneLine(issue.keys.join('", "'), 80)}". The keys are ${known}`
+        : `expected a mapping with the keys ${known}`,
+  });
+}
+
+export function readExperimentFile<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> {
+  const parse = extname(path).toLowerCase() === '.json' ? parseJson : parseYaml;
+  return checked(schema, parse(readUserFile(path), path), path);
+}
+
+/** Reads a file that an entry names: beside the experiment's file, or else from the top of the checkout. */
+export function readNamedFile(name: string, from: { path: string; entry: string; root: string }): string {
+  const beside = resolve(dirname(from.path), name);
+  const atRoot = resolve(from.root, name);
+  try {
+    return readUserFile(!existsSync(beside) && existsSync(atRoot) ? atRoot : beside);
+  } catch (error) {
+    throw badEntry(from.path, from.entry, messageOf(error));
+  }
+}
+
+export function badEntry(path: string, entry: string, problem: string): UsageError {
+  return new UsageError(`${path}, ${entry}: ${problem}`);
+}
+
+export function hashOf(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 12);
+}
