@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { CtxdError } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
 import { type Env, exec } from '../process/exec.ts';
-import { renewDotGit } from './dot-git.ts';
+import { DotGit } from './dot-git.ts';
 import { fields, type GitPlace, git, tryGit } from './git.ts';
 
 export interface CloneSetup {
@@ -36,11 +36,13 @@ const NO_ROOM = /No space left|quota exceeded|File too large/i;
 /** A private folder of the repository's files, tracked through an index that lies outside it. */
 export class Clone {
   private readonly place: GitPlace;
+  private readonly dotGit: DotGit;
   private tags: Promise<string> | null = null;
 
   constructor(private readonly setup: CloneSetup) {
     const { folder, gitDir, index, env } = setup;
     this.place = { cwd: folder, env: { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index } };
+    this.dotGit = new DotGit(folder);
     mkdirSync(dirname(index), { recursive: true });
     // Left by a crash. Whoever makes a Clone has ended the processes that could hold it.
     rmSync(`${index}.lock`, { force: true });
@@ -59,8 +61,8 @@ export class Clone {
   async renewDotGit(head: string, alsoBorrow: string[] = []): Promise<void> {
     this.tags ??= this.git(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags']);
     const tags = await this.tags;
-    const { folder, gitDir, index } = this.setup;
-    renewDotGit(folder, { source: gitDir, alsoBorrow, head, index, tags: tags && `${tags}\n` });
+    const { gitDir, index } = this.setup;
+    this.dotGit.renew({ source: gitDir, alsoBorrow, head, index, tags: tags && `${tags}\n` });
   }
 
   /** Removes every untracked and ignored file but these, and returns what it removed. */

@@ -1,8 +1,8 @@
-import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CLONE_MARK } from '../files/project.ts';
 
-export interface DotGit {
+interface Contents {
   /** The git directory whose objects it borrows. */
   source: string;
   alsoBorrow: string[];
@@ -12,27 +12,51 @@ export interface DotGit {
   tags: string;
 }
 
+const BRANCH = 'refs/heads/ctxd';
+
 /**
- * Gives a clone a new `.git`, so that agents and checks can use git there. ctxd itself never reads it, so whatever was
- * done to the last one is of no consequence. It has no remote, no hooks and no branch of the user's.
+ * A clone's own `.git`, so that agents and checks can use git there. ctxd itself never reads it, and builds it anew once
+ * anything has touched it. It has no remote, no hooks and no branch of the user's.
  */
-export function renewDotGit(folder: string, { source, alsoBorrow, head, index, tags }: DotGit): void {
-  const dotGit = join(folder, '.git');
-  rmSync(dotGit, { recursive: true, force: true });
-  for (const each of ['objects/info', 'refs/heads', 'info']) mkdirSync(join(dotGit, each), { recursive: true });
-  const sha256 = head.length === 64;
-  const files = {
-    HEAD: 'ref: refs/heads/ctxd\n',
-    'refs/heads/ctxd': `${head}\n`,
-    'packed-refs': tags,
-    'objects/info/alternates': [join(source, 'objects'), ...alsoBorrow, ''].join('\n'),
-    config:
-      `[core]\n\trepositoryformatversion = ${sha256 ? 1 : 0}\n\tfsmonitor = false\n[gc]\n\tauto = 0\n` +
-      '[user]\n\tname = ctxd\n\temail = ctxd@localhost\n[commit]\n\tgpgsign = false\n' +
-      (sha256 ? '[extensions]\n\tobjectformat = sha256\n' : ''),
-    [CLONE_MARK]: '',
-  };
-  for (const [name, content] of Object.entries(files)) writeFileSync(join(dotGit, name), content);
-  copyFileSync(index, join(dotGit, 'index'));
-  if (existsSync(join(source, 'shallow'))) copyFileSync(join(source, 'shallow'), join(dotGit, 'shallow'));
+export class DotGit {
+  private readonly path: string;
+  private built: { from: string; stamp: string } | null = null;
+
+  constructor(folder: string) {
+    this.path = join(folder, '.git');
+  }
+
+  renew({ head, index, ...lasting }: Contents): void {
+    const from = JSON.stringify(lasting);
+    if (this.built?.from !== from || this.built.stamp !== stampOf(this.path)) this.build(lasting, head.length === 64);
+    // Removed first: a file system may flush a file that is overwritten, which takes milliseconds.
+    for (const name of [BRANCH, 'index']) rmSync(join(this.path, name), { force: true });
+    writeFileSync(join(this.path, BRANCH), `${head}\n`);
+    copyFileSync(index, join(this.path, 'index'));
+    this.built = { from, stamp: stampOf(this.path) };
+  }
+
+  private build({ source, alsoBorrow, tags }: Omit<Contents, 'head' | 'index'>, sha256: boolean): void {
+    rmSync(this.path, { recursive: true, force: true });
+    for (const each of ['objects/info', 'refs/heads', 'info']) mkdirSync(join(this.path, each), { recursive: true });
+    const files = {
+      HEAD: `ref: ${BRANCH}\n`,
+      'packed-refs': tags,
+      'objects/info/alternates': [join(source, 'objects'), ...alsoBorrow, ''].join('\n'),
+      config:
+        `[core]\n\trepositoryformatversion = ${sha256 ? 1 : 0}\n\tfsmonitor = false\n[gc]\n\tauto = 0\n` +
+        '[user]\n\tname = ctxd\n\temail = ctxd@localhost\n[commit]\n\tgpgsign = false\n' +
+        (sha256 ? '[extensions]\n\tobjectformat = sha256\n' : ''),
+      [CLONE_MARK]: '',
+    };
+    for (const [name, content] of Object.entries(files)) writeFileSync(join(this.path, name), content);
+    if (existsSync(join(source, 'shallow'))) copyFileSync(join(source, 'shallow'), join(this.path, 'shallow'));
+  }
+}
+
+/** Changes when anything at or below the path is added, removed or written. */
+function stampOf(path: string): string {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) return `${stats?.ino}:${stats?.ctimeMs}`;
+  return `(${readdirSync(path).map((name) => `${name}=${stampOf(join(path, name))}`)})`;
 }

@@ -1,5 +1,7 @@
+import { resolve } from 'node:path';
 import { CtxdError } from '../core/errors.ts';
 import { type Env, type ExecResult, exec } from '../process/exec.ts';
+import { Launcher } from '../process/launcher.ts';
 import { processRow } from '../process/table.ts';
 
 /** Where git runs. The environment may name another git directory, work tree or index. */
@@ -36,6 +38,8 @@ const inherited = {
   GIT_OPTIONAL_LOCKS: '0',
 };
 
+const launcher = new Launcher(inherited);
+
 export function gitCommand(place: GitPlace, args: readonly string[]): { argv: string[]; cwd: string; env: Env } {
   const argv = ['git', ...SETTINGS.flatMap((setting) => ['-c', setting]), ...args];
   return { argv, cwd: place.cwd, env: { ...inherited, ...place.env } };
@@ -44,7 +48,7 @@ export function gitCommand(place: GitPlace, args: readonly string[]): { argv: st
 /** For calls whose exit code is the answer. */
 export function tryGit(place: GitPlace, args: readonly string[], input?: string | Buffer): Promise<ExecResult> {
   const { argv, cwd, env } = gitCommand(place, args);
-  return exec(argv, { cwd, env, input });
+  return input === undefined ? launcher.run(argv, resolve(cwd), place.env) : exec(argv, { cwd, env, input });
 }
 
 /** Returns stdout without its last newline, and throws unless git exits 0. */

@@ -94,7 +94,7 @@ export class Repository {
     this.identity ??= this.hasIdentity().then((known) => (known ? {} : NAMELESS));
     const sign = forPeople && (await this.isOn('commit.gpgsign')) ? ['-S'] : [];
     const place = { cwd: store.place.cwd, env: { ...store.place.env, ...(await this.identity) } };
-    return git(place, ['commit-tree', ...sign, ...parents.flatMap((parent) => ['-p', parent]), tree], message);
+    return git(place, ['commit-tree', ...sign, ...parents.flatMap((parent) => ['-p', parent]), '-m', message, tree]);
   }
 
   /** With `expected`, it fails unless the ref is there now. With null, it fails if the ref exists. */

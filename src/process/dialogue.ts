@@ -1,10 +1,13 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
 import { CtxdError } from '../core/errors.ts';
 import type { Env } from './exec.ts';
 
 export interface Reader {
   line(): Promise<string>;
   bytes(count: number): Promise<Buffer>;
+  /** For an answer that ends with this mark, and so has nothing after it. */
+  upTo(mark: string): Promise<Buffer>;
 }
 
 /**
@@ -20,8 +23,10 @@ export class Dialogue {
   ask<Answer>(request: string | Buffer, read: (reader: Reader) => Promise<Answer>): Promise<Answer> {
     const answer = this.turn.then(() => {
       if (!this.session || this.session.ended) this.session = new Session(this.command);
-      this.session.child.stdin.write(request);
-      return read(this.session);
+      const { session } = this;
+      session.keepAlive(true);
+      session.child.stdin.write(request);
+      return read(session).finally(() => session.keepAlive(false));
     });
     this.turn = answer.catch(() => {});
     return answer;
@@ -70,6 +75,21 @@ class Session implements Reader {
     this.chunks = all.length > count ? [all.subarray(count)] : [];
     this.size -= count;
     return all.subarray(0, count);
+  }
+
+  async upTo(mark: string): Promise<Buffer> {
+    // No chunk is empty, so the mark lies within that many of them.
+    const tail = (): Buffer =>
+      Buffer.concat(this.chunks.slice(-mark.length).map((chunk) => chunk.subarray(-mark.length)));
+    while (!tail().toString('latin1').endsWith(mark)) await this.more();
+    return (await this.bytes(this.size)).subarray(0, -mark.length);
+  }
+
+  /** Between requests, the program is no reason for this process to stay. */
+  keepAlive(wanted: boolean): void {
+    const { stdin, stdout, stderr } = this.child;
+    for (const handle of [this.child, ...([stdin, stdout, stderr] as unknown[] as Socket[])])
+      handle[wanted ? 'ref' : 'unref']();
   }
 
   private joined(): Buffer {

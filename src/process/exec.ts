@@ -22,7 +22,7 @@ export interface ExecResult {
 
 /**
  * Runs a short, trusted program such as git or tmux, and collects its output. Agents and checks go through `supervise`.
- * A feature takes about fifteen of these, so it uses Node's own spawn, which costs half of what execa does.
+ * It uses Node's own spawn, so that quick commands need not load execa.
  */
 export function exec([program = '', ...args]: readonly string[], options: ExecOptions = {}): Promise<ExecResult> {
   return new Promise((done, fail) => {

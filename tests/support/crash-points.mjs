@@ -44,6 +44,8 @@ childProcess.spawn = (program, args, options) => {
 Socket.prototype.write = function (data, ...rest) {
   const send = () => write.call(this, data, ...rest);
   if (/^start\n(update|create) /.test(data)) return around('ref update', send);
+  const git = /^\{ said=.*? exec 'git' (?:'-[^ ]*' |'[^ ]*=[^ ]*' )*'([\w-]+)'/s.exec(data)?.[1];
+  if (git) return around(`spawn of git ${git}`, send);
   return isJob(data) ? around('enqueue', send) : send();
 };
 
@@ -93,6 +95,7 @@ function isJob(data) {
 function programName(program, args) {
   if (program === 'git') return `git ${args.find((word) => !/^-|=/.test(word))}`;
   if (program !== '/bin/sh') return basename(program);
+  if (args.length === 0) return 'a launcher';
   return args.includes('--unixsocket') ? 'the queue server' : 'an agent or a check';
 }
 
