@@ -63,9 +63,9 @@ export function shown(value: unknown): string {
 
 const plainNames = new Map<string, string>();
 
-/** Remembered, since every entry of a list has much the same names. */
+/** Remembered, since every entry of a list has much the same names. beads' `_type` is not `type`. */
 export function plainName(name: string): string {
-  const plain = plainNames.get(name) ?? name.toLowerCase().replace(/[\s_-]/g, '');
+  const plain = plainNames.get(name) ?? name.toLowerCase().replace(/(?<!^)[\s_-]/g, '');
   plainNames.set(name, plain);
   return plain;
 }

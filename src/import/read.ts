@@ -13,10 +13,9 @@ import { EntryError, type Reading } from './reading.ts';
 const JSON_START = /^\s*(?:\{|\[\s*(?:[{"\]/]|$)|\/[/*])/;
 /** One whole object on the first line, and another on a later one. */
 const JSON_LINES_START = /^\s*\{[^\n]*\}[^\S\n]*\n\s*\S/;
-/** Text in a YAML list may itself hold checkboxes. */
-const YAML_LIST = /^(?:- +)?(?:features|userStories|tasks|id|behaviou?r|title|description):/im;
-/** Without one, a text that is not valid YAML was never meant to be. */
-const YAML_KEY = /^ {0,8}(?:- +)?"?\w+"?:/m;
+/** The keys that start a list in YAML, whose texts may themselves hold checkboxes. */
+const YAML_LIST = /^(?:(?:features|userStories|tasks|master|id|behaviou?r):|- +\w+: )/im;
+const JSON_BELOW = /^(?:\{|\[(?:\s*\{|$))/m;
 
 /** Reads a task list, whose format its content tells. `name` is for messages. */
 export async function readTaskList(text: string, name: string): Promise<Reading> {
@@ -51,8 +50,10 @@ async function readAny(text: string, name: string): Promise<Reading | null> {
   try {
     value = parseYaml(text, name);
   } catch (error) {
-    if (markdown || !YAML_KEY.test(text)) return markdown;
-    throw error;
+    if (markdown) return markdown;
+    if (YAML_LIST.test(text)) throw error;
+    if (!JSON_BELOW.test(text)) return null;
+    throw new UsageError(`${name}, line 1: there is text before the JSON. Remove it and run the command again.`);
   }
   // Markdown's plain bullets are a YAML list too, but nothing says that they are tasks.
   const isBullets = Array.isArray(value) && value.some((item) => typeof item === 'string');

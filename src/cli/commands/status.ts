@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { statusView } from '../../core/view.ts';
 import { observe } from '../../daemon/observe.ts';
 import { findProject, type Project } from '../../files/project.ts';
+import { listOffer } from '../../import/offer.ts';
 import { define } from '../define.ts';
 import { print, printJson } from '../output.ts';
 import { shortText, statusText } from '../status-text.ts';
@@ -17,10 +18,11 @@ export function register(program: Command): void {
     .addOption(new Option('--short', 'one line for a prompt; nothing where ctxd is not in use').conflicts('json'))
     .action(async ({ json, short }: { json?: boolean; short?: boolean }) => {
       if (short) return printShort();
-      const { state, daemon, remote } = await observe(findProject());
+      const project = findProject();
+      const { state, daemon, remote } = await observe(project);
       const status = statusView(state, daemon, remote);
-      if (json) printJson(status);
-      else printHighlighted(statusText(status, state));
+      if (json) return printJson(status);
+      printHighlighted([listOffer(project.root, state), statusText(status, state)].filter(Boolean).join('\n\n'));
     });
 }
 

@@ -5,7 +5,7 @@ import { priorityOf, readEach } from '../vocabulary.ts';
 
 export function isBead(fields: Fields): boolean {
   const linked = fields.list('dependencies').some((link) => isRecord(link) && 'depends_on_id' in link);
-  return linked || fields.has('issue_type', '_type');
+  return fields.has('title') && !fields.has('passes') && (linked || fields.has('issue_type'));
 }
 
 export function readBeads(objects: readonly Fields[]): Reading {
