@@ -6,6 +6,7 @@ import { isExperiment, Queued } from '../core/remote.ts';
 import { type State, stored } from '../core/state.ts';
 import { jobMarker, makeRuntimeDir, type Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
+import { listOffer } from '../import/offer.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
 import { openQueues, type Queues } from '../queue/queues.ts';
@@ -110,6 +111,8 @@ class Daemon {
     this.engine = await this.starting;
     for (const line of [`Queue: ${this.engine.queues.description}`, sandbox, ...spendingNotices(team)])
       this.notice(line);
+    const offer = takesFeatures && listOffer(project.root, journal.state, team.featureFile);
+    if (offer) this.notice(offer);
     return this.engine;
   }
 

@@ -2,9 +2,11 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { TEAM_FILE } from '../../core/team.ts';
+import { observe } from '../../daemon/observe.ts';
 import { assertNotInJob } from '../../daemon/submit.ts';
 import { findProject } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
+import { listOffer } from '../../import/offer.ts';
 import { detectTeam } from '../../team/detect.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
@@ -44,5 +46,7 @@ export function register(program: Command): void {
         ),
       );
       print('Next: check it with `ctxd doctor`, then queue a feature with `ctxd add "..."`.');
+      const offer = listOffer(project.root, (await observe(project)).state, team.featureFile);
+      if (offer) print(offer);
     });
 }
