@@ -8,6 +8,7 @@ import type { Transcript } from './transcript.ts';
 import { plainFailure, troubled } from './trouble.ts';
 
 const SHOWN_LINE_BYTES = 16 * 1024;
+const SESSION_ID_CHARACTERS = 500;
 
 const Amount = z.number().nonnegative().nullable().catch(null);
 
@@ -15,6 +16,7 @@ const Amount = z.number().nonnegative().nullable().catch(null);
 const Report = z.object({
   usage: z.object({ inputTokens: Amount, outputTokens: Amount, costUsd: Amount }).nullable().catch(null),
   filesRead: z.array(z.string()).nullable().catch(null),
+  sessionId: z.string().trim().min(1).max(SESSION_ID_CHARACTERS).nullable().catch(null),
   error: z
     .object({ kind: Trouble.shape.kind, message: z.string().catch(''), retryAt: z.string().catch('') })
     .nullable()
@@ -62,9 +64,10 @@ function isOnlyReport(answer: JsonObject): boolean {
 }
 
 function applyReport(transcript: Transcript, answer: JsonObject): void {
-  const { usage, filesRead, error } = Report.parse(answer);
+  const { usage, filesRead, sessionId, error } = Report.parse(answer);
   if (usage) transcript.usage = usage;
   if (filesRead) transcript.read(filesRead);
+  transcript.sessionId = sessionId;
   if (!error) return;
   const message = error.message || `The agent reported ${TROUBLE_WORDS[error.kind]}.`;
   transcript.verdict = troubled(error.kind, message, Date.parse(error.retryAt));

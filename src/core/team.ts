@@ -9,7 +9,15 @@ export interface Team {
   agents: Agent[];
   roles: Record<Exclude<Role, 'verifier'>, string>;
   codeChangingAgents: string[];
-  autoCritic: { enabled: boolean; blockOn: Priority[]; maxRounds: number; requireSessionId: boolean };
+  autoCritic: {
+    enabled: boolean;
+    blockOn: Priority[];
+    maxRounds: number;
+    requireSessionId: boolean;
+    skillFolders: string[];
+    orderSkills: boolean;
+    partBytes: number;
+  };
   targetBranch: string | null;
   workspace: {
     setup: string | null;

@@ -1,21 +1,50 @@
 import { distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 
-/** Keys that ctxd ignores although they are nearly one of its own. Other tools' keys get no warning. */
-export function nearMisses(schema: z.core.$ZodType, value: unknown, path = ''): string[] {
-  if (schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault)
-    return nearMisses(schema.unwrap(), value, path);
+/** Keys that another tool is unlikely to have too, so that one in the wrong place is surely meant for ctxd. */
+const DISTINCTIVE = /[a-z][A-Z]|^gates$/;
+
+/** Keys that ctxd ignores although they are nearly one of its own, or one in the wrong place. Other tools' get no warning. */
+export function nearMisses(schema: z.core.$ZodType, value: unknown): string[] {
+  return missesIn(schema, value, '', new Map(homesIn(schema, '')));
+}
+
+function missesIn(wrapped: z.core.$ZodType, value: unknown, path: string, homes: Map<string, string>): string[] {
+  const schema = unwrapped(wrapped);
   if (schema instanceof z.ZodArray && Array.isArray(value)) {
-    return value.flatMap((item, index) => nearMisses(schema.element, item, `${path}[${index}]`));
+    return value.flatMap((item, index) => missesIn(schema.element, item, `${path}[${index}]`, homes));
   }
   if (!(schema instanceof z.ZodObject) || typeof value !== 'object' || value === null) return [];
   const ours = Object.keys(schema.shape);
   return Object.entries(value).flatMap(([key, inner]) => {
-    const entry = path ? `${path}.${key}` : key;
-    if (ours.includes(key)) return nearMisses(schema.shape[key], inner, entry);
-    const meant = ours.find((each) => isNear(key, each));
+    const entry = pathTo(path, key);
+    if (ours.includes(key)) return missesIn(schema.shape[key], inner, entry, homes);
+    const meant = ours.find((each) => isNear(key, each)) ?? homes.get(key);
     return meant ? [`"${entry}" is ignored. Did you mean "${meant}"?`] : [];
   });
+}
+
+/** Each distinctive key with its whole path. */
+function homesIn(wrapped: z.core.$ZodType, path: string): [key: string, path: string][] {
+  const schema = unwrapped(wrapped);
+  if (!(schema instanceof z.ZodObject)) return [];
+  return Object.entries(schema.shape).flatMap(([key, inner]) => {
+    const deeper = homesIn(inner, pathTo(path, key));
+    return DISTINCTIVE.test(key) ? [[key, pathTo(path, key)], ...deeper] : deeper;
+  });
+}
+
+function unwrapped(schema: z.core.$ZodType): z.core.$ZodType {
+  const wraps =
+    schema instanceof z.ZodDefault ||
+    schema instanceof z.ZodPrefault ||
+    schema instanceof z.ZodOptional ||
+    schema instanceof z.ZodNullable;
+  return wraps ? unwrapped(schema.unwrap()) : schema;
+}
+
+function pathTo(path: string, key: string): string {
+  return path ? `${path}.${key}` : key;
 }
 
 function isNear(key: string, ours: string): boolean {

@@ -8,21 +8,25 @@ import type { TeamFile } from './schema.ts';
 /** The CLIs for roles that the file gives no agent. */
 export type DefaultClis = Record<keyof Team['roles'], AgentCli>;
 
+const CODEX_REVIEW = /\bcodex\s+(exec\s+)?review\b/i;
+
 /** Fills in the roles and checks that every name leads to an agent. */
 export function resolveTeam(file: TeamFile, defaults: DefaultClis): Team {
   assertConsistent(file);
   const roles = rolesOf(file);
-  const agents = [...file.agents];
-  for (const role of ['planner', 'worker', 'critic'] as const) {
-    if (!agents.some(({ name }) => name === roles[role])) agents.push(defaultAgent(roles[role], defaults[role]));
-  }
   const { method, trigger: _onlyOne, ...autoCritic } = file.dispatch.autoCritic;
+  const wantsCodex = CODEX_REVIEW.test(method ?? '');
+  const clis: DefaultClis = wantsCodex ? { ...defaults, critic: 'codex' } : defaults;
+  const agents = file.agents.map((agent) => (wantsCodex && agent.name === roles.critic ? onCodex(agent) : agent));
+  for (const role of ['planner', 'worker', 'critic'] as const) {
+    if (!agents.some(({ name }) => name === roles[role])) agents.push(defaultAgent(roles[role], clis[role]));
+  }
   const { copy, cache } = file.workspace;
   const changesCode = (name: string): boolean =>
     name === roles.worker || (name !== roles.planner && name !== roles.critic);
   return {
     ...file,
-    agents: agents.map((agent) => (agent.name === roles.critic ? byMethod(agent, method) : agent)),
+    agents,
     roles,
     codeChangingAgents: file.dispatch.codeChangingAgents ?? agents.map(({ name }) => name).filter(changesCode),
     autoCritic,
@@ -46,8 +50,8 @@ function defaultAgent(name: string, cli: AgentCli): Agent {
 }
 
 /** Such a file names a Claude model for its critic and runs Codex anyway, so the model and flags do not carry over. */
-function byMethod(critic: Agent, method: string | undefined): Agent {
-  if (critic.cli !== 'claude' || !/\bcodex\s+(exec\s+)?review\b/i.test(method ?? '')) return critic;
+function onCodex(critic: Agent): Agent {
+  if (critic.cli !== 'claude') return critic;
   return { ...critic, cli: 'codex', model: null, command: null, args: [] };
 }
 

@@ -46,6 +46,12 @@ const AutoCritic = z.object({
     .optional()
     .describe('If it names `codex review`, Codex is the Critic. It is never run as a command.'),
   requireSessionId: z.boolean().default(false).describe('A review without a session id does not count.'),
+  skillFolders: z.array(insidePath).default([]).describe('More folders of review skills, besides `.ctxd/skills`.'),
+  orderSkills: z
+    .boolean()
+    .default(false)
+    .describe('Whether the Planner orders the skills for each review. It costs one more model call.'),
+  partBytes: z.int().min(4000).default(160_000).describe('The most diff in one prompt. More is reviewed in parts.'),
 });
 
 const Workspace = z.object({
