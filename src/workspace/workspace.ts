@@ -28,6 +28,9 @@ export interface Snapshot {
   submoduleEdits: { path: string; patch: string }[];
 }
 
+/** What running or installing leaves, also where no .gitignore says so. The repository's own rules come first. */
+const NEVER_WORK = ['__pycache__/', 'node_modules/', '.DS_Store'];
+
 /** One of the two private clones, with what setup has put into it. */
 export class Workspace {
   readonly folder: string;
@@ -136,5 +139,5 @@ export class Workspace {
 async function globalExcludes(repo: Repository): Promise<string> {
   const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
   const path = (await repo.config('core.excludesfile'))?.replace(/^~(?=\/)/, homedir()) ?? standard;
-  return readIfPresent(path) ?? '';
+  return [...NEVER_WORK, readIfPresent(path) ?? ''].join('\n');
 }
