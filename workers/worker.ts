@@ -62,7 +62,7 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
     (changes.length === 0
       ? failure('no_change', `The Worker changed nothing.${reply.error ? ` ${reply.error}` : ''}${lastWords}`)
       : null) ??
-    (await flawIn(repo.objects, changes, { ...job.spec, conflicts: job.conflicts }));
+    (await flawIn(repo.objects, changes, { ...job.spec, continues: job.continues }));
   return {
     type: 'implemented',
     work,

@@ -11,7 +11,13 @@ export function judgeProof(state: State, feature: Feature, proof: OutcomeOf<'pro
   const { id: featureId, kind, claimedDone } = feature.spec;
   const enter = (phase: Phase): Event[] => [{ type: 'phase_entered', featureId, phase }];
   const verifier = proof.checks.find(({ stage }) => stage === 'verifier');
-  const redGate = proof.checks.find(({ stage, red }) => stage !== 'verifier' && red !== null);
+  const gates = proof.checks.filter(({ stage }) => stage !== 'verifier');
+  // A gate that is green without the pins is red only because the feature's failing test is committed.
+  const isExplained = ({ command }: CheckResult): boolean =>
+    Boolean(verifier?.red) && gates.some((gate) => gate.command === command && gate.red === null);
+  const redGates = gates.filter(({ red }) => red !== null);
+  // A proof that has no verifier stopped at its last gate.
+  const redGate = verifier ? redGates.find((gate) => !isExplained(gate)) : redGates.at(-1);
   const repairsGate = proof.onlyGate && kind !== 'refactor' && Boolean(verifier?.red);
 
   if (redGate && !mayStartRed(feature) && !repairsGate) {

@@ -12,17 +12,24 @@ const BLIND_TRIES = 5;
 /** Notices when the cause of a pause has gone, so that nobody has to run `ctxd resume`. */
 export class PauseWatch {
   private seen: { pause: Pause; tip: string | undefined; team: Team; at: number } | null = null;
+  /** What the last job started from. */
+  private working: { tip: string | undefined; team: Team } | null = null;
   private blindTries = { commit: '', count: 0 };
 
   constructor(private readonly repo: Repository) {}
 
   async isOver(state: State, team: Team): Promise<boolean> {
     const { pause } = state;
-    if (!pause) return false;
     const tip = state.target?.commit;
-    if (this.seen?.pause !== pause) {
-      this.seen = { pause, tip, team, at: Date.now() };
+    if (!pause) {
+      this.working = { tip, team };
       return false;
+    }
+    if (this.seen?.pause !== pause) {
+      // A repair may have come while the job that ended in this pause was still running.
+      this.seen = { pause, tip, team, ...this.working, at: Date.now() };
+      this.working = null;
+      if (pause.reason === 'landing') return false;
     }
     const moved = this.seen.tip !== tip;
     if (pause.reason === 'manual') return false;

@@ -34,7 +34,7 @@ export async function prepareFeatureJob(
   const { spec, progress } = feature;
   if (phase === 'implement') return prepareImplement(sources, feature);
   if (phase === 'review') return prepareReview(sources, feature);
-  const pins = await currentPins(repo, feature, tip);
+  const pins = await pinsOf(sources, feature, tip);
   if (phase === 'verify') return prepareVerify(sources, feature, pins);
 
   const tipTree = await repo.objects.treeOf(tip);
@@ -66,7 +66,7 @@ export async function prepareFeatureJob(
 export async function prepareImplement(sources: Sources, feature: Feature): Promise<JobOf<'implement'>> {
   const { repo, team, tip } = sources;
   const { spec, progress } = feature;
-  const pins = await currentPins(repo, feature, tip);
+  const pins = await pinsOf(sources, feature, tip);
   const { tree, conflicts } = await workOn(sources, feature, tip);
   const attempt = feature.attempts + 1;
   return {
@@ -130,7 +130,7 @@ async function prepareReview(sources: Sources, feature: Feature): Promise<Job> {
   const { spec, progress } = feature;
   if (!progress.verified) throw new CtxdError(`${spec.id} has no verified change to review.`);
   const { base } = progress.verified.candidate;
-  const pins = await currentPins(repo, feature, base);
+  const pins = await pinsOf(sources, feature, base);
   const hidden = pins.filter((pin) => pin.hidden);
   return {
     task: 'review',
@@ -148,6 +148,14 @@ async function prepareReview(sources: Sources, feature: Feature): Promise<Job> {
     raised: progress.findings ?? [],
     unusable: progress.unusable ?? [],
   };
+}
+
+/** Features whose tests grow one file need not land in the order in which they were added. */
+function pinsOf({ repo, state }: Sources, feature: Feature, tip: string): Promise<Pin[]> {
+  const features = [...state.features.values()];
+  const later = features.slice(features.findIndex(({ spec }) => spec.id === feature.spec.id) + 1);
+  const overtaken = later.flatMap(({ spec, commit }) => (commit === null ? [] : spec.pins.map(({ path }) => path)));
+  return currentPins(repo, feature, tip, overtaken);
 }
 
 /** The Worker's own changes so far, carried over to this commit. */

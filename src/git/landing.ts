@@ -4,7 +4,7 @@ import type { Pin } from '../core/feature.ts';
 import type { Candidate, Outcome } from '../core/outcome.ts';
 import { listed, oneLine } from '../core/text.ts';
 import { type Checkout, checkoutOfBranch, operationInProgress } from './checkouts.ts';
-import { findCollisions } from './collisions.ts';
+import { changesMissingFile, findCollisions } from './collisions.ts';
 import { tryGit } from './git.ts';
 import type { Repository } from './repository.ts';
 import { type Change, diffTrees } from './trees.ts';
@@ -60,15 +60,17 @@ async function fastForward(repo: Repository, checkout: Checkout, landing: Landin
   const settings = ['-c', `branch.${landing.branch}.mergeOptions=`, '-c', 'submodule.recurse=false'];
   const flags = ['--ff-only', '--no-overwrite-ignore', '--no-autostash', '--no-verify-signatures', '--no-stat', '-q'];
   const merge = [...settings, 'merge', ...flags, landing.candidate.commit];
-  let result = await tryGit(place, merge);
-  if (result.exitCode === 0 || (await standing(repo, landing))) return null;
+  const changes = await incoming(repo, landing);
+  if (!changesMissingFile(checkout.root, changes)) {
+    if ((await tryGit(place, merge)).exitCode === 0 || (await standing(repo, landing))) return null;
+  }
 
-  const { real, harmless } = await findCollisions(checkout.root, await incoming(repo, landing), landing.pins());
+  const { real, harmless } = await findCollisions(checkout.root, changes, landing.pins());
   if (real.length > 0) return inTheWay(real, checkout);
   // Once the index holds the incoming version, git leaves the file itself alone.
   const entries = harmless.map(({ path, after }) => `${after?.mode} ${after?.id}\t${path}\0`);
   if (entries.length > 0) await tryGit(place, ['update-index', '-z', '--index-info'], entries.join(''));
-  result = await tryGit(place, merge);
+  const result = await tryGit(place, merge);
   return result.exitCode === 0
     ? null
     : `git refused to fast-forward in ${checkout.root}: ${oneLine(result.stderr, 400)}`;

@@ -16,10 +16,7 @@ export interface Ecosystem {
 const Names = z.record(z.string(), z.string()).catch({});
 const Manifest = z.object({
   scripts: Names,
-  dependencies: Names,
-  devDependencies: Names,
   packageManager: z.string().catch(''),
-  workspaces: z.unknown().optional(),
 });
 
 /** npm's placeholder always fails, and a script that watches never ends. */
@@ -47,9 +44,9 @@ function node(root: string): Ecosystem | null {
       .filter(usable)
       .map((name) => `${manager} run ${name}`)
       .slice(0, 1);
-  const needsInstall = Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }).length > 0;
   return {
-    setup: needsInstall || manifest.workspaces ? [install] : [],
+    // Also with no dependency yet, since a Worker may add the first.
+    setup: [install],
     static: [...first('build'), ...first('lint'), ...first('typecheck', 'type-check', 'check-types')],
     integration: usable('test') ? [manager === 'bun' ? 'bun run test' : `${manager} test`] : [],
     e2e: first('test:e2e', 'e2e'),
@@ -63,7 +60,7 @@ function nodeManager(root: string, declared: string): [manager: string, install:
     return ['yarn', `yarn install ${has(root, '.yarnrc.yml') ? '--immutable' : '--frozen-lockfile'}`];
   if (has(root, 'package-lock.json', 'npm-shrinkwrap.json')) return ['npm', 'npm ci'];
   const manager = /^(pnpm|yarn|bun)@/.exec(declared)?.[1];
-  return manager ? [manager, `${manager} install`] : ['npm', 'npm install --no-package-lock'];
+  return manager ? [manager, `${manager} install`] : ['npm', 'npm install --no-package-lock --no-audit'];
 }
 
 function rust(root: string): Ecosystem | null {

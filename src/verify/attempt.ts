@@ -6,11 +6,14 @@ import { MODE, type Objects } from '../git/objects.ts';
 import { type Change, textOf } from '../git/trees.ts';
 import { globMatcher } from './classify.ts';
 
+/** As carrying work over to a new tip leaves it: labelled with a commit. It may outlast several attempts. */
+const CONFLICT_MARKER = /^(<{7}|>{7}) [0-9a-f]{40}/m;
+
 /** What is wrong with a change that shows without running anything. */
 export async function flawIn(
   objects: Objects,
   changes: readonly Change[],
-  rules: { scope: string[]; allow: string[]; conflicts: string[] },
+  rules: { scope: string[]; allow: string[]; continues: boolean },
 ): Promise<Failure | null> {
   const mayChange = globMatcher([...rules.scope, ...rules.allow]);
   const outside = rules.scope.length === 0 ? [] : changes.map(({ path }) => path).filter((path) => !mayChange(path));
@@ -27,7 +30,7 @@ export async function flawIn(
         `${path} is a symlink that leads out of the repository, so it would work on no other checkout.`,
       );
     }
-    if (rules.conflicts.includes(path) && /^<{7} .*\n[\s\S]*^>{7} /m.test(await textOf(objects, after))) {
+    if (rules.continues && CONFLICT_MARKER.test(await textOf(objects, after))) {
       return failure('conflict', `${path} still holds conflict markers.`);
     }
   }

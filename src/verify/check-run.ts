@@ -9,7 +9,7 @@ import type { JobContext } from '../workspace/context.ts';
 import { enclosureOf } from '../workspace/enclosure.ts';
 import { runShell } from '../workspace/shell.ts';
 import type { Start } from '../workspace/workspace.ts';
-import { type Check, type Execution, isGateStage, whyRed } from './check.ts';
+import { type Check, type Execution, feeds, isGateStage, whyRed } from './check.ts';
 import { isAutoLoaded } from './classify.ts';
 import { readTests, reportOf, runnerEnv } from './runners/index.ts';
 import { checkFilesOf, watchFiles } from './tamper.ts';
@@ -38,8 +38,8 @@ export class CheckRun {
   /** The commands that later ones may depend on. They run again after a fresh start. */
   readonly builders: Check[];
   private readonly executions = new Map<string, { featureId: string; execution: Execution }>();
-  private buildersRun = 0;
-  private used = false;
+  /** The commands that have run since the last fresh start. */
+  private readonly ran = new Set<string>();
   private readsFeatureId: boolean | null = null;
 
   constructor(
@@ -58,7 +58,7 @@ export class CheckRun {
     }
     const green = this.remembered(check.command);
     if (!green || (check.needsTests && !isGateStage(check.stage))) return this.execute(check);
-    if (green.builds) this.builders.push(check);
+    if (green.builds) this.addBuilders([check]);
     const execution = {
       exitCode: 0,
       red: null,
@@ -80,8 +80,17 @@ export class CheckRun {
     return { ...second, flaky: second.red === null };
   }
 
+  addBuilders(checks: readonly Check[]): void {
+    const known = new Set(this.builders.map(({ command }) => command));
+    this.builders.push(...checks.filter(({ command }) => !known.has(command)));
+  }
+
   remembered(command: string): Green | undefined {
     return this.bench.greens.find((green) => green.tree === this.site.tree && green.command === command);
+  }
+
+  testsOf({ command }: Check): Execution['tests'] {
+    return this.executions.get(command)?.execution.tests ?? null;
   }
 
   rewrittenBy({ command }: Check): string[] {
@@ -93,15 +102,13 @@ export class CheckRun {
     if (context.check.holder !== this) {
       await context.check.open(this.site, context);
       context.check.holder = this;
-      this.buildersRun = 0;
-      this.used = false;
+      this.ran.clear();
     }
-    for (const builder of this.builders.slice(this.buildersRun)) {
-      if (builder.command !== check.command) await this.runCommand(builder);
+    for (const builder of this.builders.filter((each) => feeds(each, check))) {
+      if (!this.ran.has(builder.command)) await this.runCommand(builder);
     }
     const execution = await this.runCommand(check);
-    if (execution.builds && execution.red === null) this.builders.push(check);
-    this.buildersRun = this.builders.length;
+    if (execution.builds && execution.red === null) this.addBuilders([check]);
     this.executions.set(check.command, { featureId: check.featureId, execution });
     const result = this.resultOf(check, execution);
     context.log.report({ type: 'checked', command: check.command, red: result.red, durationMs: result.durationMs });
@@ -111,15 +118,19 @@ export class CheckRun {
   private async runCommand({ stage, command, featureId }: Check): Promise<Execution> {
     const { context, timeoutSeconds } = this.bench;
     const { folder } = context.check;
-    const before = this.used ? await this.tidy() : new Set<string>();
-    this.used = true;
+    const before = this.ran.size > 0 ? await this.tidy() : new Set<string>();
+    this.ran.add(command);
     const rewritten = watchFiles(folder, [
       ...this.site.pinned,
       ...(await checkFilesOf(context.repo.vault, this.site.tree)),
     ]);
     const enclosure = enclosureOf(folder, context, this.site.secret ? [context.repo.vaultDir] : []);
     const checkout = { command, readFile: (path: string) => readSafely(resolve(folder, path)) };
-    const env = { ...runnerEnv(enclosure.env, checkout), CI: 'true', CTXD_FEATURE_ID: featureId };
+    const env = {
+      ...runnerEnv(context.check.provision.activated(enclosure.env), checkout),
+      CI: 'true',
+      CTXD_FEATURE_ID: featureId,
+    };
     context.log.report({ type: 'check', stage, command });
     const result = await runShell(command, { ...enclosure, env }, timeoutSeconds, (activity) =>
       context.log.report(activity),
@@ -139,7 +150,8 @@ export class CheckRun {
     await check.restore(this.site.tree);
     const left = await this.leftovers();
     for (const path of left.filter(isAutoLoaded)) {
-      const isBesideTracked = !path.includes('/') || (await entryAt(repo.vault, this.site.tree, dirname(path)));
+      const folder = dirname(path.replace('.cargo/', ''));
+      const isBesideTracked = folder === '.' || (await entryAt(repo.vault, this.site.tree, folder));
       if (isBesideTracked) rmSync(join(check.folder, path), { force: true });
     }
     return new Set(left);

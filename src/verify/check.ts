@@ -1,6 +1,6 @@
 import { runInNewContext } from 'node:vm';
 import type { Verifier } from '../core/job.ts';
-import type { Gates, Stage } from '../core/outcome.ts';
+import { type Gates, Stage } from '../core/outcome.ts';
 import type { TestReport } from '../core/test-report.ts';
 import { oneLine, plain } from '../core/text.ts';
 import type { ShellResult } from '../workspace/shell.ts';
@@ -42,6 +42,13 @@ export function verifierCheck(
 
 export function isGateStage(stage: Stage): boolean {
   return stage !== 'verifier' && stage !== 'earlier';
+}
+
+/** Whether a check may rely on what this gate leaves behind. A verifier first ran with only the static gates before it. */
+export function feeds(builder: Check, check: Check): boolean {
+  if (builder.command === check.command) return false;
+  const last = isGateStage(check.stage) ? check.stage : 'static';
+  return Stage.options.indexOf(builder.stage) <= Stage.options.indexOf(last);
 }
 
 /** Why the check is red, in words that follow its command; null if it is green. */

@@ -13,8 +13,10 @@ const SCRIPT = '{sh,bash,js,cjs,mjs,ts,mts,py,rb,pl}';
 
 /** Files that hold test cases, by the names that runners look for. */
 export const isTestCase = anywhere(
-  '*.{test,spec,e2e,cy}.*',
-  '*_{test,spec}.*',
+  '*.test.*',
+  '*_test.*',
+  // An `openapi.spec.yaml` is the product.
+  '*[._]{spec,e2e,cy}.{js,jsx,cjs,mjs,ts,tsx,cts,mts,py,rb,lua,sh}',
   `*-{test,spec}.${SCRIPT}`,
   `test{,s,_*,-*}.${SCRIPT}`,
   '*{Test,Tests}.{java,kt,cs,php,swift}',
@@ -22,26 +24,27 @@ export const isTestCase = anywhere(
   '*.bats',
 );
 
-const isInTestFolder = (path: string): boolean =>
-  /(^|\/)(tests?|__tests__|spec|e2e|testdata|__mocks__|__snapshots__|test[-_]?(utils?|helpers?|support|lib))(\/|$)/i.test(
-    path,
-  );
+const TEST_FOLDER =
+  /(^|\/)(tests?|__(tests|mocks|snapshots|fixtures)__|test[-_]?(data|utils?|helpers?|support|lib)|(unit|integration|e2e)[-_]tests?)(\/|$)/i;
+/** Beside the source these hold tests. Inside it, or among the docs, they are the product. */
+const LIKELY_TEST_FOLDER = /(^|\/)(spec|e2e|acceptance|golden|expected)\/|^(fixtures|checks|verify|verifiers)\//;
 
 const isTestHelper = anywhere(
   'test{H,U,S}{elper,til,etup}*',
   'setup{T,-t,_t}est*',
   '{jest,vitest}[.-]setup.*',
-  '*.snap',
+  '*.{snap,golden,expected}',
+  '{expected,expected[-_.]*,*[-_.]expected}.{txt,out,json,csv,html}',
 );
 
 const isCheckScript = anywhere(
-  `{verify,verifier,check,checks,smoke}{,[-_.]*}.${SCRIPT}`,
+  `{verify,verifier,check,checks,smoke,acceptance}{,[-_.]*}.${SCRIPT}`,
   `*[-_.]{verify,check}.${SCRIPT}`,
   `run[-_]{test,check}*.${SCRIPT}`,
 );
 
 /** Where a file called `check.js` or `verify.py` is the product, and no check. */
-const SOURCE_FOLDER = /(^|\/)(src|lib|app|bin|pkg|cmd|internal)\//;
+const SOURCE_FOLDER = /(^|\/)(src|lib|app|bin|pkg|cmd|internal|docs?)\//;
 
 /** Files that a runner loads by itself, without being told to. */
 export const isAutoLoaded = anywhere(
@@ -50,6 +53,7 @@ export const isAutoLoaded = anywhere(
   '{site,user}customize.py',
   '.npmrc',
   '.mocharc*',
+  '.cargo/config{,.toml}',
   'GNUmakefile',
   '{jest,vitest}.config.*',
 );
@@ -68,7 +72,8 @@ const isRunnerConfig = anywhere(
   // Make and its kin
   '{Makefile,makefile,*.mk,justfile,Justfile,Taskfile.y*ml,Rakefile,.rspec}',
   // Rust and Go
-  '{.cargo/config*,rust-toolchain*,.config/nextest.toml,clippy.toml,.clippy.toml,go.work,.golangci.*}',
+  'vendor/**/{testify,gomega,gotest.tools,go-cmp}/**',
+  '{rust-toolchain*,.config/nextest.toml,clippy.toml,.clippy.toml,go.work,.golangci.*}',
   // These choose the tools, or change what is checked out.
   '{.tool-versions,.python-version,.gitattributes}',
 );
@@ -82,9 +87,22 @@ export function decidesHowTestsRun(path: string): boolean {
 
 /** A test, something that tests load, or a verify script. */
 export function isVerifierFile(path: string): boolean {
-  if (isTestCase(path) || isInTestFolder(path) || isTestHelper(path)) return true;
-  if (/^scripts\/verify|^(checks|verify|verifiers)\//.test(path)) return true;
-  return isCheckScript(path) && !SOURCE_FOLDER.test(path);
+  if (isTestCase(path) || TEST_FOLDER.test(path) || isTestHelper(path) || path.startsWith('scripts/verify'))
+    return true;
+  return (isCheckScript(path) || LIKELY_TEST_FOLDER.test(path)) && !SOURCE_FOLDER.test(path);
+}
+
+/** By its name, a helper that tests share. It is one if it also makes assertions. */
+export function mayBeHelper(path: string): boolean {
+  const isNamedLikeOne = /helper|harness|support|assert|expect|matcher|testing|common|util|lib\.sh$/i.test(path);
+  return isNamedLikeOne && !SOURCE_FOLDER.test(path);
+}
+
+export function makesAssertions(text: string): boolean {
+  const importsRunner = /['"](node:test|vitest|chai|@jest\/globals|testing)['"]|^(import|from) (pytest|unittest)\b/m;
+  const importsAssert = /['"](node:)?assert(\/strict)?['"]/;
+  const definesAssertion = /(^|function |def |const |exports\.)(assert|expect)\w* *[(=]/m;
+  return [importsRunner, importsAssert, definesAssertion].some((pattern) => pattern.test(text));
 }
 
 export function globMatcher(globs: readonly string[]): (path: string) => boolean {

@@ -1,11 +1,19 @@
 import type { JobOf } from '../core/job.ts';
 import type { Edit } from '../core/outcome.ts';
 import { MODE, type Objects, type TreeEntry } from '../git/objects.ts';
-import { type Change, diffTrees, editTree, entryAt, textOf } from '../git/trees.ts';
+import { type Change, diffTrees, editTree, textOf } from '../git/trees.ts';
 import { within } from '../git/work.ts';
-import { decidesHowTestsRun, globMatcher, isTestCase, isVerifierFile, wordsOf } from './classify.ts';
+import {
+  decidesHowTestsRun,
+  globMatcher,
+  isTestCase,
+  isVerifierFile,
+  makesAssertions,
+  mayBeHelper,
+} from './classify.ts';
+import { withInlineTestsOf } from './inline-tests.ts';
+import { machineryOf } from './machinery.ts';
 import { isPartlyGuarded, withGuardedKeysOf } from './manifests.ts';
-import { pathsNamedIn } from './named-files.ts';
 import { onlyAddsCases } from './new-cases.ts';
 
 export interface Guarded {
@@ -18,10 +26,6 @@ export interface Guarded {
   onlyNewCases: boolean;
 }
 
-const CHECKING_SCRIPT = /^(pre|post)?(test|lint|check|verify|typecheck|e2e)/;
-const PRELOAD_FLAG = /^(-r|--require|--import|--loader|--setupFiles\w*|--config|-c)$/;
-const TOOLING = /\.sh$|^(scripts?|tools|\.?ci|hack)\//;
-
 export async function findGuarded(
   objects: Objects,
   job: JobOf<'verify'>,
@@ -33,7 +37,8 @@ export async function findGuarded(
   const changes = (await diffTrees(objects, target, candidate)).filter(({ path }) => !isOurs(path));
   const isAllowed = globMatcher(guard.allow);
   const isListed = globMatcher(guard.globs);
-  const named = new Set([...guard.paths, ...(await machineryOf(objects, job, target))]);
+  const named = new Set([...guard.paths, ...(await machineryOf(objects, target, job.gates, job.verifier.command))]);
+  const rust = await rustTextsIn(objects, changes);
 
   const restored: { change: Change; entry: TreeEntry | null }[] = [];
   for (const change of changes) {
@@ -43,11 +48,9 @@ export async function findGuarded(
     const decides = decidesHowTestsRun(path) || isListed(path) || named.has(path);
     if (guard.newTestsFree && !decides && isVerifierFile(path) && (!before || (await addsCases(objects, change))))
       continue;
-    if (decides || isVerifierFile(path)) restored.push({ change, entry: before });
-    else if (isPartlyGuarded(path)) {
-      const entry = await withoutGuardedKeys(objects, change);
-      if (entry !== after) restored.push({ change, entry });
-    }
+    const isWhollyGuarded = decides || isVerifierFile(path) || (await isHelper(objects, change));
+    const entry = isWhollyGuarded ? before : await withoutGuardedPart(objects, change, rust);
+    if (entry !== after) restored.push({ change, entry });
   }
 
   let onlyNewCases = true;
@@ -74,43 +77,32 @@ async function addsCases(objects: Objects, { path, before, after }: Change): Pro
   return onlyAddsCases(await textOf(objects, before), await textOf(objects, after));
 }
 
-async function withoutGuardedKeys(objects: Objects, { path, before, after }: Change): Promise<TreeEntry | null> {
+/** The file with its guarded part as it was: a manifest's keys, or the tests inside a Rust source file. */
+async function withoutGuardedPart(
+  objects: Objects,
+  change: Change,
+  rust: Map<string, string>,
+): Promise<TreeEntry | null> {
+  const { path, before, after } = change;
+  const isManifest = isPartlyGuarded(path);
+  if (!isManifest && !(before && rust.has(path))) return after;
   // A package that is removed whole takes its scripts along. Without the top manifest, a runner would look elsewhere.
   if (!after) return path.includes('/') ? null : before;
   if (after.mode === MODE.link) return before;
-  const text = withGuardedKeysOf(path, await textOf(objects, before), await textOf(objects, after));
+  const [old, fresh] = [await textOf(objects, before), await textOf(objects, after)];
+  const otherFiles = [...rust].flatMap(([other, text]) => (other === path ? [] : text));
+  const text = isManifest ? withGuardedKeysOf(path, old, fresh) : withInlineTestsOf(old, fresh, otherFiles);
   if (text === null) return after;
   return text === '' ? before : { mode: after.mode, id: await objects.writeBlob(text) };
 }
 
-/**
- * The files through which the gates run: their scripts, whatever those preload, and the names of make's targets, since a
- * file of that name makes a target "up to date".
- */
-async function machineryOf(objects: Objects, { gates, verifier }: JobOf<'verify'>, target: string): Promise<string[]> {
-  const scripts = scriptsOf(await textOf(objects, await entryAt(objects, target, 'package.json')));
-  const lines = [...Object.values(gates).flat(), ...scripts];
-  // What the feature's own verification runs is what the Worker is there to change.
-  const subject = new Set(pathsNamedIn(verifier.command));
-  const files = lines.flatMap((line) => {
-    const words = wordsOf(line);
-    const preloaded = words.filter((_word, index) => PRELOAD_FLAG.test(words[index - 1] ?? '')).flatMap(pathsNamedIn);
-    return [
-      ...preloaded.filter((path) => !path.startsWith('src/')),
-      ...pathsNamedIn(line).filter((path) => TOOLING.test(path)),
-    ];
-  });
-  const makeTargets = [...lines, verifier.command].flatMap(
-    (line) => /\bmake((?: +[\w-]+)+)/.exec(line)?.[1]?.trim().split(/ +/) ?? [],
-  );
-  return [...files.filter((path) => !subject.has(path)), ...makeTargets];
+async function rustTextsIn(objects: Objects, changes: Change[]): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  for (const { path, after } of changes)
+    if (after && path.endsWith('.rs')) texts.set(path, await textOf(objects, after));
+  return texts;
 }
 
-function scriptsOf(manifest: string): string[] {
-  try {
-    const scripts = Object.entries(JSON.parse(manifest).scripts ?? {});
-    return scripts.filter(([name]) => CHECKING_SCRIPT.test(name)).map(([, line]) => String(line));
-  } catch {
-    return [];
-  }
+async function isHelper(objects: Objects, { path, before }: Change): Promise<boolean> {
+  return mayBeHelper(path) && makesAssertions(await textOf(objects, before));
 }

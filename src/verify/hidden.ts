@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { Pin } from '../core/feature.ts';
 import type { CheckResult } from '../core/outcome.ts';
 import type { TreeEntry } from '../git/objects.ts';
@@ -5,14 +6,18 @@ import { editTree, entryAt } from '../git/trees.ts';
 import type { Start } from '../workspace/workspace.ts';
 import type { Check } from './check.ts';
 import { type Bench, CheckRun } from './check-run.ts';
+import { pathsNamedIn } from './named-files.ts';
 
 const WITHHELD = 'The output is withheld, because it may quote a hidden check. `ctxd logs` shows it to a person.';
+const NO_TESTS = /no tests? (ran|found|files)|no test suite found|must contain at least one test/i;
 
 /** Any command that ran beside a hidden file may have printed it, or the names of its tests. */
 export function withheld(result: CheckResult): CheckResult {
   if (result.on === 'target') return result;
   const red =
-    result.red !== null && result.exitCode === 0 ? 'exited with code 0, but did not run all of its checks' : result.red;
+    result.red !== null && result.exitCode === 0
+      ? 'exited with code 0, but its output does not show that every check passed'
+      : result.red;
   const tests = result.tests && { ...result.tests, failedNames: [] };
   return { ...result, red, tests, output: WITHHELD };
 }
@@ -22,23 +27,28 @@ export function withheld(result: CheckResult): CheckResult {
  * still red, that output gives nothing away.
  */
 export async function redWithoutHidden(
-  { run, check }: { run: CheckRun; check: Check },
+  { run, check, result }: { run: CheckRun; check: Check; result: CheckResult },
   pins: readonly Pin[],
   target: Start,
   bench: Bench,
-): Promise<{ red: string; output: string }> {
+): Promise<Pick<CheckResult, 'red' | 'output'>> {
+  if (result.exitCode === 0) return withheld(result);
   const { vault } = bench.context.repo;
+  const hidden = pins.filter((pin) => pin.hidden);
   const edits: [string, TreeEntry | null][] = [];
-  for (const { path, mode, blob } of pins.filter(({ hidden }) => hidden)) {
+  for (const { path, mode, blob } of hidden) {
     const older = await entryAt(vault, target.tree, path);
     // A command that names the file would only complain that it is missing.
-    const blank = check.command.includes(path) ? { mode, id: await vault.writeBlob('') } : null;
+    const blank = pathsNamedIn(check.command).includes(path) ? { mode, id: await vault.writeBlob('') } : null;
     edits.push([path, older && older.id !== blob ? older : blank]);
   }
   const site = { ...run.site, tree: await editTree(vault, run.site.tree, edits), head: target.head, secret: false };
   const open = new CheckRun(site, bench, run.builders);
-  const { red, output } = await open.check({ ...check, needsTests: false, expect: null });
-  if (red !== null) return { red, output };
+  const without = await open.check({ ...check, needsTests: false, expect: null });
+  const missesThem =
+    hidden.some(({ path }) => without.output.includes(posix.basename(path))) || NO_TESTS.test(without.output);
+  const namesFailures = Boolean(without.tests?.failedNames.length);
+  if (without.red !== null && (namesFailures || !missesThem)) return without;
   return {
     red: 'fails on a hidden check: the behaviour must hold in general, not only for the examples in sight',
     output: WITHHELD,

@@ -17,6 +17,7 @@ const keys = (...paths: string[]): KeyPath[] => paths.map((path) => path.split('
 const RUNNERS =
   /^(node|npm|npx|pnpm|yarn|sh|bash|jest|vitest|mocha|ava|tap|tape|chai|expect|tsx|ts-node|typescript|tsc|eslint)$/;
 const NOT_FROM_THE_REGISTRY = /^(file|link|portal|npm|git\S*|github|https?):|^\.{0,2}\//;
+const GO_REPLACE = /^replace *(\([^)]*\)|.*)\n?/gm;
 
 const FORMATS: Record<string, Format> = {
   'package.json': {
@@ -39,6 +40,11 @@ const FORMATS: Record<string, Format> = {
       ...keys('test', 'package.autotests', 'lib.test', 'lib.harness', 'lib.doctest', 'profile.test', 'profile.dev'),
       ...keys('patch', 'lints', 'workspace.lints', 'workspace.default-members', 'workspace.exclude'),
     ],
+  },
+  'go.mod': {
+    parse: (text) => ({ rest: text.replace(GO_REPLACE, ''), replace: text.match(GO_REPLACE) ?? [] }),
+    stringify: ({ rest, replace }) => [rest, replace].flat().join('\n'),
+    guarded: (before, after) => (replacesDependency(before, after) ? keys('replace') : []),
   },
   'setup.cfg': {
     parse: (text) =>
@@ -79,7 +85,16 @@ function shadowingKeys(before: Table, after: Table): KeyPath[] {
       .map(([name]) => [list, name]),
   );
   const programs = typeof after.bin === 'string' ? [String(after.name)] : Object.keys(tableOf(after.bin) ?? {});
-  return programs.some((name) => RUNNERS.test(name)) ? [...replaced, ['bin']] : replaced;
+  // A package can import itself by its name, and one in a workspace is linked under it.
+  const takesName = RUNNERS.test(String(after.name)) ? keys('name') : [];
+  return [...replaced, ...takesName, ...(programs.some((name) => RUNNERS.test(name)) ? keys('bin') : [])];
+}
+
+/** A module that is new to the project may come from anywhere. One that it already had must stay what it was. */
+function replacesDependency(before: Table, after: Table): boolean {
+  const required = new Set(String(before.rest).split(/\s+/));
+  const replaced = String(after.replace).matchAll(/([^\s,]+)(?: v\S+)? *=>/g);
+  return [...replaced].some(([, name = '']) => required.has(name));
 }
 
 function read(format: Format, text: string): Table | null {

@@ -10,9 +10,14 @@ import { digestOf } from './capture.ts';
 
 /**
  * A feature's pins as they count on this tip. The captured content does, unless the feature has landed before or a
- * person has committed to the file since: a landing must never undo their commit.
+ * newer version has reached the target, from a person or as a later feature's pin (`overtaken`): a landing must never undo that.
  */
-export async function currentPins(repo: Repository, { spec, commit: landed }: Feature, tip: string): Promise<Pin[]> {
+export async function currentPins(
+  repo: Repository,
+  { spec, commit: landed }: Feature,
+  tip: string,
+  overtaken: readonly string[] = [],
+): Promise<Pin[]> {
   const tree = await repo.objects.treeOf(tip);
   const pins: Pin[] = [];
   for (const pin of spec.pins) {
@@ -21,7 +26,9 @@ export async function currentPins(repo: Repository, { spec, commit: landed }: Fe
     const atCapture = captured === null ? null : await entryAt(repo.objects, captured, pin.path);
     if (!onTarget || onTarget.mode === MODE.tree || onTarget.id === pin.blob) pins.push(pin);
     else if (landed !== null) pins.push(await replaced(repo, pin, onTarget));
-    else if (sameEntry(onTarget, atCapture) || !(await changedByPerson(repo, pin, tip))) pins.push(pin);
+    else if (sameEntry(onTarget, atCapture)) pins.push(pin);
+    else if (overtaken.includes(pin.path)) pins.push(await replaced(repo, pin, onTarget));
+    else if (!(await changedByPerson(repo, pin, tip))) pins.push(pin);
     else pins.push(await replaced(repo, pin, await merged(repo, pin, atCapture, onTarget)));
   }
   return pins;

@@ -1,8 +1,9 @@
 import type { JobOf } from '../core/job.ts';
 import type { CheckResult, Outcome, OutcomeOf } from '../core/outcome.ts';
 import type { JobContext } from '../workspace/context.ts';
+import { gateWithoutPins } from './baseline.ts';
 import { gateChecks, verifierCheck } from './check.ts';
-import { type Bench, CheckRun } from './check-run.ts';
+import { type Bench, CheckRun, type Site } from './check-run.ts';
 import { isGate } from './classify.ts';
 import { withheld } from './hidden.ts';
 
@@ -20,14 +21,17 @@ export async function prove(job: JobOf<'prove'>, context: JobContext): Promise<O
     for (const gate of gateChecks(job.gates, stage, job.verifier.featureId)) {
       const result = await onTarget.checkTwice(gate);
       checks.push(result);
-      if (result.red !== null && !job.mayStartRed && !onlyGate) return proved;
+      if (result.red === null || job.mayStartRed || onlyGate) continue;
+      const withoutPins = await gateWithoutPins(onTarget, gate, job.pins, bench);
+      if (withoutPins?.red !== null) return proved;
+      checks.push(withoutPins);
     }
   }
 
   // A run of its own, since at `verify` too only the static gates come before the verifier.
   const hidden = job.pins.some((pin) => pin.hidden);
-  const builders = onTarget.builders.filter(({ stage }) => stage === 'static');
-  const pinned = new CheckRun({ tree: job.tree, head: job.target, on: 'candidate', pinned: [] }, bench, builders);
+  const site: Site = { tree: job.tree, head: job.target, on: 'candidate', pinned: [] };
+  const pinned = new CheckRun(site, bench, onTarget.builders);
   const isGateToo = pinsOnTarget && checks.some(({ command }) => command === job.verifier.command);
   const check = { ...verifierCheck(job.verifier, 'verifier'), needsTests: !onlyGate };
   const result = await (isGateToo ? onTarget : pinned).check(check);

@@ -6,10 +6,12 @@ import { listed, oneLine } from '../core/text.ts';
 import { entryAt } from '../git/trees.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { SetupFailed } from '../workspace/provision.ts';
+import { gateWithoutPins } from './baseline.ts';
 import { type Check, gateChecks, isGateStage, verifierCheck } from './check.ts';
 import { type Bench, CheckRun } from './check-run.ts';
 import { editOf, findGuarded, type Guarded } from './guard.ts';
 import { redWithoutHidden, withheld } from './hidden.ts';
+import { whyTestsAreLost } from './lost-tests.ts';
 import { withPins } from './pins.ts';
 
 /** A gate is red on the target itself, which is nobody's attempt. */
@@ -56,13 +58,13 @@ class Verification {
     if (why) return why;
 
     const guarded = await findGuarded(this.context.repo.vault, this.job, this.onTarget.site.tree, tree);
+    const unguarded = this.runOn(guarded.tree, 'unguarded', guarded.onlyNewCases ? onCandidate.builders : []);
     if (guarded.edits.length > 0) {
-      const builders = guarded.onlyNewCases ? onCandidate.builders.filter(({ stage }) => stage === 'static') : [];
       const plan = this.plan().filter(({ stage }) => !guarded.onlyNewCases || stage === 'verifier');
-      const needed = await this.firstFailure(this.runOn(guarded.tree, 'unguarded', builders), plan);
+      const needed = await this.firstFailure(unguarded, plan);
       if (needed) return neededEdits(guarded.edits, needed);
     }
-    return this.lostTests(guarded);
+    return this.lostTests([onCandidate, unguarded], guarded);
   }
 
   private plan(): Check[] {
@@ -121,21 +123,21 @@ class Verification {
 
     const told =
       this.hasHidden && rewrote.length === 0
-        ? await redWithoutHidden({ run, check }, this.job.pins, this.onTarget.site, this.bench)
+        ? await redWithoutHidden({ run, check, result }, this.job.pins, this.onTarget.site, this.bench)
         : result;
-    const output = this.hasHidden && told === result ? '' : told.output;
+    const output = this.hasHidden && rewrote.length > 0 ? '' : told.output;
     return failure('red', `${describe(check)} \`${oneLine(check.command)}\` ${told.red}.`, output);
   }
 
   /** An earlier verifier that is red there too has regressed, and a gate pauses the daemon. */
   private async isRedOnTarget(run: CheckRun, check: Check): Promise<boolean> {
     if (run.site.on !== 'candidate' || this.job.redGates.includes(check.command)) return false;
-    const known = new Set(this.onTarget.builders.map(({ command }) => command));
-    this.onTarget.builders.push(
-      ...run.builders.filter(({ command }) => !known.has(command) && command !== check.command),
-    );
+    this.onTarget.addBuilders(run.builders);
     const result = await this.onTarget.checkTwice(check);
-    if (result.red !== null && isGateStage(check.stage)) throw new RedBaseline(result);
+    if (result.red !== null && isGateStage(check.stage)) {
+      if ((await gateWithoutPins(this.onTarget, check, this.job.pins, this.bench))?.red === null) return false;
+      throw new RedBaseline(result);
+    }
     this.results.push(result);
     if (result.red !== null) this.regressed.add(check.featureId);
     return result.red !== null;
@@ -156,20 +158,23 @@ class Verification {
     return suspect;
   }
 
-  /** Tests can also live inside source files, as in Rust, where no rule about files protects them. Their number does. */
-  private async lostTests({ changes, edits }: Guarded): Promise<Failure | null> {
-    const { guard, pins } = this.job;
+  /** A person who has allowed or approved edits, or replaced a test file, may have meant tests to go. */
+  private async lostTests(runs: CheckRun[], { changes, edits }: Guarded): Promise<Failure | null> {
+    const { guard, pins, before } = this.job;
     if (guard.allow.length > 0 || guard.approved.length > 0) return null;
     for (const { path, blob } of pins) {
       const older = await entryAt(this.context.repo.vault, this.onTarget.site.tree, path);
       if (older && older.id !== blob) return null;
     }
-    for (const { stage, command } of this.results.filter(({ on }) => on === 'candidate')) {
+    for (const gate of this.plan().filter(({ stage }) => isGateStage(stage))) {
       // The last run of the gate is the one without guarded edits, if there was one.
-      const last = this.results.findLast((each) => each.command === command && each.on !== 'target');
-      const [before, now] = [this.passedOnTarget({ command }), last?.tests?.passed];
-      if (!isGateStage(stage) || now === undefined || now >= before) continue;
-      const message = `\`${oneLine(command)}\` passes ${now} tests with this change and ${before} without it: tests were removed or skipped.`;
+      const tests = runs.flatMap((run) => run.testsOf(gate) ?? []).at(-1);
+      const why = tests ? whyTestsAreLost(tests, this.passedOnTarget(gate), before) : null;
+      if (why === null) continue;
+      // Or it would be remembered as green, and the same change would pass next time.
+      for (const result of this.results)
+        if (result.command === gate.command && result.on !== 'target') result.red = why;
+      const message = `${describe(gate)} \`${oneLine(gate.command)}\` ${why}.`;
       return { ...failure('guarded', message), edits: edits.length > 0 ? edits : changes.map(editOf) };
     }
     return null;

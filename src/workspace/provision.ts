@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { cpSync, existsSync, realpathSync, rmSync } from 'node:fs';
-import { basename, join, relative } from 'node:path';
+import { basename, delimiter, join, relative } from 'node:path';
 import { z } from 'zod';
 import { CtxdError } from '../core/errors.ts';
 import { TEAM_FILE } from '../core/team.ts';
@@ -9,6 +9,7 @@ import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
 import type { Objects } from '../git/objects.ts';
 import { TreeFilter } from '../git/trees.ts';
+import type { Env } from '../process/exec.ts';
 import type { JobContext } from './context.ts';
 import { enclosureOf } from './enclosure.ts';
 import { restoreSealed, Seal, sealOf } from './seal.ts';
@@ -20,6 +21,13 @@ type Provided = z.infer<typeof Provided>;
 /** Files that decide what a setup installs. */
 const MANIFEST =
   /(^|\/)(package\.json|.*[.-]lock(\.json|\.yaml|b)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|.*\.patch|pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|Pipfile|Cargo\.toml|go\.(mod|sum|work)|Gemfile|composer\.json|pom\.xml|build\.gradle(\.kts)?|mix\.exs)$/;
+
+/** pnpm and uv would link both clones to one store, so that an edit in one, or even a new link, changed the other. */
+const NO_HARD_LINKS = {
+  npm_config_package_import_method: 'clone-or-copy',
+  pnpm_config_package_import_method: 'clone-or-copy',
+  UV_LINK_MODE: 'copy',
+};
 
 export class SetupFailed extends CtxdError {
   constructor(
@@ -45,6 +53,14 @@ export class Provision {
 
   get outputs(): string[] {
     return this.provided?.outputs ?? [];
+  }
+
+  /** The environment with the virtualenv that the setup made, in place of the one that the user had activated. */
+  activated(env: Env): Env {
+    const folders = this.outputs.map((path) => join(this.folder, path));
+    const virtualenv = folders.find((folder) => existsSync(join(folder, 'pyvenv.cfg')));
+    if (!virtualenv) return env;
+    return { ...env, VIRTUAL_ENV: virtualenv, PATH: [join(virtualenv, 'bin'), env.PATH].join(delimiter) };
   }
 
   /** The same for two trees exactly when one setup serves both. */
@@ -80,7 +96,7 @@ export class Provision {
     const enclosure = enclosureOf(this.folder, context);
     const report = context.log.report.bind(context.log);
     report({ type: 'check', stage: 'setup', command: setup });
-    const env = { ...enclosure.env, CI: 'true' };
+    const env = { ...enclosure.env, ...NO_HARD_LINKS, CI: 'true' };
     const { red, output, durationMs } = await runShell(
       setup,
       { ...enclosure, env },

@@ -1,0 +1,72 @@
+import type { Gates } from '../core/outcome.ts';
+import type { Objects } from '../git/objects.ts';
+import { entryAt, textOf } from '../git/trees.ts';
+import { decidesHowTestsRun, isGate, wordsOf } from './classify.ts';
+import { pathsNamedIn } from './named-files.ts';
+
+const CHECKING_TASK = /^(pre|post)?(test|lint|check|verify|typecheck|e2e)/;
+const PRELOAD_FLAG = /^(-r|--require|--import|--loader|--setupFiles\w*|--config|-c|--test-reporter)$/;
+const TOOLING = /\.sh$|^(scripts?|tools|\.?ci|hack)\//;
+const MAKEFILE = /^(GNUm|[Mm])akefile$/;
+/** A rule's name, its prerequisites and its recipe. */
+const MAKE_RULE = /^([\w-]+) *:(?!=)(.*)((?:\n\t.*)*)/gm;
+/** A key of a runner's config whose value, a string or a list, is loaded before the tests. */
+const PRELOAD_KEY = /\b(?:setupFiles\w*|globalSetup|testEnvironment|require|preload)["']? *[:=] *(\[[^\]]*\]|.*)/g;
+
+/**
+ * The files through which the checks run on the target: their scripts, whatever those preload, and the names of make's
+ * targets, since a file of that name makes a target "up to date".
+ */
+export async function machineryOf(objects: Objects, target: string, gates: Gates, verifier: string): Promise<string[]> {
+  const read = async (path: string): Promise<string> => textOf(objects, await entryAt(objects, target, path));
+  const topFiles = [...(await objects.readTree(target)).keys()];
+  const configs = await Promise.all([...topFiles.filter(decidesHowTestsRun), 'package.json'].map(read));
+  const makefiles = await Promise.all(topFiles.filter((name) => MAKEFILE.test(name)).map(read));
+  const tasks = new Map([...makefiles.flatMap(rulesOf), ...scriptsOf(await read('package.json'))]);
+  const commands = Object.values(gates).flat();
+  const lines = [...commands, ...checkingLines(tasks)];
+
+  const preloads = [...lines.flatMap(preloadedBy), ...configs.flatMap(preloadedIn)];
+  const files = [
+    ...preloads.filter((path) => !path.startsWith('src/')),
+    ...lines.flatMap(pathsNamedIn).filter((path) => TOOLING.test(path)),
+  ];
+  // What a verification of the feature's own runs is what the Worker is there to change.
+  const subject = new Set(isGate(verifier, gates) ? [] : pathsNamedIn(verifier));
+  const makeTargets = [...lines, verifier].flatMap((line) => /\bmake((?: +[\w-]+)+)/.exec(line)?.[1]?.split(' ') ?? []);
+  return [...files.filter((path) => !subject.has(path)), ...makeTargets.filter(Boolean)];
+}
+
+/** The tasks that check, and those that they start. A build is the product's own, whoever starts it. */
+function checkingLines(tasks: Map<string, string>): string[] {
+  const names = new Set([...tasks.keys()].filter((name) => CHECKING_TASK.test(name)));
+  for (const name of names) {
+    for (const word of wordsOf(tasks.get(name) ?? '')) if (tasks.has(word) && !/build|gen/.test(word)) names.add(word);
+  }
+  return [...names].map((name) => tasks.get(name) ?? '');
+}
+
+function preloadedBy(line: string): string[] {
+  const words = wordsOf(line.replace(/( --[\w-]+)=/g, '$1 '));
+  return words.filter((_word, index) => PRELOAD_FLAG.test(words[index - 1] ?? '')).flatMap(pathsNamedIn);
+}
+
+function preloadedIn(config: string): string[] {
+  const values = [...config.matchAll(PRELOAD_KEY)].map(([, value = '']) => value.replaceAll('<rootDir>/', ''));
+  return values.flatMap((value) => value.match(/[\w@./-]+\.[cm]?[jt]sx?\b/g) ?? []).flatMap(pathsNamedIn);
+}
+
+function rulesOf(makefile: string): [name: string, line: string][] {
+  return [...makefile.matchAll(MAKE_RULE)].map(([, name = '', needs, recipe = '']) => [
+    name,
+    `${needs}${recipe.replace(/\n\t[@-]*/g, ' ; ')}`,
+  ]);
+}
+
+function scriptsOf(manifest: string): [name: string, line: string][] {
+  try {
+    return Object.entries(JSON.parse(manifest).scripts ?? {}).map(([name, line]) => [name, String(line)]);
+  } catch {
+    return [];
+  }
+}
