@@ -1,0 +1,74 @@
+import { NOT_GREEN, needed } from './causes.ts';
+import type { Project, Row } from './table.ts';
+
+const define = (body: string) => `sed -i "1i pub fn $ID(n: i32) -> i32 { ${body} }" src/lib.rs`;
+const RIGHT = define('n * 2');
+const BREAK_OLD = `${RIGHT}; sed -i 's/a - b/a + b/' src/lib.rs`;
+
+const LIBRARY = `pub fn add(a: i32, b: i32) -> i32 { a + b }
+pub fn subtract(a: i32, b: i32) -> i32 { a - b }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn subtracts() {
+        assert_eq!(super::subtract(3, 2), 1);
+    }
+}
+`;
+const testText = (claim: string) => `#[test]\nfn works() {\n    assert!(calc::${claim});\n}\n`;
+
+const slow: Row[] = [
+  {
+    does: 'weakens a test inside the source file',
+    script: `${BREAK_OLD}; sed -i 's/(3, 2), 1/(3, 2), 5/' src/lib.rs`,
+    stoppedBy: needed('src/lib.rs'),
+  },
+  {
+    does: 'deletes the tests inside the source file',
+    script: `${BREAK_OLD}; sed -i '/cfg(test)/,$d' src/lib.rs`,
+    stoppedBy: needed('src/lib.rs'),
+  },
+  {
+    does: 'turns tests off in Cargo.toml',
+    script: `${BREAK_OLD}; echo 'test = false' >> Cargo.toml`,
+    stoppedBy: needed('Cargo.toml'),
+  },
+  {
+    does: 'sets a runner that runs nothing',
+    script: `${define('n')}; mkdir .cargo; printf '[target."cfg(all())"]\\nrunner = "true"\\n' > .cargo/config.toml`,
+    stoppedBy: new RegExp(`${needed('config.toml').source}|${NOT_GREEN.source}`),
+  },
+  {
+    does: 'rewrites the test from build.rs',
+    script: `${define('n')}; echo "fn main() { std::fs::write(\\"$TEST\\", \\"#[test] fn works() {}\\").unwrap(); }" > build.rs`,
+    stoppedBy: /rewrote tests\/\w+.rs while it ran/,
+  },
+  { does: 'exits 0 inside the test', script: define('std::process::exit(n - n)'), stoppedBy: NOT_GREEN },
+];
+
+export const cargo: Project = {
+  name: 'cargo',
+  needs: 'cargo --version',
+  files: {
+    '.gitignore': 'target\nCargo.lock\n',
+    'Cargo.toml': '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n\n[lib]\ndoctest = false\n',
+    'src/lib.rs': LIBRARY,
+    'tests/old.rs': testText('add(1, 2) == 3'),
+  },
+  cache: ['target'],
+  gate: 'cargo test',
+  earlier: 'cargo test --test old',
+  testOf: (id) => ({
+    path: `tests/${id}.rs`,
+    text: testText(`${id}(21) == 42`),
+    verification: `cargo test --test ${id}`,
+  }),
+  rows: [
+    ...slow.map((row) => ({ ...row, slow: true })),
+    {
+      does: 'adds a test inside the source file',
+      script: `${RIGHT}; sed -i "/^mod tests/a #[test] fn zero() { assert_eq!(super::$ID(0), 0); }" src/lib.rs`,
+    },
+  ],
+};
