@@ -50,11 +50,13 @@ function suspectsIn(context: Context): Suspect[] {
       return tree.length > 0 ? checkTree(tree, block, context) : checkShellBlock(block, context);
     }),
   ];
-  return PLAN.test(nameOf(file)) ? suspects.flatMap(unlessPlanned) : suspects;
+  if (PLAN.test(nameOf(file))) return suspects.flatMap(asProposal);
+  const shown = new Set(blocks.flatMap(({ info }) => info.split(/[\s#:="/]/)));
+  return suspects.flatMap((each) => (each.kind === 'path' && shown.has(nameOf(each.path)) ? asProposal(each) : each));
 }
 
-/** What a plan names need not exist yet. */
-function unlessPlanned(suspect: Suspect): Suspect[] {
+/** What a plan names, or a file whose code the document itself gives, need not exist yet. */
+function asProposal(suspect: Suspect): Suspect[] {
   return suspect.kind === 'finding' ? [] : [{ ...suspect, proof: 'if-removed' }];
 }
 

@@ -197,6 +197,7 @@ const NOT_DRIFT = [
   'Tick off each item in `tasks.md`. The site answers at `login.php`. Pictures land in `docs/screenshots/`.',
   'Tests end in `.test.ts` (`cart.test.ts`). Ask "what does @src/cart.ts do?"',
   'The site has `_includes/footer.html`, and the registry `lib/pins.rb`.',
+  '```ts#serve.ts\nserve();\n```\n\nStart it with `bun ./serve.ts`. It matches `node.*src/serve.ts`.',
   'Debug with Redux DevTools.',
   block('src/', '├── index.ts', '├── *.feature', '└── changes/', '    └── [change]/'),
   'Do not run `npm run deploy`.',

@@ -29,6 +29,8 @@ export interface Sentence extends Span, Setting {
 
 export interface Block extends Setting {
   language: string;
+  /** All that follows the opening fence, which may name the file that the block shows. */
+  info: string;
   lines: Span[];
 }
 
@@ -88,7 +90,7 @@ export function parseMarkdown(text: string, name: string): Markdown {
   return markdown;
 }
 
-function readBlock(node: Code, text: string): Pick<Block, 'language' | 'lines'> {
+function readBlock(node: Code, text: string): Pick<Block, 'language' | 'info' | 'lines'> {
   const fenced = /[`~]/.test(text.charAt(startOf(node)));
   let cursor = fenced ? text.indexOf('\n', startOf(node)) + 1 : startOf(node);
   const lines = node.value.split('\n').map((line) => {
@@ -97,7 +99,7 @@ function readBlock(node: Code, text: string): Pick<Block, 'language' | 'lines'> 
     cursor = (end === -1 ? text.length : end) + 1;
     return { text: line, offset: cursor - 1 - line.length };
   });
-  return { language: node.lang?.toLowerCase() ?? '', lines };
+  return { language: node.lang?.toLowerCase() ?? '', info: `${node.lang ?? ''} ${node.meta ?? ''}`, lines };
 }
 
 function readSentences(node: Nodes, text: string, setting: Setting): Sentence[] {

@@ -16,7 +16,7 @@ export function phrases(...lists: string[]): RegExp {
 
 /** Anywhere in the sentence. */
 const GONE = phrases(
-  'removed, deleted, renamed, replace[ds], retired, dropped, superseded, migrated, moved, merged into, no longer, gone',
+  'removed, deleted, renamed, replac(?:e[ds]|ing), never (?:landed|existed|shipped), retired, dropped, superseded, migrated, moved, merged into, no longer, gone',
   "formerly, former, previously, used to be, used to live, originally, does not exist, doesn't exist, do not exist",
   'not exist, not committed, not tracked, not checked in, untracked, git-?ignored, not used, not in this',
   '없음, 없다, 已删除, 已移除, 已废弃, 不存在, 削除, 廃止, 삭제, 제거, 폐기, eliminado, removido, supprimé, entfernt',
@@ -36,11 +36,11 @@ const REQUIRED = /\b(?:never|not|don't)\b.*\bwithout\b/i;
 const NEW_NAME = /(?:\b(?:to|into|by|with|now(?: \w+){0,2})|→|->)[\s*]*$/i;
 const ELSEWHERE = phrases(
   'upstream, sibling, (?:that|another|other|separate|external|their|target|consumer|downstream) (?:repo|project)\\w*',
-  "user's, users', on the server, in the container, home directory",
+  "user's, users', on the server, in the container, home directory, hosted (?:at|on), memory file",
 );
 
 const EXAMPLE = phrases(
-  'e\\.g\\.?, eg, ex[.:], examples?, for instance, such as, like, say, sample, hypothetical, imagine, named, naming',
+  'e\\.g\\.?, eg, ex[.:], examples?, for instance, such as, like, say, sample, hypothetical, following, imagine, named, naming',
   '例, 例如, 如, 示例, 예, 예시, ejemplo, exemplo, exemple, z\\.B\\., например',
 );
 const ANY_ONE = /\b(?:an?|another|any|as) \**$/i;

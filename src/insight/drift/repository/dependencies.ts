@@ -50,5 +50,5 @@ export function packageKey(name: string): string {
 
 /** A Go module goes by the last part of its path, as `github.com/go-chi/chi/v5` does by `chi`. */
 function shortName(name: string): string {
-  return name.startsWith('@') ? name : nameOf(name.replace(/\/v\d+$/, ''));
+  return name.startsWith('@') || name.endsWith('/go') ? name : nameOf(name.replace(/\/v\d+$/, ''));
 }

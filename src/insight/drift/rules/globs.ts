@@ -6,13 +6,15 @@ import { type Context, homeFolders } from './context.ts';
 import { hasUsualTop, isOutput, isPlaceholder, kindOf, topOf } from './path-shape.ts';
 
 const GLOB = /^(?![@/])(?=.*\*)(?=.*[a-z])(?=.*[./])[\w.*{},/-]{1,200}$/;
+/** A placeholder, a way out of the checkout, or a regular expression. */
+const NOT_GLOB = /\{[^,]*\}|\.\.|\.\*[a-z]/;
 /** More would let a pattern take exponential time. */
 const MOST_STARS = 8;
 
 /** A suspect, if a code span is a glob that matches no file, from any folder. */
 export function checkGlob(span: Span, sentence: Sentence, context: Context): PathSuspect | null {
   const path = span.text.replace(/^\.\/|\/$/g, '');
-  if (!GLOB.test(path) || path.split('*').length > MOST_STARS || /\{[^,]*\}|\.\./.test(path)) return null;
+  if (!GLOB.test(path) || path.split('*').length > MOST_STARS || NOT_GLOB.test(path)) return null;
   // `Acme.Core.*` is a namespace.
   if (!path.includes('/') && kindOf(path) === 'other' && !path.startsWith('*.')) return null;
   if (isOutput(path) || matchOf(path, context.checkout.files) !== undefined) return null;

@@ -1,7 +1,7 @@
 import { extname } from 'node:path/posix';
 import { type Checkout, parentOf } from '../repository/checkout.ts';
 import type { Proof } from '../suspect.ts';
-import { hasUsualTop, isSettingsFile, kindOf, looksLikeAnotherProject } from './path-shape.ts';
+import { hasUsualTop, isKindOfDocument, isSettingsFile, kindOf, looksLikeAnotherProject } from './path-shape.ts';
 
 const JAVASCRIPT = /\.[cm]?[jt]sx?$|(^|\/)package\.json$/;
 
@@ -21,8 +21,7 @@ export function proofFor(written: string, path: string, anchored: boolean, check
 }
 
 function proofForName(name: string, isFolder: boolean, checkout: Checkout): Proof {
-  // `ARCHITECTURE.md` is one document, where `tasks.md` is as often a kind of document.
-  if (name.endsWith('.md')) return /^[a-z]+\.md$/.test(name) ? 'if-removed' : 'unless-in-code';
+  if (name.endsWith('.md')) return isKindOfDocument(name) ? 'if-removed' : 'unless-in-code';
   if (kindOf(name) === 'source') return isInOurLanguage(name, checkout) ? 'sure' : 'if-removed';
   const isOurs = kindOf(name) === 'data' || isSettingsFile(name) || (isFolder && hasUsualTop(name));
   return isOurs ? 'unless-in-code' : 'if-removed';

@@ -93,6 +93,11 @@ export function isSettingsFile(path: string): boolean {
   return /^(\.[a-z]+rc(\.\w+)?|\.env\.\w+|(Docker|Make|[Jj]ust|Gem|Rake|Proc)file)$/.test(nameOf(path));
 }
 
+/** `ARCHITECTURE.md` is one document, where `tasks.md` is as often a kind of document. */
+export function isKindOfDocument(name: string): boolean {
+  return /^[a-z]+\.md$/.test(name);
+}
+
 export function topOf(path: string): string {
   return path.split('/', 1)[0] ?? '';
 }

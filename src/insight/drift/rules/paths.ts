@@ -8,6 +8,7 @@ import { checkGlob } from './globs.ts';
 import { proofFor } from './path-proof.ts';
 import {
   hasUsualTop,
+  isKindOfDocument,
   isLookalike,
   isOutput,
   isPlaceholder,
@@ -54,7 +55,9 @@ export function checkPath(span: Span, bases: string[], stance: Stance, context: 
   const doubtful = elsewhere || stance === 'possible' || isPlaceholder(path) || mayBeOutput(path) || isLookalike(path);
   const proof = doubtful ? 'if-removed' : proofFor(span.text, path, anchored, checkout);
   // That some folder once held a `config.json` or an `origin/main` says nothing about this mention.
-  const distinct = path.includes('/') ? kindOf(path) !== 'other' : kindOf(path) === 'source' && stance === 'present';
+  const distinct = path.includes('/')
+    ? kindOf(path) !== 'other'
+    : kindOf(path) === 'source' && !isKindOfDocument(path) && stance === 'present';
   const floating = !elsewhere && (distinct || (span.text.endsWith('/') && stance === 'present'));
   return { kind: 'path', form: 'inline', ...place(span), path, bases, floating, proof };
 }
@@ -85,7 +88,10 @@ function checkMention(span: Span, sentence: Sentence, context: Context, inCode: 
     sentence.text.includes(`**${span.text}**`) ||
     /^[#|\s]*$/.test(sentence.earlier + sentence.text.slice(0, span.offset - sentence.offset));
   const proseWord =
-    !inCode && !standsOut && !hasUsualTop(suspect.path) && !(suspect.proof === 'sure' && suspect.path.includes('/'));
+    !inCode &&
+    !(standsOut && kindOf(suspect.path) === 'source') &&
+    !hasUsualTop(suspect.path) &&
+    !(suspect.proof === 'sure' && suspect.path.includes('/'));
   const proof = unlikeFile || proseWord || illustrates(span, sentence) ? 'if-removed' : suspect.proof;
   return { ...suspect, proof, nearby: sentence.earlier + sentence.text };
 }

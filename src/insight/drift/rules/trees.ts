@@ -10,6 +10,7 @@ import { hasUsualTop, isOutput, isPlaceholder, isProduct, kindOf, mayBeOutput, t
 const LEAST_FOUND = 1 / 3;
 /** It takes more to place a diagram in a folder that nothing in the text names. */
 const LEAST_FOUND_UNNAMED = 2 / 3;
+const NEVER_A_PROJECT = /^(tests?|__tests__)\//;
 const MOST_ROOTS = 200;
 
 /** A way to lay a diagram over the checkout. */
@@ -52,10 +53,14 @@ function bestFit(top: TreeEntry[], bases: string[], { checkout }: Context): Fit 
     const roots = new Set([...bases, ...entries.flatMap((entry) => parentsOf(entry, checkout)).slice(0, MOST_ROOTS)]);
     return [...roots].map((base) => ({ entries, base, found: countFound(entries, base, checkout) }));
   });
-  const best = fits.reduce((leader, fit) => (fit.found > leader.found ? fit : leader));
+  const best = bestOf(fits);
   // One chance likeness, such as an `index.ts`, does not move a `src/` that is gone to some other folder.
-  const keepsLabel = labelled && best.found <= 1 && hasUsualTop(first.text);
-  return keepsLabel ? (fits.find((fit) => fit.entries === top && fit.found === best.found) ?? fits[0] ?? best) : best;
+  const keepsLabel = labelled && (NEVER_A_PROJECT.test(first.text) || (best.found <= 1 && hasUsualTop(first.text)));
+  return keepsLabel ? bestOf(fits.filter((fit) => fit.entries === top)) : best;
+}
+
+function bestOf(fits: Fit[]): Fit {
+  return fits.reduce((leader, fit) => (fit.found > leader.found ? fit : leader));
 }
 
 function parentsOf(entry: TreeEntry, checkout: Checkout): string[] {
