@@ -12,7 +12,7 @@ const PROJECT = {
     packageManager: 'pnpm@9.1.0',
     dependencies: {
       react: '^18.3.1',
-      next: '14.2.3',
+      next: '14.2.3-canary.1',
       express: '~4.19.0',
       'drizzle-orm': '^0.30.0',
       pg: 'latest',

@@ -67,7 +67,7 @@ function readPackageJson(text: string): Contents {
   if (manager) pairs.push([manager, version]);
   return {
     name: textOf(at(json, 'name')),
-    requirements: pairs.map(([name, range]) => ({ name, version: textOf(range), range: textOf(range) })),
+    requirements: pairs.map(([name, range]) => ({ name, version: textOf(range), range: released(textOf(range)) })),
     scripts: entriesOf(at(json, 'scripts')).map(([name]) => name),
   };
 }
@@ -129,7 +129,13 @@ function readCargoToml(text: string): Contents {
   const requirements = crates.map(([name, value]) => {
     const version = versionOf(value);
     // To Cargo, a bare version is a caret range.
-    return { name, version, range: version.replace(/^(?=\d)/, '^').replaceAll(',', ' ') };
+    return {
+      name,
+      version,
+      range: released(version)
+        .replace(/^(?=\d)/, '^')
+        .replaceAll(',', ' '),
+    };
   });
   for (const section of sections) {
     const oldest = textOf(at(section, 'package', 'rust-version'));
@@ -146,10 +152,15 @@ function readGoMod(text: string): Contents {
   return {
     name: /^module (\S+)/m.exec(text)?.[1] ?? '',
     requirements: [
-      ...modules.map(([, name = '', version = '']) => ({ name, version, range: version.replace(/[-+].*/, '') })),
+      ...modules.map(([, name = '', version = '']) => ({ name, version, range: released(version) })),
       ...releases.map(([, version = '', range = '']) => ({ name: 'go', version, range })),
     ],
   };
+}
+
+/** People call `2.2.0-rc.2` version 2, though no range without a tag matches it. */
+function released(range: string): string {
+  return range.replace(/(?<=\d)[-+][\w.+-]+/g, '');
 }
 
 /** TOML manifests give a version as a string, or in a table with other settings. */
