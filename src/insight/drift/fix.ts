@@ -5,7 +5,7 @@ import { checkDrift } from './check.ts';
 import type { DriftReport, Fix } from './report.ts';
 import { isInside } from './repository/checkout.ts';
 
-export interface AppliedFix extends Fix {
+interface AppliedFix extends Fix {
   file: string;
   line: number;
 }

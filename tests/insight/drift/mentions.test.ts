@@ -87,6 +87,7 @@ const DRIFT = [
   [block('.', '|-- src', '|   |-- index.ts', '|   `-- util.ts', '`-- go.mod'), 'stale-path', 'src/util.ts'],
   [block('parts/', '├── Button.tsx', '└── Card.tsx'), 'stale-path', 'packages/ui/src/parts/Card.tsx'],
   [block('src/', '├── index.ts', '└── db/   # client.ts, cursor.ts'), 'stale-path', 'src/db/cursor.ts'],
+  [block('src/', '├── db/', '└── index.ts, cli.ts'), 'stale-path', 'src/cli.ts'],
   [block('$ ./scripts/release.sh --dry-run'), 'stale-path', 'scripts/release.sh'],
   [block('cd api && python tools/load.py'), 'stale-path', 'tools/load.py'],
   [block('cd frontend', 'npm run dev'), 'stale-path', 'frontend'],

@@ -8,6 +8,11 @@ import { BLANK, type Sentence, type Setting, type Span } from './markdown.ts';
  */
 export type Stance = 'present' | 'possible' | 'absent';
 
+/** The words of a list, as a set. */
+export function words(list: string): Set<string> {
+  return new Set(list.split(/\s+/));
+}
+
 /** Matches any of the comma-separated phrases, as whole words in any case. A phrase may be a pattern. */
 export function phrases(...lists: string[]): RegExp {
   const choices = lists.flatMap((list) => list.split(', '));

@@ -1,6 +1,5 @@
+import { words } from '../read/wording.ts';
 import { nameOf } from '../repository/checkout.ts';
-
-const words = (list: string): Set<string> => new Set(list.split(/\s+/));
 
 /** Files that people write. Programs seldom make them at run time. */
 const SOURCE = words(`ts tsx mts cts js jsx mjs cjs vue svelte astro py pyi go rs java kt kts scala rb php cs fs swift
@@ -36,7 +35,7 @@ const HOST = /^(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|in|co|cn|sh|rs|land)\//
 /** A line number, an anchor, a test's name or a symbol. */
 const POSITION = /(?<=\.\w+)(?::[\w:,.()~–-]*|#.*)$/;
 
-export type FileKind = 'source' | 'data' | 'other';
+type FileKind = 'source' | 'data' | 'other';
 
 export function kindOf(path: string): FileKind {
   const extension = /[^/]\.(\w+)$/.exec(path)?.[1] ?? '';

@@ -1,6 +1,7 @@
 import { listed } from '../../../core/text.ts';
 import type { Span } from '../read/markdown.ts';
 import type { Words } from '../read/shell.ts';
+import { words } from '../read/wording.ts';
 import { ancestry, nameOf, parentOf } from '../repository/checkout.ts';
 import type { NameSuspect } from '../suspect.ts';
 import type { Context } from './context.ts';
@@ -19,8 +20,6 @@ interface Runner {
   /** The task that a line of such a file defines. */
   namesIn: (line: string) => string[];
 }
-
-const words = (list: string): Set<string> => new Set(list.split(/\s+/));
 
 /** Where `run` may be left out, these are the package manager's own commands. */
 const BUILT_IN =

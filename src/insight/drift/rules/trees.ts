@@ -11,6 +11,8 @@ const LEAST_FOUND = 1 / 3;
 /** It takes more to place a diagram in a folder that nothing in the text names. */
 const LEAST_FOUND_UNNAMED = 2 / 3;
 const NEVER_A_PROJECT = /^(tests?|__tests__)\//;
+/** As in the row `a.ts, b.ts` or `a.ts / b.ts`. */
+const MORE_NAMES = /^ (\/ )?\w[\w-]*\.\w+(,|\s|$)/;
 const MOST_ROOTS = 200;
 
 /** A way to lay a diagram over the checkout. */
@@ -82,10 +84,10 @@ function missingFrom(entries: TreeEntry[], base: string, checkout: Checkout): Pa
     const path = pathOf(entry);
     const place = placeOf(entry, base);
     if (path === null || place === undefined || isOutput(path)) return [];
-    // What hangs below a file is its contents.
     if (checkout.folders.has(place))
       return [...missingFromComment(entry, place, checkout), ...missingFrom(entry.children, place, checkout)];
-    if (checkout.has(place)) return [];
+    // What hangs below a file is its contents.
+    if (checkout.has(place)) return MORE_NAMES.test(entry.comment) ? missingFromComment(entry, base, checkout) : [];
     // Git cannot hold an empty folder.
     if (stanceBetween('', entry.comment) === 'absent' || /\(.*\bempty\)/i.test(entry.comment)) return [];
     const deeper = checkout.endingIn(path).some((each) => isInside(each, base));

@@ -21,6 +21,7 @@ const CLAIM = new RegExp(
 );
 const OR_LATER = /^[*`]*(?:\+|\s*\(?(?:or|and) (?:later|newer|higher|above|up)|\s*(?:以上|이상))/;
 const UP_TO = /^\s*(?:[-–]|to|through)\s*v?(\d+(?:\.\d+)*)/;
+const ONE_OF_SEVERAL = /^\s*(?:\/|,|or|and) ?v?\d/;
 const COUNTED =
   /^(?:-\d+)?[ -]?(?:x|ms|s|[kmg]b|px|bit|(?:second|minute|hour|day|time|step|level|line|file|item|test|worker|error)s?)\b/i;
 /** A remark on some release, not a claim that the project is on it. */
@@ -33,30 +34,28 @@ const RUNTIMES = new Set(['node', 'python', 'go', 'rust']);
 
 /** The versions in a sentence that no manifest allows. */
 export function checkVersions(sentence: Sentence, context: Context): Finding[] {
-  const findings: Finding[] = [];
-  for (const match of sentence.text.matchAll(CLAIM)) {
-    const { name: words = '', gap = '', operator = '', version = '' } = match.groups ?? {};
-    const end = match.index + match[0].length;
-    const after = sentence.text.slice(end);
-    const number = { text: version, offset: sentence.offset + end - version.length };
-    const { name, declared } = subjectOf(words, number, context);
-    const isMarked = /[.v]/.test(match[0].slice(words.length)) || operator !== '' || gap.includes('@');
-    if (declared.length === 0 || COUNTED.test(after) || !(isMarked || isPlainVersion(name, number, gap, after)))
-      continue;
-    if (ALSO_SERVICE.has(packageKey(name)) && !/[`@]/.test(gap) && operator === '') continue;
-    const range = rangeOf(packageKey(name), operator, version, after);
-    if (!validRange(range) || declared.some((each) => !validRange(each.range) || intersects(each.range, range)))
-      continue;
-    const mention = { text: match[0], offset: sentence.offset + match.index + words.length - name.length };
-    if (
-      stanceOn(mention, sentence) !== 'present' ||
-      ASIDE.test(sentence.prose) ||
-      /^\s*(?:\/|,|or|and) ?v?\d/.test(after)
-    )
-      continue;
-    findings.push(toFinding(name, number, declared, range === version && !QUALIFIES.test(after)));
-  }
-  return findings;
+  return [...sentence.text.matchAll(CLAIM)].flatMap((match) => checkClaim(match, sentence, context) ?? []);
+}
+
+function checkClaim(match: RegExpExecArray, sentence: Sentence, context: Context): Finding | null {
+  const { name: words = '', gap = '', operator = '', version = '' } = match.groups ?? {};
+  const end = match.index + match[0].length;
+  const after = sentence.text.slice(end);
+  const number = { text: version, offset: sentence.offset + end - version.length };
+  const { name, declared } = subjectOf(words, number, context);
+  if (declared.length === 0 || COUNTED.test(after) || ONE_OF_SEVERAL.test(after)) return null;
+
+  const isMarked = /[.v]/.test(match[0].slice(words.length)) || operator !== '' || gap.includes('@');
+  if (!isMarked && !isPlainVersion(name, number, gap, after)) return null;
+  if (ALSO_SERVICE.has(packageKey(name)) && !/[`@]/.test(gap) && operator === '') return null;
+
+  const range = rangeOf(packageKey(name), operator, version, after);
+  const allows = (each: Declared): boolean => !validRange(each.range) || intersects(each.range, range);
+  if (!validRange(range) || declared.some(allows)) return null;
+
+  const mention = { text: match[0], offset: sentence.offset + match.index + words.length - name.length };
+  if (stanceOn(mention, sentence) !== 'present' || ASIDE.test(sentence.prose)) return null;
+  return toFinding(name, number, declared, range === version && !QUALIFIES.test(after));
 }
 
 /** The longest run of last words that names something declared. */
