@@ -4,10 +4,10 @@ import { probeAgent } from '../agents/probe.ts';
 import type { Agent } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
-import { duration, excerpt, listed } from '../core/text.ts';
+import { duration, excerpt, listed, oneLine } from '../core/text.ts';
 import { type Project, stateHome } from '../files/project.ts';
-import { git } from '../git/git.ts';
 import { Repository } from '../git/repository.ts';
+import { commitsAhead, gitVersion } from '../git/summaries.ts';
 import { findProgram } from '../process/exec.ts';
 import { whyNoSandbox } from '../process/sandbox.ts';
 import { probeQueue } from '../queue/probe.ts';
@@ -20,7 +20,7 @@ import { SetupFailed } from '../workspace/provision.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { sandboxNotice, spendingNotices } from './notices.ts';
 import { observe } from './observe.ts';
-import { findTarget } from './target.ts';
+import { findTarget, type Target } from './target.ts';
 
 export interface Diagnosis {
   name: string;
@@ -28,8 +28,8 @@ export interface Diagnosis {
   message: string;
 }
 
-/** `merge-tree --write-tree` came with it. */
-const OLDEST_GIT = '2.38';
+/** `merge-tree --write-tree` came with git 2.38. */
+const OLDEST_GIT_MINOR = 38;
 const CHECKING_HOOKS = ['pre-commit', 'pre-push'];
 
 export async function* diagnose(project: Project, quick: boolean): AsyncGenerator<Diagnosis> {
@@ -38,7 +38,7 @@ export async function* diagnose(project: Project, quick: boolean): AsyncGenerato
   const repo = new Repository(project);
   try {
     const target = await findTarget(repo, state, team);
-    yield* diagnoseGit(repo, target.branch);
+    yield* diagnoseGit(repo, target);
     for (const message of warnings) yield { name: 'team', level: 'warn', message };
     const queue = await probeQueue(queueUrl(team));
     yield { name: 'queue', level: queue.ok ? 'ok' : 'fail', message: queue.description };
@@ -68,11 +68,18 @@ export async function* diagnose(project: Project, quick: boolean): AsyncGenerato
   }
 }
 
-async function* diagnoseGit(repo: Repository, branch: string): AsyncGenerator<Diagnosis> {
-  const version = /\d+\.\d+(\.\d+)?/.exec(await git(repo.place, ['--version']))?.[0] ?? '0';
-  if (version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) >= 0)
-    yield { name: 'git', level: 'ok', message: `${version}; features land on ${branch}` };
-  else yield { name: 'git', level: 'fail', message: `${version} is too old. Install ${OLDEST_GIT} or later.` };
+async function* diagnoseGit(repo: Repository, target: Target): AsyncGenerator<Diagnosis> {
+  const { major, minor, text } = await gitVersion(repo.project.root);
+  const isRecent = major > 2 || minor >= OLDEST_GIT_MINOR;
+  const verdict = isRecent
+    ? `; features land on ${target.branch}`
+    : ` is too old. Install 2.${OLDEST_GIT_MINOR} or later.`;
+  yield { name: 'git', level: isRecent ? 'ok' : 'fail', message: `${text}${verdict}` };
+  const ahead = await commitsAhead(repo.project.root, target.commit);
+  if (ahead.length > 0) {
+    const message = `Agents start from ${target.branch}, which lacks your "${oneLine(ahead[0] ?? '', 50)}". Merge it, or set targetBranch in ${TEAM_FILE}.`;
+    yield { name: 'git', level: 'warn', message };
+  }
   if (!(await repo.hasIdentity())) {
     yield {
       name: 'git',

@@ -2,23 +2,38 @@ import type { Command } from 'commander';
 import { featureNamed } from '../../core/ids.ts';
 import { observe } from '../../daemon/observe.ts';
 import { findProject } from '../../files/project.ts';
+import { changedFiles } from '../../git/summaries.ts';
 import { define, wholeNumber } from '../define.ts';
-import { printExactly, printJson, warn } from '../output.ts';
-import { patchOf } from '../patch.ts';
+import { print, printExactly, printJson, warn } from '../output.ts';
+import { patchOf, rangeOf } from '../patch.ts';
+import { table } from '../table.ts';
+
+interface Flags {
+  attempt?: number;
+  stat?: boolean;
+  json?: boolean;
+}
 
 export function register(program: Command): void {
   define(program, 'diff <id>', 'Show what a feature landed, or its work so far', [
     'ctxd diff F01',
-    'ctxd diff F01 --attempt 1',
+    'ctxd diff F01 --attempt 1 --stat',
   ])
     .option('--attempt <n>', 'the workspace as that attempt left it, pinned files included', wholeNumber)
+    .option('--stat', 'only the files, with the lines added and removed')
     .option('--json', 'print one JSON value')
-    .action(async (id: string, { attempt, json }: { attempt?: number; json?: boolean }) => {
-      const project = findProject();
-      const feature = featureNamed((await observe(project)).state, id);
-      const diff = await patchOf(project, feature, { attempt });
-      if (json) printJson({ id: feature.spec.id, diff });
-      else if (diff === '') warn(`${feature.spec.id} has no change to show.`);
-      else printExactly(diff);
-    });
+    .action(diff);
+}
+
+async function diff(id: string, { attempt, stat, json }: Flags): Promise<void> {
+  const project = findProject();
+  const feature = featureNamed((await observe(project)).state, id);
+  const range = await rangeOf(project, feature, attempt);
+  const files = range ? await changedFiles(project.root, ...range) : [];
+  const patch = stat ? null : await patchOf(project, feature, { attempt });
+  if (json) printJson({ id: feature.spec.id, files, diff: patch });
+  else if (files.length === 0) warn(`${feature.spec.id} has no change to show.`);
+  else if (patch !== null) printExactly(patch);
+  else
+    print(table(files.map(({ path, added, removed }) => [path, added === null ? 'binary' : `+${added} -${removed}`])));
 }
