@@ -1,0 +1,56 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { expect, test } from 'vitest';
+import { CHECKOUT } from './support/scratch.ts';
+
+/** A folder may import from its own layer and from those after it. */
+const LAYERS = [['cli'], ['daemon'], ['workers'], ['the middle folders'], ['process', 'files'], ['core']];
+
+const sources = ['src', 'workers'].flatMap((folder) =>
+  readdirSync(join(CHECKOUT, folder), { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.ts'))
+    .map((name) => join(folder, name)),
+);
+const imports = sources.flatMap((file) =>
+  [...readFileSync(join(CHECKOUT, file), 'utf8').matchAll(/(?:^(?:import|export|\}).* from |import\()'([^']+)'/gm)].map(
+    ([, name]) => ({
+      file,
+      target: name.startsWith('.') ? relative(CHECKOUT, join(CHECKOUT, dirname(file), name)) : name,
+      isLocal: name.startsWith('.'),
+    }),
+  ),
+);
+
+function layerOf(path: string) {
+  const folder = path.replace(/^src\//, '').split('/')[0];
+  const layer = LAYERS.findIndex((names) => names.includes(folder));
+  return layer < 0 ? 3 : layer;
+}
+
+const importersOf = (pattern: RegExp) => [
+  ...new Set(imports.filter(({ target }) => pattern.test(target)).map(({ file }) => file)),
+];
+
+test('imports point one way', () => {
+  expect(imports.length).toBeGreaterThan(500);
+  expect(imports.filter(({ file, target, isLocal }) => isLocal && layerOf(target) < layerOf(file))).toEqual([]);
+});
+
+test('one file wires the roles in', () => {
+  expect(importersOf(/^workers\//)).toEqual(['src/daemon/roles.ts']);
+});
+
+test('only src/process starts processes', () => {
+  expect(importersOf(/^(execa|node:child_process)$/).filter((file) => !file.startsWith('src/process/'))).toEqual([]);
+});
+
+test('the core does no I/O', () => {
+  const outside = imports.filter(({ file, isLocal }) => file.startsWith('src/core/') && !isLocal);
+  expect(new Set(outside.map(({ target }) => target))).toEqual(new Set(['zod', 'node:util']));
+});
+
+test('every dependency is used', () => {
+  const { dependencies } = JSON.parse(readFileSync(join(CHECKOUT, 'package.json'), 'utf8'));
+  const code = sources.map((file) => readFileSync(join(CHECKOUT, file), 'utf8')).join();
+  expect(Object.keys(dependencies).filter((name) => !code.includes(`'${name}`))).toEqual([]);
+});
