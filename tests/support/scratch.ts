@@ -12,6 +12,8 @@ export class Scratch {
   readonly base = realpathSync(mkdtempSync(join(tmpdir(), 'ctxd-test-')));
   readonly home = join(this.base, 'home');
   root: string;
+  /** The ctxd to run. */
+  program = [process.execPath, CTXD];
   env: Record<string, string> = {
     PATH: process.env.PATH,
     HOME: this.home,
@@ -61,7 +63,7 @@ export class Scratch {
 
   /** Starts ctxd. `output` grows while it runs; `exited` gives the result. */
   spawn(args: string[], { input = '', cwd = this.root, env = {} } = {}) {
-    const child = spawn(process.execPath, [CTXD, ...args], { cwd, env: { ...this.env, ...env } });
+    const child = spawn(this.program[0], [...this.program.slice(1), ...args], { cwd, env: { ...this.env, ...env } });
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr'])
       child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
