@@ -8,10 +8,17 @@ import { logReader } from '../journal/activity.ts';
 import { jobLogPath } from '../journal/job-log.ts';
 import { onChange } from '../journal/read.ts';
 import { activityText, GUTTER, outputText } from './activity-text.ts';
+import { wrapped } from './board/layout.ts';
 import { printExactly } from './output.ts';
 import { paint } from './style.ts';
 
 type JobStart = Entry & EventOf<'job_started'>;
+
+/** Given `columns`, as by a terminal, sentences break at spaces. A check's own output is left as it is. */
+interface Sink {
+  write(text: string): unknown;
+  columns?: number;
+}
 
 /** Prints one job's log after another, each with how it ended, and can keep up with the last as it grows. */
 export class JobPrinter {
@@ -23,7 +30,7 @@ export class JobPrinter {
   constructor(
     private readonly project: Project,
     private readonly kind: 'jsonl' | 'raw',
-    private readonly write: (text: string) => unknown = (text) => process.stdout.write(text),
+    private readonly sink: Sink = process.stdout,
   ) {}
 
   /** Takes the journal's entries in order. It prints the jobs whose start it is given, and ignores the rest. */
@@ -71,13 +78,15 @@ export class JobPrinter {
     }
     const text = outputText(activity.text);
     if (text === '') return;
-    this.write((this.midLine ? '' : GUTTER) + text.replace(/\n(?!$)/g, `\n${GUTTER}`));
+    this.sink.write((this.midLine ? '' : GUTTER) + text.replace(/\n(?!$)/g, `\n${GUTTER}`));
     this.midLine = !text.endsWith('\n');
   }
 
   private line(text: string): void {
     if (text === '') return;
-    this.write(`${this.midLine ? '\n' : ''}${text}\n`);
+    const { columns } = this.sink;
+    const rows = columns ? text.split('\n').flatMap((line) => wrapped(line, columns)) : [text];
+    this.sink.write(`${this.midLine ? '\n' : ''}${rows.join('\n')}\n`);
     this.midLine = false;
   }
 }

@@ -33,7 +33,7 @@ export async function pageOf(project: Project, id: string, tab: Tab): Promise<st
     }
     case 'log': {
       const written: string[] = [];
-      const printer = new JobPrinter(project, 'jsonl', (text) => written.push(text));
+      const printer = new JobPrinter(project, 'jsonl', { write: (text) => written.push(text) });
       for (const entry of ofJobs(readEntries(project, loaded, id))) printer.take(entry);
       const lines = linesOf(written.join('') || 'No job has run yet.');
       const start = lines.length > MOST_LINES ? [`… \`ctxd logs ${id}\` has the start.`] : [];

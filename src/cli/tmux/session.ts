@@ -8,8 +8,8 @@ export const SESSION = `=${NAME}:`;
 /** Panes are told apart by this option and addressed by id, so neither base-index nor a renamed window matters. */
 const PART = '@ctxd-part';
 const PRINT_PANE = ['-P', '-F', '#{pane_id}'];
-/** Narrower than this, the live output goes below the board. */
-const SIDE_BY_SIDE_COLUMNS = 110;
+/** A narrower status bar needs its room for the windows' names. */
+const COLUMNS_FOR_STATUS = 120;
 const SIZE_WITHOUT_TERMINAL = { columns: 160, rows: 48 };
 
 const ctxd = (...args: string[]): string[] => [process.execPath, process.argv[1] ?? '', ...args];
@@ -30,8 +30,7 @@ export async function prepareSession(tmux: Tmux): Promise<string> {
     ensure(name, ['new-window', '-d', '-t', SESSION, '-n', name, ...PRINT_PANE, ...command]);
 
   const board = await window('board', boardCommand(tmux));
-  const direction = size().columns >= SIDE_BY_SIDE_COLUMNS ? ['-h', '-l', '42%'] : ['-v', '-l', '25%'];
-  await ensure('output', ['split-window', '-d', ...direction, '-t', board, ...PRINT_PANE, ...ctxd('logs', '-f')]);
+  await ensure('output', ['split-window', '-d', '-h', '-l', '40%', '-t', board, ...PRINT_PANE, ...ctxd('logs', '-f')]);
   for (const role of ROLES) await window(role, ctxd('logs', '-f', '--role', role));
   await window('shell', []);
   return board;
@@ -80,8 +79,7 @@ function statusBar({ project }: Tmux): TmuxCommand[] {
   const short = '#(cd "$CTXD_TMUX_ROOT" && "$CTXD_TMUX_NODE" "$CTXD_TMUX_MAIN" status --short)';
   return [
     ...Object.entries(variables).map((variable) => ['set-environment', '-g', ...variable]),
-    // The board says the same, and a narrow bar needs its room for the windows' names.
-    ['set-option', '-t', SESSION, 'status-right', `#{?#{e|>=:#{client_width},${SIDE_BY_SIDE_COLUMNS}},${short} ,}`],
+    ['set-option', '-t', SESSION, 'status-right', `#{?#{e|>=:#{client_width},${COLUMNS_FOR_STATUS}},${short} ,}`],
     ['set-option', '-t', SESSION, 'status-right-length', '80'],
   ];
 }
