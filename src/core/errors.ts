@@ -18,3 +18,8 @@ export function messageOf(error: unknown): string {
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
+
+/** From its words, since git reports it in no other way. */
+export function isDiskFull(message: string): boolean {
+  return /No space left|quota exceeded|File too large/i.test(message);
+}

@@ -8,5 +8,6 @@ export const LIMITS = {
   nesting: 64,
   features: 20_000,
   pins: 2_000,
+  checkOutputBytes: 16 * MB,
   logBytes: 8 * MB,
 } as const;

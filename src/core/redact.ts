@@ -1,8 +1,13 @@
 import type { Team } from './team.ts';
 
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL|(^|_)(AUTH|PAT|PASS)($|_)/i;
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTHORIZATION|COOKIE|HEADERS|(^|_)(AUTH|PAT|PASS)($|_)/i;
+/** Under any other of those names, a value that starts with a slash is a path. An AWS key may start with one too. */
+const HOLDS_THE_SECRET_ITSELF = /(KEY|TOKEN|SECRET|PASSWORD)$/i;
 /** Shorter values, such as `true`, would be found in harmless text everywhere. */
 const SHORTEST_SECRET = 8;
+/** Long text is cut before it gets here, perhaps inside a secret. This much of one end gives that away. */
+const TELLING_END = 16;
+const REDACTED = '[redacted]';
 const LOOKS_LIKE_A_TOKEN = /^(?=.*\d)(?=.*[a-z])[\w+=.-]{20,}$/i;
 const URL_PASSWORD = /^[a-z+]+:\/\/[^/@:]*:([^/]+)@/i;
 
@@ -19,7 +24,7 @@ export class Redactor {
     const agentVariables = team.agents.flatMap((agent) => Object.entries(agent.env));
     const variables = [...Object.entries(env), ...agentVariables, ['QUEUE', team.queue.url]];
     const secrets = [
-      ...variables.map(([name, value]) => (SECRET_NAME.test(name ?? '') && !value?.startsWith('/') ? value : null)),
+      ...variables.map(([name, value]) => (isSecret(name ?? '', value ?? '') ? value : null)),
       ...variables.map(([, value]) => URL_PASSWORD.exec(value ?? '')?.[1]),
       ...agentVariables.map(([name, value]) => (LOOKS_LIKE_A_TOKEN.test(value) && !/MODEL/i.test(name) ? value : null)),
     ].flatMap((secret) =>
@@ -29,13 +34,14 @@ export class Redactor {
   }
 
   text(text: string): string {
-    return this.secrets.reduce((safe, secret) => safe.replaceAll(secret, '[redacted]'), text);
+    return this.secrets.reduce((safe, secret) => safe.replaceAll(secret, REDACTED), text);
   }
 
   /** A copy of plain data with its prose redacted. */
   prose<Data>(data: Data): Data {
     if (this.secrets.length === 0) return data;
-    const redact = (value: unknown): unknown => (typeof value === 'string' ? this.text(value) : value);
+    const redact = (value: unknown): unknown =>
+      typeof value === 'string' ? this.secrets.reduce(withoutEnds, this.text(value)) : value;
     return JSON.parse(JSON.stringify(data), (key, value: unknown) => {
       if (!PROSE.has(key)) return value;
       return Array.isArray(value) ? value.map(redact) : redact(value);
@@ -52,4 +58,17 @@ export class Redactor {
     }
     return [safe, ''];
   }
+}
+
+function isSecret(name: string, value: string): boolean {
+  return SECRET_NAME.test(name) && (!value.startsWith('/') || HOLDS_THE_SECRET_ITSELF.test(name));
+}
+
+function withoutEnds(text: string, secret: string): string {
+  if (!text.includes(secret.slice(0, TELLING_END)) && !text.includes(secret.slice(-TELLING_END))) return text;
+  let safe = text;
+  for (let length = secret.length - 1; length >= TELLING_END; length--) {
+    safe = safe.replaceAll(secret.slice(0, length), REDACTED).replaceAll(secret.slice(-length), REDACTED);
+  }
+  return safe;
 }

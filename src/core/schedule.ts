@@ -13,6 +13,8 @@ export interface Circumstances {
   takesFeatures: boolean;
 }
 
+const ROUNDING_USD = 1e-9;
+
 /** What to record next. A `job_started` among the events is the job to run; none at all means wait. */
 export function schedule(state: State, circumstances: Circumstances): Event[] {
   if (state.job) return [];
@@ -39,7 +41,7 @@ export function schedule(state: State, circumstances: Circumstances): Event[] {
 export function dayBudgetPause(state: State, team: Team, now: Date): Pause | null {
   const { dayUsd } = team.limits;
   const spent = spentToday(state, now);
-  if (dayUsd === null || spent < dayUsd) return null;
+  if (dayUsd === null || !isUsedUp(dayUsd, spent)) return null;
   const message =
     `${usd(spent)} is spent today, and limits.dayUsd is ${usd(dayUsd)}. ` +
     `Work goes on at midnight; to go on now, raise the limit in ${TEAM_FILE} and run \`ctxd resume\`.`;
@@ -52,6 +54,11 @@ export function remainingUsd(state: State, feature: Feature | undefined, team: T
   const forFeature = feature && featureUsd !== null ? featureUsd - (feature.costUsd ?? 0) : Infinity;
   const least = Math.min(forFeature, dayUsd === null ? Infinity : dayUsd - spentToday(state, now));
   return Number.isFinite(least) ? least : null;
+}
+
+/** Eight runs at $0.10 add up to a little less than $0.80. */
+function isUsedUp(budget: number, spent: number): boolean {
+  return budget - spent < ROUNDING_USD;
 }
 
 function whilePaused(state: State, pause: Pause, { team, now, takesFeatures }: Circumstances): Event[] {
@@ -96,7 +103,7 @@ function advance(state: State, feature: Feature, { team, now }: Circumstances): 
     return [{ type: 'feature_blocked', featureId: id, reason: 'agent_blocked', message }];
   }
   const { featureUsd } = team.limits;
-  if (featureUsd !== null && (feature.costUsd ?? 0) >= featureUsd) {
+  if (featureUsd !== null && isUsedUp(featureUsd, feature.costUsd ?? 0)) {
     const message =
       `It has cost ${usd(feature.costUsd ?? 0)}, and limits.featureUsd is ${usd(featureUsd)}. ` +
       `Its work is kept. Raise the limit in ${TEAM_FILE}, then run \`ctxd retry ${id}\`.`;

@@ -11,7 +11,8 @@ const GIT_PATIENCE_MS = { silent: 1000, beforeTerm: 60_000, afterTerm: 5000 };
 const LOOK_MS = 20;
 
 /** The last daemon of this repository, also from before a move. A copy has none: that one is still the original's. */
-export function predecessorOf(project: Project, previous = readAddress(project)): Address | null {
+export function predecessorOf(project: Project): Address | null {
+  const previous = readAddress(project);
   if (!previous || previous.commonDir === project.commonDir) return previous;
   return existsSync(join(previous.dataDir, 'lock')) ? null : previous;
 }

@@ -1,4 +1,4 @@
-import { renameSync, statSync } from 'node:fs';
+import { existsSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import pino, { type Logger } from 'pino';
 import { LIMITS } from '../core/limits.ts';
@@ -17,11 +17,11 @@ export function openLog(project: Project): Logger {
     .destination({ dest: path, sync: true, mode: 0o600, maxLength: LIMITS.logBytes })
     .on('error', () => {});
   const write = (line: string): void => {
-    bytes += line.length;
-    if (bytes > LIMITS.logBytes) {
+    bytes += Buffer.byteLength(line);
+    if (bytes > LIMITS.logBytes && existsSync(path)) {
       renameSync(path, `${path}.1`);
       file.reopen();
-      bytes = line.length;
+      bytes = Buffer.byteLength(line);
     }
     file.write(line);
   };

@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CtxdError } from '../core/errors.ts';
 import { type Delivery, judge } from '../core/judge.ts';
 import { schedule } from '../core/schedule.ts';
+import { JournalGone } from '../journal/journal.ts';
 import { endSession } from '../workspace/session.ts';
 import type { Desk } from './desk.ts';
 import type { InTurn } from './one-at-a-time.ts';
@@ -24,6 +26,8 @@ export interface LoopParts extends Desk, RunnerParts {
 const LOOK_AGAIN_MS = { paused: 1000, idle: 5000 };
 /** How long a daemon waits out a full disk or a broken repository, in looks. */
 const MAX_FAILED_TICKS = 720;
+/** Longer than a cancelled agent is given to end. */
+const WIND_DOWN_MS = 20_000;
 
 /** Records the last job's result, then starts the next. Every decision is the core's. */
 export class Loop {
@@ -53,8 +57,9 @@ export class Loop {
     this.tickQueued = true;
     void this.parts.inTurn(async () => {
       this.tickQueued = false;
-      clearTimeout(this.timer);
-      if (this.end) await this.tick().catch((error) => this.survive(error));
+      if (!this.end) return;
+      this.lookAgain(LOOK_AGAIN_MS.idle);
+      await this.tick().catch((error) => this.survive(error));
     });
   }
 
@@ -65,12 +70,9 @@ export class Loop {
 
   private async tick(): Promise<void> {
     const { repo, journal, teams, mode } = this.parts;
+    journal.assertInPlace();
     const team = teams.current();
-    if (this.delivery) {
-      journal.append(judge(journal.state, this.delivery, team, new Date()));
-      this.delivery = null;
-      endSession(repo.project);
-    }
+    await this.record();
     const { job } = journal.state;
     if (job) {
       if (this.stopping === 'by force' && !job.cancelled) journal.append([{ type: 'job_cancelled', jobId: job.id }]);
@@ -91,6 +93,21 @@ export class Loop {
     if (journal.state.job) await this.runner.begin(journal.state.job, journal.state, team);
     else if (events.length > 0) this.wake();
     else this.rest();
+    // A landing is over by now. A command that came in between could cancel it after the target has moved.
+    await this.record();
+  }
+
+  private async record(): Promise<void> {
+    const { repo, journal, teams, machine } = this.parts;
+    const { delivery } = this;
+    if (!delivery) return;
+    const team = teams.current();
+    // The job failed even to save its files, as on a full disk. The next job would wipe them.
+    if (delivery.outcome.type === 'trouble' && delivery.salvaged === undefined)
+      delivery.salvaged = await machine.salvage(delivery.jobId, team);
+    journal.append(judge(journal.state, delivery, team, new Date()));
+    this.delivery = null;
+    endSession(repo.project);
   }
 
   private rest(): void {
@@ -101,18 +118,29 @@ export class Loop {
       return;
     }
     const untilEnd = pause?.until ? Date.parse(pause.until) - Date.now() : Infinity;
-    this.timer = setTimeout(() => this.wake(), Math.min(untilEnd, pause ? LOOK_AGAIN_MS.paused : LOOK_AGAIN_MS.idle));
+    if (pause) this.lookAgain(Math.min(untilEnd, LOOK_AGAIN_MS.paused));
+  }
+
+  private lookAgain(ms: number): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.wake(), ms);
   }
 
   /** A result that could not be written is still held, and is written once there is room. */
-  private survive(error: unknown): void {
-    const mayPass = error instanceof CtxdError && this.parts.mode === 'start' && this.stopping === 'no';
-    if (mayPass && ++this.failedTicks < MAX_FAILED_TICKS) {
+  private async survive(error: unknown): Promise<void> {
+    if (
+      mayPass(error) &&
+      this.parts.mode === 'start' &&
+      this.stopping === 'no' &&
+      ++this.failedTicks < MAX_FAILED_TICKS
+    ) {
       if (this.failedTicks === 1) this.parts.warn(`${error.message} The daemon keeps trying for an hour.`);
-      this.timer = setTimeout(() => this.wake(), LOOK_AGAIN_MS.idle);
       return;
     }
     this.runner.cancel();
+    // The lock must outlast the job, or the next daemon would share the clones with it.
+    const patience = AbortSignal.timeout(WIND_DOWN_MS);
+    while (this.parts.journal.state.job && !this.delivery && !patience.aborted) await sleep(20);
     this.end?.fail(error);
     this.end = null;
   }
@@ -121,4 +149,10 @@ export class Loop {
     this.end?.done();
     this.end = null;
   }
+}
+
+/** Trouble in the surroundings may pass. A fault in ctxd itself would only repeat. */
+function mayPass(error: unknown): error is Error {
+  if (error instanceof JournalGone) return false;
+  return error instanceof CtxdError || (error instanceof Error && 'syscall' in error);
 }

@@ -6,13 +6,13 @@ import type { Project } from '../files/project.ts';
 import type { Journal } from '../journal/journal.ts';
 import { processRow } from '../process/table.ts';
 import { endSession } from '../workspace/session.ts';
-import { type Address, readAddress, writeAddress } from './address.ts';
+import { type Address, writeAddress } from './address.ts';
 import { endLeftovers, predecessorOf } from './leftovers.ts';
 import type { Machine } from './machine.ts';
 
 /** Ends what the last daemon left running and takes over its clones. Only the holder of the lock may call it. */
 export async function takeOver(project: Project, notice: (message: string) => void): Promise<Address> {
-  const previous = predecessorOf(project, readAddress(project));
+  const previous = predecessorOf(project);
   if (previous) {
     await endLeftovers(previous, notice);
     moveClones(previous.stateDir, project.stateDir);

@@ -2,7 +2,7 @@ import { critic } from '../../workers/critic.ts';
 import { planner } from '../../workers/planner.ts';
 import { verifier } from '../../workers/verifier.ts';
 import { worker } from '../../workers/worker.ts';
-import { CtxdError, messageOf } from '../core/errors.ts';
+import { CtxdError, isDiskFull, messageOf } from '../core/errors.ts';
 import type { Job } from '../core/job.ts';
 import type { Outcome } from '../core/outcome.ts';
 import { TEAM_FILE } from '../core/team.ts';
@@ -29,6 +29,11 @@ export function troubleFrom(error: unknown): Outcome {
       reason: 'setup',
       message: `${error.message} ${next}\n${plain(excerpt(error.output, 1500))}`.trim(),
     };
+  }
+  if (isDiskFull(messageOf(error))) {
+    // By the time that this is in the journal there may be room again. If not, the waits double.
+    const message = `${excerpt(messageOf(error), 2000)} Free some space, as with \`ctxd clean\`.`;
+    return { type: 'trouble', reason: 'setup', message, retryAt: new Date().toISOString() };
   }
   const cause =
     error instanceof Error && !(error instanceof CtxdError) && !('syscall' in error) ? error.stack : messageOf(error);

@@ -6,7 +6,7 @@ import { CtxdError, UsageError } from '../core/errors.ts';
 import { CLONE_MARK, jobMarker, type Project } from '../files/project.ts';
 import type { Lock } from '../journal/lock.ts';
 import { isDescendantOf, processRow } from '../process/table.ts';
-import { readAddress } from './address.ts';
+import { type Address, readAddress } from './address.ts';
 import { type Connection, connect } from './connection.ts';
 import type { Acknowledgement } from './protocol.ts';
 
@@ -34,19 +34,25 @@ export async function reachWriter(project: Project): Promise<{ connection: Conne
     if (lock) return { lock };
     await sleep(10 + Math.random() * 30);
   }
-  const holder = readAddress(project)?.pid;
-  throw new CtxdError(
-    `Another ctxd holds this repository's journal and does not answer. The last daemon had pid ${holder}.`,
-  );
+  const daemon = livingDaemon(project);
+  const next = daemon
+    ? `If the daemon was suspended, run \`kill -CONT ${daemon.pid}\`. \`kill -9 ${daemon.pid}\` loses no work either.`
+    : 'End the other ctxd command that runs here, then try again.';
+  throw new CtxdError(`Another ctxd holds this repository's journal and does not answer. Nothing was changed. ${next}`);
 }
 
 /** An agent must not approve its own edits or rewrite its own feature. */
 export function assertNotInJob(project: Project): void {
-  const daemon = readAddress(project);
-  const underDaemon =
-    daemon !== null && processRow(daemon.pid)?.startedAt === daemon.startedAt && isDescendantOf(daemon.pid);
+  const daemon = livingDaemon(project);
+  const underDaemon = daemon !== null && isDescendantOf(daemon.pid);
   if (!underDaemon && !process.env[jobMarker(project)] && !existsSync(join(project.commonDir, CLONE_MARK))) return;
   throw new UsageError(
     'ctxd refuses changes from inside one of its own jobs. A person must run this in their own checkout.',
   );
+}
+
+/** The start time tells it from a process that has since been given its pid. */
+function livingDaemon(project: Project): Address | null {
+  const daemon = readAddress(project);
+  return daemon && processRow(daemon.pid)?.startedAt === daemon.startedAt ? daemon : null;
 }

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { CtxdError } from '../core/errors.ts';
+import { CtxdError, isDiskFull } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
 import { type Env, exec } from '../process/exec.ts';
 import { DotGit } from './dot-git.ts';
@@ -30,8 +30,6 @@ const SETTINGS = [
   'index.sparse=false',
   'submodule.recurse=false',
 ].flatMap((setting) => ['-c', setting]);
-
-const NO_ROOM = /No space left|quota exceeded|File too large/i;
 
 /** A private folder of the repository's files, tracked through an index that lies outside it. */
 export class Clone {
@@ -91,7 +89,7 @@ export class Clone {
       added = await add();
     }
     // The tree would lack those files, and the next `clean` would delete them.
-    if (added.exitCode === null || (added.exitCode !== 0 && NO_ROOM.test(added.stderr)))
+    if (added.exitCode === null || (added.exitCode !== 0 && isDiskFull(added.stderr)))
       throw new CtxdError(`git could not store the files in ${this.setup.folder}: ${oneLine(added.stderr)}.`);
     return { tree: await this.git(['write-tree']), unreadable: added.exitCode === 0 ? null : oneLine(added.stderr) };
   }

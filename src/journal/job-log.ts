@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
+import { appendFileSync, closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import type { Activity } from '../core/job.ts';
@@ -85,7 +85,8 @@ class CappedFile {
     this.bytes += Buffer.byteLength(text);
     this.full = this.bytes > LIMITS.logBytes;
     try {
-      if (this.descriptor === null) mkdirSync(dirname(this.path), { recursive: true });
+      // Not recursive, which would make the old place of a moved repository again.
+      if (this.descriptor === null && !existsSync(dirname(this.path))) mkdirSync(dirname(this.path));
       this.descriptor ??= openSync(this.path, 'a', 0o600);
       appendFileSync(this.descriptor, this.full ? this.notice() : text);
     } catch {

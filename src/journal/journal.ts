@@ -1,4 +1,14 @@
-import { appendFileSync, closeSync, fstatSync, fsyncSync, ftruncateSync, openSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  fstatSync,
+  fsyncSync,
+  ftruncateSync,
+  openSync,
+  readFileSync,
+  statSync,
+  truncateSync,
+} from 'node:fs';
 import { apply, draftOf } from '../core/apply.ts';
 import { CtxdError, messageOf } from '../core/errors.ts';
 import type { Entry, Event } from '../core/events.ts';
@@ -9,11 +19,17 @@ import { HEADER, journalPath, type Loaded } from './format.ts';
 import type { Lock } from './lock.ts';
 import { loadState, saveSnapshot } from './snapshot.ts';
 
+/** What the writer holds is no longer the journal, so it has to stop. */
+export class JournalGone extends CtxdError {}
+
 /** The one writer. It can only be opened with the lock, and closing it gives the lock back. */
 export class Journal implements Loaded {
   state: State;
   bytes: number;
   private descriptor: number | null = null;
+  /** The file's change time after the last write, and whether anything else has ever changed it. */
+  private writtenAt: number | null = null;
+  private touched = false;
   private readonly listeners: ((entry: Entry) => void)[] = [];
 
   private constructor(
@@ -27,7 +43,9 @@ export class Journal implements Loaded {
 
   static async open(project: Project, lock: Lock): Promise<Journal> {
     try {
-      return new Journal(project, lock, await loadState(project));
+      const loaded = await loadState(project);
+      repair(journalPath(project), loaded.bytes);
+      return new Journal(project, lock, loaded);
     } catch (error) {
       lock.release();
       throw error;
@@ -49,6 +67,18 @@ export class Journal implements Loaded {
     for (const entry of entries) for (const listener of this.listeners) listener(entry);
   }
 
+  /** Writes to a file that has lost its name would be acknowledged and never read. */
+  assertInPlace(): void {
+    if (this.bytes === 0) return;
+    const path = journalPath(this.project);
+    const file = statSync(path, { throwIfNoEntry: false });
+    const isOurs = this.descriptor === null || file?.ino === fstatSync(this.descriptor).ino;
+    if (file && isOurs && file.size >= this.bytes) return;
+    throw new JournalGone(
+      `${path} was moved, replaced or cut short while ctxd had it open. Run \`ctxd start\` again in the repository.`,
+    );
+  }
+
   onEntry(listener: (entry: Entry) => void): void {
     this.listeners.push(listener);
   }
@@ -56,27 +86,47 @@ export class Journal implements Loaded {
   close(): void {
     if (this.descriptor !== null) {
       // If something else wrote to the file, no snapshot may vouch for it.
-      if (fstatSync(this.descriptor).size === this.bytes) saveSnapshot(this.project, this);
+      if (this.isOnlyOurs(this.descriptor)) saveSnapshot(this.project, this);
       closeSync(this.descriptor);
     }
     this.lock.release();
   }
 
+  private isOnlyOurs(descriptor: number): boolean {
+    const { ino, ctimeMs } = statSync(journalPath(this.project), { throwIfNoEntry: false }) ?? {};
+    return !this.touched && ino === fstatSync(descriptor).ino && ctimeMs === this.writtenAt;
+  }
+
   private write(lines: readonly object[]): void {
     const path = journalPath(this.project);
     const text = lines.map((line) => `${JSON.stringify(line)}\n`).join('');
+    this.assertInPlace();
     try {
       this.descriptor ??= openSync(path, 'a', 0o600);
-      // Cuts off what a crash or a full disk left of an earlier write.
-      if (fstatSync(this.descriptor).size > this.bytes) ftruncateSync(this.descriptor, this.bytes);
+      const { size, ctimeMs } = fstatSync(this.descriptor);
+      this.touched ||= this.writtenAt !== null && ctimeMs !== this.writtenAt;
+      // Only the holder of the lock may write, so whatever else has been added does not count.
+      if (size > this.bytes) ftruncateSync(this.descriptor, this.bytes);
       appendFileSync(this.descriptor, text);
       fsyncSync(this.descriptor);
+      this.writtenAt = fstatSync(this.descriptor).ctimeMs;
       if (this.bytes === 0) for (const folder of [this.project.dataDir, this.project.commonDir]) syncToDisk(folder);
     } catch (error) {
+      // A write that only failed to sync is whole, and the next reader would count it.
+      if (this.descriptor !== null) ftruncateSync(this.descriptor, this.bytes);
       throw new CtxdError(
         `Cannot write ${path}: ${messageOf(error)}. Nothing was changed. Free some space and try again.`,
       );
     }
     this.bytes += Buffer.byteLength(text);
   }
+}
+
+/** Cuts off a last write that was never finished. A copy is kept, in case it was damage that only looked like one. */
+function repair(path: string, bytes: number): void {
+  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) <= bytes) return;
+  appendFileSync(`${path}.torn`, Buffer.concat([readFileSync(path).subarray(bytes), Buffer.from('\n')]), {
+    mode: 0o600,
+  });
+  truncateSync(path, bytes);
 }

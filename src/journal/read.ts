@@ -38,7 +38,12 @@ export function followJournal(project: Project, from: number, onWrite: (entries:
   return onChange(path, () => {
     let write: Entry[] = [];
     for (const { text, end } of linesOf(path, offset)) {
-      if (!isHeader(text)) write.push(JSON.parse(text));
+      try {
+        if (!isHeader(text)) write.push(JSON.parse(text));
+      } catch {
+        // A torn last line. The next writer cuts it off.
+        return;
+      }
       if (write.at(-1)?.more) continue;
       offset = end;
       if (write.length > 0) onWrite(write);

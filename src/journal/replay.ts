@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { z } from 'zod';
 import { apply } from '../core/apply.ts';
 import { CtxdError, messageOf } from '../core/errors.ts';
@@ -26,6 +27,8 @@ export function replay(path: string): Loaded {
       if (write.at(-1)?.more) continue;
       for (const entry of write) apply(loaded.state, entry);
     } catch (error) {
+      // After a power cut the end of a write may have reached the disk without its middle.
+      if (error instanceof SyntaxError && line > 1 && end === statSync(path).size) break;
       throw error instanceof CtxdError ? error : damaged(path, line, error);
     }
     write = [];

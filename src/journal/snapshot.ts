@@ -4,7 +4,7 @@ import { emptyState, restored, type StoredState, stored } from '../core/state.ts
 import type { Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
-import { journalPath, type Loaded } from './format.ts';
+import { HEADER, journalPath, type Loaded } from './format.ts';
 
 /** Raise it when `State` changes shape, so that older snapshots are replaced. */
 const SHAPE = 1;
@@ -32,6 +32,8 @@ export async function loadState(project: Project): Promise<Loaded> {
 }
 
 export function saveSnapshot(project: Project, { state, bytes }: Loaded, identity = identityOf(project)): void {
+  // The repository has moved, and its old place must not be made again.
+  if (identity === null) return;
   try {
     replaceFile(snapshotPath(project), JSON.stringify({ of: identity, bytes, state: stored(state) }));
   } catch {
@@ -49,7 +51,7 @@ function readSnapshot(project: Project): Snapshot | null {
 
 function identityOf(project: Project): string | null {
   const file = statSync(journalPath(project), { bigint: true, throwIfNoEntry: false });
-  return file ? [SHAPE, file.ino, file.size, file.ctimeNs].join(':') : null;
+  return file ? [HEADER.version, SHAPE, file.ino, file.size, file.ctimeNs].join(':') : null;
 }
 
 function snapshotPath(project: Project): string {

@@ -11,6 +11,8 @@ export interface Walls {
   readOnly: string[];
   /** Folders that appear empty. */
   maskedFolders: string[];
+  /** Those of them in which a write must fail, rather than seem to work and vanish. */
+  sealedFolders: string[];
   maskedFiles: string[];
   /** Opened again, even inside a masked folder. */
   own: string;
@@ -32,6 +34,9 @@ const BASE = [
   'ALL',
 ];
 
+/** bubblewrap takes 9,000 words at most, and each mount is three of them. */
+const MOST_HOME_MOUNTS = 1000;
+
 /** Why there is no sandbox here, or null if there is one. Hosts can forbid namespaces, so it has to be tried. */
 export async function whyNoSandbox(): Promise<string | null> {
   if (process.platform !== 'linux') return 'bubblewrap runs only on Linux';
@@ -42,27 +47,41 @@ export async function whyNoSandbox(): Promise<string | null> {
 
 /** The words that run a command inside these walls. Later mounts cover earlier ones. */
 export function sandboxWords(walls: Walls): string[] {
-  const real = (paths: string[]): string[] => [...new Set(paths.filter(existsSync).map((path) => realpathSync(path)))];
-  const mount = (how: string, paths: string[]): string[] => paths.flatMap((path) => [how, path, path]);
-  const writable = real(walls.writable);
-  const homes = real([walls.home]).filter((home) => home !== '/');
-  const wanted = [...walls.writable, ...writable];
   return [
     findProgram('bwrap') ?? 'bwrap',
     ...BASE,
-    // Tools make new dot-folders and replace files by renaming, so the home itself is writable and its contents are not.
-    ...mount('--bind', [...homes, ...writable].sort()),
-    ...mount(
-      '--ro-bind-try',
-      homes.flatMap((home) => othersIn(home, wanted)),
-    ),
+    ...writableWords(walls),
     ...mount('--ro-bind', real(walls.readOnly)),
     ...real(walls.maskedFolders).flatMap((path) => ['--tmpfs', path]),
     ...real(walls.maskedFiles).flatMap((path) => ['--ro-bind', '/dev/null', path]),
     ...mount('--ro-bind', real(walls.ownReadOnly)),
-    ...mount('--bind', [walls.own]),
+    ...mount('--bind', real([walls.own])),
+    ...real(walls.sealedFolders).flatMap((path) => ['--remount-ro', path]),
     '--',
   ];
+}
+
+/** Tools make new dot-folders and replace files by renaming, so the home itself is writable and its contents are not. */
+function writableWords(walls: Walls): string[] {
+  const writable = real(walls.writable).sort();
+  const [home] = real([walls.home]);
+  if (home === undefined || home === '/' || writable.includes(home)) return mount('--bind', writable);
+  const inHome = writable.filter((path) => path.startsWith(home + sep));
+  const others = othersIn(home, [...walls.writable, ...writable]);
+  const homeWords =
+    others.length <= MOST_HOME_MOUNTS
+      ? [...mount('--bind', [home]), ...mount('--ro-bind-try', others)]
+      : [...mount('--ro-bind', [home]), ...mount('--bind', inHome)];
+  const outside = writable.filter((path) => !inHome.includes(path));
+  return [...mount('--bind', outside), ...homeWords];
+}
+
+function real(paths: string[]): string[] {
+  return [...new Set(paths.filter(existsSync).map((path) => realpathSync(path)))];
+}
+
+function mount(how: string, paths: string[]): string[] {
+  return paths.flatMap((path) => [how, path, path]);
 }
 
 /** Everything in a folder that is not wanted and does not lead to something wanted. */

@@ -4,6 +4,7 @@ import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { CtxdError } from '../core/errors.ts';
+import { afterAwake } from './awake-timer.ts';
 import type { Env } from './exec.ts';
 import { Family, signal } from './family.ts';
 
@@ -38,7 +39,7 @@ export interface Supervised {
 
 const GRACE_MS = 8000;
 const DRAIN_MS = 1000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const SANDBOX_PROCESSES = 3;
 
 /**
  * Descriptor 3 is a pipe from this process. It closes however we die, even by `kill -9`, and the subshell then ends the
@@ -72,17 +73,20 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
     if (force) return;
     ending = why;
     // Taken now, while parents still lead to children that left the group.
-    family.living();
-    signal(-pid, 'SIGTERM');
+    const living = family.living();
+    // bubblewrap would die at once and take the program with it, before that could report its cost or tidy up.
+    const inSandbox = options.sandbox.length > 0 && hasStartedInside(living);
+    const warned = inSandbox ? living.filter((member) => member !== pid) : [-pid];
+    for (const member of warned) signal(member, 'SIGTERM');
     force = setTimeout(() => signal(-pid, 'SIGKILL'), GRACE_MS);
   };
   const cancel = (): void => stop('cancelled');
-  const deadline = after(options.timeoutSeconds, () => stop('timeout'));
-  const idle = after(options.idleSeconds, () => stop('idle'));
+  const deadline = options.timeoutSeconds ? afterAwake(options.timeoutSeconds, () => stop('timeout')) : null;
+  const idle = options.idleSeconds ? afterAwake(options.idleSeconds, () => stop('idle')) : null;
   options.signal?.addEventListener('abort', cancel);
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].on('data', (chunk: Buffer) => {
-      idle?.refresh();
+      idle?.restart();
       options.onOutput(chunk, name);
     });
   }
@@ -90,7 +94,9 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
   // Not execa's promise: that also waits for every descendant that still holds stdout.
   const exitCode = await new Promise<number | null>((done) => child.once('exit', done));
   const durationMs = Math.round(performance.now() - started);
-  for (const timer of [deadline, idle, force]) clearTimeout(timer);
+  deadline?.stop();
+  idle?.stop();
+  clearTimeout(force);
   options.signal?.removeEventListener('abort', cancel);
   signal(-pid, 'SIGKILL');
   await family.kill();
@@ -99,8 +105,9 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
   return { ending, exitCode, durationMs };
 }
 
-function after(seconds: number | null | undefined, action: () => void): NodeJS.Timeout | undefined {
-  return seconds ? setTimeout(action, Math.min(seconds * 1000, LONGEST_TIMER_MS)) : undefined;
+/** Until then there are only the lifeline and bubblewrap's two processes, which all outlast a SIGTERM to the others. */
+function hasStartedInside(living: number[]): boolean {
+  return living.length > SANDBOX_PROCESSES;
 }
 
 /** Reads what is still in the pipes, without waiting for a holder that could not be found. */

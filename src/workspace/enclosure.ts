@@ -92,6 +92,7 @@ function sandboxOf(
       cacheHome(),
       ...(blindfold?.masked ?? []),
     ],
+    sealedFolders: [project.dataDir],
     maskedFiles: roots.flatMap((root) => hiddenPaths.map((path) => join(root, path))),
     own: folder,
     ownReadOnly: [...alsoReadable, ...(blindfold?.readable ?? [])],

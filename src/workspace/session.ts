@@ -1,6 +1,7 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { CtxdError, messageOf } from '../core/errors.ts';
 import type { Work } from '../core/outcome.ts';
 import type { Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
@@ -42,15 +43,31 @@ export async function saveSession(
 
 /** Saves what an interrupted job's agent had changed, if it got that far. */
 export async function salvage(jobId: string, saver: Saver): Promise<Work | null> {
-  const session = Session.safeParse(JSON.parse(readIfPresent(sessionPath(saver.project)) || 'null')).data;
-  if (session?.jobId !== jobId) return null;
-  const { tree } = await saver.work.snapshot(session.tree, saver.team.workspace.cache);
-  if (tree === session.tree) return null;
-  return {
-    base: session.base,
-    commit: await keepWork(saver.repo, session.ref, session.base, tree),
-    pinned: session.pinned,
-  };
+  const session = readSession(saver.project);
+  const { folder } = saver.work;
+  // A clone that is gone would read as a change that deletes every file.
+  if (session?.jobId !== jobId || !existsSync(folder)) return null;
+  try {
+    const { tree } = await saver.work.snapshot(session.tree, saver.team.workspace.cache);
+    if (tree === session.tree) return null;
+    const commit = await keepWork(saver.repo, session.ref, session.base, tree);
+    return { base: session.base, commit, pinned: session.pinned };
+  } catch (error) {
+    throw new CtxdError(
+      `Cannot save the agent's files: ${messageOf(error)} They stay in ${folder}. ` +
+        'Put that right, or move the folder away to go on without them.',
+    );
+  }
+}
+
+/** It is not synced to disk, so a power cut may leave a part of it. */
+function readSession(project: Project): Session | null {
+  const text = readIfPresent(sessionPath(project));
+  try {
+    return Session.parse(JSON.parse(text ?? ''));
+  } catch {
+    return null;
+  }
 }
 
 function sessionPath(project: Project): string {

@@ -1,5 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { Activity } from '../core/job.ts';
+import { LIMITS } from '../core/limits.ts';
 import { duration } from '../core/text.ts';
 import { type Enclosure, supervise } from '../process/supervise.ts';
 
@@ -15,7 +16,8 @@ export interface ShellResult {
 /** The job was ended from outside. What was under way proves nothing. */
 export class Cancelled extends Error {}
 
-const KEPT_AT_EACH_END = 8 * 1024 * 1024;
+const KEPT_AT_EACH_END = LIMITS.checkOutputBytes / 2;
+const GAP = '\n[… the middle of the output is left out …]\n';
 
 /** Runs one line of the user's with `sh -c`. */
 export async function runShell(
@@ -28,6 +30,7 @@ export async function runShell(
   let head = '';
   const tail: string[] = [];
   let tailLength = 0;
+  let gap = '';
   // One pipe for both streams keeps their order.
   const { ending, exitCode, durationMs } = await supervise(['sh', '-c', `exec 2>&1; ${command}`], {
     ...enclosure,
@@ -39,12 +42,13 @@ export async function runShell(
       else {
         tail.push(text);
         tailLength += text.length;
+        if (tailLength > KEPT_AT_EACH_END) gap = GAP;
         while (tailLength > KEPT_AT_EACH_END) tailLength -= tail.shift()?.length ?? 0;
       }
     },
   });
   if (ending === 'cancelled') throw new Cancelled();
-  const output = head + tail.join('');
+  const output = head + gap + tail.join('');
   if (ending === 'timeout')
     return { exitCode: null, red: `timed out after ${duration(timeoutSeconds * 1000)}`, output, durationMs };
   const red = exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;

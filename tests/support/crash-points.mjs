@@ -18,7 +18,7 @@ const counts = new Map();
 let step = `boot after ${interruptedTask()}`;
 
 fs.appendFileSync = (file, text, ...rest) => {
-  if (!/^\{"(seq|format)"/.test(text)) return appendFileSync(file, text, ...rest);
+  if (typeof text !== 'string' || !/^\{"(seq|format)"/.test(text)) return appendFileSync(file, text, ...rest);
   const entries = entriesIn(text);
   const at = pointsOf(`journal write of ${entries.at(-1).type}`);
   at('before');

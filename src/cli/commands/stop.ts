@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
+import { endLeftovers, predecessorOf } from '../../daemon/leftovers.ts';
 import { observe } from '../../daemon/observe.ts';
 import { reachWriter } from '../../daemon/submit.ts';
 import { findProject } from '../../files/project.ts';
@@ -16,11 +17,15 @@ export function register(program: Command): void {
       const project = findProject();
       const writer = await reachWriter(project);
       if ('lock' in writer) {
+        // One that was killed may have left processes behind.
+        const dead = predecessorOf(project);
+        if (dead) await endLeftovers(dead, warn);
         writer.lock.release();
         return print('No daemon is running.');
       }
       const { connection } = writer;
-      await connection.ask({ op: 'stop', force });
+      // A daemon that ends before it answers has done what was asked.
+      await connection.ask({ op: 'stop', force }).catch(() => null);
       const { job } = (await observe(project)).state;
       if (job && !force)
         warn(

@@ -57,11 +57,12 @@ function onStandstill(
   let looks = 0;
   const timer = setInterval(async () => {
     if (Date.now() >= deadline) return giveUp(`Still not done after ${timeout} s.`);
-    const connection = await connect(project);
+    const patience = AbortSignal.timeout(LOOK_MS);
+    const connection = await connect(project, patience);
     connection?.close();
     const paused =
       state.pause && !state.pause.until && !state.job ? `The daemon is paused: ${state.pause.message}` : null;
-    const why = connection ? paused : 'No daemon is running. Start one with `ctxd start -d`.';
+    const why = connection || patience.aborted ? paused : 'No daemon is running. Start one with `ctxd start -d`.';
     looks = why ? looks + 1 : 0;
     if (why && looks >= STALLED_LOOKS) giveUp(why);
   }, LOOK_MS);
