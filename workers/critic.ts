@@ -1,46 +1,56 @@
-import { z } from 'zod';
-import { personaOf } from '../src/context/persona.ts';
-import { bullets, renderPrompt } from '../src/context/template.ts';
-import { findingText } from '../src/core/findings.ts';
+import { mergeFindings } from '../src/core/findings.ts';
 import type { JobOf } from '../src/core/job.ts';
-import { type Outcome, Priority } from '../src/core/outcome.ts';
-import { agentOf } from '../src/core/team.ts';
-import { fenced } from '../src/core/text.ts';
-import { git } from '../src/git/git.ts';
-import { askFor } from '../src/workspace/ask.ts';
+import type { Outcome } from '../src/core/outcome.ts';
+import { listed } from '../src/core/text.ts';
+import { readChange } from '../src/review/change.ts';
+import { Inquiry, type PartReview } from '../src/review/inquiry.ts';
+import { TooLargeToReview } from '../src/review/patches.ts';
+import { occasionOf, reviewPrompts } from '../src/review/prompt.ts';
+import { Stop, unusable } from '../src/workspace/ask.ts';
 import type { JobContext } from '../src/workspace/context.ts';
 
-const Review = z.object({
-  findings: z.array(
-    z.object({
-      priority: Priority,
-      title: z.string(),
-      file: z.string().nullish(),
-      line: z.number().nullish(),
-      body: z.string().nullish(),
-    }),
-  ),
-});
+/** After this many unusable answers in a row, the fault is the Critic's and not one part's. */
+const MAX_FAILURES_IN_A_ROW = 2;
 
-/** The Critic reads a change in a fresh context. It can veto, and never pass. */
+/** The Critic reads a change, each part in a fresh context. It can veto, and never pass. */
 export async function critic(job: JobOf<'review'>, context: JobContext): Promise<Outcome> {
-  await context.work.openToRead({ tree: job.tree, head: job.head }, context);
-  const persona = personaOf(agentOf(context.team, job.agent), context.project.root);
-  const diff = await git(context.repo.place, ['diff-tree', '-p', '-M', job.base ?? job.head, job.tree]);
-  const prompt = renderPrompt('review', {
-    persona,
-    intent: [job.intent, bullets(job.notes)].join('\n\n').trim(),
-    checks: bullets(job.checks.map(({ command }) => `green: ${command}`)),
-    raised: job.raised.map(findingText).join('\n'),
-    diff: fenced(diff, 'diff'),
-    unusable: bullets(job.unusable),
+  const reading = await readChange(context.repo, job, context.team).catch((error) => {
+    throw error instanceof TooLargeToReview ? unusable(error.message) : error;
   });
-  const { answer } = await askFor(Review, { ...job, role: 'critic', access: 'read', prompt }, context);
-  const findings = answer.findings.map((each) => ({
-    ...each,
-    file: each.file ?? null,
-    line: each.line ?? null,
-    body: each.body ?? '',
-  }));
-  return { type: 'reviewed', findings, leftOut: [] };
+  const inquiry = new Inquiry(job, reading, context);
+  const skills = await inquiry.skills(occasionOf(job, reading));
+  const promptFor = reviewPrompts({ ...job, skills, blockOn: context.team.autoCritic.blockOn }, reading);
+  const reviews = await reviewEach(reading.parts.length, (index) =>
+    inquiry.review(index, (asking) => promptFor(index, asking)),
+  );
+  inquiry.finish();
+  return {
+    type: 'reviewed',
+    findings: mergeFindings(reviews.flatMap(({ findings }) => findings)),
+    leftOut: reading.leftOut,
+    parts: reviews.length,
+    skills: skills.map(({ id }) => id),
+    sessionIds: reviews.flatMap(({ sessionId }) => sessionId ?? []),
+  };
+}
+
+/** It goes on past an unusable answer, so that each part gets all the tries. Unless every part has one, there is no review. */
+async function reviewEach(parts: number, review: (index: number) => Promise<PartReview>): Promise<PartReview[]> {
+  const reviews: PartReview[] = [];
+  const failures: { part: number; message: string }[] = [];
+  let inARow = 0;
+  for (let index = 0; index < parts && inARow < MAX_FAILURES_IN_A_ROW; index++) {
+    try {
+      reviews.push(await review(index));
+      inARow = 0;
+    } catch (error) {
+      if (!(error instanceof Stop) || error.outcome.type !== 'unusable') throw error;
+      failures.push({ part: index + 1, message: error.outcome.message });
+      inARow++;
+    }
+  }
+  const [first] = failures;
+  if (!first) return reviews;
+  const which = `${failures.length > 1 ? 'Parts' : 'Part'} ${listed(failures.map(({ part }) => String(part)))}`;
+  throw unusable(parts === 1 ? first.message : `${which} of ${parts}: ${first.message}`);
 }

@@ -78,19 +78,22 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
 async function dispatch(job: JobOf<'dispatch'>, context: JobContext): Promise<Outcome> {
   const { repo, team, project } = context;
   await context.work.open({ tree: job.tree, head: job.base }, context);
-  const session = { ...job, jobId: job.id, pinned: [] };
+  const session = { ...job, jobId: job.id, pinned: job.concealed };
   beginSession(project, session);
   const prompt = dispatchPrompt(job, personaOf(agentOf(team, job.agent), project.root));
   const reply = await ask({ ...job, role: 'worker', access: 'write', prompt }, context);
-  const { tree } = await context.work.snapshot(job.tree, team.workspace.cache);
-  const { status, summary } = reportOf(reply);
+  const snapshot = await context.work.snapshot(job.tree, team.workspace.cache);
+  const { tree, changes } = await ownWork(repo, { base: job.base, commit: snapshot.tree, pinned: job.concealed }, []);
+  const { status, summary, followUps } = reportOf(reply);
   const outcome = {
     type: 'dispatched',
     base: job.base,
     summary,
-    error: status === 'blocked' ? 'It says it cannot go on.' : reply.error,
+    followUps,
+    gaveUp: status === 'blocked',
+    error: reply.error,
   } as const;
-  if (tree === (await repo.objects.treeOf(job.base))) {
+  if (changes.length === 0) {
     assertStarted(job.agent, reply);
     return { ...outcome, commit: job.base, branch: null };
   }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Drift } from './drift.ts';
 import { BlockReason, Phase, Spec, Suggestion } from './feature.ts';
 import { AgentRun, Failure, Outcome, PauseReason, Work } from './outcome.ts';
+import { ReviewPhase } from './skill.ts';
 
 /** Work that is no feature. It shares the one workspace, and runs between a feature's steps. */
 export const Errand = z.discriminatedUnion('task', [
@@ -14,10 +15,16 @@ export const Errand = z.discriminatedUnion('task', [
     commit: z.string(),
     intent: z.string(),
     authors: z.array(z.string()),
+    phase: ReviewPhase.optional(),
+    /** Only these files and folders. */
+    paths: z.array(z.string()).optional(),
+    /** Its findings become suggestions. */
+    suggest: z.boolean().optional(),
   }),
   z.object({ task: z.literal('recheck'), featureIds: z.array(z.string()) }),
 ]);
 export type Errand = z.infer<typeof Errand>;
+export type ErrandOf<Name extends Errand['task']> = Extract<Errand, { task: Name }>;
 
 export const Task = z.enum([...Phase.options, 'decompose', 'dispatch', 'recheck']);
 export type Task = z.infer<typeof Task>;

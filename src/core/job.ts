@@ -4,6 +4,7 @@ import { ContextSettings } from './context.ts';
 import type { Task } from './events.ts';
 import { Pin, Spec } from './feature.ts';
 import { Candidate, CheckResult, Edit, Failure, Finding, Gates, Green, Stage } from './outcome.ts';
+import { ReviewPhase, Skill } from './skill.ts';
 import { TestReport } from './test-report.ts';
 
 /** A feature's verifier. */
@@ -61,6 +62,8 @@ export const Job = z.discriminatedUnion('task', [
     instruction: z.string(),
     ref: z.string(),
     branch: z.string(),
+    /** Hidden pins that the target holds. They are not in the workspace, and stay as they are on the branch. */
+    concealed: z.array(z.string()),
   }),
   z.object({
     task: z.literal('prove'),
@@ -124,6 +127,14 @@ export const Job = z.discriminatedUnion('task', [
     checks: z.array(CheckResult),
     /** What the last review of this feature raised. */
     raised: z.array(Finding),
+    /** What the Worker said of its last attempt. */
+    reply: z.string(),
+    /** Files in the change that its author could not edit. */
+    pinned: z.array(z.string()),
+    /** Only these files and folders. Empty means all. */
+    paths: z.array(z.string()),
+    phase: ReviewPhase,
+    skills: z.array(Skill),
     unusable: z.array(z.string()),
   }),
 ]);

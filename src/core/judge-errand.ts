@@ -1,9 +1,10 @@
 import { autoCritic } from './auto-critic.ts';
 import type { Event } from './events.ts';
+import { fixFor } from './findings.ts';
 import { MAX_ASKS, regressions } from './judge-feature.ts';
 import type { Outcome, OutcomeOf } from './outcome.ts';
-import type { RunningJob, State } from './state.ts';
-import { suggestPlan } from './suggestions.ts';
+import type { QueuedErrand, RunningJob, State } from './state.ts';
+import { suggest, suggestPlan } from './suggestions.ts';
 import { findAgent, type Team } from './team.ts';
 import { IllegalEvent } from './transition.ts';
 
@@ -23,16 +24,34 @@ export function judgeErrand(state: State, job: RunningJob, outcome: Outcome, tea
     case 'rechecked':
       return [...judgeRecheck(state, outcome), ended];
     case 'dispatched': {
-      const { base, commit } = outcome;
-      const author = job.agent ?? '';
-      const reason = autoCritic(author, team, base, commit);
-      if (reason !== null) return [{ type: 'review_skipped', featureId: null, errandId, reason }, ended];
-      const intent = errand.task === 'dispatch' ? errand.instruction : '';
-      return [{ type: 'errand_queued', errandId, errand: { task: 'review', base, commit, intent, authors: [author] } }];
+      const drafts = outcome.followUps.map((behavior) => ({ behavior }));
+      return [...suggest(state, drafts, errandId), ...reviewOfDispatch(queued, job.agent ?? '', outcome, team)];
+    }
+    case 'reviewed': {
+      const wanted = errand.task === 'review' && errand.suggest;
+      return [...suggest(state, wanted ? outcome.findings.map(fixFor) : [], errandId), ended];
     }
     default:
       return [ended];
   }
+}
+
+/** The errand goes on as the review of its own change, or ends with the reason why there is none. */
+function reviewOfDispatch(
+  { id: errandId, errand }: QueuedErrand,
+  author: string,
+  { base, commit }: OutcomeOf<'dispatched'>,
+  team: Team,
+): Event[] {
+  const reason = autoCritic(author, team, base, commit);
+  if (reason !== null) {
+    return [
+      { type: 'review_skipped', featureId: null, errandId, reason },
+      { type: 'errand_ended', errandId },
+    ];
+  }
+  const intent = errand.task === 'dispatch' ? errand.instruction : '';
+  return [{ type: 'errand_queued', errandId, errand: { task: 'review', base, commit, intent, authors: [author] } }];
 }
 
 /** At a usage limit the errand stays queued for the agent's fallback. The streak bounds this. */

@@ -43,6 +43,9 @@ export function judgeFeature(state: State, job: RunningJob, outcome: Outcome, te
       return [...regressions(state, outcome.checks), ...judgeChecks(feature, outcome, team)];
     case 'reviewed':
       return judgeReview(feature, outcome, team);
+    case 'unfinished':
+      // The scheduler knows which limit it was, and blocks the feature or pauses for the day.
+      return [];
     case 'landed': {
       const verdict = { commit: outcome.commit, command: greenVerifier(feature).command, exitCode: 0 } as const;
       return [{ type: 'feature_passed', featureId: feature.spec.id, verdict, commit: outcome.commit }];

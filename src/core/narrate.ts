@@ -113,6 +113,10 @@ function outcomeText(outcome: Outcome): string | null {
       return checksText(outcome.checks);
     case 'reviewed':
       return outcome.findings.length === 0 ? 'no findings' : listed(outcome.findings.map(findingLine), 3);
+    case 'unfinished':
+      return outcome.message;
+    case 'ordered':
+      return `answered ${count(outcome.plans.length, 'case')}`;
     case 'landed':
       return null;
     case 'target_moved':

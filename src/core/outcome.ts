@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { AgentResult } from './agent.ts';
 import { ContextFile } from './context.ts';
 import { Draft, Pin } from './feature.ts';
+import { SkillPlan } from './skill.ts';
 import { TestReport } from './test-report.ts';
 
 export const PauseReason = z.enum([
@@ -109,6 +110,13 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
+/** A changed file that the Critic is told of, but not shown. */
+export const LeftOut = z.object({
+  path: z.string(),
+  reason: z.enum(['build output', 'coverage report', 'lockfile', 'binary', 'generated', 'vendored']),
+});
+export type LeftOut = z.infer<typeof LeftOut>;
+
 /** One run of one agent: what it cost and what it was given. */
 export const AgentRun = AgentResult.extend({
   agent: z.string(),
@@ -159,7 +167,19 @@ export const Outcome = z.discriminatedUnion('type', [
     checks: z.array(CheckResult),
     failure: Failure.nullable(),
   }),
-  outcome('reviewed', { findings: z.array(Finding), leftOut: z.array(z.string()) }),
+  outcome('reviewed', {
+    findings: z.array(Finding),
+    leftOut: z.array(LeftOut),
+    parts: z.number(),
+    /** The skills' ids, in the order used. */
+    skills: z.array(z.string()),
+    /** Of every part, also those that an earlier job reviewed. */
+    sessionIds: z.array(z.string()),
+  }),
+  // A review ran out of money between two parts. It is no verdict.
+  outcome('unfinished', { message: z.string() }),
+  // One plan for each question, or fewer and the reason.
+  outcome('ordered', { plans: z.array(SkillPlan), stopped: z.string().nullable() }),
   outcome('landed', { commit: z.string() }),
   outcome('target_moved', { branch: z.string() }),
   outcome('decomposed', { drafts: z.array(Draft) }),
@@ -168,6 +188,8 @@ export const Outcome = z.discriminatedUnion('type', [
     commit: z.string(),
     branch: z.string().nullable(),
     summary: z.string(),
+    followUps: z.array(z.string()),
+    gaveUp: z.boolean(),
     /** Why the agent did not finish, if it did not. */
     error: z.string().nullable(),
   }),

@@ -50,8 +50,8 @@ function reviewOf(entries: readonly Entry[]): Receipt['review'] {
     (entry) => entry.type === 'review_skipped' || (entry.type === 'job_finished' && entry.outcome.type === 'reviewed'),
   );
   if (last?.type === 'job_finished' && last.outcome.type === 'reviewed') {
-    const sessionIds = last.runs.flatMap(({ task, sessionId }) => (task === 'review' && sessionId) || []);
-    return { skipped: null, agent: last.agent, sessionIds, findings: last.outcome.findings };
+    const { sessionIds, findings } = last.outcome;
+    return { skipped: null, agent: last.agent, sessionIds, findings };
   }
   return {
     skipped: last?.type === 'review_skipped' ? last.reason : 'no_commit',

@@ -75,6 +75,6 @@ export function answers(job: Job, outcome: Outcome): boolean {
       return isGreen || outcome.failure !== null;
     }
     default:
-      return job.task === 'review' && (outcome.type === 'reviewed' || outcome.type === 'unusable');
+      return job.task === 'review' && ['reviewed', 'unusable', 'unfinished'].includes(outcome.type);
   }
 }

@@ -1,3 +1,4 @@
+import { loadSkills } from '../context/skills.ts';
 import { UsageError } from '../core/errors.ts';
 import type { Errand, Event } from '../core/events.ts';
 import { featureNamed, idGenerator } from '../core/ids.ts';
@@ -9,7 +10,7 @@ import { oneLine } from '../core/text.ts';
 import { isGate } from '../verify/classify.ts';
 import type { Intake } from './intake.ts';
 
-export function queueErrand({ state, team }: Intake, errand: Errand): Event {
+export function queueErrand({ repo, state, team }: Intake, errand: Errand): Event {
   const errandId = idGenerator(state, 'E')();
   if (errand.task === 'recheck') {
     const features = errand.featureIds.map((id) => featureNamed(state, id));
@@ -19,6 +20,8 @@ export function queueErrand({ state, team }: Intake, errand: Errand): Event {
   if (errand.task === 'dispatch') {
     agentOf(team, errand.agent);
     assertWords(errand.instruction, 'task');
+    // A broken skill is refused now, and not once the agent has been paid.
+    if (team.autoCritic.enabled) loadSkills(repo.project.root, team);
   }
   if (errand.task === 'decompose') assertWords(errand.requirement, 'requirement');
   const overBudget = dayBudgetPause(state, team, new Date());

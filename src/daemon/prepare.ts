@@ -1,3 +1,4 @@
+import { loadSkills } from '../context/skills.ts';
 import { commitMessage } from '../core/commit-message.ts';
 import { CtxdError } from '../core/errors.ts';
 import type { Phase, Pin } from '../core/feature.ts';
@@ -126,7 +127,7 @@ async function prepareVerify(sources: Sources, feature: Feature, pins: Pin[]): P
 }
 
 async function prepareReview(sources: Sources, feature: Feature): Promise<Job> {
-  const { repo, job } = sources;
+  const { repo, team, job } = sources;
   const { spec, progress } = feature;
   if (!progress.verified) throw new CtxdError(`${spec.id} has no verified change to review.`);
   const { base } = progress.verified.candidate;
@@ -145,7 +146,12 @@ async function prepareReview(sources: Sources, feature: Feature): Promise<Job> {
     checks: progress.verified.checks.map((check) =>
       hidden.length > 0 ? { ...check, output: '', tests: null } : check,
     ),
-    raised: progress.findings ?? [],
+    raised: blocking(progress.findings ?? [], team),
+    reply: progress.summary ?? '',
+    pinned: pins.filter((pin) => !pin.hidden).map(({ path }) => path),
+    paths: [],
+    phase: 'midstream',
+    skills: loadSkills(repo.project.root, team),
     unusable: progress.unusable ?? [],
   };
 }

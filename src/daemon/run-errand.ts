@@ -17,7 +17,10 @@ export interface ErrandOptions {
 export async function runErrand(project: Project, errand: Errand, options: ErrandOptions): Promise<Entry[]> {
   const { ids, from, warnings } = await submit(project, { op: 'errand', errand });
   const [id = ''] = ids;
-  for (const warning of warnings) options.onNotice(warning);
+  for (const warning of warnings) options.onNotice(`warning: ${warning}`);
+  const { job } = (await observe(project)).state;
+  if (job && job.errandId !== id)
+    options.onNotice(`${id} waits for the workspace: ${job.featureId ?? job.errandId} is in its ${job.task} step.`);
   const isOurs = (write: Entry[]): boolean => write.some((entry) => 'errandId' in entry && entry.errandId === id);
 
   const entries: Entry[] = [];
@@ -30,7 +33,10 @@ export async function runErrand(project: Project, errand: Errand, options: Erran
       if (write.some(({ type }) => type === 'errand_ended')) done();
     });
   });
-  const aborted = new Promise<void>((done) => options.signal.addEventListener('abort', () => done()));
+  const aborted = new Promise<void>((done) => {
+    if (options.signal.aborted) done();
+    options.signal.addEventListener('abort', () => done());
+  });
   try {
     await serveUntil(project, id, Promise.race([ended, aborted]), options.signal);
     if (!options.signal.aborted) await ended;

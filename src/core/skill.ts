@@ -1,0 +1,38 @@
+import { z } from 'zod';
+
+/** Design, code, and tests or release. A change that an agent made is reviewed as `midstream`. */
+export const REVIEW_PHASES = ['upstream', 'midstream', 'downstream'] as const;
+export const ReviewPhase = z.enum(REVIEW_PHASES);
+export type ReviewPhase = z.infer<typeof ReviewPhase>;
+
+/** What decides whether a review skill applies, and where it goes in the order. An empty list sets no condition. */
+export const SkillCard = z.object({
+  id: z.string(),
+  name: z.string(),
+  description: z.string(),
+  phase: z.array(z.string()),
+  applyTo: z.array(z.string()),
+  inputContext: z.array(z.string()),
+  modelHint: z.string(),
+});
+export type SkillCard = z.infer<typeof SkillCard>;
+
+/** One thing for the Critic to look for. */
+export const Skill = SkillCard.extend({ instructions: z.string() });
+export type Skill = z.infer<typeof Skill>;
+
+/** What a review is about, as far as skills are concerned. */
+export const Occasion = z.object({
+  phase: z.string(),
+  changedFiles: z.array(z.string()),
+  availableContexts: z.array(z.string()),
+});
+export type Occasion = z.infer<typeof Occasion>;
+
+/** What the Planner is shown when it orders skills. */
+export const SkillQuestion = z.object({ occasion: Occasion, skills: z.array(SkillCard) });
+export type SkillQuestion = z.infer<typeof SkillQuestion>;
+
+/** The ids in the Planner's order. With an `error` there are none, and the fixed order applies. */
+export const SkillPlan = z.object({ ids: z.array(z.string()), error: z.string().nullable() });
+export type SkillPlan = z.infer<typeof SkillPlan>;

@@ -1,0 +1,77 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import { isObject } from '../agents/answer.ts';
+import { type Finding, Priority } from '../core/outcome.ts';
+import { excerpt, oneLine } from '../core/text.ts';
+
+const TITLE_KEPT = 300;
+const BODY_KEPT = 4000;
+/** `p1`, `[P1]`, and the bare number that Codex's own reviews use. "High" is a guess, so it is asked again. */
+const PRIORITY = /^\[?p?([0-3])\]?$/i;
+/** `12`, `L12`, `line 12` and `12-15`. */
+const LINE = /^(?:lines? ?|l)?(\d{1,9})\b/i;
+const LINE_IN_PATH = /:(\d{1,9})(?:[-:]\d+)?$/;
+
+const Reported = z.object({
+  priority: Priority,
+  title: z.string().min(1),
+  file: z.string().nullish(),
+  line: z.number().nullish(),
+  body: z.string().nullish(),
+});
+
+/** The Critic's answer. One finding that cannot be read spoils it, since that one may be the veto. */
+export const ReviewAnswer = z.looseObject({
+  findings: z.array(z.preprocess(respelled, Reported)),
+  complete: z.boolean().nullish(),
+});
+export type ReviewAnswer = z.infer<typeof ReviewAnswer>;
+
+/** A model that is held to a schema gives its apology in that shape. Null if the answer makes none. */
+export function apologyIn({ findings, complete, error, status }: ReviewAnswer): string | null {
+  const gaveUp = typeof status === 'string' && /^(blocked|failed|error|incomplete)$/i.test(status);
+  if (complete !== false && !error && !gaveUp) return null;
+  const why = typeof error === 'string' ? error : findings[0]?.title;
+  return `It says that it could not review everything${why ? `: "${oneLine(why)}"` : ''}.`;
+}
+
+/** `folder` is the clone that the Critic ran in, and `shown` the paths in its diff. */
+export function findingsIn({ findings }: ReviewAnswer, folder: string, shown: readonly string[]): Finding[] {
+  const paths = new Set(shown);
+  return findings.map(({ priority, title, file, line, body }) => {
+    const given = file?.trim() ?? '';
+    const suffix = paths.has(given) ? null : LINE_IN_PATH.exec(given);
+    const path = repositoryPath(given.slice(0, suffix?.index), folder, paths);
+    return {
+      priority,
+      title: oneLine(title, TITLE_KEPT),
+      file: path,
+      line: path === null ? null : line || Number(suffix?.[1]) || null,
+      body: excerpt(body?.trim() ?? '', BODY_KEPT),
+    };
+  });
+}
+
+/** Puts right what can only mean one thing, and leaves the rest for the schema to refuse. */
+function respelled(value: unknown): unknown {
+  if (!isObject(value)) return value;
+  const { priority, title, line, body } = value;
+  const level = PRIORITY.exec(wordsOf(priority))?.[1];
+  return {
+    ...value,
+    priority: level === undefined ? priority : `P${level}`,
+    title: wordsOf(title) || oneLine(wordsOf(body), TITLE_KEPT),
+    line: Number(LINE.exec(wordsOf(line))?.[1]) || null,
+  };
+}
+
+function wordsOf(value: unknown): string {
+  return typeof value === 'string' || typeof value === 'number' ? String(value).trim() : '';
+}
+
+function repositoryPath(given: string, folder: string, shown: Set<string>): string | null {
+  if (given === '') return null;
+  const path = posix.normalize(given.startsWith(`${folder}/`) ? given.slice(folder.length + 1) : given);
+  const withoutSide = path.replace(/^[ab]\//, '');
+  return !shown.has(path) && shown.has(withoutSide) ? withoutSide : path.slice(0, BODY_KEPT);
+}

@@ -1,0 +1,78 @@
+import type { LeftOut } from '../core/outcome.ts';
+import { MODE, type Objects, type TreeEntry } from '../git/objects.ts';
+import type { Repository } from '../git/repository.ts';
+import type { Change } from '../git/trees.ts';
+import { markedFiles } from './attributes.ts';
+import { hasGeneratedName, isSource, reasonByName } from './names.ts';
+
+export interface Exclusion {
+  reason: LeftOut['reason'];
+  /** Only its path speaks for it, and the change's author may have chosen that. */
+  byNameAlone: boolean;
+}
+
+interface Evidence {
+  /** The tree whose word counts: the one before the change, which its author had no hand in. */
+  trusted: string;
+  /** There is no author to distrust, so a file's own header counts. */
+  isAudit: boolean;
+  featureFile: string | null;
+}
+
+/** As far as git itself looks for a NUL. */
+const HEAD_BYTES = 8000;
+const HEADER_LINES = 5;
+const COMMENT = /^\s*(\/\/|\/?\*|#|<!--|--|;|%|"""|''')/;
+const SAYS_GENERATED =
+  /@generated\b|\b(auto-?)?generated\b.*\bdo not (edit|modify)\b|\bdo not (edit|modify)\b.*\bgenerated\b/i;
+
+/** The changed files that the Critic is told of but not shown, by path. */
+export async function leaveOut(
+  repo: Repository,
+  changes: Change[],
+  evidence: Evidence,
+): Promise<Map<string, Exclusion>> {
+  const marks = await markedFiles(repo, evidence.trusted, changes);
+  const exclusions = new Map<string, Exclusion>();
+  for (const change of changes) {
+    const mark = marks.get(change.path);
+    const exclusion =
+      mark === 'generated' || mark === 'vendored'
+        ? { reason: mark, byNameAlone: false }
+        : await exclusionOf(repo.objects, change, { ...evidence, handWritten: mark === 'hand-written' });
+    if (exclusion) exclusions.set(change.path, exclusion);
+  }
+  return exclusions;
+}
+
+async function exclusionOf(
+  objects: Objects,
+  { path, before, after }: Change,
+  { isAudit, featureFile, handWritten }: Evidence & { handWritten: boolean },
+): Promise<Exclusion | null> {
+  // A link's target and a submodule's commit are one line each, and may lead anywhere.
+  if (after?.mode === MODE.link || after?.mode === MODE.submodule) return null;
+  const named = path === featureFile ? 'generated' : reasonByName(path);
+  if (named && !handWritten) return { reason: named, byNameAlone: true };
+
+  const head = await headOf(objects, after ?? before);
+  // A NUL in a comment does not stop a program from running.
+  if (head.includes('\0') && !isProgram(path, head)) return { reason: 'binary', byNameAlone: true };
+  if (handWritten || (!isAudit && !before)) return null;
+  const generated =
+    hasGeneratedName(path) || (saysGenerated(head) && (isAudit || saysGenerated(await headOf(objects, before))));
+  return generated ? { reason: 'generated', byNameAlone: false } : null;
+}
+
+async function headOf(objects: Objects, entry: TreeEntry | null): Promise<string> {
+  if (!entry || entry.mode === MODE.submodule) return '';
+  return (await objects.read(entry.id)).toString('latin1', 0, HEAD_BYTES);
+}
+
+function isProgram(path: string, head: string): boolean {
+  return isSource(path) || head.startsWith('#!');
+}
+
+function saysGenerated(head: string): boolean {
+  return head.split('\n', HEADER_LINES).some((line) => COMMENT.test(line) && SAYS_GENERATED.test(line));
+}

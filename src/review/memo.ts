@@ -1,0 +1,48 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { z } from 'zod';
+import { parseObject } from '../agents/answer.ts';
+import type { Project } from '../files/project.ts';
+import { readIfPresent } from '../files/read.ts';
+import { replaceFile } from '../files/write.ts';
+
+const KEPT_MS = 7 * 24 * 3_600_000;
+
+/**
+ * The answers that an unfinished review has paid for, so that the next try asks only for the rest. It is a cache: losing it
+ * costs money and nothing else. It lies in the folder that the sandbox hides from agents.
+ */
+export class Memo {
+  private readonly folder: string;
+
+  constructor(project: Project, review: unknown) {
+    this.folder = join(project.stateDir, 'reviews', digestOf(review));
+  }
+
+  recall<Schema extends z.ZodType>(question: unknown, schema: Schema): z.output<Schema> | undefined {
+    return schema.safeParse(parseObject(readIfPresent(this.pathOf(question)) ?? '')).data;
+  }
+
+  keep(question: unknown, answer: object): void {
+    replaceFile(this.pathOf(question), JSON.stringify(answer));
+  }
+
+  /** Once a review is whole, asking for it again means a fresh one. Reviews that were given up long ago go too. */
+  discard(): void {
+    rmSync(this.folder, { recursive: true, force: true });
+    const all = dirname(this.folder);
+    for (const name of existsSync(all) ? readdirSync(all) : []) {
+      const other = join(all, name);
+      if (Date.now() - statSync(other).mtimeMs > KEPT_MS) rmSync(other, { recursive: true, force: true });
+    }
+  }
+
+  private pathOf(question: unknown): string {
+    return join(this.folder, `${digestOf(question)}.json`);
+  }
+}
+
+function digestOf(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('hex');
+}

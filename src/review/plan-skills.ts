@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { personaOf } from '../context/persona.ts';
+import { bullets, type Prompt, renderPrompt } from '../context/template.ts';
+import type { JobOf } from '../core/job.ts';
+import type { SkillPlan, SkillQuestion } from '../core/skill.ts';
+import { agentOf } from '../core/team.ts';
+import { askFor, Stop } from '../workspace/ask.ts';
+import type { JobContext } from '../workspace/context.ts';
+import { nameList } from './name-list.ts';
+
+const Answer = z.object({ plan: z.array(z.object({ id: z.string(), reason: z.string().nullish() })) });
+
+type Asker = Pick<JobOf<'review'>, 'agent' | 'maxUsd'> & Partial<Pick<JobOf<'review'>, 'featureId' | 'attempt'>>;
+
+/** Asks the Planner for an order. An answer that cannot be used is an empty plan; trouble still ends the job. */
+export async function planSkills(asker: Asker, question: SkillQuestion, context: JobContext): Promise<SkillPlan> {
+  const prompt = orderSkillsPrompt(question, personaOf(agentOf(context.team, asker.agent), context.project.root));
+  try {
+    const { answer } = await askFor(
+      Answer,
+      { ...asker, role: 'planner', task: 'order-skills', access: 'read', prompt },
+      context,
+    );
+    return { ids: answer.plan.map(({ id }) => id), error: null };
+  } catch (error) {
+    if (error instanceof Stop && error.outcome.type === 'unusable') return { ids: [], error: error.outcome.message };
+    throw error;
+  }
+}
+
+function orderSkillsPrompt({ occasion, skills }: SkillQuestion, persona: string): Prompt {
+  const { phase, changedFiles, availableContexts } = occasion;
+  const cards = skills.map(({ id, name, description, applyTo, inputContext, modelHint }) =>
+    JSON.stringify({ id, name, description, applyTo, inputContext, modelHint }),
+  );
+  const values = {
+    persona,
+    phase,
+    contexts: availableContexts.join(', ') || 'none',
+    files: nameList(changedFiles),
+    skills: bullets(cards),
+  };
+  return renderPrompt('order-skills', values, [persona]);
+}

@@ -1,0 +1,128 @@
+import { selectSkills } from '../context/skills-order.ts';
+import { kindOf } from '../context/strategies/files/kinds.ts';
+import { bullets, type Prompt, renderPrompt } from '../context/template.ts';
+import { findingText } from '../core/findings.ts';
+import type { JobOf } from '../core/job.ts';
+import type { CheckResult, Finding, LeftOut, Priority } from '../core/outcome.ts';
+import type { Occasion, Skill } from '../core/skill.ts';
+import { count, fenced, oneLine, plain } from '../core/text.ts';
+import type { Reading } from './change.ts';
+import { NAMES_SHOWN, nameList } from './name-list.ts';
+import type { Part } from './parts.ts';
+
+/** What a review's prompts say, apart from the change itself. */
+export type Brief = Pick<
+  JobOf<'review'>,
+  'base' | 'intent' | 'notes' | 'checks' | 'raised' | 'reply' | 'pinned' | 'phase' | 'skills'
+> & { blockOn: Priority[] };
+
+/** What differs from one try to the next, while the question stays the same. */
+export interface Asking {
+  persona: string;
+  unusable: string | null;
+}
+
+/** The rest of a brief, for a review that a command asked for. */
+export const NO_FEATURE = { notes: [], checks: [], raised: [], reply: '', pinned: [] };
+
+const OUTPUT_SHOWN = 1000;
+/** Control characters but tabs and line ends, and the marks that reorder text on screen. */
+const INVISIBLE = /[^\P{Cc}\t\n\r]|\r(?!\n)|[\u2028-\u202e\u2066-\u2069]/gu;
+
+/** Returns the function that writes a part's prompt. What all parts share is put together once. */
+export function reviewPrompts(brief: Brief, reading: Reading): (index: number, asking: Asking) => Prompt {
+  const { parts, leftOut } = reading;
+  const occasion = occasionOf(brief, reading);
+  const shown = new Set(occasion.changedFiles);
+  const pinned = brief.pinned.filter((path) => shown.has(path));
+  const shared = {
+    intent: brief.intent && fenced(brief.intent),
+    notes: bullets(brief.notes),
+    checks: checksText(brief.checks),
+    pinned: nameList(pinned),
+    leftOut: leftOutText(leftOut),
+    blockOn: brief.blockOn.join(', ') || 'none',
+    parts: parts.length,
+    inParts: parts.length > 1,
+    allFiles: nameList(occasion.changedFiles),
+  };
+  return (index, { persona, unusable }) => {
+    const part = parts[index] ?? { paths: [], diff: '' };
+    const skills = selectSkills(brief.skills, { ...occasion, changedFiles: part.paths });
+    const raised = brief.raised.filter(
+      (finding) => concerns(finding, part) || (index === 0 && !shown.has(finding.file ?? '')),
+    );
+    const values = {
+      ...shared,
+      persona,
+      change: brief.base !== null,
+      audit: brief.base === null,
+      part: index + 1,
+      skills: skills.map(skillText).join('\n\n'),
+      raised: raised.length > 0 && fenced(raised.map(findingText).join('\n')),
+      reply: raised.length > 0 && brief.reply && fenced(brief.reply),
+      diff: part.diff === '' ? 'No file is left to show. Judge by the list above.' : fenced(visible(part.diff), 'diff'),
+      unusable: unusable && fenced(unusable),
+    };
+    return renderPrompt('review', values, [persona]);
+  };
+}
+
+export function occasionOf(
+  { phase, intent, checks }: Pick<Brief, 'phase' | 'intent' | 'checks'>,
+  { parts }: Reading,
+): Occasion {
+  const changedFiles = [...new Set(parts.flatMap(({ paths }) => paths))];
+  const hasTests = checks.length > 0 || changedFiles.some((path) => kindOf(path) === 'test');
+  const availableContexts = [
+    ...['diff', 'fullFile', 'repoConfig'],
+    ...(intent ? ['intent', 'commitMessage'] : []),
+    ...(hasTests ? ['tests'] : []),
+  ];
+  return { phase, changedFiles, availableContexts };
+}
+
+function concerns({ file }: Finding, { paths }: Part): boolean {
+  return file !== null && paths.includes(file);
+}
+
+function skillText({ id, name, instructions }: Skill): string {
+  return `## ${name || id}\n\n${instructions}`;
+}
+
+function checksText(checks: CheckResult[]): string {
+  const own = checks.filter(({ stage }) => stage !== 'earlier');
+  const earlier = checks.length - own.length;
+  const texts = own.map(({ stage, command, tests, flaky, output }) => {
+    const facts = [stage, 'green', tests && `${count(tests.passed, 'test')} passed`, flaky && 'red on its first run'];
+    const title = `$ ${oneLine(command, OUTPUT_SHOWN)}  (${facts.filter(Boolean).join(', ')})`;
+    return `${title}\n${plain(output).slice(-OUTPUT_SHOWN)}`.trimEnd();
+  });
+  if (earlier > 0) texts.push(`Green too: the verifiers of ${count(earlier, 'earlier feature')}.`);
+  return texts.length > 0 ? fenced(texts.join('\n\n')) : '';
+}
+
+/** A long list is counted by folder, so that a large build cannot crowd a file out of the list unseen. */
+function leftOutText(leftOut: LeftOut[]): string {
+  const groups = new Map<string, LeftOut[]>();
+  for (const file of leftOut) {
+    const folder = leftOut.length > NAMES_SHOWN ? file.path.replace(/\/.*/s, '/') : file.path;
+    const key = `${folder} (${file.reason})`;
+    const group = groups.get(key) ?? [];
+    group.push(file);
+    groups.set(key, group);
+  }
+  return nameList(
+    [...groups].map(([key, [first, ...more]]) =>
+      more.length > 0 ? `${key}: ${more.length + 1} files` : `${first?.path} (${first?.reason})`,
+    ),
+  );
+}
+
+/** Shown by their code, since they can make a line read as something other than what runs. */
+function visible(diff: string): string {
+  return diff.replace(
+    INVISIBLE,
+    (character) => `<U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`,
+  );
+}

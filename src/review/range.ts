@@ -1,0 +1,38 @@
+import { UsageError } from '../core/errors.ts';
+import { excerpt, oneLine } from '../core/text.ts';
+import { git, tryGit } from '../git/git.ts';
+import type { Repository } from '../git/repository.ts';
+
+/** The commit messages say what work done by hand is for. */
+const MESSAGES_KEPT = 12_000;
+
+/** Where `head` left `ref`. Against `ref` itself, its newer commits would show as this change undoing them. */
+export async function mergeBase(repo: Repository, ref: string, head: string): Promise<string> {
+  const commit = await repo.objects.resolve(`${ref}^{commit}`);
+  if (!commit) {
+    throw new UsageError(`--base is "${oneLine(ref, 70)}", which names no commit. Give a branch, a tag or a commit.`);
+  }
+  const { exitCode, stdout } = await tryGit(repo.place, ['merge-base', commit, head]);
+  if (exitCode === 0) return stdout.trim();
+  throw new UsageError(
+    `${ref} and HEAD have no commit in common. In a shallow clone, run \`git fetch --unshallow\`; otherwise use \`ctxd review --all\`.`,
+  );
+}
+
+/** Without --base: what this branch has that the target has not, and on the target itself the last commit. */
+export async function defaultBase(repo: Repository, target: string | null, head: string): Promise<string> {
+  const fork = target && (await repo.branchTip(target)) && (await mergeBase(repo, `refs/heads/${target}`, head));
+  if (fork && fork !== head) return fork;
+  const parent = await repo.objects.resolve(`${head}^`);
+  if (parent) return parent;
+  throw new UsageError('HEAD is the first commit, so there is nothing to compare it with. Run `ctxd review --all`.');
+}
+
+export async function messagesOf(repo: Repository, base: string, head: string): Promise<string> {
+  const format = ['--reverse', '--no-merges', '--no-show-signature', '--encoding=UTF-8', '--format=%B'];
+  return excerpt((await git(repo.place, ['log', ...format, `${base}..${head}`, '--'])).trim(), MESSAGES_KEPT);
+}
+
+export async function hasUncommittedWork(repo: Repository): Promise<boolean> {
+  return (await git(repo.place, ['status', '--porcelain'])) !== '';
+}
