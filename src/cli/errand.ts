@@ -1,5 +1,6 @@
 import { CtxdError } from '../core/errors.ts';
 import type { Entry, Errand } from '../core/events.ts';
+import { errandRef } from '../core/ids.ts';
 import type { Outcome, OutcomeOf } from '../core/outcome.ts';
 import { lastOutcome } from '../core/receipt.ts';
 import { runErrand } from '../daemon/run-errand.ts';
@@ -32,10 +33,28 @@ export async function awaitErrand(project: Project, errand: Errand): Promise<Ent
 export function expectOutcome<Type extends Outcome['type']>(entries: Entry[], type: Type): OutcomeOf<Type> {
   const outcome = lastOutcome(entries, type);
   if (outcome) return outcome;
-  const last = entries.findLast((entry) => entry.type === 'job_finished')?.outcome;
-  if (last?.type === 'unusable')
-    throw new CtxdError(`The agent gave no usable answer. ${last.message} See \`ctxd logs\`.`);
-  const cause =
-    last?.type === 'trouble' ? last.message.replace('`ctxd resume`', 'the command again') : 'It was withdrawn.';
-  throw new CtxdError(cause);
+  throw new CtxdError(whyItEnded(entries));
+}
+
+/** For an errand whose last job did not give what it was for. */
+export function whyItEnded(entries: Entry[]): string {
+  const last = entries.findLast((entry) => entry.type === 'job_finished');
+  const kept =
+    last?.task === 'dispatch' && last.errandId
+      ? ` Any files that it changed are under ${errandRef(last.errandId)}.`
+      : '';
+  switch (last?.outcome.type) {
+    case 'unusable':
+      return `The agent gave no usable answer. ${last.outcome.message} See \`ctxd logs\`.`;
+    case 'unfinished':
+      return `${last.outcome.message} Raise the limit and run the command again; the parts done are not paid for twice.`;
+    case 'trouble':
+      return `${last.outcome.message.replace('`ctxd resume`', 'the command again')}${kept}`;
+    default:
+      return 'It was withdrawn.';
+  }
+}
+
+export function suggestedIn(entries: Entry[]): string[] {
+  return entries.flatMap((entry) => (entry.type === 'suggestion_added' ? entry.suggestion.id : []));
 }
