@@ -1,6 +1,6 @@
 import { apply } from '../../core/apply.ts';
 import type { Entry } from '../../core/events.ts';
-import type { Replay } from '../../core/experiment.ts';
+import { Replay } from '../../core/experiment.ts';
 import type { AgentRun, OutcomeOf } from '../../core/outcome.ts';
 import { emptyState, type Feature, type State } from '../../core/state.ts';
 
@@ -62,7 +62,7 @@ function landingOf(state: State, { spec }: Feature, { notes, runs }: Begun, veri
       base: candidate.base,
       landed: candidate.commit,
       gates: { static: commandsAt('static'), integration: commandsAt('integration'), e2e: commandsAt('e2e') },
-      earlier,
+      earlier: Replay.shape.earlier.parse(earlier),
     },
     laterNotes: spec.notes.filter((note) => !notes.includes(note)),
     costUsd: costs.length > 0 && costs.length === runs.length ? costs.reduce((sum, cost) => sum + cost) : null,

@@ -1,4 +1,4 @@
-import { messageOf, UsageError } from '../../core/errors.ts';
+import { UsageError } from '../../core/errors.ts';
 import type { Entry } from '../../core/events.ts';
 import { featureNamed } from '../../core/ids.ts';
 import type { State } from '../../core/state.ts';
@@ -6,7 +6,7 @@ import type { Team } from '../../core/team.ts';
 import { listed, shortCommit } from '../../core/text.ts';
 import type { Repository } from '../../git/repository.ts';
 import { editTree, entryAt, textOf } from '../../git/trees.ts';
-import { badEntry } from '../lab/file.ts';
+import { atEntry, badEntry } from '../lab/file.ts';
 import { ARMS, type Experiment } from './file.ts';
 import { type Landing, landingsOf } from './landings.ts';
 
@@ -52,13 +52,7 @@ export async function chooseTasks(
 function idsOf({ path, tasks }: Experiment, state: State): string[] {
   const passing = [...state.features.values()].filter(({ status }) => status.state === 'passing');
   if (tasks === null) return passing.map(({ spec }) => spec.id);
-  return tasks.map((id, index) => {
-    try {
-      return featureNamed(state, id).spec.id;
-    } catch (error) {
-      throw badEntry(path, `tasks[${index}]`, messageOf(error));
-    }
-  });
+  return tasks.map((id, index) => atEntry(path, `tasks[${index}]`, () => featureNamed(state, id).spec.id));
 }
 
 /**

@@ -39,10 +39,17 @@ export function readExperimentFile<Schema extends z.ZodType>(path: string, schem
 export function readNamedFile(name: string, from: { path: string; entry: string; root: string }): string {
   const beside = resolve(dirname(from.path), name);
   const atRoot = resolve(from.root, name);
+  return atEntry(from.path, from.entry, () =>
+    readUserFile(!existsSync(beside) && existsSync(atRoot) ? atRoot : beside),
+  );
+}
+
+/** Looks up what an entry names. An error says which entry it was. */
+export function atEntry<Value>(path: string, entry: string, lookUp: () => Value): Value {
   try {
-    return readUserFile(!existsSync(beside) && existsSync(atRoot) ? atRoot : beside);
+    return lookUp();
   } catch (error) {
-    throw badEntry(from.path, from.entry, messageOf(error));
+    throw badEntry(path, entry, messageOf(error));
   }
 }
 

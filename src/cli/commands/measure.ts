@@ -1,0 +1,118 @@
+import type { Command } from 'commander';
+import { EXIT, UsageError } from '../../core/errors.ts';
+import { featureNamed } from '../../core/ids.ts';
+import { agentOf } from '../../core/team.ts';
+import { count, listed } from '../../core/text.ts';
+import { observe } from '../../daemon/observe.ts';
+import { hiddenPins } from '../../daemon/prepare-errand.ts';
+import { previewPrompt } from '../../daemon/preview.ts';
+import { findProject, type Project } from '../../files/project.ts';
+import { Repository } from '../../git/repository.ts';
+import { atEntry } from '../../insight/lab/file.ts';
+import { appendRecord } from '../../insight/lab/records.ts';
+import { type MeasureFile, MOST_RUNS, readMeasureFile, scoringHash } from '../../insight/measure/file.ts';
+import { checkoutState, ownPrompt, readableCommit } from '../../insight/measure/prompt.ts';
+import { makeCalls, rescore, type Session } from '../../insight/measure/run.ts';
+import { type Row, readRows, rowsPath } from '../../insight/measure/store.ts';
+import { summarize } from '../../insight/measure/summary.ts';
+import { loadTeam } from '../../team/load.ts';
+import { define, repeated, wholeNumber } from '../define.ts';
+import { callText, groupText } from '../measure-text.ts';
+import { print, printJson, warn } from '../output.ts';
+import { agreeToSpend, inLab, withoutResume } from '../spending.ts';
+
+interface Flags {
+  runs?: number;
+  model?: string[];
+  rescore?: boolean;
+  yes?: boolean;
+  json?: boolean;
+}
+
+export function register(program: Command): void {
+  define(program, 'measure <file>', 'Send a prompt many times, and measure how well each model follows it', [
+    'ctxd measure article.yaml',
+    'ctxd measure article.yaml --runs 5 --model sonnet --model haiku --yes',
+    'ctxd measure article.yaml --rescore',
+  ])
+    .option('--runs <n>', `calls for each model, at most ${MOST_RUNS}`, wholeNumber)
+    .option('--model <name>', "a model in place of the file's; may be repeated", repeated)
+    .option('--rescore', 'call no model: score the kept outputs as the file says now')
+    .option('-y, --yes', 'start without asking')
+    .option('--json', 'print one JSON value')
+    .action(measure);
+}
+
+async function measure(path: string, flags: Flags): Promise<void> {
+  const project = findProject();
+  const file = withFlags(readMeasureFile(path), flags);
+  const store = rowsPath(project, path);
+  if (!flags.rescore) await callModels(project, path, file, flags.yes);
+  const rows = flags.rescore ? await rescore(readRows(store), file, project, warn) : readRows(store);
+  const groups = summarize(rows).filter(({ model }) => !flags.model || file.models.includes(model));
+  if (flags.rescore && groups.length === 0) {
+    throw new UsageError(`No output of ${path} is kept for these models. Run it without --rescore first.`);
+  }
+  if (flags.json) return printJson({ groups, rows: store });
+  for (const group of groups) print(`${groupText(group, scoringHash(file))}\n`);
+  if (groups.length > 0) print(`Every call and its text: ${store}`);
+}
+
+function withFlags(file: MeasureFile, { runs = file.runs, model = file.models }: Flags): MeasureFile {
+  if (runs < 1 || runs > MOST_RUNS) throw new UsageError(`--runs is ${runs}. Give a number from 1 to ${MOST_RUNS}.`);
+  const models = [...new Set(model.map((name) => name.trim()))];
+  if (models.includes('')) throw new UsageError('--model is empty. Give a name, as in --model sonnet.');
+  return { ...file, runs, models };
+}
+
+async function callModels(project: Project, path: string, file: MeasureFile, yes: boolean | undefined): Promise<void> {
+  const { runs } = file;
+  const { call, models, stamp } = await prepare(project, path, file);
+  const total = models.length * runs;
+  const names = listed(models.map((model) => model ?? 'its default model'));
+  warn(`${count(total, 'call')} through ${call.agent}: ${count(runs, 'run')} for each of ${names}.`);
+  await agreeToSpend(`Make ${count(total, 'call')}?`, yes);
+
+  let finished = 0;
+  let answered = false;
+  const onRow = (row: Row, problems: string[]): void => {
+    appendRecord(rowsPath(project, path), row);
+    answered ||= row.error === null;
+    warn([`[${++finished}/${total}] ${callText(row)}`, ...problems].join('\n  '));
+  };
+  const trouble = await inLab(project, (lab, signal) =>
+    makeCalls(lab, { call, models, runs, stamp, scoring: file, shell: { root: project.root, signal }, onRow }),
+  );
+  if (trouble !== null) warn(`${withoutResume(trouble)}\n${finished} of ${count(total, 'call')} are kept.`);
+  else if (!answered) warn('Every call failed. Check the agent with `ctxd doctor`.');
+  if (trouble !== null || !answered) process.exitCode = EXIT.failed;
+}
+
+/** The prompt is built once, so every call gets the same one. */
+async function prepare(
+  project: Project,
+  path: string,
+  file: MeasureFile,
+): Promise<Pick<Session, 'call' | 'models' | 'stamp'>> {
+  const { team } = loadTeam(project.root);
+  const { state } = await observe(project);
+  const { feature: id, timeoutSeconds } = file;
+  const feature = id === undefined ? null : atEntry(path, 'feature', () => featureNamed(state, id));
+  const agent = atEntry(path, 'agent', () => agentOf(team, file.agent ?? feature?.spec.agent ?? team.roles.worker));
+  const repo = new Repository(project);
+  try {
+    const checkout = await checkoutState(repo, path);
+    const prompt = feature
+      ? (await previewPrompt(project, state, { ...feature, spec: { ...feature.spec, agent: agent.name } })).prompt
+      : await ownPrompt(path, file, project.root);
+    const pins = [...hiddenPins(state), ...(feature?.commit === null ? feature.spec.pins : [])];
+    const commit = await readableCommit(repo, checkout.commit, pins);
+    return {
+      call: { agent: agent.name, commit, prompt, featureId: feature?.spec.id ?? null, timeoutSeconds },
+      models: file.models.length > 0 ? file.models : [agent.model],
+      stamp: { promptHash: prompt.hash, ...checkout },
+    };
+  } finally {
+    repo.close();
+  }
+}

@@ -1,0 +1,28 @@
+import { UsageError } from '../core/errors.ts';
+import { withLab } from '../daemon/lab.ts';
+import type { Project } from '../files/project.ts';
+import { clearBenches } from '../insight/lab/bench.ts';
+import type { Lab } from '../insight/lab/pool.ts';
+import { confirm } from './confirm.ts';
+import { interruptible } from './interruptible.ts';
+
+/** Returns only if the user agrees, by the flag or at the terminal. */
+export async function agreeToSpend(question: string, yes: boolean | undefined): Promise<void> {
+  if (yes || (await confirm(question))) return;
+  throw new UsageError('Nothing was run. Add --yes to go ahead without being asked.');
+}
+
+/** Runs an experiment's jobs through the daemon's queues, until they are done or Ctrl-C. */
+export function inLab<Value>(
+  project: Project,
+  work: (lab: Lab, signal: AbortSignal) => Promise<Value>,
+): Promise<Value> {
+  return interruptible((signal) =>
+    withLab(project, signal, (lab) => work(lab, signal)).finally(() => clearBenches(project)),
+  );
+}
+
+/** A daemon's trouble ends in advice for a paused daemon. An experiment is simply started again. */
+export function withoutResume(trouble: string): string {
+  return trouble.replace('`ctxd resume`', 'the command again');
+}

@@ -1,0 +1,112 @@
+import { sum } from 'simple-statistics';
+import type { TrialJob } from '../../core/experiment.ts';
+import type { AgentRun } from '../../core/outcome.ts';
+import { fillSlots, type Lab } from '../lab/pool.ts';
+import { allowance } from './budget.ts';
+import type { Experiment } from './file.ts';
+import type { Trial } from './plan.ts';
+import type { TrialRow } from './rows.ts';
+
+export interface Session {
+  experiment: Experiment;
+  attempts: number;
+  trials: readonly Trial[];
+  /** The rows of earlier runs. */
+  done: readonly TrialRow[];
+  signal: AbortSignal;
+  onRow(row: TrialRow): void;
+}
+
+/** Why trials are left. */
+export interface Halt {
+  cause: 'budget' | 'trouble';
+  message: string;
+}
+
+const CUT_SHORT: Halt = {
+  cause: 'budget',
+  message: 'The budget ran out during a trial. Raise it with --budget to go on.',
+};
+
+/** Runs the trials in order, as many at once as the lab takes. */
+export async function runTrials(lab: Lab, session: Session): Promise<Halt | null> {
+  const { experiment, signal } = session;
+  const rows = [...session.done];
+  let waiting = [...session.trials];
+  let heldUsd = 0;
+  let halt: Halt | null = null;
+  let refusal: string | null = null;
+
+  const run = async (trial: Trial, maxUsd: number | null): Promise<void> => {
+    heldUsd += maxUsd ?? 0;
+    const report = await lab.run(jobOf(trial, session, maxUsd));
+    heldUsd -= maxUsd ?? 0;
+    const row = rowOf(trial, report, signal);
+    rows.push(row);
+    session.onRow(row);
+    if ('trouble' in report) halt = { cause: 'trouble', message: report.trouble };
+    if (row.ending === 'over_budget') halt ??= CUT_SHORT;
+    if (row.ending === 'unfit') waiting = waiting.filter(({ task }) => task !== trial.task);
+  };
+
+  await fillSlots(lab, (freeSlots) => {
+    const [trial] = waiting;
+    if (!trial || halt || signal.aborted) return null;
+    const allowed = allowance(experiment.budgetUsd, rows, { heldUsd, freeSlots });
+    // A trial under way may yet give back some of what is held for it.
+    refusal = 'refusal' in allowed ? allowed.refusal : null;
+    if ('refusal' in allowed) return null;
+    waiting.shift();
+    return run(trial, allowed.maxUsd);
+  });
+  if (halt || waiting.length === 0) return halt;
+  return refusal === null ? { cause: 'trouble', message: 'Interrupted.' } : { cause: 'budget', message: refusal };
+}
+
+function jobOf({ task: { replay }, arm, repetition }: Trial, session: Session, maxUsd: number | null): TrialJob {
+  return {
+    task: 'trial',
+    id: `${replay.spec.id}-${arm}-${repetition}`,
+    commits: [replay.base, replay.landed],
+    ...session.experiment.arms[arm],
+    replay,
+    attempts: session.attempts,
+    maxUsd,
+  };
+}
+
+function rowOf(
+  { task, arm, repetition }: Trial,
+  report: Awaited<ReturnType<Lab['run']>>,
+  signal: AbortSignal,
+): TrialRow {
+  const { runs } = report;
+  const result = 'result' in report && report.result.task === 'trial' ? report.result : null;
+  return {
+    type: 'trial',
+    at: new Date().toISOString(),
+    featureId: task.replay.spec.id,
+    landed: task.replay.landed,
+    arm,
+    repetition,
+    ending: result?.ending ?? 'interrupted',
+    attempts: result?.attempts ?? 0,
+    message: 'trouble' in report ? report.trouble : (result?.message ?? null),
+    durationMs: result?.durationMs ?? sum(runs.map(({ durationMs }) => durationMs)),
+    costUsd: sum(runs.map(({ usage }) => usage.costUsd ?? 0)),
+    // A job that was withdrawn does not report what it had spent.
+    costComplete: runs.every(isPriced) && (result !== null || !signal.aborted),
+    tokens: tokensOf(runs),
+    model: runs.at(-1)?.model ?? null,
+    promptHash: runs.at(-1)?.promptHash ?? null,
+  };
+}
+
+function isPriced({ usage }: AgentRun): boolean {
+  return usage.costUsd !== null;
+}
+
+function tokensOf(runs: AgentRun[]): number | null {
+  const counts = runs.flatMap(({ usage }) => [usage.inputTokens, usage.outputTokens]);
+  return counts.length > 0 && counts.every((each) => each !== null) ? sum(counts) : null;
+}

@@ -1,0 +1,108 @@
+import { count, duration, oneLine, usd } from '../../core/text.ts';
+import { METRICS, type Metric } from './compare.ts';
+import { ARMS, describeArm, type Experiment } from './file.ts';
+import { likelyCost, type Trial } from './plan.ts';
+import type { AbResult } from './result.ts';
+import type { TrialRow } from './rows.ts';
+import { ALPHA, FEWEST_TASKS, smallestPValue } from './sign-flip.ts';
+import type { LeftOut } from './tasks.ts';
+
+const LABELS: Record<Metric, string> = {
+  successRate: 'Success rate',
+  firstAttemptRate: 'First-attempt rate',
+  costPerSuccess: 'Cost per success',
+};
+
+export interface Forecast {
+  experiment: Experiment;
+  tasks: number;
+  attempts: number;
+  trials: Trial[];
+  done: TrialRow[];
+}
+
+/** What a person should know before any money is spent. */
+export function forecastText({ experiment, tasks, attempts, trials, done }: Forecast): string {
+  const { name, arms, repetitions, budgetUsd } = experiment;
+  const total = tasks * repetitions * ARMS.length;
+  const earlier = total > trials.length ? ` ${total - trials.length} are done, and ${trials.length} left.` : '';
+  const cost = likelyCost(trials, done);
+  const estimate = cost === null ? 'unknown, since no cost was reported for these features' : `about ${usd(cost)}`;
+  return [
+    oneLine(name),
+    ...ARMS.map((arm) => `  ${arm}: ${describeArm(arms[arm])}`),
+    JSON.stringify(arms.control) === JSON.stringify(arms.test) && 'The arms are the same, so any difference is noise.',
+    `${count(tasks, 'task')} x ${count(repetitions, 'repetition')} x 2 arms = ${total} runs, ` +
+      `each of up to ${count(attempts, 'attempt')}.${earlier}`,
+    `Likely cost: ${estimate}. Budget: ${budgetUsd === null ? 'none' : usd(budgetUsd)}.`,
+    reachText(tasks),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function progressText(row: TrialRow): string {
+  const how = {
+    passed: `passed on attempt ${row.attempts}`,
+    failed: `failed after ${count(row.attempts, 'attempt')}`,
+    unfit: `cannot be replayed. ${row.message}`,
+    over_budget: 'cut short by the budget',
+    interrupted: 'interrupted',
+  }[row.ending];
+  const cost = row.costComplete ? usd(row.costUsd) : 'cost unknown';
+  return `${row.featureId} ${row.arm} #${row.repetition}: ${how} (${duration(row.durationMs)}, ${cost})`;
+}
+
+export function leftOutText({ id, reason }: LeftOut): string {
+  return `${id} is left out. ${reason}`;
+}
+
+/** The cells of the table that sets the arms side by side. */
+export function armCells({ arms, tasks, metric }: AbResult): string[][] {
+  const perTask = metric === 'costPerSuccess' ? 'costUsd' : metric;
+  return [
+    ['', ...ARMS],
+    ...tasks.map((task) => [task.id, ...ARMS.map((arm) => valueText(task[arm][perTask], metric))]),
+    ...METRICS.map((each) => [LABELS[each], ...ARMS.map((arm) => valueText(arms[arm][each], each))]),
+  ];
+}
+
+export function verdictText(result: AbResult): string {
+  const { costUsd, costComplete, complete, leftOut } = result;
+  const spent = costUsd === null ? 'unknown' : `${costComplete ? '' : 'at least '}${usd(costUsd)}`;
+  const lines = [...effectLines(result), ...leftOut.map(leftOutText), `Spent: ${spent}.`];
+  return (complete ? lines : ['Trials are left, so this result is partial.', ...lines]).join('\n');
+}
+
+function effectLines({ metric, n, improvement, interval, pValue, exact, isSignificant }: AbResult): string[] {
+  if (n === 0) return ['No task has a result under both arms.'];
+  if (improvement === null || pValue === null) return ['An arm has no success, so it has no cost per success.'];
+  const signed = (value: number): string => {
+    const size = metric === 'costPerSuccess' ? usd(Math.abs(value)) : `${(Math.abs(value) * 100).toFixed(1)} points`;
+    return `${value < 0 ? '-' : '+'}${size}`;
+  };
+  const range = interval ? interval.map(signed).join(' to ') : 'unbounded';
+  const effect =
+    `Improvement in ${LABELS[metric].toLowerCase()}: ${signed(improvement)} (95% interval ${range}), ` +
+    `p = ${pText(pValue)}${exact ? '' : ' (sampled)'}, over ${count(n, 'task')}.`;
+  if (isSignificant) return [effect, `Significant: the test arm is ${improvement > 0 ? 'better' : 'worse'}.`];
+  return [
+    effect,
+    `Not significant. ${n < FEWEST_TASKS ? reachText(n) : 'That does not show that the arms are equal.'}`,
+  ];
+}
+
+function reachText(tasks: number): string {
+  const least = `With ${count(tasks, 'task')} the smallest possible p-value is ${pText(smallestPValue(tasks))}`;
+  if (tasks >= FEWEST_TASKS) return `${least}, so significance (p <= ${ALPHA}) can be reached.`;
+  return `${least}, so the result can never be significant. That takes ${FEWEST_TASKS} tasks; more repetitions do not help.`;
+}
+
+function pText(pValue: number): string {
+  return String(Number(pValue.toPrecision(4)));
+}
+
+function valueText(value: number | null, metric: Metric): string {
+  if (value === null) return '-';
+  return metric === 'costPerSuccess' ? usd(value) : `${Math.round(value * 100)}%`;
+}
