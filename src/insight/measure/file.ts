@@ -27,13 +27,16 @@ const DEFAULT_WRAPPER = {
   lines: [],
 };
 
+/** Unicode mode refuses needless escapes such as `\:`, which people write, so it is on only where it matters. */
+const NEEDS_UNICODE = /\\[pPu]\{|[\u{10000}-\u{10FFFF}]/u;
+
 function regex(flags: string): z.ZodType<RegExp> {
   return z
     .string()
     .min(1)
     .transform((source, context) => {
       try {
-        return new RegExp(source.normalize('NFC'), flags);
+        return new RegExp(source.normalize('NFC'), NEEDS_UNICODE.test(source) ? `${flags}u` : flags);
       } catch (error) {
         context.issues.push({ code: 'custom', message: messageOf(error), input: source });
         return z.NEVER;
@@ -41,10 +44,10 @@ function regex(flags: string): z.ZodType<RegExp> {
     });
 }
 
-const titlePatterns = listOf(regex('iu')).default([]);
+const titlePatterns = listOf(regex('i')).default([]);
 
 const OwnMeasure = keys({
-  regex: regex('gmu').optional(),
+  regex: regex('gm').optional(),
   command: word.optional(),
   in: choice(['body', 'wrapper', 'all']).default('body'),
 }).refine((measure) => !measure.regex !== !measure.command, 'expected either regex or command');

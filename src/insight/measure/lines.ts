@@ -1,7 +1,7 @@
 /** One line of a model's text. `title` is without marks or emphasis. */
 export type Line = { text: string } & (
   | { kind: 'heading'; title: string; level: number }
-  /** A line that is all bold or all in brackets, or a few words and a colon. It can name a part, but is no heading. */
+  /** A line that is all bold or all in brackets, or up to two words and a colon. It can name a part, but is no heading. */
   | { kind: 'label'; title: string; level: number }
   | { kind: 'prose' | 'blank' | 'rule' | 'fence' | 'code' }
 );
@@ -9,13 +9,13 @@ export type Line = { text: string } & (
 /** Below Markdown's six levels. */
 export const LEVELS = { '■': 7, '▶': 8, label: 9 } as const;
 
-const FENCE = /^ {0,3}(`{3,}(?!.*`)|~{3,})/;
+const FENCE = /^ {0,3}(`{3,}(?=[^`]*$)|~{3,})/;
 const HASH_HEADING = /^ {0,3}(#{1,6})[ \t]+(\S.*)/;
 /** `▶` is often followed by the selector that makes it an emoji. */
 const MARK_HEADING = /^\s*(?:\*\*)?([■▶])\uFE0F?\s*(\S.*)/;
 const UNDERLINE = /^ {0,3}={3,}\s*$/;
 const RULE = /^(-{3,}|\*{3,}|_{3,})$/;
-const LABEL = /^(\*\*[^*]+\*\*:?|\[[^\]]+\]|【[^】]+】|[^\s*+-][^.:]{0,30}:)$/;
+const LABEL = /^(\*\*[^*]+\*\*:?|\[[^\]]+\]|【[^】]+】|[^\s:]+(?: [^\s:]+)?:)$/;
 
 /** Reads the text line by line, since `■` and `▶` headings are no part of Markdown. */
 export function readLines(text: string): Line[] {

@@ -16,7 +16,7 @@ export interface Parts {
 }
 
 /** YAML between two rules at the very top. */
-const FRONT_MATTER = /^---[ \t]*\n[^\s:#]+:[\s\S]*?\n---[ \t]*(?=\n|$)/;
+const FRONT_MATTER = /^---[ \t]*\n[^\s:#]+:.*\n(?:.+\n){0,200}?---[ \t]*(?=\n|$)/;
 const PROSE_FENCE = /^\s*(`{3,}|~{3,})\s*(markdown|md|text|txt)?\s*$/i;
 
 /** Splits what a model wrote into the text that was asked for and what it put around that. */
