@@ -20,14 +20,16 @@ const SHORT_LIST = 2;
  */
 export function earlierList(state: State, list: TaskList): EarlierList | undefined {
   const candidates = listsOf(state, list.format).reverse();
-  if (candidates.length === 0) return undefined;
+  // Issues are known by their addresses, so all listings of them are parts of one list.
+  if (candidates.length === 0 || list.format === 'github') return candidates[0];
   const prints = list.entries.map(({ draft }) => ({ text: digest(draft.behavior), notes: draft.notes?.map(digest) }));
   const scored = candidates.map((earlier) => {
     const size = Math.min(earlier.features.length, list.entries.length);
     const origins = earlier.features.map(({ spec }) => spec.origin);
-    const notesByText = new Map(origins.map(({ fields, notes }) => [fields.behavior, notes.join()]));
-    const same = prints.filter(({ text }) => notesByText.has(text));
-    const identical = same.filter(({ text, notes = [] }) => notesByText.get(text) === notes.join()).length;
+    const texts = new Set(origins.map(({ fields }) => fields.behavior));
+    const wholes = new Set(origins.map(({ fields, notes }) => `${fields.behavior}${notes}`));
+    const same = prints.filter(({ text }) => texts.has(text));
+    const identical = same.filter(({ text, notes = [] }) => wholes.has(`${text}${notes}`)).length;
     const sameFile = list.file !== null && origins.some(({ file }) => file === list.file);
     const isRecognisable = (): boolean =>
       same.length * 3 >= size || (same.length + reworded(earlier, list)) * 3 >= size;

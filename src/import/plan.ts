@@ -72,6 +72,8 @@ function revision(state: State, before: Feature, { entry, draft, origin }: Versi
   const old = before.spec;
   const isItsList = old.origin?.list === origin.list;
   const wanted = { ...merged(old, draft, isItsList ? old.origin : undefined), id: old.id };
+  // An issue's URL says more than the number in a listing without URLs.
+  if (origin.format === 'github' && wanted.source?.startsWith('#')) wanted.source = old.source;
   const spec = {
     ...specOf(wanted, team),
     origin: isItsList ? { ...origin, lacking: old.origin?.lacking } : old.origin,

@@ -60,7 +60,8 @@ export function readEach(
 /** Lower goes first. A number stays as it is; `P1` and `high` are 1. */
 export function priorityOf(fields: Fields): number | undefined {
   const word = fields.text('priority')?.toLowerCase() ?? '';
-  const number = /^p?(-?\d{1,15}(?:\.\d+)?)(?!\w)/.exec(word)?.[1];
+  if (word !== '' && Number.isFinite(Number(word))) return Number(word);
+  const number = /^p?(\d{1,9})(?!\w)/.exec(word)?.[1];
   return number === undefined ? PRIORITIES.get(word) : Number(number);
 }
 
@@ -78,7 +79,7 @@ export function behaviorOf(title = '', description = ''): string {
 }
 
 /** A capitalised word, as in "Open the page", or a letter that no program's name has. */
-const SENTENCE_START = /^(?:[A-Z][A-Za-z/]*[:,.]?(?:\s|$)|[^\s=]*[^\p{ASCII}])/u;
+const SENTENCE_START = /^(?:[A-Z][A-Za-z/]*[:,.]?(?:\s|$)|[^\s=/]*[^\p{ASCII}])/u;
 /** An instruction to a person, a numbered step, or Markdown's quotes, whose content a shell would run. */
 const INSTRUCTION =
   /^(?:(?:run|verify|check|ensure|confirm|visit|click|see|the|manual|manually)(?:[\s:]|$)|\d+[.)]\s|`|- )/;

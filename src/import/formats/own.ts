@@ -88,7 +88,7 @@ function commandOf(fields: Fields): { verification?: string; notes: string[] } {
 
 function ownPriority(fields: Fields): number | undefined {
   const given = fields.get('priority');
-  const priority = typeof given === 'number' && Number.isFinite(given) ? given : priorityOf(fields);
+  const priority = priorityOf(fields);
   if (given === undefined || priority !== undefined) return priority;
   throw new EntryError(fields.where, `priority must be a number, not ${shown(given)}.`);
 }

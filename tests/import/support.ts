@@ -1,0 +1,36 @@
+import { fileURLToPath } from 'node:url';
+import { emptyState } from '../../src/core/state.ts';
+import { newFeature } from '../../src/core/transition.ts';
+import { planImport } from '../../src/import/plan.ts';
+import { readTaskList } from '../../src/import/read.ts';
+import { loadTeam } from '../../src/team/load.ts';
+
+const { team } = loadTeam(fileURLToPath(new URL('.', import.meta.url)));
+
+export const textOf = (list: unknown) => (typeof list === 'string' ? list : JSON.stringify(list, null, 2));
+
+export async function read(list: unknown) {
+  const { format, entries, warnings = [] } = await readTaskList(textOf(list), 'list');
+  return { format, drafts: entries.map(({ draft }) => draft), warnings };
+}
+
+/** The features of a repository, without the repository. */
+export class Queue {
+  readonly state = emptyState();
+
+  async import(given: unknown, file: string | null = 'list') {
+    const { format, entries, leftOut = [], warnings = [] } = await readTaskList(textOf(given), 'list');
+    const steps = planImport(this.state, { format, file, entries, leftOut }, team, warnings);
+    for (const { spec, before } of steps) this.state.features.set(spec.id, { ...(before ?? newFeature(spec)), spec });
+    this.state.seq++;
+    return { steps, changes: steps.map(({ spec, change }) => `${spec.id} ${change}`), warnings: warnings.join('\n') };
+  }
+
+  spec(id: string) {
+    return this.state.features.get(id).spec;
+  }
+
+  start(id: string) {
+    this.state.features.get(id).attempts = 1;
+  }
+}

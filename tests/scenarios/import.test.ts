@@ -1,0 +1,116 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { repo } from '../support/repo.ts';
+import { answer, scenario } from '../support/scenario.ts';
+
+const JOURNAL = '.git/ctxd/journal.jsonl';
+
+test('an import applies whole or not at all, and a second time not at all', async () => {
+  const project = repo();
+  const good = [
+    { id: 'A', behavior: 'It greets', verification: 'test -f a' },
+    { behavior: 'It waves', dependsOn: ['A'] },
+  ];
+  project.write({
+    'bad.json': JSON.stringify([...good, { behavior: 'x', expect: '(' }]),
+    'list.json': `\ufeff${JSON.stringify(good)}\r\n`,
+  });
+
+  expect(await project.ctxd('import', 'bad.json')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('bad.json, entry 3'),
+  });
+  expect(await project.ok('import', 'list.json', '--dry-run')).toMatch(
+    /\$ test -f a.*1 verification command will be run/s,
+  );
+  expect(project.has(JOURNAL)).toBe(false);
+
+  expect(await project.json('import', 'list.json')).toMatchObject({
+    format: 'ctxd',
+    features: [
+      { id: 'A', behavior: 'It greets', verification: 'test -f a', dependsOn: [], claimedDone: false },
+      { id: 'F01', verification: null, dependsOn: ['A'] },
+    ],
+  });
+  const journal = project.read(JOURNAL);
+  const again = await project.spawn(['import', '-'], { input: await project.ok('export', '--format', 'md') }).exited;
+  expect(again.stdout).toContain('2 unchanged');
+  expect(project.read(JOURNAL)).toBe(journal);
+});
+
+test('done is only a claim, with or without a verification', async () => {
+  const writesTest = 'mkdir -p tests; echo "test -f $CTXD_FEATURE_ID.txt" > tests/$CTXD_FEATURE_ID.sh';
+  const story = scenario({
+    files: { 'true.txt': '', 'bare-true.txt': '' },
+    agents: { planner: `${writesTest}; echo "{\\"verification\\": \\"sh tests/$CTXD_FEATURE_ID.sh\\"}"` },
+  });
+  const steps = [`touch ${story.notes}/ran`, `$(touch ${story.notes}/ran)`];
+  const features = [
+    { id: 'true', verification: 'test -f true.txt' },
+    { id: 'false', verification: 'test -f false.txt' },
+    { id: 'bare-true', verification: steps },
+    { id: 'bare-false', steps },
+  ].map((each) => ({ ...each, description: `${each.id} ${steps[1]}`, passes: true }));
+  story.write({ 'feature_list.json': JSON.stringify(features) });
+  await story.ok('import', 'feature_list.json');
+  expect(story.entries('feature_passed')).toEqual([]);
+
+  expect((await story.run()).counts.passing).toBe(4);
+  expect(story.calls('implement').map(({ featureId }) => featureId)).toEqual(['false', 'bare-false']);
+  expect(story.calls('specify')[1].prompt).toContain(`Steps: ${steps[0]}`);
+  expect(existsSync(join(story.notes, 'ran'))).toBe(false);
+  const journal = story.read(JOURNAL);
+  for (const file of ['feature_list.json', '.ctxd/features.jsonl']) {
+    expect(await story.ctxd('import', file)).toMatchObject({
+      stdout: expect.stringContaining('4 unchanged'),
+      stderr: '',
+    });
+  }
+  expect(story.read(JOURNAL)).toBe(journal);
+});
+
+test('a fresh clone is offered its list, verifies it, and blocks what lacks a pin', async () => {
+  const entry = (id: string, state: string, more = {}) =>
+    JSON.stringify({
+      id,
+      behavior: id,
+      verification: `sh tests/${id}.sh`,
+      state,
+      kind: 'create',
+      pin: [`tests/${id}.sh`],
+      ...more,
+    });
+  const list = [
+    entry('kept', 'passing'),
+    entry('broken', 'passing'),
+    entry('unlanded', 'active'),
+    entry('secret', 'not_started', { pin: [], hiddenPins: 1 }),
+  ];
+  const story = scenario({
+    files: { '.ctxd/features.jsonl': `${list.join('\n')}\n`, 'tests/kept.sh': 'true', 'tests/broken.sh': 'false' },
+    agents: { worker: answer({ status: 'blocked', summary: 'No.' }) },
+  });
+  const offer = 'ctxd import .ctxd/features.jsonl';
+  expect(await story.ok('status')).toContain(offer);
+  expect(await story.ok('init')).toContain(offer);
+  expect((await story.ctxd('run')).stderr).toContain(offer);
+
+  await story.ok('import', '.ctxd/features.jsonl');
+  const { features, stderr } = await story.run();
+  expect(stderr).not.toContain(offer);
+  expect(features.map(({ state, blocked }) => blocked?.reason ?? state)).toEqual([
+    'passing',
+    'agent_blocked',
+    'no_verifier',
+    'no_verifier',
+  ]);
+  expect((await story.json('export')).features[2].pin).toEqual(['tests/unlanded.sh']);
+
+  story.write({ 'tests/unlanded.sh': 'test -f unlanded.txt' });
+  await story.ok('import', '.ctxd/features.jsonl');
+  expect(story.entries().slice(-2)).toMatchObject([
+    { type: 'feature_edited', spec: { pins: [{ path: 'tests/unlanded.sh' }] } },
+    { type: 'feature_retried', featureId: 'unlanded' },
+  ]);
+});
