@@ -1,0 +1,21 @@
+import { scenario } from './scenario.ts';
+import type { StoryOptions } from './story.ts';
+
+/** Runs a shell line in the user's checkout, so that a script can play the user at an exact moment of a run. */
+export const asUser = (line: string) => `(cd "$CHECKOUT" && ${line}) >&2`;
+
+/** A shell line that runs only the first time that any script gets there. */
+export const once = (name: string, line: string) => `if mkdir "$NOTES/${name}" 2>/dev/null; then ${line}; fi`;
+
+/** One script for each feature's id. */
+export const byFeature = (scripts: Record<string, string>) =>
+  ['case $CTXD_FEATURE_ID in', ...Object.entries(scripts).map(([id, line]) => `${id})\n${line}\n;;`), 'esac'].join(
+    '\n',
+  );
+
+/** A scenario without the sandbox, in which `asUser` works. */
+export function scenarioWithUser(options: StoryOptions = {}) {
+  const story = scenario({ ...options, team: { workspace: { sandbox: 'off' }, ...options.team } });
+  story.env.CHECKOUT = story.root;
+  return story;
+}
