@@ -70,6 +70,6 @@ function readSession(project: Project): Session | null {
   }
 }
 
-function sessionPath(project: Project): string {
+export function sessionPath(project: Pick<Project, 'stateDir'>): string {
   return join(project.stateDir, 'work.session.json');
 }

@@ -1,0 +1,49 @@
+import { stat } from 'node:fs/promises';
+import { dirname, parse } from 'node:path';
+import type { Project } from '../../../files/project.ts';
+import type { Loaded } from '../../../journal/format.ts';
+import { jobLogPath } from '../../../journal/job-log.ts';
+import { readEntries } from '../../../journal/read.ts';
+import { daemonLogPath } from '../../log.ts';
+import { type Leftover, pathsIn } from './leftover.ts';
+
+export interface LogLimits {
+  writtenAfter: Date;
+  bytes: number;
+}
+
+/** The logs of what is over. Those of a feature that does not pass yet may still have to explain why. */
+export function finishedLogs(project: Project, loaded: Loaded): Leftover[] {
+  const { features, errands } = loaded.state;
+  const finished = new Set<string>();
+  for (const entry of readEntries(project, loaded)) {
+    if (entry.type !== 'job_finished' && entry.type !== 'job_abandoned') continue;
+    const status = features.get(entry.featureId ?? '')?.status;
+    const isOpen = (status && status.state !== 'passing') || errands.some(({ id }) => id === entry.errandId);
+    if (!isOpen) finished.add(entry.jobId);
+  }
+  const rotated = pathsIn(project.dataDir).filter((path) => path === `${daemonLogPath(project)}.1`);
+  const paths = [...jobLogs(project).filter((path) => finished.has(parse(path).name)), ...rotated];
+  return paths.map((name) => ({ kind: 'logs', name, worth: 'spare' }));
+}
+
+/** The job logs that are too old, and the oldest of those that together are too large. */
+export async function logsBeyond(project: Project, limits: LogLimits): Promise<string[]> {
+  const logs: { path: string; bytes: number; writtenAt: number }[] = [];
+  for (const path of jobLogs(project)) {
+    // `ctxd clean` may be removing logs at the same time.
+    const stats = await stat(path).catch(() => null);
+    if (stats) logs.push({ path, bytes: stats.size, writtenAt: stats.mtimeMs });
+  }
+  const beyond: string[] = [];
+  let total = 0;
+  for (const { path, bytes, writtenAt } of logs.sort((a, b) => b.writtenAt - a.writtenAt)) {
+    total += bytes;
+    if (total > limits.bytes || writtenAt < limits.writtenAfter.getTime()) beyond.push(path);
+  }
+  return beyond;
+}
+
+function jobLogs(project: Project): string[] {
+  return pathsIn(dirname(jobLogPath(project, 'any', 'raw')));
+}
