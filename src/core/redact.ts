@@ -1,6 +1,7 @@
-import type { Team } from './team.ts';
+import { type Team, WEBHOOK_VARIABLE } from './team.ts';
 
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTHORIZATION|COOKIE|HEADERS|(^|_)(AUTH|PAT|PASS)($|_)/i;
+const SECRET_NAME =
+  /KEY|TOKEN|SECRET|PASSW|CREDENTIAL|NOTIFY_WEBHOOK|AUTHORIZATION|COOKIE|HEADERS|(^|_)(AUTH|PAT|PASS)($|_)/i;
 /** Under any other of those names, a value that starts with a slash is a path. An AWS key may start with one too. */
 const HOLDS_THE_SECRET_ITSELF = /(KEY|TOKEN|SECRET|PASSWORD)$/i;
 /** Shorter values, such as `true`, would be found in harmless text everywhere. */
@@ -22,7 +23,12 @@ export class Redactor {
 
   constructor(env: Record<string, string | undefined>, team: Team) {
     const agentVariables = team.agents.flatMap((agent) => Object.entries(agent.env));
-    const variables = [...Object.entries(env), ...agentVariables, ['QUEUE', team.queue.url]];
+    const variables = [
+      ...Object.entries(env),
+      ...agentVariables,
+      ['QUEUE', team.queue.url],
+      [WEBHOOK_VARIABLE, team.notify.webhook],
+    ];
     const secrets = [
       ...variables.map(([name, value]) => (isSecret(name ?? '', value ?? '') ? value : null)),
       ...variables.map(([, value]) => URL_PASSWORD.exec(value ?? '')?.[1]),

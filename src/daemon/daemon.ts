@@ -11,6 +11,7 @@ import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
 import { openQueues, type Queues } from '../queue/queues.ts';
 import { queueUrl } from '../queue/url.ts';
+import { Chores } from './chores/chores.ts';
 import { execute } from './desk.ts';
 import { Experiments } from './experiments.ts';
 import { openLog } from './log.ts';
@@ -102,12 +103,16 @@ class Daemon {
     const sandbox = sandboxNotice(await machine.whyUnsandboxed(team));
     journal.append(await noticeTarget(repo, journal.state, team));
     await recoverJob(journal, machine, team, project);
+    const { mode } = this.options;
+    const wake = (): void => this.engine?.loop.wake();
+    const chores = new Chores({ repo, journal, teams, mode, inTurn: this.inTurn, warn: this.notice, wake });
+    this.closers.push(() => chores.close());
     const { pause } = journal.state;
-    const takesFeatures = this.options.mode === 'start' || this.options.mode === 'run';
+    const takesFeatures = mode === 'start' || mode === 'run';
     if (takesFeatures && pause && pause.reason !== 'manual') journal.append([{ type: 'resumed' }]);
 
     await this.listen(socket);
-    this.starting = this.startEngine(teams, machine);
+    this.starting = this.startEngine(teams, machine, chores);
     this.engine = await this.starting;
     for (const line of [`Queue: ${this.engine.queues.description}`, sandbox, ...spendingNotices(team)])
       this.notice(line);
@@ -124,7 +129,7 @@ class Daemon {
     this.closers.push(() => server.drain());
   }
 
-  private async startEngine(teams: TeamSource, machine: Machine): Promise<Engine> {
+  private async startEngine(teams: TeamSource, machine: Machine, chores: Chores): Promise<Engine> {
     const { project, journal, repo, inTurn } = this;
     const remote = await Remote.open(repo, teams.current(), this.notice);
     this.closers.push(() => remote?.close());
@@ -140,7 +145,7 @@ class Daemon {
       onError: (error) => this.notice(error.message),
     });
     const parts = { repo, journal, teams, machine, queues, remote, inTurn };
-    const loop = new Loop({ ...parts, mode: this.options.mode, warn: this.notice });
+    const loop = new Loop({ ...parts, mode: this.options.mode, warn: this.notice, atRest: () => chores.atRest() });
     const experiments = new Experiments(parts);
     this.closers.push(
       () => queues.close(),

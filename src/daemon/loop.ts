@@ -20,6 +20,8 @@ export interface LoopParts extends Desk, RunnerParts {
   /** So that commands and ticks never interleave. */
   inTurn: InTurn;
   warn(message: string): void;
+  /** Called when there is no job to start. False means that something else is under way, and will wake the loop. */
+  atRest(): Promise<boolean>;
 }
 
 /** Commands and results wake the loop at once. The timer is for what sends no word: git, the team file and the clock. */
@@ -92,7 +94,7 @@ export class Loop {
     this.failedTicks = 0;
     if (journal.state.job) await this.runner.begin(journal.state.job, journal.state, team);
     else if (events.length > 0) this.wake();
-    else this.rest();
+    else if (await this.parts.atRest()) this.rest();
     // A landing is over by now. A command that came in between could cancel it after the target has moved.
     await this.record();
   }

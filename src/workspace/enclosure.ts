@@ -1,7 +1,7 @@
 import { homedir, tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
 import { homePaths } from '../agents/probe.ts';
-import type { Team } from '../core/team.ts';
+import { type Team, WEBHOOK_VARIABLE } from '../core/team.ts';
 import { cacheHome, jobMarker, type Project, stateHome } from '../files/project.ts';
 import { checkoutsOf } from '../git/checkouts.ts';
 import { withoutGitLocation } from '../git/git.ts';
@@ -56,6 +56,7 @@ function jobEnvironment(roots: string[]): Env {
   const env = Object.fromEntries(
     Object.entries(inherited).filter(([name]) => !LEADS_BACK.test(name) && !QUEUE_SECRET.test(name)),
   );
+  delete env[WEBHOOK_VARIABLE];
   const banned = [...roots, inherited.VIRTUAL_ENV ?? []].flat();
   const leadsBack = (entry: string): boolean => banned.some((root) => `${entry}${sep}`.startsWith(root + sep));
   for (const name of ['PATH', 'PYTHONPATH', 'NODE_PATH']) {

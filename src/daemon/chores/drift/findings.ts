@@ -1,0 +1,40 @@
+import { createHash } from 'node:crypto';
+import { oneLine } from '../../../core/text.ts';
+import type { DriftIssue, DriftReport } from '../../../insight/drift/report.ts';
+
+export interface DriftFinding extends DriftIssue {
+  file: string;
+  /** The same for as long as the file makes the same wrong claim, on whichever line. */
+  key: string;
+}
+
+const LINES_SHOWN = 100;
+
+export function findingsIn(reports: readonly DriftReport[]): DriftFinding[] {
+  return reports.flatMap(({ file, issues }) =>
+    issues.map((issue) => {
+      const key = createHash('sha256').update(`${file}\0${issue.type}\0${issue.description}`).digest('hex');
+      return { ...issue, file, key: key.slice(0, 10) };
+    }),
+  );
+}
+
+export function keysOf(findings: readonly DriftFinding[]): string[] {
+  return [...new Set(findings.map(({ key }) => key))];
+}
+
+export function without(findings: readonly DriftFinding[], keys: readonly string[]): DriftFinding[] {
+  const known = new Set(keys);
+  return findings.filter(({ key }) => !known.has(key));
+}
+
+/** A list for a commit message or a prompt. */
+export function findingList(findings: readonly DriftFinding[]): string {
+  const lines = findings
+    .slice(0, LINES_SHOWN)
+    .map(
+      ({ file, line, description, evidence }) => `- ${oneLine(`${file}:${line}: ${description}. ${evidence}.`, 400)}`,
+    );
+  const more = findings.length > LINES_SHOWN ? [`- and ${findings.length - LINES_SHOWN} more`] : [];
+  return [...lines, ...more].join('\n');
+}
