@@ -1,4 +1,4 @@
-// Bundles ctxd into dist/. Each command is a chunk of its own, so `ctxd status` loads almost nothing.
+// Bundles ctxd into dist/. Each command is a chunk of its own, so it loads only what it uses.
 import { rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -6,9 +6,8 @@ import { build } from 'esbuild';
 const root = fileURLToPath(new URL('..', import.meta.url));
 rmSync(`${root}dist`, { recursive: true, force: true });
 
-await build({
+const options = {
   absWorkingDir: root,
-  entryPoints: { ctxd: 'src/cli/main.ts' },
   outdir: 'dist',
   bundle: true,
   splitting: true,
@@ -23,4 +22,8 @@ await build({
     js: "import { createRequire as ctxdRequire } from 'node:module'; const require = ctxdRequire(import.meta.url);",
   },
   logLevel: 'warning',
-});
+};
+
+await build({ ...options, entryPoints: { main: 'src/cli/main.ts' } });
+// Built apart, or the code that `ctxd status` shares with other commands would be cut into some thirty chunks.
+await build({ ...options, entryPoints: { ctxd: 'src/cli/launch.ts' }, external: ['./main.js'] });

@@ -1,11 +1,7 @@
-#!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { CtxdError, EXIT, hasCode } from '../core/errors.ts';
+import { CtxdError, EXIT } from '../core/errors.ts';
 import { warn } from './output.ts';
 import { buildProgram } from './program.ts';
-
-// The reader has seen enough, as in `ctxd logs | head`.
-process.stdout.on('error', (error) => process.exit(hasCode(error, 'EPIPE') ? process.exitCode : EXIT.failed));
 
 const given = process.argv.slice(2);
 const bare = given.every((word) => word === '--json' || word === '--short');

@@ -1,12 +1,6 @@
 import { type Command, Option } from 'commander';
-import { statusView } from '../../core/view.ts';
-import { observe } from '../../daemon/observe.ts';
-import { findProject, type Project } from '../../files/project.ts';
-import { listOffer } from '../../import/offer.ts';
 import { define } from '../define.ts';
-import { print, printJson } from '../output.ts';
-import { shortText, statusText } from '../status-text.ts';
-import { printHighlighted } from '../style.ts';
+import { printStatus } from '../print-status.ts';
 
 export function register(program: Command): void {
   define(program, 'status', 'Show what landed, what it cost and what waits for you', [
@@ -16,25 +10,5 @@ export function register(program: Command): void {
   ])
     .option('--json', 'print one JSON value')
     .addOption(new Option('--short', 'one line for a prompt; nothing where ctxd is not in use').conflicts('json'))
-    .action(async ({ json, short }: { json?: boolean; short?: boolean }) => {
-      if (short) return printShort();
-      const project = findProject();
-      const { state, daemon, remote } = await observe(project);
-      const status = statusView(state, daemon, remote);
-      if (json) return printJson(status);
-      printHighlighted([listOffer(project.root, state), statusText(status, state)].filter(Boolean).join('\n\n'));
-    });
-}
-
-async function printShort(): Promise<void> {
-  let project: Project;
-  try {
-    project = findProject();
-  } catch {
-    // A prompt runs this in every folder, even in one that has been deleted.
-    return;
-  }
-  const { state, daemon } = await observe(project);
-  const line = shortText(statusView(state, daemon));
-  if (line) print(line);
+    .action(printStatus);
 }

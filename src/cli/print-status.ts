@@ -1,0 +1,29 @@
+import { statusView } from '../core/view.ts';
+import { observe } from '../daemon/observe.ts';
+import { findProject, type Project } from '../files/project.ts';
+import { listOffer } from '../import/offer.ts';
+import { print, printJson } from './output.ts';
+import { shortText, statusText } from './status-text.ts';
+import { printHighlighted } from './style.ts';
+
+export async function printStatus({ json, short }: { json?: boolean; short?: boolean }): Promise<void> {
+  if (short) return printShort();
+  const project = findProject();
+  const { state, daemon, remote } = await observe(project);
+  const status = statusView(state, daemon, remote);
+  if (json) return printJson(status);
+  printHighlighted([listOffer(project.root, state), statusText(status, state)].filter(Boolean).join('\n\n'));
+}
+
+async function printShort(): Promise<void> {
+  let project: Project;
+  try {
+    project = findProject();
+  } catch {
+    // A prompt runs this in every folder, even in one that has been deleted.
+    return;
+  }
+  const { state, daemon } = await observe(project);
+  const line = shortText(statusView(state, daemon));
+  if (line) print(line);
+}
