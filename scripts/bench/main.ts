@@ -3,6 +3,7 @@ import { table } from '../../src/cli/table.ts';
 import { findProgram } from '../../src/process/exec.ts';
 import { benchDaemon, benchStatus } from './daemon.ts';
 import { benchDrift } from './drift.ts';
+import { benchImport } from './import.ts';
 import { benchGrowth, benchLargeRepository, benchLoop } from './loop.ts';
 import type { Row } from './measure.ts';
 import { rankingSpeed } from './ranking/speed.ts';
@@ -14,6 +15,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   status: benchStatus,
   daemon: benchDaemon,
   drift: benchDrift,
+  import: benchImport,
   ranking: rankingSpeed,
 };
 

@@ -1,12 +1,21 @@
-import { parse } from 'yaml';
+import { loadAll } from 'js-yaml';
 import { messageOf, UsageError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
 
-/** Parses YAML, of which JSON is a part. An error names the line. */
+/** Each alias can repeat all of the file before it. */
+const MAX_ALIASES = 100;
+
+/** Parses YAML, of which JSON is a part. An error names the line. A file that holds nothing gives null. */
 export function parseYaml(text: string, name: string): unknown {
   try {
-    return parse(text, { logLevel: 'error' });
+    const documents = loadAll(text, { maxDepth: LIMITS.nesting, maxAliases: MAX_ALIASES });
+    const [first = null, ...others] = documents.filter((document) => document !== null);
+    if (others.length > 0) throw new Error('it holds more than one document, with --- between them');
+    return first;
   } catch (error) {
-    const cause = messageOf(error).split('\n')[0]?.replace(/:$/, '');
+    const cause = messageOf(error)
+      .split('\n')[0]
+      ?.replace(/\((\d+):(\d+)\)$/, 'at line $1, column $2');
     throw new UsageError(`${name} is not valid YAML: ${cause}. Fix it and run the command again.`);
   }
 }

@@ -8,48 +8,61 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 
 /** An object from a task list. `dependsOn`, `depends_on` and `Depends On` all name the same field of it. */
 export class Fields {
-  private readonly fields = new Map<string, { name: string; value: unknown }>();
+  /** Each name as the file spells it, under its plain form. */
+  private readonly names = new Map<string, string>();
+  private readonly raw: Record<string, unknown>;
 
   constructor(
     value: unknown,
     readonly where: string,
   ) {
     if (!isRecord(value)) throw new EntryError(where, `an entry must be an object, not ${shown(value)}.`);
-    for (const [name, each] of Object.entries(value)) this.fields.set(plainName(name), { name, value: each });
+    this.raw = value;
+    for (const name of Object.keys(value)) this.names.set(plainName(name), name);
   }
 
   has(...names: string[]): boolean {
-    return names.some((name) => this.fields.has(plainName(name)));
+    return names.some((name) => this.names.has(plainName(name)));
   }
 
   /** The first of these fields that holds something. */
   get(...names: string[]): unknown {
-    return names.map((name) => this.fields.get(plainName(name))?.value).find((value) => value != null && value !== '');
+    for (const name of names) {
+      const spelled = this.names.get(plainName(name));
+      const value = spelled === undefined ? null : this.raw[spelled];
+      if (value != null && value !== '') return value;
+    }
+    return undefined;
   }
 
   /** The first of these fields that holds text or a number. */
   text(...names: string[]): string | undefined {
-    return names.map((name) => textOf(this.get(name))).find(Boolean);
+    const name = names.find((each) => textOf(this.get(each)));
+    return name && textOf(this.get(name));
   }
 
   list(...names: string[]): unknown[] {
-    return [this.get(...names) ?? []].flat();
+    const value = this.get(...names) ?? [];
+    return Array.isArray(value) ? value : [value];
   }
 
   /** These fields as notes, each under its name. */
   notes(...names: string[]): string[] {
     return names.flatMap((wanted) => {
-      const { name = '', value } = this.fields.get(plainName(wanted)) ?? {};
-      const lines = [value].flat().map((item) => proseOf(item, 0));
-      return lines.filter(Boolean).map((line) => `${labelOf(name)}: ${line}`);
+      const lines = this.list(wanted).map((item) => proseOf(item, new Set(), 0));
+      const label = lines.length > 0 && labelOf(wanted);
+      return lines.filter(Boolean).map((line) => `${label}: ${line}`);
     });
   }
 
-  /** The names of its fields, apart from these. */
-  namesBesides(known: readonly string[]): string[] {
-    const plain = new Set(known.map(plainName));
-    return [...this.fields].filter(([key]) => !plain.has(key)).map(([, { name }]) => name);
+  /** The names of its fields, apart from those in a `nameSet`. */
+  namesBesides(known: ReadonlySet<string>): string[] {
+    return Object.keys(this.raw).filter((name) => !known.has(plainName(name)));
   }
+}
+
+export function nameSet(names: readonly string[]): ReadonlySet<string> {
+  return new Set(names.map(plainName));
 }
 
 export function textOf(value: unknown): string | undefined {
@@ -65,7 +78,9 @@ const plainNames = new Map<string, string>();
 
 /** Remembered, since every entry of a list has much the same names. beads' `_type` is not `type`. */
 export function plainName(name: string): string {
-  const plain = plainNames.get(name) ?? name.toLowerCase().replace(/(?<!^)[\s_-]/g, '');
+  const known = plainNames.get(name);
+  if (known !== undefined) return known;
+  const plain = name.toLowerCase().replace(/(?<!^)[\s_-]/g, '');
   plainNames.set(name, plain);
   return plain;
 }
@@ -76,12 +91,14 @@ function labelOf(name: string): string {
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
-/** The depth is bounded because a YAML alias can make a value hold itself. */
-function proseOf(value: unknown, depth: number): string {
+/** Through YAML's aliases a value can hold itself, or the same part a billion times. */
+function proseOf(value: unknown, seen: Set<unknown>, depth: number): string {
   if (typeof value !== 'object' || value === null) return String(value ?? '').trim();
+  if (seen.has(value)) return '';
   if (depth > LIMITS.nesting) throw new EntryError('a note', `it is nested deeper than ${LIMITS.nesting} levels.`);
+  seen.add(value);
   const parts = Object.entries(value).map(([name, item]) => {
-    const prose = proseOf(item, depth + 1);
+    const prose = proseOf(item, seen, depth + 1);
     return prose && !Array.isArray(value) ? `${name}: ${prose}` : prose;
   });
   return parts.filter(Boolean).join('; ');

@@ -70,9 +70,9 @@ function readJsonLines(text: string, name: string): Reading {
 
 function parseLine(line: string, index: number, name: string): unknown {
   try {
-    return parseJson(line, name);
+    return JSON.parse(line);
   } catch {
-    // Again in its place, so that the message names the right line.
+    // In its place, so that the message names the right line.
     return parseJson('\n'.repeat(index) + line, name);
   }
 }

@@ -131,6 +131,8 @@ export function isGate(command: string, gates: Gates): boolean {
 
 /** The words of a shell line, with those of quoted lines inside it, as in `sh -c "node x.js"`. */
 export function wordsOf(command: string): string[] {
+  // The parser is slow, and an import asks about thousands of lines that need none.
+  if (/^[\w ./=:@,+-]*$/.test(command)) return command.split(' ').filter(Boolean);
   let words: string[];
   try {
     words = parse(command, (name) => `$${name}`).filter((token) => typeof token === 'string');

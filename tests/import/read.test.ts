@@ -183,7 +183,6 @@ test.each([
   ['[\n{"behavior": "a"}\n{', /line 3: not valid JSON/],
   ['My list\n[\n  {"behavior": "a"}\n]', /text before the JSON/],
   ['features:\n  - id: a\n behavior: [', /not valid YAML.*line 3/],
-  ['features:\n  - &a {title: a, more: *a}', /nested deeper/],
   [[own, { id: 'x' }], /entry 2: it does not say what to build/],
   [[own, 7], /entry 2: an entry must be an object, not 7/],
   [[{ ...own, kind: 'epic' }], /entry 1: kind is "epic"/],
@@ -203,6 +202,12 @@ test.each([
   [{ name: 'a-package', version: '1.0.0' }, /holds no task list/],
 ])('bad list %# is refused with its place', async (list, message) => {
   await expect(new Queue().import(list)).rejects.toThrow(message);
+});
+
+test("YAML's aliases cannot make a note grow without end", async () => {
+  const levels = Array.from({ length: 40 }, (_, n) => `l${n + 1}: &l${n + 1} [*l${n}, *l${n}]`);
+  const yaml = ['l0: &l0 [ha]', ...levels, 'features:', '  - &a {title: a, more: [*l40], self: *a}'].join('\n');
+  expect((await read(yaml)).drafts[0].notes).toEqual(['More: ha', 'Self: title: a; more: ha']);
 });
 
 const SAMPLES = join(CHECKOUT, '..', 'shared', 'task-lists');

@@ -1,5 +1,5 @@
 import type { Draft } from '../../core/feature.ts';
-import type { Fields } from '../fields.ts';
+import { type Fields, nameSet, plainName } from '../fields.ts';
 import type { Reading } from '../reading.ts';
 import {
   behaviorOf,
@@ -16,7 +16,7 @@ import {
 const IDS = ['id', 'featureId', 'storyId', 'taskId'];
 const TITLES = ['title', 'name', 'feature', 'story', 'task', 'summary'];
 const DESCRIPTIONS = ['userVisibleBehavior', 'description', 'desc'];
-const READ = [...IDS, ...STATUS_FIELDS, ...DONE_FIELDS, ...DEPENDENCY_FIELDS, 'priority', 'verification'];
+const READ = nameSet([...IDS, ...STATUS_FIELDS, ...DONE_FIELDS, ...DEPENDENCY_FIELDS, 'priority', 'verification']);
 /** Records of earlier work, such as `evidence` and `testedAt`, say nothing about what to build. */
 const BOOKKEEPING = /^evidence$|^last_?updated$|[a-z]At$|_at$/;
 
@@ -32,7 +32,8 @@ export function readFeatureList(format: Reading['format'], objects: readonly Fie
 function draftOf(fields: Fields): Draft {
   const title = TITLES.find((name) => fields.text(name)) ?? '';
   const description = DESCRIPTIONS.find((name) => fields.text(name)) ?? '';
-  const others = fields.namesBesides([...READ, title, description]).filter((name) => !BOOKKEEPING.test(name));
+  const used = [plainName(title), plainName(description)];
+  const others = fields.namesBesides(READ).filter((name) => !used.includes(plainName(name)) && !BOOKKEEPING.test(name));
   const { verification, notes } = verificationOf(fields);
   return {
     id: fields.text(...IDS),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Draft } from '../../core/feature.ts';
-import { type Fields, shown, textOf } from '../fields.ts';
+import { type Fields, nameSet, shown, textOf } from '../fields.ts';
 import { EntryError, type Reading, warningAbout } from '../reading.ts';
 import {
   DEPENDENCY_FIELDS,
@@ -16,7 +16,7 @@ import {
 const BEHAVIORS = ['behavior', 'behaviour'];
 /** What `ctxd status --json` tells of a feature's progress, which an import does not believe. */
 const PROGRESS = ['phase', 'attempts', 'commit', 'costUsd', 'costComplete', 'approved', 'since', 'blocked', 'evidence'];
-const KNOWN = [
+const KNOWN = nameSet([
   ...Object.keys(Draft.shape),
   ...BEHAVIORS,
   ...STATUS_FIELDS,
@@ -24,7 +24,7 @@ const KNOWN = [
   ...DEPENDENCY_FIELDS,
   ...PROGRESS,
   'hiddenPins',
-];
+]);
 
 const Path = z.string().refine((path) => !/^\/|(^|\/)(\.\.|\.git)(\/|$)|^\.?$|\0/.test(path), {
   error: 'a pin must be a path inside the repository',
@@ -106,8 +106,8 @@ function settingsOf(fields: Fields): z.infer<typeof Settings> {
     allow: list('allow'),
     scope: list('scope'),
   };
-  const { data, error } = Settings.safeParse(given, { reportInput: true });
+  const { data } = Settings.safeParse(given);
   if (data) return data;
-  const [issue] = error.issues;
+  const [issue] = Settings.safeParse(given, { reportInput: true }).error?.issues ?? [];
   throw new EntryError(fields.where, `${String(issue?.path[0])} is ${shown(issue?.input)}: ${issue?.message}.`);
 }
