@@ -87,11 +87,12 @@ function sandboxOf(
     ],
     readOnly: [...roots, project.commonDir],
     maskedFolders: [
-      project.dataDir,
       dirname(project.runtimeDir),
       stateHome(),
       cacheHome(),
       ...(blindfold?.masked ?? []),
+      // Last, since a trial's lies inside another of these, and only a mount that is on top can be sealed.
+      project.dataDir,
     ],
     sealedFolders: [project.dataDir],
     maskedFiles: roots.flatMap((root) => hiddenPaths.map((path) => join(root, path))),
