@@ -22,18 +22,19 @@ export function findingText(finding: Finding): string {
   return `- ${findingLine(finding)}\n${finding.body.replace(/^/gm, '  ')}`.trimEnd();
 }
 
-/** Gravest first. Two that say the same of the same place become one, with the graver priority and both explanations. */
+/** Gravest first. Two that say the same of the same line become one, with the graver priority and both explanations. */
 export function mergeFindings(findings: readonly Finding[]): Finding[] {
   const merged: Finding[] = [];
-  const byFile = new Map<string | null, Finding[]>();
-  for (const finding of findings.toSorted(byPriorityAndPlace)) {
-    const neighbours = byFile.get(finding.file) ?? [];
-    byFile.set(finding.file, neighbours);
-    const twin = neighbours.find((other) => isSameFinding(finding, other));
+  const byPlace = new Map<string, { finding: Finding; words: string[] }[]>();
+  for (const { ...finding } of findings.toSorted(byPriorityAndPlace)) {
+    const place = JSON.stringify([finding.file, finding.line]);
+    const neighbours = byPlace.get(place) ?? [];
+    byPlace.set(place, neighbours);
+    const words = finding.title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [finding.title];
+    const twin = neighbours.find((other) => saySame(words, other.words))?.finding;
     if (!twin) {
-      const copy = { ...finding };
-      neighbours.push(copy);
-      merged.push(copy);
+      neighbours.push({ finding, words });
+      merged.push(finding);
     } else if (!twin.body.includes(finding.body)) twin.body = `${twin.body}\n\n${finding.body}`.trim();
   }
   return merged;
@@ -46,14 +47,6 @@ function byPriorityAndPlace(a: Finding, b: Finding): number {
 }
 
 /** One title may add words to the other's, but no more than that: a wrong merge hides a fault. */
-function isSameFinding(a: Finding, b: Finding): boolean {
-  if (a.line !== b.line) return false;
-  const [ours, theirs] = [wordsOf(a.title), wordsOf(b.title)];
-  const covers = (words: string[], others: string[]): boolean =>
-    others.length > 0 && others.every((word) => words.includes(word));
-  return a.title === b.title || covers(ours, theirs) || covers(theirs, ours);
-}
-
-function wordsOf(title: string): string[] {
-  return title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+function saySame(ours: string[], theirs: string[]): boolean {
+  return ours.every((word) => theirs.includes(word)) || theirs.every((word) => ours.includes(word));
 }

@@ -6,7 +6,7 @@ import type { Change } from '../git/trees.ts';
 import { isSource } from './names.ts';
 import type { FilePatch } from './patches.ts';
 
-const ADDED_LINE = /^\+.*/gm;
+const ADDED_LINE = /(?<=\n\+)[^\n]*/g;
 /** `import x from './a'`, `import './a'`, `import('./a')`, `require('./a')` and PHP's `include './a'`. */
 const LOAD = /\b(?:from|import|require|include)(?:_once|_relative)?[\s(]{0,8}['"`]([^'"`\n]{1,300})['"`]/g;
 
@@ -32,7 +32,7 @@ export async function loadedBy(objects: Objects, patches: FilePatch[], leftOut: 
   for (const { path, patch } of patches) {
     // Tests import the build in order to test it.
     if (kindOf(path) === 'test' || !(isSource(path) || patch.includes('\n+#!'))) continue;
-    follow(path, patch.toString().match(ADDED_LINE)?.join('\n').replace(/^\+/gm, '') ?? '');
+    follow(path, patch.toString().match(ADDED_LINE)?.join('\n') ?? '');
   }
   const loaded: string[] = [];
   for (const { path, after } of reached) {
