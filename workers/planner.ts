@@ -13,6 +13,7 @@ import { listed } from '../src/core/text.ts';
 import { MODE } from '../src/git/objects.ts';
 import { diffTrees, entryAt } from '../src/git/trees.ts';
 import { keepWork } from '../src/git/work.ts';
+import { planEach } from '../src/review/plan-skills.ts';
 import { digestOf } from '../src/verify/capture.ts';
 import { decidesHowTestsRun, isGate, isVerifierFile } from '../src/verify/classify.ts';
 import { missingVerifierFiles, pathsNamedIn, verifierFilesNamedIn } from '../src/verify/named-files.ts';
@@ -42,8 +43,9 @@ const Decomposed = z.object({
     .min(1),
 });
 
-/** The Planner splits requirements into features, and writes the verifier of a feature that has none. */
-export function planner(job: JobOf<'specify' | 'decompose'>, context: JobContext): Promise<Outcome> {
+/** The Planner splits requirements into features, writes the verifier of a feature that has none, and orders skills. */
+export function planner(job: JobOf<'specify' | 'decompose' | 'order-skills'>, context: JobContext): Promise<Outcome> {
+  if (job.task === 'order-skills') return planEach(job, context);
   const persona = personaOf(agentOf(context.team, job.agent), context.project.root);
   return job.task === 'specify' ? specify(job, persona, context) : decompose(job, persona, context);
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Drift } from './drift.ts';
 import { BlockReason, Phase, Spec, Suggestion } from './feature.ts';
 import { AgentRun, Failure, Outcome, PauseReason, Work } from './outcome.ts';
-import { ReviewPhase } from './skill.ts';
+import { ReviewPhase, SkillQuestion } from './skill.ts';
 
 /** Work that is no feature. It shares the one workspace, and runs between a feature's steps. */
 export const Errand = z.discriminatedUnion('task', [
@@ -21,12 +21,13 @@ export const Errand = z.discriminatedUnion('task', [
     /** Its findings become suggestions. */
     suggest: z.boolean().optional(),
   }),
+  z.object({ task: z.literal('order-skills'), questions: z.array(SkillQuestion) }),
   z.object({ task: z.literal('recheck'), featureIds: z.array(z.string()) }),
 ]);
 export type Errand = z.infer<typeof Errand>;
 export type ErrandOf<Name extends Errand['task']> = Extract<Errand, { task: Name }>;
 
-export const Task = z.enum([...Phase.options, 'decompose', 'dispatch', 'recheck']);
+export const Task = z.enum([...Phase.options, 'decompose', 'dispatch', 'order-skills', 'recheck']);
 export type Task = z.infer<typeof Task>;
 
 /** One step of a feature or of an errand. */

@@ -4,7 +4,7 @@ import { ContextSettings } from './context.ts';
 import type { Task } from './events.ts';
 import { Pin, Spec } from './feature.ts';
 import { Candidate, CheckResult, Edit, Failure, Finding, Gates, Green, Stage } from './outcome.ts';
-import { ReviewPhase, Skill } from './skill.ts';
+import { ReviewPhase, Skill, SkillQuestion } from './skill.ts';
 import { TestReport } from './test-report.ts';
 
 /** A feature's verifier. */
@@ -37,6 +37,7 @@ export const Job = z.discriminatedUnion('task', [
     gates: Gates,
     unusable: z.array(z.string()),
   }),
+  z.object({ task: z.literal('order-skills'), ...forAgent, ...workspace, questions: z.array(SkillQuestion) }),
   z.object({
     task: z.literal('implement'),
     ...forAgent,
@@ -145,6 +146,7 @@ export type JobOf<Name extends Job['task']> = Extract<Job, { task: Name }>;
 export const ROLE_OF: Record<Exclude<Task, 'land'>, Role> = {
   specify: 'planner',
   decompose: 'planner',
+  'order-skills': 'planner',
   implement: 'worker',
   dispatch: 'worker',
   prove: 'verifier',

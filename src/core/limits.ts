@@ -9,5 +9,6 @@ export const LIMITS = {
   features: 20_000,
   pins: 2_000,
   checkOutputBytes: 16 * MB,
+  reviewBytes: 64 * MB,
   logBytes: 8 * MB,
 } as const;

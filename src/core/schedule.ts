@@ -146,7 +146,7 @@ function errandStep(state: State, { id, errand }: QueuedErrand, { team, now }: C
 
 function roleAgent(task: Task, team: Team): string | null {
   if (task === 'review') return team.roles.critic;
-  return task === 'specify' || task === 'decompose' ? team.roles.planner : null;
+  return task === 'specify' || task === 'decompose' || task === 'order-skills' ? team.roles.planner : null;
 }
 
 function attemptNumber({ attempts, progress }: Feature, task: Task): number | null {

@@ -25,6 +25,7 @@ export async function prepareErrandJob(sources: Sources, { id, errand, unusable 
   if (errand.task === 'review') return prepareReview(sources, errand, unusable);
 
   const { tree } = await conceal(repo, state, tip);
+  if (errand.task === 'order-skills') return { ...errand, ...forAgent(sources), base: tip, tree };
   const existing = [...state.features.values()]
     .slice(-FEATURES_SHOWN)
     .map(({ spec: { id, behavior } }) => ({ id, behavior }));

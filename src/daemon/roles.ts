@@ -48,6 +48,7 @@ function roleFor(job: Job, context: JobContext): Promise<Outcome> {
   switch (job.task) {
     case 'specify':
     case 'decompose':
+    case 'order-skills':
       return planner(job, context);
     case 'implement':
     case 'dispatch':

@@ -1,4 +1,5 @@
 import { UsageError } from '../core/errors.ts';
+import { LIMITS } from '../core/limits.ts';
 import { type GitPlace, gitCommand } from '../git/git.ts';
 import { stream } from '../process/stream.ts';
 
@@ -13,7 +14,6 @@ export class TooLargeToReview extends UsageError {}
 /** With these, no attribute or setting can turn a file's lines into "Binary files differ", or into anything else. */
 const AS_IT_IS = ['--text', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
 const SETTINGS = ['-c', 'core.quotePath=false', '-c', 'diff.suppressBlankEmpty=false'];
-const MAX_DIFF_MB = 64;
 const SECTION = 'diff --git ';
 
 export async function readPatches(place: GitPlace, before: string, after: string): Promise<FilePatch[]> {
@@ -23,9 +23,9 @@ export async function readPatches(place: GitPlace, before: string, after: string
   let size = 0;
   for await (const chunk of stream(argv, options)) {
     size += chunk.length;
-    if (size > MAX_DIFF_MB * 2 ** 20) {
+    if (size > LIMITS.reviewBytes) {
       throw new TooLargeToReview(
-        `There is more to review than the limit of ${MAX_DIFF_MB} MB. ` +
+        `There is more to review than the limit of ${LIMITS.reviewBytes / 2 ** 20} MB. ` +
           'Mark data files `linguist-generated` in .gitattributes, or review some folders at a time.',
       );
     }

@@ -2,10 +2,12 @@ import { z } from 'zod';
 import { personaOf } from '../context/persona.ts';
 import { bullets, type Prompt, renderPrompt } from '../context/template.ts';
 import type { JobOf } from '../core/job.ts';
+import type { Outcome } from '../core/outcome.ts';
 import type { SkillPlan, SkillQuestion } from '../core/skill.ts';
 import { agentOf } from '../core/team.ts';
 import { askFor, Stop } from '../workspace/ask.ts';
 import type { JobContext } from '../workspace/context.ts';
+import { budgetStop } from './budget.ts';
 import { nameList } from './name-list.ts';
 
 const Answer = z.object({ plan: z.array(z.object({ id: z.string(), reason: z.string().nullish() })) });
@@ -26,6 +28,25 @@ export async function planSkills(asker: Asker, question: SkillQuestion, context:
     if (error instanceof Stop && error.outcome.type === 'unusable') return { ids: [], error: error.outcome.message };
     throw error;
   }
+}
+
+/** The job behind `ctxd eval planner --live`. Where it has to stop early, the answers that were paid for are kept. */
+export async function planEach(job: JobOf<'order-skills'>, context: JobContext): Promise<Outcome> {
+  const plans: SkillPlan[] = [];
+  const ordered = (stopped: string | null): Outcome => ({ type: 'ordered', plans, stopped });
+  for (const [index, question] of job.questions.entries()) {
+    const overBudget = budgetStop(job, context);
+    if (overBudget) return ordered(overBudget);
+    context.log.report({ type: 'progress', text: `case ${index + 1} of ${job.questions.length}` });
+    await context.work.openToRead({ tree: job.tree, head: job.base }, context);
+    try {
+      plans.push(await planSkills(job, question, context));
+    } catch (error) {
+      if (plans.length === 0 || !(error instanceof Stop) || error.outcome.type !== 'trouble') throw error;
+      return ordered(error.outcome.message);
+    }
+  }
+  return ordered(null);
 }
 
 function orderSkillsPrompt({ occasion, skills }: SkillQuestion, persona: string): Prompt {

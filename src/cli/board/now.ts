@@ -68,6 +68,8 @@ function errandTitle(errand: Errand): string {
       return `Dispatch: ${errand.instruction}`;
     case 'review':
       return `Review: ${errand.intent}`;
+    case 'order-skills':
+      return 'Evaluate the Planner';
     case 'recheck':
       return `Verify ${listed(errand.featureIds)}`;
   }

@@ -1,0 +1,31 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { SkillPlan } from '../../core/skill.ts';
+import { checked, parseJson } from '../../files/data.ts';
+import { readUserFile } from '../../files/read.ts';
+import type { EvalCase } from './cases.ts';
+
+/** `question` is a digest of what the Planner was shown, so that an answer is never scored on a case that has changed. */
+const Recording = z.object({ answers: z.array(SkillPlan.extend({ name: z.string(), question: z.string() })) });
+type Recording = z.infer<typeof Recording>;
+
+/** The recorded answers that still fit their case, by its name. */
+export function readRecording(path: string, cases: EvalCase[]): Map<string, SkillPlan> {
+  const { answers } = checked(Recording, parseJson(readUserFile(path), path), path);
+  const digests = new Map(cases.map((each) => [each.name, digestOf(each)]));
+  const fitting = answers.filter(({ name, question }) => digests.get(name) === question);
+  return new Map(fitting.map(({ name, ids, error }) => [name, { ids, error }]));
+}
+
+export function recordingOf(cases: EvalCase[], answers: ReadonlyMap<string, SkillPlan>): Recording {
+  return {
+    answers: cases.flatMap((each) => {
+      const answer = answers.get(each.name);
+      return answer ? { name: each.name, question: digestOf(each), ...answer } : [];
+    }),
+  };
+}
+
+function digestOf({ question }: EvalCase): string {
+  return createHash('sha256').update(JSON.stringify(question)).digest('hex').slice(0, 16);
+}
