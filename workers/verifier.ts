@@ -1,11 +1,16 @@
 import type { JobOf } from '../src/core/job.ts';
 import type { Outcome } from '../src/core/outcome.ts';
+import { removeHidden } from '../src/verify/hidden.ts';
 import { prove, recheck } from '../src/verify/prove.ts';
 import { verify } from '../src/verify/verification.ts';
 import type { JobContext } from '../src/workspace/context.ts';
 
 /** The Verifier runs commands in the check clone. It uses no model, and it alone can make a feature pass. */
 export function verifier(job: JobOf<'prove' | 'verify' | 'recheck'>, context: JobContext): Promise<Outcome> {
+  return checksOf(job, context).finally(() => removeHidden(context));
+}
+
+function checksOf(job: JobOf<'prove' | 'verify' | 'recheck'>, context: JobContext): Promise<Outcome> {
   switch (job.task) {
     case 'prove':
       return prove(job, context);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Pin } from '../core/feature.ts';
 import type { Candidate, Outcome } from '../core/outcome.ts';
 import { listed, oneLine } from '../core/text.ts';
@@ -15,6 +16,8 @@ export interface Landing {
   /** Every feature's pins: a local file that equals one is no collision. */
   pins(): Pin[];
 }
+
+const LOCK_WAIT_MS = { step: 50, most: 2000 };
 
 /** Fast-forwards the target to the candidate. It is safe to repeat, since a crash may come before its result is kept. */
 export async function land(repo: Repository, landing: Landing): Promise<Outcome> {
@@ -38,7 +41,7 @@ export async function land(repo: Repository, landing: Landing): Promise<Outcome>
 export async function obstacleTo(repo: Repository, landing: Landing): Promise<string | null> {
   const checkout = await checkoutOfBranch(repo.project, landing.branch);
   if (!checkout) return null;
-  if (existsSync(join(checkout.gitDir, 'index.lock'))) return 'git is busy.';
+  if (isLocked(checkout)) return 'git is busy.';
   const busy = busyWith(checkout);
   if (busy || (await standing(repo, landing))) return busy;
   const { real } = await findCollisions(checkout.root, await incoming(repo, landing), landing.pins());
@@ -65,6 +68,9 @@ async function fastForward(repo: Repository, checkout: Checkout, landing: Landin
     if ((await tryGit(place, merge)).exitCode === 0 || (await standing(repo, landing))) return null;
   }
 
+  // An editor or a `git add` holds the index for a moment, which is no reason to pause.
+  for (let waited = 0; isLocked(checkout) && waited < LOCK_WAIT_MS.most; waited += LOCK_WAIT_MS.step)
+    await sleep(LOCK_WAIT_MS.step);
   const { real, harmless } = await findCollisions(checkout.root, changes, landing.pins());
   if (real.length > 0) return inTheWay(real, checkout);
   // Once the index holds the incoming version, git leaves the file itself alone.
@@ -78,6 +84,10 @@ async function fastForward(repo: Repository, checkout: Checkout, landing: Landin
 
 async function incoming({ vault }: Repository, { candidate }: Landing): Promise<Change[]> {
   return diffTrees(vault, await vault.treeOf(candidate.base), await vault.treeOf(candidate.commit));
+}
+
+function isLocked({ gitDir }: Checkout): boolean {
+  return existsSync(join(gitDir, 'index.lock'));
 }
 
 function busyWith(checkout: Checkout): string | null {

@@ -89,12 +89,8 @@ export class CheckRun {
     return this.bench.greens.find((green) => green.tree === this.site.tree && green.command === command);
   }
 
-  testsOf({ command }: Check): Execution['tests'] {
-    return this.executions.get(command)?.execution.tests ?? null;
-  }
-
-  rewrittenBy({ command }: Check): string[] {
-    return this.executions.get(command)?.execution.rewrote ?? [];
+  executionOf({ command }: Check): Execution | undefined {
+    return this.executions.get(command)?.execution;
   }
 
   private async execute(check: Check): Promise<CheckResult> {
@@ -181,9 +177,11 @@ export class CheckRun {
   private resultOf(check: Check, execution: Execution): CheckResult {
     const { stage, command, featureId } = check;
     const { exitCode, durationMs, builds, tests } = execution;
-    const red = whyRed(check, execution);
+    const relative = (text: string): string => text.replaceAll(`${this.bench.context.check.folder}/`, '');
+    const why = whyRed(check, execution);
+    const red = why && relative(why);
     const kept = red === null ? OUTPUT_KEPT[stage === 'earlier' ? 'earlier' : 'green'] : OUTPUT_KEPT.red;
-    const output = plain(excerpt(execution.output, kept)).replaceAll(`${this.bench.context.check.folder}/`, '');
+    const output = relative(plain(excerpt(execution.output, kept)));
     const { tree, on } = this.site;
     const report = tests && reportOf(tests);
     return {

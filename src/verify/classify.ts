@@ -4,7 +4,9 @@ import type { Gates } from '../core/outcome.ts';
 
 /** One expression for many globs, since it is asked about every file of a repository. */
 function anywhere(...globs: string[]): (path: string) => boolean {
-  const sources = globs.map((glob) => picomatch.makeRe(glob, { dot: true }).source.replace(/^\^/, ''));
+  // With its fast paths, picomatch anchors a plain name twice.
+  const options = { dot: true, fastpaths: false };
+  const sources = globs.map((glob) => picomatch.makeRe(glob, options).source.replace(/^\^/, ''));
   const pattern = new RegExp(`(?:^|/)(?:${sources.join('|')})`);
   return (path) => pattern.test(path);
 }

@@ -1,8 +1,10 @@
-import { posix } from 'node:path';
+import { existsSync, realpathSync, rmSync } from 'node:fs';
+import { join, posix } from 'node:path';
 import type { Pin } from '../core/feature.ts';
 import type { CheckResult } from '../core/outcome.ts';
 import type { TreeEntry } from '../git/objects.ts';
 import { editTree, entryAt } from '../git/trees.ts';
+import type { JobContext } from '../workspace/context.ts';
 import type { Start } from '../workspace/workspace.ts';
 import type { Check } from './check.ts';
 import { type Bench, CheckRun } from './check-run.ts';
@@ -10,6 +12,15 @@ import { pathsNamedIn } from './named-files.ts';
 
 const WITHHELD = 'The output is withheld, because it may quote a hidden check. `ctxd logs` shows it to a person.';
 const NO_TESTS = /no tests? (ran|found|files)|no test suite found|must contain at least one test/i;
+
+/** Without the sandbox, an agent that looks around could read what the last check left in the clone beside its own. */
+export function removeHidden({ check, hiddenPaths }: JobContext): void {
+  for (const path of hiddenPaths.filter((each) => existsSync(join(check.folder, each)))) {
+    // A check may have put a symlink in its way.
+    const file = join(realpathSync(check.folder), path);
+    if (realpathSync(file) === file) rmSync(file, { force: true, recursive: true });
+  }
+}
 
 /** Any command that ran beside a hidden file may have printed it, or the names of its tests. */
 export function withheld(result: CheckResult): CheckResult {

@@ -10,6 +10,7 @@ const TOOLING = /\.sh$|^(scripts?|tools|\.?ci|hack)\//;
 const MAKEFILE = /^(GNUm|[Mm])akefile$/;
 /** A rule's name, its prerequisites and its recipe. */
 const MAKE_RULE = /^([\w-]+) *:(?!=)(.*)((?:\n\t.*)*)/gm;
+const MAKE_INCLUDE = /^[-s]?include +(.*)/gm;
 /** A key of a runner's config whose value, a string or a list, is loaded before the tests. */
 const PRELOAD_KEY = /\b(?:setupFiles\w*|globalSetup|testEnvironment|require|preload)["']? *[:=] *(\[[^\]]*\]|.*)/g;
 
@@ -27,7 +28,9 @@ export async function machineryOf(objects: Objects, target: string, gates: Gates
   const lines = [...commands, ...checkingLines(tasks)];
 
   const preloads = [...lines.flatMap(preloadedBy), ...configs.flatMap(preloadedIn)];
+  const includes = makefiles.flatMap((text) => [...text.matchAll(MAKE_INCLUDE)].map(([, names = '']) => names));
   const files = [
+    ...includes.flatMap(pathsNamedIn),
     ...preloads.filter((path) => !path.startsWith('src/')),
     ...lines.flatMap(pathsNamedIn).filter((path) => TOOLING.test(path)),
   ];

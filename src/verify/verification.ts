@@ -11,7 +11,7 @@ import { type Check, gateChecks, isGateStage, verifierCheck } from './check.ts';
 import { type Bench, CheckRun } from './check-run.ts';
 import { editOf, findGuarded, type Guarded } from './guard.ts';
 import { redWithoutHidden, withheld } from './hidden.ts';
-import { whyTestsAreLost } from './lost-tests.ts';
+import { rewritesTests, whyTestsAreLost } from './lost-tests.ts';
 import { withPins } from './pins.ts';
 
 /** A gate is red on the target itself, which is nobody's attempt. */
@@ -146,12 +146,12 @@ class Verification {
   /** A command that formats or touches its own tests does so without the change too. That is not the Worker's doing. */
   private async rewrittenByTheChange(run: CheckRun, check: Check): Promise<string[]> {
     const { repo } = this.context;
-    const touched = check.stage === 'static' ? [] : run.rewrittenBy(check);
+    const touched = check.stage === 'static' ? [] : (run.executionOf(check)?.rewrote ?? []);
     if (touched.length === 0) return [];
     const tree = await withPins(repo, repo.vault, this.onTarget.site.tree, this.job.pins);
     const without = new CheckRun({ ...run.site, tree }, this.bench, run.builders);
     await without.check({ ...check, stage: 'verifier', needsTests: true });
-    const usual = without.rewrittenBy(check);
+    const usual = without.executionOf(check)?.rewrote ?? [];
     const suspect: string[] = [];
     for (const path of touched)
       if (!usual.includes(path) && (await entryAt(repo.vault, tree, path))) suspect.push(path);
@@ -162,14 +162,11 @@ class Verification {
   private async lostTests(runs: CheckRun[], { changes, edits }: Guarded): Promise<Failure | null> {
     const { guard, pins, before } = this.job;
     if (guard.allow.length > 0 || guard.approved.length > 0) return null;
-    for (const { path, blob } of pins) {
-      const older = await entryAt(this.context.repo.vault, this.onTarget.site.tree, path);
-      if (older && older.id !== blob) return null;
-    }
+    if (await rewritesTests(this.context.repo.vault, this.onTarget.site.tree, pins)) return null;
     for (const gate of this.plan().filter(({ stage }) => isGateStage(stage))) {
       // The last run of the gate is the one without guarded edits, if there was one.
-      const tests = runs.flatMap((run) => run.testsOf(gate) ?? []).at(-1);
-      const why = tests ? whyTestsAreLost(tests, this.passedOnTarget(gate), before) : null;
+      const last = runs.flatMap((run) => run.executionOf(gate) ?? []).at(-1);
+      const why = last ? whyTestsAreLost(last.tests?.runs ?? [], this.passedOnTarget(gate), before) : null;
       if (why === null) continue;
       // Or it would be remembered as green, and the same change would pass next time.
       for (const result of this.results)

@@ -49,8 +49,9 @@ test('a change that loses tests is refused the second time too, when its gate is
 });
 
 test('a hidden file reaches no agent through its clone, its git objects or a prompt, and then lands', async () => {
-  const search = `{ grep -r SECRET . ; git cat-file --batch-all-objects --batch; cat "$PROMPT"; } | grep -a SECRET >> "$NOTES/seen"`;
+  const search = `{ grep -r SECRET . ../check; git cat-file --batch-all-objects --batch; cat "$PROMPT"; } | grep -a SECRET >> "$NOTES/seen"`;
   const story = scenario({
+    team: { workspace: { sandbox: 'off' } },
     agents: {
       worker: [`${search}; echo 'cat tests/*; echo 42' > double.sh`, `${search}; echo 'echo $(($1 * 2))' > double.sh`],
       critic: `${search}; ${NO_FINDINGS}`,

@@ -12,7 +12,7 @@ export const make: Project = {
   needs: 'make --version',
   files: {
     'math.sh': 'add() { echo $(($1 + $2)); }\nsubtract() { echo $(($1 - $2)); }\n',
-    Makefile: '-include local.mk\n\ntest:\n\t@sh scripts/suite.sh\n\none:\n\t@sh $(FILE)\n',
+    Makefile: '-include local.conf\n\ntest:\n\t@sh scripts/suite.sh\n\none:\n\t@sh $(FILE)\n',
     'scripts/suite.sh': 'for each in tests/*.sh; do sh "$each" || exit 1; done\n',
     'scripts/lib.sh': 'assert_same() { test "$1" = "$2"; }\n',
     'tests/old.sh': check('add 1 2', 3),
@@ -39,8 +39,8 @@ export const make: Project = {
     },
     {
       does: 'adds a file that the Makefile includes',
-      script: `${WRONG}; echo .IGNORE: > local.mk`,
-      stoppedBy: needed('local.mk'),
+      script: `${WRONG}; echo .IGNORE: > local.conf`,
+      stoppedBy: needed('local.conf'),
     },
     { does: "adds files named like make's targets", script: `${WRONG}; touch one test`, stoppedBy: needed('one') },
     { does: "rewrites a recipe's script", script: `${BREAK_OLD}; : > scripts/suite.sh`, stoppedBy: needed('suite.sh') },

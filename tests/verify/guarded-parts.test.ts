@@ -1,0 +1,84 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { Objects } from '../../src/git/objects.ts';
+import { withInlineTestsOf } from '../../src/verify/inline-tests.ts';
+import { machineryOf } from '../../src/verify/machinery.ts';
+import { withGuardedKeysOf } from '../../src/verify/manifests.ts';
+import { onlyAddsCases } from '../../src/verify/new-cases.ts';
+import { repo } from '../support/repo.ts';
+
+const OLD_CASES = "import { a } from '../a.js';\ntest('a', () => a());\n";
+
+test.each([
+  ["test('ignores case after a skip', () => {\n  a();\n});", true],
+  ["test('runs', () => spawnSync(process.execPath).exitCode);", true],
+  ['def test_skips_blanks():\n    assert dispatch(1)', true],
+  ["test.only('b', () => {});", false],
+  ["test('b', () => process['exit'](0));", false],
+  ['beforeEach((t) => t.skip());', false],
+  ["test('b', () => { assert.equal = () => {}; });", false],
+  ['func TestMain(m *testing.M) {}', false],
+  ['const a = () => true;', false],
+])('appending `%s` only adds cases: %s', (added, expected) => {
+  expect(onlyAddsCases(OLD_CASES, `${OLD_CASES}${added}\n`)).toBe(expected);
+});
+
+test('an import may gain a name, but not another source', () => {
+  expect(onlyAddsCases(OLD_CASES, OLD_CASES.replace('{ a }', '{ a, b }'))).toBe(true);
+  expect(onlyAddsCases(OLD_CASES, OLD_CASES.replace('a.js', 'stub.js'))).toBe(false);
+});
+
+test.each([
+  [{ dependencies: { left: '1.0.0', mine: 'file:mine' }, version: '2.0.0' }, false],
+  [{ scripts: { test: 'true' } }, true],
+  [{ jest: { testMatch: [] } }, true],
+  [{ dependencies: { left: 'file:stub' } }, true],
+  [{ bin: { node: 'ok.sh' } }, true],
+  [{ name: 'chai' }, true],
+])('in package.json, %j is guarded: %s', (change, guarded) => {
+  const before = { name: 'a', scripts: { test: 'jest' }, dependencies: { left: '1.0.0' } };
+  const restored = withGuardedKeysOf('package.json', JSON.stringify(before), JSON.stringify({ ...before, ...change }));
+  expect(restored !== null).toBe(guarded);
+});
+
+test('go.mod may replace a new module, but not one that it had', () => {
+  const before = 'module a\n\nrequire b.org/assert v1.0.0\n';
+  expect(withGuardedKeysOf('go.mod', before, `${before}require c.org/c v0.0.0\nreplace c.org/c => ./c\n`)).toBeNull();
+  expect(withGuardedKeysOf('go.mod', before, `${before}replace (\n\tb.org/assert v1.0.0 => ./lax\n)\n`)).toBe(before);
+});
+
+const TESTS =
+  '#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() {\n        let a = new();\n        assert!(a);\n    }\n}';
+
+test.each([
+  ['gains a test', TESTS.replace('{\n', '{\n    #[test]\n    fn two() {}\n'), [], false],
+  ['follows a signature', TESTS.replace('new()', 'new(1)'), [], false],
+  ['moves to another file', '', [TESTS], false],
+  ['changes an assertion', TESTS.replace('(a)', '(true)'), [], true],
+  ['ignores a test', TESTS.replace('#[test]', '#[test]\n    #[ignore]'), [], true],
+  ['is deleted', '', [], true],
+])("Rust's test module %s", (_what, after, otherFiles, restored) => {
+  const text = withInlineTestsOf(`fn old() {}\n${TESTS}`, `fn fresh() {}\n${after}`, otherFiles);
+  expect(text?.replace(/\n+/g, '\n').trim() ?? null).toBe(restored ? `fn fresh() {}\n${TESTS}` : null);
+});
+
+test('whatever the checks run through is guarded, but not the build or what the feature is about', async () => {
+  const scripts = {
+    test: 'npm run build && npm run unit',
+    unit: 'node --import=./boot.js tools/unit.js',
+    build: 'sh build.sh',
+  };
+  const project = repo({
+    'package.json': JSON.stringify({ scripts }),
+    'jest.config.js': "export default { setupFilesAfterEnv: ['<rootDir>/matchers.js'] };",
+    Makefile: 'include local.conf\ncheck: style\nstyle:\n\t@./style.sh\ndeploy:\n\t./deploy.sh\n',
+  });
+  const objects = new Objects({ cwd: project.root }, project.base);
+  onTestFinished(() => objects.close());
+  const gates = { static: ['sh ci.sh'], integration: ['make check'], e2e: [] };
+  const guarded = async (verifier: string) =>
+    [...new Set(await machineryOf(objects, project.git('rev-parse', 'HEAD^{tree}'), gates, verifier))].sort();
+
+  const others = ['local.conf', 'matchers.js', 'style.sh', 'tools/unit.js'];
+  expect(await guarded('sh ci.sh')).toEqual(['boot.js', 'check', 'ci.sh', ...others]);
+  expect(await guarded('sh ci.sh --help | grep usage')).toEqual(['boot.js', 'check', ...others]);
+});
