@@ -1,17 +1,47 @@
 // Installs the dependencies when they are missing or stale, so that `npm test` and `npm run demo` work on a fresh clone.
 import { execFileSync } from 'node:child_process';
-import { statSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-const root = new URL('..', import.meta.url);
-const modified = (path) => statSync(new URL(path, root), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-const installing = ['install', 'ci'].includes(process.env.npm_command);
-const present = modified('node_modules/esbuild/package.json') > 0;
-// npm writes its own record of node_modules within moments of the lockfile, in either order.
-const stale = modified('package-lock.json') > modified('node_modules/.package-lock.json') + 5000;
+const root = realpathSync(fileURLToPath(new URL('..', import.meta.url)));
+// During `npm install -g`, the global flags are still in the environment.
+const HERE = ['--global=false', '--location=project', '--dry-run=false', '--prefix', root];
 
-if (!present || (stale && !installing)) {
-  // `npm install -g <git url>` runs this with the global flags still in the environment.
-  const flags = ['--ignore-scripts', '--include=dev', '--global=false', '--location=project', '--dry-run=false'];
-  execFileSync('npm', ['ci', ...flags, '--prefix', fileURLToPath(root)], { stdio: ['ignore', 2, 2] });
+const destination = unlinkGlobalInstall();
+if (needsInstall())
+  execFileSync('npm', ['ci', '--ignore-scripts', '--include=dev', ...HERE], { stdio: ['ignore', 2, 2] });
+if (destination) copyDependencies(destination);
+
+function needsInstall() {
+  const modified = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  // npm writes its own record of node_modules within moments of the lockfile, in either order.
+  const stale = modified('package-lock.json') > modified('node_modules/.package-lock.json') + 5000;
+  return (
+    modified('node_modules/esbuild/package.json') === 0 ||
+    (stale && !['install', 'ci'].includes(process.env.npm_command))
+  );
+}
+
+/**
+ * For `npm install -g <git url>`, npm prepares a temporary clone with a second `npm install`, which inherits `-g`. That
+ * one replaces the folder being installed with a link to the clone, which is deleted moments later.
+ */
+function unlinkGlobalInstall() {
+  const { _PACOTE_NO_PREPARE_: preparingClone, npm_config_global_prefix: prefix = '' } = process.env;
+  const installed = join(prefix, 'lib', 'node_modules', 'ctxd');
+  if (!preparingClone || !existsSync(installed) || realpathSync(installed) !== root) return null;
+  rmSync(installed);
+  mkdirSync(installed, { recursive: true });
+  return installed;
+}
+
+/** Whatever the first `npm install` had unpacked went with the folder. */
+function copyDependencies(installed) {
+  const { packages } = JSON.parse(readFileSync(join(root, 'package-lock.json'), 'utf8'));
+  rmSync(join(installed, 'node_modules'), { recursive: true, force: true });
+  for (const [path, { dev }] of Object.entries(packages)) {
+    if (path !== '' && !dev && existsSync(join(root, path)))
+      cpSync(join(root, path), join(installed, path), { recursive: true });
+  }
 }
