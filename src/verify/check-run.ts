@@ -27,6 +27,7 @@ export interface Bench {
 }
 
 const OUTPUT_KEPT = { red: 6000, green: 1500, earlier: 300 };
+const SANDBOX_HINT = ' after the sandbox refused a write (workspace.writable can allow it)';
 /** Leftovers that no later command needs. */
 const BY_PRODUCT = /cache|coverage|\.nyc_output|\.log$|\.tsbuildinfo$/i;
 
@@ -132,8 +133,10 @@ export class CheckRun {
       context.log.report(activity),
     );
     const left = isGateStage(stage) ? await this.leftovers() : [];
+    const wasRefused = result.red !== null && context.sandboxed && /read-only file system/i.test(result.output);
     return {
       ...result,
+      red: wasRefused ? `${result.red}${SANDBOX_HINT}` : result.red,
       tests: readTests(result.output, checkout),
       rewrote: rewritten(),
       builds: left.some((path) => !before.has(path) && !BY_PRODUCT.test(path)),

@@ -1,3 +1,4 @@
+import { existsSync, readdirSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
 import { homePaths } from '../agents/probe.ts';
@@ -81,7 +82,7 @@ function sandboxOf(
     home,
     writable: [
       ...new Set(['/tmp', '/var/tmp', tmpdir()]),
-      ...[...TOOL_PATHS, ...homePaths()].map((path) => join(home, path)),
+      ...[...TOOL_PATHS, ...cachesIn(home), ...homePaths()].map((path) => join(home, path)),
       ...variables.flatMap((env) => TOOL_VARIABLES.flatMap((name) => env[name] || [])),
       ...team.workspace.writable.map((path) => resolve(project.root, path.replace(/^~(?=\/|$)/, home))),
     ],
@@ -99,4 +100,9 @@ function sandboxOf(
     own: folder,
     ownReadOnly: [...alsoReadable, ...(blindfold?.readable ?? [])],
   });
+}
+
+/** Such as `.standard-cache`. The command that first made it could write there, and so must the next. */
+function cachesIn(home: string): string[] {
+  return existsSync(home) ? readdirSync(home).filter((name) => /^\.(.+[-_.])?cache$/.test(name)) : [];
 }

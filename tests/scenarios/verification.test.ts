@@ -4,6 +4,7 @@ import { answer, BUILDS_IT, happened, NO_FINDINGS, scenario } from '../support/s
 import { works } from '../support/toolchains.ts';
 import { asUser, byFeature, once, scenarioWithUser } from '../support/with-user.ts';
 
+const HAS_SANDBOX = works('bwrap --ro-bind / / --unshare-pid true');
 const SUITE = 'for each in tests/*.sh; do sh "$each" || exit 1; done';
 const withSuite = { verify: { gates: { integration: [SUITE] } } };
 const note = (name: string) => `echo ${name} >> "$NOTES/runs"`;
@@ -68,7 +69,7 @@ test('a hidden file reaches no agent through its clone, its git objects or a pro
   expect(story.git('show', 'main:tests/more.sh')).toContain('SECRET');
 });
 
-test.skipIf(!works('bwrap --ro-bind / / --unshare-pid true'))(
+test.skipIf(!HAS_SANDBOX)(
   "the sandbox keeps a Worker from the journal, the user's checkout and its hidden files",
   async () => {
     const story = scenario({ team: { limits: { attempts: 1 } } });
@@ -84,6 +85,16 @@ test.skipIf(!works('bwrap --ro-bind / / --unshare-pid true'))(
     expect(story.git('show', 'refs/ctxd/attempts/F01/1:copied')).toBe('');
   },
 );
+
+test.skipIf(!HAS_SANDBOX)('in the sandbox a gate may use its cache, and any other refused write is named', async () => {
+  const story = scenario({ team: { verify: { gates: { static: ['touch ~/.lint-cache/a', 'touch ~/notes/a'] } } } });
+  story.write({ '../home/.lint-cache/a': '', '../home/notes/a': '' });
+  await queueDrafts(story, [{ id: 'F01', verification: 'test -f F01.txt' }]);
+
+  expect((await story.run()).paused.message).toMatch(
+    /`touch ~\/notes\/a` .* sandbox refused a write.*workspace.writable/,
+  );
+});
 
 test('each kind of feature, and a verification that is only the suite', async () => {
   const story = scenario({
