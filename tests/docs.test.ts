@@ -1,0 +1,80 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { parse } from 'shell-quote';
+import { expect, test } from 'vitest';
+import { leafCommands } from '../scripts/generate.ts';
+import { buildProgram } from '../src/cli/program.ts';
+import { answer, scenario } from './support/scenario.ts';
+import { CHECKOUT, CTXD } from './support/scratch.ts';
+
+const PAGES = [
+  'README.md',
+  ...readdirSync(join(CHECKOUT, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
+const read = (page: string) => readFileSync(join(CHECKOUT, page), 'utf8');
+const shellBlocks = (page: string) => [...read(page).matchAll(/^```sh\n([\s\S]*?)^```/gm)].map(([, block]) => block);
+
+const PLANNER = `if [ $CTXD_TASK = decompose ]; then ${answer({ features: [{ behavior: 'It greets in Korean' }] })}
+else mkdir -p tests; echo "test -f $CTXD_FEATURE_ID.txt" > tests/$CTXD_FEATURE_ID.sh; echo '{"verification": "sh tests/'$CTXD_FEATURE_ID'.sh"}'; fi`;
+
+function runInShell(script: string) {
+  const story = scenario({
+    agents: { planner: PLANNER, worker: `echo 'echo "Hello, $1"' > greet.sh; touch $CTXD_FEATURE_ID.txt` },
+  });
+  const ctxd = `ctxd() { '${process.execPath}' '${CTXD}' "$@"; }`;
+  return spawnSync('sh', ['-ec', `${ctxd}\n${script}`], { cwd: story.root, env: story.env, encoding: 'utf8' });
+}
+
+test("the README's first feature lands", () => {
+  const run = runInShell(
+    shellBlocks('README.md')
+      .filter((block) => block.startsWith('ctxd'))
+      .join(''),
+  );
+  expect(run).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/F01 +GET \/health[\s\S]*passing[\s\S]*Receipt/),
+  });
+});
+
+test("the guide's commands run, in order", () => {
+  const run = runInShell(shellBlocks('docs/guide.md').join(''));
+  expect(run).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/3 of 3 features passing[\s\S]*version is removed/),
+  });
+});
+
+test('every command that a page shows is one that ctxd accepts', async () => {
+  const program = await buildProgram();
+  for (const command of leafCommands(program)) command.action(() => {}).configureOutput({ writeErr() {} });
+  const lines = PAGES.flatMap((page) => [...shellBlocks(page), ...(page.endsWith('commands.md') ? [read(page)] : [])])
+    .flatMap((block) => block.replaceAll('\\\n', ' ').split('\n'))
+    .filter((line) => /^\s*ctxd \w/.test(line));
+  expect(lines.length).toBeGreaterThan(80);
+
+  const refused = [];
+  for (const line of lines) {
+    const tokens = parse(line, (name) => name).map((token) => (token.op === 'glob' ? token.pattern : token));
+    const end = tokens.findIndex((token) => typeof token !== 'string');
+    await program
+      .parseAsync(tokens.slice(1, end < 0 ? undefined : end), { from: 'user' })
+      .catch((error) => refused.push(`${line}: ${error.message}`));
+  }
+  expect(refused).toEqual([]);
+});
+
+test('every link between pages leads somewhere', () => {
+  const links = PAGES.flatMap((page) =>
+    [
+      ...read(page)
+        .replace(/^```[\s\S]*?^```|`[^`\n]*`/gm, '')
+        .matchAll(/\]\((?!https?:|#)([^)#]+)/g),
+    ].map(([, target]) => join(dirname(page), target)),
+  );
+  expect(links.length).toBeGreaterThan(15);
+  expect(links.filter((path) => !existsSync(join(CHECKOUT, path)))).toEqual([]);
+});
