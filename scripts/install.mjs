@@ -1,6 +1,6 @@
 // Installs the dependencies when they are missing or stale, so that `npm test` and `npm run demo` work on a fresh clone.
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -8,10 +8,9 @@ const root = realpathSync(fileURLToPath(new URL('..', import.meta.url)));
 // During `npm install -g`, the global flags are still in the environment.
 const HERE = ['--global=false', '--location=project', '--dry-run=false', '--prefix', root];
 
-const destination = unlinkGlobalInstall();
+unlinkGlobalInstall();
 if (needsInstall())
   execFileSync('npm', ['ci', '--ignore-scripts', '--include=dev', ...HERE], { stdio: ['ignore', 2, 2] });
-if (destination) copyDependencies(destination);
 
 function needsInstall() {
   const modified = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -25,23 +24,13 @@ function needsInstall() {
 
 /**
  * For `npm install -g <git url>`, npm prepares a temporary clone with a second `npm install`, which inherits `-g`. That
- * one replaces the folder being installed with a link to the clone, which is deleted moments later.
+ * one replaces the folder being installed with a link to the clone, which is deleted moments later. The one entry in
+ * `bundleDependencies` makes npm finish this package before it unpacks any dependency into that folder.
  */
 function unlinkGlobalInstall() {
   const { _PACOTE_NO_PREPARE_: preparingClone, npm_config_global_prefix: prefix = '' } = process.env;
   const installed = join(prefix, 'lib', 'node_modules', 'ctxd');
-  if (!preparingClone || !existsSync(installed) || realpathSync(installed) !== root) return null;
+  if (!preparingClone || !existsSync(installed) || realpathSync(installed) !== root) return;
   rmSync(installed);
   mkdirSync(installed, { recursive: true });
-  return installed;
-}
-
-/** Whatever the first `npm install` had unpacked went with the folder. */
-function copyDependencies(installed) {
-  const { packages } = JSON.parse(readFileSync(join(root, 'package-lock.json'), 'utf8'));
-  rmSync(join(installed, 'node_modules'), { recursive: true, force: true });
-  for (const [path, { dev }] of Object.entries(packages)) {
-    if (path !== '' && !dev && existsSync(join(root, path)))
-      cpSync(join(root, path), join(installed, path), { recursive: true });
-  }
 }
