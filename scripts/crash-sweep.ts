@@ -1,4 +1,4 @@
-// npm run crash-sweep -- [--kills 1000] [--seed 1] [--backend redis|embedded]
+// npm run crash-sweep -- [--kills 1000] [--minutes N] [--seed 1] [--backend redis|embedded]
 //
 // Kills the daemon at one point after another. A round ends once a story has been built without meeting a point that
 // the round has not tried. Every story is checked, and the first one that breaks a promise is kept for inspection.
@@ -13,7 +13,7 @@ import { assertPromises } from '../tests/support/promises.ts';
 import { Story } from '../tests/support/story.ts';
 
 /** Lone kills come first, since a point that is met after another kill is met in a different state. */
-const CHANCES = [0.03, 0.1, 0.3];
+const CHANCES = [0.1, 0.3];
 const VARIANTS = [
   { sandbox: 'auto', targetBranch: 'main' },
   { sandbox: 'off', targetBranch: 'night' },
@@ -21,8 +21,9 @@ const VARIANTS = [
   { sandbox: 'auto', targetBranch: 'night' },
 ];
 
-const { kills, seed, backend } = new Command('crash-sweep')
+const { kills, minutes, seed, backend } = new Command('crash-sweep')
   .option('--kills <n>', 'how many times to kill the daemon', wholeNumber, 1000)
+  .option('--minutes <n>', 'stop early after this long', wholeNumber, Infinity)
   .option('--seed <n>', 'decides the order of the kills', wholeNumber, 1)
   .addOption(new Option('--backend <name>').choices(['redis', 'embedded']).env('CTXD_QUEUE').default('redis'))
   .parse()
@@ -33,7 +34,8 @@ const started = performance.now();
 const points: string[] = [];
 let stories = 0;
 let rounds = 0;
-while (points.length < kills) if (await sweepRound(join(folder, `round-${rounds}`))) rounds++;
+const wantsMore = (): boolean => points.length < kills && performance.now() - started < minutes * 60_000;
+while (wantsMore()) if (await sweepRound(join(folder, `round-${rounds}`))) rounds++;
 rmSync(folder, { recursive: true });
 
 const inRecovery = points.filter((point) => point.startsWith('boot')).length;
@@ -42,11 +44,11 @@ console.log(
     `seed ${seed}: ${stories} stories, ${rounds} full rounds, no promise broken, ${duration(performance.now() - started)}`,
 );
 
-/** False if the kills ran out before the round was through. */
+/** False if the kills or the time ran out before the round was through. */
 async function sweepRound(log: string): Promise<boolean> {
-  for (let index = 0; points.length < kills; index++) {
+  for (let index = 0; wantsMore(); index++) {
     const chance = CHANCES[index] ?? 1;
-    if ((await sweepStory(log, chance)) === 0 && chance === 1) return true;
+    if ((await sweepStory(log, chance)) === 0 && chance === 1) return wantsMore();
   }
   return false;
 }
@@ -57,7 +59,7 @@ async function sweepStory(log: string, chance: number): Promise<number> {
   const onKill = (point: string): void => console.log(`${points.push(point)}/${kills} ${point}`);
   try {
     const crashes = { log, chance, seed: `${seed}.${stories}` };
-    const killed = await buildThroughCrashes(story, crashes, kills - points.length, onKill);
+    const killed = await buildThroughCrashes(story, crashes, wantsMore, onKill);
     assertPromises(story);
     if (backend === 'redis' && story.read('.git/ctxd/daemon.log').includes('Queue: embedded'))
       throw new Error('There is no valkey-server or redis-server on PATH. Install one, or pass --backend embedded.');

@@ -12,9 +12,9 @@ const REDACTED = '[redacted]';
 const LOOKS_LIKE_A_TOKEN = /^(?=.*\d)(?=.*[a-z])[\w+=.-]{20,}$/i;
 const URL_PASSWORD = /^[a-z+]+:\/\/[^/@:]*:([^/]+)@/i;
 
-/** The fields that hold free text. Paths, commands and ids are left alone, since a changed one would mislead. */
+/** The fields that hold free text. What ctxd acts on, such as a command or a pin, is left alone. */
 const PROSE = new Set(
-  'text detail output red message error summary title body behavior followUps remarks failedNames'.split(' '),
+  'text detail output red message error summary title body behavior followUps remarks failedNames filesRead'.split(' '),
 );
 
 /** Keeps the values of secret variables out of the journal, jobs and logs. */

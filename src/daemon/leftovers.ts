@@ -9,6 +9,8 @@ import { type Address, readAddress } from './address.ts';
 
 const GIT_PATIENCE_MS = { silent: 1000, beforeTerm: 60_000, afterTerm: 5000 };
 const LOOK_MS = 20;
+/** A launcher may not yet have started the last git that it was asked for. */
+const GIT_AND_ITS_LAUNCHER = ['git', 'sh'];
 
 /** The last daemon of this repository, also from before a move. A copy has none: that one is still the original's. */
 export function predecessorOf(project: Project): Address | null {
@@ -26,7 +28,7 @@ export async function endLeftovers(previous: Address, notice: (message: string) 
   // A helper that git started, such as gpg-agent, carries the mark too. It is the user's, and stays.
   const gits = (): number[] =>
     rowsOf(listPids())
-      .filter((row) => row.startedAt >= startedAt && row.name === 'git')
+      .filter((row) => row.startedAt >= startedAt && GIT_AND_ITS_LAUNCHER.includes(row.name))
       .map(({ pid }) => pid)
       .filter((pid) => hasVariable(pid, `${GIT_MARK}=${previous.pid} ${startedAt}\0`));
   if (await endWithin(gits, GIT_PATIENCE_MS.silent)) return;

@@ -17,18 +17,19 @@ async function killMidAttempt(story: Story) {
 
 onLinux('kill -9 at the instants that matter most, and at seeded others, loses and repeats nothing', async () => {
   const story = scenario(crashStory({ sandbox: 'off', targetBranch: 'main' }));
-  const at = new RegExp(
-    [
-      'implement F01/1: (at the first output of the spawn of an agent or a check #2|after ref update)',
-      'boot after implement: halfway through journal write of work_saved',
-      'verify F01/2: after enqueue',
-      'land F01/2: at the end of the spawn of git merge #',
-    ].join('|'),
-  );
+  const instants = [
+    'implement F01/1: after ref update #1',
+    'boot after implement: halfway through journal write of work_saved',
+    'implement F01/2: at the first output of the spawn of an agent',
+    'verify F01/2: after enqueue #1',
+    'land F01/2: at the end of the spawn of git merge #',
+  ];
+  const crashes = { log: join(story.base, 'kills'), at: new RegExp(instants.join('|')), seed: '1', chance: 0.005 };
 
-  const points = await buildThroughCrashes(story, { log: join(story.base, 'kills'), at, seed: '1', chance: 0.004 });
+  const points = await buildThroughCrashes(story, crashes);
 
-  expect(points.filter((point) => at.test(point))).toHaveLength(5);
+  for (const instant of instants) expect(points.join('\n')).toContain(instant);
+  expect(points.length).toBeGreaterThan(instants.length);
 });
 
 onLinux('the embedded queue recovers from a kill just after an enqueue', async () => {

@@ -15,6 +15,8 @@ const { write } = Socket.prototype;
 
 const tried = new Set(readFileSync(CRASH_LOG, 'utf8').split('\n'));
 const counts = new Map();
+/** By its stdin, the points of the git that each launcher was last asked to run. */
+const launched = new Map();
 let step = `boot after ${interruptedTask()}`;
 
 fs.appendFileSync = (file, text, ...rest) => {
@@ -29,7 +31,7 @@ fs.appendFileSync = (file, text, ...rest) => {
   if (job) step = `${job.task} ${job.featureId}/${job.attempt ?? 0}`;
 };
 
-fs.renameSync = (from, to) => around(`rename to ${basename(to)}`, () => renameSync(from, to));
+fs.renameSync = (from, to) => around(pointsOf(`rename to ${basename(to)}`), () => renameSync(from, to));
 
 childProcess.spawn = (program, args, options) => {
   const at = pointsOf(`spawn of ${programName(program, args)}`);
@@ -37,16 +39,21 @@ childProcess.spawn = (program, args, options) => {
   const child = spawn(program, args, options);
   at('after');
   child.once('exit', () => at('at the end of the'));
-  if (program === '/bin/sh') child.stdout.once('data', () => at('at the first output of the'));
+  if (program !== '/bin/sh') return child;
+  if (args.length > 0) child.stdout.once('data', () => at('at the first output of the'));
+  else child.stdout.on('data', () => launched.get(child.stdin)?.('at the end of the'));
   return child;
 };
 
 Socket.prototype.write = function (data, ...rest) {
   const send = () => write.call(this, data, ...rest);
-  if (/^start\n(update|create) /.test(data)) return around('ref update', send);
+  if (/^start\n(update|create) /.test(data)) return around(pointsOf('ref update'), send);
   const git = /^\{ said=.*? exec 'git' (?:'-[^ ]*' |'[^ ]*=[^ ]*' )*'([\w-]+)'/s.exec(data)?.[1];
-  if (git) return around(`spawn of git ${git}`, send);
-  return isJob(data) ? around('enqueue', send) : send();
+  if (git) {
+    launched.set(this, pointsOf(`spawn of git ${git}`));
+    return around(launched.get(this), send);
+  }
+  return isJob(data) ? around(pointsOf('enqueue'), send) : send();
 };
 
 if (process.env.CTXD_QUEUE === 'embedded') {
@@ -60,8 +67,7 @@ if (process.env.CTXD_QUEUE === 'embedded') {
 }
 syncBuiltinESMExports();
 
-function around(what, action) {
-  const at = pointsOf(what);
+function around(at, action) {
   at('before');
   const result = action();
   at('after');

@@ -52,18 +52,18 @@ export async function runToCrash(story: Story, { log, seed = '', chance = 0, at 
   return point;
 }
 
-/** Builds the story's features through up to `most` kills, checks the result, and returns the points of the kills. */
+/** Builds the story's features through kills for as long as they are wanted, checks the result, and returns the points of the kills. */
 export async function buildThroughCrashes(
   story: Story,
   crashes: Crashes,
-  most = Infinity,
+  wantsMore = () => true,
   onKill = (_point: string) => {},
 ) {
   await story.add('F01');
   await story.ok('add', 'The behaviour of F02', '--id', 'F02');
   const points: string[] = [];
   for (;;) {
-    const point = await runToCrash(story, points.length < most ? crashes : { log: crashes.log });
+    const point = await runToCrash(story, wantsMore() ? crashes : { log: crashes.log });
     if (point === null) break;
     points.push(point);
     onKill(point);
