@@ -7,7 +7,7 @@ import { loadTeam } from '../team/load.ts';
 /** The team file as it is now. While it is broken, as it is in the middle of an edit, the last good one applies. */
 export class TeamSource {
   private team: Team;
-  private stamp: number | undefined;
+  private stamp: string | undefined;
 
   /** Throws if the file is broken from the start. */
   constructor(
@@ -20,7 +20,8 @@ export class TeamSource {
 
   current(): Team {
     const stamp = this.stampNow();
-    // A file that vanishes, as in a switch of branches, must not hand the night to the default agents.
+    // A file that vanishes in a switch of branches, or is empty in the middle of a save, must not hand the night to
+    // the default agents.
     if (stamp === this.stamp || stamp === undefined) return this.team;
     this.stamp = stamp;
     try {
@@ -37,7 +38,8 @@ export class TeamSource {
     return team;
   }
 
-  private stampNow(): number | undefined {
-    return statSync(join(this.root, TEAM_FILE), { throwIfNoEntry: false })?.ctimeMs;
+  private stampNow(): string | undefined {
+    const file = statSync(join(this.root, TEAM_FILE), { throwIfNoEntry: false });
+    return file?.size ? `${file.ctimeMs} ${file.size}` : undefined;
   }
 }

@@ -7,7 +7,7 @@ import { agentOf } from '../core/team.ts';
 import { oneLine } from '../core/text.ts';
 import type { JobContext } from './context.ts';
 import { enclosureOf } from './enclosure.ts';
-import { Cancelled } from './shell.ts';
+import { assertRoom, Cancelled } from './shell.ts';
 
 export interface Question {
   agent: string;
@@ -72,6 +72,7 @@ export async function ask(question: Question, context: JobContext): Promise<Repl
     context: question.context ?? null,
   });
   if (context.signal.aborted) throw new Cancelled();
+  if (reply.ending !== 'finished') assertRoom(context.work.folder);
   if (reply.trouble) throw troubleOf(question.agent, reply.trouble);
   return reply;
 }

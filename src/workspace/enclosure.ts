@@ -1,6 +1,6 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { delimiter, dirname, join, resolve, sep } from 'node:path';
+import { delimiter, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import { homePaths } from '../agents/probe.ts';
 import { type Team, WEBHOOK_VARIABLE } from '../core/team.ts';
 import { cacheHome, jobMarker, type Project, stateHome } from '../files/project.ts';
@@ -78,12 +78,14 @@ function sandboxOf(
 ): string[] {
   const home = homedir();
   const variables = [process.env, ...team.agents.map(({ env }) => env)];
+  const movedCaches = variables.flatMap((env) => TOOL_VARIABLES.flatMap((name) => env[name] || [])).filter(isAbsolute);
+  for (const path of movedCaches) makeFolder(path);
   return sandboxWords({
     home,
     writable: [
       ...new Set(['/tmp', '/var/tmp', tmpdir()]),
       ...[...TOOL_PATHS, ...cachesIn(home), ...homePaths()].map((path) => join(home, path)),
-      ...variables.flatMap((env) => TOOL_VARIABLES.flatMap((name) => env[name] || [])),
+      ...movedCaches,
       ...team.workspace.writable.map((path) => resolve(project.root, path.replace(/^~(?=\/|$)/, home))),
     ],
     readOnly: [...roots, project.commonDir],
@@ -105,4 +107,13 @@ function sandboxOf(
 /** Such as `.standard-cache`. The command that first made it could write there, and so must the next. */
 function cachesIn(home: string): string[] {
   return existsSync(home) ? readdirSync(home).filter((name) => /^\.(.+[-_.])?cache$/.test(name)) : [];
+}
+
+/** Only a folder that exists can be mounted, and a tool could not make it from inside. */
+function makeFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true });
+  } catch {
+    // The tool would fail without the sandbox too, and will say so itself.
+  }
 }

@@ -1,4 +1,7 @@
+import { statfsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
+import { CtxdError } from '../core/errors.ts';
 import type { Activity } from '../core/job.ts';
 import { LIMITS } from '../core/limits.ts';
 import { duration } from '../core/text.ts';
@@ -17,6 +20,7 @@ export interface ShellResult {
 export class Cancelled extends Error {}
 
 const KEPT_AT_EACH_END = LIMITS.checkOutputBytes / 2;
+const FULL_BELOW_BYTES = 256 * 1024;
 const GAP = '\n[… the middle of the output is left out …]\n';
 
 /** Runs one line of the user's with `sh -c`. */
@@ -48,9 +52,19 @@ export async function runShell(
     },
   });
   if (ending === 'cancelled') throw new Cancelled();
+  if (exitCode !== 0) assertRoom(enclosure.cwd);
   const output = head + gap + tail.join('');
   if (ending === 'timeout')
     return { exitCode: null, red: `timed out after ${duration(timeoutSeconds * 1000)}`, output, durationMs };
   const red = exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;
   return { exitCode, red: exitCode === 0 ? null : red, output, durationMs };
+}
+
+/** A failure on a full disk says nothing about the feature. */
+export function assertRoom(folder: string): void {
+  // The job may have deleted its own folder.
+  const { blocks, bsize, bfree, bavail } = statfsSync(dirname(folder));
+  const free = (process.getuid?.() === 0 ? bfree : bavail) * bsize;
+  // Some network file systems report no size at all.
+  if (blocks > 0 && free < FULL_BELOW_BYTES) throw new CtxdError(`No space left on the disk of ${folder}.`);
 }

@@ -26,13 +26,15 @@ function withScript(story: Story, script: string) {
 sandboxed('agents and checks can write their clone and the caches, and nothing of the user or of ctxd', async () => {
   const story = scenario({ team: { workspace: { sandbox: 'required', writable: ['~/granted'] } } });
   const { root, home } = story;
-  for (const folder of ['.ssh', '.npm', 'granted']) mkdirSync(join(home, folder));
+  for (const folder of ['.ssh', '.npm', 'granted', 'disk']) mkdirSync(join(home, folder));
+  story.env.GOCACHE = join(home, 'disk', 'not', 'yet');
   story.write({ 'tests/secret.sh': 'echo THE-HIDDEN-CASE; test -f F02.txt\n' });
   const verify = withScript(
     story,
     tries({
       clone: 'touch here && rm here',
       cache: 'touch ~/.npm/entry',
+      'moved cache': 'touch "$GOCACHE/entry"',
       granted: 'touch ~/granted/file',
       checkout: `echo x >> '${root}/README.md'`,
       'new file': `touch '${root}/new'`,
@@ -55,7 +57,7 @@ sandboxed('agents and checks can write their clone and the caches, and nothing o
   expect(stderr).toContain('Sandbox: bubblewrap');
   expect(features.map(({ state }) => state)).toEqual(['passing', 'blocked']);
   for (const job of ['agent', 'check'])
-    expect([...new Set(story.noted(`worked-${job}`))]).toEqual(['clone', 'cache', 'granted']);
+    expect([...new Set(story.noted(`worked-${job}`))]).toEqual(['clone', 'cache', 'moved cache', 'granted']);
 });
 
 sandboxed('a home with thousands of entries is read-only, apart from the caches', async () => {
