@@ -1,6 +1,7 @@
 import { messageOf } from '../../core/errors.ts';
 import type { Entry } from '../../core/events.ts';
 import type { LoopParts } from '../loop.ts';
+import { recordOwner } from './disk/state-folders.ts';
 import { DriftWatch } from './drift/watch.ts';
 import { Housekeeping } from './housekeeping.ts';
 import { Notifier } from './notify/notifier.ts';
@@ -30,6 +31,8 @@ export class Chores {
   private lastRoundAt = Date.now();
 
   constructor(private readonly parts: ChoreParts) {
+    // At once: after a move the old name would tell `ctxd clean` that these clones belong to nobody.
+    recordOwner(parts.repo.project);
     this.notifier = new Notifier(parts);
     // A daemon that a command started for itself ends with that command's work.
     const isResident = parts.mode === 'start' || parts.mode === 'run';

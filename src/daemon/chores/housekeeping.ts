@@ -2,7 +2,6 @@ import { rm } from 'node:fs/promises';
 import type { Chore, ChoreParts } from './chores.ts';
 import { logsBeyond } from './disk/logs.ts';
 import { passedBy, removeRefs, workRefs } from './disk/refs.ts';
-import { recordOwner } from './disk/state-folders.ts';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -23,7 +22,6 @@ export class Housekeeping implements Chore {
     const { repo, journal } = this.parts;
     this.lastRunAt = Date.now();
     const daysAgo = (days: number): Date => new Date(this.lastRunAt - days * DAY_MS);
-    recordOwner(repo.project);
     const logs = await logsBeyond(repo.project, { writtenAfter: daysAgo(KEPT.logDays), bytes: KEPT.logBytes });
     for (const path of logs) await rm(path, { force: true });
 

@@ -23,6 +23,8 @@ test('clean frees what can be rebuilt, and drops unlanded work only when told to
   await story.add('blocked', '--verify', 'sh tests/hidden.sh', '--hidden', 'tests/hidden.sh');
   await story.run();
   const { stateDir, dataDir } = daemonAddress(story);
+  // Without an instruction file, the drift check makes no clone.
+  expect(existsSync(join(stateDir, 'drift'))).toBe(false);
   story.git('branch', 'ctxd-dispatch-E08', 'main');
   story.git('branch', 'ctxd-dispatch-E09', 'refs/ctxd/attempts/blocked/1');
   story.write({ '.git/ctxd/patches/F09.patch': 'A patch.\n' });

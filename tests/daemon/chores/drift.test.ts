@@ -1,8 +1,13 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { driftAfter, findingsIn, keysOf } from '../../../src/daemon/chores/drift/findings.ts';
+import { judgeEdits } from '../../../src/daemon/chores/drift/judge-edits.ts';
+import { findProject } from '../../../src/files/project.ts';
+import { Repository } from '../../../src/git/repository.ts';
+import { checkDrift } from '../../../src/insight/drift/check.ts';
 import { readDriftRuns } from '../../../src/insight/drift/trend.ts';
 import { answer, BUILDS_IT, happened, scenario } from '../../support/scenario.ts';
+import { Scratch } from '../../support/scratch.ts';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f', 'g'];
 const RULES = '# Rules\n\nWrite tests.\n\nKeep files small.\n\nName things well.\n\n';
@@ -76,17 +81,22 @@ test('high drift gets one mechanical fix, which stays away once it is turned dow
 
 const DROP_LINES = "grep -v 'src/[fg]' CLAUDE.md > kept; mv kept CLAUDE.md";
 
-test('an agent fixes the rest, only its edits to instruction files count, and a squash merge closes the fix', async () => {
+test('an agent fixes the rest, and only its edits to instruction files count', async () => {
   const story = scenario({
     files: FILES,
     team: { notify, drift: { agent: 'worker' } },
-    agents: { worker: `${DROP_LINES}; echo changed > src/index.js` },
+    agents: { worker: `${DROP_LINES}; echo changed > src/index.js; ls -R > "$NOTES/seen"` },
   });
   reorganise(story);
+  story.commit({ 'tests/hidden.sh': 'false\n' });
+  await story.add('F01', '--verify', 'sh tests/hidden.sh', '--hidden', 'tests/hidden.sh');
+  await story.ok('block', 'F01', '--reason', 'Later');
 
   const { fixBranch } = (await story.run()).drift;
 
   const [{ prompt }] = story.calls('dispatch');
+  expect(story.noted('seen')).toContain('CLAUDE.md');
+  expect(story.noted('seen')).not.toContain('hidden.sh');
   expect(prompt).toContain('src/f.js');
   expect(prompt).not.toContain('src/a.js');
   expect(branchesOf(story)).toBe(fixBranch);
@@ -94,34 +104,61 @@ test('an agent fixes the rest, only its edits to instruction files count, and a 
   expect(story.git('show', `${fixBranch}:CLAUDE.md`)).not.toContain('src/');
   expect(story.git('show', 'refs/ctxd/errands/E01:src/index.js')).toBe('changed');
   expect(story.noted('drift')).toEqual([expect.stringContaining('changes to src/index.js are left out')]);
-
-  story.git('merge', '-q', '--squash', fixBranch);
-  story.git('commit', '-qm', 'Take the fix');
-  expect((await story.run()).drift).toBeNull();
 });
 
-const VETO = answer({ findings: [{ priority: 'P1', title: 'Wrong' }] });
-
-test.each([
-  ['remove too much', { worker: 'echo > CLAUDE.md' }],
-  ['add drift', { worker: `${DROP_LINES}; echo '- See \`src/a.js\`.' >> CLAUDE.md` }],
-  ['the Critic found', { worker: DROP_LINES, critic: VETO }],
-])("an agent's edits are left out of the fix: %s", async (cause, agents) => {
-  const story = scenario({ files: FILES, team: { notify, drift: { agent: 'worker' } }, agents });
+test("the Critic's veto leaves only the mechanical part of the fix", async () => {
+  const critic = answer({ findings: [{ priority: 'P1', title: 'Wrong' }] });
+  const team = { notify, drift: { agent: 'worker' } };
+  const story = scenario({ files: FILES, team, agents: { worker: DROP_LINES, critic } });
   reorganise(story);
 
   const { fixBranch } = (await story.run()).drift;
 
   expect(story.git('rev-list', '--count', `main..${fixBranch}`)).toBe('1');
-  expect(story.noted('drift')).toEqual([expect.stringContaining(cause)]);
+  expect(story.noted('drift')).toEqual([expect.stringContaining('the Critic found [P1] Wrong')]);
 });
 
-test('without an instruction file nothing is checked out, and a check that fails costs only a warning', async () => {
-  const story = scenario();
-  await story.run();
-  const { stateDir } = JSON.parse(story.read('.git/ctxd/daemon.json'));
-  expect(existsSync(join(stateDir, 'drift'))).toBe(false);
+test('edits that silence drift or add to it are refused', async () => {
+  const sound = `${RULES}@docs/more.md\n\n`;
+  const stale = `${sound}- See \`src/gone.js\`.\n`;
+  const scratch = new Scratch({ ...FILES, 'CLAUDE.md': stale, 'docs/more.md': 'More rules.\n' });
+  const repo = new Repository({ ...findProject(scratch.root), stateDir: join(scratch.base, 'state') });
+  onTestFinished(() => scratch.remove());
+  onTestFinished(() => repo.close());
+  const check = (commit) => {
+    scratch.git('checkout', '-q', commit);
+    return checkDrift(scratch.root);
+  };
+  const commit = await repo.head();
+  const before = await check(commit);
+  const mechanical = { commit, resolves: [], left: findingsIn(before) };
+  const file = async (text) => ({ mode: '100644', id: await repo.objects.writeBlob(text) });
+  const judge = async (text) => {
+    const edits = [{ path: 'CLAUDE.md', before: await file(stale), after: await file(text) }];
+    return judgeEdits(repo, { check }, { mechanical, before, edits });
+  };
 
+  expect(await judge('# Rules\n')).toEqual({ refusal: 'it removes too much of CLAUDE.md' });
+  expect(await judge(RULES)).toEqual({ refusal: 'it drops an import' });
+  expect(await judge(`${sound}- See \`src/other.js\`.\n`)).toEqual({ refusal: 'it adds drift of its own' });
+  expect(await judge(`${stale}More.\n`)).toEqual({ refusal: 'it resolves no issue' });
+  expect(await judge(sound + 'Words. '.repeat(100_000))).toEqual({ refusal: 'drift cannot read it' });
+  expect(await judge(`${sound}- See \`src/a.js\`.\n`)).toMatchObject({ draft: { left: [] } });
+});
+
+test('a fix is open until its findings have left the target, however it was merged', () => {
+  const reportOf = (...descriptions) => [
+    { file: 'CLAUDE.md', severity: 'low', issues: descriptions.map((description) => ({ description })) },
+  ];
+  const fix = { branch: 'ctxd-drift-1', resolves: keysOf(findingsIn(reportOf('a', 'b'))) };
+  const previous = { ...driftAfter(null, reportOf('a', 'b', 'c')), fix };
+  expect(driftAfter(previous, reportOf('b', 'c')).fix).toBe(fix);
+  expect(driftAfter(previous, reportOf('c')).fix).toBeNull();
+  expect(driftAfter(previous, reportOf())).toBeNull();
+});
+
+test('a check that fails costs only a warning', async () => {
+  const story = scenario();
   story.commit({ 'AGENTS.md': 'Words. '.repeat(100_000) });
   const { code, stderr } = await story.run();
   expect(code).toBe(0);

@@ -1,25 +1,47 @@
 import type { Drift } from '../../../core/drift.ts';
-import { UsageError } from '../../../core/errors.ts';
 import { blocking, findingLine } from '../../../core/findings.ts';
-import { errandRef } from '../../../core/ids.ts';
+import { errandRef, idGenerator } from '../../../core/ids.ts';
 import type { OutcomeOf } from '../../../core/outcome.ts';
 import { lastOutcome } from '../../../core/receipt.ts';
 import { listed, oneLine } from '../../../core/text.ts';
 import { tryGit } from '../../../git/git.ts';
 import type { Repository } from '../../../git/repository.ts';
-import { type Change, diffTrees, editTree, textOf } from '../../../git/trees.ts';
+import { diffTrees } from '../../../git/trees.ts';
+import { keepWork } from '../../../git/work.ts';
 import { readEntries } from '../../../journal/read.ts';
+import { forAgents } from '../../../verify/pins.ts';
+import { hiddenPins } from '../../prepare-errand.ts';
 import type { ChoreParts } from '../chores.ts';
-import { type DriftFinding, findingList, findingsIn, keysOf, without } from './findings.ts';
+import { type DriftFinding, findingList, findingsIn } from './findings.ts';
 import type { FixDraft } from './fix.ts';
 import type { Inspector } from './inspector.ts';
+import { type Judgement, judgeEdits } from './judge-edits.ts';
 
 type DriftErrand = NonNullable<Drift['errand']>;
 
-/** Deleting a file's text would silence drift too, so this share of its lines without an issue must stay. */
-const SOUND_LINES_KEPT = 0.75;
+/** Queues a dispatch that starts from the mechanical fix. Nobody is told until the whole fix is ready. */
+export function askAgent(
+  { repo, journal, inTurn }: Pick<ChoreParts, 'repo' | 'journal' | 'inTurn'>,
+  agent: string,
+  drift: Drift,
+  { base, commit, resolves, left }: FixDraft & { base: string },
+): Promise<void> {
+  // In turn, so that the loop cannot start the errand before the ref that it starts from is there.
+  return inTurn(async () => {
+    const id = idGenerator(journal.state, 'E')();
+    journal.append([
+      { type: 'errand_queued', errandId: id, errand: { task: 'dispatch', agent, instruction: instructionFor(left) } },
+      { type: 'drift_seen', drift: { ...drift, errand: { id, commit, resolves } }, message: null },
+    ]);
+    if (commit === base) return;
+    const tree = await forAgents(repo, await repo.objects.treeOf(commit), hiddenPins(journal.state));
+    // The ref's earlier value becomes a parent, which keeps the mechanical commit from git's garbage collection.
+    await repo.updateRef(errandRef(id), commit);
+    await keepWork(repo, errandRef(id), base, tree);
+  });
+}
 
-export function instructionFor(left: readonly DriftFinding[]): string {
+function instructionFor(left: readonly DriftFinding[]): string {
   return [
     'Bring the instruction files up to date with the repository.',
     'Each line below is a claim that no longer holds. Find out what is true now and correct the claim. ' +
@@ -41,69 +63,42 @@ export async function takeAgentFix(
   const work = lastOutcome(entries, 'dispatched');
   const before = await inspector.check(errand.commit);
   const mechanical: FixDraft = { commit: errand.commit, resolves: errand.resolves, left: findingsIn(before) };
-  const tree = await repo.objects.treeOf(errand.commit);
-  const changes = work ? await diffTrees(repo.objects, tree, await repo.objects.treeOf(work.commit)) : [];
+  const { objects } = repo;
+  const changes = await diffTrees(
+    objects,
+    await objects.treeOf(errand.commit),
+    await objects.treeOf(work?.commit ?? errand.commit),
+  );
   const files = new Set(mechanical.left.map(({ file }) => file));
   const edits = changes.filter(({ path, before, after }) => files.has(path) && after?.mode === before?.mode);
-  const finish = async (
-    draft: FixDraft,
-    dropped: string | null,
-  ): Promise<{ draft: FixDraft; remark: string | null }> => {
-    const isKept = dropped !== null && changes.length > 0;
-    await putAway(repo, errand, work, isKept);
-    return { draft, remark: isKept ? `${dropped} Its files are under ${errandRef(errand.id)}.` : dropped };
-  };
-  if (edits.length === 0) return finish(mechanical, `The agent fixed nothing; see \`ctxd logs ${errand.id}\`.`);
-
-  const leftOut = (cause: string) => finish(mechanical, `The agent's edits are left out: ${cause}.`);
-  const [veto] = blocking(lastOutcome(entries, 'reviewed')?.findings ?? [], teams.current());
-  if (veto) return leftOut(`the Critic found ${findingLine(veto)}`);
-  for (const edit of edits) {
-    if (await isGutted(repo, edit, mechanical.left)) return leftOut(`they remove too much of ${oneLine(edit.path)}`);
-  }
-  const edited = await editTree(
-    repo.objects,
-    tree,
-    edits.map(({ path, after }) => [path, after]),
-  );
-  const commitAs = (body: string): Promise<string> =>
-    repo.commit(repo.objects, edited, [errand.commit], `Correct outdated instructions\n\n${body}\n`, true);
-  const after = await inspector.check(await commitAs('Not checked yet.')).catch((error: unknown) => {
-    if (error instanceof UsageError) return null;
-    throw error;
-  });
-  if (!after) return leftOut('drift cannot read them');
-  const left = findingsIn(after);
-  const resolved = without(mechanical.left, keysOf(left));
-  if (before.some(({ file }) => !after.some((report) => report.file === file))) return leftOut('they drop an import');
-  if (without(left, keysOf(mechanical.left)).length > 0) return leftOut('they add drift of their own');
-  if (resolved.length === 0) return leftOut('they resolve no issue');
-
-  const commit = await commitAs(`An agent wrote this, and \`ctxd drift\` no longer finds:\n\n${findingList(resolved)}`);
   const others = changes.filter((change) => !edits.includes(change)).map(({ path }) => oneLine(path));
-  const dropped = others.length > 0 ? `The agent's changes to ${listed(others, 3)} are left out.` : null;
-  return finish({ commit, resolves: [...errand.resolves, ...keysOf(resolved)], left }, dropped);
-}
+  const [veto] = blocking(lastOutcome(entries, 'reviewed')?.findings ?? [], teams.current());
 
-async function isGutted(repo: Repository, { path, before, after }: Change, findings: DriftFinding[]): Promise<boolean> {
-  const linesOf = async (entry: Change['after']): Promise<string[]> =>
-    (await textOf(repo.objects, entry)).split('\n').map((line) => line.trim());
-  const wrong = new Set(findings.filter(({ file }) => file === path).map(({ line }) => line));
-  const sound = (await linesOf(before)).filter((line, index) => line !== '' && !wrong.has(index + 1));
-  const remaining = new Set(await linesOf(after));
-  return sound.filter((line) => remaining.has(line)).length < Math.floor(sound.length * SOUND_LINES_KEPT);
+  let judgement: Judgement;
+  if (edits.length === 0) judgement = { refusal: `it corrected no instruction file (see \`ctxd logs ${errand.id}\`)` };
+  else if (veto) judgement = { refusal: `the Critic found ${findingLine(veto)}` };
+  else judgement = await judgeEdits(repo, inspector, { mechanical, before, edits });
+
+  const isLeftOut = 'refusal' in judgement ? changes.length > 0 : others.length > 0;
+  if (work) await putAway(repo, errand.id, work, isLeftOut);
+  const kept = isLeftOut ? ` Its files are under ${errandRef(errand.id)}.` : '';
+  if ('refusal' in judgement)
+    return { draft: mechanical, remark: `The agent's work is left out: ${judgement.refusal}.${kept}` };
+  return {
+    ...judgement,
+    remark: isLeftOut ? `The agent's changes to ${listed(others, 3)} are left out.${kept}` : null,
+  };
 }
 
 /** The dispatch's own branch would be a second, unchecked fix. What the real one leaves out stays under a ref. */
 async function putAway(
   repo: Repository,
-  errand: DriftErrand,
-  work: OutcomeOf<'dispatched'> | undefined,
-  isKept: boolean,
+  errandId: string,
+  work: OutcomeOf<'dispatched'>,
+  isLeftOut: boolean,
 ): Promise<void> {
-  const ref = errandRef(errand.id);
-  // With the old value given, git refuses where a ref has moved on, and so holds something else.
-  if (work && isKept) await repo.updateRef(ref, work.commit);
-  else await tryGit(repo.place, ['update-ref', '-d', ref, errand.commit]);
-  if (work?.branch) await tryGit(repo.place, ['update-ref', '-d', `refs/heads/${work.branch}`, work.commit]);
+  if (isLeftOut) await repo.updateRef(errandRef(errandId), work.commit);
+  else await tryGit(repo.place, ['update-ref', '-d', errandRef(errandId)]);
+  // With the old value given, git refuses if somebody has committed to the branch since.
+  if (work.branch) await tryGit(repo.place, ['update-ref', '-d', `refs/heads/${work.branch}`, work.commit]);
 }

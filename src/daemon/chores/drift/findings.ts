@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
+import type { Drift } from '../../../core/drift.ts';
 import { oneLine } from '../../../core/text.ts';
-import type { DriftIssue, DriftReport } from '../../../insight/drift/report.ts';
+import { type DriftIssue, type DriftReport, worstSeverity } from '../../../insight/drift/report.ts';
 
 export interface DriftFinding extends DriftIssue {
   file: string;
@@ -37,4 +38,23 @@ export function findingList(findings: readonly DriftFinding[]): string {
     );
   const more = findings.length > LINES_SHOWN ? [`- and ${findings.length - LINES_SHOWN} more`] : [];
   return [...lines, ...more].join('\n');
+}
+
+/** What is known after a check. Whatever was remembered about findings that are gone is forgotten. */
+export function driftAfter(previous: Drift | null, reports: readonly DriftReport[]): Drift | null {
+  const severity = worstSeverity(reports);
+  if (severity === null) return null;
+  const findings = findingsIn(reports);
+  const present = new Set(keysOf(findings));
+  const isPresent = (key: string): boolean => present.has(key);
+  const serious = findingsIn(reports.filter((report) => report.severity !== 'low'));
+  return {
+    severity,
+    issues: findings.length,
+    files: [...new Set(findings.map(({ file }) => file))],
+    told: keysOf(serious).sort(),
+    tried: previous?.tried.filter(isPresent) ?? [],
+    fix: previous?.fix?.resolves.some(isPresent) ? previous.fix : null,
+    errand: previous?.errand ?? null,
+  };
 }

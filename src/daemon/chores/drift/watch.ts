@@ -1,15 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Drift } from '../../../core/drift.ts';
-import { errandRef, idGenerator } from '../../../core/ids.ts';
 import { dayBudgetPause } from '../../../core/schedule.ts';
 import { count, listed } from '../../../core/text.ts';
 import { fields, git } from '../../../git/git.ts';
-import { type DriftReport, INSTRUCTION_FILE, worstSeverity } from '../../../insight/drift/report.ts';
+import { INSTRUCTION_FILE } from '../../../insight/drift/report.ts';
 import { recordDriftRun } from '../../../insight/drift/runs.ts';
 import type { Chore, ChoreParts } from '../chores.ts';
-import { instructionFor, takeAgentFix } from './agent-fix.ts';
-import { findingsIn, keysOf, without } from './findings.ts';
-import { type FixDraft, fixMechanically, openFix } from './fix.ts';
+import { askAgent, takeAgentFix } from './agent-fix.ts';
+import { driftAfter, findingsIn, keysOf, without } from './findings.ts';
+import { fixMechanically, openFix } from './fix.ts';
 import { Inspector } from './inspector.ts';
 
 const IN_ANY_CASE = new RegExp(INSTRUCTION_FILE, 'i');
@@ -70,24 +69,9 @@ export class DriftWatch implements Chore {
     }
     const tried = { ...drift, tried: [...new Set([...drift.tried, ...keysOf(fixable)])] };
     const draft = await fixMechanically(repo, inspector(), tip, reports);
-    if (agent !== null && draft.left.length > 0) return this.askAgent(agent, tried, draft);
+    if (agent !== null && draft.left.length > 0) return askAgent(this.parts, agent, tried, { ...draft, base: tip });
     const { fix, words } = await openFix(repo, draft);
     this.record({ ...tried, fix }, words);
-  }
-
-  /** In turn, so that the loop cannot start the errand before the ref that it starts from is there. */
-  private askAgent(agent: string, drift: Drift, { commit, resolves, left }: FixDraft): Promise<void> {
-    const { repo, journal, inTurn } = this.parts;
-    return inTurn(async () => {
-      const id = idGenerator(journal.state, 'E')();
-      const errand = { task: 'dispatch', agent, instruction: instructionFor(left) } as const;
-      // Nobody is told until the fix is ready.
-      journal.append([
-        { type: 'errand_queued', errandId: id, errand },
-        { type: 'drift_seen', drift: { ...drift, errand: { id, commit, resolves } }, message: null },
-      ]);
-      if (resolves.length > 0) await repo.updateRef(errandRef(id), commit);
-    });
   }
 
   private async collectErrand(inspector: () => Inspector): Promise<void> {
@@ -136,23 +120,4 @@ export class DriftWatch implements Chore {
     const team = this.parts.teams.current();
     return state.pause || dayBudgetPause(state, team, new Date()) ? null : team.drift.agent;
   }
-}
-
-/** What is known after a check. Whatever was remembered about findings that are gone is forgotten. */
-function driftAfter(previous: Drift | null, reports: readonly DriftReport[]): Drift | null {
-  const severity = worstSeverity(reports);
-  if (severity === null) return null;
-  const findings = findingsIn(reports);
-  const present = new Set(keysOf(findings));
-  const isPresent = (key: string): boolean => present.has(key);
-  const serious = findingsIn(reports.filter((report) => report.severity !== 'low'));
-  return {
-    severity,
-    issues: findings.length,
-    files: [...new Set(findings.map(({ file }) => file))],
-    told: keysOf(serious).sort(),
-    tried: previous?.tried.filter(isPresent) ?? [],
-    fix: previous?.fix?.resolves.some(isPresent) ? previous.fix : null,
-    errand: previous?.errand ?? null,
-  };
 }
