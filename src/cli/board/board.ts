@@ -28,9 +28,10 @@ const TAB_OF_KEY: Record<string, Tab> = { enter: 'details', d: 'diff', l: 'log' 
 
 /** Turns keys into moves and commands, and the live state into rows. */
 export class Board {
-  /** Until the user moves, the cursor stays on the first row, which is the most urgent. */
+  /** Until the user moves, and again after Home, the cursor stays on the first row, which is the most urgent. */
   private cursor: { id: string; row: number } | null = null;
   private filter = '';
+  private feedSizeSeen = 0;
   private open: OpenFeature | null = null;
   private help: Pager | null = null;
   private prompt: Prompt | null = null;
@@ -66,14 +67,20 @@ export class Board {
     else this.actOnSelected(key);
   }
 
-  /** An open page follows the journal. A log also grows between entries, so it is read again as time passes. */
   noteEntries(entries: Entry[]): void {
     const { open } = this;
     if (open && entries.some((entry) => 'featureId' in entry && entry.featureId === open.id)) void open.refresh();
   }
 
+  /** Moves the clocks on, lets a notice lapse, and reads an open log again if it has grown. */
   tick(): void {
-    if (this.open?.tab === 'log' && this.live.state.job?.featureId === this.open.id) void this.open.refresh();
+    const { state, feed, status } = this.live;
+    const hasGrown = feed.size !== this.feedSizeSeen && state.job?.featureId === this.open?.id;
+    this.feedSizeSeen = feed.size;
+    if (hasGrown && this.open?.tab === 'log') void this.open.refresh();
+    const hasClock = state.pause?.until || (status.daemon.running && (state.job || state.activeId));
+    if (hasClock || this.notice) this.host.redraw();
+    if (this.notice && this.notice.until <= Date.now()) this.notice = null;
   }
 
   private body(size: Size): string[] {
@@ -88,8 +95,7 @@ export class Board {
 
   private footer(width: number): string[] {
     if (this.prompt) return [this.prompt.render(width)];
-    const notice = this.notice && this.notice.until > Date.now() ? ` ${this.notice.text}` : null;
-    if (notice) return wrappedTo(notice, { width, height: 3 });
+    if (this.notice) return wrappedTo(` ${this.notice.text}`, { width, height: 3 });
     const back: Key = ['esc', 'back'];
     const help: Key = ['?', 'help'];
     if (this.help) return [keyLine([], [back], width)];
@@ -142,7 +148,7 @@ export class Board {
     const rows = this.rows();
     const selectedId = this.selected()?.id;
     const row = clamp(rows.findIndex(({ id }) => id === selectedId) + distance, 0, rows.length - 1);
-    this.cursor = { id: rows[row]?.id ?? '', row };
+    this.cursor = distance === -Infinity ? null : { id: rows[row]?.id ?? '', row };
   }
 
   private goBack(): void {

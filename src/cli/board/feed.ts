@@ -9,13 +9,14 @@ const RED_OUTPUT_LINES = 3;
 
 /** The end of what the running job has reported. A finished check shrinks to one line, so that all stay in sight. */
 export class Feed {
-  isEmpty = true;
+  /** How many activities it has been given. */
+  size = 0;
   private settled: string[] = [];
   private check: { stage: string; command: string } | null = null;
   private output = '';
 
   add(activity: Activity): void {
-    this.isEmpty = false;
+    this.size++;
     switch (activity.type) {
       case 'check':
         this.check = activity;

@@ -66,7 +66,7 @@ export function followLive(project: Project, observed: Observation, onChange: (e
   });
   // Whether a job has found a remote worker is no journal entry either.
   setInterval(async () => {
-    if (!live.status.daemon.running || !state.job || !(live.feed.isEmpty || live.status.waitingFor)) return;
+    if (!live.status.daemon.running || !state.job || !(live.feed.size === 0 || live.status.waitingFor)) return;
     const { remote } = await observe(project);
     live.status = { ...live.status, waitingFor: remote?.waitingFor ?? null };
   }, ASK_REMOTE_MS);

@@ -54,8 +54,5 @@ export async function showBoard(project: Project): Promise<void> {
   }
   terminal.write(ALTERNATE_SCREEN.enter);
   screen.start();
-  setInterval(() => {
-    board.tick();
-    redraw();
-  }, TICK_MS);
+  setInterval(() => board.tick(), TICK_MS);
 }
