@@ -4,6 +4,7 @@ import type { Activity } from '../core/job.ts';
 import { localTime, narrate } from '../core/narrate.ts';
 import { oneLine, plain } from '../core/text.ts';
 import type { Project } from '../files/project.ts';
+import { readIfPresent } from '../files/read.ts';
 import { logReader } from '../journal/activity.ts';
 import { jobLogPath } from '../journal/job-log.ts';
 import { onChange } from '../journal/read.ts';
@@ -57,9 +58,20 @@ export class JobPrinter {
   private end(entry: Entry & EventOf<'job_finished' | 'job_abandoned'>): void {
     if (entry.jobId !== this.current?.jobId) return;
     this.catchUp();
+    if (this.kind === 'raw') this.printUnendedLine(entry.jobId);
+    else this.showOutcome(entry);
+  }
+
+  /** The reader gives only whole lines, and a stream need not end with one. */
+  private printUnendedLine(jobId: string): void {
+    const stream = readIfPresent(jobLogPath(this.project, jobId, 'raw')) ?? '';
+    const rest = stream.slice(stream.lastIndexOf('\n') + 1);
+    if (rest) printExactly(`${rest}\n`);
+  }
+
+  private showOutcome(entry: Entry): void {
     const narration = narrate(entry);
-    if (this.kind === 'raw' || !narration) return;
-    this.line(paint.magenta(`= ${narration.text}`));
+    if (narration) this.line(paint.magenta(`= ${narration.text}`));
     if (entry.type !== 'job_finished' || entry.outcome.type !== 'reviewed') return;
     for (const finding of entry.outcome.findings) this.line(plain(findingText(finding)));
   }

@@ -8,6 +8,7 @@ import { listed, oneLine } from '../../core/text.ts';
 import type { StatusView } from '../../core/view.ts';
 import { remoteText } from '../status-text.ts';
 import { paint, withCommands } from '../style.ts';
+import { wrapped } from './layout.ts';
 import type { Live } from './live.ts';
 
 /** What is being worked on, by whom, since when and at what cost. The job's activity goes below these lines. */
@@ -16,9 +17,9 @@ export function nowLines({ state, status }: Live, width: number, now: number): s
   const errand = state.errands.find(({ id }) => id === job?.errandId);
   const feature = errand ? undefined : activeFeature(state);
   const isTaken = status.daemon.running && !status.waitingFor;
-  const working = job && isTaken ? workerLine(job, now) : withCommands(idleLine(state, status));
-  if (errand) return [`${paint.bold(errand.id)}  ${oneLine(errandTitle(errand.errand), width)}`, working];
-  if (feature?.status.state !== 'active') return [working];
+  const working = job && isTaken ? [workerLine(job, now)] : wrapped(withCommands(idleLine(state, status)), width);
+  if (errand) return [`${paint.bold(errand.id)}  ${oneLine(errandTitle(errand.errand), width)}`, ...working];
+  if (feature?.status.state !== 'active') return working;
 
   const { spec, costUsd, costComplete } = feature;
   const sinceStart = status.daemon.running ? `${clock(feature.status.since, now)} in all, ` : '';
@@ -28,7 +29,7 @@ export function nowLines({ state, status }: Live, width: number, now: number): s
   return [
     `${paint.bold(spec.id)}  ${oneLine(spec.behavior, width)}`,
     ...(visibleWidth(together) <= width ? [together] : [phases, soFar]),
-    working,
+    ...working,
   ];
 }
 
@@ -49,6 +50,7 @@ function idleLine(state: State, status: StatusView): string {
   if (status.waitingFor) return remoteText(status);
   if (state.pause) return 'No step starts while the daemon is paused.';
   if (status.counts.active + status.counts.not_started > 0) return 'Between steps.';
+  if (status.counts.blocked > 0) return 'What is left waits for you.';
   return 'Nothing to do. Queue a feature with `ctxd add "..."`.';
 }
 

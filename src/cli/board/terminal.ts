@@ -1,5 +1,5 @@
 import { constants } from 'node:os';
-import { ProcessTerminal, parseKey, TUI } from '@mariozechner/pi-tui';
+import { matchesKey, ProcessTerminal, parseKey, TUI } from '@mariozechner/pi-tui';
 import { decodePrintableKey } from '@mariozechner/pi-tui/dist/keys.js';
 import { observe } from '../../daemon/observe.ts';
 import type { Project } from '../../files/project.ts';
@@ -39,7 +39,7 @@ export async function showBoard(project: Project): Promise<void> {
     handleInput(data: string) {
       // Terminals with an extended keyboard protocol send even letters as escape sequences.
       const typed = decodePrintableKey(data) ?? data;
-      board.press(parseKey(typed) ?? '', typed);
+      board.press(keyName(typed), typed);
     },
   };
   screen.addChild(component);
@@ -55,4 +55,9 @@ export async function showBoard(project: Project): Promise<void> {
   terminal.write(ALTERNATE_SCREEN.enter);
   screen.start();
   setInterval(() => board.tick(), TICK_MS);
+}
+
+/** `parseKey` does not know Home and End as tmux and the Linux console send them. */
+function keyName(data: string): string {
+  return parseKey(data) ?? (['home', 'end'] as const).find((key) => matchesKey(data, key)) ?? '';
 }

@@ -1,5 +1,4 @@
 import { ROLES } from '../../core/agent.ts';
-import { makeRuntimeDir } from '../../files/project.ts';
 import type { Tmux, TmuxCommand } from './tmux.ts';
 
 const NAME = 'ctxd';
@@ -16,7 +15,6 @@ const ctxd = (...args: string[]): string[] => [process.execPath, process.argv[1]
 
 /** Opens the session, or puts back whichever of its parts were closed. Returns the board's pane. */
 export async function prepareSession(tmux: Tmux): Promise<string> {
-  makeRuntimeDir(tmux.project);
   if (!(await tmux.succeeds(['has-session', '-t', SESSION]))) await createSession(tmux);
   const panes = await revivedPanes(tmux);
   const ensure = async (part: string, create: TmuxCommand): Promise<string> => {

@@ -55,7 +55,9 @@ test.skipIf(!hasTmux)('a person follows and steers a night from the board', asyn
 
   press('p');
   await shows('Paused (manual)');
-  press('g', 'a');
+  press('End');
+  await shows(/❯ F0\d.*\n(─ Recent|\n)/);
+  press('Home', 'a');
   await shows('Approve S01?');
   press('Enter', 'q');
   await shows(/before\nexit 0/);
@@ -71,7 +73,7 @@ test('without a terminal watch prints plain lines, a note steers, and logs tell 
   const story = scenario({
     agents: {
       worker: [`${SAYS_ESCAPES}; echo one >> "$NOTES/runs"; touch draft; ${until('noted')}`, BUILDS_IT],
-      critic: answer({ findings: [finding] }),
+      critic: `printf %s '${JSON.stringify({ findings: [finding] })}'`,
     },
   });
   await story.add('F01', '--verify', String.raw`printf '\033[31mlooking\n'; test -f F01.txt`);
