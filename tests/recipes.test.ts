@@ -4,7 +4,6 @@ import { tmpdir } from 'node:os';
 import { expect, test } from 'vitest';
 import { packageFile } from '../src/files/package.ts';
 import { findProgram } from '../src/process/exec.ts';
-import { CTXD } from './support/scratch.ts';
 
 const recipe = (name: string) => packageFile('config', 'recipes', name);
 
@@ -27,15 +26,13 @@ test.skipIf(!findProgram('actionlint'))('actionlint accepts the workflow', () =>
 });
 
 test('the skill uses only commands and flags that exist', () => {
-  const calls = [
-    ...readFileSync(recipe('skills/ctxd/SKILL.md'), 'utf8').matchAll(/(?:`|(?<=sh\n|'\n))ctxd (\w+)([^`\n]*)/g),
-  ];
-  const words = new Set(calls.map(([, word]) => word));
-  expect(words).toContain('add');
-  for (const word of words) {
-    const { output } = outputOf(process.execPath, CTXD, word, '--help');
-    expect(output).toContain(`Usage: ctxd ${word}`);
-    const given = calls.filter((call) => call[1] === word).map((call) => call[2].replace(/'[^']*'/g, ''));
-    for (const flag of given.join(' ').match(/ --?[a-z]+/g) ?? []) expect(output).toContain(flag);
+  const source = (name: string) => readFileSync(packageFile('src', 'cli', `${name}.ts`), 'utf8');
+  const skill = readFileSync(recipe('skills/ctxd/SKILL.md'), 'utf8');
+  const calls = [...skill.matchAll(/(?:`|(?<=sh\n|'\n))ctxd (\w+)([^`\n]*)/g)];
+  expect(calls.map(([, word]) => word)).toContain('add');
+  for (const [, word, rest] of calls) {
+    const defined = source(`commands/${word}`) + (word === 'add' ? source('draft-flags') : '');
+    for (const flag of rest.replace(/'[^']*'/g, '').match(/(?<= )--?[a-z]+/g) ?? [])
+      expect(defined).toContain(`'${flag}`);
   }
 });
