@@ -20,7 +20,7 @@ export function tmuxAt(socket: string, scratch: Scratch) {
 }
 
 /** Puts the built `ctxd` on the scratch repository's PATH. */
-export function installCtxd(scratch: Scratch) {
+function installCtxd(scratch: Scratch) {
   const bin = join(scratch.base, 'bin');
   mkdirSync(bin);
   writeFileSync(join(bin, 'ctxd'), `#!/bin/sh\nexec '${process.execPath}' '${CTXD}' "$@"\n`, { mode: 0o755 });
