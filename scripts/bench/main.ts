@@ -3,7 +3,7 @@ import { table } from '../../src/cli/table.ts';
 import { findProgram } from '../../src/process/exec.ts';
 import { benchDaemon, benchStatus } from './daemon.ts';
 import { benchDrift } from './drift.ts';
-import { benchImport, benchImport } from './import.ts';
+import { benchImport } from './import.ts';
 import { benchGrowth, benchLargeRepository, benchLoop } from './loop.ts';
 import type { Row } from './measure.ts';
 import { rankingSpeed } from './ranking/speed.ts';
@@ -14,7 +14,6 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   growth: benchGrowth,
   status: benchStatus,
   daemon: benchDaemon,
-  import: benchImport,
   drift: benchDrift,
   import: benchImport,
   ranking: rankingSpeed,
