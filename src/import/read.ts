@@ -15,6 +15,8 @@ const JSON_START = /^\s*(?:\{|\[\s*(?:[{"\]/]|$)|\/[/*])/;
 const JSON_LINES_START = /^\s*\{[^\n]*\}[^\S\n]*\n\s*\S/;
 /** The keys that start a list in YAML, whose texts may themselves hold checkboxes. */
 const YAML_LIST = /^(?:(?:features|userStories|tasks|master|id|behaviou?r):|- +\w+: )/im;
+/** As copied from a chat. */
+const FENCED_DATA = /^```(?:jsonl?|ya?ml)(\n.*)\n```$/is;
 const JSON_BELOW = /^(?:\{|\[(?:\s*\{|$))/m;
 
 /** Reads a task list, whose format its content tells. `name` is for messages. */
@@ -35,7 +37,9 @@ export async function readTaskList(text: string, name: string): Promise<Reading>
   );
 }
 
-async function readAny(text: string, name: string): Promise<Reading | null> {
+async function readAny(whole: string, name: string): Promise<Reading | null> {
+  // The fence's line stays as an empty one, so that messages name the right lines.
+  const text = FENCED_DATA.exec(whole.trimEnd())?.[1] ?? whole;
   if (JSON_LINES_START.test(text)) return readJsonLines(text, name);
   if (JSON_START.test(text)) return readData(parseJson(text, name));
   if (isOwnMarkdown(text)) return readOwnMarkdown(text);

@@ -1,5 +1,6 @@
 import type { Draft } from '../core/feature.ts';
-import { type Fields, isRecord, plainName, textOf } from './fields.ts';
+import { oneLine } from '../core/text.ts';
+import { type Fields, isRecord, textOf } from './fields.ts';
 import { EntryError, type Reading, warningAbout } from './reading.ts';
 
 export const STATUS_FIELDS = ['status', 'state'];
@@ -20,6 +21,7 @@ const DONE = [
   'verified',
 ];
 const DROPPED = ['cancelled', 'canceled', 'tombstone', 'deleted', 'wontfix', 'notplanned', 'duplicate'];
+const OPEN = /^$|^(not|un|in|to)|pending|open|active|planned|fail|false|review|progress|ready|backlog|new|draft/;
 const HELD = ['blocked', 'deferred', 'onhold'];
 const PRIORITIES = new Map(
   Object.entries({ critical: 0, urgent: 0, highest: 0, high: 1, medium: 2, normal: 2, low: 3 }),
@@ -35,8 +37,9 @@ export function readEach(
   const entries: Reading['entries'] = [];
   const leftOut: string[] = [];
   const held: string[] = [];
+  const unclear: string[] = [];
   for (const fields of objects) {
-    const status = plainName(statusOf(fields) ?? '');
+    const status = keywordOf(statusOf(fields));
     const draft = draftOf(fields);
     const name = draft.id ?? fields.where;
     if (DROPPED.includes(status)) {
@@ -47,14 +50,25 @@ export function readEach(
       throw new EntryError(fields.where, 'it does not say what to build. Give it a behavior, title or description.');
     }
     if (HELD.includes(status)) held.push(name);
-    const claimedDone = DONE.includes(status) || DONE.includes(plainName(String(fields.get(...DONE_FIELDS))));
+    const claimedDone = DONE.includes(status) || DONE.includes(keywordOf(String(fields.get(...DONE_FIELDS))));
+    if (!claimedDone && !HELD.includes(status) && !OPEN.test(status))
+      unclear.push(`${name} is "${oneLine(status, 30)}"`);
     entries.push({ where: fields.where, draft: { ...draft, claimedDone } });
   }
   const warnings = [
     ...warningAbout(leftOut, 'Left out as cancelled or deleted'),
     ...warningAbout(held, 'Blocked or deferred in the file, but queued here unless you `ctxd block` it'),
+    ...warningAbout(unclear, 'A status that ctxd does not know counts as not done'),
   ];
   return { format, entries, leftOut, warnings };
+}
+
+/** `Not started`, `not_started` and `✅ Done.` without what does not change their meaning. */
+export function keywordOf(text = ''): string {
+  return text
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, '');
 }
 
 /** Lower goes first. A number stays as it is; `P1` and `high` are 1. */
@@ -62,7 +76,7 @@ export function priorityOf(fields: Fields): number | undefined {
   const word = fields.text('priority')?.toLowerCase() ?? '';
   if (word !== '' && Number.isFinite(Number(word))) return Number(word);
   const number = /^p?(\d{1,9})(?!\w)/.exec(word)?.[1];
-  return number === undefined ? PRIORITIES.get(word) : Number(number);
+  return number === undefined ? PRIORITIES.get(keywordOf(word)) : Number(number);
 }
 
 /** Ids, given as a list, as objects that have an id, or as text with commas. */

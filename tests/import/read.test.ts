@@ -11,6 +11,7 @@ test.each([
   ['one object', own],
   ['an array', [own]],
   ['under features', { features: [own] }],
+  ['a fenced block', `\`\`\`json\n${lines(own)}\n\`\`\`\n`],
   ['one a line', `${lines(own)}\n\n`],
   ['YAML', '# Mine\nfeatures:\n  - id: F1\n    behavior: It greets\n    verification: test -f a\n'],
   ['a YAML array', '- id: F1\n  Behaviour: It greets\n  verification: test -f a\n  notes: |\n    - [ ] a box\n'],
@@ -59,6 +60,13 @@ test('only a single string that reads as a command is one', async () => {
   expect(drafts.flatMap(({ verification }) => verification ?? [])).toEqual(['CI=1 npm test', './가.sh']);
   expect(drafts[2]).toMatchObject({ notes: ['Verification: rm -rf .'], claimedDone: true });
   expect(warnings).toEqual([expect.stringMatching(/reads as prose.*: 3, 4, 5, 6\./)]);
+});
+
+test('a status is read however it is typed, and an unknown one is told', async () => {
+  const statuses = ['✅ Done.', 'ｐａｓｓｉｎｇ', 'Not started', 'fertig'];
+  const { drafts, warnings } = await read(statuses.map((status, id) => ({ id, title: 'T', status })));
+  expect(drafts.map(({ claimedDone }) => claimedDone)).toEqual([true, true, false, false]);
+  expect(warnings).toEqual([expect.stringContaining('(1 entry): 3 is "fertig"')]);
 });
 
 test("Ralph's stories", async () => {

@@ -1,7 +1,7 @@
 import type { Draft } from '../../core/feature.ts';
 import { Fields, isRecord } from '../fields.ts';
 import { type Reading, warningAbout } from '../reading.ts';
-import { priorityOf, readEach } from '../vocabulary.ts';
+import { keywordOf, priorityOf, readEach } from '../vocabulary.ts';
 
 export function isBead(fields: Fields): boolean {
   const linked = fields.list('dependencies').some((link) => isRecord(link) && 'depends_on_id' in link);
@@ -36,7 +36,7 @@ function draftOf(fields: Fields): Draft {
     behavior: fields.text('title') ?? '',
     dependsOn: links
       .map((link) => new Fields(link, fields.where))
-      .filter((link) => (link.text('type', 'dependency_type') ?? 'blocks').toLowerCase() === 'blocks')
+      .filter((link) => keywordOf(link.text('type', 'dependency_type') ?? 'blocks') === 'blocks')
       .flatMap((link) => link.text('depends_on_id', 'id') ?? []),
     priority: priorityOf(fields),
     notes: fields.notes('description', 'design', 'acceptance_criteria', 'notes'),

@@ -6,7 +6,7 @@ import { type Reading, warningAbout } from '../reading.ts';
 const PHASE = /^[^\p{L}\p{N}]{0,8}phase\s+(\d+(?:\.\d+)*[a-z]?|[a-z])\b[\s*:.–—-]*/iu;
 /** "T001", perhaps in bold or brackets, or after a mark such as "[P]". */
 const TASK = /^(?:\[\w+\]\s*)?[*[`]*T-?\d+/;
-const STORY = /user story|\bUS-?\d/i;
+const STORY = /user\sstory|\bUS-?\d/i;
 const STORY_MARK = /\[US-?\d+\]/i;
 
 interface Phase {
