@@ -1,0 +1,45 @@
+import { writeFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { messageOf, UsageError } from '../../core/errors.ts';
+import { findProject } from '../../files/project.ts';
+import { replaceFile } from '../../files/write.ts';
+import { readExperiments } from '../../insight/ab/store.ts';
+import { reportPage } from '../../insight/report/page.ts';
+import type { Selection } from '../../insight/stats/stats.ts';
+import { define } from '../define.ts';
+import { print, printExactly, printJson } from '../output.ts';
+import { readStats, withSelectionFlags } from '../selection.ts';
+
+interface Flags extends Selection {
+  output?: string;
+  json?: boolean;
+}
+
+export function register(program: Command): void {
+  const command = define(program, 'report', 'Write the statistics as one HTML page, and print its path', [
+    'ctxd report',
+    'ctxd report --since 7d -o week.html',
+  ]);
+  withSelectionFlags(command)
+    .option('-o, --output <file>', "where to write it, or - for stdout (default: in git's own folder)")
+    .option('--json', 'print the path as one JSON value')
+    .action(writeReport);
+}
+
+async function writeReport({ output, json, ...selection }: Flags): Promise<void> {
+  const project = findProject();
+  const stats = await readStats(project, selection);
+  const page = reportPage({ name: basename(project.root), stats, selection, experiments: readExperiments(project) });
+  if (output === '-') return printExactly(page);
+  // Not in the checkout, where it would be one more untracked file.
+  const path = output === undefined ? join(project.dataDir, 'report.html') : resolve(output);
+  try {
+    if (output === undefined) replaceFile(path, page);
+    else writeFileSync(path, page);
+  } catch (error) {
+    throw new UsageError(`Cannot write ${path}: ${messageOf(error)}. Choose another path with --output.`);
+  }
+  if (json) printJson({ path });
+  else print(path);
+}
