@@ -43,7 +43,7 @@ export async function readChange(repo: Repository, subject: Subject, team: Team)
 
   const isUnseen = ({ path }: Change): boolean => !isWanted(path) || exclusions.has(path);
   let patches = await patchesWithout(repo, sides, everything.filter(isUnseen));
-  const doubtful = changes.filter(({ path }) => !isAudit && exclusions.get(path)?.byNameAlone);
+  const doubtful = changes.filter(({ path }) => !isAudit && exclusions.get(path)?.doubtful);
   const loaded = await loadedBy(objects, patches, doubtful);
   for (const path of loaded) exclusions.delete(path);
   if (loaded.length > 0) patches = await patchesWithout(repo, sides, everything.filter(isUnseen));

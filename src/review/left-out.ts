@@ -7,8 +7,8 @@ import { hasGeneratedName, isSource, reasonByName } from './names.ts';
 
 export interface Exclusion {
   reason: LeftOut['reason'];
-  /** Only its path speaks for it, and the change's author may have chosen that. */
-  byNameAlone: boolean;
+  /** Only its name or its bytes speak for it, and the change's author may have chosen those. */
+  doubtful: boolean;
 }
 
 interface Evidence {
@@ -38,7 +38,7 @@ export async function leaveOut(
     const mark = marks.get(change.path);
     const exclusion =
       mark === 'generated' || mark === 'vendored'
-        ? { reason: mark, byNameAlone: false }
+        ? { reason: mark, doubtful: false }
         : await exclusionOf(repo.objects, change, { ...evidence, handWritten: mark === 'hand-written' });
     if (exclusion) exclusions.set(change.path, exclusion);
   }
@@ -53,15 +53,15 @@ async function exclusionOf(
   // A link's target and a submodule's commit are one line each, and may lead anywhere.
   if (after?.mode === MODE.link || after?.mode === MODE.submodule) return null;
   const named = path === featureFile ? 'generated' : reasonByName(path);
-  if (named && !handWritten) return { reason: named, byNameAlone: true };
+  if (named && !handWritten) return { reason: named, doubtful: true };
 
   const head = await headOf(objects, after ?? before);
   // A NUL in a comment does not stop a program from running.
-  if (head.includes('\0') && !isProgram(path, head)) return { reason: 'binary', byNameAlone: true };
+  if (head.includes('\0') && !isProgram(path, head)) return { reason: 'binary', doubtful: true };
   if (handWritten || (!isAudit && !before)) return null;
   const generated =
     hasGeneratedName(path) || (saysGenerated(head) && (isAudit || saysGenerated(await headOf(objects, before))));
-  return generated ? { reason: 'generated', byNameAlone: false } : null;
+  return generated ? { reason: 'generated', doubtful: false } : null;
 }
 
 async function headOf(objects: Objects, entry: TreeEntry | null): Promise<string> {

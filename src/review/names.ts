@@ -28,6 +28,8 @@ const SOURCE_FOLDERS = [
 ];
 /** What compilers, bundlers and coverage tools write. A shell script or a Dockerfile in `build/` is a person's. */
 const EMITTED = /\.([cm]?js|css|html|map|json|xml|info|txt|svg|d\.[cm]?ts|d|log)$/;
+/** Many projects keep their bundler's settings in `build/`. */
+const BUILD_SETTINGS = /(^|[.-])(conf|config|webpack|rollup|gulpfile)\./;
 const GENERATED_NAME = /(^|\/)__generated__\/|[._](generated|gen|pb|pb2|pb2_grpc)\.\w+$|\.(g|freezed)\.dart$/;
 
 /** Why a file with this path is not worth a reviewer's time, or null. */
@@ -52,5 +54,7 @@ export function isSource(path: string): boolean {
 function isEmittedInto(outputs: string[], path: string): boolean {
   const folders = path.split('/').slice(0, -1);
   const outermost = folders.find((folder) => outputs.includes(folder) || SOURCE_FOLDERS.includes(folder));
-  return outermost !== undefined && outputs.includes(outermost) && EMITTED.test(path);
+  return (
+    outermost !== undefined && outputs.includes(outermost) && EMITTED.test(path) && !BUILD_SETTINGS.test(basename(path))
+  );
 }

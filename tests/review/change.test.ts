@@ -45,7 +45,14 @@ test('what tools write is named and left out, and its lookalikes are shown', asy
     'src/schema.generated.ts': 'generated',
     'third/zlib.c': 'vendored',
   };
-  const shown = ['build/Dockerfile', 'build/own.js', 'build/release.sh', 'src/build/plan.js', 'src/coverage/sum.js'];
+  const shown = [
+    'build/Dockerfile',
+    'build/own.js',
+    'build/release.sh',
+    'build/webpack.prod.js',
+    'src/build/plan.js',
+    'src/coverage/sum.js',
+  ];
   scratch.commit({
     ...Object.fromEntries(Object.keys(leftOut).map((path) => [path, 'UNSEEN\n'])),
     ...Object.fromEntries(shown.map((path) => [path, 'seen\n'])),

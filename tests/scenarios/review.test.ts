@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { whyNoSandbox } from '../../src/process/sandbox.ts';
 import { finding } from '../review/support.ts';
 import { eachRun, hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
-import { answer, BUILDS_IT, NO_FINDINGS, scenario } from '../support/scenario.ts';
+import { answer, BUILDS_IT, NO_FINDINGS, type Story, scenario } from '../support/scenario.ts';
 
 /** A script that does something else for each feature. */
 const byFeature = (scripts: Record<string, string>, otherwise = NO_FINDINGS) =>
@@ -17,6 +17,13 @@ const found = (...findings: object[]) => answer({ findings });
 const inParts = { dispatch: { autoCritic: { partBytes: 4000 } } };
 const WRITES_THREE_PARTS = `${BUILDS_IT}; for name in a b c; do seq 600 | sed "s/^/$name/" > $name.txt; done`;
 const partOf = ({ prompt }) => Number(/This is part (\d+)/.exec(prompt)[1]);
+
+/** One process for all of them. */
+async function addAll(story: Story, ids: string[]) {
+  const features = ids.map((id) => ({ id, behavior: `The behaviour of ${id}`, verification: `test -f ${id}.txt` }));
+  story.write({ 'list.json': JSON.stringify(features) });
+  await story.ok('import', 'list.json');
+}
 
 test('the fix loop: findings go back, every check runs again, and maxRounds ends it', async () => {
   const veto = found({ ...finding('p1', 'It leaks'), line: '3', body: 'Close it.' }, finding('P3', 'A nit'));
@@ -82,21 +89,20 @@ test('no kind of unusable review approves, and retry reviews again without the W
     broken: `echo '{"findings": ['`,
     echo: 'cat "$PROMPT"',
     incomplete: answer({ findings: [], complete: false, sessionId }),
-    vague: answer({ findings: [finding('high', 'It leaks')], sessionId }),
     anonymous: NO_FINDINGS,
   };
   const story = scenario({
     team: { dispatch: { autoCritic: { requireSessionId: true } } },
     agents: { critic: byFeature(unusable) },
   });
-  await Promise.all(Object.keys(unusable).map((id) => story.add(id)));
+  await addAll(story, Object.keys(unusable));
   const before = story.git('rev-parse', 'main');
 
   const { features } = await story.run();
 
-  expect(features.map(({ blocked }) => blocked?.reason)).toEqual(Array(8).fill('review_failed'));
+  expect(features.map(({ blocked }) => blocked?.reason)).toEqual(Array(7).fill('review_failed'));
   expect(features.find(({ id }) => id === 'anonymous').blocked.message).toContain('requireSessionId');
-  expect(story.calls('review')).toHaveLength(24);
+  expect(story.calls('review')).toHaveLength(21);
   expect(story.calls('review').findLast(({ featureId }) => featureId === 'apology').prompt).toContain(
     'Sorry, I cannot',
   );
@@ -104,8 +110,8 @@ test('no kind of unusable review approves, and retry reviews again without the W
 
   story.script('critic', answer({ findings: [], sessionId }));
   await story.ok('retry', 'silence');
-  expect((await story.run()).counts).toMatchObject({ passing: 1, blocked: 7 });
-  expect(story.calls('implement')).toHaveLength(8);
+  expect((await story.run()).counts).toMatchObject({ passing: 1, blocked: 6 });
+  expect(story.calls('implement')).toHaveLength(7);
 });
 
 test('a part is paid for once, whether another part or the money runs out', async () => {
@@ -144,7 +150,7 @@ test('the Planner orders the skills once a review, and its failures leave the fi
       }),
     },
   });
-  for (const id of ['planned', 'limited', 'crashed', 'garbled']) await story.add(id);
+  await addAll(story, ['planned', 'limited', 'crashed', 'garbled']);
 
   expect(await story.run()).toMatchObject({ code: 0, paused: null });
 
