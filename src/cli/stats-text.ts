@@ -1,8 +1,10 @@
 import { listed, oneLine } from '../core/text.ts';
 import {
+  COUNTED_APART,
   driftText,
   groupName,
   groupSize,
+  NO_TASKS,
   outsideText,
   rateFigures,
   relevanceFigures,
@@ -17,9 +19,8 @@ const FILES_SHOWN = 5;
 export function statsText(stats: Stats): string {
   const groups = stats.groups.map(({ group }) => group);
   return [
-    groups.length === 0 && 'No task to count: a feature is one once a Worker has run on it. See `ctxd status`.',
-    new Set(groups.map(({ stamp }) => JSON.stringify(stamp))).size > 1 &&
-      'Tasks with different models or prompt structures are counted apart.',
+    groups.length === 0 && NO_TASKS,
+    new Set(groups.map(({ stamp }) => JSON.stringify(stamp))).size > 1 && COUNTED_APART,
     ...groups.map(groupText),
     outsideText(stats),
     driftText(stats.drift),

@@ -60,6 +60,8 @@ export const Origin = z.object({
   list: z.string(),
   format: z.string(),
   file: z.string().nullable(),
+  /** What the list calls itself, such as Ralph's branch. */
+  title: z.string().optional(),
   /** The entry's id in the file, which the feature may not have been able to keep. */
   key: z.string().nullable(),
   /** A digest of each field that the file gave, and of each note. */

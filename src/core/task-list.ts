@@ -16,6 +16,7 @@ export const TaskList = z.object({
   format: z.enum(['ctxd', 'anthropic', 'harness', 'ralph', 'taskmaster', 'speckit', 'checklist', 'beads', 'github']),
   /** From the top of the checkout. Null for standard input. */
   file: z.string().nullable(),
+  title: z.string().optional(),
   entries: z.array(ListEntry),
   /** The ids of cancelled and deleted entries. */
   leftOut: z.array(z.string()),

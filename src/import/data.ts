@@ -10,6 +10,7 @@ const STORY_LISTS = ['userstories', 'stories'];
 const LISTS = ['features', 'featurelist', ...STORY_LISTS, 'tasks', 'issues', 'items', 'tests'];
 /** How far down a list may lie, as under `phases[0].features`. */
 const MAX_DEPTH = 5;
+const TITLE_LENGTH = 100;
 
 /** Reads parsed JSON or YAML. Null if it holds no task list. */
 export function readData(value: unknown): Reading | null {
@@ -23,7 +24,8 @@ export function readData(value: unknown): Reading | null {
   if (tags.length > 0 && !tasks.some((task) => isOwn(task) || task.has('passes'))) return readTaskMaster(tags);
 
   const lists = listsIn(value, 0);
-  if (lists.length > 0) return readItems(ungrouped(lists.flat()), top.has(...STORY_LISTS));
+  const title = top.text('branchName', 'project', 'name')?.slice(0, TITLE_LENGTH);
+  if (lists.length > 0) return { ...readItems(ungrouped(lists.flat()), top.has(...STORY_LISTS)), title };
   return top.has('id') && top.has('status', 'passes') ? readObjects([top]) : null;
 }
 

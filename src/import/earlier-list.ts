@@ -15,7 +15,7 @@ const SHORT_LIST = 2;
 
 /**
  * The list that this one is a later version of. The path alone cannot tell, since files move and since a new `prd.json`
- * takes the old one's place, with the same ids. In the same file a third of the entries must be recognisable; from
+ * takes the old one's place, with the same ids. Under the same path and title a third of the entries must be recognisable; from
  * anywhere else, half must be the same to the letter.
  */
 export function earlierList(state: State, list: TaskList): EarlierList | undefined {
@@ -30,7 +30,8 @@ export function earlierList(state: State, list: TaskList): EarlierList | undefin
     const wholes = new Set(origins.map(({ fields, notes }) => `${fields.behavior}${notes}`));
     const same = prints.filter(({ text }) => texts.has(text));
     const identical = same.filter(({ text, notes = [] }) => wholes.has(`${text}${notes}`)).length;
-    const sameFile = list.file !== null && origins.some(({ file }) => file === list.file);
+    const sameFile =
+      list.file !== null && origins.some(({ file, title }) => file === list.file && title === list.title);
     const isRecognisable = (): boolean =>
       same.length * 3 >= size || (same.length + reworded(earlier, list)) * 3 >= size;
     const fits = sameFile ? size <= SHORT_LIST || isRecognisable() : identical > 0 && identical * 2 >= size;

@@ -43,7 +43,7 @@ export function outlineOf(markdown: string): Section[] {
   for (const { number, indent, text, isCode } of linesOf(markdown)) {
     if (open && indent >= open.indent + NESTING_INDENT) {
       const wraps = open.box.under.length === 0 && !isCode && !ITEM.test(text) && !text.startsWith('**');
-      if (wraps) open.box.text = `${open.box.text} ${text}`.trim();
+      if (wraps) open.box.text += open.box.text === '' ? text : ` ${text}`;
       else open.box.under.push(' '.repeat(indent - open.indent - NESTING_INDENT) + text);
       continue;
     }

@@ -29,7 +29,14 @@ export function planImport(state: State, list: TaskList, team: Team, warnings: s
   const listId = earlier?.id ?? `list-${state.seq}`;
   const steps = [...withIds(state, list, matches, warnings)].map(([entry, draft]): Step => {
     const key = entry.draft.id ?? null;
-    const origin: Origin = { list: listId, format: list.format, file: list.file, key, ...digestsOf(draft) };
+    const origin: Origin = {
+      list: listId,
+      format: list.format,
+      file: list.file,
+      title: list.title,
+      key,
+      ...digestsOf(draft),
+    };
     const before = matches.get(entry);
     if (before) return revision(state, before, { entry, draft, origin }, team);
     return { change: 'added', entry, draft, spec: { ...specOf(draft, team), origin } };

@@ -3,7 +3,7 @@ import type { TaskList } from '../core/task-list.ts';
 import { count, listed } from '../core/text.ts';
 
 /** What a format's reader gives. */
-export interface Reading extends Pick<TaskList, 'format' | 'entries'> {
+export interface Reading extends Pick<TaskList, 'format' | 'title' | 'entries'> {
   leftOut?: string[];
   warnings?: string[];
 }

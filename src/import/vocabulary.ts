@@ -33,7 +33,7 @@ export function readEach(
   objects: readonly Fields[],
   draftOf: (fields: Fields) => Draft,
   statusOf = (fields: Fields): string | undefined => fields.text(...STATUS_FIELDS),
-): Required<Reading> {
+): Reading & { warnings: string[] } {
   const entries: Reading['entries'] = [];
   const leftOut: string[] = [];
   const held: string[] = [];

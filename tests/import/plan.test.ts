@@ -87,6 +87,13 @@ test.each(['list', 'other', null])(
   },
 );
 
+test('a new branch in the same prd.json is a new list, however alike its stories', async () => {
+  const queue = new Queue();
+  await queue.import({ branchName: 'priority', ...stories('Add a priority field') });
+  const { changes } = await queue.import({ branchName: 'status', ...stories('Add a status field') });
+  expect(changes).toEqual(['US-1-2 added']);
+});
+
 test('a list is known again under another name, and its rewordings are told', async () => {
   const queue = new Queue();
   await queue.import(stories('Log in', 'Log out', 'Ban'));

@@ -19,8 +19,8 @@ export class Queue {
   readonly state = emptyState();
 
   async import(given: unknown, file: string | null = 'list') {
-    const { format, entries, leftOut = [], warnings = [] } = await readTaskList(textOf(given), 'list');
-    const steps = planImport(this.state, { format, file, entries, leftOut }, team, warnings);
+    const { format, title, entries, leftOut = [], warnings = [] } = await readTaskList(textOf(given), 'list');
+    const steps = planImport(this.state, { format, file, title, entries, leftOut }, team, warnings);
     for (const { spec, before } of steps) this.state.features.set(spec.id, { ...(before ?? newFeature(spec)), spec });
     this.state.seq++;
     return { steps, changes: steps.map(({ spec, change }) => `${spec.id} ${change}`), warnings: warnings.join('\n') };

@@ -40,11 +40,11 @@ async function importFile(path: string | undefined, { dryRun = false, json = fal
   const project = findProject();
   const given = path === '-' ? undefined : path;
   const text = given === undefined ? await readUserStdin() : readUserFile(given);
-  const { format, entries, leftOut = [], ...reading } = await readTaskList(text, given ?? 'Standard input');
+  const { format, title, entries, leftOut = [], ...reading } = await readTaskList(text, given ?? 'Standard input');
   // A pipe's name, as from `<(gh issue list)`, says nothing about which list it is.
   const isPipe = given === undefined || /^\/(dev|proc)\//.test(given);
   const file = isPipe ? null : relative(project.root, resolve(realpathSync('.'), given));
-  const list = { format, file, entries, leftOut };
+  const list = { format, file, title, entries, leftOut };
 
   const result = dryRun ? await rehearse(project, list) : await submit(project, { op: 'import', list });
   const features = result.imported ?? [];

@@ -14,7 +14,7 @@ const METRIC_NAMES: Record<Metric, string> = {
 const SMALLEST_P_SHOWN = 0.001;
 
 export function experimentsSection(experiments: readonly AbResult[]): Html {
-  if (experiments.length === 0) return section('Experiments', remark('None has run. ctxd ab FILE runs one.'));
+  if (experiments.length === 0) return section('Experiments', remark('None has run. `ctxd ab FILE` runs one.'));
   return section('Experiments', ...experiments.map(experiment));
 }
 

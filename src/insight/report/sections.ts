@@ -2,10 +2,12 @@ import { costText } from '../../core/narrate.ts';
 import { count, duration, oneLine } from '../../core/text.ts';
 import type { TaskRow } from '../record/row.ts';
 import {
+  COUNTED_APART,
   driftText,
   type Figure,
   groupName,
   groupSize,
+  NO_TASKS,
   outsideText,
   rateFigures,
   relevanceFigures,
@@ -21,11 +23,11 @@ const TEXT_SHOWN = 400;
 export function taskSections(stats: Stats): Html {
   const groups = stats.groups.map(({ group }) => group);
   if (groups.length === 0) {
-    const none = remark('No task to count: a feature is one once a Worker has run on it.');
+    const none = remark(NO_TASKS);
     return html`${section('Results', none, remark(outsideText(stats)))}${stats.episodes.length > 0 && timeline(stats)}`;
   }
   const results = figureTable(groups, (group) => [...rateFigures(group), ...spendFigures(group)]);
-  const apart = groups.length > 1 ? 'Tasks with different models or prompt structures are counted apart.' : null;
+  const apart = groups.length > 1 ? COUNTED_APART : null;
   const hasFailures = groups.some(({ failures }) => failures.length > 0);
   return html`${section('Results', remark(apart), results, remark(outsideText(stats)))}
 ${timeline(stats)}
@@ -37,15 +39,17 @@ ${section('Tasks', taskTable(stats.rows))}`;
 
 export function driftSection({ drift }: Stats): Html {
   const trend = drift.length > 1 && chart('drift', 'Drift issues over time');
-  return section('Drift in the instruction files', remark(driftText(drift).replaceAll('`', '')), trend);
+  return section('Drift in the instruction files', remark(driftText(drift)), trend);
 }
 
 export function section(title: string, ...content: (Html | false)[]): Html {
   return html`<section><h2>${title}</h2>${content}</section>`;
 }
 
+/** What stands between backticks is a command. */
 export function remark(text: string | null): Html {
-  return html`${text !== null && html`<p class="quiet">${text}</p>`}`;
+  const parts = text?.split('`').map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
+  return parts ? html`<p class="quiet">${parts}</p>` : html``;
 }
 
 export function chart(id: string, description: string): Html {
@@ -53,11 +57,12 @@ export function chart(id: string, description: string): Html {
 }
 
 function timeline({ episodes }: Stats): Html {
-  const cut =
-    episodes.length > TIMELINE_FEATURES ? ` These are the latest ${TIMELINE_FEATURES} of ${episodes.length}.` : '';
+  const cut = episodes.length > TIMELINE_FEATURES ? ` Only the latest ${TIMELINE_FEATURES} are drawn.` : '';
   return section(
     'Timeline',
-    remark(`Each feature's phases, in the order of work. Time when nothing ran is left out.${cut}`),
+    remark(
+      `The phases of ${count(episodes.length, 'feature')}, in the order of work. Time when nothing ran is left out.${cut}`,
+    ),
     html`<label><input type="checkbox" id="aligned"> Start every feature at zero</label>`,
     html`<div class="scroll" tabindex="0">${chart('timeline', 'The phases of each feature over time')}</div>`,
   );

@@ -11,6 +11,9 @@ export interface Figure {
   detail: string;
 }
 
+export const NO_TASKS = 'There is no task to count. A feature becomes one when a Worker runs on it; see `ctxd status`.';
+export const COUNTED_APART = 'Tasks with different models or prompt structures are counted apart.';
+
 const UNKNOWN = 'unknown';
 const DRIFT_RUNS_SHOWN = 8;
 

@@ -34,7 +34,7 @@ test.skipIf(!browserPath)('in a browser the page draws its charts, loads nothing
   const inPage = (body: string) => page.evaluate(`(() => { ${body} })()`);
 
   await open('empty.html', await pageOf(0));
-  expect(await page.innerText('main')).toContain('No task to count');
+  expect(await page.innerText('main')).toContain('no task to count');
 
   await open('full.html', await pageOf(7, HOSTILE));
   const drawn = await inPage(`return [...document.querySelectorAll('canvas')]

@@ -6,7 +6,6 @@ import { file, Shift, usage } from './shift.ts';
 
 const RED = { red: 'verifier' } as const;
 
-// The first three are the worked examples in Newcombe's comparison of seven methods (1998).
 test.each([
   [81, 263, 0.2553, 0.3662],
   [0, 20, 0, 0.1611],
