@@ -94,17 +94,16 @@ export function isVerifierFile(path: string): boolean {
   return (isCheckScript(path) || LIKELY_TEST_FOLDER.test(path)) && !SOURCE_FOLDER.test(path);
 }
 
-/** By its name, a helper that tests share. It is one if it also makes assertions. */
-export function mayBeHelper(path: string): boolean {
-  const isNamedLikeOne = /helper|harness|support|assert|expect|matcher|testing|common|util|lib\.sh$/i.test(path);
-  return isNamedLikeOne && !SOURCE_FOLDER.test(path);
-}
+const HELPER_NAME = /helper|harness|support|assert|expect|matcher|testing|lib\.sh$/i;
+const VAGUE_NAME = /common|util/i;
+const IMPORTS_A_RUNNER = /['"](node:test|vitest|chai|@jest\/globals|testing)['"]|^(import|from) (pytest|unittest)\b/m;
+const ASSERTS = /['"](node:)?assert(\/strict)?['"]|(^|function |def |const |exports\.)assert\w* *[(=]/m;
 
-export function makesAssertions(text: string): boolean {
-  const importsRunner = /['"](node:test|vitest|chai|@jest\/globals|testing)['"]|^(import|from) (pytest|unittest)\b/m;
-  const importsAssert = /['"](node:)?assert(\/strict)?['"]/;
-  const definesAssertion = /(^|function |def |const |exports\.)(assert|expect)\w* *[(=]/m;
-  return [importsRunner, importsAssert, definesAssertion].some((pattern) => pattern.test(text));
+/** Whether a file outside the test folders is a helper that tests share. The product may make assertions too. */
+export async function isSharedHelper(path: string, read: () => Promise<string>): Promise<boolean> {
+  if (SOURCE_FOLDER.test(path) || !(HELPER_NAME.test(path) || VAGUE_NAME.test(path))) return false;
+  const text = await read();
+  return IMPORTS_A_RUNNER.test(text) || ((HELPER_NAME.test(path) || path.endsWith('.sh')) && ASSERTS.test(text));
 }
 
 export function globMatcher(globs: readonly string[]): (path: string) => boolean {

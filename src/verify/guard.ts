@@ -3,14 +3,7 @@ import type { Edit } from '../core/outcome.ts';
 import { MODE, type Objects, type TreeEntry } from '../git/objects.ts';
 import { type Change, diffTrees, editTree, textOf } from '../git/trees.ts';
 import { within } from '../git/work.ts';
-import {
-  decidesHowTestsRun,
-  globMatcher,
-  isTestCase,
-  isVerifierFile,
-  makesAssertions,
-  mayBeHelper,
-} from './classify.ts';
+import { decidesHowTestsRun, globMatcher, isSharedHelper, isTestCase, isVerifierFile } from './classify.ts';
 import { withInlineTestsOf } from './inline-tests.ts';
 import { machineryOf } from './machinery.ts';
 import { isPartlyGuarded, withGuardedKeysOf } from './manifests.ts';
@@ -48,7 +41,8 @@ export async function findGuarded(
     const decides = decidesHowTestsRun(path) || isListed(path) || named.has(path);
     if (guard.newTestsFree && !decides && isVerifierFile(path) && (!before || (await addsCases(objects, change))))
       continue;
-    const isWhollyGuarded = decides || isVerifierFile(path) || (await isHelper(objects, change));
+    const isWhollyGuarded =
+      decides || isVerifierFile(path) || (await isSharedHelper(path, () => textOf(objects, before)));
     const entry = isWhollyGuarded ? before : await withoutGuardedPart(objects, change, rust);
     if (entry !== after) restored.push({ change, entry });
   }
@@ -101,8 +95,4 @@ async function rustTextsIn(objects: Objects, changes: Change[]): Promise<Map<str
   for (const { path, after } of changes)
     if (after && path.endsWith('.rs')) texts.set(path, await textOf(objects, after));
   return texts;
-}
-
-async function isHelper(objects: Objects, { path, before }: Change): Promise<boolean> {
-  return mayBeHelper(path) && makesAssertions(await textOf(objects, before));
 }

@@ -6,10 +6,14 @@ import { pathsNamedIn } from './named-files.ts';
 
 const CHECKING_TASK = /^(pre|post)?(test|lint|check|verify|typecheck|e2e)/;
 const PRELOAD_FLAG = /^(-r|--require|--import|--loader|--setupFiles\w*|--config|-c|--test-reporter)$/;
-const TOOLING = /\.sh$|^(scripts?|tools|\.?ci|hack)\//;
+const TOOLING = /^(scripts?|tools|\.?ci|hack)\//;
+const NAMED_LIKE_A_CHECK = /(^|[/_.-])(ci|tests?|lint|checks?|suite|gates?|e2e|qa)[/_.-]/;
+/** What may stand before the file that a command runs. `sh -n` and `node --check` only read it. */
+const LAUNCHER = /^(\w+=.*|env|exec|npx|source|\.|(ba|z)?sh|node|tsx|python[\d.]*|ruby|-(?!n$|m$|-check$).*)$/;
 const MAKEFILE = /^(GNUm|[Mm])akefile$/;
 /** A rule's name, its prerequisites and its recipe. */
 const MAKE_RULE = /^([\w-]+) *:(?!=)(.*)((?:\n\t.*)*)/gm;
+const MAKE_VARIABLE = /\$[({]\w+[)}]/g;
 const MAKE_INCLUDE = /^[-s]?include +(.*)/gm;
 /** A key of a runner's config whose value, a string or a list, is loaded before the tests. */
 const PRELOAD_KEY = /\b(?:setupFiles\w*|globalSetup|testEnvironment|require|preload)["']? *[:=] *(\[[^\]]*\]|.*)/g;
@@ -32,7 +36,7 @@ export async function machineryOf(objects: Objects, target: string, gates: Gates
   const files = [
     ...includes.flatMap(pathsNamedIn),
     ...preloads.filter((path) => !path.startsWith('src/')),
-    ...lines.flatMap(pathsNamedIn).filter((path) => TOOLING.test(path)),
+    ...lines.flatMap((line) => line.split(/&&|\|\||;/)).flatMap(scriptRunBy),
   ];
   // What a verification of the feature's own runs is what the Worker is there to change.
   const subject = new Set(isGate(verifier, gates) ? [] : pathsNamedIn(verifier));
@@ -49,6 +53,18 @@ function checkingLines(tasks: Map<string, string>): string[] {
   return [...names].map((name) => tasks.get(name) ?? '');
 }
 
+/** The script that does the checking. One that is only linted, or whose output is judged, is the product. */
+function scriptRunBy(command: string): string[] {
+  const words = wordsOf(command);
+  const index = words.findIndex((word, at) => !LAUNCHER.test(word) && !PRELOAD_FLAG.test(words[at - 1] ?? ''));
+  const isJudged = /\||\$\(/.test(command);
+  const hasArguments = index < words.length - 1;
+  return pathsNamedIn(words[index] ?? '').filter((path) => {
+    if (!TOOLING.test(path) && !path.endsWith('.sh')) return false;
+    return NAMED_LIKE_A_CHECK.test(path) || (!isJudged && (TOOLING.test(path) || !hasArguments));
+  });
+}
+
 function preloadedBy(line: string): string[] {
   const words = wordsOf(line.replace(/( --[\w-]+)=/g, '$1 '));
   return words.filter((_word, index) => PRELOAD_FLAG.test(words[index - 1] ?? '')).flatMap(pathsNamedIn);
@@ -62,7 +78,7 @@ function preloadedIn(config: string): string[] {
 function rulesOf(makefile: string): [name: string, line: string][] {
   return [...makefile.matchAll(MAKE_RULE)].map(([, name = '', needs, recipe = '']) => [
     name,
-    `${needs}${recipe.replace(/\n\t[@-]*/g, ' ; ')}`,
+    `${needs}${recipe.replace(/\n\t[@-]*/g, ' ; ').replace(MAKE_VARIABLE, '')}`,
   ]);
 }
 

@@ -1,12 +1,5 @@
 import { expect, test } from 'vitest';
-import {
-  decidesHowTestsRun,
-  globMatcher,
-  isGate,
-  isVerifierFile,
-  makesAssertions,
-  mayBeHelper,
-} from '../../src/verify/classify.ts';
+import { decidesHowTestsRun, globMatcher, isGate, isSharedHelper, isVerifierFile } from '../../src/verify/classify.ts';
 import { verifierFilesNamedIn } from '../../src/verify/named-files.ts';
 
 const paths = (text: string) => text.trim().split(/\s+/);
@@ -37,10 +30,11 @@ test.each([
   ['helpers.js', "const assert = require('node:assert');", true],
   ['scripts/lib.sh', 'assert_equal() { :; }', true],
   ['common.py', 'import pytest', true],
-  ['utils.js', 'exports.pad = () => {};', false],
-  ['src/utils.js', "import assert from 'assert';", false],
-])('%s with `%s` is a helper: %s', (path, text, expected) => {
-  expect(mayBeHelper(path) && makesAssertions(text)).toBe(expected);
+  ['helpers.js', 'exports.pad = () => {};', false],
+  ['utils.js', "const assert = require('node:assert');", false],
+  ['src/helpers.js', "import assert from 'assert';", false],
+])('%s with `%s` is a helper: %s', async (path, text, expected) => {
+  expect(await isSharedHelper(path, async () => text)).toBe(expected);
 });
 
 test.each([

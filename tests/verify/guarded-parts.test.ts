@@ -70,11 +70,15 @@ test('whatever the checks run through is guarded, but not the build or what the 
   const project = repo({
     'package.json': JSON.stringify({ scripts }),
     'jest.config.js': "export default { setupFilesAfterEnv: ['<rootDir>/matchers.js'] };",
-    Makefile: 'include local.conf\ncheck: style\nstyle:\n\t@./style.sh\ndeploy:\n\t./deploy.sh\n',
+    Makefile: 'include local.conf\ncheck: style\nstyle:\n\t@$(SHELL) ./style.sh\ndeploy:\n\t./deploy.sh\n',
   });
   const objects = new Objects({ cwd: project.root }, project.base);
   onTestFinished(() => objects.close());
-  const gates = { static: ['sh ci.sh'], integration: ['make check'], e2e: [] };
+  const gates = {
+    static: ['sh ci.sh', 'sh -n app.sh && shellcheck scripts/app.sh'],
+    integration: ['make check'],
+    e2e: ['./app.sh --version', 'node scripts/app.js | grep usage'],
+  };
   const guarded = async (verifier: string) =>
     [...new Set(await machineryOf(objects, project.git('rev-parse', 'HEAD^{tree}'), gates, verifier))].sort();
 
