@@ -7,13 +7,13 @@ import { observe } from '../../daemon/observe.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { type Experiment, readExperiment } from '../../insight/ab/file.ts';
-import { experimentKey, planRow, trialsLeft } from '../../insight/ab/plan.ts';
+import { experimentKey, planRow, type Trial, trialsLeft } from '../../insight/ab/plan.ts';
 import { type AbResult, resultOf } from '../../insight/ab/result.ts';
 import type { TrialRow } from '../../insight/ab/rows.ts';
 import { type Halt, runTrials } from '../../insight/ab/run.ts';
 import { readTrials, trialsPath } from '../../insight/ab/store.ts';
 import { chooseTasks } from '../../insight/ab/tasks.ts';
-import { armCells, forecastText, leftOutText, progressText, verdictText } from '../../insight/ab/text.ts';
+import { armCells, forecastText, leftOutText, progressText, startText, verdictText } from '../../insight/ab/text.ts';
 import { appendRecord } from '../../insight/lab/records.ts';
 import { tryLock } from '../../journal/lock.ts';
 import { readEntries } from '../../journal/read.ts';
@@ -81,14 +81,15 @@ async function conduct(
     await agreeToSpend(`Start ${count(trials.length, 'run')}?`, yes);
   }
 
-  const plan = planRow(experiment, tasks, fresh);
+  const plan = planRow(experiment, { tasks, leftOut }, fresh);
   appendRecord(store, plan);
   const added: TrialRow[] = [];
   const onRow = (row: TrialRow): void => {
     appendRecord(store, row);
     warn(`[${added.push(row)}/${trials.length}] ${progressText(row)}`);
   };
-  const session = { experiment, attempts, trials, done, onRow };
+  const onStart = (trial: Trial): void => warn(startText(trial));
+  const session = { experiment, attempts, trials, done, onStart, onRow };
   const halt = trials.length > 0 ? await inLab(project, (lab, signal) => runTrials(lab, { ...session, signal })) : null;
   return { result: resultOf(plan, [...done, ...added]), halt };
 }

@@ -1,4 +1,4 @@
-import { mean, sum } from 'simple-statistics';
+import { mean } from 'simple-statistics';
 import { personaOf } from '../../context/persona.ts';
 import { agentOf, type Team } from '../../core/team.ts';
 import { packageFile } from '../../files/package.ts';
@@ -7,6 +7,7 @@ import { hashOf } from '../lab/file.ts';
 import { ARMS, type ArmName, describeArm, type Experiment } from './file.ts';
 import type { Landing } from './landings.ts';
 import { isJudged, type PlanRow, type TrialRow, verdictsIn } from './rows.ts';
+import type { Choice } from './tasks.ts';
 
 export interface Trial {
   task: Landing;
@@ -29,7 +30,11 @@ export function experimentKey({ name, arms }: Experiment, team: Team, root: stri
   return hashOf([name, conditions, template, team.limits.attempts]);
 }
 
-export function planRow({ name, metric, arms, repetitions }: Experiment, tasks: Landing[], fresh: boolean): PlanRow {
+export function planRow(
+  { name, metric, arms, repetitions }: Experiment,
+  { tasks, leftOut }: Choice,
+  fresh: boolean,
+): PlanRow {
   return {
     type: 'plan',
     at: new Date().toISOString(),
@@ -37,6 +42,7 @@ export function planRow({ name, metric, arms, repetitions }: Experiment, tasks: 
     metric,
     arms: { control: describeArm(arms.control), test: describeArm(arms.test) },
     tasks: tasks.map(({ replay }) => ({ id: replay.spec.id, landed: replay.landed })),
+    leftOut,
     repetitions,
     fresh,
   };
@@ -64,7 +70,7 @@ export function likelyCost(trials: Trial[], done: readonly TrialRow[]): number |
   const observed = usualCost(done);
   if (observed !== null) return observed * trials.length;
   const known = trials.flatMap(({ task }) => task.costUsd ?? []);
-  return known.length === 0 ? null : (sum(known) / known.length) * trials.length;
+  return known.length === 0 ? null : mean(known) * trials.length;
 }
 
 /** The mean over finished trials whose cost is known. */

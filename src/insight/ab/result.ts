@@ -1,8 +1,7 @@
 import { mean, sum } from 'simple-statistics';
 import { type Comparison, compare, METRICS, type Metric, metricOf, type Pair, type Score } from './compare.ts';
 import type { ArmName } from './file.ts';
-import { type PlanRow, type TrialRow, verdictsIn } from './rows.ts';
-import type { LeftOut } from './tasks.ts';
+import { type LeftOut, type PlanRow, type TrialRow, verdictsIn } from './rows.ts';
 
 export interface ArmResult extends Record<Metric, number | null> {
   description: string;
@@ -33,7 +32,7 @@ export function resultOf(plan: PlanRow, rows: readonly TrialRow[]): AbResult {
   const latest = new Map(rows.map((row) => [row.landed, row]));
   const unfit = new Map(rows.filter(({ ending }) => ending === 'unfit').map((row) => [row.landed, row.message]));
   const tasks: AbResult['tasks'] = [];
-  const leftOut: LeftOut[] = [];
+  const leftOut = [...plan.leftOut];
   let complete = true;
   for (const { id, landed } of plan.tasks) {
     const both = Array.from({ length: plan.repetitions }, (_, index) => ({ landed, repetition: index + 1 })).flatMap(

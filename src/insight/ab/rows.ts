@@ -3,6 +3,9 @@ import { TrialResult } from '../../core/experiment.ts';
 import { METRICS } from './compare.ts';
 import { ARMS } from './file.ts';
 
+const LeftOut = z.object({ id: z.string(), reason: z.string() });
+export type LeftOut = z.infer<typeof LeftOut>;
+
 /** Written each time the command sets to work. The last one says what is reported. */
 export const PlanRow = z.object({
   type: z.literal('plan'),
@@ -12,6 +15,7 @@ export const PlanRow = z.object({
   /** Each arm in a few words. */
   arms: z.record(z.enum(ARMS), z.string()),
   tasks: z.array(z.object({ id: z.string(), landed: z.string() })),
+  leftOut: z.array(LeftOut).default([]),
   repetitions: z.number(),
   /** The trials before this row no longer count. */
   fresh: z.boolean(),

@@ -14,6 +14,7 @@ export interface Session {
   /** The rows of earlier runs. */
   done: readonly TrialRow[];
   signal: AbortSignal;
+  onStart(trial: Trial): void;
   onRow(row: TrialRow): void;
 }
 
@@ -39,12 +40,13 @@ export async function runTrials(lab: Lab, session: Session): Promise<Halt | null
 
   const run = async (trial: Trial, maxUsd: number | null): Promise<void> => {
     heldUsd += maxUsd ?? 0;
+    session.onStart(trial);
     const report = await lab.run(jobOf(trial, session, maxUsd));
     heldUsd -= maxUsd ?? 0;
     const row = rowOf(trial, report, signal);
     rows.push(row);
     session.onRow(row);
-    if ('trouble' in report) halt = { cause: 'trouble', message: report.trouble };
+    if ('trouble' in report) halt = { cause: 'trouble', message: `${row.featureId}: ${report.trouble}` };
     if (row.ending === 'over_budget') halt ??= CUT_SHORT;
     if (row.ending === 'unfit') waiting = waiting.filter(({ task }) => task !== trial.task);
   };

@@ -9,10 +9,11 @@ import { editTree, entryAt, textOf } from '../../git/trees.ts';
 import { atEntry, badEntry } from '../lab/file.ts';
 import { ARMS, type Experiment } from './file.ts';
 import { type Landing, landingsOf } from './landings.ts';
+import type { LeftOut } from './rows.ts';
 
-export interface LeftOut {
-  id: string;
-  reason: string;
+export interface Choice {
+  tasks: Landing[];
+  leftOut: LeftOut[];
 }
 
 interface Sources {
@@ -23,10 +24,7 @@ interface Sources {
 }
 
 /** The experiment's tasks in the order that they landed, which lets each trial reuse the setup of the one before. */
-export async function chooseTasks(
-  experiment: Experiment,
-  { repo, team, state, entries }: Sources,
-): Promise<{ tasks: Landing[]; leftOut: LeftOut[] }> {
+export async function chooseTasks(experiment: Experiment, { repo, team, state, entries }: Sources): Promise<Choice> {
   const ids = new Set(idsOf(experiment, state));
   const landings = landingsOf(entries, ids);
   const leftOut = [...ids]

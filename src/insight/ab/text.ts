@@ -3,9 +3,8 @@ import { METRICS, type Metric } from './compare.ts';
 import { ARMS, describeArm, type Experiment } from './file.ts';
 import { likelyCost, type Trial } from './plan.ts';
 import type { AbResult } from './result.ts';
-import type { TrialRow } from './rows.ts';
+import type { LeftOut, TrialRow } from './rows.ts';
 import { ALPHA, FEWEST_TASKS, smallestPValue } from './sign-flip.ts';
-import type { LeftOut } from './tasks.ts';
 
 const LABELS: Record<Metric, string> = {
   successRate: 'Success rate',
@@ -39,6 +38,10 @@ export function forecastText({ experiment, tasks, attempts, trials, done }: Fore
   ]
     .filter(Boolean)
     .join('\n');
+}
+
+export function startText({ task, arm, repetition }: Trial): string {
+  return `${task.replay.spec.id} ${arm} #${repetition} starts`;
 }
 
 export function progressText(row: TrialRow): string {

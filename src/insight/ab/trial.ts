@@ -63,8 +63,13 @@ function trialContext(job: TrialJob, outer: LabContext, repo: Repository): JobCo
     hiddenPaths: [...outer.hiddenPaths, ...hidden],
     blindfold: {
       masked: [...checkoutsOf(project).map(({ root }) => root), project.commonDir],
-      // The agent's own program may be kept in the checkout.
-      readable: [...gitDirs.map((dir) => join(dir, 'objects')), ...[...(command ?? []), ...args].filter(isFile)],
+      readable: [
+        ...gitDirs.map((dir) => join(dir, 'objects')),
+        // `git status` fails without the submodules' objects, and no answer is in them: edits there never land.
+        join(project.commonDir, 'modules'),
+        // The agent's own program may be kept in the checkout.
+        ...[...(command ?? []), ...args].filter(isFile),
+      ],
     },
   };
 }

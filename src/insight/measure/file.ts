@@ -63,7 +63,7 @@ const MeasureFile = keys({
   runs: z.int().min(1).max(MOST_RUNS).default(10),
   timeoutSeconds: z.number().positive().max(LONGEST_SECONDS).default(LONGEST_SECONDS),
   targetChars: z.number().positive().nullable().default(null),
-  keywords: listOf(word.transform((keyword) => keyword.normalize('NFC'))).default([]),
+  keywords: listOf(word.transform((keyword) => keyword.normalize('NFC').replace(/\s/g, ' '))).default([]),
   wrapper: keys({ headings: titlePatterns, sections: titlePatterns, lines: titlePatterns }).prefault(DEFAULT_WRAPPER),
   measures: z
     .record(z.string(), OwnMeasure)

@@ -38,9 +38,10 @@ async function conduct(ids: string, verdict, { slots = 1, ...settings } = {}) {
     done: [],
     attempts: 3,
     signal,
+    onStart() {},
     onRow: (row) => seen.rows.push(row),
   });
-  return { ...seen, halt, result: resultOf(planRow(experiment, tasks, false), seen.rows) };
+  return { ...seen, halt, result: resultOf(planRow(experiment, { tasks, leftOut: [] }, false), seen.rows) };
 }
 
 test('the arms take turns, round after round', async () => {

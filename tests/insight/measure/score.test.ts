@@ -49,6 +49,10 @@ test('an article in a wrapper', async () => {
   });
 });
 
+test('a keyword that was pasted with a no-break space is still found', async () => {
+  expect(await metricsOf('a b', { keywords: ['a\u00a0b'] })).toMatchObject({ keywordExact: 1 });
+});
+
 test('what has no value is null, not zero', async () => {
   const nothing = { lengthRatio: null, questionHeadingRatio: null, keywordExact: null, headings: 0, wrapped: 0 };
   expect(await metricsOf('#hashtag and a checklist')).toMatchObject(nothing);
