@@ -2,12 +2,11 @@
 import { simulate } from './ab-simulation.ts';
 
 const GAIN = 0.5;
-/** Past 20 tasks, each experiment samples 100,000 sign patterns, so there are fewer of them. */
+/** Each further task doubles the sign patterns, so the largest size gets fewer experiments. */
 const SIZES = [
   { tasks: 6, experiments: 20_000 },
   { tasks: 10, experiments: 20_000 },
   { tasks: 14, experiments: 5000 },
-  { tasks: 24, experiments: 500 },
 ];
 
 const percent = (share: number): string => `${(share * 100).toFixed(1)}%`;

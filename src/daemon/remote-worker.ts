@@ -7,6 +7,7 @@ import { TEAM_FILE, type Team } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
 import type { Transport } from '../git/transport.ts';
+import { clearBenches } from '../insight/lab/bench.ts';
 import { type Lock, tryLock } from '../journal/lock.ts';
 import { type Receiving, receive } from '../queue/shared-receiver.ts';
 import { Machine } from './machine.ts';
@@ -33,7 +34,7 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
   const team = teams.current();
   const { project, lock } = claimSlot(clone);
   const repo = new Repository(project);
-  const closers: (() => unknown)[] = [() => lock.release(), () => repo.close()];
+  const closers: (() => unknown)[] = [() => lock.release(), () => repo.close(), () => clearBenches(project)];
   try {
     await takeOver(project, say);
     const machine = new Machine(repo);

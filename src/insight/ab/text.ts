@@ -85,8 +85,10 @@ function effectLines({ metric, n, improvement, interval, pValue, exact, isSignif
     return `${value < 0 ? '-' : '+'}${size}`;
   };
   const range = interval ? interval.map(signed).join(' to ') : 'unbounded';
+  // A ratio of skewed costs is not symmetric about its effect, which the interval assumes.
+  const level = metric === 'costPerSuccess' ? 'rough' : '95%';
   const effect =
-    `Improvement in ${LABELS[metric].toLowerCase()}: ${signed(improvement)} (95% interval ${range}), ` +
+    `Improvement in ${LABELS[metric].toLowerCase()}: ${signed(improvement)} (${level} interval ${range}), ` +
     `p = ${pText(pValue)}${exact ? '' : ' (sampled)'}, over ${count(n, 'task')}.`;
   if (isSignificant) return [effect, `Significant: the test arm is ${improvement > 0 ? 'better' : 'worse'}.`];
   return [
