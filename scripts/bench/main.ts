@@ -7,6 +7,7 @@ import { benchImport } from './import.ts';
 import { benchGrowth, benchLargeRepository, benchLoop } from './loop.ts';
 import type { Row } from './measure.ts';
 import { rankingSpeed } from './ranking/speed.ts';
+import { benchWorkers } from './workers.ts';
 
 const PARTS: Record<string, () => Promise<Row[]>> = {
   loop: benchLoop,
@@ -17,6 +18,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   drift: benchDrift,
   import: benchImport,
   ranking: rankingSpeed,
+  workers: benchWorkers,
 };
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
