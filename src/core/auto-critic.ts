@@ -9,10 +9,10 @@ export function autoCritic(agent: string, team: Team, before: string, after: str
   return before === after ? 'no_commit' : null;
 }
 
-/** The same for a change that a fallback agent carried on. One code-changing author is enough for a review. */
+/** The same for a change that a fallback agent carried on. One code-changing author is enough, unless the Critic is another. */
 export function autoCriticForAll(authors: string[], team: Team, before: string, after: string): SkipReason | null {
   if (authors.length === 0) return team.autoCritic.enabled ? 'no_commit' : 'disabled';
   const reasons = authors.map((author) => autoCritic(author, team, before, after));
-  if (reasons.includes(null)) return null;
-  return reasons.includes('critic_self') ? 'critic_self' : (reasons[0] ?? null);
+  if (reasons.includes('critic_self')) return 'critic_self';
+  return reasons.includes(null) ? null : (reasons[0] ?? null);
 }

@@ -1,6 +1,7 @@
 import type { Command } from '../core/command.ts';
 import type { Event } from '../core/events.ts';
 import { steer } from '../core/steer.ts';
+import type { Team } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
 import { Journal } from '../journal/journal.ts';
@@ -43,12 +44,16 @@ async function eventsFor(command: Command, { repo, journal }: Desk, root: string
   const { warnings } = remarks;
   const { state } = journal;
   // Steering needs no team file, so that a broken one cannot keep anyone from pausing or blocking.
-  const withIntake = async (decide: (intake: Intake) => Promise<Event[]>): Promise<Event[]> => {
+  const readTeam = (): Team => {
     const loaded = loadTeam(repo.project.root);
     warnings.push(...loaded.warnings);
-    const { branch, commit } = await findTarget(repo, state, loaded.team);
+    return loaded.team;
+  };
+  const withIntake = async (decide: (intake: Intake) => Promise<Event[]>): Promise<Event[]> => {
+    const team = readTeam();
+    const { branch, commit } = await findTarget(repo, state, team);
     const firstUse: Event[] = state.target ? [] : [{ type: 'target_seen', branch, commit }];
-    return [...firstUse, ...(await decide({ repo, state, team: loaded.team, root, tip: commit, warnings }))];
+    return [...firstUse, ...(await decide({ repo, state, team, root, tip: commit, warnings }))];
   };
   switch (command.op) {
     case 'add':
@@ -65,6 +70,7 @@ async function eventsFor(command: Command, { repo, journal }: Desk, root: string
     case 'approve':
       return withIntake((intake) => approve(intake, command.ids));
     case 'errand':
+      if (command.errand.task === 'review') return [queueErrand({ repo, state, team: readTeam() }, command.errand)];
       return withIntake(async (intake) => [queueErrand(intake, command.errand)]);
     default:
       return steer(state, command);

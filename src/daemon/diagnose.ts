@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { probeAgent } from '../agents/probe.ts';
+import { loadSkills } from '../context/skills.ts';
 import type { Agent } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
@@ -40,6 +41,7 @@ export async function* diagnose(project: Project, quick: boolean): AsyncGenerato
     const target = await findTarget(repo, state, team);
     yield* diagnoseGit(repo, target);
     for (const message of warnings) yield { name: 'team', level: 'warn', message };
+    yield* diagnoseSkills(project.root, team);
     const queue = await probeQueue(queueUrl(team));
     yield { name: 'queue', level: queue.ok ? 'ok' : 'fail', message: queue.description };
     for (const agent of team.agents) yield await diagnoseAgent(agent, team, project.root);
@@ -96,6 +98,15 @@ async function* diagnoseGit(repo: Repository, target: Target): AsyncGenerator<Di
   if (hooks.length > 0) {
     const message = `ctxd runs no git hooks. To keep what ${listed(hooks)} checks, add its command to verify.gates.static in ${TEAM_FILE}.`;
     yield { name: 'hooks', level: 'warn', message };
+  }
+}
+
+function diagnoseSkills(root: string, team: Team): Diagnosis[] {
+  try {
+    loadSkills(root, team);
+    return [];
+  } catch (error) {
+    return [{ name: 'skills', level: 'fail', message: messageOf(error) }];
   }
 }
 

@@ -10,7 +10,7 @@ import { oneLine } from '../core/text.ts';
 import { isGate } from '../verify/classify.ts';
 import type { Intake } from './intake.ts';
 
-export function queueErrand({ repo, state, team }: Intake, errand: Errand): Event {
+export function queueErrand({ repo, state, team }: Pick<Intake, 'repo' | 'state' | 'team'>, errand: Errand): Event {
   const errandId = idGenerator(state, 'E')();
   if (errand.task === 'recheck') {
     const features = errand.featureIds.map((id) => featureNamed(state, id));

@@ -14,7 +14,9 @@ export interface Target {
 
 /** The branch that features land on. One that is missing would start at HEAD. */
 export async function findTarget(repo: Repository, state: State, team: Team): Promise<Target> {
-  const branch = team.targetBranch ?? state.target?.branch ?? (await repo.currentBranch());
+  const branch = await targetName(repo, state, team);
+  if (branch === null)
+    throw new UsageError(`HEAD is detached. Run \`git switch BRANCH\`, or set targetBranch in ${TEAM_FILE}.`);
   if (
     branch !== state.target?.branch &&
     (await tryGit(repo.place, ['check-ref-format', `refs/heads/${branch}`])).exitCode !== 0
@@ -27,6 +29,8 @@ export async function findTarget(repo: Repository, state: State, team: Team): Pr
 
 /** Notes where the target stands. If a landed commit has left it, by an amend or a reset, its verifier runs again. */
 export async function noticeTarget(repo: Repository, state: State, team: Team): Promise<Event[]> {
+  // A review in CI runs on a detached HEAD, and lands nothing. Whatever needs a target has refused to be queued.
+  if ((await targetName(repo, state, team)) === null) return [];
   const { branch, commit, exists } = await findTarget(repo, state, team);
   if (!exists) await repo.updateRef(`refs/heads/${branch}`, commit, null);
   if (state.target?.branch === branch && state.target.commit === commit) return [];
@@ -53,4 +57,8 @@ export async function notOnTarget(repo: Repository, commits: string[], tip: stri
   for (const commit of commits) if (!(await repo.objects.resolve(`${commit}^{commit}`))) missing.add(commit);
   const revisions = [...commits.filter((commit) => !missing.has(commit)), `^${tip}`, ''];
   return new Set([...missing, ...(await git(repo.place, ['rev-list', '--stdin'], revisions.join('\n'))).split('\n')]);
+}
+
+async function targetName(repo: Repository, state: State, team: Team): Promise<string | null> {
+  return team.targetBranch ?? state.target?.branch ?? repo.currentBranch();
 }

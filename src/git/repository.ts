@@ -2,7 +2,6 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { CtxdError, UsageError } from '../core/errors.ts';
 import type { Pin } from '../core/feature.ts';
-import { TEAM_FILE } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
 import { Dialogue } from '../process/dialogue.ts';
 import { fields, type GitPlace, git, gitCommand, tryGit } from './git.ts';
@@ -56,10 +55,10 @@ export class Repository {
     throw new UsageError(`${this.project.root} has no commit yet. Run \`git add -A && git commit -m "Start"\` first.`);
   }
 
-  async currentBranch(): Promise<string> {
+  /** Null while HEAD is detached. */
+  async currentBranch(): Promise<string | null> {
     const { exitCode, stdout } = await tryGit(this.place, ['symbolic-ref', '-q', 'HEAD']);
-    if (exitCode === 0) return stdout.trim().replace(/^refs\/heads\//, '');
-    throw new UsageError(`HEAD is detached. Run \`git switch BRANCH\`, or set targetBranch in ${TEAM_FILE}.`);
+    return exitCode === 0 ? stdout.trim().replace(/^refs\/heads\//, '') : null;
   }
 
   branchTip(branch: string): Promise<string | null> {

@@ -203,3 +203,17 @@ test.skipIf(!hasCli('codex') || (await whyNoSandbox()) !== null)(
     expect(body.text.format.schema.required).toEqual(['findings', 'complete']);
   },
 );
+
+test('a review needs no target branch, so it runs on the detached HEAD of a CI job', async () => {
+  const story = scenario();
+  story.git('switch', '-q', '--detach');
+  story.commit({ 'new.js': 'export const one = 1;\n' });
+
+  await story.ok('review', '--base', 'main');
+
+  expect(story.calls('review')[0].prompt).toContain('+export const one = 1;');
+  expect(await story.ctxd('add', 'It lands somewhere')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('HEAD is detached'),
+  });
+});

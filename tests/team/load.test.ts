@@ -39,8 +39,8 @@ test('the four reasons to skip a review come in their order', () => {
   expect(autoCritic('planner', team, 'a', 'a')).toBe('not_code_changing');
   expect(autoCritic('worker', team, 'a', 'a')).toBe('no_commit');
   expect(autoCritic('worker', team, 'a', 'b')).toBeNull();
-  expect(autoCriticForAll(['worker', 'critic'], team, 'a', 'b')).toBeNull();
-  expect(autoCriticForAll(['planner', 'critic'], team, 'a', 'b')).toBe('critic_self');
+  expect(autoCriticForAll(['worker', 'critic'], team, 'a', 'b')).toBe('critic_self');
+  expect(autoCriticForAll(['planner', 'worker'], team, 'a', 'b')).toBeNull();
 });
 
 const EXAMPLE = join(CHECKOUT, '../shared/team-example.json');
