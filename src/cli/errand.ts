@@ -1,4 +1,4 @@
-import { CtxdError } from '../core/errors.ts';
+import { CtxdError, withoutResume } from '../core/errors.ts';
 import type { Entry, Errand } from '../core/events.ts';
 import { errandRef } from '../core/ids.ts';
 import type { Outcome, OutcomeOf } from '../core/outcome.ts';
@@ -49,7 +49,7 @@ export function whyItEnded(entries: Entry[]): string {
     case 'unfinished':
       return `${last.outcome.message} Raise the limit and run the command again; the parts done are not paid for twice.`;
     case 'trouble':
-      return `${last.outcome.message.replace('`ctxd resume`', 'the command again')}${kept}`;
+      return `${withoutResume(last.outcome.message)}${kept}`;
     default:
       return 'It was withdrawn.';
   }

@@ -21,8 +21,3 @@ export function inLab<Value>(
     withLab(project, signal, (lab) => work(lab, signal)).finally(() => clearBenches(project)),
   );
 }
-
-/** A daemon's trouble ends in advice for a paused daemon. An experiment is simply started again. */
-export function withoutResume(trouble: string): string {
-  return trouble.replace('`ctxd resume`', 'the command again');
-}

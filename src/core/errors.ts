@@ -23,3 +23,8 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
 export function isDiskFull(message: string): boolean {
   return /No space left|quota exceeded|File too large/i.test(message);
 }
+
+/** Trouble ends in advice for a paused daemon. An errand or an experiment is simply started again. */
+export function withoutResume(trouble: string): string {
+  return trouble.replace('`ctxd resume`', 'the command again');
+}

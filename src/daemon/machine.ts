@@ -1,4 +1,4 @@
-import { CtxdError } from '../core/errors.ts';
+import { CtxdError, withoutResume } from '../core/errors.ts';
 import type { ExperimentJob } from '../core/experiment.ts';
 import type { Job } from '../core/job.ts';
 import type { Delivery } from '../core/judge.ts';
@@ -59,7 +59,7 @@ export class Machine {
       } catch (error) {
         const outcome = error instanceof Stop ? error.outcome : troubleFrom(error);
         const message = 'message' in outcome && !terms.signal.aborted ? outcome.message : 'Interrupted.';
-        return { trouble: message.replace('`ctxd resume`', 'the command again') };
+        return { trouble: withoutResume(message) };
       }
     });
   }

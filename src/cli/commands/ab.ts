@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
-import { CtxdError, EXIT } from '../../core/errors.ts';
+import { CtxdError, EXIT, withoutResume } from '../../core/errors.ts';
 import type { Team } from '../../core/team.ts';
 import { count, oneLine } from '../../core/text.ts';
 import { observe } from '../../daemon/observe.ts';
@@ -20,7 +20,7 @@ import { readEntries } from '../../journal/read.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
 import { print, printJson, warn } from '../output.ts';
-import { agreeToSpend, inLab, withoutResume } from '../spending.ts';
+import { agreeToSpend, inLab } from '../spending.ts';
 import { table } from '../table.ts';
 
 interface Flags {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { EXIT, UsageError } from '../../core/errors.ts';
+import { EXIT, UsageError, withoutResume } from '../../core/errors.ts';
 import { featureNamed } from '../../core/ids.ts';
 import { agentOf } from '../../core/team.ts';
 import { count, listed } from '../../core/text.ts';
@@ -19,7 +19,7 @@ import { loadTeam } from '../../team/load.ts';
 import { define, repeated, wholeNumber } from '../define.ts';
 import { callText, groupText } from '../measure-text.ts';
 import { print, printJson, warn } from '../output.ts';
-import { agreeToSpend, inLab, withoutResume } from '../spending.ts';
+import { agreeToSpend, inLab } from '../spending.ts';
 
 interface Flags {
   runs?: number;
