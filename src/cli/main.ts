@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { CtxdError, EXIT } from '../core/errors.ts';
+import { CtxdError, EXIT, isOwnFault } from '../core/errors.ts';
 import { warn } from './output.ts';
 import { buildProgram } from './program.ts';
 
@@ -21,7 +21,7 @@ function report(error: unknown): number {
     warn(`ctxd: ${error.message}`);
     return error.exitCode;
   }
-  const systemError = error instanceof Error && 'syscall' in error;
-  warn(`ctxd: ${error instanceof Error && !systemError ? error.stack : String(error)}\nRun \`ctxd doctor\`.`);
+  const cause = isOwnFault(error) ? error.stack : String(error);
+  warn(`ctxd: ${cause}\nRun \`ctxd doctor\`.`);
   return EXIT.failed;
 }

@@ -2,7 +2,7 @@ import { critic } from '../../workers/critic.ts';
 import { planner } from '../../workers/planner.ts';
 import { verifier } from '../../workers/verifier.ts';
 import { worker } from '../../workers/worker.ts';
-import { CtxdError, isDiskFull, messageOf } from '../core/errors.ts';
+import { isDiskFull, isOwnFault, messageOf } from '../core/errors.ts';
 import type { Job } from '../core/job.ts';
 import type { Outcome } from '../core/outcome.ts';
 import { TEAM_FILE } from '../core/team.ts';
@@ -35,8 +35,7 @@ export function troubleFrom(error: unknown): Outcome {
     const message = `${excerpt(messageOf(error), 2000)} Free some space, as with \`ctxd clean\`.`;
     return { type: 'trouble', reason: 'setup', message, retryAt: new Date().toISOString() };
   }
-  const cause =
-    error instanceof Error && !(error instanceof CtxdError) && !('syscall' in error) ? error.stack : messageOf(error);
+  const cause = isOwnFault(error) ? error.stack : messageOf(error);
   return {
     type: 'trouble',
     reason: 'setup',
