@@ -6,11 +6,16 @@ const SLOT_MS = 15 * 60_000;
 const SLOTS_KEPT = 2 * 24 * 4;
 
 export function addSpend(spend: State['spend'], at: string, runs: readonly Pick<AgentRun, 'usage'>[]): State['spend'] {
-  const amount = runs.reduce((sum, run) => sum + (run.usage.costUsd ?? 0), 0);
+  const amount = knownCost(runs);
   if (amount === 0) return spend;
   const slot = Math.floor(Date.parse(at) / SLOT_MS);
   const recent = Object.entries(spend).filter(([each]) => Number(each) > slot - SLOTS_KEPT);
   return { ...Object.fromEntries(recent), [slot]: (spend[slot] ?? 0) + amount };
+}
+
+/** What budgets count. A run that reported no cost adds nothing, so this is no total to show as one. */
+export function knownCost(runs: readonly Pick<AgentRun, 'usage'>[]): number {
+  return runs.reduce((sum, { usage }) => sum + (usage.costUsd ?? 0), 0);
 }
 
 /** The known spend since local midnight. */

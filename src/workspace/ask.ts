@@ -3,6 +3,7 @@ import { runAgent } from '../agents/run.ts';
 import type { Prompt } from '../context/template.ts';
 import type { AgentResult, AgentTask, Role, Trouble } from '../core/agent.ts';
 import type { AgentRun, Outcome, PauseReason } from '../core/outcome.ts';
+import { knownCost } from '../core/spend.ts';
 import { agentOf } from '../core/team.ts';
 import { oneLine } from '../core/text.ts';
 import type { JobContext } from './context.ts';
@@ -43,7 +44,7 @@ const FILES_KEPT = 500;
 /** Runs an agent in the work clone and records the run. Trouble and cancellation end the job. */
 export async function ask(question: Question, context: JobContext): Promise<Reply> {
   const { team, log, runs } = context;
-  const spent = runs.reduce((sum, { usage }) => sum + (usage.costUsd ?? 0), 0);
+  const spent = knownCost(runs);
   const reply = await runAgent({
     agent: agentOf(team, question.agent),
     role: question.role,
