@@ -130,12 +130,8 @@ export class Loop {
 
   /** A result that could not be written is still held, and is written once there is room. */
   private async survive(error: unknown): Promise<void> {
-    if (
-      mayPass(error) &&
-      this.parts.mode === 'start' &&
-      this.stopping === 'no' &&
-      ++this.failedTicks < MAX_FAILED_TICKS
-    ) {
+    const staysUp = this.parts.mode === 'start' && this.stopping === 'no';
+    if (staysUp && mayPass(error) && ++this.failedTicks < MAX_FAILED_TICKS) {
       if (this.failedTicks === 1) this.parts.warn(`${error.message} The daemon keeps trying for an hour.`);
       return;
     }
