@@ -95,7 +95,8 @@ function isChosen(point) {
 }
 
 function isJob(data) {
-  return (typeof data === 'string' ? data : (JSON.stringify(data) ?? '')).includes('{"json":');
+  const text = typeof data === 'string' || Buffer.isBuffer(data) ? data : (JSON.stringify(data) ?? '');
+  return text.includes('{"json":');
 }
 
 function programName(program, args) {
