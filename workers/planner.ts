@@ -10,11 +10,11 @@ import type { Outcome } from '../src/core/outcome.ts';
 import { planProblem, tidyPlan } from '../src/core/plan.ts';
 import { agentOf } from '../src/core/team.ts';
 import { listed } from '../src/core/text.ts';
+import { sha256 } from '../src/files/hash.ts';
 import { MODE } from '../src/git/objects.ts';
 import { diffTrees, entryAt } from '../src/git/trees.ts';
 import { keepWork } from '../src/git/work.ts';
 import { planEach } from '../src/review/plan-skills.ts';
-import { digestOf } from '../src/verify/capture.ts';
 import { decidesHowTestsRun, isGate, isVerifierFile } from '../src/verify/classify.ts';
 import { missingVerifierFiles, pathsNamedIn, verifierFilesNamedIn } from '../src/verify/named-files.ts';
 import { withPins } from '../src/verify/pins.ts';
@@ -77,7 +77,7 @@ async function specify(job: JobOf<'specify'>, persona: string, context: JobConte
       path,
       mode: entry.mode,
       blob: entry.id,
-      digest: digestOf(content),
+      digest: sha256(content),
       hidden: false,
       capturedAt: job.base,
     });

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { sha256 } from '../files/hash.ts';
 import { packageFile } from '../files/package.ts';
 
 export interface Prompt {
@@ -29,10 +29,7 @@ export function renderPrompt(name: string, values: PromptValues, structure: stri
     .replace(/\{\{(\w+)\}\}/g, (_all, key: string) => valueFor(key));
   return {
     text,
-    hash: createHash('sha256')
-      .update([template, ...structure].join('\0'))
-      .digest('hex')
-      .slice(0, 12),
+    hash: sha256([template, ...structure].join('\0')).slice(0, 12),
   };
 }
 

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { CtxdError, UsageError } from '../core/errors.ts';
+import { sha256 } from './hash.ts';
 import { readIfPresent } from './read.ts';
 
 /** Where one repository and ctxd's files for it are. */
@@ -34,7 +34,7 @@ export function findProject(from: string = process.cwd()): Project {
     root = dirname(root);
   }
   const commonDir = commonDirOf(root);
-  const key = createHash('sha256').update(commonDir).digest('hex').slice(0, 12);
+  const key = sha256(commonDir).slice(0, 12);
   return {
     root,
     commonDir,

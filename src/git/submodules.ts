@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { CtxdError } from '../core/errors.ts';
 import { shortCommit } from '../core/text.ts';
+import { sha256 } from '../files/hash.ts';
 import { gitDirOf } from '../files/project.ts';
 import { Clone, type CloneSetup } from './clone.ts';
 import { fields, git, tryGit } from './git.ts';
@@ -29,7 +29,7 @@ export async function fillSubmodules(
         `Your copy of the submodule ${path} lacks ${shortCommit(commit)}. Run \`git submodule update\`.`,
       );
     }
-    const index = `${outer.index}.${createHash('sha256').update(path).digest('hex').slice(0, 12)}`;
+    const index = `${outer.index}.${sha256(path).slice(0, 12)}`;
     const clone = new Clone({
       ...outer,
       env: {},

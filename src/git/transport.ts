@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { CtxdError } from '../core/errors.ts';
 import type { Parcel } from '../core/remote.ts';
 import { oneLine } from '../core/text.ts';
+import { sha256 } from '../files/hash.ts';
 import { exec } from '../process/exec.ts';
 import { type GitPlace, git, gitCommand } from './git.ts';
 import { MODE, type Objects } from './objects.ts';
@@ -26,7 +26,7 @@ export class Transport {
       .split(/[:/]/)
       .slice(-2)
       .join('/');
-    return createHash('sha256').update(path.toLowerCase()).digest('hex').slice(0, 12);
+    return sha256(path.toLowerCase()).slice(0, 12);
   }
 
   async send(name: string, objects: readonly string[]): Promise<Parcel['refs']> {

@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { CtxdError } from '../core/errors.ts';
 import type { Work } from '../core/outcome.ts';
+import { sha256 } from '../files/hash.ts';
 import { fields, tryGit } from './git.ts';
 import type { Repository } from './repository.ts';
 import { type Change, diffTrees, undo } from './trees.ts';
@@ -36,7 +36,7 @@ export async function ownWork(
 /** Identifies a change whatever it is based on. */
 export function patchId(changes: readonly Change[]): string {
   const lines = changes.map(({ path, after }) => `${path}\0${after?.mode}\0${after?.id}\0`).sort();
-  return createHash('sha256').update(lines.join('')).digest('hex').slice(0, 16);
+  return sha256(lines.join('')).slice(0, 16);
 }
 
 /** Carries a change from its base over to the target's tip. Files that conflict hold git's markers. */

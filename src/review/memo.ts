@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { z } from 'zod';
 import { parseObject } from '../agents/answer.ts';
+import { sha256 } from '../files/hash.ts';
 import type { Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
@@ -44,5 +44,5 @@ export class Memo {
 }
 
 function digestOf(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex');
+  return sha256(JSON.stringify(value));
 }

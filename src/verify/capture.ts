@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { lstatSync, readFileSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { join, posix, relative } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import type { Draft, Pin } from '../core/feature.ts';
 import { LIMITS } from '../core/limits.ts';
+import { sha256 } from '../files/hash.ts';
 import { fields, git } from '../git/git.ts';
 import { MODE } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
@@ -43,16 +43,12 @@ export async function capturePins(
       path,
       mode: modeOf(stats),
       blob,
-      digest: digestOf(content),
+      digest: sha256(content),
       hidden: hidden.has(path),
       capturedAt: target,
     });
   }
   return pins;
-}
-
-export function digestOf(content: string | Buffer): string {
-  return createHash('sha256').update(content).digest('hex');
 }
 
 async function filesAt(root: string, given: string): Promise<string[]> {

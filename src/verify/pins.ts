@@ -2,11 +2,11 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Pin } from '../core/feature.ts';
 import type { Feature } from '../core/state.ts';
+import { sha256 } from '../files/hash.ts';
 import { git, tryGit } from '../git/git.ts';
 import { MODE, type Objects, type TreeEntry } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import { editTree, entryAt, sameEntry } from '../git/trees.ts';
-import { digestOf } from './capture.ts';
 
 /**
  * A feature's pins as they count on this tip. The captured content does, unless the feature has landed before or a
@@ -82,5 +82,5 @@ async function merged(repo: Repository, pin: Pin, base: TreeEntry | null, theirs
 }
 
 async function replaced(repo: Repository, pin: Pin, { mode, id }: TreeEntry): Promise<Pin> {
-  return { ...pin, mode, blob: id, digest: digestOf(await repo.vault.read(id)) };
+  return { ...pin, mode, blob: id, digest: sha256(await repo.vault.read(id)) };
 }

@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import { cpSync, existsSync, realpathSync, rmSync } from 'node:fs';
 import { basename, delimiter, join, relative } from 'node:path';
 import { z } from 'zod';
 import { CtxdError } from '../core/errors.ts';
 import { TEAM_FILE } from '../core/team.ts';
 import { excerpt, oneLine } from '../core/text.ts';
+import { sha256 } from '../files/hash.ts';
 import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
 import type { Objects } from '../git/objects.ts';
@@ -68,9 +68,7 @@ export class Provision {
     const { setup, copy } = team.workspace;
     const copied = sealOf({ folder: project.root, paths: copy, except: [] });
     const manifests = setup === null ? [] : [...(await this.filterFor(setup).filesOf(tree))].sort();
-    return createHash('sha256')
-      .update(JSON.stringify([this.folder, setup, copy, copied, manifests]))
-      .digest('hex');
+    return sha256(JSON.stringify([this.folder, setup, copy, copied, manifests]));
   }
 
   holdsFor(key: string, { team }: JobContext): boolean {

@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { dirname, extname, resolve } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import { checked, parseJson } from '../../files/data.ts';
+import { sha256 } from '../../files/hash.ts';
 import { readUserFile } from '../../files/read.ts';
 import { parseYaml } from '../../files/yaml.ts';
 
@@ -58,5 +58,5 @@ export function badEntry(path: string, entry: string, problem: string): UsageErr
 }
 
 export function hashOf(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 12);
+  return sha256(JSON.stringify(value)).slice(0, 12);
 }

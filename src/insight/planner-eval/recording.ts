@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { SkillPlan } from '../../core/skill.ts';
 import { checked, parseJson } from '../../files/data.ts';
+import { sha256 } from '../../files/hash.ts';
 import { readUserFile } from '../../files/read.ts';
 import type { EvalCase } from './cases.ts';
 
@@ -27,5 +27,5 @@ export function recordingOf(cases: EvalCase[], answers: ReadonlyMap<string, Skil
 }
 
 function digestOf({ question }: EvalCase): string {
-  return createHash('sha256').update(JSON.stringify(question)).digest('hex').slice(0, 16);
+  return sha256(JSON.stringify(question)).slice(0, 16);
 }

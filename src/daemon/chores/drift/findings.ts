@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import type { Drift } from '../../../core/drift.ts';
 import { oneLine } from '../../../core/text.ts';
+import { sha256 } from '../../../files/hash.ts';
 import { type DriftIssue, type DriftReport, worstSeverity } from '../../../insight/drift/report.ts';
 
 export interface DriftFinding extends DriftIssue {
@@ -14,7 +14,7 @@ const LINES_SHOWN = 100;
 export function findingsIn(reports: readonly DriftReport[]): DriftFinding[] {
   return reports.flatMap(({ file, issues }) =>
     issues.map((issue) => {
-      const key = createHash('sha256').update(`${file}\0${issue.type}\0${issue.description}`).digest('hex');
+      const key = sha256(`${file}\0${issue.type}\0${issue.description}`);
       return { ...issue, file, key: key.slice(0, 10) };
     }),
   );
