@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../core/time.ts';
 import type { Transcript } from './transcript.ts';
 import { type Failure, outage, retryDelayEnd, troubled } from './trouble.ts';
 
@@ -7,7 +8,6 @@ const OVERLOADED = /high demand|at capacity/i;
 const STATUS = /(?:unexpected status|last status:) (\d{3})/;
 /** In local time: "11:31 AM" for today, "Jan 2nd, 2027 9:05 PM" for another day. */
 const RESET_TIME = /try again at (?:(\w{3} \d{1,2})\w\w(, \d{4}) )?(\d{1,2}:\d\d [AP]M)/i;
-const MINUTE_MS = 60_000;
 
 /** Codex reports an error as prose, with no code. */
 export function codexFailure(message: string, transcript: Transcript): Failure {

@@ -1,14 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { UsageError } from '../core/errors.ts';
 import { KINDS } from '../core/kinds.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../core/time.ts';
 import type { Project } from '../files/project.ts';
 import { readDriftRuns } from '../insight/drift/trend.ts';
 import { readRecord } from '../insight/record/read.ts';
 import { DIMENSIONS, type Selection, type Stats, statsOf } from '../insight/stats/stats.ts';
 import { loadTeam } from '../team/load.ts';
 
-const HOUR_MS = 3_600_000;
-const UNITS: Record<string, number> = { m: HOUR_MS / 60, h: HOUR_MS, d: 24 * HOUR_MS, w: 7 * 24 * HOUR_MS };
+const UNITS: Record<string, number> = { m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 
 /** The flags that `stats` and `report` share. */
 export function withSelectionFlags(command: Command): Command {

@@ -2,12 +2,13 @@ import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { z } from 'zod';
 import { parseObject } from '../agents/answer.ts';
+import { DAY_MS } from '../core/time.ts';
 import { sha256 } from '../files/hash.ts';
 import type { Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
 
-const KEPT_MS = 7 * 24 * 3_600_000;
+const KEPT_MS = 7 * DAY_MS;
 
 /**
  * The answers that an unfinished review has paid for, so that the next try asks only for the rest. It is a cache: losing it

@@ -1,10 +1,9 @@
 import { rm } from 'node:fs/promises';
+import { DAY_MS, HOUR_MS } from '../../core/time.ts';
 import type { Chore, ChoreParts } from './chores.ts';
 import { logsBeyond } from './disk/logs.ts';
 import { passedBy, removeRefs, workRefs } from './disk/refs.ts';
 
-const HOUR_MS = 3_600_000;
-const DAY_MS = 24 * HOUR_MS;
 const KEPT = { logDays: 30, logBytes: 512 * 2 ** 20, attemptDays: 7 };
 
 /** Bounds the job logs and the refs of landed features. It never touches unlanded work. */

@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../core/time.ts';
 import { judge } from './judge.ts';
 import { type Document, readDocuments } from './read/documents.ts';
 import { parseTree } from './read/tree.ts';
@@ -15,7 +16,6 @@ import { checkVersions } from './rules/versions.ts';
 import type { Finding, Suspect } from './suspect.ts';
 
 const PLAN = /(?<![a-z])(plan|roadmap|todo|prd)(?![a-z])/i;
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 /**
  * Checks the instruction files of the git checkout at `root`, or the one `file` (absolute, or relative to `root`),

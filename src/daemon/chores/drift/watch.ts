@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Drift } from '../../../core/drift.ts';
 import { dayBudgetPause } from '../../../core/schedule.ts';
 import { count, listed } from '../../../core/text.ts';
+import { DAY_MS } from '../../../core/time.ts';
 import { fields, git } from '../../../git/git.ts';
 import { INSTRUCTION_FILE } from '../../../insight/drift/report.ts';
 import { recordDriftRun } from '../../../insight/drift/runs.ts';
@@ -12,7 +13,6 @@ import { fixMechanically, openFix } from './fix.ts';
 import { Inspector } from './inspector.ts';
 
 const IN_ANY_CASE = new RegExp(INSTRUCTION_FILE, 'i');
-const DAY_MS = 24 * 3_600_000;
 /** A resident daemon is idle between any two features that are added one by one, so it waits for the target to settle. */
 const SETTLE_MS = 3000;
 
