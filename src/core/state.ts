@@ -1,6 +1,6 @@
 import type { Drift } from './drift.ts';
 import type { Errand, Pause, Step } from './events.ts';
-import type { BlockReason, Phase, Spec, Suggestion } from './feature.ts';
+import type { BlockReason, Phase, Pin, Spec, Suggestion } from './feature.ts';
 import type { Candidate, CheckResult, Edit, Failure, Finding, Green, Work } from './outcome.ts';
 import type { TestReport } from './test-report.ts';
 
@@ -116,6 +116,21 @@ export function emptyState(): State {
 
 export function activeFeature(state: State): Feature | undefined {
   return state.activeId === null ? undefined : state.features.get(state.activeId);
+}
+
+export function passingFeatures(state: State): Feature[] {
+  return [...state.features.values()].filter(({ status }) => status.state === 'passing');
+}
+
+/** The hidden pins of every feature that has not landed. */
+export function hiddenPins(state: State): Pin[] {
+  return [...state.features.values()].flatMap(({ spec, commit }) =>
+    commit === null ? spec.pins.filter(({ hidden }) => hidden) : [],
+  );
+}
+
+export function hiddenPaths(state: State): string[] {
+  return hiddenPins(state).map(({ path }) => path);
 }
 
 export type StoredState = Omit<State, 'features'> & { features: Feature[] };

@@ -3,11 +3,11 @@ import { messageOf } from '../core/errors.ts';
 import type { ExperimentJob } from '../core/experiment.ts';
 import type { ExperimentReport } from '../core/remote.ts';
 import { dayBudgetPause } from '../core/schedule.ts';
+import { hiddenPaths } from '../core/state.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Queues } from '../queue/queues.ts';
 import type { Machine, Terms } from './machine.ts';
 import type { InTurn } from './one-at-a-time.ts';
-import { hiddenPins } from './prepare-errand.ts';
 import type { Remote } from './remote.ts';
 import type { TeamSource } from './team-source.ts';
 
@@ -69,7 +69,7 @@ export class Experiments {
     const team = teams.current();
     const overBudget = dayBudgetPause(journal.state, team, new Date());
     if (overBudget) return { trouble: overBudget.message, runs: [] };
-    const terms = { team, signal, hiddenPaths: hiddenPins(journal.state).map(({ path }) => path) };
+    const terms = { team, signal, hiddenPaths: hiddenPaths(journal.state) };
     const report = await this.runSomewhere(job, terms).catch((error) => ({ trouble: messageOf(error), runs: [] }));
     const usage = report.runs.map((run) => ({ usage: run.usage }));
     if (usage.length > 0) await inTurn(async () => journal.append([{ type: 'experiment_ran', runs: usage }]));

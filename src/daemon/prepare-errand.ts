@@ -1,11 +1,10 @@
 import { loadSkills } from '../context/skills.ts';
 import { CtxdError } from '../core/errors.ts';
 import type { ErrandOf } from '../core/events.ts';
-import type { Pin } from '../core/feature.ts';
 import { errandRef } from '../core/ids.ts';
 import type { Job, JobOf } from '../core/job.ts';
 import { dayBudgetPause } from '../core/schedule.ts';
-import type { QueuedErrand, State } from '../core/state.ts';
+import { hiddenPins, type QueuedErrand, type State } from '../core/state.ts';
 import type { Repository } from '../git/repository.ts';
 import { diffTrees, editTree } from '../git/trees.ts';
 import { NO_FEATURE } from '../review/prompt.ts';
@@ -79,13 +78,6 @@ async function conceal(repo: Repository, state: State, commit: string): Promise<
   const whole = await repo.objects.treeOf(commit);
   const tree = await forAgents(repo, whole, hiddenPins(state));
   return { tree, concealed: (await diffTrees(repo.objects, whole, tree)).map(({ path }) => path) };
-}
-
-/** The hidden pins of every feature that has not landed. */
-export function hiddenPins(state: State): Pin[] {
-  return [...state.features.values()].flatMap(({ spec, commit }) =>
-    commit === null ? spec.pins.filter(({ hidden }) => hidden) : [],
-  );
 }
 
 async function prepareRecheck(sources: Sources, featureIds: string[]): Promise<Job> {

@@ -8,7 +8,7 @@ import { attemptRef } from '../core/ids.ts';
 import type { Job, JobOf, Verifier } from '../core/job.ts';
 import type { Outcome } from '../core/outcome.ts';
 import { mayStartRed, remainingUsd } from '../core/schedule.ts';
-import type { Feature, RunningJob, State } from '../core/state.ts';
+import { type Feature, passingFeatures, type RunningJob, type State } from '../core/state.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
 import { MODE } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
@@ -104,7 +104,7 @@ async function prepareVerify(sources: Sources, feature: Feature, pins: Pin[]): P
     ]);
   }
   const commit = await repo.commit(store, tree, [tip], commitMessage(spec, team.commitSubject), true);
-  const passing = [...state.features.values()].filter(({ status }) => status.state === 'passing');
+  const passing = passingFeatures(state);
   return {
     task: 'verify',
     ...forVerifier(sources, [tree, await repo.objects.treeOf(tip)]),

@@ -1,11 +1,10 @@
 import { workerPrompt } from '../context/worker-prompt.ts';
-import type { Feature, State } from '../core/state.ts';
+import { type Feature, hiddenPaths, type State } from '../core/state.ts';
 import type { Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
 import { loadTeam } from '../team/load.ts';
 import { enclosureOf } from '../workspace/enclosure.ts';
 import { prepareImplement } from './prepare.ts';
-import { hiddenPins } from './prepare-errand.ts';
 import { findTarget } from './target.ts';
 
 /** The prompt that the feature's next attempt would get, built by the same code and with no daemon. */
@@ -16,7 +15,7 @@ export async function previewPrompt(project: Project, state: State, feature: Fea
     const tip = (await findTarget(repo, state, team)).commit;
     const running = { id: 'preview', agent: feature.spec.agent ?? team.roles.worker, attempt: null };
     const job = await prepareImplement({ repo, state, team, job: running, tip }, feature);
-    const surroundings = { project, repo, team, hiddenPaths: hiddenPins(state).map(({ path }) => path) };
+    const surroundings = { project, repo, team, hiddenPaths: hiddenPaths(state) };
     // The clones may be in use, so a user's own context command runs in their checkout.
     const enclosure = enclosureOf(project.root, {
       ...surroundings,

@@ -3,14 +3,14 @@ import { type Job, ROLE_OF } from '../core/job.ts';
 import type { Delivery } from '../core/judge.ts';
 import type { JobResult, Outcome } from '../core/outcome.ts';
 import { answers, type SharedQueue } from '../core/remote.ts';
-import { activeFeature, type RunningJob, type State } from '../core/state.ts';
+import { activeFeature, hiddenPaths, type RunningJob, type State } from '../core/state.ts';
 import type { Team } from '../core/team.ts';
 import { type Landing, land } from '../git/landing.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Queues } from '../queue/queues.ts';
 import type { Machine, Terms } from './machine.ts';
 import { prepareFeatureJob } from './prepare.ts';
-import { hiddenPins, prepareErrandJob } from './prepare-errand.ts';
+import { prepareErrandJob } from './prepare-errand.ts';
 import type { Remote } from './remote.ts';
 import { troubleFrom } from './roles.ts';
 
@@ -43,7 +43,7 @@ export class Runner {
     const job = await this.prepare(running, state, team).catch(troubleFrom);
     if ('type' in job) return this.deliver({ jobId: running.id, outcome: job, runs: [] });
     const abort = new AbortController();
-    const terms = { team, hiddenPaths: hiddenPins(state).map(({ path }) => path), signal: abort.signal };
+    const terms = { team, hiddenPaths: hiddenPaths(state), signal: abort.signal };
     const expected = { job, terms, abort, taken: false };
     this.expected = expected;
     const { remote } = this.parts;

@@ -1,7 +1,7 @@
 import { UsageError } from '../core/errors.ts';
 import type { Event } from '../core/events.ts';
 import { idGenerator } from '../core/ids.ts';
-import type { State } from '../core/state.ts';
+import { passingFeatures, type State } from '../core/state.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
 import { git, tryGit } from '../git/git.ts';
 import type { Repository } from '../git/repository.ts';
@@ -37,7 +37,7 @@ export async function noticeTarget(repo: Repository, state: State, team: Team): 
   const seen: Event = { type: 'target_seen', branch, commit };
   if (!state.target || (await repo.isAncestor(state.target.commit, commit))) return [seen];
 
-  const passing = [...state.features.values()].filter(({ status }) => status.state === 'passing');
+  const passing = passingFeatures(state);
   const gone = await notOnTarget(
     repo,
     passing.flatMap((feature) => feature.commit ?? []),

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { EXIT, UsageError, withoutResume } from '../../core/errors.ts';
 import { featureNamed } from '../../core/ids.ts';
+import { hiddenPins } from '../../core/state.ts';
 import { agentOf } from '../../core/team.ts';
 import { count, listed } from '../../core/text.ts';
 import { observe } from '../../daemon/observe.ts';
-import { hiddenPins } from '../../daemon/prepare-errand.ts';
 import { previewPrompt } from '../../daemon/preview.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';

@@ -1,7 +1,7 @@
 import { UsageError } from '../../core/errors.ts';
 import type { Entry } from '../../core/events.ts';
 import { featureNamed } from '../../core/ids.ts';
-import type { State } from '../../core/state.ts';
+import { passingFeatures, type State } from '../../core/state.ts';
 import type { Team } from '../../core/team.ts';
 import { listed, shortCommit } from '../../core/text.ts';
 import type { Repository } from '../../git/repository.ts';
@@ -48,7 +48,7 @@ export async function chooseTasks(experiment: Experiment, { repo, team, state, e
 }
 
 function idsOf({ path, tasks }: Experiment, state: State): string[] {
-  const passing = [...state.features.values()].filter(({ status }) => status.state === 'passing');
+  const passing = passingFeatures(state);
   if (tasks === null) return passing.map(({ spec }) => spec.id);
   return tasks.map((id, index) => atEntry(path, `tasks[${index}]`, () => featureNamed(state, id).spec.id));
 }
