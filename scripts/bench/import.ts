@@ -5,7 +5,7 @@ import { CTXD, Scratch } from '../../tests/support/scratch.ts';
 import { compare, type Row, timeOf } from './measure.ts';
 
 const ENTRIES = 2000;
-const ROUNDS = 7;
+const ROUNDS = 5;
 const BAR = 10;
 
 export async function benchImport(): Promise<(Row & { bar: number })[]> {

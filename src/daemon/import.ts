@@ -22,6 +22,7 @@ export async function importList(intake: Intake, list: TaskList): Promise<{ even
 }
 
 function withLacking({ step: { spec }, lacking, shortfall }: Wanted): Spec {
+  if (shortfall.length === 0 && !spec.origin?.lacking) return spec;
   return spec.origin
     ? { ...spec, origin: { ...spec.origin, lacking: shortfall.length > 0 ? lacking : undefined } }
     : spec;

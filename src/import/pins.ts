@@ -4,7 +4,7 @@ import type { Pin } from '../core/feature.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Repository } from '../git/repository.ts';
 import { capturePins } from '../verify/capture.ts';
-import { missingVerifierFiles, verifierFilesNamedIn } from '../verify/named-files.ts';
+import { verifierFilesNamedIn } from '../verify/named-files.ts';
 import type { Step } from './plan.ts';
 import { warningAbout } from './reading.ts';
 
@@ -17,7 +17,12 @@ export interface Wanted {
   lacking: { pin: string[]; hidden: string[] };
   /** What it lacks, in words. A feature that lacks anything is blocked, since its verifier is not the one meant. */
   shortfall: string[];
+  /** A test file that its command names, where nothing is pinned. */
+  unwritten?: string;
 }
+
+/** Not a glob, a variable or a folder. */
+const FILE_NAME = /^[^\s$*]+\.\w+$/;
 
 /** The steps that write something, with their pins. An entry whose pins have turned up since is one of them. */
 export function wantedPins(root: string, steps: readonly Step[], warnings: string[]): Wanted[] {
@@ -30,21 +35,13 @@ export function wantedPins(root: string, steps: readonly Step[], warnings: strin
   const all = steps
     .filter(({ change }) => change === 'added' || change === 'updated')
     .map((step) => sorted(root, step));
-  const unwritten = all
-    .filter(({ shortfall }) => shortfall.length === 0)
-    .flatMap(({ step: { spec }, kept }) =>
-      missingVerifierFiles(
-        spec.verification ?? '',
-        (path) => exists(path) || kept.some((pin) => pin.path === path),
-      ).map((path) => `${spec.id} names ${path}`),
-    );
   warnings.push(
     ...warningAbout(
       all.flatMap(({ step, shortfall }) => (shortfall.length > 0 ? `${step.spec.id} lacks ${shortfall[0]}` : [])),
       'Blocked, since a verifier file is not in this checkout; `ctxd status` has the next step',
     ),
     ...warningAbout(
-      unwritten,
+      all.flatMap(({ step, unwritten }) => (unwritten ? `${step.spec.id} names ${unwritten}` : [])),
       'A test file does not exist, so if the Worker writes it you will be asked to approve it',
     ),
   );
@@ -55,11 +52,11 @@ function sorted(root: string, step: Step): Wanted {
   const exists = (path: string): boolean => existsSync(join(root, path));
   const isFile = (path: string): boolean => exists(path) && !lstatSync(join(root, path)).isDirectory();
   const { draft, before, entry } = step;
-  const named = verifierFilesNamedIn(step.spec.verification ?? '');
+  const named = step.spec.verification ? verifierFilesNamedIn(step.spec.verification) : [];
   const hidden = draft.hidden ?? [];
   const given = draft.pin ?? [];
   // The files of a command that has been replaced go with it.
-  const namedBefore = verifierFilesNamedIn(before?.spec.verification ?? '');
+  const namedBefore = before?.spec.verification ? verifierFilesNamedIn(before.spec.verification) : [];
   const pin = given.filter(
     (path) => named.includes(path) || !namedBefore.includes(path) || entry.draft.pin?.includes(path),
   );
@@ -73,7 +70,10 @@ function sorted(root: string, step: Step): Wanted {
   present.pin.push(...named.filter((path) => isNew(path) && isFile(path) && !present.pin.includes(path)));
   const lacking = split(false);
   const unnamed = !before && entry.unnamedPins ? ['its hidden files'] : [];
-  return { step, kept, present, lacking, shortfall: [...lacking.pin, ...lacking.hidden, ...unnamed] };
+  const shortfall = [...lacking.pin, ...lacking.hidden, ...unnamed];
+  const pinsNothing = kept.length + present.pin.length + present.hidden.length + shortfall.length === 0;
+  const unwritten = pinsNothing ? named.find((path) => FILE_NAME.test(path)) : undefined;
+  return { step, kept, present, lacking, shortfall, unwritten };
 }
 
 /** Captures the plain files of all features together, since a git process for each would take most of an import's time. */

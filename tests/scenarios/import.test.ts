@@ -11,6 +11,7 @@ test('an import applies whole or not at all, and a second time not at all', asyn
   const good = [
     { id: 'A', behavior: 'It greets', verification: 'test -f a' },
     { behavior: 'It waves', dependsOn: ['A'] },
+    { id: 'B', behavior: 'It bows', verification: 'sh tests/bow.sh' },
   ];
   project.write({
     'bad.json': JSON.stringify([...good, { behavior: 'x', expect: '(' }]),
@@ -19,10 +20,10 @@ test('an import applies whole or not at all, and a second time not at all', asyn
 
   expect(await project.ctxd('import', 'bad.json')).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining('bad.json, entry 3'),
+    stderr: expect.stringContaining('bad.json, entry 4'),
   });
   expect(await project.ok('import', 'list.json', '--dry-run')).toMatch(
-    /\$ test -f a.*1 verification command will be run/s,
+    /\$ test -f a.*2 verification commands will be run/s,
   );
   expect(project.has(JOURNAL)).toBe(false);
 
@@ -31,11 +32,13 @@ test('an import applies whole or not at all, and a second time not at all', asyn
     features: [
       { id: 'A', behavior: 'It greets', verification: 'test -f a', dependsOn: [], claimedDone: false },
       { id: 'F01', verification: null, dependsOn: ['A'] },
+      { id: 'B' },
     ],
+    warnings: [expect.stringContaining('entry 2 is F01'), expect.stringContaining('B names tests/bow.sh')],
   });
   const journal = project.read(JOURNAL);
   const again = await project.spawn(['import', '-'], { input: await project.ok('export', '--format', 'md') }).exited;
-  expect(again.stdout).toContain('2 unchanged');
+  expect(again.stdout).toContain('3 unchanged');
   expect(project.read(JOURNAL)).toBe(journal);
 });
 

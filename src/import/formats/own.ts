@@ -106,6 +106,8 @@ function settingsOf(fields: Fields): z.infer<typeof Settings> {
     allow: list('allow'),
     scope: list('scope'),
   };
+  // Most entries have none, and a list may have thousands of entries.
+  if (Object.values(given).every((value) => value === undefined)) return {};
   const { data } = Settings.safeParse(given);
   if (data) return data;
   const [issue] = Settings.safeParse(given, { reportInput: true }).error?.issues ?? [];

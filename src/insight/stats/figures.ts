@@ -94,8 +94,8 @@ export function relevanceFigures(group: Group): Figure[] {
 /** Null when every known and unknown cost is in a group. */
 export function outsideText({ outside: { featuresWithoutWorker, costUsd, costComplete } }: Stats): string | null {
   if (featuresWithoutWorker === 0 && costUsd === null && costComplete) return null;
-  const features = `${count(featuresWithoutWorker, 'feature')} on which no Worker has run`;
-  return `In no group: ${features}, and any plans, dispatches, reviews and experiments (${costText(costUsd, costComplete)}).`;
+  const features = featuresWithoutWorker > 0 ? `${count(featuresWithoutWorker, 'feature')} without a Worker, and ` : '';
+  return `In no group: ${features}any plans, dispatches, reviews and experiments (${costText(costUsd, costComplete)}).`;
 }
 
 export function driftText(runs: readonly DriftRun[]): string {
