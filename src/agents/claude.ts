@@ -3,7 +3,7 @@ import { ClaudeEvent, type Message, type Result, usageOf } from './claude-events
 import { jsonEvents } from './lines.ts';
 import { ToolCalls, type ToolKinds } from './tools.ts';
 import type { Transcript } from './transcript.ts';
-import { type Failure, outage, plainFailure, troubled } from './trouble.ts';
+import { outage, plainFailure, type RunFailure, troubled } from './trouble.ts';
 
 const ACCESS = {
   // Skipping permissions altogether is refused to root.
@@ -57,7 +57,7 @@ function listen(transcript: Transcript): Listener {
   let errorCode: string | null = null;
   let resetsAtMs: number | null = null;
 
-  function failureOf(code: string | null, status: number | null | undefined, message: string): Failure {
+  function failureOf(code: string | null, status: number | null | undefined, message: string): RunFailure {
     if (code === 'authentication_failed' || code === 'billing_error') return troubled('auth', message);
     if (code === 'rate_limit') return troubled('rate_limit', message, resetsAtMs);
     if (code === 'server_error' || (code === 'unknown' && !status)) return outage(message);

@@ -1,6 +1,6 @@
 import { MINUTE_MS } from '../core/time.ts';
 import type { Transcript } from './transcript.ts';
-import { type Failure, outage, retryDelayEnd, troubled } from './trouble.ts';
+import { outage, type RunFailure, retryDelayEnd, troubled } from './trouble.ts';
 
 const LIMITED = /usage limit|rate limit/i;
 const NEEDS_A_PERSON = /^Quota exceeded|^Missing environment variable|out of credits|(sign|log) in again|access token/i;
@@ -10,7 +10,7 @@ const STATUS = /(?:unexpected status|last status:) (\d{3})/;
 const RESET_TIME = /try again at (?:(\w{3} \d{1,2})\w\w(, \d{4}) )?(\d{1,2}:\d\d [AP]M)/i;
 
 /** Codex reports an error as prose, with no code. */
-export function codexFailure(message: string, transcript: Transcript): Failure {
+export function codexFailure(message: string, transcript: Transcript): RunFailure {
   const status = Number(STATUS.exec(message)?.[1]) || null;
   if (!status && LIMITED.test(message)) return troubled('rate_limit', message, resetTime(message));
   if (!status && NEEDS_A_PERSON.test(message)) return troubled('auth', message);

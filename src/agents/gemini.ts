@@ -7,7 +7,7 @@ import { type Adapter, type Call, type Launch, type Listener, option } from './a
 import { jsonEvents, logLines, MESSAGE_BYTES } from './lines.ts';
 import { ToolCalls, type ToolKinds } from './tools.ts';
 import type { Transcript } from './transcript.ts';
-import { type Failure, passingFailure, plainFailure, retryDelayEnd, troubled } from './trouble.ts';
+import { passingFailure, plainFailure, type RunFailure, retryDelayEnd, troubled } from './trouble.ts';
 
 const TOOLS: ToolKinds = { read_file: 'read', replace: 'edit', write_file: 'edit', run_shell_command: 'shell' };
 
@@ -113,7 +113,7 @@ function listen(transcript: Transcript): Listener {
   return { stdout: events.stdout, stderr: logLines('Attempt ', onLog), close };
 }
 
-function failureOf(message: string, exitCode: number | null, transcript: Transcript): Failure {
+function failureOf(message: string, exitCode: number | null, transcript: Transcript): RunFailure {
   if (!message.startsWith('[API Error')) return plainFailure(message);
   const status = HTTP_STATUSES.find((candidate) => candidate % 256 === exitCode);
   return transcript.failureOf({ message, status, retryAtMs: retryDelayEnd(message) });

@@ -5,7 +5,7 @@ import { jsonEvents, logLines } from './lines.ts';
 import { type Fault, OpencodeEvent, type Step, type Tool } from './opencode-events.ts';
 import { ToolCalls, type ToolKinds } from './tools.ts';
 import type { Transcript } from './transcript.ts';
-import { type Failure, passingFailure, plainFailure, troubled } from './trouble.ts';
+import { passingFailure, plainFailure, type RunFailure, troubled } from './trouble.ts';
 
 const TOOLS: ToolKinds = { read: 'read', edit: 'edit', write: 'edit', bash: 'shell' };
 
@@ -107,7 +107,7 @@ function listen(transcript: Transcript): Listener {
   return { stdout: events.stdout, stderr: logLines('level=ERROR ', onLog), close };
 }
 
-function failureOf({ name, data }: Fault, logged: string | undefined, transcript: Transcript): Failure {
+function failureOf({ name, data }: Fault, logged: string | undefined, transcript: Transcript): RunFailure {
   // For such things as an unknown model, the event says only to look in the log.
   const message = (name === 'UnknownError' && logged) || data.message || name;
   if (name === 'ContextOverflowError') return plainFailure(message);

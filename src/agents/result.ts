@@ -6,7 +6,7 @@ import { answerAtEnd } from './answer.ts';
 import { programName } from './program.ts';
 import type { AgentRequest } from './run.ts';
 import type { Transcript } from './transcript.ts';
-import { type Failure, plainFailure, troubled } from './trouble.ts';
+import { plainFailure, type RunFailure, troubled } from './trouble.ts';
 
 export interface Exit extends Supervised {
   /** Whether anything came on stdout. */
@@ -17,7 +17,7 @@ export interface Exit extends Supervised {
 
 interface Outcome {
   ending: AgentResult['ending'];
-  failure: Failure | null;
+  failure: RunFailure | null;
 }
 
 const LAST_WORDS_CHARACTERS = 4000;
@@ -79,7 +79,7 @@ function withRemedy({ agent }: AgentRequest, outcome: Outcome): Outcome {
   };
 }
 
-function failureOfExit({ agent }: AgentRequest, { exitCode, printed, stderr }: Exit): Failure {
+function failureOfExit({ agent }: AgentRequest, { exitCode, printed, stderr }: Exit): RunFailure {
   const said = lastCharacters(stderr, STDERR_CHARACTERS);
   const how = exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;
   const message = `${programName(agent)} ${how} before it finished${said ? `: ${said}` : '.'}`;

@@ -12,7 +12,7 @@ import { type Exit, resultOf } from './result.ts';
 import { jsonSchemaOf } from './schema.ts';
 import { Tail } from './tail.ts';
 import { Transcript } from './transcript.ts';
-import { type Failure, troubled } from './trouble.ts';
+import { type RunFailure, troubled } from './trouble.ts';
 
 export interface AgentRequest {
   agent: Agent;
@@ -116,7 +116,7 @@ function jobVariables({ agent, role, task, featureId, attempt }: AgentRequest): 
   };
 }
 
-function notInstalled(agent: Agent): Failure {
+function notInstalled(agent: Agent): RunFailure {
   const { product } = ADAPTERS[agent.cli];
   const name = programName(agent);
   const remedy =

@@ -3,7 +3,7 @@ import { relative, resolve } from 'node:path';
 import type { AgentEvent, Usage } from '../core/agent.ts';
 import { excerpt, oneLine, plain } from '../core/text.ts';
 import type { JsonObject } from './answer.ts';
-import { type ApiError, apiFailure, type Failure } from './trouble.ts';
+import { type ApiError, apiFailure, type RunFailure } from './trouble.ts';
 
 const EVENT_CHARACTERS = 2000;
 const EVENT_BURST = 1000;
@@ -26,9 +26,9 @@ export class Transcript {
   /** Set where the CLI hands the answer over by itself; null if it has none. Otherwise it is sought in `text`. */
   answer: JsonObject | null | undefined;
   /** Null until the CLI says how the run ended. */
-  verdict: 'finished' | Failure | null = null;
+  verdict: 'finished' | RunFailure | null = null;
   /** The error that the CLI is retrying, and how often in a row. Any progress clears it. */
-  retrying: { failure: Failure; times: number } | null = null;
+  retrying: { failure: RunFailure; times: number } | null = null;
   toolCalls = 0;
   filesRead: Set<string> | null = null;
   readonly filesEdited = new Set<string>();
@@ -89,19 +89,19 @@ export class Transcript {
     this.addPaths(this.filesEdited, paths);
   }
 
-  failureOf(error: ApiError): Failure {
+  failureOf(error: ApiError): RunFailure {
     return apiFailure(error, this.toolCalls > 0);
   }
 
   /** Notes that the CLI is retrying. A run that has done no work, or cannot log in, is not worth the CLI's patience. */
-  retry(failure: Failure): void {
+  retry(failure: RunFailure): void {
     const times = this.noteRetry(failure);
     const isLoggedOut = failure.trouble?.kind === 'auth' && times >= LOGIN_RETRIES;
     if (isLoggedOut || (this.toolCalls === 0 && times >= OPENING_RETRIES)) this.abandonment.abort(failure);
   }
 
   /** Returns how many retries of this kind there were in a row. */
-  noteRetry(failure: Failure): number {
+  noteRetry(failure: RunFailure): number {
     const sameKind = this.retrying?.failure.trouble?.kind === failure.trouble?.kind;
     this.retrying = { failure, times: (sameKind ? (this.retrying?.times ?? 0) : 0) + 1 };
     this.show(`Retrying: ${failure.message}`);

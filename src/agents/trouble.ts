@@ -10,17 +10,17 @@ const TOO_LONG = /context (window|length)|prompt is too long|input token count/i
 const NO_CONNECTION = /connect|fetch failed|timed out|timeout|socket|ECONN|ENOTFOUND/i;
 
 /** Why a run did not finish. Without `trouble` it is the attempt's own failure. */
-export interface Failure {
+export interface RunFailure {
   message: string;
   trouble: Trouble | null;
 }
 
-export function plainFailure(message: string): Failure {
+export function plainFailure(message: string): RunFailure {
   return { message: oneLine(message, MESSAGE_CHARACTERS), trouble: null };
 }
 
 /** `retryAtMs` is a time since the epoch. Anything that is no such time counts as unknown. */
-export function troubled(kind: Trouble['kind'], text: string, retryAtMs: number | null = null): Failure {
+export function troubled(kind: Trouble['kind'], text: string, retryAtMs: number | null = null): RunFailure {
   const { message } = plainFailure(text);
   // toJSON gives null for an invalid date, where toISOString throws.
   const retryAt = retryAtMs === null ? null : new Date(retryAtMs).toJSON();
@@ -28,7 +28,7 @@ export function troubled(kind: Trouble['kind'], text: string, retryAtMs: number 
 }
 
 /** A server error or a refused connection, which waiting is likely to cure. */
-export function outage(message: string): Failure {
+export function outage(message: string): RunFailure {
   return troubled('unavailable', message, Date.now() + OUTAGE_WAIT_MS);
 }
 
@@ -41,7 +41,7 @@ export interface ApiError {
 }
 
 /** What an error from the model's API means for the run. `working` says whether the model had already used a tool. */
-export function apiFailure({ message, status, retryAtMs }: ApiError, working: boolean): Failure {
+export function apiFailure({ message, status, retryAtMs }: ApiError, working: boolean): RunFailure {
   if (status === 429) return troubled('rate_limit', message, retryAtMs);
   // 402 is an empty account. Like a bad key, it needs a person.
   if (status === 401 || status === 402 || status === 403 || BAD_ACCOUNT.test(message)) return troubled('auth', message);
@@ -58,6 +58,6 @@ export function retryDelayEnd(message: string): number | null {
 }
 
 /** An error that a CLI found worth retrying, of which its log gives only the words. */
-export function passingFailure(message: string): Failure {
+export function passingFailure(message: string): RunFailure {
   return /\b429\b|quota|rate.?limit|usage limit/i.test(message) ? troubled('rate_limit', message) : outage(message);
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 /** A test that failed by name, and what a later run must show for it to count as passing. */
-const Failure = z.object({
+const FailedTest = z.object({
   name: z.string(),
   /** What a later run calls it. */
   key: z.string(),
@@ -12,7 +12,7 @@ const Failure = z.object({
   /** False when the name is computed, so that an honest run may call the test something else. */
   stable: z.boolean(),
 });
-export type Failure = z.infer<typeof Failure>;
+export type FailedTest = z.infer<typeof FailedTest>;
 
 /** What one runner showed. Lists are capped, so they may be incomplete. */
 const RunnerReport = z.object({
@@ -20,7 +20,7 @@ const RunnerReport = z.object({
   /** Tests that passed or failed. A file that did not load is not a test. */
   ran: z.number(),
   skipped: z.number(),
-  failures: z.array(Failure),
+  failures: z.array(FailedTest),
   /** Files or packages that failed as a whole, with the title of the last test they declare, where that is known. */
   brokenFiles: z.array(z.object({ file: z.string(), lastTitle: z.string().nullable() })),
   /** Files or packages that exited without running a test. */

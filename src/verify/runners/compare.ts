@@ -1,4 +1,4 @@
-import type { Failure, RunnerReport } from '../../core/test-report.ts';
+import type { FailedTest, RunnerReport } from '../../core/test-report.ts';
 import { count } from '../../core/text.ts';
 import { type Run, sum, tally } from './run.ts';
 
@@ -22,7 +22,7 @@ export function whyWorse(all: readonly Run[], before: RunnerReport, hints: Hints
   );
 }
 
-function whyNotPassed(runs: readonly Run[], unconfirmed: readonly Failure[]): string | null {
+function whyNotPassed(runs: readonly Run[], unconfirmed: readonly FailedTest[]): string | null {
   const skips = tally(runs, 'skipped');
   const skipped = unconfirmed.find((failure) => (skips.get(failure.key) ?? 0) > failure.skipped);
   if (skipped) return `The test "${skipped.name}" failed before, and is now skipped instead of passing.`;
@@ -33,7 +33,7 @@ function whyNotPassed(runs: readonly Run[], unconfirmed: readonly Failure[]): st
 }
 
 /** For runners that do not name passes, names that change from run to run, and refactors, where nothing failed. */
-function whyFewer(runs: readonly Run[], before: RunnerReport, unconfirmed: Failure[], hints: Hints): string | null {
+function whyFewer(runs: readonly Run[], before: RunnerReport, unconfirmed: FailedTest[], hints: Hints): string | null {
   const passed = sum(runs, (run) => run.passed);
   if (passed >= before.ran) return null;
   const shortfall = `${before.runner} ran ${count(before.ran, 'test')} before, and now passed only ${passed}`;

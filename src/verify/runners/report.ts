@@ -1,4 +1,4 @@
-import type { Failure, RunnerReport, TestReport } from '../../core/test-report.ts';
+import type { FailedTest, RunnerReport, TestReport } from '../../core/test-report.ts';
 import { oneLine } from '../../core/text.ts';
 import { type ObservedTests, type Run, sum, tally } from './run.ts';
 
@@ -49,7 +49,7 @@ function reportOfRunner(runner: string, runs: readonly Run[]): RunnerReport {
   };
 }
 
-function failuresOf(runs: readonly Run[]): Failure[] {
+function failuresOf(runs: readonly Run[]): FailedTest[] {
   const [passed, failed, skipped] = [tally(runs, 'passed'), tally(runs, 'failed'), tally(runs, 'skipped')];
   const failures = runs.flatMap((run) => run.tests).filter((test) => test.outcome === 'failed');
   const distinct = new Map(failures.map((test) => [test.key, test]));
