@@ -2,7 +2,7 @@ import type { Agent, AgentCli } from '../core/agent.ts';
 import { type Env, type ExecResult, exec } from '../process/exec.ts';
 import type { Adapter, Call } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
-import { environmentOf, findAgent } from './program.ts';
+import { environmentOf, findAgentProgram } from './program.ts';
 
 export interface Probe {
   installed: boolean;
@@ -19,13 +19,13 @@ const NO_ANSWER: ExecResult = { exitCode: null, stdout: '', stderr: '' };
 const FLAG_LINE = /^ {0,8}-[\w-]+(, -[\w-]+)*/gm;
 
 export function isInstalled(agent: Agent, env: Env, cwd: string): boolean {
-  return findAgent(agent, env, cwd) !== null;
+  return findAgentProgram(agent, env, cwd) !== null;
 }
 
 /** Asks the CLI about itself, spending no tokens. A `command` agent is never run, since any run may be real work. */
 export async function probeAgent(agent: Agent, env: Env, cwd: string): Promise<Probe> {
   const adapter = ADAPTERS[agent.cli];
-  const program = findAgent(agent, env, cwd);
+  const program = findAgentProgram(agent, env, cwd);
   if (!program || !adapter.product) {
     return { installed: program !== null, version: null, loggedIn: null, missingFlags: [] };
   }

@@ -34,7 +34,7 @@ export function programName(agent: Agent): string {
 }
 
 /** The words that start the agent, with the program's full path first. Null when it is not installed. */
-export function findAgent(agent: Agent, env: Env, cwd: string): string[] | null {
+export function findAgentProgram(agent: Agent, env: Env, cwd: string): string[] | null {
   if (agent.cli === 'command' && !agent.command?.length) return null;
   const program = findProgram(programName(agent), environmentOf(agent, env), cwd);
   return program === null ? null : [program, ...(agent.command?.slice(1) ?? [])];

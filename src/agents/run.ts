@@ -7,7 +7,7 @@ import type { Env } from '../process/exec.ts';
 import { type Enclosure, supervise } from '../process/supervise.ts';
 import type { Call } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
-import { environmentOf, findAgent, programName } from './program.ts';
+import { environmentOf, findAgentProgram, programName } from './program.ts';
 import { type Exit, resultOf } from './result.ts';
 import { jsonSchemaOf } from './schema.ts';
 import { Tail } from './tail.ts';
@@ -39,7 +39,7 @@ const NEVER_STARTED: Exit = { ending: 'exited', exitCode: null, durationMs: 0, p
 export async function runAgent(request: AgentRequest): Promise<AgentResult & { answer: unknown }> {
   const { agent, enclosure } = request;
   const transcript = new Transcript(enclosure.cwd, (event) => request.onEvent(event));
-  const program = findAgent(agent, enclosure.env, enclosure.cwd);
+  const program = findAgentProgram(agent, enclosure.env, enclosure.cwd);
   if (!program) {
     transcript.verdict = notInstalled(agent);
     return resultOf(request, transcript, NEVER_STARTED);

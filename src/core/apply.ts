@@ -10,7 +10,7 @@ const GREENS_KEPT = 200;
 
 /**
  * Folds one entry into the state. It updates the state in place, since a copy for each entry would make a replay
- * quadratic; features and lists are replaced, never changed, so `draftOf` is a full copy in effect.
+ * quadratic; features and lists are replaced, never changed, so `copyOf` is a full copy in effect.
  */
 export function apply(state: State, entry: Entry): void {
   applyToProject(state, entry);
@@ -19,7 +19,7 @@ export function apply(state: State, entry: Entry): void {
 }
 
 /** A copy to try events on. */
-export function draftOf(state: State): State {
+export function copyOf(state: State): State {
   return { ...state, features: new Map(state.features) };
 }
 

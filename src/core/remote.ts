@@ -29,12 +29,12 @@ export const ExperimentReport = z.union([
 export type ExperimentReport = z.infer<typeof ExperimentReport>;
 
 /** `objects` repeats what the worker worked on. */
-export const Reply = z.object({
+export const RemoteReply = z.object({
   worker: z.string(),
   objects: z.array(z.string()),
   report: z.union([z.object({ outcome: Outcome, runs: z.array(AgentRun) }), ExperimentReport]),
 });
-export type Reply = z.infer<typeof Reply>;
+export type RemoteReply = z.infer<typeof RemoteReply>;
 
 export function isExperiment(job: Job | ExperimentJob): job is ExperimentJob {
   return job.task === 'trial' || job.task === 'measure';

@@ -2,7 +2,14 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../core/errors.ts';
 import { Redactor } from '../core/redact.ts';
-import { isExperiment, objectsOf, Parcel, type RemoteRole, type Reply, type SharedQueue } from '../core/remote.ts';
+import {
+  isExperiment,
+  objectsOf,
+  Parcel,
+  type RemoteReply,
+  type RemoteRole,
+  type SharedQueue,
+} from '../core/remote.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
@@ -47,7 +54,7 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
     // Redis allows no space in a client's name.
     const workerName = (options.name ?? `${hostname()}-${process.pid}`).replace(/[^!-~]|:/g, '-');
     const inTurn = oneAtATime();
-    const serve = (data: unknown, receiving: Receiving): Promise<Reply> =>
+    const serve = (data: unknown, receiving: Receiving): Promise<RemoteReply> =>
       inTurn(async () => {
         const parcel = Parcel.parse(data);
         say(`${parcel.job.id}  ${parcel.job.task} starts`);
@@ -77,7 +84,7 @@ async function carryOut(
   { job, refs, hiddenPaths }: Parcel,
   { machine, transport, team }: { machine: Machine; transport: Transport; team: Team },
   { signal, progress }: Receiving,
-): Promise<Reply['report']> {
+): Promise<RemoteReply['report']> {
   const log = new Relay(progress, new Redactor(process.env, team));
   try {
     await transport.receive(refs);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { CtxdError, UsageError } from '../core/errors.ts';
 import { Activity } from '../core/job.ts';
 import { Redactor } from '../core/redact.ts';
-import { objectsOf, type Parcel, Reply, type SharedQueue } from '../core/remote.ts';
+import { objectsOf, type Parcel, RemoteReply, type SharedQueue } from '../core/remote.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
 import type { RemoteView } from '../core/view.ts';
 import type { Repository } from '../git/repository.ts';
@@ -13,7 +13,8 @@ import { openShared, type SharedServer } from '../queue/shared.ts';
 import { Sender } from '../queue/shared-sender.ts';
 import { queueUrl } from '../queue/url.ts';
 
-export const Progress = z.object({ activity: z.array(Activity), raw: z.string() });
+/** A stretch of a remote job's log, as a `Relay` sends it. */
+const LogBatch = z.object({ activity: z.array(Activity), raw: z.string() });
 
 /** The shared queue and the git remote of a team that has both, else null. */
 export async function openMeetingPoint(
@@ -89,7 +90,7 @@ export class Remote {
     { job, hiddenPaths }: Omit<Parcel, 'refs'>,
     team: Team,
     signal: AbortSignal,
-  ): Promise<Reply | null> {
+  ): Promise<RemoteReply | null> {
     const { project } = this.repo;
     const name = `${project.key}-${randomUUID()}`;
     const objects = objectsOf(job);
@@ -97,7 +98,7 @@ export class Remote {
     const redactor = new Redactor(process.env, team);
     const log = new JobLog(project, job.id, redactor);
     const onProgress = (value: unknown): void => {
-      const { activity = [], raw = '' } = Progress.safeParse(value).data ?? {};
+      const { activity = [], raw = '' } = LogBatch.safeParse(value).data ?? {};
       for (const each of activity) log.report(each);
       log.raw(Buffer.from(raw));
     };
@@ -111,7 +112,7 @@ export class Remote {
       const parcel: Parcel = { job, refs, hiddenPaths };
       const value = await this.senders.get(queue)?.send(name, parcel, { signal, onProgress, onUnserved });
       if (value === null) return null;
-      const reply = Reply.safeParse(value).data;
+      const reply = RemoteReply.safeParse(value).data;
       if (reply?.objects.join() === objects.join()) return redactor.prose(reply);
       throw new CtxdError(
         `A remote worker answered ${job.id} with a result for another commit, or with none. It is refused.`,

@@ -9,7 +9,7 @@ import {
   statSync,
   truncateSync,
 } from 'node:fs';
-import { apply, draftOf } from '../core/apply.ts';
+import { apply, copyOf } from '../core/apply.ts';
 import { CtxdError, messageOf } from '../core/errors.ts';
 import type { Entry, Event } from '../core/events.ts';
 import type { State } from '../core/state.ts';
@@ -60,7 +60,7 @@ export class Journal implements Loaded {
       const more = index < events.length - 1 ? true : undefined;
       return { seq: this.state.seq + index + 1, at, ...event, more };
     });
-    const next = draftOf(this.state);
+    const next = copyOf(this.state);
     for (const entry of entries) apply(next, entry);
     this.write(this.bytes === 0 ? [HEADER, ...entries] : entries);
     this.state = next;
