@@ -18,10 +18,6 @@ const NO_ANSWER: ExecResult = { exitCode: null, stdout: '', stderr: '' };
 /** Such as "  -m, --model". A flag that is only mentioned in another's description stands further right. */
 const FLAG_LINE = /^ {0,8}-[\w-]+(, -[\w-]+)*/gm;
 
-export function isInstalled(agent: Agent, env: Env, cwd: string): boolean {
-  return findAgentProgram(agent, env, cwd) !== null;
-}
-
 /** Asks the CLI about itself, spending no tokens. A `command` agent is never run, since any run may be real work. */
 export async function probeAgent(agent: Agent, env: Env, cwd: string): Promise<Probe> {
   const adapter = ADAPTERS[agent.cli];

@@ -28,4 +28,3 @@ export const Command = z.discriminatedUnion('op', [
   z.object({ op: z.literal('errand'), errand: Errand }),
 ]);
 export type Command = z.infer<typeof Command>;
-export type CommandOf<Op extends Command['op']> = Extract<Command, { op: Op }>;

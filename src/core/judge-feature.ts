@@ -14,7 +14,7 @@ import { IllegalEvent } from './transition.ts';
 
 /** How often the Planner or the Critic is asked before its answer is given up on. */
 export const MAX_ASKS = 3;
-export const MAX_REBUILDS = 3;
+const MAX_REBUILDS = 3;
 const MAX_CONFLICTS = 3;
 
 export function judgeFeature(state: State, job: RunningJob, outcome: Outcome, team: Team): Event[] {

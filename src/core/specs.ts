@@ -6,7 +6,7 @@ import type { State } from './state.ts';
 import { findAgent, type Team, unknownAgent } from './team.ts';
 import { listed, oneLine } from './text.ts';
 
-export const DEFAULT_PRIORITY = 100;
+const DEFAULT_PRIORITY = 100;
 
 /** Fills in ids and defaults. The pins are still to be captured. */
 export function specsOf(state: State, drafts: readonly Draft[], team: Team): Spec[] {

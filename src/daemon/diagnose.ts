@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { probeAgent } from '../agents/probe.ts';
+import { programName } from '../agents/program.ts';
 import { loadSkills } from '../context/skills.ts';
 import type { Agent } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
@@ -112,7 +113,7 @@ function diagnoseSkills(root: string, team: Team): Diagnosis[] {
 
 async function diagnoseAgent(agent: Agent, team: Team, root: string): Promise<Diagnosis> {
   const { installed, version, loggedIn, missingFlags } = await probeAgent(agent, process.env, root);
-  const program = agent.command?.[0] ?? agent.cli;
+  const program = programName(agent);
   const isNeeded = agent.name === team.roles.worker || (agent.name === team.roles.critic && team.autoCritic.enabled);
   const problem = (text: string): Diagnosis => ({
     name: 'agent',

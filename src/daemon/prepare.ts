@@ -176,7 +176,7 @@ async function workOn(
   return { ...(await carryOver(repo, { base: work.base, tree }, commit)), patch: patchId(changes) };
 }
 
-export function pinnedPaths(team: Team, { spec }: Feature): string[] {
+function pinnedPaths(team: Team, { spec }: Feature): string[] {
   return [TEAM_FILE, '.ctxd', team.featureFile ?? [], spec.pins.map(({ path }) => path)].flat();
 }
 

@@ -99,7 +99,7 @@ const INSTRUCTION =
   /^(?:(?:run|verify|check|ensure|confirm|visit|click|see|the|manual|manually)(?:[\s:]|$)|\d+[.)]\s|`|- )/;
 
 /** Some lists put a sentence where the command belongs. */
-export function readsAsProse(verification: string): boolean {
+function readsAsProse(verification: string): boolean {
   const start = verification.trim().slice(0, 100);
   return SENTENCE_START.test(start) || INSTRUCTION.test(start);
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { billingNote, isInstalled, probeAgent } from '../../src/agents/probe.ts';
+import { billingNote, probeAgent } from '../../src/agents/probe.ts';
 import pinned from '../agent-clis/package.json' with { type: 'json' };
 import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
 import { repo } from '../support/repo.ts';
@@ -51,7 +51,7 @@ test('a command agent is found, but never run', async () => {
   const scratch = repo({ 'bin/agent': '#!/bin/sh\ntouch ran\n' });
   expect((await probe(scratch, { command: ['agent'], env: { PATH: 'bin' } })).installed).toBe(true);
   expect(scratch.has('ran')).toBe(false);
-  expect(isInstalled(agentOf({ command: ['./agent'] }), scratch.env, scratch.root)).toBe(false);
+  expect((await probe(scratch, { command: ['./agent'] })).installed).toBe(false);
 });
 
 test('the billing note names the variable and not the key', () => {
