@@ -10,6 +10,10 @@ export function warn(text: string): void {
   process.stderr.write(`${plain(text)}\n`);
 }
 
+export function printWarnings(warnings: readonly string[]): void {
+  for (const warning of warnings) warn(`warning: ${warning}`);
+}
+
 export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }

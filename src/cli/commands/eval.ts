@@ -13,7 +13,7 @@ import { evaluate } from '../../insight/planner-eval/evaluate.ts';
 import { readRecording, recordingOf } from '../../insight/planner-eval/recording.ts';
 import { define } from '../define.ts';
 import { comparisonText, evaluationText } from '../eval-text.ts';
-import { print, printJson, warn } from '../output.ts';
+import { print, printJson, printWarnings } from '../output.ts';
 
 interface Flags {
   live?: boolean;
@@ -45,7 +45,7 @@ async function evalPlanner(file: string | undefined, flags: Flags): Promise<void
   // Whatever can be refused is refused before a model is paid.
   assertOutputs(path, flags);
   const { cases, warnings } = readCases(path);
-  for (const warning of warnings) warn(`warning: ${warning}`);
+  printWarnings(warnings);
   const snapshot = flags.compare === undefined ? null : readSnapshot(flags.compare, cases);
 
   const evaluation = evaluate(cases, await answersFor(cases, flags));

@@ -13,7 +13,7 @@ import { readTaskList } from '../../import/read.ts';
 import { importText } from '../../import/summary.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
-import { print, printJson, warn } from '../output.ts';
+import { print, printJson, printWarnings } from '../output.ts';
 
 const FORMATS = `
 Formats, told apart by content:
@@ -49,7 +49,7 @@ async function importFile(path: string | undefined, { dryRun = false, json = fal
   const result = dryRun ? await rehearse(project, list) : await submit(project, { op: 'import', list });
   const features = result.imported ?? [];
   const warnings = [...(reading.warnings ?? []), ...result.warnings];
-  for (const warning of warnings) warn(`warning: ${warning}`);
+  printWarnings(warnings);
   if (json) printJson({ format, features, warnings });
   else print(importText(list, features, dryRun));
 }

@@ -10,7 +10,7 @@ import { listOffer } from '../../import/offer.ts';
 import { detectTeam } from '../../team/detect.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
-import { print, warn } from '../output.ts';
+import { print, printWarnings } from '../output.ts';
 import { table } from '../table.ts';
 
 export function register(program: Command): void {
@@ -26,7 +26,7 @@ export function register(program: Command): void {
       if (!keep) writeFileSync(path, `${JSON.stringify(detectTeam(project.root), null, 2)}\n`);
 
       const { team, warnings } = loadTeam(project.root);
-      for (const warning of warnings) warn(`warning: ${warning}`);
+      printWarnings(warnings);
       const gates = Object.entries(team.verify.gates).flatMap(([stage, commands]) =>
         commands.map((command) => [stage, command]),
       );
