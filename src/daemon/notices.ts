@@ -9,17 +9,15 @@ export function spendingNotices(team: Team): string[] {
     .filter((key) => team.limits[key] !== null)
     .map((key) => `limits.${key}`);
   if (budgets.length === 0) return billing;
-  const agentsWhere = (reports: boolean | null): string[] =>
-    team.agents.filter(({ cli }) => reportsCost(cli) === reports).map(({ name, cli }) => `${name} (${cli})`);
-  const [silent, unknown] = [agentsWhere(false), agentsWhere(null)];
+  const unenforced = (reports: boolean | null, caveat: string): string[] => {
+    const agents = team.agents.filter(({ cli }) => reportsCost(cli) === reports);
+    const names = listed(agents.map(({ name, cli }) => `${name} (${cli})`));
+    return agents.length > 0 ? [`${budgets.join(' and ')} cannot be enforced for ${names}${caveat}`] : [];
+  };
   return [
     ...billing,
-    ...(silent.length > 0
-      ? [`${budgets.join(' and ')} cannot be enforced for ${listed(silent)}: that CLI reports no cost.`]
-      : []),
-    ...(unknown.length > 0
-      ? [`${budgets.join(' and ')} cannot be enforced for ${listed(unknown)} unless its answer reports usage.costUsd.`]
-      : []),
+    ...unenforced(false, ': that CLI reports no cost.'),
+    ...unenforced(null, ' unless its answer reports usage.costUsd.'),
   ];
 }
 

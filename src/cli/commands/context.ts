@@ -20,13 +20,8 @@ export function register(program: Command): void {
       const { strategy, tokens, files } = context;
       if (json) return printJson({ strategy, tokens, files, prompt: prompt.text });
       print(`Strategy ${strategy}: ${count(files.length, 'file')}, about ${count(tokens, 'token')}`);
-      if (files.length > 0)
-        print(
-          table(
-            files.map((file) => [file.path, String(file.tokens), file.reason]),
-            '  ',
-          ),
-        );
+      const rows = files.map((file) => [file.path, String(file.tokens), file.reason]);
+      if (rows.length > 0) print(table(rows, '  '));
       print(`\nThe prompt:\n\n${prompt.text}`);
     });
 }

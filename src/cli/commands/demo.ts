@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { AGENT_CLIS, type AgentCli } from '../../core/agent.ts';
 import { CtxdError } from '../../core/errors.ts';
-import { featureViews } from '../../core/view.ts';
+import { type FeatureView, featureViews } from '../../core/view.ts';
 import { submit } from '../../daemon/submit.ts';
 import { findProject } from '../../files/project.ts';
 import { git } from '../../git/git.ts';
@@ -36,42 +36,37 @@ async function demo({ cli, keep }: { cli?: AgentCli; keep?: boolean }): Promise<
     const project = { ...findProject(root), stateDir: join(scratch, 'state') };
     print(`A scratch project in ${root}, and three features, each with a test that fails:\n`);
     const { ids } = await submit(project, { op: 'add', drafts: STORIES.map(({ draft }) => draft) });
-    print(
-      `${table(
-        STORIES.map(({ draft, plot }, index) => [ids[index] ?? '', draft.behavior, cli ? '' : plot]),
-        '  ',
-      )}\n`,
-    );
+    const queued = STORIES.map(({ draft, plot }, index) => [ids[index] ?? '', draft.behavior, cli ? '' : plot]);
+    print(`${table(queued, '  ')}\n`);
 
-    const features = featureViews(
-      await runInForeground(project, 'run').finally(() => rmSync(project.runtimeDir, { recursive: true, force: true })),
-    );
-    const rows = features.map(({ id, state, attempts, blocked }) => [
-      id,
-      state,
-      `attempts: ${attempts}`,
-      blocked?.reason ?? '',
-    ]);
-    print(`\nThe result:\n\n${table(rows, '  ')}\n\nmain holds only what was shown to work:\n`);
-    print(
-      indented(
-        await git({ cwd: root }, [
-          'log',
-          '--no-show-signature',
-          '--format=%h %s%n%w(0,8,8)%(trailers:key=Ctxd-Verified-By)',
-        ]),
-      ).replace(/\n\s*\n/g, '\n'),
-    );
+    const removeSockets = (): void => rmSync(project.runtimeDir, { recursive: true, force: true });
+    const features = featureViews(await runInForeground(project, 'run').finally(removeSockets));
+    print(`\nThe result:\n\n${resultText(features)}\n\nmain holds only what was shown to work:\n`);
+    print(await historyText(root));
+
     const asTold = features.every(({ state }, index) =>
       cli ? state === 'passing' || state === 'blocked' : state === STORIES[index]?.ends,
     );
     if (!asTold) throw new CtxdError('The demo did not end as it should. The lines above say why.');
-    print(
-      keep
-        ? `\nLook around with \`cd ${root} && ctxd show F02\`.`
-        : '\nIn a repository of your own, start with `ctxd init`.',
-    );
+    if (keep) print(`\nLook around with \`cd ${root} && ctxd show F02\`.`);
+    else print('\nIn a repository of your own, start with `ctxd init`.');
   } finally {
     if (!keep) rmSync(scratch, { recursive: true, force: true });
   }
+}
+
+function resultText(features: FeatureView[]): string {
+  const rows = features.map(({ id, state, attempts, blocked }) => [
+    id,
+    state,
+    `attempts: ${attempts}`,
+    blocked?.reason ?? '',
+  ]);
+  return table(rows, '  ');
+}
+
+async function historyText(root: string): Promise<string> {
+  const format = '--format=%h %s%n%w(0,8,8)%(trailers:key=Ctxd-Verified-By)';
+  const log = await git({ cwd: root }, ['log', '--no-show-signature', format]);
+  return indented(log).replace(/\n\s*\n/g, '\n');
 }

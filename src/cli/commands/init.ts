@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { TEAM_FILE } from '../../core/team.ts';
+import { findAgent, TEAM_FILE, type Team } from '../../core/team.ts';
 import { observe } from '../../daemon/observe.ts';
 import { assertNotInJob } from '../../daemon/submit.ts';
 import { findProject } from '../../files/project.ts';
@@ -16,37 +16,34 @@ import { table } from '../table.ts';
 export function register(program: Command): void {
   define(program, 'init', `Write ${TEAM_FILE} from the agent CLIs and the project files found`, ['ctxd init'])
     .option('--force', 'replace a team file that is there')
-    .action(async ({ force }: { force?: boolean }) => {
-      const project = findProject();
-      assertNotInJob(project);
-      const repo = new Repository(project);
-      await repo.head().finally(() => repo.close());
-      const path = join(project.root, TEAM_FILE);
-      const keep = existsSync(path) && !force;
-      if (!keep) writeFileSync(path, `${JSON.stringify(detectTeam(project.root), null, 2)}\n`);
+    .action(init);
+}
 
-      const { team, warnings } = loadTeam(project.root);
-      printWarnings(warnings);
-      const gates = Object.entries(team.verify.gates).flatMap(([stage, commands]) =>
-        commands.map((command) => [stage, command]),
-      );
-      const roles = Object.entries(team.roles).map(([role, name]) => [
-        role,
-        `${name} (${team.agents.find((agent) => agent.name === name)?.cli})`,
-      ]);
-      print(keep ? `${TEAM_FILE} is already there and is left as it is; --force replaces it.` : `Wrote ${TEAM_FILE}.`);
-      print(
-        table(
-          [
-            ...roles,
-            ['setup', team.workspace.setup ?? 'none'],
-            ...(gates.length > 0 ? gates : [['gates', 'none found']]),
-          ],
-          '  ',
-        ),
-      );
-      print('Next: check it with `ctxd doctor`, then queue a feature with `ctxd add "..."`.');
-      const offer = listOffer(project.root, (await observe(project)).state, team.featureFile);
-      if (offer) print(offer);
-    });
+async function init({ force }: { force?: boolean }): Promise<void> {
+  const project = findProject();
+  assertNotInJob(project);
+  // A repository without a commit is refused before anything is written.
+  const repo = new Repository(project);
+  await repo.head().finally(() => repo.close());
+  const path = join(project.root, TEAM_FILE);
+  const keep = existsSync(path) && !force;
+  if (!keep) writeFileSync(path, `${JSON.stringify(detectTeam(project.root), null, 2)}\n`);
+
+  const { team, warnings } = loadTeam(project.root);
+  printWarnings(warnings);
+  print(keep ? `${TEAM_FILE} is already there and is left as it is; --force replaces it.` : `Wrote ${TEAM_FILE}.`);
+  print(teamText(team));
+  print('Next: check it with `ctxd doctor`, then queue a feature with `ctxd add "..."`.');
+  const offer = listOffer(project.root, (await observe(project)).state, team.featureFile);
+  if (offer) print(offer);
+}
+
+function teamText(team: Team): string {
+  const roles = Object.entries(team.roles).map(([role, name]) => [role, `${name} (${findAgent(team, name)?.cli})`]);
+  const setup = ['setup', team.workspace.setup ?? 'none'];
+  const gates = Object.entries(team.verify.gates).flatMap(([stage, commands]) =>
+    commands.map((command) => [stage, command]),
+  );
+  if (gates.length === 0) gates.push(['gates', 'none found']);
+  return table([...roles, setup, ...gates], '  ');
 }

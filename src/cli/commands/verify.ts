@@ -39,13 +39,10 @@ async function verify(ids: string[], { all = false, json }: { all?: boolean; jso
 
   for (const { id, green, state, check } of results) {
     const reason = after.get(id)?.blocked?.reason;
-    const now =
-      green && state !== 'passing' && !reason
-        ? 'its pins land next, without a Worker'
-        : `${state}${reason ? ` (${reason})` : ''}`;
-    print(
-      `${id}  ${green ? 'green' : 'red'} at ${shortCommit(outcome.target)}${check.flaky ? ', but flaky' : ''}: ${now}`,
-    );
+    const awaitsPins = green && state !== 'passing' && !reason;
+    const standing = reason ? `${state} (${reason})` : state;
+    const verdict = `${green ? 'green' : 'red'} at ${shortCommit(outcome.target)}${check.flaky ? ', but flaky' : ''}`;
+    print(`${id}  ${verdict}: ${awaitsPins ? 'its pins land next, without a Worker' : standing}`);
     if (!green) print(indented(`\`${oneLine(check.command)}\` ${check.red}\n${check.output}`));
   }
 }

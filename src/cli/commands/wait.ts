@@ -20,31 +20,34 @@ export function register(program: Command): void {
   ])
     .option('--timeout <seconds>', 'give up after this long', wholeNumber)
     .option('--json', 'print one JSON value')
-    .action(async (id: string | undefined, { timeout, json }: { timeout?: number; json?: boolean }) => {
-      const project = findProject();
-      const loaded = await observe(project);
-      const wanted = id && featureNamed(loaded.state, id).spec.id;
-      const watched = (): FeatureView[] =>
-        featureViews(loaded.state).filter((feature) => !wanted || feature.id === wanted);
-      const isSettled = (): boolean => watched().every(({ state }) => state === 'passing' || state === 'blocked');
+    .action(wait);
+}
 
-      const stops: (() => void)[] = [];
-      const gaveUp = await new Promise<string | null>((done) => {
-        if (isSettled()) return done(null);
-        stops.push(followState(project, loaded, () => isSettled() && done(null)));
-        stops.push(onStandstill(project, loaded.state, timeout, done));
-      });
-      for (const stop of stops) stop();
+async function wait(id: string | undefined, { timeout, json }: { timeout?: number; json?: boolean }): Promise<void> {
+  const project = findProject();
+  const loaded = await observe(project);
+  const wanted = id && featureNamed(loaded.state, id).spec.id;
+  const watched = (): FeatureView[] => featureViews(loaded.state).filter((feature) => !wanted || feature.id === wanted);
+  const isSettled = (): boolean => watched().every(({ state }) => state === 'passing' || state === 'blocked');
 
-      const features = watched();
-      if (gaveUp) warn(gaveUp);
-      if (json) printJson(wanted ? (features[0] ?? null) : features);
-      else
-        for (const each of features)
-          print(`${each.id} ${each.state}${each.blocked ? ` (${each.blocked.reason})` : ''}`);
-      if ((wanted && features.length === 0) || features.some(({ state }) => state !== 'passing'))
-        process.exitCode = EXIT.no;
-    });
+  const stops: (() => void)[] = [];
+  const gaveUp = await new Promise<string | null>((done) => {
+    if (isSettled()) return done(null);
+    stops.push(followState(project, loaded, () => isSettled() && done(null)));
+    stops.push(onStandstill(project, loaded.state, timeout, done));
+  });
+  for (const stop of stops) stop();
+
+  const features = watched();
+  if (gaveUp) warn(gaveUp);
+  if (json) printJson(wanted ? (features[0] ?? null) : features);
+  else for (const feature of features) print(stateLine(feature));
+  if ((wanted && features.length === 0) || features.some(({ state }) => state !== 'passing'))
+    process.exitCode = EXIT.no;
+}
+
+function stateLine({ id, state, blocked }: FeatureView): string {
+  return blocked ? `${id} ${state} (${blocked.reason})` : `${id} ${state}`;
 }
 
 function onStandstill(
