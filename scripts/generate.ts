@@ -12,7 +12,13 @@ type Schema = z.core.JSONSchema.JSONSchema;
 const NOTICE = '<!-- Written by `npm run generate`. Change the source instead. -->';
 
 export async function generatedFiles(): Promise<Record<string, string>> {
-  const schema = z.toJSONSchema(TeamFile, { io: 'input' });
+  const schema = z.toJSONSchema(TeamFile, {
+    io: 'input',
+    // zod leaves out the default of a key whose value is tidied first, as the case-insensitive choices are.
+    override({ zodSchema, jsonSchema }) {
+      if (zodSchema instanceof z.ZodDefault) jsonSchema.default = zodSchema.def.defaultValue;
+    },
+  });
   return {
     'config/team.schema.json': `${JSON.stringify({ title: '.claude-team.json', ...schema }, null, 2)}\n`,
     'docs/team-file.md': teamFilePage(schema),
