@@ -1,4 +1,4 @@
-// Times `ctxd import` of 2,000 entries against `ctxd status` in the same repository before the import.
+// Times `ctxd import` of 2,000 entries against `ctxd status` on the list that it made, and on an empty queue.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { CTXD, Scratch } from '../../tests/support/scratch.ts';
@@ -24,7 +24,13 @@ export async function benchImport(): Promise<(Row & { bar: number })[]> {
         () => afresh('import', file),
         () => afresh('status'),
       );
-      rows.push({ name: `import, 2,000 entries, ${file}`, bar: BAR, ...times });
+      rows.push({ name: `import of ${file}, against an empty status`, bar: BAR, ...times });
+      const after = await compare(
+        ROUNDS,
+        () => afresh('import', file),
+        () => ctxd('status'),
+      );
+      rows.push({ name: `import of ${file}, against status after it`, bar: BAR, ...after });
     }
     return rows;
   } finally {

@@ -13,7 +13,7 @@ interface Point {
 }
 
 /** What `config/report/charts.js` draws. Times are in milliseconds. */
-export interface ChartData {
+interface ChartData {
   timeline: { id: string; behavior: string; jobs: { phase: string; at: number; ms: number }[] }[];
   groups: { name: string; cost: Point[]; success: Point[]; failures: Record<string, number> }[];
   experiments: { effect: number | null; interval: [number, number] | null; isCost: boolean }[];

@@ -14,7 +14,7 @@ export const DIMENSIONS = {
   day: (row: TaskRow) => localDay(row.endedAt),
   month: (row: TaskRow) => localDay(row.endedAt).slice(0, -3),
 };
-export type Dimension = keyof typeof DIMENSIONS;
+type Dimension = keyof typeof DIMENSIONS;
 
 export interface Selection {
   /** Times in milliseconds. `until` is the first that is left out. */
