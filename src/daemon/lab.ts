@@ -1,16 +1,9 @@
 import { CtxdError } from '../core/errors.ts';
-import type { ExperimentJob } from '../core/experiment.ts';
-import type { ExperimentReport } from '../core/remote.ts';
 import type { Project } from '../files/project.ts';
+import type { Lab } from '../insight/lab/pool.ts';
 import { connect } from './connection.ts';
 import type { Answers, Request } from './protocol.ts';
 import { reachWriter } from './submit.ts';
-
-export interface Lab {
-  /** How many jobs can run at once now. */
-  slots(): Promise<number>;
-  run(job: ExperimentJob): Promise<ExperimentReport>;
-}
 
 /** Gives an experiment the daemon's queues. If no daemon runs, this process is one for that long, and takes no features. */
 export async function withLab<Value>(

@@ -1,12 +1,12 @@
-import type { ExperimentJob, ExperimentResult } from '../../core/experiment.ts';
-import type { AgentRun } from '../../core/outcome.ts';
+import type { ExperimentJob } from '../../core/experiment.ts';
+import type { ExperimentReport } from '../../core/remote.ts';
 
 /** Where an experiment's jobs run. */
 export interface Lab {
   /** How many jobs can run at once now. */
   slots(): Promise<number>;
   /** With `trouble` there is no result, and the experiment should stop. */
-  run(job: ExperimentJob): Promise<({ result: ExperimentResult } | { trouble: string }) & { runs: AgentRun[] }>;
+  run(job: ExperimentJob): Promise<ExperimentReport>;
 }
 
 /**
