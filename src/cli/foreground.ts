@@ -1,7 +1,7 @@
 import { CtxdError } from '../core/errors.ts';
 import type { State } from '../core/state.ts';
 import { type DaemonOptions, runDaemon } from '../daemon/daemon.ts';
-import type { Mode } from '../daemon/loop.ts';
+import type { Mode } from '../daemon/mode.ts';
 import { reachWriter } from '../daemon/submit.ts';
 import type { Project } from '../files/project.ts';
 import { interruptible } from './interruptible.ts';

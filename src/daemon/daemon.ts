@@ -15,8 +15,9 @@ import { Chores } from './chores/chores.ts';
 import { execute } from './desk.ts';
 import { Experiments } from './experiments.ts';
 import { openLog } from './log.ts';
-import { Loop, type Mode } from './loop.ts';
+import { Loop } from './loop.ts';
 import { Machine } from './machine.ts';
+import { type Mode, takesFeatures } from './mode.ts';
 import { sandboxNotice, spendingNotices } from './notices.ts';
 import { oneAtATime } from './one-at-a-time.ts';
 import type { Answers, Request } from './protocol.ts';
@@ -108,15 +109,14 @@ class Daemon {
     const chores = new Chores({ repo, journal, teams, mode, inTurn: this.inTurn, warn: this.notice, wake });
     this.closers.push(() => chores.close());
     const { pause } = journal.state;
-    const takesFeatures = mode === 'start' || mode === 'run';
-    if (takesFeatures && pause && pause.reason !== 'manual') journal.append([{ type: 'resumed' }]);
+    if (takesFeatures(mode) && pause && pause.reason !== 'manual') journal.append([{ type: 'resumed' }]);
 
     await this.listen(socket);
     this.starting = this.startEngine(teams, machine, chores);
     this.engine = await this.starting;
     for (const line of [`Queue: ${this.engine.queues.description}`, sandbox, ...spendingNotices(team)])
       this.notice(line);
-    const offer = takesFeatures && listOffer(project.root, journal.state, team.featureFile);
+    const offer = takesFeatures(mode) && listOffer(project.root, journal.state, team.featureFile);
     if (offer) this.notice(offer);
     return this.engine;
   }

@@ -5,14 +5,12 @@ import { schedule } from '../core/schedule.ts';
 import { JournalGone } from '../journal/journal.ts';
 import { endSession } from '../workspace/session.ts';
 import type { Desk } from './desk.ts';
+import { type Mode, takesFeatures } from './mode.ts';
 import type { InTurn } from './one-at-a-time.ts';
 import { PauseWatch } from './pause-watch.ts';
 import { Runner, type RunnerParts } from './runner.ts';
 import { noticeTarget } from './target.ts';
 import type { TeamSource } from './team-source.ts';
-
-/** `start` and `lab` run until stopped, the others until nothing more can be done. Only `start` and `run` take features. */
-export type Mode = 'start' | 'run' | 'errands' | 'lab';
 
 export interface LoopParts extends Desk, RunnerParts {
   mode: Mode;
@@ -88,7 +86,7 @@ export class Loop {
     const events = schedule(journal.state, {
       team,
       now: new Date(),
-      takesFeatures: mode === 'start' || mode === 'run',
+      takesFeatures: takesFeatures(mode),
     });
     journal.append(events);
     this.failedTicks = 0;

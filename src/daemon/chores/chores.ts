@@ -1,6 +1,7 @@
 import { messageOf } from '../../core/errors.ts';
 import type { Entry } from '../../core/events.ts';
 import type { LoopParts } from '../loop.ts';
+import { takesFeatures } from '../mode.ts';
 import { recordOwner } from './disk/state-folders.ts';
 import { DriftWatch } from './drift/watch.ts';
 import { Housekeeping } from './housekeeping.ts';
@@ -34,9 +35,7 @@ export class Chores {
     // At once: after a move the old name would tell `ctxd clean` that these clones belong to nobody.
     recordOwner(parts.repo.project);
     this.notifier = new Notifier(parts);
-    // A daemon that a command started for itself ends with that command's work.
-    const isResident = parts.mode === 'start' || parts.mode === 'run';
-    this.chores = isResident ? [new DriftWatch(parts), new Housekeeping(parts)] : [];
+    this.chores = takesFeatures(parts.mode) ? [new DriftWatch(parts), new Housekeeping(parts)] : [];
     parts.journal.onEntry((entry) => this.notice(entry));
   }
 

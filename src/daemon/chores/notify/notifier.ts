@@ -3,6 +3,7 @@ import { Redactor } from '../../../core/redact.ts';
 import { WEBHOOK_VARIABLE } from '../../../core/team.ts';
 import { oneLine } from '../../../core/text.ts';
 import { statusView } from '../../../core/view.ts';
+import { takesFeatures } from '../../mode.ts';
 import type { ChoreParts } from '../chores.ts';
 import { runCommand } from './command.ts';
 import { doneNews, type News, type Notification, newsIn } from './notification.ts';
@@ -39,7 +40,7 @@ export class Notifier {
 
   atRest(): void {
     const { journal, mode } = this.parts;
-    if (!this.hasWorked || journal.state.pause || (mode !== 'start' && mode !== 'run')) return;
+    if (!this.hasWorked || journal.state.pause || !takesFeatures(mode)) return;
     this.hasWorked = false;
     this.send(doneNews(journal.state));
   }
