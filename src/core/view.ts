@@ -8,6 +8,8 @@ import type { Feature, FeatureState, State } from './state.ts';
 export type DaemonView =
   { running: true; pid: number; backend: 'redis' | 'embedded' | null } | { running: false; pid: null; backend: null };
 
+export const NO_DAEMON: DaemonView = { running: false, pid: null, backend: null };
+
 /** The workers on other machines, and the queue that has a job but none of them. */
 export interface RemoteView {
   workers: { name: string; roles: string[] }[];

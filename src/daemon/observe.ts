@@ -1,7 +1,7 @@
 import { apply } from '../core/apply.ts';
 import type { Entry } from '../core/events.ts';
 import { restored } from '../core/state.ts';
-import type { DaemonView, RemoteView } from '../core/view.ts';
+import { type DaemonView, NO_DAEMON, type RemoteView } from '../core/view.ts';
 import type { Project } from '../files/project.ts';
 import type { Loaded } from '../journal/format.ts';
 import { followJournal } from '../journal/read.ts';
@@ -28,7 +28,7 @@ export async function observe(project: Project): Promise<Observation> {
   }
   // Its socket took the connection, so it is there, only too busy to answer.
   const pid = patience.aborted ? readAddress(project)?.pid : undefined;
-  const daemon: DaemonView = pid ? { running: true, pid, backend: null } : { running: false, pid: null, backend: null };
+  const daemon: DaemonView = pid ? { running: true, pid, backend: null } : NO_DAEMON;
   return { ...(await loadState(project)), daemon };
 }
 

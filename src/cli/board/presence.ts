@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { DaemonView } from '../../core/view.ts';
+import { type DaemonView, NO_DAEMON } from '../../core/view.ts';
 import { connect } from '../../daemon/connection.ts';
 import type { Project } from '../../files/project.ts';
 
@@ -15,7 +15,7 @@ export async function followDaemon(project: Project, onChange: (daemon: DaemonVi
       await connection.ask({ op: 'state' }).catch(() => {});
       await connection.closed;
     }
-    onChange({ running: false, pid: null, backend: null });
+    onChange(NO_DAEMON);
     await sleep(LOOK_AGAIN_MS);
   }
 }

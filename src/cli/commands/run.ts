@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { EXIT } from '../../core/errors.ts';
-import { statusView } from '../../core/view.ts';
+import { NO_DAEMON, statusView } from '../../core/view.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
 import { runInForeground } from '../foreground.ts';
@@ -11,11 +11,7 @@ export function register(program: Command): void {
   define(program, 'run', 'Work until nothing more can be done; exit 0 if every feature passes, else 3', [
     'ctxd run',
   ]).action(async () => {
-    const status = statusView(await runInForeground(findProject(), 'run'), {
-      running: false,
-      pid: null,
-      backend: null,
-    });
+    const status = statusView(await runInForeground(findProject(), 'run'), NO_DAEMON);
     print(`\n${summaryText(status)}`);
     if (status.counts.passing < status.features.length) process.exitCode = EXIT.no;
   });

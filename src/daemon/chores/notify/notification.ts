@@ -1,5 +1,5 @@
 import type { Entry } from '../../../core/events.ts';
-import { localTime } from '../../../core/narrate.ts';
+import { pauseTitle } from '../../../core/narrate.ts';
 import type { FeatureState, State } from '../../../core/state.ts';
 import { count, listed, oneLine } from '../../../core/text.ts';
 import { featureViews } from '../../../core/view.ts';
@@ -31,9 +31,8 @@ export function newsIn(entry: Entry, state: State): News | null {
         : { event: 'blocked', featureId, reason, message: `${feature} is blocked (${reason}): ${message}` };
     }
     case 'paused': {
-      const { reason, until, message } = entry;
-      const end = until ? ` until ${localTime(until)}` : '';
-      return { event: 'paused', featureId: null, reason, message: `Paused (${reason})${end}: ${message}` };
+      const { reason, message } = entry;
+      return { event: 'paused', featureId: null, reason, message: `${pauseTitle(entry)}: ${message}` };
     }
     case 'drift_seen':
       if (!entry.drift || entry.message === null) return null;

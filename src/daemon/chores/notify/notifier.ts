@@ -2,7 +2,7 @@ import type { Entry, Pause } from '../../../core/events.ts';
 import { Redactor } from '../../../core/redact.ts';
 import { WEBHOOK_VARIABLE } from '../../../core/team.ts';
 import { oneLine } from '../../../core/text.ts';
-import { statusView } from '../../../core/view.ts';
+import { NO_DAEMON, statusView } from '../../../core/view.ts';
 import { takesFeatures } from '../../mode.ts';
 import type { ChoreParts } from '../chores.ts';
 import { runCommand } from './command.ts';
@@ -65,7 +65,7 @@ export class Notifier {
       message: oneLine(this.redacted(news.message), MESSAGE_LENGTH),
       at: new Date().toISOString(),
       repository: repo.project.root,
-      counts: statusView(journal.state, { running: false, pid: null, backend: null }).counts,
+      counts: statusView(journal.state, NO_DAEMON).counts,
     };
     if (command) this.command.add(news.event, (signal) => runCommand(command, notification, repo.project, signal));
     if (url) this.webhook.add(news.event, (signal) => postWebhook(url, notification, signal));
