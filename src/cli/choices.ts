@@ -2,6 +2,7 @@ import type { Command, Option } from 'commander';
 import { type FeatureView, statusView } from '../core/view.ts';
 import { observe } from '../daemon/observe.ts';
 import { findProject } from '../files/project.ts';
+import { needsPerson, takesWord } from './overview.ts';
 import { buildProgram, COMMAND_NAMES } from './program.ts';
 
 export interface Choice {
@@ -10,12 +11,10 @@ export interface Choice {
 }
 
 const isUnfinished = ({ state }: FeatureView): boolean => state !== 'passing';
-const takesWord = ({ blocked, commit }: FeatureView): boolean =>
-  blocked?.reason === 'needs_approval' || commit !== null;
 
 /** The features that a command accepts, where it does not accept all. */
 const ACCEPTS: Record<string, (feature: FeatureView) => boolean> = {
-  retry: ({ blocked }) => blocked !== null && blocked.reason !== 'dependency',
+  retry: needsPerson,
   approve: takesWord,
   reject: takesWord,
   note: isUnfinished,

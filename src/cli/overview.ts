@@ -19,12 +19,22 @@ export function groupsOf({ features }: StatusView): Groups {
   const inState = (wanted: FeatureView['state']): FeatureView[] => features.filter(({ state }) => state === wanted);
   const isRefactor = ({ kind }: FeatureView): number => Number(kind === 'refactor');
   return {
-    needing: inState('blocked').filter(({ blocked }) => blocked?.reason !== 'dependency'),
+    needing: features.filter(needsPerson),
     active: inState('active'),
     queued: inState('not_started').sort((a, b) => isRefactor(a) - isRefactor(b) || a.priority - b.priority),
     heldUp: inState('blocked').filter(({ blocked }) => blocked?.reason === 'dependency'),
     landed: inState('passing').sort((a, b) => ((a.since ?? '') < (b.since ?? '') ? 1 : -1)),
   };
+}
+
+/** Blocked for a reason of its own, so that `ctxd retry` applies. One that a prerequisite holds up only waits. */
+export function needsPerson({ blocked }: FeatureView): boolean {
+  return blocked !== null && blocked.reason !== 'dependency';
+}
+
+/** Whether `ctxd approve` and `ctxd reject` apply: to its guarded edits, or as a rating of what it landed. */
+export function takesWord({ blocked, commit }: FeatureView): boolean {
+  return blocked?.reason === 'needs_approval' || commit !== null;
 }
 
 export function totalCost({ features }: StatusView): string {

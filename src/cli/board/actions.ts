@@ -1,4 +1,5 @@
 import type { Command } from '../../core/command.ts';
+import { needsPerson, takesWord } from '../overview.ts';
 import type { Item } from './items.ts';
 import type { Key } from './layout.ts';
 
@@ -18,13 +19,13 @@ interface Binding {
 
 const takesNotes = ({ feature }: Item): boolean => feature !== null && feature.state !== 'passing';
 const awaitsWord = ({ feature }: Item): boolean => feature === null || feature.blocked?.reason === 'needs_approval';
-const takesWord = (item: Item): boolean => awaitsWord(item) || item.feature?.commit !== null;
+const takesVerdict = ({ feature }: Item): boolean => feature === null || takesWord(feature);
 
 const BINDINGS: Binding[] = [
-  { key: ['a', 'approve'], appliesTo: takesWord, action: (item) => verdict('approve', item) },
+  { key: ['a', 'approve'], appliesTo: takesVerdict, action: (item) => verdict('approve', item) },
   {
     key: ['r', 'retry'],
-    appliesTo: ({ feature }) => Boolean(feature?.blocked) && feature?.blocked?.reason !== 'dependency',
+    appliesTo: ({ feature }) => feature !== null && needsPerson(feature),
     action: ({ id }) => ({
       question: `Retry ${id}, with a note if you like`,
       command: (note) => ({ op: 'retry', id, note: note || undefined }),
@@ -37,7 +38,7 @@ const BINDINGS: Binding[] = [
     appliesTo: ({ feature }) => feature?.phase === 'implement' || feature?.phase === 'specify',
     action: ({ id }) => note(id, true),
   },
-  { key: ['x', 'reject'], appliesTo: takesWord, action: (item) => verdict('reject', item) },
+  { key: ['x', 'reject'], appliesTo: takesVerdict, action: (item) => verdict('reject', item) },
 ];
 
 /** For the help line. */
