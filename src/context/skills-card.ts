@@ -1,10 +1,5 @@
 import { z } from 'zod';
-
-/** YAML reads `id: 7` as a number. */
-export const SkillId = z.preprocess(
-  (value) => (typeof value === 'number' ? String(value) : value),
-  z.string().trim().min(1),
-);
+import { Word } from '../files/yaml.ts';
 
 /** A list, which people also write as its one item or leave empty. */
 export function oneOrMany<Item extends z.ZodType>(item: Item): z.ZodDefault<z.ZodType<z.output<Item>[]>> {
@@ -19,7 +14,7 @@ const names = oneOrMany(z.string().trim().min(1));
 
 /** A skill's card as people write it, in a skill's front matter or in an evaluation case. */
 export const CardFields = z.object({
-  id: SkillId,
+  id: Word,
   name: words,
   description: words,
   phase: names,

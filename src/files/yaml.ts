@@ -1,9 +1,16 @@
 import { loadAll } from 'js-yaml';
+import { z } from 'zod';
 import { messageOf, UsageError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 
 /** Each alias can repeat all of the file before it. */
 const MAX_ALIASES = 100;
+
+/** YAML reads an id, a model or a keyword such as `2024` as a number. */
+export const Word = z.preprocess(
+  (value) => (typeof value === 'number' ? String(value) : value),
+  z.string().trim().min(1),
+);
 
 /** Parses YAML, of which JSON is a part. An error names the line. A file that holds nothing gives null. */
 export function parseYaml(text: string, name: string): unknown {

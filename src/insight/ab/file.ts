@@ -3,8 +3,9 @@ import { z } from 'zod';
 import { ContextSettings } from '../../core/context.ts';
 import type { TrialJob } from '../../core/experiment.ts';
 import { findAgent, TEAM_FILE, type Team, unknownAgent } from '../../core/team.ts';
+import { Word } from '../../files/yaml.ts';
 import { choice, insidePath } from '../../team/schema.ts';
-import { badEntry, keys, listOf, readExperimentFile, readNamedFile, word } from '../lab/file.ts';
+import { badEntry, keys, listOf, readExperimentFile, readNamedFile } from '../lab/file.ts';
 import { METRICS, type Metric } from './compare.ts';
 
 export const ARMS = ['control', 'test'] as const;
@@ -29,16 +30,16 @@ const MOST_REPETITIONS = 100;
 const ArmEntry = keys({
   strategy: choice(ContextSettings.shape.strategy.options as [ContextSettings['strategy']]).optional(),
   tokens: z.int().positive().optional(),
-  agent: word.optional(),
-  model: word.optional(),
-  files: z.record(z.string(), word.nullable()).default({}),
+  agent: Word.optional(),
+  model: Word.optional(),
+  files: z.record(z.string(), Word.nullable()).default({}),
 }).nullable();
 
 const AbFile = keys({
-  name: word.optional(),
+  name: Word.optional(),
   control: ArmEntry,
   test: ArmEntry,
-  tasks: listOf(word)
+  tasks: listOf(Word)
     .refine((ids) => ids.length > 0, 'expected "passing" or a list of feature ids')
     .default(['passing']),
   repetitions: z.int().min(1).max(MOST_REPETITIONS).default(3),

@@ -8,12 +8,6 @@ import { sha256 } from '../../files/hash.ts';
 import { readUserFile } from '../../files/read.ts';
 import { parseYaml } from '../../files/yaml.ts';
 
-/** YAML reads an id, a model or a keyword such as `2024` as a number. */
-export const word = z.preprocess(
-  (value) => (typeof value === 'number' ? String(value) : value),
-  z.string().trim().min(1),
-);
-
 /** `keywords: insurance` means a list of one. */
 export function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
   return z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item));

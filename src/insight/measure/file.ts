@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { messageOf, UsageError } from '../../core/errors.ts';
+import { Word } from '../../files/yaml.ts';
 import { choice } from '../../team/schema.ts';
-import { hashOf, keys, listOf, readExperimentFile, word } from '../lab/file.ts';
+import { hashOf, keys, listOf, readExperimentFile } from '../lab/file.ts';
 
 export const MOST_RUNS = 50;
 const LONGEST_SECONDS = 420;
@@ -48,22 +49,22 @@ const titlePatterns = listOf(regex('i')).default([]);
 
 const OwnMeasure = keys({
   regex: regex('gm').optional(),
-  command: word.optional(),
+  command: Word.optional(),
   in: choice(['body', 'wrapper', 'all']).default('body'),
 }).refine((measure) => !measure.regex !== !measure.command, 'expected either regex or command');
 export type OwnMeasure = z.infer<typeof OwnMeasure>;
 
 const MeasureFile = keys({
   prompt: z.string().optional(),
-  promptFile: word.optional(),
-  promptCommand: word.optional(),
-  feature: word.optional(),
-  agent: word.optional(),
-  models: listOf(word).default([]),
+  promptFile: Word.optional(),
+  promptCommand: Word.optional(),
+  feature: Word.optional(),
+  agent: Word.optional(),
+  models: listOf(Word).default([]),
   runs: z.int().min(1).max(MOST_RUNS).default(10),
   timeoutSeconds: z.number().positive().max(LONGEST_SECONDS).default(LONGEST_SECONDS),
   targetChars: z.number().positive().nullable().default(null),
-  keywords: listOf(word.transform((keyword) => keyword.normalize('NFC').replace(/\s/g, ' '))).default([]),
+  keywords: listOf(Word.transform((keyword) => keyword.normalize('NFC').replace(/\s/g, ' '))).default([]),
   wrapper: keys({ headings: titlePatterns, sections: titlePatterns, lines: titlePatterns }).prefault(DEFAULT_WRAPPER),
   measures: z
     .record(z.string(), OwnMeasure)

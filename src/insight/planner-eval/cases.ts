@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import { CardFields, oneOrMany, SkillId } from '../../context/skills-card.ts';
+import { CardFields, oneOrMany } from '../../context/skills-card.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { SkillQuestion } from '../../core/skill.ts';
 import { oneLine } from '../../core/text.ts';
 import { checked, parseJson } from '../../files/data.ts';
 import { readUserFile } from '../../files/read.ts';
+import { Word } from '../../files/yaml.ts';
 import { nearMisses } from '../../team/near-miss.ts';
 
 export interface EvalCase {
@@ -25,7 +26,7 @@ const Case = z.object({
   name: z.string().nullish(),
   context: Context.prefault({}),
   skills: z.array(CardFields),
-  expectedOrder: z.array(SkillId),
+  expectedOrder: z.array(Word),
   llmPlan: z.unknown().optional(),
   plan: z.unknown().optional(),
 });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { SkillId } from '../../context/skills-card.ts';
 import { orderSkills } from '../../context/skills-order.ts';
 import type { SkillPlan } from '../../core/skill.ts';
+import { Word } from '../../files/yaml.ts';
 import type { EvalCase } from './cases.ts';
 import { METRICS, type Scores, score } from './metrics.ts';
 
@@ -22,7 +22,7 @@ export interface Evaluation {
   cases: CaseResult[];
 }
 
-const WrittenPlan = z.array(z.object({ id: SkillId }));
+const WrittenPlan = z.array(z.object({ id: Word }));
 
 /** Scores each case on the Planner's answer to it, or else on the plan in the file. */
 export function evaluate(cases: EvalCase[], answers: ReadonlyMap<string, SkillPlan> = new Map()): Evaluation {
