@@ -1,22 +1,9 @@
-export type JsonObject = Record<string, unknown>;
+import { type JsonObject, parseObject } from '../core/json.ts';
 
 /** A text split into the JSON object that ends it, if any, and the prose before that. */
 export interface Answered {
   prose: string;
   answer: JsonObject | null;
-}
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-export function parseObject(text: string): JsonObject | null {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isObject(value) ? value : null;
-  } catch {
-    return null;
-  }
 }
 
 /** The `command` protocol: only the last line can be the answer. */

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { Trouble } from '../core/agent.ts';
+import type { JsonObject } from '../core/json.ts';
 import type { Adapter, Listener } from './adapter.ts';
-import { answerOnLastLine, type JsonObject } from './answer.ts';
+import { answerOnLastLine } from './answer.ts';
 import { Lines, MESSAGE_BYTES } from './lines.ts';
 import { Tail } from './tail.ts';
 import type { Transcript } from './transcript.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { parseObject } from '../core/json.ts';
 import type { Listener } from './adapter.ts';
-import { parseObject } from './answer.ts';
 import { Tail } from './tail.ts';
 
 /** The longest answer, event or measured text that is read. */

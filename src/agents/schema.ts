@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isObject } from './answer.ts';
+import { isObject } from '../core/json.ts';
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { JsonObject } from './answer.ts';
+import type { JsonObject } from '../core/json.ts';
 import { shellReads } from './shell-reads.ts';
 import type { Transcript } from './transcript.ts';
 

@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import type { AgentEvent, Usage } from '../core/agent.ts';
+import type { JsonObject } from '../core/json.ts';
 import { excerpt, oneLine, plain } from '../core/text.ts';
-import type { JsonObject } from './answer.ts';
 import { type ApiError, apiFailure, type RunFailure } from './trouble.ts';
 
 const EVENT_CHARACTERS = 2000;

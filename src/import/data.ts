@@ -1,4 +1,5 @@
-import { Fields, isRecord, plainName } from './fields.ts';
+import { isObject } from '../core/json.ts';
+import { Fields, plainName } from './fields.ts';
 import { isBead, readBeads } from './formats/beads.ts';
 import { readFeatureList } from './formats/feature-list.ts';
 import { isIssue, readIssues } from './formats/github.ts';
@@ -14,13 +15,13 @@ const TITLE_LENGTH = 100;
 
 /** Reads parsed JSON or YAML. Null if it holds no task list. */
 export function readData(value: unknown): Reading | null {
-  if (!isRecord(value)) return Array.isArray(value) ? readItems(ungrouped(value)) : null;
+  if (!isObject(value)) return Array.isArray(value) ? readItems(ungrouped(value)) : null;
   const top = new Fields(value, 'entry 1');
   const isOneEntry = isOwn(top) || isIssue(top) || isBead(top);
   if (isOneEntry && !top.has(...LISTS)) return readObjects([top]);
 
   const tags = top.has('features', ...STORY_LISTS) ? [] : tagsOf(value);
-  const tasks = tags.flatMap(([, each]) => each.filter(isRecord).map((task) => new Fields(task, '')));
+  const tasks = tags.flatMap(([, each]) => each.filter(isObject).map((task) => new Fields(task, '')));
   if (tags.length > 0 && !tasks.some((task) => isOwn(task) || task.has('passes'))) return readTaskMaster(tags);
 
   const lists = listsIn(value, 0);
@@ -48,9 +49,9 @@ function readItems(items: readonly unknown[], areStories = false): Reading {
 /** A list of phases or categories stands for the features in them. */
 function ungrouped(items: readonly unknown[]): unknown[] {
   return items.flatMap((item) => {
-    const fields = isRecord(item) ? new Fields(item, '') : null;
+    const fields = isObject(item) ? new Fields(item, '') : null;
     const inner = fields?.get('features', 'items', ...STORY_LISTS);
-    const isGroup = Array.isArray(inner) && inner.some(isRecord) && !fields?.has('passes', 'behavior');
+    const isGroup = Array.isArray(inner) && inner.some(isObject) && !fields?.has('passes', 'behavior');
     return isGroup ? inner : [item];
   });
 }
@@ -62,16 +63,16 @@ function listsIn(value: unknown, depth: number): unknown[][] {
   for (const wanted of LISTS) {
     const list = children.find(([name]) => plainName(name) === wanted)?.[1];
     if (Array.isArray(list)) return [list];
-    if (isRecord(list) && Object.values(list).every((each) => typeof each === 'object')) return [itemsOfMap(list)];
+    if (isObject(list) && Object.values(list).every((each) => typeof each === 'object')) return [itemsOfMap(list)];
   }
   return children.flatMap(([, child]) => (isEntryList(child) ? [child] : listsIn(child, depth + 1)));
 }
 
 function isEntryList(value: unknown): value is unknown[] {
-  return Array.isArray(value) && value.some((item) => isRecord(item) && 'passes' in item);
+  return Array.isArray(value) && value.some((item) => isObject(item) && 'passes' in item);
 }
 
 /** Entries under their ids, or lists of them under their categories. */
 function itemsOfMap(map: Record<string, unknown>): unknown[] {
-  return Object.entries(map).flatMap(([id, item]) => (isRecord(item) ? { id, ...item } : item));
+  return Object.entries(map).flatMap(([id, item]) => (isObject(item) ? { id, ...item } : item));
 }

@@ -1,10 +1,7 @@
+import { isObject } from '../core/json.ts';
 import { LIMITS } from '../core/limits.ts';
 import { oneLine } from '../core/text.ts';
 import { EntryError } from './reading.ts';
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** An object from a task list. `dependsOn`, `depends_on` and `Depends On` all name the same field of it. */
 export class Fields {
@@ -16,7 +13,7 @@ export class Fields {
     value: unknown,
     readonly where: string,
   ) {
-    if (!isRecord(value)) throw new EntryError(where, `an entry must be an object, not ${shown(value)}.`);
+    if (!isObject(value)) throw new EntryError(where, `an entry must be an object, not ${shown(value)}.`);
     this.raw = value;
     for (const name of Object.keys(value)) this.names.set(plainName(name), name);
   }
@@ -71,7 +68,7 @@ export function textOf(value: unknown): string | undefined {
 
 export function shown(value: unknown): string {
   if (Array.isArray(value)) return 'a list';
-  return isRecord(value) ? 'an object' : oneLine(JSON.stringify(value) ?? 'nothing', 60);
+  return isObject(value) ? 'an object' : oneLine(JSON.stringify(value) ?? 'nothing', 60);
 }
 
 const plainNames = new Map<string, string>();

@@ -1,6 +1,7 @@
 import type { Draft } from '../core/feature.ts';
+import { isObject } from '../core/json.ts';
 import { oneLine } from '../core/text.ts';
-import { type Fields, isRecord, textOf } from './fields.ts';
+import { type Fields, textOf } from './fields.ts';
 import { EntryError, type Reading, warningAbout } from './reading.ts';
 
 export const STATUS_FIELDS = ['status', 'state'];
@@ -83,7 +84,7 @@ export function priorityOf(fields: Fields): number | undefined {
 export function dependenciesOf(fields: Fields): string[] {
   const given = fields.get(...DEPENDENCY_FIELDS);
   const items = typeof given === 'string' ? given.split(',') : fields.list(...DEPENDENCY_FIELDS);
-  return items.flatMap((item) => textOf(isRecord(item) ? item.id : item) ?? []);
+  return items.flatMap((item) => textOf(isObject(item) ? item.id : item) ?? []);
 }
 
 /** A title alone is often too short to test, and a description alone hard to find in a list. */

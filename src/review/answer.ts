@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { isObject } from '../agents/answer.ts';
+import { isObject } from '../core/json.ts';
 import { type Finding, Priority } from '../core/outcome.ts';
 import { excerpt, oneLine } from '../core/text.ts';
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { z } from 'zod';
-import { parseObject } from '../agents/answer.ts';
+import { parseObject } from '../core/json.ts';
 import { DAY_MS } from '../core/time.ts';
 import { sha256 } from '../files/hash.ts';
 import type { Project } from '../files/project.ts';

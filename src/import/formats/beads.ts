@@ -1,10 +1,11 @@
 import type { Draft } from '../../core/feature.ts';
-import { Fields, isRecord } from '../fields.ts';
+import { isObject } from '../../core/json.ts';
+import { Fields } from '../fields.ts';
 import { type Reading, warningAbout } from '../reading.ts';
 import { keywordOf, priorityOf, readEach } from '../vocabulary.ts';
 
 export function isBead(fields: Fields): boolean {
-  const linked = fields.list('dependencies').some((link) => isRecord(link) && 'depends_on_id' in link);
+  const linked = fields.list('dependencies').some((link) => isObject(link) && 'depends_on_id' in link);
   return fields.has('title') && !fields.has('passes') && (linked || fields.has('issue_type'));
 }
 
@@ -30,7 +31,7 @@ function updatedAt(fields: Fields): number {
 }
 
 function draftOf(fields: Fields): Draft {
-  const links = fields.list('dependencies').map((link) => (isRecord(link) ? link : { depends_on_id: link }));
+  const links = fields.list('dependencies').map((link) => (isObject(link) ? link : { depends_on_id: link }));
   return {
     id: fields.text('id'),
     behavior: fields.text('title') ?? '',

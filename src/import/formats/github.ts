@@ -1,5 +1,6 @@
 import type { Draft } from '../../core/feature.ts';
-import { type Fields, isRecord, textOf } from '../fields.ts';
+import { isObject } from '../../core/json.ts';
+import { type Fields, textOf } from '../fields.ts';
 import type { Reading } from '../reading.ts';
 import { readEach } from '../vocabulary.ts';
 
@@ -21,7 +22,7 @@ export function readIssues(objects: readonly Fields[]): Reading {
 
 function draftOf(fields: Fields): Draft {
   const number = numberOf(fields);
-  const labels = fields.list('labels').flatMap((label) => textOf(isRecord(label) ? label.name : label) ?? []);
+  const labels = fields.list('labels').flatMap((label) => textOf(isObject(label) ? label.name : label) ?? []);
   return {
     // GitHub links GH-12 in a commit's subject to the issue.
     id: number && `GH-${number}`,

@@ -1,5 +1,6 @@
 import type { Draft } from '../../core/feature.ts';
-import { Fields, isRecord, textOf } from '../fields.ts';
+import { isObject } from '../../core/json.ts';
+import { Fields, textOf } from '../fields.ts';
 import type { Reading } from '../reading.ts';
 import { behaviorOf, dependenciesOf, priorityOf, proseWarnings, readEach, verificationOf } from '../vocabulary.ts';
 
@@ -9,7 +10,7 @@ const MAIN_TAG = 'master';
 export function tagsOf(top: Record<string, unknown>): [tag: string, tasks: unknown[]][] {
   return Object.entries(top).flatMap(([name, value]): [string, unknown[]][] => {
     if (name.toLowerCase() === 'tasks' && Array.isArray(value)) return [['', value]];
-    const tasks = isRecord(value) ? new Fields(value, name).get('tasks') : undefined;
+    const tasks = isObject(value) ? new Fields(value, name).get('tasks') : undefined;
     return Array.isArray(tasks) ? [[name, tasks]] : [];
   });
 }
@@ -51,7 +52,7 @@ function draftOf(fields: Fields, prefix: string, ids: ReadonlySet<string>): Draf
 }
 
 function subtaskText(subtask: unknown, where: string): string {
-  if (!isRecord(subtask)) return textOf(subtask) ?? '';
+  if (!isObject(subtask)) return textOf(subtask) ?? '';
   const fields = new Fields(subtask, where);
   const summary = behaviorOf(fields.text('title'), fields.text('description'));
   return [summary, ...fields.notes('status', 'details', 'testStrategy')].join('\n');
