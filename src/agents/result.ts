@@ -15,7 +15,7 @@ export interface Exit extends Supervised {
   stderr: string;
 }
 
-interface Outcome {
+interface RunEnd {
   ending: AgentResult['ending'];
   failure: RunFailure | null;
 }
@@ -25,7 +25,7 @@ const STDERR_CHARACTERS = 400;
 
 /** Judges a run from what its CLI reported and how its process ended. */
 export function resultOf(request: AgentRequest, transcript: Transcript, exit: Exit): AgentResult & { answer: unknown } {
-  const { ending, failure } = withRemedy(request, outcomeOf(request, transcript, exit));
+  const { ending, failure } = withRemedy(request, endOf(request, transcript, exit));
   const { text, commentary } = transcript;
   const { prose, answer } =
     transcript.answer === undefined ? answerAtEnd(text) : { prose: text, answer: transcript.answer };
@@ -45,7 +45,7 @@ export function resultOf(request: AgentRequest, transcript: Transcript, exit: Ex
   };
 }
 
-function outcomeOf(request: AgentRequest, transcript: Transcript, exit: Exit): Outcome {
+function endOf(request: AgentRequest, transcript: Transcript, exit: Exit): RunEnd {
   const { verdict, retrying, abandoned } = transcript;
   if (exit.ending === 'cancelled' && request.enclosure.signal?.aborted) {
     return { ending: 'cancelled', failure: plainFailure('The agent was stopped.') };
@@ -69,12 +69,12 @@ function outcomeOf(request: AgentRequest, transcript: Transcript, exit: Exit): O
   return { ending: 'failed', failure: failureOfExit(request, exit) };
 }
 
-function withRemedy({ agent }: AgentRequest, outcome: Outcome): Outcome {
+function withRemedy({ agent }: AgentRequest, end: RunEnd): RunEnd {
   const { product } = ADAPTERS[agent.cli];
-  if (!product || outcome.failure?.trouble?.kind !== 'auth') return outcome;
-  const cause = oneLine(outcome.failure.message, STDERR_CHARACTERS);
+  if (!product || end.failure?.trouble?.kind !== 'auth') return end;
+  const cause = oneLine(end.failure.message, STDERR_CHARACTERS);
   return {
-    ...outcome,
+    ...end,
     failure: troubled('auth', `${cause} (Check the key and its credit, or ${product.howToLogIn}.)`),
   };
 }

@@ -5,7 +5,7 @@ import { CHECKOUT } from './scratch.ts';
 
 export { eachRun, type ModelRequest, modelServer, type Script, type Step } from './model-server.ts';
 
-export const REAL_CLIS = ['claude', 'codex', 'gemini', 'opencode'] as const;
+const REAL_CLIS = ['claude', 'codex', 'gemini', 'opencode'] as const;
 export type RealCli = (typeof REAL_CLIS)[number];
 
 const programOf = (cli: RealCli) => join(CHECKOUT, 'tests/agent-clis/node_modules/.bin', cli);

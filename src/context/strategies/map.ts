@@ -1,7 +1,7 @@
 import { estimateTokens } from '../../core/context.ts';
 import { count, listed, plain } from '../../core/text.ts';
 import type { TreeFile } from './files/blobs.ts';
-import { folderOf, type Kind, kindOf } from './files/kinds.ts';
+import { type FileKind, folderOf, kindOf } from './files/kinds.ts';
 import { symbolsOf } from './files/symbols.ts';
 import { listAllowed, readAllowed } from './files/tree.ts';
 import type { ContextRequest, Selection } from './request.ts';
@@ -20,7 +20,7 @@ const DETAIL_LEVELS = [LEAST_DETAIL, 6, 12, 24, 60];
 const FOLDERS_SHARE = 0.3;
 const FEWEST_TOKENS_A_FILE = 3;
 const DEEPEST_SUMMARY = 6;
-const KIND_ORDER: Kind[] = ['source', 'prose', 'test', 'other', 'example'];
+const KIND_ORDER: FileKind[] = ['source', 'prose', 'test', 'other', 'example'];
 
 /** An outline of the repository. When it does not fit, symbols go first, and then files give way to folders. */
 export async function mapContext(request: ContextRequest): Promise<Selection> {

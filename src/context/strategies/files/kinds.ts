@@ -1,4 +1,4 @@
-export type Kind = 'source' | 'test' | 'example' | 'prose' | 'other';
+export type FileKind = 'source' | 'test' | 'example' | 'prose' | 'other';
 
 const SOURCE = new Set(
   `astro bash c cc cjs clj cljs cpp cr cs css cts cu cxx dart el elm erb erl ex exs f90 fish fs gd go graphql groovy h hh
@@ -15,7 +15,7 @@ const TEST_CLASS = /[a-z](Tests?|Spec)\.\w+$/;
 /** Not at any depth: `com/example/` is a Java package. */
 const EXAMPLE_FOLDER = /^([^/]+\/)?(_?examples?|samples?|demos?|bench|benches|benchmarks?|docs?)\//i;
 
-export function kindOf(path: string): Kind {
+export function kindOf(path: string): FileKind {
   const extension = extensionOf(path);
   if (PROSE.has(extension)) return 'prose';
   if (!SOURCE.has(extension)) return 'other';

@@ -1,6 +1,6 @@
 import { join, posix } from 'node:path';
 import { readBlobs, type TextFile, type TreeFile } from '../files/blobs.ts';
-import { folderOf, type Kind, kindOf, withoutExtension } from '../files/kinds.ts';
+import { type FileKind, folderOf, kindOf, withoutExtension } from '../files/kinds.ts';
 import { isExcludedText } from '../files/screen.ts';
 import { symbolsOf } from '../files/symbols.ts';
 import { listAllowed } from '../files/tree.ts';
@@ -13,7 +13,7 @@ const FIELDS = ['text', 'symbol', 'name', 'title', 'folder'] as const;
 export type Field = (typeof FIELDS)[number];
 
 export interface IndexedFile extends TreeFile {
-  kind: Kind;
+  kind: FileKind;
   /** One number for each distinct term: a hash of the field and the term, then how often it occurs. */
   entries: Uint32Array;
 }

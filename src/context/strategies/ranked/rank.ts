@@ -1,5 +1,5 @@
 import type { TreeFile } from '../files/blobs.ts';
-import type { Kind } from '../files/kinds.ts';
+import type { FileKind } from '../files/kinds.ts';
 import { type QueryTerm, queryOf } from '../query.ts';
 import type { ContextRequest } from '../request.ts';
 import { loadCorpus, search } from './corpus.ts';
@@ -33,7 +33,7 @@ const WEIGHTS = {
   verifierSymbols: 0.6,
   verifierFolder: 0.8,
 };
-const KIND_WEIGHTS: Record<Kind, number> = { source: 0, test: -1.6, example: -2.2, other: -2.5, prose: -3.1 };
+const KIND_WEIGHTS: Record<FileKind, number> = { source: 0, test: -1.6, example: -2.2, other: -2.5, prose: -3.1 };
 
 type Signal = keyof typeof WEIGHTS;
 const SIGNALS = Object.keys(WEIGHTS) as Signal[];

@@ -72,7 +72,7 @@ export class Inspector {
         .replace(/^ctxd: /, ''),
       400,
     );
-    const Failure = exitCode === EXIT.usage ? UsageError : CtxdError;
-    throw new Failure(`${ending === 'timeout' ? `it took over ${TIMEOUT_SECONDS} s.` : said} See \`ctxd drift\`.`);
+    const ErrorClass = exitCode === EXIT.usage ? UsageError : CtxdError;
+    throw new ErrorClass(`${ending === 'timeout' ? `it took over ${TIMEOUT_SECONDS} s.` : said} See \`ctxd drift\`.`);
   }
 }
