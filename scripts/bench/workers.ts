@@ -20,7 +20,12 @@ export async function benchWorkers(): Promise<Row[]> {
   const timeWith = async (count: number): Promise<number> => {
     while (workers.length < count) workers.push(startWorker(story, `worker${workers.length}`));
     while ((await story.status()).workers.length < count) await sleep(200);
-    const experiment = { name: `On ${count}`, control: { strategy: 'none' }, test: { strategy: 'map' }, repetitions: 1 };
+    const experiment = {
+      name: `On ${count}`,
+      control: { strategy: 'none' },
+      test: { strategy: 'map' },
+      repetitions: 1,
+    };
     story.write({ 'ab.json': JSON.stringify(experiment) });
     const start = performance.now();
     await story.ok('ab', 'ab.json', '--yes');
