@@ -57,7 +57,7 @@ export class CheckRun {
     if (earlier && (earlier.featureId === check.featureId || !(await this.dependsOnFeatureId(check)))) {
       return { ...this.resultOf(check, earlier.execution), reused: true };
     }
-    const green = this.remembered(check.command);
+    const green = this.bench.greens.find(({ tree, command }) => tree === this.site.tree && command === check.command);
     if (!green || (check.needsTests && !isGateStage(check.stage))) return this.execute(check);
     if (green.builds) this.addBuilders([check]);
     const execution = {
@@ -84,10 +84,6 @@ export class CheckRun {
   addBuilders(checks: readonly Check[]): void {
     const known = new Set(this.builders.map(({ command }) => command));
     this.builders.push(...checks.filter(({ command }) => !known.has(command)));
-  }
-
-  remembered(command: string): Green | undefined {
-    return this.bench.greens.find((green) => green.tree === this.site.tree && green.command === command);
   }
 
   executionOf({ command }: Check): Execution | undefined {
@@ -132,15 +128,22 @@ export class CheckRun {
     const result = await runShell(command, { ...enclosure, env }, timeoutSeconds, (activity) =>
       context.log.report(activity),
     );
-    const left = isGateStage(stage) ? await this.leftovers() : [];
+    const builds = isGateStage(stage) && (await this.mayHaveBuilt(before));
     const wasRefused = result.red !== null && context.sandboxed && /read-only file system/i.test(result.output);
     return {
       ...result,
       red: wasRefused ? `${result.red}${SANDBOX_HINT}` : result.red,
       tests: readTests(result.output, checkout),
       rewrote: rewritten(),
-      builds: left.some((path) => !before.has(path) && !BY_PRODUCT.test(path)),
+      builds,
     };
+  }
+
+  /** A build into the cache or the setup's output leaves no new file, and none at all when it is up to date. */
+  private async mayHaveBuilt(before: ReadonlySet<string>): Promise<boolean> {
+    const { check, team } = this.bench.context;
+    if (check.mayKeepBuild(team.workspace)) return true;
+    return (await this.leftovers()).some((path) => !before.has(path) && !BY_PRODUCT.test(path));
   }
 
   /** Undoes what one command could do to the next: changed tracked files, and settings planted beside them. */

@@ -49,7 +49,9 @@ class Verification {
   ) {
     this.hasHidden = job.pins.some(({ hidden }) => hidden);
     this.bench = { ...job, context };
-    this.onTarget = new CheckRun({ tree: targetTree, head: job.candidate.base, on: 'target', pinned: [] }, this.bench);
+    // The target is tried only to learn whose fault a red is. A database may have gone down since its gates were green.
+    const afresh = { ...this.bench, greens: [] };
+    this.onTarget = new CheckRun({ tree: targetTree, head: job.candidate.base, on: 'target', pinned: [] }, afresh);
   }
 
   async judge(tree: string): Promise<Failure | null> {
@@ -114,7 +116,8 @@ class Verification {
   }
 
   private async failureOf(run: CheckRun, check: Check): Promise<Failure | null> {
-    const isOwn = check.stage === 'verifier' || check.command === this.job.verifier.command;
+    const { command, featureId } = this.job.verifier;
+    const isOwn = check.command === command && check.featureId === featureId;
     const result = isOwn ? await run.check(check) : await run.checkTwice(check);
     const rewrote = result.red === null && !result.reused ? await this.rewrittenByTheChange(run, check) : [];
     if (rewrote.length > 0) result.red = `passed, but the code under test rewrote ${listed(rewrote)} while it ran`;
@@ -131,7 +134,8 @@ class Verification {
 
   /** An earlier verifier that is red there too has regressed, and a gate pauses the daemon. */
   private async isRedOnTarget(run: CheckRun, check: Check): Promise<boolean> {
-    if (run.site.on !== 'candidate' || this.job.redGates.includes(check.command)) return false;
+    const mustTurnGreen = isGateStage(check.stage) && this.job.redGates.includes(check.command);
+    if (run.site.on !== 'candidate' || mustTurnGreen) return false;
     this.onTarget.addBuilders(run.builders);
     const result = await this.onTarget.checkTwice(check);
     if (result.red !== null && isGateStage(check.stage)) {
@@ -162,11 +166,15 @@ class Verification {
   private async lostTests(runs: CheckRun[], { changes, edits }: Guarded): Promise<Failure | null> {
     const { guard, pins, before } = this.job;
     if (guard.allow.length > 0 || guard.approved.length > 0) return null;
-    if (await rewritesTests(this.context.repo.vault, this.onTarget.site.tree, pins)) return null;
+    const { repo } = this.context;
+    const target = this.onTarget.site.tree;
+    if (await rewritesTests(repo.vault, target, pins)) return null;
+    // Unless the pins bring tests, what failed at `prove` were old ones, run in another setting.
+    const proof = (await withPins(repo, repo.vault, target, pins)) === target ? null : before;
     for (const gate of this.plan().filter(({ stage }) => isGateStage(stage))) {
       // The last run of the gate is the one without guarded edits, if there was one.
       const last = runs.flatMap((run) => run.executionOf(gate) ?? []).at(-1);
-      const why = last ? whyTestsAreLost(last.tests?.runs ?? [], this.passedOnTarget(gate), before) : null;
+      const why = last ? whyTestsAreLost(last.tests?.runs ?? [], this.passedOnTarget(gate), proof) : null;
       if (why === null) continue;
       // Or it would be remembered as green, and the same change would pass next time.
       for (const result of this.results)
@@ -178,7 +186,8 @@ class Verification {
   }
 
   private passedOnTarget({ command }: { command: string }): number {
-    return this.onTarget.remembered(command)?.testsPassed ?? 0;
+    const { tree } = this.onTarget.site;
+    return this.job.greens.find((green) => green.tree === tree && green.command === command)?.testsPassed ?? 0;
   }
 }
 

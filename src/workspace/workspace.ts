@@ -1,5 +1,7 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import type { Team } from '../core/team.ts';
 import { readIfPresent } from '../files/read.ts';
 import { Clone, type CloneSetup } from '../git/clone.ts';
 import { MODE, type Objects } from '../git/objects.ts';
@@ -30,6 +32,9 @@ export interface Snapshot {
 
 /** What running or installing leaves, also where no .gitignore says so. The repository's own rules come first. */
 const NEVER_WORK = ['__pycache__/', 'node_modules/', '.DS_Store'];
+/** What a setup installs rather than builds. */
+const INSTALLED =
+  /(^|\/)(node_modules|\.?venv|vendor|__pycache__|\.yarn|\.pnp\..*)(\/|$)|\.egg-info$|[.-]lock(\.\w+)?$/;
 
 /** One of the two private clones, with what setup has put into it. */
 export class Workspace {
@@ -98,6 +103,12 @@ export class Workspace {
   /** Files that the commands so far have left. */
   leftovers(cache: string[]): Promise<string[]> {
     return this.clone.untracked([...this.provision.outputs, ...cache], false);
+  }
+
+  /** Whether it holds files that outlive a run and may have been built, perhaps from another tree. */
+  mayKeepBuild({ cache, copy }: Team['workspace']): boolean {
+    const made = this.provision.outputs.filter((path) => !INSTALLED.test(path) && !copy.includes(path));
+    return made.length > 0 || cache.some((path) => existsSync(join(this.folder, path)));
   }
 
   /** Takes the agent's files. Ignored ones are then removed, so that no check can reach them from the other clone. */
