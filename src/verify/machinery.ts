@@ -1,3 +1,4 @@
+import { isObject, type JsonObject, parseObject } from '../core/json.ts';
 import type { Gates } from '../core/outcome.ts';
 import type { Objects } from '../git/objects.ts';
 import { entryAt, textOf } from '../git/trees.ts';
@@ -16,7 +17,12 @@ const MAKE_RULE = /^([\w-]+) *:(?!=)(.*)((?:\n\t.*)*)/gm;
 const MAKE_VARIABLE = /\$[({]\w+[)}]/g;
 const MAKE_INCLUDE = /^[-s]?include +(.*)/gm;
 /** A key of a runner's config whose value, a string or a list, is loaded before the tests. */
-const PRELOAD_KEY = /\b(?:setupFiles\w*|globalSetup|testEnvironment|require|preload)["']? *[:=] *(\[[^\]]*\]|.*)/g;
+const PRELOAD_KEY =
+  /\b(?:setupFiles\w*|globalSetup|testEnvironment|require|preload)["']? *[:=] *(\[[^\]]*\]|"[^"]*"|'[^']*'|.*)/g;
+/** The keys of package.json that hold such a config. Under `exports`, `require` names the product. */
+const RUNNER_KEYS = ['jest', 'vitest', 'mocha', 'ava', 'tap', 'c8', 'nyc'];
+/** After `-c`, anything else is code for a shell or a source file to compile. */
+const SETTINGS_OR_SCRIPT = /^\S*(conf\S*|rc(\.\w+)?|\.(json|toml|ini|ya?ml|cfg|sh))$/;
 
 /**
  * The files through which the checks run on the target: their scripts, whatever those preload, and the names of make's
@@ -25,9 +31,13 @@ const PRELOAD_KEY = /\b(?:setupFiles\w*|globalSetup|testEnvironment|require|prel
 export async function machineryOf(objects: Objects, target: string, gates: Gates, verifier: string): Promise<string[]> {
   const read = async (path: string): Promise<string> => textOf(objects, await entryAt(objects, target, path));
   const topFiles = [...(await objects.readTree(target)).keys()];
-  const configs = await Promise.all([...topFiles.filter(decidesHowTestsRun), 'package.json'].map(read));
+  const manifest = parseObject(await read('package.json')) ?? {};
+  const configs = [
+    ...(await Promise.all(topFiles.filter(decidesHowTestsRun).map(read))),
+    ...RUNNER_KEYS.map((key) => JSON.stringify(manifest[key] ?? {})),
+  ];
   const makefiles = await Promise.all(topFiles.filter((name) => MAKEFILE.test(name)).map(read));
-  const tasks = new Map([...makefiles.flatMap(rulesOf), ...scriptsOf(await read('package.json'))]);
+  const tasks = new Map([...makefiles.flatMap(rulesOf), ...scriptsOf(manifest)]);
   const commands = Object.values(gates).flat();
   const lines = [...commands, ...checkingLines(tasks)];
 
@@ -67,7 +77,9 @@ function scriptRunBy(command: string): string[] {
 
 function preloadedBy(line: string): string[] {
   const words = wordsOf(line.replace(/( --[\w-]+)=/g, '$1 '));
-  return words.filter((_word, index) => PRELOAD_FLAG.test(words[index - 1] ?? '')).flatMap(pathsNamedIn);
+  const isLoaded = (word: string, flag = ''): boolean =>
+    flag === '-c' ? SETTINGS_OR_SCRIPT.test(word) : PRELOAD_FLAG.test(flag);
+  return words.filter((word, index) => isLoaded(word, words[index - 1])).flatMap(pathsNamedIn);
 }
 
 function preloadedIn(config: string): string[] {
@@ -82,10 +94,6 @@ function rulesOf(makefile: string): [name: string, line: string][] {
   ]);
 }
 
-function scriptsOf(manifest: string): [name: string, line: string][] {
-  try {
-    return Object.entries(JSON.parse(manifest).scripts ?? {}).map(([name, line]) => [name, String(line)]);
-  } catch {
-    return [];
-  }
+function scriptsOf({ scripts }: JsonObject): [name: string, line: string][] {
+  return Object.entries(isObject(scripts) ? scripts : {}).map(([name, line]) => [name, String(line)]);
 }

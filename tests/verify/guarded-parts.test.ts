@@ -86,3 +86,19 @@ test('whatever the checks run through is guarded, but not the build or what the 
   expect(await guarded('sh ci.sh')).toEqual(['boot.js', 'check', 'ci.sh', ...others]);
   expect(await guarded('sh ci.sh --help | grep usage')).toEqual(['boot.js', 'check', ...others]);
 });
+
+test("a package's entry point is no preload, and neither is what follows a shell's or node's -c", async () => {
+  const manifest = {
+    exports: { import: './index.mjs', require: './index.js' },
+    mocha: { require: './boot.js', watchFiles: 'watched.js' },
+    scripts: { lint: 'node -c cli.js && eslint -c rules/lint.json' },
+  };
+  const project = repo({ 'package.json': JSON.stringify(manifest) });
+  const objects = new Objects({ cwd: project.root }, project.base);
+  onTestFinished(() => objects.close());
+  const gates = { static: [], integration: [], e2e: ["bash -c 'node app.js | grep ready'", "sh -c './ci.sh --all'"] };
+
+  const guarded = await machineryOf(objects, project.git('rev-parse', 'HEAD^{tree}'), gates, 'true');
+
+  expect([...new Set(guarded)].sort()).toEqual(['boot.js', 'ci.sh', 'rules/lint.json']);
+});
