@@ -15,7 +15,7 @@ import { MODE } from '../src/git/objects.ts';
 import { diffTrees, entryAt } from '../src/git/trees.ts';
 import { keepWork } from '../src/git/work.ts';
 import { planEach } from '../src/review/plan-skills.ts';
-import { decidesHowTestsRun, isGate, isVerifierFile } from '../src/verify/classify.ts';
+import { decidesHowTestsRun, isGate, isVerifierFile, SOURCE_FOLDER } from '../src/verify/classify.ts';
 import { missingVerifierFiles, pathsNamedIn, verifierFilesNamedIn } from '../src/verify/named-files.ts';
 import { withPins } from '../src/verify/pins.ts';
 import { askFor, unusable } from '../src/workspace/ask.ts';
@@ -28,6 +28,8 @@ const Specified = z.object({
     .min(1)
     .max(LIMITS.commandBytes / 4),
 });
+/** A command that does nothing but run one file. */
+const RUNS_A_FILE = /^(?:(?:(?:ba)?sh|node|python3?|ruby) )?(?:\.\/)?([\w./-]+)$/;
 const Id = z.union([z.string(), z.number()]).transform(String);
 const Decomposed = z.object({
   features: z
@@ -91,6 +93,11 @@ async function specify(job: JobOf<'specify'>, persona: string, context: JobConte
   if (missing.length > 0) throw unusable(`The command names ${listed(missing)}, which is not there.${thrownAway}`);
   if (pins.length + job.spec.pins.length === 0 && job.spec.kind !== 'refactor' && isGate(verification, job.gates)) {
     throw unusable(`The command only runs the project's own checks, and no new test file was written.${thrownAway}`);
+  }
+  const script = RUNS_A_FILE.exec(verification)?.[1] ?? '';
+  if (dropped.includes(script) && !SOURCE_FOLDER.test(script)) {
+    // Accepted, it would leave the Worker to write its own verifier.
+    throw unusable(`The command only runs ${script}, which is not named like a test.${thrownAway}`);
   }
   await keepWork(context.repo, pinsRef(job.spec.id), job.base, await withPins(context.repo, objects, job.tree, pins));
   return { type: 'specified', verification, pins, dropped };

@@ -46,7 +46,7 @@ const isCheckScript = anywhere(
 );
 
 /** Where a file called `check.js` or `verify.py` is the product, and no check. */
-const SOURCE_FOLDER = /(^|\/)(src|lib|app|bin|pkg|cmd|internal|docs?)\//;
+export const SOURCE_FOLDER = /(^|\/)(src|lib|app|bin|pkg|cmd|internal|docs?)\//;
 
 /** Files that a runner loads by itself, without being told to. */
 export const isAutoLoaded = anywhere(

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { queueDrafts } from '../support/queue-drafts.ts';
 import { answer, scenario } from '../support/scenario.ts';
+import { byFeature } from '../support/with-user.ts';
 
 const WRITES_A_TEST = `mkdir -p tests; echo "test -f $CTXD_FEATURE_ID.txt" > tests/$CTXD_FEATURE_ID.sh
 echo '{"verification": "sh tests/'$CTXD_FEATURE_ID'.sh"}'`;
@@ -25,13 +27,14 @@ test('an answer that cannot be used is asked for again with the reason, and ends
     answer({ verification: 'sh tests/never-written.sh' }),
     answer({ verification: 'npm test' }),
   ];
-  const story = scenario({ agents: { planner } });
-  await story.ok('add', 'It greets');
+  const misnamed = `echo false > probe.sh; ${answer({ verification: 'sh probe.sh' })}`;
+  const story = scenario({ agents: { planner: planner.map((step) => byFeature({ F01: step, F02: misnamed })) } });
+  await queueDrafts(story, [{ id: 'F01' }, { id: 'F02' }]);
 
   const { features } = await story.run();
 
-  expect(features[0]).toMatchObject({ attempts: 0, blocked: { reason: 'no_verifier' } });
-  expect(story.calls().map(({ task }) => task)).toEqual(['specify', 'specify', 'specify']);
+  expect(features).toMatchObject(Array(2).fill({ attempts: 0, blocked: { reason: 'no_verifier' } }));
+  expect(story.calls().map(({ task }) => task)).toEqual(Array(6).fill('specify'));
   expect(story.calls()[2].prompt).toMatch(/Sorry, I cannot[\s\S]*tests\/never-written.sh, which is not there/);
 });
 
