@@ -6,7 +6,9 @@ import { sha256 } from '../files/hash.ts';
 import { git, tryGit } from '../git/git.ts';
 import { MODE, type Objects, type TreeEntry } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
-import { editTree, entryAt, sameEntry } from '../git/trees.ts';
+import { editTree, entryAt, sameEntry, textOf } from '../git/trees.ts';
+import { isTestCase } from './classify.ts';
+import { onlyAddsCases } from './new-cases.ts';
 
 /**
  * A feature's pins as they count on this tip. The captured content does, unless the feature has landed before or a
@@ -28,8 +30,8 @@ export async function currentPins(
     else if (landed !== null) pins.push(await replaced(repo, pin, onTarget));
     else if (sameEntry(onTarget, atCapture)) pins.push(pin);
     else if (overtaken.includes(pin.path)) pins.push(await replaced(repo, pin, onTarget));
-    else if (!(await changedByPerson(repo, pin, tip))) pins.push(pin);
-    else pins.push(await replaced(repo, pin, await merged(repo, pin, atCapture, onTarget)));
+    else if (!(await changedByPerson(repo, pin, tip))) pins.push(await withLandedCases(repo, pin, atCapture, onTarget));
+    else pins.push(await replaced(repo, pin, (await merged(repo, pin, atCapture, onTarget)) ?? onTarget));
   }
   return pins;
 }
@@ -67,15 +69,29 @@ async function changedByPerson(repo: Repository, { path, capturedAt }: Pin, tip:
   return log.split('\n').includes('|');
 }
 
-/** Both edits where they fit together, and the person's newer one where they do not. */
-async function merged(repo: Repository, pin: Pin, base: TreeEntry | null, theirs: TreeEntry): Promise<TreeEntry> {
-  if (!base || base.id === pin.blob) return theirs;
+/** Cases that an earlier feature added to the file stay, if they fit. Any other edit of a Worker's could weaken the pin. */
+async function withLandedCases(repo: Repository, pin: Pin, base: TreeEntry | null, theirs: TreeEntry): Promise<Pin> {
+  if (!isTestCase(pin.path) || theirs.mode === MODE.link) return pin;
+  if (!onlyAddsCases(await textOf(repo.objects, base), await textOf(repo.objects, theirs))) return pin;
+  const both = await merged(repo, pin, base, theirs);
+  return both ? replaced(repo, pin, both) : pin;
+}
+
+/** Both edits, or null where they do not fit together. */
+async function merged(
+  repo: Repository,
+  pin: Pin,
+  base: TreeEntry | null,
+  theirs: TreeEntry,
+): Promise<TreeEntry | null> {
+  if (!base) return null;
+  if (base.id === pin.blob) return theirs;
   const folder = mkdtempSync(join(repo.project.dataDir, 'merge-'));
   try {
     const versions = [pin.blob, base.id, theirs.id];
     for (const id of versions) writeFileSync(join(folder, id), await repo.vault.read(id));
     const { exitCode, stdout } = await tryGit({ cwd: folder }, ['merge-file', '-p', ...versions]);
-    return exitCode === 0 ? { mode: pin.mode, id: await repo.vault.writeBlob(stdout) } : theirs;
+    return exitCode === 0 ? { mode: pin.mode, id: await repo.vault.writeBlob(stdout) } : null;
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

@@ -116,3 +116,21 @@ test("an older pin that lands late does not take a later feature's cases away", 
   expect(runsOf(story, 'implement')).toEqual(['newer', 'older']);
   expect(story.git('show', 'main:tests/all.sh')).toContain('newer');
 });
+
+test("a pin keeps the cases that an earlier Worker added to its file, and nothing else of that Worker's", async () => {
+  const story = scenario({
+    files: { 'kept.test.js': "test('old', () => {});\n", 'gutted.test.js': "test('old', () => {});\n" },
+    agents: {
+      worker: `${BUILDS_IT}; ${byFeature({ F01: `echo "test('new', () => {});" >> kept.test.js; : > gutted.test.js` })}`,
+    },
+  });
+  const [first, second] = drafts('F01', 'F02');
+  await queueDrafts(story, [first, { ...second, pin: ['kept.test.js', 'gutted.test.js'] }]);
+
+  expect((await story.run()).code).toBe(0);
+
+  expect([story.read('kept.test.js'), story.read('gutted.test.js')]).toEqual([
+    "test('old', () => {});\ntest('new', () => {});\n",
+    "test('old', () => {});\n",
+  ]);
+});
