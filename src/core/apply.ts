@@ -109,6 +109,11 @@ function applyOutcome(state: State, { outcome, errandId }: EventOf<'job_finished
   state.troubleStreak = outcome.type === 'trouble' ? state.troubleStreak + 1 : 0;
   if (outcome.type === 'landed' && state.target) state.target = { ...state.target, commit: outcome.commit };
   if ('checks' in outcome) state.greens = [...state.greens, ...greensOf(outcome.checks)].slice(-GREENS_KEPT);
+  if (outcome.type === 'rechecked') {
+    // Or a verifier that is also a gate would pass again, on a green from before it was red.
+    const reds = new Set(outcome.results.flatMap(({ check }) => (check.red === null ? [] : check.command)));
+    state.greens = state.greens.filter(({ command }) => !reds.has(command));
+  }
   if (outcome.type === 'unusable') {
     state.errands = state.errands.map((queued) =>
       queued.id === errandId ? { ...queued, unusable: [...queued.unusable, outcome.message] } : queued,

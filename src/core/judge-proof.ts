@@ -29,7 +29,7 @@ export function judgeProof(state: State, feature: Feature, proof: OutcomeOf<'pro
   const edit = `\`ctxd edit ${featureId} --verify CMD\` and \`ctxd retry ${featureId}\``;
 
   if (kind === 'refactor' && feature.commit === null) {
-    if (verifier.red === null) return enter('implement');
+    if (verifier.red === null) return claimedDone ? alreadyThere(featureId, proof, verifier) : enter('implement');
     const message = `A refactor must start green, but on the target ${command} ${verifier.red}. Run ${edit}.`;
     return [{ type: 'feature_blocked', featureId, reason: 'no_verifier', message }];
   }
@@ -38,15 +38,17 @@ export function judgeProof(state: State, feature: Feature, proof: OutcomeOf<'pro
     if (redGate) return enter('implement');
     if (proof.onlyGate) return enter('specify');
   }
-  if (claimedDone || feature.commit !== null) {
-    if (!proof.pinsOnTarget) return [{ type: 'feature_confirmed', featureId }];
-    const verdict = { commit: proof.target, command: verifier.command, exitCode: 0 } as const;
-    return [{ type: 'feature_passed', featureId, verdict, commit: proof.target }];
-  }
+  if (claimedDone || feature.commit !== null) return alreadyThere(featureId, proof, verifier);
   const message =
     `${command} is green before any work, so it cannot show that the feature was built. ` +
     `If the behaviour is already there, run \`ctxd verify ${featureId}\`; if not, ${edit}.`;
   return [{ type: 'feature_blocked', featureId, reason: 'already_green', message }];
+}
+
+function alreadyThere(featureId: string, proof: OutcomeOf<'proved'>, { command }: CheckResult): Event[] {
+  if (!proof.pinsOnTarget) return [{ type: 'feature_confirmed', featureId }];
+  const verdict = { commit: proof.target, command, exitCode: 0 } as const;
+  return [{ type: 'feature_passed', featureId, verdict, commit: proof.target }];
 }
 
 export function redBaseline({ command, red }: CheckResult): { message: string; command: string } {

@@ -63,7 +63,7 @@ export function transition(feature: Feature, entry: Entry): Feature {
     case 'feature_rated':
       return { ...feature, approved: entry.approved };
     case 'note_added':
-      return { ...feature, spec: { ...feature.spec, notes: [...feature.spec.notes, entry.note] } };
+      return noted(feature, entry.note);
     case 'work_saved':
       return advanced({ work: entry.work, authors: [...new Set([...(progress.authors ?? []), entry.agent])] });
     case 'job_finished':
@@ -127,6 +127,13 @@ function edited(feature: Feature, spec: Spec): Feature {
   const { work, authors, failure, attemptsBefore, halting } = feature.progress;
   const restarted = { ...feature, spec, progress: { work, authors, failure, attemptsBefore, halting } };
   return inPhase(restarted, firstPhase(restarted));
+}
+
+/** A blocked change that would go straight on to land goes back to the Worker, who would otherwise never read the note. */
+function noted(feature: Feature, note: string): Feature {
+  const { spec, status, progress } = feature;
+  const resume = status.state === 'blocked' && !progress.pinsOnly ? undefined : progress.resume;
+  return { ...feature, spec: { ...spec, notes: [...spec.notes, note] }, progress: { ...progress, resume } };
 }
 
 function inPhase(feature: Feature, phase: Phase): Feature {

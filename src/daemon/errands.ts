@@ -13,7 +13,7 @@ import type { Intake } from './intake.ts';
 export function queueErrand({ repo, state, team }: Pick<Intake, 'repo' | 'state' | 'team'>, errand: Errand): Event {
   const errandId = idGenerator(state, 'E')();
   if (errand.task === 'recheck') {
-    const features = errand.featureIds.map((id) => featureNamed(state, id));
+    const features = [...new Set(errand.featureIds.map((id) => featureNamed(state, id)))];
     for (const feature of features) assertCheckable(feature, team);
     return { type: 'errand_queued', errandId, errand: { ...errand, featureIds: features.map(({ spec }) => spec.id) } };
   }
