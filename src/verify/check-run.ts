@@ -30,6 +30,8 @@ const OUTPUT_KEPT = { red: 6000, green: 1500, earlier: 300 };
 const SANDBOX_HINT = ' after the sandbox refused a write (workspace.writable can allow it)';
 /** Leftovers that no later command needs. */
 const BY_PRODUCT = /cache|coverage|\.nyc_output|\.log$|\.tsbuildinfo$/i;
+/** A program, or an interpreter's script, that is not in the tree, so nobody can tell what it reads. */
+const RUNS_FROM_OUTSIDE = /(^|[;&|] *)(((ba)?sh|node|python3?) +)?["']?(\/|~|\$\{?\w)/;
 
 /**
  * Checks on one tree, from a clean start. Tracked files are restored before each command, while untracked output lasts, so
@@ -177,7 +179,7 @@ export class CheckRun {
       ':!.claude-team.json',
     ];
     this.readsFeatureId ??= (await tryGit(this.bench.context.repo.vault.place, search)).exitCode !== 1;
-    return this.readsFeatureId || command.includes('CTXD_FEATURE_ID');
+    return this.readsFeatureId || command.includes('CTXD_FEATURE_ID') || RUNS_FROM_OUTSIDE.test(command);
   }
 
   private resultOf(check: Check, execution: Execution): CheckResult {

@@ -25,12 +25,13 @@ test.each([
 });
 
 test('what breaks outside the repository costs no attempt, be it a shared verifier or a gate that was green', async () => {
-  const verification = 'test -f $CTXD_FEATURE_ID.txt && test ! -e "$NOTES/$CTXD_FEATURE_ID"';
+  const verification = 'sh "$NOTES/by-id.sh"';
   const story = scenario({
     files: { 'A.txt': '' },
     team: { verify: { gates: { integration: ['test ! -e "$NOTES/database"'] } }, limits: { attempts: 1 } },
     agents: { worker: `${BUILDS_IT}; ${byFeature({ B: 'touch "$NOTES/A"', C: 'touch "$NOTES/database"' })}` },
   });
+  story.write({ '../notes/by-id.sh': 'test -f $CTXD_FEATURE_ID.txt && test ! -e "$NOTES/$CTXD_FEATURE_ID"\n' });
   await queueDrafts(story, [
     { id: 'A', verification, claimedDone: true },
     { id: 'B', verification },
