@@ -30,7 +30,7 @@ describe('bad input exits 2, names its cause and changes nothing', () => {
     [['retry', 'F01'], 'F01 is not_started, not blocked'],
     [['approve', 'F01'], 'has nothing to approve'],
     [['show', 'F09'], 'There is no feature "F09"'],
-    [['stauts'], 'Did you mean status?'],
+    [['doktor'], 'Did you mean doctor?'],
   ])('%j', async (args, cause) => {
     const before = story.read('.git/ctxd/journal.jsonl');
     const { code, stdout, stderr } = await story.ctxd(...args);
