@@ -16,6 +16,10 @@ const options = {
   // jsonc-parser's CommonJS build cannot be bundled.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   target: 'node20',
+  // Less to parse at every start. Names stay, so that a stack trace can still be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   // These load files that lie beside their own code: a native addon and WebAssembly.
   external: ['fs-native-extensions', '@electric-sql/pglite'],
   banner: {

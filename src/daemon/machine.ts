@@ -44,7 +44,11 @@ export class Machine {
 
   run(job: Job, terms: Terms): Promise<Omit<Delivery, 'jobId'>> {
     return this.inContext(job.id, terms, async (context) => {
+      // The Worker will most likely start from the files that are being proved, so its clone gets them meanwhile.
+      const warming =
+        job.task === 'prove' && !job.pins.some(({ hidden }) => hidden) ? this.work.warm(job.tree, terms.team) : null;
       const outcome = await runRole(job, context);
+      await warming;
       // If saving fails too, as on a full disk, the loop tries again before it records the result.
       const salvaged =
         outcome.type === 'trouble' ? await this.salvage(job.id, terms.team).catch(() => undefined) : null;

@@ -2,6 +2,8 @@ import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs
 import { dirname, join } from 'node:path';
 import { CtxdError, isDiskFull } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
+import { readIfPresent } from '../files/read.ts';
+import { stampOf } from '../files/stamp.ts';
 import { type Env, exec } from '../process/exec.ts';
 import { DotGit } from './dot-git.ts';
 import { fields, type GitPlace, git, tryGit } from './git.ts';
@@ -35,6 +37,7 @@ const SETTINGS = [
 export class Clone {
   private readonly place: GitPlace;
   private readonly dotGit: DotGit;
+  private lastReset: { tree: string; keep: string; stamp: string | null } | null = null;
   private tags: Promise<string> | null = null;
 
   constructor(private readonly setup: CloneSetup) {
@@ -46,8 +49,27 @@ export class Clone {
     rmSync(`${index}.lock`, { force: true });
   }
 
+  /**
+   * Leaves the tree's files and `keep`, and nothing else. A small clone that has not been touched since the last time
+   * costs no git process.
+   */
+  async reset(tree: string, keep: readonly string[], knownClean: boolean): Promise<void> {
+    const stamp = (): string | null => stampOf(this.setup.folder, join(this.setup.folder, '.git'));
+    const last = this.lastReset;
+    this.lastReset = null;
+    const isUntouched = Boolean(last?.stamp) && last?.keep === keep.join('\0') && last.stamp === stamp();
+    if (isUntouched && last?.tree === tree) {
+      this.lastReset = last;
+      return;
+    }
+    await this.restore(tree);
+    if (!isUntouched && !knownClean) await this.clean(keep);
+    this.lastReset = { tree, keep: keep.join('\0'), stamp: stamp() };
+  }
+
   /** Makes the tracked files those of the tree. Untracked files stay. */
   async restore(tree: string): Promise<void> {
+    this.lastReset = null;
     const reset = (): Promise<string> => this.git(['read-tree', '--reset', '-u', tree]);
     await reset().catch(async () => {
       await this.makeWritable();
@@ -78,8 +100,10 @@ export class Clone {
 
   /** The files as they are, committed or not, apart from ignored ones and `except`. */
   async snapshot(except: readonly string[]): Promise<{ tree: string; unreadable: string | null }> {
+    this.lastReset = null;
     const excludes = `${this.setup.index}.excludes`;
-    writeFileSync(excludes, [await this.setup.excludes(), ...except.map(pattern), ''].join('\n'));
+    const patterns = [await this.setup.excludes(), ...except.map(pattern), ''].join('\n');
+    if (readIfPresent(excludes) !== patterns) writeFileSync(excludes, patterns);
     const withExcludes = ['-c', `core.excludesFile=${excludes}`];
     const add = () => tryGit(this.ready(), [...SETTINGS, ...withExcludes, 'add', '--all', '--ignore-errors']);
     let added = await add();

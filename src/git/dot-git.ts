@@ -1,6 +1,7 @@
-import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CLONE_MARK } from '../files/project.ts';
+import { stampOf } from '../files/stamp.ts';
 
 interface Contents {
   /** The git directory whose objects it borrows. */
@@ -20,7 +21,7 @@ const BRANCH = 'refs/heads/ctxd';
  */
 export class DotGit {
   private readonly path: string;
-  private built: { from: string; stamp: string } | null = null;
+  private built: { from: string; stamp: string | null } | null = null;
 
   constructor(folder: string) {
     this.path = join(folder, '.git');
@@ -28,7 +29,8 @@ export class DotGit {
 
   renew({ head, index, ...lasting }: Contents): void {
     const from = JSON.stringify(lasting);
-    if (this.built?.from !== from || this.built.stamp !== stampOf(this.path)) this.build(lasting, head.length === 64);
+    const isUntouched = this.built?.stamp && this.built.from === from && this.built.stamp === stampOf(this.path);
+    if (!isUntouched) this.build(lasting, head.length === 64);
     // Removed first: a file system may flush a file that is overwritten, which takes milliseconds.
     for (const name of [BRANCH, 'index']) rmSync(join(this.path, name), { force: true });
     writeFileSync(join(this.path, BRANCH), `${head}\n`);
@@ -52,11 +54,4 @@ export class DotGit {
     for (const [name, content] of Object.entries(files)) writeFileSync(join(this.path, name), content);
     if (existsSync(join(source, 'shallow'))) copyFileSync(join(source, 'shallow'), join(this.path, 'shallow'));
   }
-}
-
-/** Changes when anything at or below the path is added, removed or written. */
-function stampOf(path: string): string {
-  const stats = lstatSync(path, { throwIfNoEntry: false });
-  if (!stats?.isDirectory()) return `${stats?.ino}:${stats?.ctimeMs}`;
-  return `(${readdirSync(path).map((name) => `${name}=${stampOf(join(path, name))}`)})`;
 }

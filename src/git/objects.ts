@@ -31,6 +31,7 @@ export class Objects {
   private readonly lookup: Dialogue;
   private readonly reader: Dialogue;
   private readonly blobWriter: Dialogue;
+  private readonly commitWriter: Dialogue;
   private readonly treeWriter: Dialogue;
   private readonly trees = new Map<string, Tree>();
 
@@ -42,6 +43,7 @@ export class Objects {
     this.lookup = dialogue('cat-file', '--batch-check=%(objectname)');
     this.reader = dialogue('cat-file', '--batch');
     this.blobWriter = dialogue('hash-object', '-w', '--no-filters', '--stdin-paths');
+    this.commitWriter = dialogue('hash-object', '-w', '-t', 'commit', '--no-filters', '--stdin-paths');
     this.treeWriter = dialogue('mktree', '-z', '--missing', '--batch');
   }
 
@@ -89,19 +91,29 @@ export class Objects {
     return id;
   }
 
-  async writeBlob(content: string | Buffer): Promise<string> {
-    const path = join(this.scratchDir, `blob-${randomUUID()}`);
+  writeBlob(content: string | Buffer): Promise<string> {
+    return this.write(this.blobWriter, content);
+  }
+
+  /** `text` is the commit object, which git checks before it stores it. */
+  writeCommit(text: string): Promise<string> {
+    return this.write(this.commitWriter, text);
+  }
+
+  private async write(writer: Dialogue, content: string | Buffer): Promise<string> {
+    const path = join(this.scratchDir, `object-${randomUUID()}`);
     mkdirSync(this.scratchDir, { recursive: true });
     writeFileSync(path, content);
     try {
-      return await this.blobWriter.ask(`${path}\n`, (reader) => reader.line());
+      return await writer.ask(`${path}\n`, (reader) => reader.line());
     } finally {
       rmSync(path, { force: true });
     }
   }
 
   close(): void {
-    for (const dialogue of [this.lookup, this.reader, this.blobWriter, this.treeWriter]) dialogue.close();
+    for (const dialogue of [this.lookup, this.reader, this.blobWriter, this.commitWriter, this.treeWriter])
+      dialogue.close();
   }
 
   private remember(id: string, tree: Tree): Tree {

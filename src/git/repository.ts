@@ -7,12 +7,7 @@ import { Dialogue } from '../process/dialogue.ts';
 import { fields, type GitPlace, git, gitCommand, tryGit } from './git.ts';
 import { Objects } from './objects.ts';
 
-const NAMELESS = {
-  GIT_AUTHOR_NAME: 'ctxd',
-  GIT_AUTHOR_EMAIL: 'ctxd@localhost',
-  GIT_COMMITTER_NAME: 'ctxd',
-  GIT_COMMITTER_EMAIL: 'ctxd@localhost',
-};
+const NAMELESS = 'ctxd <ctxd@localhost>';
 
 /** The user's repository. Only landing ever touches a work tree, an index or a branch that exists. */
 export class Repository {
@@ -26,7 +21,7 @@ export class Repository {
   readonly vaultDir: string;
   private readonly refWriter: Dialogue;
   private settings: Promise<Map<string, string>> | null = null;
-  private identity: Promise<GitPlace['env']> | null = null;
+  private identities: Promise<string[]> | null = null;
 
   /** `location` holds git's variables for a git directory that is not the checkout's own. */
   constructor(
@@ -85,15 +80,31 @@ export class Repository {
   }
 
   async hasIdentity(): Promise<boolean> {
-    return (await tryGit(this.place, ['var', 'GIT_COMMITTER_IDENT'])).exitCode === 0;
+    return (await this.identityOf('COMMITTER')) !== NAMELESS;
   }
 
   /** `forPeople` signs the commit if the repository signs, which `commit-tree` would not do by itself. */
   async commit(store: Objects, tree: string, parents: string[], message: string, forPeople = false): Promise<string> {
-    this.identity ??= this.hasIdentity().then((known) => (known ? {} : NAMELESS));
-    const sign = forPeople && (await this.isOn('commit.gpgsign')) ? ['-S'] : [];
-    const place = { cwd: store.place.cwd, env: { ...store.place.env, ...(await this.identity) } };
-    return git(place, ['commit-tree', ...sign, ...parents.flatMap((parent) => ['-p', parent]), '-m', message, tree]);
+    if (forPeople && (await this.isOn('commit.gpgsign'))) {
+      return git(store.place, [
+        'commit-tree',
+        '-S',
+        ...parents.flatMap((parent) => ['-p', parent]),
+        '-m',
+        message,
+        tree,
+      ]);
+    }
+    this.identities ??= Promise.all([this.identityOf('AUTHOR'), this.identityOf('COMMITTER')]);
+    const [author, committer] = await this.identities;
+    const now = gitTime(new Date());
+    const headers = [
+      `tree ${tree}`,
+      ...[...new Set(parents)].map((parent) => `parent ${parent}`),
+      `author ${author} ${now}`,
+      `committer ${committer} ${now}`,
+    ];
+    return store.writeCommit(`${headers.join('\n')}\n\n${message.trimEnd()}\n`);
   }
 
   /** With `expected`, it fails unless the ref is there now. With null, it fails if the ref exists. */
@@ -116,4 +127,17 @@ export class Repository {
   close(): void {
     for (const each of [this.objects, this.vault, this.refWriter]) each.close();
   }
+
+  /** The name and address that git itself would use. */
+  private async identityOf(role: 'AUTHOR' | 'COMMITTER'): Promise<string> {
+    const { exitCode, stdout } = await tryGit(this.place, ['var', `GIT_${role}_IDENT`]);
+    return exitCode === 0 ? stdout.slice(0, stdout.lastIndexOf('>') + 1) : NAMELESS;
+  }
+}
+
+/** git's internal date format, such as `1112911993 +0200`. */
+function gitTime(date: Date): string {
+  const minutes = Math.abs(date.getTimezoneOffset());
+  const zone = String(Math.floor(minutes / 60) * 100 + (minutes % 60)).padStart(4, '0');
+  return `${Math.floor(date.getTime() / 1000)} ${date.getTimezoneOffset() > 0 ? '-' : '+'}${zone}`;
 }

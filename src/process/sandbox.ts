@@ -77,7 +77,7 @@ function writableWords(walls: Walls): string[] {
 }
 
 function real(paths: string[]): string[] {
-  return [...new Set(paths.filter(existsSync).map((path) => realpathSync(path)))];
+  return [...new Set(paths.filter(existsSync).map((path) => realpathSync.native(path)))];
 }
 
 function mount(how: string, paths: string[]): string[] {

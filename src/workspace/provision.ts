@@ -24,7 +24,6 @@ const MANIFEST =
 
 /** pnpm and uv would link both clones to one store, so that an edit in one, or even a new link, changed the other. */
 const NO_HARD_LINKS = {
-  npm_config_package_import_method: 'clone-or-copy',
   pnpm_config_package_import_method: 'clone-or-copy',
   UV_LINK_MODE: 'copy',
 };
@@ -94,7 +93,9 @@ export class Provision {
     const enclosure = enclosureOf(this.folder, context);
     const report = context.log.report.bind(context.log);
     report({ type: 'check', stage: 'setup', command: setup });
-    const env = { ...enclosure.env, ...NO_HARD_LINKS, CI: 'true' };
+    // pnpm 10 reads npm's variables, and npm warns about one that it does not know.
+    const olderPnpm = /\bpnpm\b/.test(setup) ? { npm_config_package_import_method: 'clone-or-copy' } : {};
+    const env = { ...enclosure.env, ...NO_HARD_LINKS, ...olderPnpm, CI: 'true' };
     const { red, output, durationMs } = await runShell(
       setup,
       { ...enclosure, env },

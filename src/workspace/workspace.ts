@@ -89,6 +89,11 @@ export class Workspace {
     );
   }
 
+  /** Checks out files that a job is expected to want. Whatever goes wrong here, that job meets and reports. */
+  async warm(tree: string, { workspace }: JobContext['team']): Promise<void> {
+    await this.clone.reset(tree, [...this.provision.outputs, ...workspace.cache], this.knownClean).catch(() => {});
+  }
+
   /** For an agent that only reads, and so needs no setup. */
   openToRead(start: Start, { team }: JobContext): Promise<void> {
     return this.show(start, team.workspace.cache, this.knownClean);
@@ -137,8 +142,7 @@ export class Workspace {
   private async show({ tree, head, secret }: Start, cache: string[], clean: boolean): Promise<void> {
     this.holder = null;
     this.knownClean = false;
-    await this.clone.restore(tree);
-    if (!clean) await this.clone.clean([...this.provision.outputs, ...cache]);
+    await this.clone.reset(tree, [...this.provision.outputs, ...cache], clean);
     await this.clone.renewDotGit(head, secret ? [this.repo.vaultDir] : []);
     const links = (await entryAt(this.objects, tree, '.gitmodules')) ? await this.links.filesOf(tree) : [];
     const commits = [...links].map(([path, { id }]): [string, string] => [path, id]);
