@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Entry, EventOf, Verdict } from './events.ts';
 import type { BlockReason, Phase, Spec } from './feature.ts';
 import { withCost, withOutcome } from './progress.ts';
@@ -45,7 +46,9 @@ export function transition(feature: Feature, entry: Entry): Feature {
     case 'edits_approved': {
       from('blocked');
       const approvedEdits = [...(progress.approvedEdits ?? []), ...(progress.failure?.edits ?? [])];
-      const resumed = advanced({ ...freshStart(feature), approvedEdits, resume: 'verify', failure: undefined });
+      // After an edit there is no proof, and the new verifier must first be seen to fail.
+      const resume = progress.proof ? 'verify' : undefined;
+      const resumed = advanced({ ...freshStart(feature), approvedEdits, resume, failure: undefined });
       return { ...resumed, status: { state: 'not_started' } };
     }
     case 'feature_confirmed':
@@ -124,6 +127,8 @@ function attemptFailed(feature: Feature, { attempt, failure }: EventOf<'attempt_
 
 /** The work and the last failure stay. Whatever was shown about the old wording or verifier no longer counts. */
 function edited(feature: Feature, spec: Spec): Feature {
+  const withoutOrder = (each: Spec): Spec => ({ ...each, priority: 0, dependsOn: [] });
+  if (isDeepStrictEqual(withoutOrder(spec), withoutOrder(feature.spec))) return { ...feature, spec };
   const { work, authors, failure, attemptsBefore, halting } = feature.progress;
   const restarted = { ...feature, spec, progress: { work, authors, failure, attemptsBefore, halting } };
   return inPhase(restarted, firstPhase(restarted));

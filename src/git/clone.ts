@@ -37,6 +37,8 @@ const SETTINGS = [
 export class Clone {
   private readonly place: GitPlace;
   private readonly dotGit: DotGit;
+  /** The tree that the index holds. */
+  private indexed: string | null = null;
   private lastReset: { tree: string; keep: string; stamp: string | null } | null = null;
   private tags: Promise<string> | null = null;
 
@@ -51,14 +53,14 @@ export class Clone {
 
   /**
    * Leaves the tree's files and `keep`, and nothing else. A small clone that has not been touched since the last time
-   * costs no git process.
+   * costs no git process. `knownClean` says that no job has run in it since it was last cleaned.
    */
   async reset(tree: string, keep: readonly string[], knownClean: boolean): Promise<void> {
     const stamp = (): string | null => stampOf(this.setup.folder, join(this.setup.folder, '.git'));
     const last = this.lastReset;
     this.lastReset = null;
     const isUntouched = Boolean(last?.stamp) && last?.keep === keep.join('\0') && last.stamp === stamp();
-    if (isUntouched && last?.tree === tree) {
+    if ((isUntouched || knownClean) && last?.tree === tree) {
       this.lastReset = last;
       return;
     }
@@ -70,12 +72,17 @@ export class Clone {
   /** Makes the tracked files those of the tree. Untracked files stay. */
   async restore(tree: string): Promise<void> {
     this.lastReset = null;
+    // Looking is a third of the work of resetting, and usually finds nothing.
+    const look = [...SETTINGS, 'diff-files', '--quiet', '--ignore-submodules'];
+    if (this.indexed === tree && (await tryGit(this.ready(), look)).exitCode === 0) return;
+    this.indexed = null;
     const reset = (): Promise<string> => this.git(['read-tree', '--reset', '-u', tree]);
     await reset().catch(async () => {
       await this.makeWritable();
       rmSync(this.setup.index, { force: true });
       await reset();
     });
+    this.indexed = tree;
   }
 
   async renewDotGit(head: string, alsoBorrow: string[] = []): Promise<void> {
@@ -101,6 +108,7 @@ export class Clone {
   /** The files as they are, committed or not, apart from ignored ones and `except`. */
   async snapshot(except: readonly string[]): Promise<{ tree: string; unreadable: string | null }> {
     this.lastReset = null;
+    this.indexed = null;
     const excludes = `${this.setup.index}.excludes`;
     const patterns = [await this.setup.excludes(), ...except.map(pattern), ''].join('\n');
     if (readIfPresent(excludes) !== patterns) writeFileSync(excludes, patterns);

@@ -50,3 +50,28 @@ test('a feature that is named twice regresses once, and the green that was remem
   expect(state.features.get('F01').status).toMatchObject({ reason: 'regressed' });
   expect(state.greens.map(({ command }) => command)).toEqual(['lint']);
 });
+
+test('a new priority leaves a verified change as it is', () => {
+  const world = new World();
+  world.add({ verification: 'check' });
+  for (world.tick(); world.state.job?.task !== 'review'; world.tick()) world.finish(0);
+  const spec = { ...world.state.features.get('F01').spec, priority: 1 };
+
+  world.record([{ type: 'feature_edited', featureId: 'F01', spec }]);
+  world.settle();
+
+  expect(tasksOf(world)).toEqual(['prove', 'implement', 'verify', 'review', 'land']);
+});
+
+test('approved edits do not spare a new verifier its proof', () => {
+  const world = new World({ limits: { attempts: 1 } });
+  world.add({ verification: 'check' });
+  world.settle(() => (world.state.job?.task === 'verify' ? 2 : 0));
+  expect(world.state.features.get('F01').status.reason).toBe('needs_approval');
+
+  world.steer('edit', 'F01');
+  world.steer('approve', 'F01');
+  world.settle();
+
+  expect(tasksOf(world).slice(3, 5)).toEqual(['prove', 'implement']);
+});
