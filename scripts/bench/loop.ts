@@ -15,7 +15,7 @@ export async function benchLoop(): Promise<Row[]> {
   await fresh({ backend: 'embedded' }, (project) => ctxdRun(project, 1))();
   return [
     { name: '40 features, against a shell loop', bar: 10, ...(await against({}, 5)) },
-    { name: '  without the sandbox', ...(await against({ sandbox: 'off' }, 5)) },
+    { name: '  without the sandbox', ...(await against({ sandbox: 'off' }, 3)) },
     { name: '  on the embedded queue', ...(await against({ backend: 'embedded' }, 3)) },
   ];
 }

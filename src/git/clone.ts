@@ -105,8 +105,8 @@ export class Clone {
     return fields(await this.git(['ls-files', '-z', '--others', ...flags]));
   }
 
-  /** The files as they are, committed or not, apart from ignored ones and `except`. */
-  async snapshot(except: readonly string[]): Promise<{ tree: string; unreadable: string | null }> {
+  /** The files as they are, committed or not, apart from `except` and from ignored ones, which are removed. */
+  async snapshot(except: readonly string[]): Promise<{ tree: string; ignored: string[]; unreadable: string | null }> {
     this.lastReset = null;
     this.indexed = null;
     const excludes = `${this.setup.index}.excludes`;
@@ -123,7 +123,9 @@ export class Clone {
     // The tree would lack those files, and the next `clean` would delete them.
     if (added.exitCode === null || (added.exitCode !== 0 && isDiskFull(added.stderr)))
       throw new CtxdError(`git could not store the files in ${this.setup.folder}: ${oneLine(added.stderr)}.`);
-    return { tree: await this.git(['write-tree']), unreadable: added.exitCode === 0 ? null : oneLine(added.stderr) };
+    // Once the index holds every file that counts, the rest can go while the tree is written.
+    const [tree, ignored] = await Promise.all([this.git(['write-tree']), this.clean(except)]);
+    return { tree, ignored, unreadable: added.exitCode === 0 ? null : oneLine(added.stderr) };
   }
 
   /** The difference between two trees, as a patch that `git apply` takes. */

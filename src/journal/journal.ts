@@ -52,7 +52,7 @@ export class Journal implements Loaded {
     }
   }
 
-  /** When it returns, all of the events are on disk. When it throws, none of them counts. */
+  /** When it returns, all of the events are written. When it throws, none of them counts. */
   append(events: readonly Event[]): void {
     if (events.length === 0) return;
     const at = new Date().toISOString();
@@ -62,7 +62,7 @@ export class Journal implements Loaded {
     });
     const next = copyOf(this.state);
     for (const entry of entries) apply(next, entry);
-    this.write(this.bytes === 0 ? [HEADER, ...entries] : entries);
+    this.write(this.bytes === 0 ? [HEADER, ...entries] : entries, !events.every(canWaitForDisk));
     this.state = next;
     for (const entry of entries) for (const listener of this.listeners) listener(entry);
   }
@@ -97,7 +97,7 @@ export class Journal implements Loaded {
     return !this.touched && ino === fstatSync(descriptor).ino && ctimeMs === this.writtenAt;
   }
 
-  private write(lines: readonly object[]): void {
+  private write(lines: readonly object[], sync: boolean): void {
     const path = journalPath(this.project);
     const text = lines.map((line) => `${JSON.stringify(line)}\n`).join('');
     this.assertInPlace();
@@ -129,4 +129,9 @@ function repair(path: string, bytes: number): void {
     mode: 0o600,
   });
   truncateSync(path, bytes);
+}
+
+/** A start that spends no money is simply made again if the power fails. The next write takes it to the disk. */
+function canWaitForDisk(event: Event): boolean {
+  return event.type === 'feature_started' || (event.type === 'job_started' && event.agent === null);
 }

@@ -121,10 +121,7 @@ export class Workspace {
     const kept = [...this.provision.outputs, ...cache];
     const edits = await submoduleEdits(this.submodules);
     const taken = await this.clone.snapshot(kept);
-    const [changes, ignored] = await Promise.all([
-      diffTrees(this.objects, startTree, taken.tree),
-      this.clone.clean(kept),
-    ]);
+    const changes = await diffTrees(this.objects, startTree, taken.tree);
     const isKept = within(kept);
     const notWork = changes.filter(
       ({ path, before, after }) => after?.mode === MODE.submodule || (!before && isKept(path)),
@@ -132,7 +129,7 @@ export class Workspace {
     this.knownClean = this.submodules.length === 0;
     return {
       tree: await undo(this.objects, taken.tree, notWork),
-      ignored,
+      ignored: taken.ignored,
       patchedSetup: !this.provision.isIntact(cache),
       unreadable: taken.unreadable,
       submoduleEdits: edits,
