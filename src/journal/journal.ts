@@ -108,7 +108,7 @@ export class Journal implements Loaded {
       // Only the holder of the lock may write, so whatever else has been added does not count.
       if (size > this.bytes) ftruncateSync(this.descriptor, this.bytes);
       appendFileSync(this.descriptor, text);
-      fsyncSync(this.descriptor);
+      if (sync) fsyncSync(this.descriptor);
       this.writtenAt = fstatSync(this.descriptor).ctimeMs;
       if (this.bytes === 0) for (const folder of [this.project.dataDir, this.project.commonDir]) syncToDisk(folder);
     } catch (error) {
