@@ -72,7 +72,7 @@ export class Clone {
   /** Makes the tracked files those of the tree. Untracked files stay. */
   async restore(tree: string): Promise<void> {
     this.lastReset = null;
-    // Looking is a third of the work of resetting, and usually finds nothing.
+    // Looking does not rewrite the index, as a reset does, and usually finds nothing.
     const look = [...SETTINGS, 'diff-files', '--quiet', '--ignore-submodules'];
     if (this.indexed === tree && (await tryGit(this.ready(), look)).exitCode === 0) return;
     this.indexed = null;
