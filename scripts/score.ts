@@ -1,5 +1,5 @@
 // Plays every scripted Worker against ctxd and against a plain loop. Arguments choose projects, as in `npm run score -- go`.
-import { table } from '../src/cli/table.ts';
+import { table } from '../src/cli/terminal/table.ts';
 import { playWithCtxd, playWithPlainLoop } from '../tests/scenarios/workers/play.ts';
 import { PROJECTS } from '../tests/scenarios/workers/table.ts';
 import { works } from '../tests/support/toolchains.ts';

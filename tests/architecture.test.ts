@@ -37,7 +37,7 @@ test('imports point one way', () => {
 });
 
 test('one file wires the roles in', () => {
-  expect(importersOf(/^workers\//)).toEqual(['src/daemon/roles.ts']);
+  expect(importersOf(/^workers\//)).toEqual(['src/daemon/jobs/roles.ts']);
 });
 
 test('only src/process starts processes', () => {

@@ -1,7 +1,7 @@
 import type { Command } from '../core/command.ts';
-import { submit } from '../daemon/submit.ts';
+import { submit } from '../daemon/control/submit.ts';
 import { findProject } from '../files/project.ts';
-import { printWarnings } from './output.ts';
+import { printWarnings } from './terminal/output.ts';
 
 /** Has a command carried out in the repository around us, shows its warnings, and returns the ids it touched. */
 export async function carryOut(command: Command): Promise<string[]> {

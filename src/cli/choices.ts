@@ -1,9 +1,9 @@
 import type { Command, Option } from 'commander';
 import { type FeatureView, statusView } from '../core/view.ts';
-import { observe } from '../daemon/observe.ts';
+import { observe } from '../daemon/control/observe.ts';
 import { findProject } from '../files/project.ts';
-import { needsPerson, takesWord } from './overview.ts';
 import { buildProgram, COMMAND_NAMES } from './program.ts';
+import { needsPerson, takesWord } from './views/overview.ts';
 
 export interface Choice {
   value: string;

@@ -3,12 +3,12 @@ import type { Entry, Errand } from '../core/events.ts';
 import { errandRef } from '../core/ids.ts';
 import type { Outcome, OutcomeOf } from '../core/outcome.ts';
 import { lastOutcome } from '../core/receipt.ts';
-import { runErrand } from '../daemon/run-errand.ts';
+import { runErrand } from '../daemon/control/run-errand.ts';
 import type { Project } from '../files/project.ts';
 import { followActivity } from '../journal/activity.ts';
-import { interruptible } from './interruptible.ts';
-import { warn } from './output.ts';
-import { printStep } from './steps.ts';
+import { interruptible } from './terminal/interruptible.ts';
+import { warn } from './terminal/output.ts';
+import { printStep } from './text/steps.ts';
 
 /** Runs an errand with its progress on stderr, and returns its entries. Ctrl-C withdraws it. */
 export async function awaitErrand(project: Project, errand: Errand): Promise<Entry[]> {

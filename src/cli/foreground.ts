@@ -1,12 +1,12 @@
 import { CtxdError } from '../core/errors.ts';
 import type { State } from '../core/state.ts';
+import { reachWriter } from '../daemon/control/submit.ts';
 import { type DaemonOptions, runDaemon } from '../daemon/daemon.ts';
 import type { Mode } from '../daemon/mode.ts';
-import { reachWriter } from '../daemon/submit.ts';
 import type { Project } from '../files/project.ts';
-import { interruptible } from './interruptible.ts';
-import { warn } from './output.ts';
-import { printStep } from './steps.ts';
+import { interruptible } from './terminal/interruptible.ts';
+import { warn } from './terminal/output.ts';
+import { printStep } from './text/steps.ts';
 
 /** Runs the daemon in this terminal, printing a line for each step. */
 export function runInForeground(project: Project, mode: Mode): Promise<State> {

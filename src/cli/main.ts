@@ -1,7 +1,7 @@
 import { CommanderError } from 'commander';
 import { CtxdError, EXIT, isOwnFault } from '../core/errors.ts';
-import { warn } from './output.ts';
 import { buildProgram } from './program.ts';
+import { warn } from './terminal/output.ts';
 
 const given = process.argv.slice(2);
 const bare = given.every((word) => word === '--json' || word === '--short');

@@ -1,10 +1,10 @@
 import { statusView } from '../core/view.ts';
-import { observe } from '../daemon/observe.ts';
+import { observe } from '../daemon/control/observe.ts';
 import { findProject, type Project } from '../files/project.ts';
 import { listOffer } from '../import/offer.ts';
-import { print, printJson } from './output.ts';
-import { shortText, statusText } from './status-text.ts';
-import { printHighlighted } from './style.ts';
+import { print, printJson } from './terminal/output.ts';
+import { printHighlighted } from './terminal/style.ts';
+import { shortText, statusText } from './text/status.ts';
 
 export async function printStatus({ json, short }: { json?: boolean; short?: boolean }): Promise<void> {
   if (short) return printShort();

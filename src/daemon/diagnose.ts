@@ -20,8 +20,8 @@ import { CheckRun } from '../verify/check-run.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { SetupFailed } from '../workspace/provision.ts';
 import { Workspace } from '../workspace/workspace.ts';
+import { observe } from './control/observe.ts';
 import { sandboxNotice, spendingNotices } from './notices.ts';
-import { observe } from './observe.ts';
 import { findTarget, type Target } from './target.ts';
 
 export interface Diagnosis {

@@ -5,7 +5,7 @@ import { jobMarker, type Project } from '../files/project.ts';
 import { GIT_MARK } from '../git/git.ts';
 import { Family, signal } from '../process/family.ts';
 import { hasVariable, listPids, rowsOf } from '../process/table.ts';
-import { type Address, readAddress } from './address.ts';
+import { type Address, readAddress } from './control/address.ts';
 
 const GIT_PATIENCE_MS = { silent: 1000, beforeTerm: 60_000, afterTerm: 5000 };
 const LOOK_MS = 20;

@@ -6,9 +6,9 @@ import type { Project } from '../files/project.ts';
 import type { Journal } from '../journal/journal.ts';
 import { processRow } from '../process/table.ts';
 import { endSession } from '../workspace/session.ts';
-import { type Address, writeAddress } from './address.ts';
+import { type Address, writeAddress } from './control/address.ts';
+import type { Machine } from './jobs/machine.ts';
 import { endLeftovers, predecessorOf } from './leftovers.ts';
-import type { Machine } from './machine.ts';
 
 /** Ends what the last daemon left running and takes over its clones. Only the holder of the lock may call it. */
 export async function takeOver(project: Project, notice: (message: string) => void): Promise<Address> {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Draft } from '../../src/core/feature.ts';
-import { submit } from '../../src/daemon/submit.ts';
+import { submit } from '../../src/daemon/control/submit.ts';
 import { findProject } from '../../src/files/project.ts';
 import type { Story } from './story.ts';
 

@@ -1,5 +1,5 @@
 import type { Command } from '../../core/command.ts';
-import { needsPerson, takesWord } from '../overview.ts';
+import { needsPerson, takesWord } from '../views/overview.ts';
 import type { Item } from './items.ts';
 import type { Key } from './layout.ts';
 

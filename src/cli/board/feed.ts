@@ -1,7 +1,7 @@
 import type { Activity } from '../../core/job.ts';
 import { duration, oneLine } from '../../core/text.ts';
-import { activityText, GUTTER, outputText } from '../activity-text.ts';
-import { paint } from '../style.ts';
+import { paint } from '../terminal/style.ts';
+import { activityText, GUTTER, outputText } from '../text/activity.ts';
 
 const LINES_KEPT = 100;
 const OUTPUT_CHARACTERS_KEPT = 8000;

@@ -1,4 +1,4 @@
-import { table } from '../table.ts';
+import { table } from '../terminal/table.ts';
 
 const KEYS = [
   ['↑ ↓  j k', 'Move or scroll'],

@@ -1,5 +1,5 @@
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from '@mariozechner/pi-tui';
-import { paint } from '../style.ts';
+import { paint } from '../terminal/style.ts';
 
 export interface Size {
   width: number;

@@ -3,7 +3,7 @@ import type { Entry } from '../../core/events.ts';
 import { narrate } from '../../core/narrate.ts';
 import type { State } from '../../core/state.ts';
 import { type StatusView, statusView } from '../../core/view.ts';
-import { followState, type Observation, observe } from '../../daemon/observe.ts';
+import { followState, type Observation, observe } from '../../daemon/control/observe.ts';
 import type { Project } from '../../files/project.ts';
 import { followActivity } from '../../journal/activity.ts';
 import { journalPath } from '../../journal/format.ts';

@@ -6,8 +6,8 @@ import { costText } from '../../core/narrate.ts';
 import { activeFeature, type Feature, type RunningJob, type State } from '../../core/state.ts';
 import { listed, oneLine } from '../../core/text.ts';
 import type { StatusView } from '../../core/view.ts';
-import { remoteText } from '../status-text.ts';
-import { paint, withCommands } from '../style.ts';
+import { paint, withCommands } from '../terminal/style.ts';
+import { remoteText } from '../text/status.ts';
 import { wrapped } from './layout.ts';
 import type { Live } from './live.ts';
 

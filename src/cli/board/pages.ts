@@ -1,14 +1,14 @@
 import { featureNamed } from '../../core/ids.ts';
 import { findSuggestion } from '../../core/steer.ts';
 import { plain } from '../../core/text.ts';
-import { observe } from '../../daemon/observe.ts';
+import { observe } from '../../daemon/control/observe.ts';
 import type { Project } from '../../files/project.ts';
 import { readEntries } from '../../journal/read.ts';
-import { detailOf } from '../detail.ts';
-import { detailText, suggestionText } from '../detail-text.ts';
-import { JobPrinter, ofJobs } from '../job-printer.ts';
-import { patchOf } from '../patch.ts';
-import { highlighted, paint } from '../style.ts';
+import { highlighted, paint } from '../terminal/style.ts';
+import { detailText, suggestionText } from '../text/detail.ts';
+import { JobPrinter, ofJobs } from '../text/job-printer.ts';
+import { detailOf } from '../views/detail.ts';
+import { patchOf } from '../views/patch.ts';
 
 /** What an open feature shows: the same as `ctxd show`, `ctxd diff` and `ctxd logs`. */
 export const TABS = ['details', 'diff', 'log'] as const;

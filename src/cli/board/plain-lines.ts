@@ -1,12 +1,12 @@
 import { statusView } from '../../core/view.ts';
-import { observe } from '../../daemon/observe.ts';
+import { observe } from '../../daemon/control/observe.ts';
 import type { Project } from '../../files/project.ts';
 import { followActivity } from '../../journal/activity.ts';
 import { followJournal } from '../../journal/read.ts';
-import { activityText } from '../activity-text.ts';
-import { indented, print } from '../output.ts';
-import { statusText } from '../status-text.ts';
-import { printStep } from '../steps.ts';
+import { indented, print } from '../terminal/output.ts';
+import { activityText } from '../text/activity.ts';
+import { statusText } from '../text/status.ts';
+import { printStep } from '../text/steps.ts';
 import { followDaemon } from './presence.ts';
 
 /** The board for a pipe or a file: the status, then a line for each step, tool call and check. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type DaemonView, NO_DAEMON } from '../../core/view.ts';
-import { connect } from '../../daemon/connection.ts';
+import { connect } from '../../daemon/control/connection.ts';
 import type { Project } from '../../files/project.ts';
 
 const LOOK_AGAIN_MS = 500;

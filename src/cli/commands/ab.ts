@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { CtxdError, EXIT, withoutResume } from '../../core/errors.ts';
 import type { Team } from '../../core/team.ts';
 import { count, oneLine } from '../../core/text.ts';
-import { observe } from '../../daemon/observe.ts';
+import { observe } from '../../daemon/control/observe.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { type Experiment, readExperiment } from '../../insight/ab/file.ts';
@@ -19,9 +19,9 @@ import { tryLock } from '../../journal/lock.ts';
 import { readEntries } from '../../journal/read.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
-import { print, printJson, warn } from '../output.ts';
-import { agreeToSpend, inLab } from '../spending.ts';
-import { table } from '../table.ts';
+import { agreeToSpend, inLab } from '../flags/spending.ts';
+import { print, printJson, warn } from '../terminal/output.ts';
+import { table } from '../terminal/table.ts';
 
 interface Flags {
   yes?: boolean;

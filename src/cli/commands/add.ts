@@ -3,8 +3,8 @@ import { UsageError } from '../../core/errors.ts';
 import { readUserFile, readUserStdin } from '../../files/read.ts';
 import { carryOut } from '../carry-out.ts';
 import { define } from '../define.ts';
-import { type DraftFlags, draftFrom, withDraftFlags } from '../draft-flags.ts';
-import { print } from '../output.ts';
+import { type DraftFlags, draftFrom, withDraftFlags } from '../flags/draft.ts';
+import { print } from '../terminal/output.ts';
 
 export function register(program: Command): void {
   const command = define(program, 'add [behavior]', 'Queue a feature and print its id', [

@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import { type Cleaning, clean, type Measured } from '../../daemon/chores/disk/clean.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
-import { indented, print, printJson } from '../output.ts';
-import { table } from '../table.ts';
+import { indented, print, printJson } from '../terminal/output.ts';
+import { table } from '../terminal/table.ts';
 
 interface Flags {
   dryRun?: boolean;

@@ -5,7 +5,7 @@ import { oneLine } from '../../core/text.ts';
 import { packageFile } from '../../files/package.ts';
 import { choicesFor } from '../choices.ts';
 import { define } from '../define.ts';
-import { print } from '../output.ts';
+import { print } from '../terminal/output.ts';
 
 export function register(program: Command): void {
   define(program, 'completion', 'Print the script that completes commands, flags and feature ids in your shell', [

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { featureNamed } from '../../core/ids.ts';
 import { count } from '../../core/text.ts';
-import { observe } from '../../daemon/observe.ts';
-import { previewPrompt } from '../../daemon/preview.ts';
+import { observe } from '../../daemon/control/observe.ts';
+import { previewPrompt } from '../../daemon/jobs/preview.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
-import { print, printJson } from '../output.ts';
-import { table } from '../table.ts';
+import { print, printJson } from '../terminal/output.ts';
+import { table } from '../terminal/table.ts';
 
 export function register(program: Command): void {
   define(program, 'context <id>', "Show the files picked for a feature, why, and the Worker's exact prompt", [

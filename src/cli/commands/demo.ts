@@ -5,14 +5,14 @@ import { type Command, Option } from 'commander';
 import { AGENT_CLIS, type AgentCli } from '../../core/agent.ts';
 import { CtxdError } from '../../core/errors.ts';
 import { type FeatureView, featureViews } from '../../core/view.ts';
-import { submit } from '../../daemon/submit.ts';
+import { submit } from '../../daemon/control/submit.ts';
 import { findProject } from '../../files/project.ts';
 import { git } from '../../git/git.ts';
 import { define } from '../define.ts';
 import { createDemoProject, STORIES } from '../demo-project.ts';
 import { runInForeground } from '../foreground.ts';
-import { indented, print } from '../output.ts';
-import { table } from '../table.ts';
+import { indented, print } from '../terminal/output.ts';
+import { table } from '../terminal/table.ts';
 
 export function register(program: Command): void {
   define(program, 'demo', 'Run the real loop on a scratch repository, offline, with a scripted agent', [

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { featureNamed } from '../../core/ids.ts';
-import { observe } from '../../daemon/observe.ts';
+import { observe } from '../../daemon/control/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { changedFiles } from '../../git/summaries.ts';
 import { define, wholeNumber } from '../define.ts';
-import { print, printExactly, printJson, warn } from '../output.ts';
-import { patchOf, rangeOf } from '../patch.ts';
-import { table } from '../table.ts';
+import { print, printExactly, printJson, warn } from '../terminal/output.ts';
+import { table } from '../terminal/table.ts';
+import { patchOf, rangeOf } from '../views/patch.ts';
 
 interface Flags {
   attempt?: number;

@@ -9,8 +9,8 @@ import { findProject } from '../../files/project.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
 import { awaitErrand, expectOutcome, suggestedIn, whyItEnded } from '../errand.ts';
-import { print, printJson } from '../output.ts';
-import { reviewText, suggestedText } from '../review-text.ts';
+import { print, printJson } from '../terminal/output.ts';
+import { reviewText, suggestedText } from '../text/review.ts';
 
 export function register(program: Command): void {
   define(program, 'dispatch <agent> <task>', 'Give any agent a one-off task. Its change stays on a branch', [

@@ -3,7 +3,7 @@ import { EXIT } from '../../core/errors.ts';
 import { type Diagnosis, diagnose } from '../../daemon/diagnose.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
-import { print, printJson } from '../output.ts';
+import { print, printJson } from '../terminal/output.ts';
 
 export function register(program: Command): void {
   define(

@@ -8,7 +8,7 @@ import { formatAnnotations, formatReports } from '../../insight/drift/format.ts'
 import { type DriftReport, SEVERITIES, type Severity } from '../../insight/drift/report.ts';
 import { recordDriftRun } from '../../insight/drift/runs.ts';
 import { define } from '../define.ts';
-import { print, printJson, warn } from '../output.ts';
+import { print, printJson, warn } from '../terminal/output.ts';
 
 interface DriftOptions {
   json?: boolean;

@@ -1,12 +1,12 @@
 import { type Command, Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import type { Draft } from '../../core/feature.ts';
-import { observe } from '../../daemon/observe.ts';
+import { observe } from '../../daemon/control/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { carryOut } from '../carry-out.ts';
 import { define } from '../define.ts';
-import { type DraftFlags, draftFrom, withDraftFlags } from '../draft-flags.ts';
-import { print } from '../output.ts';
+import { type DraftFlags, draftFrom, withDraftFlags } from '../flags/draft.ts';
+import { print } from '../terminal/output.ts';
 
 const CLEARED: Record<string, Partial<Draft>> = {
   verify: { verification: null },

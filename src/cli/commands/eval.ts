@@ -12,8 +12,8 @@ import { compare, readSnapshot } from '../../insight/planner-eval/compare.ts';
 import { evaluate } from '../../insight/planner-eval/evaluate.ts';
 import { readRecording, recordingOf } from '../../insight/planner-eval/recording.ts';
 import { define } from '../define.ts';
-import { comparisonText, evaluationText } from '../eval-text.ts';
-import { print, printJson, printWarnings } from '../output.ts';
+import { print, printJson, printWarnings } from '../terminal/output.ts';
+import { comparisonText, evaluationText } from '../text/eval.ts';
 
 interface Flags {
   live?: boolean;

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import type { Entry } from '../../core/events.ts';
-import { observe } from '../../daemon/observe.ts';
+import { observe } from '../../daemon/control/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { followJournal, readEntries } from '../../journal/read.ts';
 import { define } from '../define.ts';
-import { printStep } from '../steps.ts';
+import { printStep } from '../text/steps.ts';
 
 export function register(program: Command): void {
   define(program, 'events', 'List everything that has happened', ['ctxd events', 'ctxd events -f --json'])

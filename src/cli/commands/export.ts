@@ -4,11 +4,11 @@ import { type Command, Option } from 'commander';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { listedFeatures } from '../../core/feature-list.ts';
 import { count } from '../../core/text.ts';
-import { observe } from '../../daemon/observe.ts';
+import { observe } from '../../daemon/control/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { type ExportFormat, WRITERS } from '../../import/export.ts';
 import { define } from '../define.ts';
-import { printExactly, warn } from '../output.ts';
+import { printExactly, warn } from '../terminal/output.ts';
 
 /** By a format's name or a file's extension. */
 const FORMATS: Record<string, ExportFormat> = {

@@ -3,8 +3,8 @@ import { relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import type { Imported, TaskList } from '../../core/task-list.ts';
-import { observe } from '../../daemon/observe.ts';
-import { submit } from '../../daemon/submit.ts';
+import { observe } from '../../daemon/control/observe.ts';
+import { submit } from '../../daemon/control/submit.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { readUserFile, readUserStdin } from '../../files/read.ts';
 import { wantedPins } from '../../import/pins.ts';
@@ -13,7 +13,7 @@ import { readTaskList } from '../../import/read.ts';
 import { importText } from '../../import/summary.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
-import { print, printJson, printWarnings } from '../output.ts';
+import { print, printJson, printWarnings } from '../terminal/output.ts';
 
 const FORMATS = `
 Formats, told apart by content:

@@ -2,16 +2,16 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { findAgent, TEAM_FILE, type Team } from '../../core/team.ts';
-import { observe } from '../../daemon/observe.ts';
-import { assertNotInJob } from '../../daemon/submit.ts';
+import { observe } from '../../daemon/control/observe.ts';
+import { assertNotInJob } from '../../daemon/control/submit.ts';
 import { findProject } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { listOffer } from '../../import/offer.ts';
 import { detectTeam } from '../../team/detect.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
-import { print, printWarnings } from '../output.ts';
-import { table } from '../table.ts';
+import { print, printWarnings } from '../terminal/output.ts';
+import { table } from '../terminal/table.ts';
 
 export function register(program: Command): void {
   define(program, 'init', `Write ${TEAM_FILE} from the agent CLIs and the project files found`, ['ctxd init'])

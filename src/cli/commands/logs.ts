@@ -4,13 +4,13 @@ import type { Entry, Step } from '../../core/events.ts';
 import { featureNamed, findFeature } from '../../core/ids.ts';
 import { ROLE_OF } from '../../core/job.ts';
 import type { State } from '../../core/state.ts';
-import { observe } from '../../daemon/observe.ts';
+import { observe } from '../../daemon/control/observe.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { logReader } from '../../journal/activity.ts';
 import { followJournal, readEntries } from '../../journal/read.ts';
 import { define } from '../define.ts';
-import { JobPrinter, ofJobs } from '../job-printer.ts';
-import { printJson, warn } from '../output.ts';
+import { printJson, warn } from '../terminal/output.ts';
+import { JobPrinter, ofJobs } from '../text/job-printer.ts';
 
 interface Flags {
   follow?: boolean;

@@ -4,8 +4,8 @@ import { featureNamed } from '../../core/ids.ts';
 import { hiddenPins } from '../../core/state.ts';
 import { agentOf } from '../../core/team.ts';
 import { count, listed } from '../../core/text.ts';
-import { observe } from '../../daemon/observe.ts';
-import { previewPrompt } from '../../daemon/preview.ts';
+import { observe } from '../../daemon/control/observe.ts';
+import { previewPrompt } from '../../daemon/jobs/preview.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { atEntry } from '../../insight/lab/file.ts';
@@ -17,9 +17,9 @@ import { type Row, readRows, rowsPath } from '../../insight/measure/store.ts';
 import { summarize } from '../../insight/measure/summary.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define, repeated, wholeNumber } from '../define.ts';
-import { callText, groupText } from '../measure-text.ts';
-import { print, printJson, warn } from '../output.ts';
-import { agreeToSpend, inLab } from '../spending.ts';
+import { agreeToSpend, inLab } from '../flags/spending.ts';
+import { print, printJson, warn } from '../terminal/output.ts';
+import { callText, groupText } from '../text/measure.ts';
 
 interface Flags {
   runs?: number;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { carryOut } from '../carry-out.ts';
 import { define } from '../define.ts';
-import { print } from '../output.ts';
+import { print } from '../terminal/output.ts';
 
 export function register(program: Command): void {
   define(program, 'note <id> <text>', 'Steer a feature: the note is in every later prompt', [

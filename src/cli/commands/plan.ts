@@ -5,11 +5,11 @@ import { count } from '../../core/text.ts';
 import { findProject } from '../../files/project.ts';
 import { readUserFile, readUserStdin } from '../../files/read.ts';
 import { carryOut } from '../carry-out.ts';
-import { confirm } from '../confirm.ts';
 import { define } from '../define.ts';
-import { suggestionText } from '../detail-text.ts';
 import { awaitErrand, expectOutcome } from '../errand.ts';
-import { print, printJson } from '../output.ts';
+import { confirm } from '../terminal/confirm.ts';
+import { print, printJson } from '../terminal/output.ts';
+import { suggestionText } from '../text/detail.ts';
 
 interface Flags {
   file?: string;

@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
-import { observe } from '../../daemon/observe.ts';
-import { assertNotInJob } from '../../daemon/submit.ts';
+import { observe } from '../../daemon/control/observe.ts';
+import { assertNotInJob } from '../../daemon/control/submit.ts';
 import { findProject } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { define } from '../define.ts';
-import { print, printJson, warn } from '../output.ts';
 import { create, edit, findOpen, type Wording } from '../pull-request/gh.ts';
 import { withOwnPart } from '../pull-request/markdown.ts';
 import { type Proposal, propose, type Wanted } from '../pull-request/proposal.ts';
 import { push } from '../pull-request/remote.ts';
+import { print, printJson, warn } from '../terminal/output.ts';
 
 interface Flags extends Wanted {
   draft?: boolean;

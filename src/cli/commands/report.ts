@@ -8,8 +8,8 @@ import { readExperiments } from '../../insight/ab/store.ts';
 import { reportPage } from '../../insight/report/page.ts';
 import type { Selection } from '../../insight/stats/stats.ts';
 import { define } from '../define.ts';
-import { print, printExactly, printJson } from '../output.ts';
-import { readStats, withSelectionFlags } from '../selection.ts';
+import { readStats, withSelectionFlags } from '../flags/selection.ts';
+import { print, printExactly, printJson } from '../terminal/output.ts';
 
 interface Flags extends Selection {
   output?: string;

@@ -7,18 +7,18 @@ import type { OutcomeOf } from '../../core/outcome.ts';
 import { REVIEW_PHASES, type ReviewPhase } from '../../core/skill.ts';
 import type { Team } from '../../core/team.ts';
 import { count, shortCommit } from '../../core/text.ts';
-import { observe } from '../../daemon/observe.ts';
+import { observe } from '../../daemon/control/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { entryAt } from '../../git/trees.ts';
 import { type Estimate, estimateReview } from '../../review/estimate.ts';
 import { defaultBase, hasUncommittedWork, mergeBase, messagesOf } from '../../review/range.ts';
 import { loadTeam } from '../../team/load.ts';
-import { confirm } from '../confirm.ts';
 import { define } from '../define.ts';
 import { awaitErrand, expectOutcome, suggestedIn } from '../errand.ts';
-import { print, printJson, warn } from '../output.ts';
-import { reviewText, suggestedText } from '../review-text.ts';
+import { confirm } from '../terminal/confirm.ts';
+import { print, printJson, warn } from '../terminal/output.ts';
+import { reviewText, suggestedText } from '../text/review.ts';
 
 interface Flags {
   base?: string;

@@ -4,8 +4,8 @@ import { NO_DAEMON, statusView } from '../../core/view.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
 import { runInForeground } from '../foreground.ts';
-import { print } from '../output.ts';
-import { summaryText } from '../status-text.ts';
+import { print } from '../terminal/output.ts';
+import { summaryText } from '../text/status.ts';
 
 export function register(program: Command): void {
   define(program, 'run', 'Work until nothing more can be done; exit 0 if every feature passes, else 3', [

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { featureNamed } from '../../core/ids.ts';
 import { findSuggestion } from '../../core/steer.ts';
-import { observe } from '../../daemon/observe.ts';
+import { observe } from '../../daemon/control/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
-import { detailOf } from '../detail.ts';
-import { detailText, suggestionText } from '../detail-text.ts';
-import { printJson } from '../output.ts';
-import { printHighlighted } from '../style.ts';
+import { printJson } from '../terminal/output.ts';
+import { printHighlighted } from '../terminal/style.ts';
+import { detailText, suggestionText } from '../text/detail.ts';
+import { detailOf } from '../views/detail.ts';
 
 export function register(program: Command): void {
   define(program, 'show <id>', "Show a feature's history, failures, findings and receipt", [

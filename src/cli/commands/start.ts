@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { z } from 'zod';
 import { CtxdError, messageOf, UsageError } from '../../core/errors.ts';
-import { observe } from '../../daemon/observe.ts';
+import { observe } from '../../daemon/control/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { detach } from '../../process/detach.ts';
 import { define } from '../define.ts';
-import { print, warn } from '../output.ts';
+import { print, warn } from '../terminal/output.ts';
 import { attach } from '../tmux/attach.ts';
 import { Tmux } from '../tmux/tmux.ts';
 

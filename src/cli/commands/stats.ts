@@ -3,10 +3,10 @@ import { findProject } from '../../files/project.ts';
 import { groupsCsv, rowsCsv } from '../../insight/stats/csv.ts';
 import type { Selection } from '../../insight/stats/stats.ts';
 import { define } from '../define.ts';
-import { printExactly, printJson } from '../output.ts';
-import { readStats, withSelectionFlags } from '../selection.ts';
-import { statsText } from '../stats-text.ts';
-import { printHighlighted } from '../style.ts';
+import { readStats, withSelectionFlags } from '../flags/selection.ts';
+import { printExactly, printJson } from '../terminal/output.ts';
+import { printHighlighted } from '../terminal/style.ts';
+import { statsText } from '../text/stats.ts';
 
 interface Flags extends Selection {
   format: 'table' | 'json' | 'jsonl' | 'csv';

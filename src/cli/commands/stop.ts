@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
+import { observe } from '../../daemon/control/observe.ts';
+import { reachWriter } from '../../daemon/control/submit.ts';
 import { endLeftovers, predecessorOf } from '../../daemon/leftovers.ts';
-import { observe } from '../../daemon/observe.ts';
-import { reachWriter } from '../../daemon/submit.ts';
 import { findProject } from '../../files/project.ts';
 import { processRow } from '../../process/table.ts';
 import { define } from '../define.ts';
-import { print, warn } from '../output.ts';
+import { print, warn } from '../terminal/output.ts';
 
 const EXIT_WAIT_MS = 5000;
 

@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import { EXIT, UsageError } from '../../core/errors.ts';
 import { oneLine, shortCommit } from '../../core/text.ts';
 import { featureViews } from '../../core/view.ts';
-import { observe } from '../../daemon/observe.ts';
+import { observe } from '../../daemon/control/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
 import { awaitErrand, expectOutcome } from '../errand.ts';
-import { indented, print, printJson } from '../output.ts';
+import { indented, print, printJson } from '../terminal/output.ts';
 
 export function register(program: Command): void {
   define(program, 'verify [ids...]', "Run verifiers afresh on the target's tip and apply the results; exit 3 on red", [

@@ -3,11 +3,11 @@ import { EXIT } from '../../core/errors.ts';
 import { featureNamed } from '../../core/ids.ts';
 import type { State } from '../../core/state.ts';
 import { type FeatureView, featureViews } from '../../core/view.ts';
-import { connect } from '../../daemon/connection.ts';
-import { followState, observe } from '../../daemon/observe.ts';
+import { connect } from '../../daemon/control/connection.ts';
+import { followState, observe } from '../../daemon/control/observe.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { define, wholeNumber } from '../define.ts';
-import { print, printJson, warn } from '../output.ts';
+import { print, printJson, warn } from '../terminal/output.ts';
 
 /** A daemon may be starting, and some pauses end by themselves, so a standstill must last this many looks. */
 const STALLED_LOOKS = 5;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
-import { isTerminal } from '../style.ts';
+import { isTerminal } from '../terminal/style.ts';
 
 export function register(program: Command): void {
   define(program, 'watch', 'Show the live board, and steer from it; without a terminal, print plain lines', [

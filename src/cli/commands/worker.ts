@@ -1,12 +1,12 @@
 import { type Command, Option } from 'commander';
 import { localTime } from '../../core/narrate.ts';
 import { REMOTE_ROLES, type RemoteRole } from '../../core/remote.ts';
-import { runRemoteWorker } from '../../daemon/remote-worker.ts';
-import { assertNotInJob } from '../../daemon/submit.ts';
+import { assertNotInJob } from '../../daemon/control/submit.ts';
+import { runRemoteWorker } from '../../daemon/remote/worker.ts';
 import { findProject } from '../../files/project.ts';
 import { define, wholeNumber } from '../define.ts';
-import { interruptible } from '../interruptible.ts';
-import { warn } from '../output.ts';
+import { interruptible } from '../terminal/interruptible.ts';
+import { warn } from '../terminal/output.ts';
 
 export function register(program: Command): void {
   define(program, 'worker', "Run another machine's checks, reviews and experiments from this clone", [

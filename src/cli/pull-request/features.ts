@@ -4,7 +4,7 @@ import { count, excerpt, oneLine } from '../../core/text.ts';
 import type { Project } from '../../files/project.ts';
 import type { Loaded } from '../../journal/format.ts';
 import { readEntries } from '../../journal/read.ts';
-import { receiptText } from '../detail-text.ts';
+import { receiptText } from '../text/detail.ts';
 import { fitted } from './fit.ts';
 import { issueLines } from './issues.ts';
 import { inert, inertBlock, inertSpan } from './markdown.ts';

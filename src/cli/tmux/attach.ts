@@ -1,7 +1,7 @@
 import { quote } from 'shell-quote';
 import { CtxdError } from '../../core/errors.ts';
-import { print } from '../output.ts';
-import { isTerminal } from '../style.ts';
+import { print } from '../terminal/output.ts';
+import { isTerminal } from '../terminal/style.ts';
 import { prepareSession, SESSION } from './session.ts';
 import type { Tmux, TmuxCommand } from './tmux.ts';
 import { inTurn } from './turn.ts';

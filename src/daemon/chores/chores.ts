@@ -1,6 +1,6 @@
 import { messageOf } from '../../core/errors.ts';
 import type { Entry } from '../../core/events.ts';
-import type { LoopParts } from '../loop.ts';
+import type { LoopParts } from '../loop/loop.ts';
 import { takesFeatures } from '../mode.ts';
 import { recordOwner } from './disk/state-folders.ts';
 import { DriftWatch } from './drift/watch.ts';

@@ -4,7 +4,7 @@ import type { Project } from '../../../files/project.ts';
 import { Repository } from '../../../git/repository.ts';
 import { removeFolder } from '../../../insight/lab/bench.ts';
 import { loadState } from '../../../journal/snapshot.ts';
-import { reachWriter } from '../../submit.ts';
+import { reachWriter } from '../../control/submit.ts';
 import { bytesAt, type Leftover, pathsIn } from './leftover.ts';
 import { finishedLogs } from './logs.ts';
 import { ownBranches, removeRefs, workRefs } from './refs.ts';

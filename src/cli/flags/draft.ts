@@ -1,0 +1,49 @@
+import { realpathSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { type Command, Option } from 'commander';
+import type { Draft } from '../../core/feature.ts';
+import { KINDS, type Kind } from '../../core/kinds.ts';
+import { findProject } from '../../files/project.ts';
+import { repeated, wholeNumber } from '../define.ts';
+
+export interface DraftFlags {
+  id?: string;
+  verify?: string;
+  pin?: string[];
+  hidden?: string[];
+  expect?: string;
+  allow?: string[];
+  scope?: string[];
+  after?: string[];
+  priority?: number;
+  kind?: Kind;
+  agent?: string;
+}
+
+/** The flags that `add` and `edit` share. */
+export function withDraftFlags(command: Command): Command {
+  return command
+    .option('--id <id>', 'its id, instead of the next of F01, F02, ...')
+    .option(
+      '--verify <command>',
+      'a shell line that exits 0 once the behaviour is there; without it the Planner writes one',
+    )
+    .option('--pin <path>', 'a verifier file that the Worker cannot change (repeatable)', repeated)
+    .option('--hidden <path>', 'a pin that no agent sees until it lands (repeatable)', repeated)
+    .option('--expect <regex>', "text that the verifier's output must hold")
+    .option('--allow <glob>', 'guarded files that this feature may need to edit (repeatable)', repeated)
+    .option('--scope <glob>', 'the only files that the Worker may change (repeatable)', repeated)
+    .option('--after <id>', 'a feature that must pass first (repeatable)', repeated)
+    .option('--priority <n>', 'lower goes first (default: 100)', wholeNumber)
+    .addOption(new Option('--kind <kind>', 'what sort of change it is (default: create)').choices(KINDS))
+    .option('--agent <name>', 'the agent that builds it, instead of the Worker');
+}
+
+/** Only what was given, so that an edit leaves the rest alone. */
+export function draftFrom({ verify, after, pin, hidden, ...rest }: DraftFlags): Partial<Draft> {
+  const { root } = findProject();
+  const fromTop = (paths?: string[]): string[] | undefined =>
+    paths?.map((path) => relative(root, resolve(realpathSync('.'), path)) || '.');
+  const draft = { ...rest, verification: verify, dependsOn: after, pin: fromTop(pin), hidden: fromTop(hidden) };
+  return Object.fromEntries(Object.entries(draft).filter(([, value]) => value !== undefined));
+}

@@ -1,0 +1,23 @@
+import { UsageError } from '../../core/errors.ts';
+import { withLab } from '../../daemon/experiments/lab.ts';
+import type { Project } from '../../files/project.ts';
+import { clearBenches } from '../../insight/lab/bench.ts';
+import type { Lab } from '../../insight/lab/pool.ts';
+import { confirm } from '../terminal/confirm.ts';
+import { interruptible } from '../terminal/interruptible.ts';
+
+/** Returns only if the user agrees, by the flag or at the terminal. */
+export async function agreeToSpend(question: string, yes: boolean | undefined): Promise<void> {
+  if (yes || (await confirm(question))) return;
+  throw new UsageError('Nothing was run. Add --yes to go ahead without being asked.');
+}
+
+/** Runs an experiment's jobs through the daemon's queues, until they are done or Ctrl-C. */
+export function inLab<Value>(
+  project: Project,
+  work: (lab: Lab, signal: AbortSignal) => Promise<Value>,
+): Promise<Value> {
+  return interruptible((signal) =>
+    withLab(project, signal, (lab) => work(lab, signal)).finally(() => clearBenches(project)),
+  );
+}

@@ -1,0 +1,42 @@
+import type { Activity } from '../../core/job.ts';
+import { duration, oneLine, plain } from '../../core/text.ts';
+import { paint } from '../terminal/style.ts';
+
+/** Sets a check's own output apart from ctxd's words and the agent's. */
+export const GUTTER = paint.dim('  | ');
+
+const ANSWER_KEYS = ['status', 'summary', 'findings', 'features', 'verification', 'usage'];
+
+/** Safe for a terminal, and empty where there is nothing to read. */
+export function activityText(activity: Exclude<Activity, { type: 'output' }>): string {
+  switch (activity.type) {
+    case 'tool':
+      return `${paint.cyan(`> ${oneLine(activity.name)}`)} ${oneLine(activity.detail, 300)}`;
+    case 'check':
+      return `${paint.bold(`$ ${oneLine(activity.command, 300)}`)}  ${paint.dim(`[${activity.stage}]`)}`;
+    case 'checked': {
+      const verdict = activity.red === null ? paint.green('green') : paint.red(`red: ${oneLine(activity.red)}`);
+      return `${verdict} ${paint.dim(`(${duration(activity.durationMs)})`)}`;
+    }
+    case 'progress':
+      return paint.dim(oneLine(activity.text, 600));
+    case 'text':
+      return isAnswer(activity.text) ? '' : plain(activity.text).trimEnd();
+  }
+}
+
+/** A progress bar redraws itself after a carriage return. Each drawing becomes a line, or they would run together. */
+export function outputText(output: string): string {
+  return plain(output.replace(/\r(?=[^\r\n])/g, '\n'));
+}
+
+/** An agent's closing JSON is for ctxd, which tells the outcome in words. */
+function isAnswer(text: string): boolean {
+  if (!text.startsWith('{')) return false;
+  try {
+    const keys = Object.keys(JSON.parse(text));
+    return ANSWER_KEYS.some((key) => keys.includes(key));
+  } catch {
+    return false;
+  }
+}

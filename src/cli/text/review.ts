@@ -1,0 +1,23 @@
+import { findingText } from '../../core/findings.ts';
+import type { Finding, OutcomeOf } from '../../core/outcome.ts';
+import { count, listed, oneLine } from '../../core/text.ts';
+
+/** A finished review, as `ctxd review` and `ctxd dispatch` print it. */
+export function reviewText(
+  { findings, leftOut, parts }: Omit<OutcomeOf<'reviewed'>, 'type'>,
+  vetoes: Finding[],
+): string {
+  const extent = parts > 1 ? ` in ${parts} parts` : '';
+  const verdict =
+    findings.length === 0
+      ? `No findings${extent}.`
+      : `${count(findings.length, 'finding')}${extent}, ${vetoes.length || 'none'} blocking.`;
+  const unseen = leftOut.map(({ path, reason }) => `${oneLine(path)} (${reason})`);
+  return [...findings.map(findingText), ...(unseen.length > 0 ? [`Left out: ${listed(unseen)}.`] : []), verdict].join(
+    '\n',
+  );
+}
+
+export function suggestedText(ids: string[]): string {
+  return `Suggested ${listed(ids)}. See one with \`ctxd show ${ids[0]}\`, and queue it with \`ctxd approve ${ids[0]}\`.`;
+}

@@ -1,0 +1,133 @@
+import { costText, pauseTitle } from '../../core/narrate.ts';
+import { spentToday } from '../../core/spend.ts';
+import type { State } from '../../core/state.ts';
+import { count, duration, listed, oneLine, shortCommit, usd } from '../../core/text.ts';
+import type { FeatureView, StatusView } from '../../core/view.ts';
+import { indented } from '../terminal/output.ts';
+import { type Groups, groupsOf, totalCost, whyBlocked } from '../views/overview.ts';
+
+const ROWS = 10;
+
+/** The morning after: what landed and what it cost, what waits for the user, and what is still to come. */
+export function statusText(status: StatusView, state: State): string {
+  if (status.features.length + status.suggestions.length === 0 && !status.paused) {
+    return paragraphs([
+      'No features yet. Queue one with `ctxd add "..."`.',
+      cost(state),
+      driftText(status.drift),
+      remoteText(status),
+      daemonText(status, state),
+    ]);
+  }
+  const groups = groupsOf(status);
+  const latest = groups.landed[0]?.id;
+  return paragraphs([
+    headline(status),
+    section(
+      `Landed on ${status.targetBranch}, latest first (\`ctxd show ${latest}\`, \`ctxd diff ${latest}\`)`,
+      groups.landed,
+      (each) => `  (${shortCommit(each.commit ?? '')}, ${spent(each)})`,
+    ),
+    cost(state),
+    needsYou(status, groups),
+    section(
+      'Active (`ctxd watch` follows it)',
+      groups.active,
+      (each) => `  (${each.phase}, ${costText(each.costUsd, each.costComplete)})`,
+    ),
+    section('Queued', groups.queued),
+    remoteText(status),
+    daemonText(status, state),
+  ]);
+}
+
+/** What `ctxd run` ends with. */
+export function summaryText(status: StatusView): string {
+  return paragraphs([headline(status), needsYou(status, groupsOf(status))]);
+}
+
+/** One line for a prompt. It holds no text from an agent or a task list, and is empty while there is nothing to say. */
+export function shortText(status: StatusView): string {
+  const { counts, features, suggestions, paused, daemon } = status;
+  const { needing, active } = groupsOf(status);
+  const waiting = needing.length + suggestions.length;
+  const hasWork = counts.active + counts.not_started > 0;
+  const parts = [
+    features.length > 0 && `${counts.passing}/${features.length} passing`,
+    daemon.running && active[0] && `${active[0].id} ${active[0].phase}`,
+    waiting > 0 && `${waiting} ${waiting === 1 ? 'needs' : 'need'} you`,
+    paused && `paused (${paused.reason})`,
+    !daemon.running && hasWork && 'stopped',
+    features.some(({ costUsd }) => costUsd) && totalCost(status),
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+function headline(status: StatusView): string {
+  const { counts, features } = status;
+  const parts = [
+    `${counts.passing} of ${count(features.length, 'feature')} passing`,
+    counts.active && `${counts.active} active`,
+    counts.blocked && `${counts.blocked} blocked`,
+    counts.not_started && `${counts.not_started} not started`,
+  ];
+  return `${parts.filter(Boolean).join(', ')}; ${totalCost(status)}.`;
+}
+
+function cost(state: State): string {
+  const today = spentToday(state, new Date());
+  if (today === 0) return '';
+  return `Cost (\`ctxd stats\` has more)\n  ${usd(today)} reported since midnight, with plans, reviews and dispatches`;
+}
+
+function needsYou({ paused, suggestions, drift }: StatusView, { needing, heldUp }: Groups): string {
+  const why = (feature: FeatureView): string => `\n${indented(whyBlocked(feature), '     ')}`;
+  const first = suggestions[0]?.id;
+  return paragraphs([
+    paused ? `${pauseTitle(paused)}\n${indented(paused.message)}` : '',
+    section('Blocked', [...needing, ...heldUp], why),
+    section(`Suggested (\`ctxd approve ${first}\` queues it, \`ctxd reject ${first}\` drops it)`, suggestions),
+    driftText(drift),
+  ]);
+}
+
+function driftText(drift: StatusView['drift']): string {
+  if (!drift || (drift.severity === 'low' && drift.fixBranch === null)) return '';
+  const next = drift.fixBranch ? `\`ctxd pr --drift\` proposes the fix on ${drift.fixBranch}` : '`ctxd drift` has more';
+  return `Drift was ${drift.severity} at the last check (${next})\n  ${count(drift.issues, 'issue')} in ${listed(drift.files, 3)}`;
+}
+
+export function remoteText({ workers, waitingFor }: StatusView): string {
+  if (waitingFor) return `Waiting for a remote ${waitingFor}. Run \`ctxd worker\` in another clone.`;
+  const rows = workers.map(({ name, roles }) => `${name}  ${roles.join(', ')}`);
+  return rows.length === 0 ? '' : `Remote workers\n${indented(rows.join('\n'))}`;
+}
+
+function daemonText({ daemon }: StatusView, { job }: State): string {
+  if (!daemon.running) return 'No daemon is running. Start one with `ctxd start -d`.';
+  const running = `The daemon is running (pid ${daemon.pid}).`;
+  if (!job) return running;
+  const elapsed = duration(Date.now() - Date.parse(job.since));
+  return `${running} ${job.featureId ?? job.errandId} has been at ${job.task} for ${elapsed}; see \`ctxd logs -f\`.`;
+}
+
+function section<Item extends { id: string; behavior: string }>(
+  title: string,
+  items: Item[],
+  remark: (item: Item) => string = () => '',
+): string {
+  if (items.length === 0) return '';
+  const shown = items.slice(0, ROWS);
+  const idWidth = Math.max(...shown.map(({ id }) => id.length));
+  const rows = shown.map((item) => `${item.id.padEnd(idWidth)}  ${oneLine(item.behavior, 70)}${remark(item)}`);
+  if (items.length > ROWS) rows.push(`and ${items.length - ROWS} more; \`ctxd watch\` lists them all`);
+  return `${title}\n${indented(rows.join('\n'))}`;
+}
+
+function spent({ attempts, costUsd, costComplete }: FeatureView): string {
+  return `${count(attempts, 'attempt')}, ${costText(costUsd, costComplete)}`;
+}
+
+function paragraphs(texts: string[]): string {
+  return texts.filter(Boolean).join('\n\n');
+}

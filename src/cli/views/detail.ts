@@ -1,0 +1,52 @@
+import type { Entry } from '../../core/events.ts';
+import type { Pin } from '../../core/feature.ts';
+import { narrate } from '../../core/narrate.ts';
+import { heldUp } from '../../core/order.ts';
+import type { Failure, Finding } from '../../core/outcome.ts';
+import { lastOutcome, type Receipt, receiptOf } from '../../core/receipt.ts';
+import type { Feature } from '../../core/state.ts';
+import { type FeatureView, featureView } from '../../core/view.ts';
+import type { Project } from '../../files/project.ts';
+import type { Loaded } from '../../journal/format.ts';
+import { readEntries } from '../../journal/read.ts';
+import { patchOf } from './patch.ts';
+
+/** A feature as `show --json` gives it. */
+export interface Detail extends FeatureView {
+  pins: Pick<Pin, 'path' | 'digest' | 'hidden'>[];
+  expect: string | null;
+  allow: string[];
+  scope: string[];
+  agent: string | null;
+  notes: string[];
+  /** Why its last attempt failed, until it passes. */
+  failure: Failure | null;
+  /** The edits to guarded files that wait for `approve`, as a patch. */
+  editsToApprove: string | null;
+  /** From its latest review. */
+  findings: Finding[];
+  receipt: Receipt | null;
+  history: (Entry & { text: string | null })[];
+}
+
+export async function detailOf(project: Project, loaded: Loaded, feature: Feature): Promise<Detail> {
+  const { id, pins, expect, allow, scope, agent, notes } = feature.spec;
+  const view = featureView(feature, heldUp(loaded.state).get(id));
+  const history = readEntries(project, loaded, id);
+  const failure = feature.progress.failure ?? null;
+  const paths = view.blocked?.reason === 'needs_approval' ? failure?.edits.map(({ path }) => path) : undefined;
+  return {
+    ...view,
+    pins: pins.map(({ path, digest, hidden }) => ({ path, digest, hidden })),
+    expect,
+    allow,
+    scope,
+    agent,
+    notes,
+    failure,
+    editsToApprove: paths ? await patchOf(project, feature, { paths }) : null,
+    findings: lastOutcome(history, 'reviewed')?.findings ?? [],
+    receipt: receiptOf(history),
+    history: history.map(({ more: _more, ...entry }) => ({ ...entry, text: narrate(entry)?.text ?? null })),
+  };
+}

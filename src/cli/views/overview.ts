@@ -1,0 +1,52 @@
+import { costText } from '../../core/narrate.ts';
+import { oneLine } from '../../core/text.ts';
+import type { FeatureView, StatusView } from '../../core/view.ts';
+
+/** The features in the groups that `status` and the board show. */
+export interface Groups {
+  /** Blocked until a person acts. */
+  needing: FeatureView[];
+  active: FeatureView[];
+  /** In the order of their turn, prerequisites aside. */
+  queued: FeatureView[];
+  /** Blocked only because a prerequisite is. */
+  heldUp: FeatureView[];
+  /** Latest first. */
+  landed: FeatureView[];
+}
+
+export function groupsOf({ features }: StatusView): Groups {
+  const inState = (wanted: FeatureView['state']): FeatureView[] => features.filter(({ state }) => state === wanted);
+  const isRefactor = ({ kind }: FeatureView): number => Number(kind === 'refactor');
+  return {
+    needing: features.filter(needsPerson),
+    active: inState('active'),
+    queued: inState('not_started').sort((a, b) => isRefactor(a) - isRefactor(b) || a.priority - b.priority),
+    heldUp: inState('blocked').filter(({ blocked }) => blocked?.reason === 'dependency'),
+    landed: inState('passing').sort((a, b) => ((a.since ?? '') < (b.since ?? '') ? 1 : -1)),
+  };
+}
+
+/** Blocked for a reason of its own, so that `ctxd retry` applies. One that a prerequisite holds up only waits. */
+export function needsPerson({ blocked }: FeatureView): boolean {
+  return blocked !== null && blocked.reason !== 'dependency';
+}
+
+/** Whether `ctxd approve` and `ctxd reject` apply: to its guarded edits, or as a rating of what it landed. */
+export function takesWord({ blocked, commit }: FeatureView): boolean {
+  return blocked?.reason === 'needs_approval' || commit !== null;
+}
+
+export function totalCost({ features }: StatusView): string {
+  const costs = features.flatMap(({ costUsd }) => costUsd ?? []);
+  const total = costs.length === 0 ? null : costs.reduce((sum, cost) => sum + cost, 0);
+  const complete = features.every(({ costComplete }) => costComplete);
+  return costText(total, complete);
+}
+
+/** The reason and the message on one line. The message names the next command, unless a person wrote it. */
+export function whyBlocked({ id, blocked }: FeatureView): string {
+  if (!blocked) return '';
+  const why = `${blocked.reason}: ${oneLine(blocked.message, 1500)}`;
+  return why.includes('`ctxd ') ? why : `${why} (\`ctxd retry ${id}\` releases it)`;
+}

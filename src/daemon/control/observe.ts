@@ -1,0 +1,45 @@
+import { apply } from '../../core/apply.ts';
+import type { Entry } from '../../core/events.ts';
+import { restored } from '../../core/state.ts';
+import { type DaemonView, NO_DAEMON, type RemoteView } from '../../core/view.ts';
+import type { Project } from '../../files/project.ts';
+import type { Loaded } from '../../journal/format.ts';
+import { followJournal } from '../../journal/read.ts';
+import { loadState } from '../../journal/snapshot.ts';
+import { readAddress } from './address.ts';
+import { connect } from './connection.ts';
+
+export interface Observation extends Loaded {
+  daemon: DaemonView;
+  remote?: RemoteView;
+}
+
+const PATIENCE_MS = 2000;
+
+/** The state as it is now: from the daemon's memory if one runs, else from the journal. It needs no lock. */
+export async function observe(project: Project): Promise<Observation> {
+  const patience = AbortSignal.timeout(PATIENCE_MS);
+  const connection = await connect(project, patience);
+  const answer = await connection?.ask({ op: 'state' }).catch(() => null);
+  connection?.close();
+  if (connection && answer) {
+    const daemon = { running: true, pid: connection.pid, backend: connection.backend } as const;
+    return { state: restored(answer.state), bytes: answer.bytes, daemon, remote: answer.remote };
+  }
+  // Its socket took the connection, so it is there, only too busy to answer.
+  const pid = patience.aborted ? readAddress(project)?.pid : undefined;
+  const daemon: DaemonView = pid ? { running: true, pid, backend: null } : NO_DAEMON;
+  return { ...(await loadState(project)), daemon };
+}
+
+/** Keeps a loaded state up to date, through restarts of the daemon. Returns the function that stops it. */
+export function followState(
+  project: Project,
+  { state, bytes }: Loaded,
+  onWrite: (entries: Entry[]) => void,
+): () => void {
+  return followJournal(project, bytes, (entries) => {
+    for (const entry of entries) apply(state, entry);
+    onWrite(entries);
+  });
+}

@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { Command } from '../../core/command.ts';
+import { ExperimentJob } from '../../core/experiment.ts';
+import type { ExperimentReport } from '../../core/remote.ts';
+import type { StoredState } from '../../core/state.ts';
+import type { Imported } from '../../core/task-list.ts';
+import type { RemoteView } from '../../core/view.ts';
+
+/**
+ * The control socket carries one JSON value a line. The daemon greets, the client asks once, and the daemon answers. A
+ * client that got no greeting has sent nothing, so it can safely try again.
+ */
+export interface Greeting {
+  pid: number;
+  backend: 'redis' | 'embedded' | null;
+}
+
+export const Request = z.discriminatedUnion('op', [
+  z.object({ op: z.literal('state') }),
+  /** `root` is the checkout that the command was typed in. */
+  z.object({ op: z.literal('command'), command: Command, root: z.string() }),
+  z.object({ op: z.literal('stop'), force: z.boolean() }),
+  z.object({ op: z.literal('slots') }),
+  /** Answered when the job ends. Hanging up withdraws it. */
+  z.object({ op: z.literal('experiment'), job: ExperimentJob }),
+]);
+export type Request = z.infer<typeof Request>;
+
+export interface Acknowledgement {
+  /** What the command made or touched. */
+  ids: string[];
+  warnings: string[];
+  /** The journal's length just before the command. Whatever follows from it is written after. */
+  from: number;
+  /** For an import: what became of each entry. */
+  imported?: Imported[];
+}
+
+export interface Answers {
+  state: { state: StoredState; bytes: number; remote?: RemoteView };
+  command: Acknowledgement;
+  stop: null;
+  slots: number;
+  experiment: ExperimentReport;
+}
+
+export type Response = { value: unknown } | { error: string; usage: boolean };

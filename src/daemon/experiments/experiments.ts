@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto';
+import { messageOf } from '../../core/errors.ts';
+import type { ExperimentJob } from '../../core/experiment.ts';
+import type { ExperimentReport } from '../../core/remote.ts';
+import { dayBudgetPause } from '../../core/schedule.ts';
+import { hiddenPaths } from '../../core/state.ts';
+import type { Journal } from '../../journal/journal.ts';
+import type { Queues } from '../../queue/queues.ts';
+import type { Machine, Terms } from '../jobs/machine.ts';
+import type { InTurn } from '../one-at-a-time.ts';
+import type { Remote } from '../remote/remote.ts';
+import type { TeamSource } from '../team-source.ts';
+
+interface Parts {
+  journal: Journal;
+  teams: TeamSource;
+  machine: Machine;
+  queues: Queues;
+  remote: Remote | null;
+  inTurn: InTurn;
+}
+
+const STOPPED: ExperimentReport = { trouble: 'The daemon was stopped.', runs: [] };
+
+/**
+ * Runs trials and model calls for `ab` and `measure`. They have clones of their own and change no feature, so they are
+ * no step of the loop, and the journal only learns what they cost.
+ */
+export class Experiments {
+  private readonly queued = new Map<string, { job: ExperimentJob; take(): Promise<void> }>();
+  private readonly running = new Set<Promise<unknown>>();
+  private readonly closing = new AbortController();
+
+  constructor(private readonly parts: Parts) {}
+
+  /** Remote workers take them all whenever there are any, which leaves this machine to the features. */
+  async slots(): Promise<number> {
+    return Math.max((await this.parts.remote?.workersOn('lab'))?.length ?? 0, 1);
+  }
+
+  run(job: ExperimentJob, callerGone: AbortSignal): Promise<ExperimentReport> {
+    const report = this.runAndRecord(
+      { ...job, id: `lab-${randomUUID()}` },
+      AbortSignal.any([callerGone, this.closing.signal]),
+    );
+    this.running.add(report);
+    return report.finally(() => this.running.delete(report));
+  }
+
+  /** What the Worker's queue does with an experiment. A second delivery finds nothing to run. */
+  async process({ id }: ExperimentJob): Promise<void> {
+    const entry = this.queued.get(id);
+    this.queued.delete(id);
+    await entry?.take();
+  }
+
+  /** After the queue's server has lost its jobs. */
+  enqueueAgain(): void {
+    for (const { job } of this.queued.values()) this.parts.queues.add('worker', job.id, job).catch(() => {});
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    await Promise.allSettled(this.running);
+  }
+
+  private async runAndRecord(job: ExperimentJob, signal: AbortSignal): Promise<ExperimentReport> {
+    const { journal, teams, inTurn } = this.parts;
+    const team = teams.current();
+    const overBudget = dayBudgetPause(journal.state, team, new Date());
+    if (overBudget) return { trouble: overBudget.message, runs: [] };
+    const terms = { team, signal, hiddenPaths: hiddenPaths(journal.state) };
+    const report = await this.runSomewhere(job, terms).catch((error) => ({ trouble: messageOf(error), runs: [] }));
+    const usage = report.runs.map((run) => ({ usage: run.usage }));
+    if (usage.length > 0) await inTurn(async () => journal.append([{ type: 'experiment_ran', runs: usage }]));
+    return report;
+  }
+
+  private async runSomewhere(job: ExperimentJob, terms: Terms): Promise<ExperimentReport> {
+    const { remote, machine, queues } = this.parts;
+    if (terms.signal.aborted) return STOPPED;
+    if (remote && (await remote.workersOn('lab')).length > 0) {
+      const report = (await remote.run('lab', { job, hiddenPaths: terms.hiddenPaths }, terms.team, terms.signal))
+        ?.report;
+      return report && !('outcome' in report) ? report : STOPPED;
+    }
+    return new Promise((done, fail) => {
+      const withdraw = (): unknown => this.queued.delete(job.id) && done(STOPPED);
+      terms.signal.addEventListener('abort', withdraw);
+      this.queued.set(job.id, { job, take: () => machine.experiment(job, terms).then(done, fail) });
+      queues.add('worker', job.id, job).catch((error) => this.queued.delete(job.id) && fail(error));
+    });
+  }
+}

@@ -1,0 +1,113 @@
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { messageOf, UsageError } from '../../core/errors.ts';
+import { Redactor } from '../../core/redact.ts';
+import {
+  isExperiment,
+  objectsOf,
+  Parcel,
+  type RemoteReply,
+  type RemoteRole,
+  type SharedQueue,
+} from '../../core/remote.ts';
+import { TEAM_FILE, type Team } from '../../core/team.ts';
+import type { Project } from '../../files/project.ts';
+import { Repository } from '../../git/repository.ts';
+import type { Transport } from '../../git/transport.ts';
+import { clearBenches } from '../../insight/lab/bench.ts';
+import { type Lock, tryLock } from '../../journal/lock.ts';
+import { type Receiving, receive } from '../../queue/shared-receiver.ts';
+import { Machine } from '../jobs/machine.ts';
+import { troubleFrom } from '../jobs/roles.ts';
+import { sandboxNotice } from '../notices.ts';
+import { oneAtATime } from '../one-at-a-time.ts';
+import { takeOver } from '../recovery.ts';
+import { TeamSource } from '../team-source.ts';
+import { Relay } from './relay.ts';
+import { openMeetingPoint } from './remote.ts';
+
+export interface WorkerOptions {
+  name?: string;
+  roles?: RemoteRole[];
+  lockSeconds: number;
+  signal: AbortSignal;
+  say(line: string): void;
+}
+
+/** Serves a daemon elsewhere from this clone, until the signal. It never writes a journal. */
+export async function runRemoteWorker(clone: Project, options: WorkerOptions): Promise<void> {
+  const { say, signal, lockSeconds } = options;
+  const teams = new TeamSource(clone.root, say);
+  const team = teams.current();
+  const { project, lock } = claimSlot(clone);
+  const repo = new Repository(project);
+  const closers: (() => unknown)[] = [() => lock.release(), () => repo.close(), () => clearBenches(project)];
+  try {
+    await takeOver(project, say);
+    const machine = new Machine(repo);
+    const sandbox = sandboxNotice(await machine.whyUnsandboxed(team));
+    const point = await openMeetingPoint(repo, team, say);
+    if (!point)
+      throw new UsageError(`A worker needs queue.url and queue.gitRemote in ${TEAM_FILE}, the same as its daemon has.`);
+    closers.push(() => point.server.client.disconnect());
+
+    // Redis allows no space in a client's name.
+    const workerName = (options.name ?? `${hostname()}-${process.pid}`).replace(/[^!-~]|:/g, '-');
+    const inTurn = oneAtATime();
+    const serve = (data: unknown, receiving: Receiving): Promise<RemoteReply> =>
+      inTurn(async () => {
+        const parcel = Parcel.parse(data);
+        say(`${parcel.job.id}  ${parcel.job.task} starts`);
+        const report = await carryOut(
+          parcel,
+          { machine, transport: point.transport, team: teams.current() },
+          receiving,
+        );
+        say(`${parcel.job.id}  ${parcel.job.task} ${receiving.signal.aborted ? 'was withdrawn' : 'is done'}`);
+        return { worker: workerName, objects: objectsOf(parcel.job), report };
+      });
+    const queues: SharedQueue[] = [...(options.roles ?? team.queue.remoteRoles), 'lab'];
+    const stops = await Promise.all(
+      queues.map((queue) => receive(point.server, queue, { workerName, lockSeconds, process: serve })),
+    );
+    closers.push(() => Promise.all(stops.map((stop) => stop())));
+    say(
+      `${sandbox}\nWorker ${workerName} serves ${queues.join(', ')} from ${point.server.address}. Ctrl-C hands its job back.`,
+    );
+    if (!signal.aborted) await new Promise((done) => signal.addEventListener('abort', done));
+  } finally {
+    for (const close of closers.reverse()) await close();
+  }
+}
+
+async function carryOut(
+  { job, refs, hiddenPaths }: Parcel,
+  { machine, transport, team }: { machine: Machine; transport: Transport; team: Team },
+  { signal, progress }: Receiving,
+): Promise<RemoteReply['report']> {
+  const log = new Relay(progress, new Redactor(process.env, team));
+  try {
+    await transport.receive(refs);
+    const terms = { team, hiddenPaths, signal, log };
+    return await (isExperiment(job) ? machine.experiment(job, terms) : machine.run(job, terms));
+  } catch (error) {
+    return isExperiment(job) ? { trouble: messageOf(error), runs: [] } : { outcome: troubleFrom(error), runs: [] };
+  } finally {
+    await log.flush();
+  }
+}
+
+/** Several workers, and a daemon too, may run in one clone, so each takes folders of its own. */
+function claimSlot(clone: Project): { project: Project; lock: Lock } {
+  for (let slot = 1; ; slot++) {
+    const name = `worker${slot}`;
+    const project = {
+      ...clone,
+      key: `${clone.key}_${name}`,
+      dataDir: join(clone.dataDir, name),
+      stateDir: join(clone.stateDir, name),
+    };
+    const lock = tryLock(project);
+    if (lock) return { project, lock };
+  }
+}
