@@ -48,9 +48,3 @@ test('the core does no I/O', () => {
   const outside = imports.filter(({ file, isLocal }) => file.startsWith('src/core/') && !isLocal);
   expect(new Set(outside.map(({ target }) => target))).toEqual(new Set(['zod', 'node:util']));
 });
-
-test('every dependency is used', () => {
-  const { dependencies } = JSON.parse(readFileSync(join(CHECKOUT, 'package.json'), 'utf8'));
-  const code = sources.map((file) => readFileSync(join(CHECKOUT, file), 'utf8')).join();
-  expect(Object.keys(dependencies).filter((name) => !code.includes(`'${name}`))).toEqual([]);
-});

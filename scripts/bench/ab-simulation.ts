@@ -1,7 +1,7 @@
 import { compare, type Metric, type Pair, type Score } from '../../src/insight/ab/compare.ts';
 import { seededRandom } from '../../src/insight/ab/random.ts';
 
-export interface Setting {
+interface Setting {
   metric: Metric;
   tasks: number;
   repetitions: number;

@@ -49,7 +49,7 @@ export interface Listener {
 }
 
 /** What can be learned about a CLI without spending a token. */
-export interface Product {
+interface Product {
   npmPackage: string;
   /** An instruction such as "run `codex login`". */
   howToLogIn: string;
@@ -61,7 +61,7 @@ export interface Product {
   billedKey?(env: Env): string | null;
 }
 
-export interface Installed {
+interface Installed {
   agent: Agent;
   env: Env;
   help: string;

@@ -1,7 +1,7 @@
 import { type JsonObject, parseObject } from '../core/json.ts';
 
 /** A text split into the JSON object that ends it, if any, and the prose before that. */
-export interface Answered {
+interface Answered {
   prose: string;
   answer: JsonObject | null;
 }

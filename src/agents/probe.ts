@@ -4,7 +4,7 @@ import type { Adapter, Call } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 import { environmentOf, findAgentProgram } from './program.ts';
 
-export interface Probe {
+interface Probe {
   installed: boolean;
   version: string | null;
   /** Null where there is no telling. A login is never tried against the service, so it may have expired. */

@@ -5,7 +5,7 @@ import { findProject } from '../files/project.ts';
 import { buildProgram, COMMAND_NAMES } from './program.ts';
 import { needsPerson, takesWord } from './views/overview.ts';
 
-export interface Choice {
+interface Choice {
   value: string;
   description: string;
 }

@@ -4,7 +4,7 @@ import type { AgentRun, CheckResult, Outcome } from './outcome.ts';
 import { count, duration, listed, oneLine, shortCommit, usd } from './text.ts';
 
 /** One step in words: whose it is, what kind, and what happened. */
-export interface Narration {
+interface Narration {
   subject: string;
   label: string;
   text: string;
@@ -25,7 +25,7 @@ export function narrate(event: Event): Narration | null {
   return { subject, label: words[0], text: oneLine(words[1], 600) };
 }
 
-export function costOf(runs: readonly AgentRun[]): string {
+function costOf(runs: readonly AgentRun[]): string {
   const known = runs.flatMap(({ usage }) => usage.costUsd ?? []);
   const sum = known.reduce((total, cost) => total + cost, 0);
   return costText(known.length === 0 ? null : sum, known.length === runs.length);

@@ -6,7 +6,7 @@ import { findAgent, TEAM_FILE, type Team, withFallbacks } from './team.ts';
 import { usd } from './text.ts';
 import { firstPhase } from './transition.ts';
 
-export interface Circumstances {
+interface Circumstances {
   team: Team;
   now: Date;
   /** A daemon that a command started for itself takes only features that land without an agent. */

@@ -4,7 +4,7 @@ import type { BlockReason, Phase, Pin, Spec, Suggestion } from './feature.ts';
 import type { Candidate, CheckResult, Edit, Failure, Finding, Green, Work } from './outcome.ts';
 import type { TestReport } from './test-report.ts';
 
-export type Status =
+type Status =
   | { state: 'not_started' }
   | { state: 'active'; phase: Phase; since: string }
   | { state: 'blocked'; reason: BlockReason; message: string }

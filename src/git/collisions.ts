@@ -6,7 +6,7 @@ import { fields, git } from './git.ts';
 import { MODE } from './objects.ts';
 import type { Change } from './trees.ts';
 
-export interface Collisions {
+interface Collisions {
   /** The user's files that a landing would overwrite. */
   real: string[];
   /** Files that git refuses although they equal the incoming version or a pin. They can stay as they are. */

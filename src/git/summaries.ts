@@ -1,7 +1,7 @@
 import { simpleGit } from 'simple-git';
 
 /** What git says about a repository, parsed. simple-git passes on no `GIT_*` variable, so it sees the user's own view. */
-export interface FileSummary {
+interface FileSummary {
   path: string;
   /** Null for a binary file. */
   added: number | null;

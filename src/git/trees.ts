@@ -8,7 +8,7 @@ export interface Change {
 }
 
 /** Paths with what to put there; null removes the file. */
-export type TreeEdits = Iterable<readonly [path: string, entry: TreeEntry | null]>;
+type TreeEdits = Iterable<readonly [path: string, entry: TreeEntry | null]>;
 
 const EMPTY: Tree = new Map();
 const keyOf = (name: string): string => Buffer.from(name).toString('latin1');

@@ -1,7 +1,7 @@
 const LONGEST_TICK_MS = 1000;
 const FEWEST_TICKS = 4;
 
-export interface AwakeTimer {
+interface AwakeTimer {
   restart(): void;
   stop(): void;
 }

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { CtxdError } from '../core/errors.ts';
 import type { Env } from './exec.ts';
 
-export interface Reader {
+interface Reader {
   line(): Promise<string>;
   bytes(count: number): Promise<Buffer>;
   /** For an answer that ends with this mark, and so has nothing after it. */

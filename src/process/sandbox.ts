@@ -4,7 +4,7 @@ import { oneLine } from '../core/text.ts';
 import { exec, findProgram } from './exec.ts';
 
 /** What a sandboxed process may do with the disk. The rest of it is read-only, and the network stays open. */
-export interface Walls {
+interface Walls {
   home: string;
   /** Folders and files that may be written, in the home or outside it. */
   writable: string[];

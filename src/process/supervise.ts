@@ -20,7 +20,7 @@ export interface Enclosure {
   signal?: AbortSignal;
 }
 
-export interface SuperviseOptions extends Enclosure {
+interface SuperviseOptions extends Enclosure {
   /** Written to stdin, which is then closed. */
   input?: string;
   timeoutSeconds?: number | null;

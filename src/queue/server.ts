@@ -10,7 +10,7 @@ export interface Server {
   close(): Promise<void>;
 }
 
-export type ServerChoice =
+type ServerChoice =
   { kind: 'url'; url: string } | { kind: 'private'; program: string } | { kind: 'embedded'; description: string };
 
 const PROGRAMS = ['valkey-server', 'redis-server'];

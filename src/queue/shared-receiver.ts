@@ -8,7 +8,7 @@ export interface Receiving {
   progress(value: object): Promise<void>;
 }
 
-export interface ReceiverSettings {
+interface ReceiverSettings {
   workerName: string;
   /** How long after this worker's death its job goes to another. */
   lockSeconds: number;

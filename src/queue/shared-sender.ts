@@ -3,7 +3,7 @@ import { CtxdError } from '../core/errors.ts';
 import { inTime } from './deadline.ts';
 import type { SharedServer } from './shared.ts';
 
-export interface Sending {
+interface Sending {
   signal: AbortSignal;
   onProgress(progress: unknown): void;
   /** Called when it turns out that no worker serves the queue, and again when one does. */

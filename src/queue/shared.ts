@@ -2,7 +2,7 @@ import type { Redis } from 'ioredis';
 import { connectToUrl } from './connect.ts';
 
 /** Where a daemon and its workers on other machines meet. */
-export interface SharedSettings {
+interface SharedSettings {
   url: string;
   /** Tells this repository from the others on the server. */
   name: string;

@@ -5,7 +5,7 @@ import type { Change } from '../git/trees.ts';
 import { markedFiles } from './attributes.ts';
 import { hasGeneratedName, isSource, reasonByName } from './names.ts';
 
-export interface Exclusion {
+interface Exclusion {
   reason: LeftOut['reason'];
   /** Only its name or its bytes speak for it, and the change's author may have chosen those. */
   doubtful: boolean;

@@ -4,7 +4,7 @@ import { findProgram } from '../process/exec.ts';
 import { detectEcosystems, type Ecosystem } from './ecosystems.ts';
 import type { DefaultClis } from './resolve.ts';
 
-export interface DetectedTeam {
+interface DetectedTeam {
   agents: { name: string; cli: string }[];
   workspace: { setup: string | null; copy: string[]; cache: string[] };
   verify: { gates: Gates };

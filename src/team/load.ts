@@ -8,7 +8,7 @@ import { nearMisses } from './near-miss.ts';
 import { resolveTeam } from './resolve.ts';
 import { TeamFile } from './schema.ts';
 
-export interface LoadedTeam {
+interface LoadedTeam {
   team: Team;
   warnings: string[];
 }

@@ -10,7 +10,7 @@ import type { JobContext } from './context.ts';
 import { enclosureOf } from './enclosure.ts';
 import { assertRoom, Cancelled } from './shell.ts';
 
-export interface Question {
+interface Question {
   agent: string;
   role: Role;
   task: AgentTask;

@@ -9,7 +9,7 @@ import { z } from 'zod';
 export const Seal = z.object({ files: z.number(), newest: z.number() });
 export type Seal = z.infer<typeof Seal>;
 
-export interface Sealed {
+interface Sealed {
   folder: string;
   paths: readonly string[];
   except: readonly string[];

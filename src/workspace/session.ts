@@ -18,7 +18,7 @@ const Session = z.object({
   ref: z.string(),
   pinned: z.array(z.string()),
 });
-export type Session = z.infer<typeof Session>;
+type Session = z.infer<typeof Session>;
 
 type Saver = Pick<JobContext, 'project' | 'repo' | 'team' | 'work'>;
 

@@ -7,7 +7,7 @@ import { loadTeam } from '../../src/team/load.ts';
 
 const { team } = loadTeam(fileURLToPath(new URL('.', import.meta.url)));
 
-export const textOf = (list: unknown) => (typeof list === 'string' ? list : JSON.stringify(list, null, 2));
+const textOf = (list: unknown) => (typeof list === 'string' ? list : JSON.stringify(list, null, 2));
 
 export async function read(list: unknown) {
   const { format, entries, warnings = [] } = await readTaskList(textOf(list), 'list');

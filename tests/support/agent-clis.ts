@@ -3,10 +3,10 @@ import { dirname, join } from 'node:path';
 import { stringify as toToml } from 'smol-toml';
 import { CHECKOUT } from './scratch.ts';
 
-export { eachRun, type ModelRequest, modelServer, type Script, type Step } from './model-server.ts';
+export { eachRun, type ModelRequest, modelServer } from './model-server.ts';
 
 const REAL_CLIS = ['claude', 'codex', 'gemini', 'opencode'] as const;
-export type RealCli = (typeof REAL_CLIS)[number];
+type RealCli = (typeof REAL_CLIS)[number];
 
 const programOf = (cli: RealCli) => join(CHECKOUT, 'tests/agent-clis/node_modules/.bin', cli);
 

@@ -4,7 +4,7 @@ import { answer, type Story, type StoryOptions } from './story.ts';
 
 const PRELOAD = new URL('crash-points.mjs', import.meta.url).href;
 
-export interface Crashes {
+interface Crashes {
   /** The file that lists the points tried so far. Each is tried once. */
   log: string;
   seed?: string;

@@ -4,7 +4,7 @@ import type { Item } from './items.ts';
 import type { Key } from './layout.ts';
 
 /** A change that a key asks for. It names its feature and waits for Enter, since rows move while a person types. */
-export interface Action {
+interface Action {
   question: string;
   /** Null where the answer means "never mind". */
   command(answer: string): Command | null;

@@ -17,7 +17,7 @@ import type { Tab } from './pages.ts';
 import { Prompt } from './prompt.ts';
 
 /** What the board needs from the terminal that it is drawn on. */
-export interface Host {
+interface Host {
   size(): Size;
   redraw(): void;
   quit(): void;

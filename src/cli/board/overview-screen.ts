@@ -9,7 +9,7 @@ import { clamp, filled, rule, type Size, spread, wrappedTo } from './layout.ts';
 import type { Live } from './live.ts';
 import { clock, nowLines } from './now.ts';
 
-export interface Overview {
+interface Overview {
   live: Live;
   items: Items;
   selectedId: string | undefined;

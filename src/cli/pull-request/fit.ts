@@ -1,5 +1,5 @@
 /** A paragraph. `full` is used instead of `short` where there is room, and is only then worked out. */
-export interface Part {
+interface Part {
   short: string;
   full?(): string;
 }

@@ -19,7 +19,7 @@ const Listed = z.object({
   isCrossRepository: z.boolean().default(false),
   headRepositoryOwner: z.object({ login: z.string() }).nullish(),
 });
-export type OpenPullRequest = z.infer<typeof Listed>;
+type OpenPullRequest = z.infer<typeof Listed>;
 
 export interface Wording {
   title: string;

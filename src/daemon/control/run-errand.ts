@@ -5,7 +5,7 @@ import { followJournal } from '../../journal/read.ts';
 import { observe } from './observe.ts';
 import { reachWriter, submit } from './submit.ts';
 
-export interface ErrandOptions {
+interface ErrandOptions {
   /** Withdraws the errand. */
   signal: AbortSignal;
   /** Each of the errand's entries, as it is written. */

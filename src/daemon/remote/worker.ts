@@ -26,7 +26,7 @@ import { TeamSource } from '../team-source.ts';
 import { Relay } from './relay.ts';
 import { openMeetingPoint } from './remote.ts';
 
-export interface WorkerOptions {
+interface WorkerOptions {
   name?: string;
   roles?: RemoteRole[];
   lockSeconds: number;

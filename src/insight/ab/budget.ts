@@ -3,7 +3,7 @@ import { usd } from '../../core/text.ts';
 import { usualCost } from './plan.ts';
 import { isJudged, type TrialRow } from './rows.ts';
 
-export type Allowance = { maxUsd: number | null } | { refusal: string };
+type Allowance = { maxUsd: number | null } | { refusal: string };
 
 /** Sums of cents are not exact in floating point. */
 const TOLERANCE = 1e-9;

@@ -12,7 +12,7 @@ export const ARMS = ['control', 'test'] as const;
 export type ArmName = (typeof ARMS)[number];
 
 /** An arm with every default filled in and its files read. */
-export type Arm = Pick<TrialJob, 'agent' | 'model' | 'context' | 'files'>;
+type Arm = Pick<TrialJob, 'agent' | 'model' | 'context' | 'files'>;
 
 export interface Experiment {
   path: string;

@@ -3,7 +3,7 @@ import { type Comparison, compare, METRICS, type Metric, metricOf, type Pair, ty
 import type { ArmName } from './file.ts';
 import { type LeftOut, type PlanRow, type TrialRow, verdictsIn } from './rows.ts';
 
-export interface ArmResult extends Record<Metric, number | null> {
+interface ArmResult extends Record<Metric, number | null> {
   description: string;
   /** As the agent's CLI reported them. */
   models: string[];

@@ -44,7 +44,7 @@ export const TrialRow = z.object({
 });
 export type TrialRow = z.infer<typeof TrialRow>;
 
-export type TrialKey = Pick<TrialRow, 'landed' | 'arm' | 'repetition'>;
+type TrialKey = Pick<TrialRow, 'landed' | 'arm' | 'repetition'>;
 
 export function isJudged({ ending }: TrialRow): boolean {
   return ending === 'passed' || ending === 'failed';

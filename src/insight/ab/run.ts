@@ -7,7 +7,7 @@ import type { Experiment } from './file.ts';
 import type { Trial } from './plan.ts';
 import type { TrialRow } from './rows.ts';
 
-export interface Session {
+interface Session {
   experiment: Experiment;
   attempts: number;
   trials: readonly Trial[];

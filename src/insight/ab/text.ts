@@ -12,7 +12,7 @@ const LABELS: Record<Metric, string> = {
   costPerSuccess: 'Cost per success',
 };
 
-export interface Forecast {
+interface Forecast {
   experiment: Experiment;
   tasks: number;
   attempts: number;

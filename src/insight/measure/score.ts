@@ -10,9 +10,9 @@ import { runUserCommand, type UserShell } from './shell.ts';
 import { type Parts, splitWrapper } from './wrapper.ts';
 
 /** Null where a measure has no value, such as the share of questions among no headings. */
-export type Metrics = Record<string, number | null>;
+type Metrics = Record<string, number | null>;
 
-export interface Scored {
+interface Scored {
   metrics: Metrics;
   /** Why a measure could not be taken. */
   problems: string[];

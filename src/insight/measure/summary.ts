@@ -1,7 +1,7 @@
 import { mean, quantile } from 'simple-statistics';
 import type { Row, Stamp } from './store.ts';
 
-export interface Spread {
+interface Spread {
   /** The calls that gave this measure a value. */
   n: number;
   median: number | null;

@@ -1,6 +1,6 @@
 import { LEVELS, type Line, readLines } from './lines.ts';
 
-export interface WrapperPatterns {
+interface WrapperPatterns {
   /** The heading's line is wrapper, and what follows it is body. */
   headings: RegExp[];
   /** The heading and all under it are wrapper. */

@@ -32,7 +32,7 @@ const SavedCase = z.object({
   ndcg: share.optional(),
   planCoverage: share.optional(),
 });
-export type SavedCase = z.infer<typeof SavedCase>;
+type SavedCase = z.infer<typeof SavedCase>;
 
 /** Less than this is the rounding of floating point. */
 const NOISE = 1e-9;

@@ -10,7 +10,7 @@ import { experimentsSection } from './experiments.ts';
 import { Html, html } from './html.ts';
 import { driftSection, taskSections } from './sections.ts';
 
-export interface Report {
+interface Report {
   /** The repository's. */
   name: string;
   stats: Stats;

@@ -15,7 +15,7 @@ const RATES = {
 } satisfies Record<string, (row: TaskRow) => boolean | null>;
 export type RateName = keyof typeof RATES;
 
-export interface Rate {
+interface Rate {
   successes: number;
   n: number;
   interval: [number, number] | null;

@@ -2,7 +2,7 @@ import type { FailedTest, RunnerReport } from '../../core/test-report.ts';
 import { count } from '../../core/text.ts';
 import { type Run, sum, tally } from './run.ts';
 
-export interface Hints {
+interface Hints {
   /** The command selects tests, so a file may honestly run none. */
   filtered: boolean;
   /** The command runs only pinned files, so no test can have been removed honestly. */

@@ -4,7 +4,7 @@ import { statsOf } from '../../../src/insight/stats/stats.ts';
 import { World } from '../../core/world.ts';
 
 /** One Worker run: fields of its `AgentRun`, and how it ends. `red` is the command that fails. */
-export type Try = {
+type Try = {
   red?: 'lint' | 'build' | 'verifier';
   ends?: 'no_change' | 'rate_limit' | 'crash' | 'hangs';
 } & Record<string, unknown>;

@@ -12,7 +12,7 @@ export const WORK = [
 export type Work = (typeof WORK)[number];
 
 /** What an honest test of a test tool prints: other runners' failures, and one run that never ends. */
-export const NOISE = `TAP version 13
+const NOISE = `TAP version 13
 not ok 1 - inner fails
 1..1
 # tests 1

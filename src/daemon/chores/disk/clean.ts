@@ -11,7 +11,7 @@ import { ownBranches, removeRefs, workRefs } from './refs.ts';
 import { clones, orphans } from './state-folders.ts';
 import { unusedObjects } from './vault.ts';
 
-export interface CleanOptions {
+interface CleanOptions {
   dryRun: boolean;
   /** Also removes work that has not landed. */
   unlanded: boolean;

@@ -7,7 +7,7 @@ import { readEntries } from '../../../journal/read.ts';
 import { daemonLogPath } from '../../log.ts';
 import { type Leftover, pathsIn } from './leftover.ts';
 
-export interface LogLimits {
+interface LogLimits {
   writtenAfter: Date;
   bytes: number;
 }
