@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { Trouble } from '../core/agent.ts';
 import type { JsonObject } from '../core/json.ts';
+import { Tail } from '../process/tail.ts';
 import type { Adapter, Listener } from './adapter.ts';
 import { answerOnLastLine } from './answer.ts';
 import { Lines, MESSAGE_BYTES } from './lines.ts';
-import { Tail } from './tail.ts';
 import type { Transcript } from './transcript.ts';
 import { plainFailure, troubled } from './trouble.ts';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { parseObject } from '../core/json.ts';
+import { Tail } from '../process/tail.ts';
 import type { Listener } from './adapter.ts';
-import { Tail } from './tail.ts';
 
 /** The longest answer, event or measured text that is read. */
 export const MESSAGE_BYTES = 4 * 1024 * 1024;

@@ -5,12 +5,12 @@ import type { z } from 'zod';
 import type { Agent, AgentEvent, AgentResult, AgentTask, Role } from '../core/agent.ts';
 import type { Env } from '../process/exec.ts';
 import { type Enclosure, supervise } from '../process/supervise.ts';
+import { Tail } from '../process/tail.ts';
 import type { Call } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 import { environmentOf, findAgentProgram, programName } from './program.ts';
 import { type Exit, resultOf } from './result.ts';
 import { jsonSchemaOf } from './schema.ts';
-import { Tail } from './tail.ts';
 import { Transcript } from './transcript.ts';
 import { type RunFailure, troubled } from './trouble.ts';
 

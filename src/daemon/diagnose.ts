@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs
 import { join, resolve } from 'node:path';
 import { probeAgent } from '../agents/probe.ts';
 import { programName } from '../agents/program.ts';
-import { loadSkills } from '../context/skills.ts';
+import { loadSkills } from '../context/skills/load.ts';
 import type { Agent } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';

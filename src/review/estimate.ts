@@ -1,5 +1,5 @@
 import { personaOf } from '../context/persona.ts';
-import { loadSkills } from '../context/skills.ts';
+import { loadSkills } from '../context/skills/load.ts';
 import { estimateTokens } from '../core/context.ts';
 import { agentOf, type Team } from '../core/team.ts';
 import type { Repository } from '../git/repository.ts';

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { dirname, join } from 'node:path/posix';
-import { kindOf, withoutExtension } from '../context/strategies/files/kinds.ts';
+import { kindOf, withoutExtension } from '../files/path-kinds.ts';
 import type { Objects } from '../git/objects.ts';
 import type { Change } from '../git/trees.ts';
 import { isSource } from './names.ts';

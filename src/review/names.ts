@@ -1,6 +1,6 @@
 import { basename } from 'node:path/posix';
-import { extensionOf, kindOf } from '../context/strategies/files/kinds.ts';
 import type { LeftOut } from '../core/outcome.ts';
+import { extensionOf, kindOf } from '../files/path-kinds.ts';
 
 const LOCKFILES = new Set(
   `package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb deno.lock Cargo.lock go.sum

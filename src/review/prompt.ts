@@ -1,11 +1,11 @@
-import { selectSkills } from '../context/skills-order.ts';
-import { kindOf } from '../context/strategies/files/kinds.ts';
+import { selectSkills } from '../context/skills/order.ts';
 import { bullets, type Prompt, renderPrompt } from '../context/template.ts';
 import { findingText } from '../core/findings.ts';
 import type { JobOf } from '../core/job.ts';
 import type { CheckResult, Finding, LeftOut, Priority } from '../core/outcome.ts';
 import type { Occasion, Skill } from '../core/skill.ts';
 import { count, fenced, oneLine, plain } from '../core/text.ts';
+import { kindOf } from '../files/path-kinds.ts';
 import type { Reading } from './change.ts';
 import { NAMES_SHOWN, nameList } from './name-list.ts';
 import type { Part } from './parts.ts';

@@ -1,7 +1,7 @@
 import type { Command } from '../../core/command.ts';
+import type { Key } from '../terminal/layout.ts';
 import { needsPerson, takesWord } from '../views/overview.ts';
 import type { Item } from './items.ts';
-import type { Key } from './layout.ts';
 
 /** A change that a key asks for. It names its feature and waits for Enter, since rows move while a person types. */
 interface Action {

@@ -1,9 +1,9 @@
 import { costText } from '../../core/narrate.ts';
 import { count, listed, oneLine, shortCommit } from '../../core/text.ts';
 import type { FeatureView, StatusView } from '../../core/view.ts';
+import { cut, spread } from '../terminal/layout.ts';
 import { paint } from '../terminal/style.ts';
 import { groupsOf, whyBlocked } from '../views/overview.ts';
-import { cut, spread } from './layout.ts';
 
 /** A row that the cursor can stand on. A suggestion is no feature yet. */
 export interface Item {

@@ -6,9 +6,9 @@ import { costText } from '../../core/narrate.ts';
 import { activeFeature, type Feature, type RunningJob, type State } from '../../core/state.ts';
 import { listed, oneLine } from '../../core/text.ts';
 import type { StatusView } from '../../core/view.ts';
+import { wrapped } from '../terminal/layout.ts';
 import { paint, withCommands } from '../terminal/style.ts';
 import { remoteText } from '../text/status.ts';
-import { wrapped } from './layout.ts';
 import type { Live } from './live.ts';
 
 /** What is being worked on, by whom, since when and at what cost. The job's activity goes below these lines. */

@@ -1,8 +1,8 @@
 import { messageOf } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import type { Project } from '../../files/project.ts';
+import type { Size } from '../terminal/layout.ts';
 import { paint } from '../terminal/style.ts';
-import type { Size } from './layout.ts';
 import { Pager } from './pager.ts';
 import { pageOf, TABS, type Tab } from './pages.ts';
 

@@ -1,11 +1,11 @@
 import { pauseTitle } from '../../core/narrate.ts';
 import { count, oneLine } from '../../core/text.ts';
 import type { StatusView } from '../../core/view.ts';
+import { clamp, filled, rule, type Size, spread, wrappedTo } from '../terminal/layout.ts';
 import { paint, withCommands } from '../terminal/style.ts';
 import { stepLine } from '../text/steps.ts';
 import { totalCost } from '../views/overview.ts';
 import { type Item, type Items, idColumnWidth, itemRow, whyItWaits } from './items.ts';
-import { clamp, filled, rule, type Size, spread, wrappedTo } from './layout.ts';
 import type { Live } from './live.ts';
 import { clock, nowLines } from './now.ts';
 

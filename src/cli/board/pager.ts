@@ -1,5 +1,5 @@
 import { plain } from '../../core/text.ts';
-import { clamp, filled, rule, type Size, wrapped } from './layout.ts';
+import { clamp, filled, rule, type Size, wrapped } from '../terminal/layout.ts';
 
 /** A minified file is one line, which would take long to wrap and fill many screens. */
 const LONGEST_LINE = 4000;

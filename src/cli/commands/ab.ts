@@ -13,15 +13,15 @@ import type { TrialRow } from '../../insight/ab/rows.ts';
 import { type Halt, runTrials } from '../../insight/ab/run.ts';
 import { readTrials, trialsPath } from '../../insight/ab/store.ts';
 import { chooseTasks } from '../../insight/ab/tasks.ts';
-import { armCells, forecastText, leftOutText, progressText, startText, verdictText } from '../../insight/ab/text.ts';
 import { appendRecord } from '../../insight/lab/records.ts';
 import { tryLock } from '../../journal/lock.ts';
 import { readEntries } from '../../journal/read.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
-import { agreeToSpend, inLab } from '../flags/spending.ts';
+import { agreeToSpend, inLab } from '../experiment.ts';
 import { print, printJson, warn } from '../terminal/output.ts';
 import { table } from '../terminal/table.ts';
+import { armCells, forecastText, leftOutText, progressText, startText, verdictText } from '../text/ab.ts';
 
 interface Flags {
   yes?: boolean;

@@ -10,10 +10,10 @@ import { readUserFile, readUserStdin } from '../../files/read.ts';
 import { wantedPins } from '../../import/pins.ts';
 import { importedBy, planImport } from '../../import/plan.ts';
 import { readTaskList } from '../../import/read.ts';
-import { importText } from '../../import/summary.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
 import { print, printJson, printWarnings } from '../terminal/output.ts';
+import { importText } from '../text/import.ts';
 
 const FORMATS = `
 Formats, told apart by content:

@@ -17,7 +17,7 @@ import { type Row, readRows, rowsPath } from '../../insight/measure/store.ts';
 import { summarize } from '../../insight/measure/summary.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define, repeated, wholeNumber } from '../define.ts';
-import { agreeToSpend, inLab } from '../flags/spending.ts';
+import { agreeToSpend, inLab } from '../experiment.ts';
 import { print, printJson, warn } from '../terminal/output.ts';
 import { callText, groupText } from '../text/measure.ts';
 

@@ -8,7 +8,7 @@ import { readIfPresent } from '../../files/read.ts';
 import { logReader } from '../../journal/activity.ts';
 import { jobLogPath } from '../../journal/job-log.ts';
 import { onChange } from '../../journal/read.ts';
-import { wrapped } from '../board/layout.ts';
+import { wrapped } from '../terminal/layout.ts';
 import { printExactly } from '../terminal/output.ts';
 import { paint } from '../terminal/style.ts';
 import { activityText, GUTTER, outputText } from './activity.ts';

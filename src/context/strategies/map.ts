@@ -1,7 +1,7 @@
 import { estimateTokens } from '../../core/context.ts';
 import { count, listed, plain } from '../../core/text.ts';
+import { type FileKind, folderOf, kindOf } from '../../files/path-kinds.ts';
 import type { TreeFile } from './files/blobs.ts';
-import { type FileKind, folderOf, kindOf } from './files/kinds.ts';
 import { symbolsOf } from './files/symbols.ts';
 import { listAllowed, readAllowed } from './files/tree.ts';
 import type { ContextRequest, Selection } from './request.ts';

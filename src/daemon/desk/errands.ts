@@ -1,4 +1,4 @@
-import { loadSkills } from '../../context/skills.ts';
+import { loadSkills } from '../../context/skills/load.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { Errand, Event } from '../../core/events.ts';
 import { featureNamed, idGenerator } from '../../core/ids.ts';

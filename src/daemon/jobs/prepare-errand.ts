@@ -1,4 +1,4 @@
-import { loadSkills } from '../../context/skills.ts';
+import { loadSkills } from '../../context/skills/load.ts';
 import { CtxdError } from '../../core/errors.ts';
 import type { ErrandOf } from '../../core/events.ts';
 import { errandRef } from '../../core/ids.ts';

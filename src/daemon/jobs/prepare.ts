@@ -1,4 +1,4 @@
-import { loadSkills } from '../../context/skills.ts';
+import { loadSkills } from '../../context/skills/load.ts';
 import { commitMessage } from '../../core/commit-message.ts';
 import { CtxdError } from '../../core/errors.ts';
 import type { Phase, Pin } from '../../core/feature.ts';

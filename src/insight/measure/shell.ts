@@ -1,7 +1,7 @@
-import { Tail } from '../../agents/tail.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { oneLine } from '../../core/text.ts';
 import { supervise } from '../../process/supervise.ts';
+import { Tail } from '../../process/tail.ts';
 
 export interface UserShell {
   /** The top of the user's checkout. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { CardFields, oneOrMany } from '../../context/skills-card.ts';
+import { CardFields, oneOrMany } from '../../context/skills/card.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { SkillQuestion } from '../../core/skill.ts';
 import { oneLine } from '../../core/text.ts';

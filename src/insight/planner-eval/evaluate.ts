@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { orderSkills } from '../../context/skills-order.ts';
+import { orderSkills } from '../../context/skills/order.ts';
 import type { SkillPlan } from '../../core/skill.ts';
 import { Word } from '../../files/yaml.ts';
 import type { EvalCase } from './cases.ts';

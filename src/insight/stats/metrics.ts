@@ -1,8 +1,8 @@
 import { sum } from 'simple-statistics';
-import { wilsonInterval } from '../intervals.ts';
 import type { Relevance } from '../record/relevance.ts';
 import type { TaskRow } from '../record/row.ts';
 import { amountOf } from '../record/spend.ts';
+import { wilsonInterval } from './intervals.ts';
 
 /** Each rate's answer for one task. Null leaves the task out of that rate. */
 const RATES = {

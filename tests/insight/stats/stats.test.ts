@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { wilsonInterval } from '../../../src/insight/intervals.ts';
 import { groupsCsv, rowsCsv } from '../../../src/insight/stats/csv.ts';
 import { driftText, percent, spendFigures } from '../../../src/insight/stats/figures.ts';
+import { wilsonInterval } from '../../../src/insight/stats/intervals.ts';
 import { file, Shift, usage } from './shift.ts';
 
 const RED = { red: 'verifier' } as const;

@@ -1,4 +1,4 @@
-import { extensionOf, kindOf } from './kinds.ts';
+import { extensionOf, kindOf } from '../../../files/path-kinds.ts';
 
 const PRIVATE_FOLDERS = /(^|\/)\.(ctxd|git|ssh|aws|gnupg|kube|secrets?)\//;
 const VENDORED_FOLDERS =

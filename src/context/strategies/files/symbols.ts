@@ -1,5 +1,5 @@
+import { kindOf } from '../../../files/path-kinds.ts';
 import type { TextFile } from './blobs.ts';
-import { kindOf } from './kinds.ts';
 
 const NAME = String.raw`([\p{L}_$][\p{L}\p{N}_$]*)(?![\p{L}\p{N}_$])`;
 const MODIFIERS = String.raw`(?:(?:export|default|pub(?:\([\w ]+\))?|public|private|protected|internal|static|final|abstract|async|unsafe|const|extern|inline|local|open|override|sealed|data|case|suspend|partial|declare|typedef|readonly) )*`;

@@ -1,6 +1,6 @@
 import { join, posix } from 'node:path';
+import { type FileKind, folderOf, kindOf, withoutExtension } from '../../../files/path-kinds.ts';
 import { readBlobs, type TextFile, type TreeFile } from '../files/blobs.ts';
-import { type FileKind, folderOf, kindOf, withoutExtension } from '../files/kinds.ts';
 import { isExcludedText } from '../files/screen.ts';
 import { symbolsOf } from '../files/symbols.ts';
 import { listAllowed } from '../files/tree.ts';

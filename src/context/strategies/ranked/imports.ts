@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
+import { extensionOf, folderOf, kindOf, withoutExtension } from '../../../files/path-kinds.ts';
 import type { TextFile, TreeFile } from '../files/blobs.ts';
-import { extensionOf, folderOf, kindOf, withoutExtension } from '../files/kinds.ts';
 
 /** `from './a'`, `require('a')`, `import "a"`, `#include "a.h"`, `require_relative 'a'`, `source "a.sh"` */
 const QUOTED = /\b(?:from|import|require\w*|include\w*|load|source|mock)[ (]{0,3}['"<]([^'"<>\s]{1,300})['">]/g;

@@ -1,5 +1,5 @@
+import type { FileKind } from '../../../files/path-kinds.ts';
 import type { TreeFile } from '../files/blobs.ts';
-import type { FileKind } from '../files/kinds.ts';
 import { type QueryTerm, queryOf } from '../query.ts';
 import type { ContextRequest } from '../request.ts';
 import { loadCorpus, search } from './corpus.ts';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { listed, oneLine, shortCommit } from '../../../core/text.ts';
+import { kindOf, withoutExtension } from '../../../files/path-kinds.ts';
 import type { TextFile } from '../files/blobs.ts';
-import { kindOf, withoutExtension } from '../files/kinds.ts';
 import { symbolsOf } from '../files/symbols.ts';
 import { type QueryTerm, weightsOf } from '../query.ts';
 import { termsIn } from '../words.ts';

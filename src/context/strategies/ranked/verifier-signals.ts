@@ -1,4 +1,4 @@
-import { folderOf } from '../files/kinds.ts';
+import { folderOf } from '../../../files/path-kinds.ts';
 import type { ContextRequest } from '../request.ts';
 import { termsIn } from '../words.ts';
 import { type IndexedFile, search, titleOf } from './corpus.ts';

@@ -1,4 +1,4 @@
-import { withoutExtension } from '../files/kinds.ts';
+import { withoutExtension } from '../../../files/path-kinds.ts';
 import type { QueryTerm } from '../query.ts';
 import type { Field, IndexedFile, Lookup } from './corpus.ts';
 import { addTo, normalized, rarity, type Scores, shared } from './scores.ts';

@@ -1,5 +1,5 @@
-import type { Imported, TaskList } from '../core/task-list.ts';
-import { count, oneLine } from '../core/text.ts';
+import type { Imported, TaskList } from '../../core/task-list.ts';
+import { count, oneLine } from '../../core/text.ts';
 
 const ROWS = 15;
 

@@ -1,5 +1,5 @@
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from '@mariozechner/pi-tui';
-import { paint } from '../terminal/style.ts';
+import { paint } from './style.ts';
 
 export interface Size {
   width: number;

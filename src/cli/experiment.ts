@@ -1,10 +1,10 @@
-import { UsageError } from '../../core/errors.ts';
-import { withLab } from '../../daemon/experiments/lab.ts';
-import type { Project } from '../../files/project.ts';
-import { clearBenches } from '../../insight/lab/bench.ts';
-import type { Lab } from '../../insight/lab/pool.ts';
-import { confirm } from '../terminal/confirm.ts';
-import { interruptible } from '../terminal/interruptible.ts';
+import { UsageError } from '../core/errors.ts';
+import { withLab } from '../daemon/experiments/lab.ts';
+import type { Project } from '../files/project.ts';
+import { clearBenches } from '../insight/lab/bench.ts';
+import type { Lab } from '../insight/lab/pool.ts';
+import { confirm } from './terminal/confirm.ts';
+import { interruptible } from './terminal/interruptible.ts';
 
 /** Returns only if the user agrees, by the flag or at the terminal. */
 export async function agreeToSpend(question: string, yes: boolean | undefined): Promise<void> {

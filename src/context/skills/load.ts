@@ -1,16 +1,16 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
-import { UsageError } from '../core/errors.ts';
-import { ReviewPhase, type Skill } from '../core/skill.ts';
-import { TEAM_FILE, type Team } from '../core/team.ts';
-import { checked } from '../files/data.ts';
-import { packageFile } from '../files/package.ts';
-import { readUserFile } from '../files/read.ts';
-import { parseYaml } from '../files/yaml.ts';
-import { nearMisses } from '../team/near-miss.ts';
-import { splitFrontMatter } from './front-matter.ts';
-import { CardFields, oneOrMany } from './skills-card.ts';
+import { UsageError } from '../../core/errors.ts';
+import { ReviewPhase, type Skill } from '../../core/skill.ts';
+import { TEAM_FILE, type Team } from '../../core/team.ts';
+import { checked } from '../../files/data.ts';
+import { packageFile } from '../../files/package.ts';
+import { readUserFile } from '../../files/read.ts';
+import { parseYaml } from '../../files/yaml.ts';
+import { nearMisses } from '../../team/near-miss.ts';
+import { splitFrontMatter } from '../front-matter.ts';
+import { CardFields, oneOrMany } from './card.ts';
 
 const OWN_SKILLS = '.ctxd/skills';
 /** Every skill that applies is in every part's prompt. */

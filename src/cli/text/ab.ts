@@ -1,10 +1,10 @@
 import { count, duration, oneLine, usd } from '../../core/text.ts';
-import { METRICS, type Metric } from './compare.ts';
-import { ARMS, describeArm, type Experiment } from './file.ts';
-import { likelyCost, type Trial } from './plan.ts';
-import type { AbResult } from './result.ts';
-import type { LeftOut, TrialRow } from './rows.ts';
-import { ALPHA, FEWEST_TASKS, smallestPValue } from './sign-flip.ts';
+import { METRICS, type Metric } from '../../insight/ab/compare.ts';
+import { ARMS, describeArm, type Experiment } from '../../insight/ab/file.ts';
+import { likelyCost, type Trial } from '../../insight/ab/plan.ts';
+import type { AbResult } from '../../insight/ab/result.ts';
+import type { LeftOut, TrialRow } from '../../insight/ab/rows.ts';
+import { ALPHA, FEWEST_TASKS, smallestPValue } from '../../insight/ab/sign-flip.ts';
 
 const LABELS: Record<Metric, string> = {
   successRate: 'Success rate',
