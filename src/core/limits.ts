@@ -1,4 +1,4 @@
-const MB = 1024 * 1024;
+export const MB = 1024 * 1024;
 
 /** Past these, ctxd refuses the input or caps the log. docs/failures.md lists them for users. */
 export const LIMITS = {

@@ -3,6 +3,15 @@ import type { z } from 'zod';
 import { UsageError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import { oneLine } from '../core/text.ts';
+import { readUserFile } from './read.ts';
+
+const PROBLEMS_SHOWN = 5;
+const NEARBY_SHOWN = 40;
+const VALUE_SHOWN = 60;
+
+export function readJsonFile<Schema extends z.ZodType>(path: string, schema: Schema, name = path): z.output<Schema> {
+  return checked(schema, parseJson(readUserFile(path), name), name);
+}
 
 /** Parses JSON as people write it, with comments and trailing commas. An error names the line. */
 export function parseJson(text: string, name: string): unknown {
@@ -15,7 +24,7 @@ export function parseJson(text: string, name: string): unknown {
   const cause = printParseErrorCode(error.error)
     .replace(/\B[A-Z]/g, ' $&')
     .toLowerCase();
-  const near = oneLine(text.slice(error.offset, error.offset + 40), 40);
+  const near = oneLine(text.slice(error.offset, error.offset + NEARBY_SHOWN), NEARBY_SHOWN);
   const where = near ? `at "${near}"` : 'at the end of the file';
   throw new UsageError(`${name}, line ${line}: not valid JSON (${cause} ${where}). Fix it and run the command again.`);
 }
@@ -24,14 +33,16 @@ export function parseJson(text: string, name: string): unknown {
 export function checked<Schema extends z.ZodType>(schema: Schema, value: unknown, name: string): z.output<Schema> {
   const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return result.data;
-  const problems = result.error.issues.slice(0, 5).map((issue) => {
-    const entry = issue.path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
-    // An object may hold a secret, and is too long to help anyway.
-    const shown = issue.input !== undefined && (typeof issue.input !== 'object' || issue.input === null);
-    const found = shown ? ` (found ${oneLine(JSON.stringify(issue.input), 60)})` : '';
-    return `  ${entry.replace(/^\./, '') || 'top level'}: ${issue.message}${found}`;
-  });
+  const problems = result.error.issues.slice(0, PROBLEMS_SHOWN).map(problemLine);
   throw new UsageError(`${name} is not valid:\n${problems.join('\n')}\nFix it and run the command again.`);
+}
+
+function problemLine({ path, message, input }: z.core.$ZodIssue): string {
+  const entry = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
+  // An object may hold a secret, and is too long to help anyway.
+  const isShown = input !== undefined && (typeof input !== 'object' || input === null);
+  const found = isShown ? ` (found ${oneLine(JSON.stringify(input), VALUE_SHOWN)})` : '';
+  return `  ${entry.replace(/^\./, '') || 'top level'}: ${message}${found}`;
 }
 
 /** The parser recurses, so the depth is checked on the text. */

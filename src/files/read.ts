@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { hasCode, messageOf, UsageError } from '../core/errors.ts';
-import { LIMITS } from '../core/limits.ts';
+import { LIMITS, MB } from '../core/limits.ts';
 
 /** The text of a file that a user handed to ctxd, with `\n` line ends and no BOM. */
 export function readUserFile(path: string): string {
@@ -39,7 +39,7 @@ export function readIfPresent(path: string): string | null {
 
 function assertSize(bytes: number, name: string): void {
   if (bytes <= LIMITS.inputFileBytes) return;
-  throw new UsageError(`${name} is larger than the limit of ${LIMITS.inputFileBytes / 2 ** 20} MB. Split it up.`);
+  throw new UsageError(`${name} is larger than the limit of ${LIMITS.inputFileBytes / MB} MB. Split it up.`);
 }
 
 function decode(bytes: Buffer, name: string): string {

@@ -12,6 +12,11 @@ export const Word = z.preprocess(
   z.string().trim().min(1),
 );
 
+/** A list, which people also write as its one item or leave empty. */
+export function oneOrMany<Item extends z.ZodType>(item: Item): z.ZodDefault<z.ZodType<z.output<Item>[]>> {
+  return z.preprocess((value) => [value ?? []].flat(), z.array(item)).default([]);
+}
+
 /** Parses YAML, of which JSON is a part. An error names the line. A file that holds nothing gives null. */
 export function parseYaml(text: string, name: string): unknown {
   try {

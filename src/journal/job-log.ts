@@ -2,7 +2,7 @@ import { appendFileSync, closeSync, existsSync, mkdirSync, openSync } from 'node
 import { dirname, join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import type { Activity } from '../core/job.ts';
-import { LIMITS } from '../core/limits.ts';
+import { LIMITS, MB } from '../core/limits.ts';
 import type { Redactor } from '../core/redact.ts';
 import type { Project } from '../files/project.ts';
 
@@ -25,7 +25,7 @@ export class JobLog {
     jobId: string,
     private readonly redactor: Redactor,
   ) {
-    const capped = `The log is cut off here, at its limit of ${LIMITS.logBytes / 2 ** 20} MB.`;
+    const capped = `The log is cut off here, at its limit of ${LIMITS.logBytes / MB} MB.`;
     this.activity = new CappedFile(jobLogPath(project, jobId, 'jsonl'), () => line({ type: 'progress', text: capped }));
     this.stream = new CappedFile(jobLogPath(project, jobId, 'raw'), () => `\n${capped}\n`);
   }

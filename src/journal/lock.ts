@@ -13,9 +13,9 @@ export interface Lock {
  * Takes the right to write the journal, or returns null. The kernel frees it however its holder dies, so there is no
  * pid to go stale. The file is never deleted, since two processes could then each lock a file of that name.
  */
-export function tryLock(project: Project): Lock | null {
-  mkdirSync(project.dataDir, { recursive: true, mode: 0o700 });
-  const descriptor = openSync(join(project.dataDir, 'lock'), 'a');
+export function tryLock({ dataDir }: Pick<Project, 'dataDir'>): Lock | null {
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  const descriptor = openSync(join(dataDir, 'lock'), 'a');
   const release = (): void => closeSync(descriptor);
   if (native.tryLock(descriptor)) return { release };
   release();

@@ -20,7 +20,7 @@ export interface Enclosure {
   signal?: AbortSignal;
 }
 
-interface SuperviseOptions extends Enclosure {
+export interface SuperviseOptions extends Enclosure {
   /** Written to stdin, which is then closed. */
   input?: string;
   timeoutSeconds?: number | null;

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { dirname, join } from 'node:path/posix';
+import { groupBy } from '../core/lists.ts';
 import { kindOf, withoutExtension } from '../files/path-kinds.ts';
 import type { Objects } from '../git/objects.ts';
 import type { Change } from '../git/trees.ts';
@@ -16,18 +17,14 @@ const LOAD = /\b(?:from|import|require|include)(?:_once|_relative)?[\s(]{0,8}['"
  */
 export async function loadedBy(objects: Objects, patches: FilePatch[], leftOut: Change[]): Promise<string[]> {
   if (leftOut.length === 0) return [];
-  const byImportPath = new Map<string, Change[]>();
-  for (const change of leftOut) {
-    const bare = withoutExtension(change.path);
-    for (const name of new Set([change.path, bare, bare.replace(/\/index$/, '')]))
-      byImportPath.set(name, [...(byImportPath.get(name) ?? []), change]);
-  }
+  const spellings = leftOut.flatMap((change) => importPathsOf(change.path).map((name) => ({ name, change })));
+  const byImportPath = groupBy(spellings, ({ name }) => name);
 
   // A set takes up what is added to it while it is being walked.
   const reached = new Set<Change>();
   const follow = (path: string, code: string): void => {
     for (const [, target = ''] of code.matchAll(LOAD))
-      for (const change of byImportPath.get(join(dirname(path), target)) ?? []) reached.add(change);
+      for (const { change } of byImportPath.get(join(dirname(path), target)) ?? []) reached.add(change);
   };
   for (const { path, patch } of patches) {
     // Tests import the build in order to test it.
@@ -43,4 +40,9 @@ export async function loadedBy(objects: Objects, patches: FilePatch[], leftOut: 
     follow(path, content.toString());
   }
   return loaded;
+}
+
+function importPathsOf(path: string): string[] {
+  const bare = withoutExtension(path);
+  return [path, bare, bare.replace(/\/index$/, '')];
 }

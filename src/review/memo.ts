@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { z } from 'zod';
 import { parseObject } from '../core/json.ts';
 import { DAY_MS } from '../core/time.ts';
-import { sha256 } from '../files/hash.ts';
+import { pathsIn } from '../files/folder.ts';
+import { digestOf } from '../files/hash.ts';
 import type { Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
@@ -32,9 +33,7 @@ export class Memo {
   /** Once a review is whole, asking for it again means a fresh one. Reviews that were given up long ago go too. */
   discard(): void {
     rmSync(this.folder, { recursive: true, force: true });
-    const all = dirname(this.folder);
-    for (const name of existsSync(all) ? readdirSync(all) : []) {
-      const other = join(all, name);
+    for (const other of pathsIn(dirname(this.folder))) {
       if (Date.now() - statSync(other).mtimeMs > KEPT_MS) rmSync(other, { recursive: true, force: true });
     }
   }
@@ -42,8 +41,4 @@ export class Memo {
   private pathOf(question: unknown): string {
     return join(this.folder, `${digestOf(question)}.json`);
   }
-}
-
-function digestOf(value: unknown): string {
-  return sha256(JSON.stringify(value));
 }

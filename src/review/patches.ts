@@ -1,5 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import { LIMITS } from '../core/limits.ts';
+import { LIMITS, MB } from '../core/limits.ts';
 import { type GitPlace, gitCommand } from '../git/git.ts';
 import { stream } from '../process/stream.ts';
 
@@ -25,7 +25,7 @@ export async function readPatches(place: GitPlace, before: string, after: string
     size += chunk.length;
     if (size > LIMITS.reviewBytes) {
       throw new TooLargeToReview(
-        `There is more to review than the limit of ${LIMITS.reviewBytes / 2 ** 20} MB. ` +
+        `There is more to review than the limit of ${LIMITS.reviewBytes / MB} MB. ` +
           'Mark data files `linguist-generated` in .gitattributes, or review some folders at a time.',
       );
     }

@@ -2,6 +2,7 @@ import { selectSkills } from '../context/skills/order.ts';
 import { bullets, type Prompt, renderPrompt } from '../context/template.ts';
 import { findingText } from '../core/findings.ts';
 import type { JobOf } from '../core/job.ts';
+import { groupBy } from '../core/lists.ts';
 import type { CheckResult, Finding, LeftOut, Priority } from '../core/outcome.ts';
 import type { Occasion, Skill } from '../core/skill.ts';
 import { count, fenced, oneLine, plain } from '../core/text.ts';
@@ -104,25 +105,16 @@ function checksText(checks: CheckResult[]): string {
 
 /** A long list is counted by folder, so that a large build cannot crowd a file out of the list unseen. */
 function leftOutText(leftOut: LeftOut[]): string {
-  const groups = new Map<string, LeftOut[]>();
-  for (const file of leftOut) {
-    const folder = leftOut.length > NAMES_SHOWN ? file.path.replace(/\/.*/s, '/') : file.path;
-    const key = `${folder} (${file.reason})`;
-    const group = groups.get(key) ?? [];
-    group.push(file);
-    groups.set(key, group);
-  }
-  return nameList(
-    [...groups].map(([key, [first, ...more]]) =>
-      more.length > 0 ? `${key}: ${more.length + 1} files` : `${first?.path} (${first?.reason})`,
-    ),
+  const placeOf = (path: string): string => (leftOut.length > NAMES_SHOWN ? path.replace(/\/.*/s, '/') : path);
+  const groups = groupBy(leftOut, ({ path, reason }) => `${placeOf(path)} (${reason})`);
+  const lines = [...groups].flatMap(([title, files]) =>
+    files.length > 1 ? `${title}: ${files.length} files` : files.map(({ path, reason }) => `${path} (${reason})`),
   );
+  return nameList(lines);
 }
 
 /** Shown by their code, since they can make a line read as something other than what runs. */
 function visible(diff: string): string {
-  return diff.replace(
-    INVISIBLE,
-    (character) => `<U+${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`,
-  );
+  const codeOf = (character: string): string => character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
+  return diff.replace(INVISIBLE, (character) => `<U+${codeOf(character)}>`);
 }

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { checked, parseJson } from '../files/data.ts';
-import { readIfPresent, readUserFile } from '../files/read.ts';
+import { readJsonFile } from '../files/data.ts';
+import { readIfPresent } from '../files/read.ts';
 
 /** How one kind of project is set up and checked. */
 export interface Ecosystem {
@@ -31,11 +31,7 @@ export function detectEcosystems(root: string): Ecosystem[] {
 
 function node(root: string): Ecosystem | null {
   if (!has(root, 'package.json')) return null;
-  const manifest = checked(
-    Manifest,
-    parseJson(readUserFile(join(root, 'package.json')), 'package.json'),
-    'package.json',
-  );
+  const manifest = readJsonFile(join(root, 'package.json'), Manifest, 'package.json');
   const [manager, install] = nodeManager(root, manifest.packageManager);
   const usable = (name: string): boolean =>
     name in manifest.scripts && !UNUSABLE_SCRIPT.test(manifest.scripts[name] ?? '');

@@ -58,6 +58,15 @@ test.each([
   expect(() => readMeasureFile(saved(text))).toThrow(message);
 });
 
+test('a list may be its one item, be that a number, or be left empty', () => {
+  expect(readMeasureFile(saved('prompt: a\nkeywords: 2024\nmodels:'))).toMatchObject({
+    keywords: ['2024'],
+    models: [],
+  });
+  expect(readAb('control: {}\ntest: {}\ntasks: 7').tasks).toEqual(['7']);
+  expect(readAb('control: {}\ntest: {}').tasks).toBeNull();
+});
+
 test('a line that a crash cut short costs no other record', () => {
   const path = join(scratch.base, 'rows.jsonl');
   appendRecord(path, { n: 1 });

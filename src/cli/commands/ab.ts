@@ -48,7 +48,7 @@ async function ab(path: string, flags: Flags): Promise<void> {
   const written = readExperiment(path, project.root, team);
   const experiment = { ...written, budgetUsd: flags.budget ?? written.budgetUsd };
   const store = trialsPath(project, experimentKey(experiment, team, project.root));
-  const lock = tryLock({ ...project, dataDir: dirname(store) });
+  const lock = tryLock({ dataDir: dirname(store) });
   if (!lock) throw new CtxdError(`"${oneLine(experiment.name)}" is already running. Wait for it, or stop it first.`);
   const { result, halt } = await conduct(project, team, experiment, store, flags).finally(() => lock.release());
 

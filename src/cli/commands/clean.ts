@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { sumOf } from '../../core/lists.ts';
 import { type Cleaning, clean, type Measured } from '../../daemon/chores/disk/clean.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
@@ -65,7 +66,7 @@ function names(title: string, leftovers: Measured[], worth: Measured['worth']): 
 }
 
 function bytesOf(leftovers: Measured[]): number {
-  return leftovers.reduce((sum, { bytes }) => sum + (bytes ?? 0), 0);
+  return sumOf(leftovers, ({ bytes }) => bytes ?? 0);
 }
 
 function size(bytes: number): string {

@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/lists.ts';
 import { receiptOf } from '../../core/receipt.ts';
 import type { Feature } from '../../core/state.ts';
 import { count, excerpt, oneLine } from '../../core/text.ts';
@@ -23,10 +24,7 @@ export function describeFeatures(
   home: Hosted | null,
 ): Description | null {
   const { state } = loaded;
-  const passedAt = new Map<string | null, Feature[]>();
-  for (const feature of state.features.values()) {
-    passedAt.set(feature.commit, [...(passedAt.get(feature.commit) ?? []), feature]);
-  }
+  const passedAt = groupBy(state.features.values(), ({ commit }) => commit);
   // After a rebase, only the trailer still tells a feature's commit.
   const featuresIn = ({ id, featureId }: Commit): Feature[] => {
     const named = state.features.get(featureId);

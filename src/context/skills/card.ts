@@ -1,10 +1,5 @@
 import { z } from 'zod';
-import { Word } from '../../files/yaml.ts';
-
-/** A list, which people also write as its one item or leave empty. */
-export function oneOrMany<Item extends z.ZodType>(item: Item): z.ZodDefault<z.ZodType<z.output<Item>[]>> {
-  return z.preprocess((value) => [value ?? []].flat(), z.array(item)).default([]);
-}
+import { oneOrMany, Word } from '../../files/yaml.ts';
 
 const words = z
   .string()

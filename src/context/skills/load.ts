@@ -7,10 +7,10 @@ import { TEAM_FILE, type Team } from '../../core/team.ts';
 import { checked } from '../../files/data.ts';
 import { packageFile } from '../../files/package.ts';
 import { readUserFile } from '../../files/read.ts';
-import { parseYaml } from '../../files/yaml.ts';
+import { oneOrMany, parseYaml } from '../../files/yaml.ts';
 import { nearMisses } from '../../team/near-miss.ts';
 import { splitFrontMatter } from '../front-matter.ts';
-import { CardFields, oneOrMany } from './card.ts';
+import { CardFields } from './card.ts';
 
 const OWN_SKILLS = '.ctxd/skills';
 /** Every skill that applies is in every part's prompt. */

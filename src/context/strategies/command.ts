@@ -1,22 +1,23 @@
 import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { CtxdError, UsageError } from '../../core/errors.ts';
+import { MB } from '../../core/limits.ts';
 import { excerpt, oneLine, plain } from '../../core/text.ts';
-import { supervise } from '../../process/supervise.ts';
+import { collect } from '../../process/collect.ts';
 import { listAllowed, readAllowed } from './files/tree.ts';
 import { queryOf } from './query.ts';
 import type { ContextRequest, Selection } from './request.ts';
 import { pack } from './show/pack.ts';
 
 const TIMEOUT_SECONDS = 120;
-const MOST_OUTPUT_BYTES = 8 * 1024 * 1024;
+const MOST_OUTPUT_BYTES = 8 * MB;
 const FEWEST_TOKENS_A_FILE = 100;
 const FEWEST_FILES = 5;
 const SHOWN_ERROR_LENGTH = 1000;
 
 /** Shows the files that the user's command prints, in its order. */
 export async function commandContext(request: ContextRequest): Promise<Selection> {
-  const printed = pathsIn(await runCommand(request), request.enclosure.cwd);
+  const printed = pathsPrinted(await runCommand(request), request.enclosure.cwd);
   const allowed = new Map((await listAllowed(request)).map((file) => [file.path, file]));
   const files = printed.flatMap((path) => allowed.get(path) ?? []);
   const budget = request.settings.tokens;
@@ -29,31 +30,21 @@ async function runCommand({ settings: { command }, behavior, enclosure }: Contex
   if (!command?.trim()) {
     throw new UsageError('context.strategy is "command", but context.command is not set. Set it in the team file.');
   }
-  const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
-  const bytes = { stdout: 0, stderr: 0 };
-  const { ending, exitCode } = await supervise(['/bin/sh', '-c', command], {
+  const { stdout, stderr, failure } = await collect(['/bin/sh', '-c', command], {
     ...enclosure,
     input: `${behavior}\n`,
     timeoutSeconds: TIMEOUT_SECONDS,
-    onOutput(chunk, name) {
-      bytes[name] += chunk.length;
-      if (bytes[name] <= MOST_OUTPUT_BYTES) output[name].push(chunk);
-    },
+    maxBytes: MOST_OUTPUT_BYTES,
   });
-  const failure = (cause: string): CtxdError => {
-    const stderr = plain(excerpt(Buffer.concat(output.stderr).toString(), SHOWN_ERROR_LENGTH)).trim();
-    const advice = 'Fix it in the team file, or choose another context.strategy.';
-    return new CtxdError(`context.command \`${oneLine(command)}\` ${cause}. ${advice}\n${stderr}`.trimEnd());
-  };
-  if (ending === 'cancelled') throw new CtxdError('context.command was cancelled.');
-  if (ending !== 'exited') throw failure(`did not finish within ${TIMEOUT_SECONDS} seconds`);
-  if (exitCode !== 0) throw failure(exitCode === null ? 'was ended by a signal' : `failed with exit code ${exitCode}`);
-  if (bytes.stdout > MOST_OUTPUT_BYTES) throw failure(`printed more than ${MOST_OUTPUT_BYTES / 2 ** 20} MB`);
-  return Buffer.concat(output.stdout).toString();
+  if (enclosure.signal?.aborted) throw new CtxdError('context.command was cancelled.');
+  if (failure === null) return stdout;
+  const advice = 'Fix it in the team file, or choose another context.strategy.';
+  const said = plain(excerpt(stderr, SHOWN_ERROR_LENGTH)).trim();
+  throw new CtxdError(`context.command \`${oneLine(command)}\` ${failure}. ${advice}\n${said}`.trimEnd());
 }
 
 /** Tools print `./a`, `a` or an absolute path, which may or may not have its symlinks resolved. */
-function pathsIn(output: string, cwd: string): string[] {
+function pathsPrinted(output: string, cwd: string): string[] {
   const roots = [...new Set([cwd, realpathSync(cwd)])];
   const lines = output.split(/[\r\n]/).map((line) => plain(line).trim());
   return [...new Set(lines.flatMap((line) => roots.map((root) => relative(root, resolve(root, line)))))];

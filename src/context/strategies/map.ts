@@ -1,4 +1,5 @@
 import { estimateTokens } from '../../core/context.ts';
+import { sumOf, tally } from '../../core/lists.ts';
 import { count, listed, plain } from '../../core/text.ts';
 import { type FileKind, folderOf, kindOf } from '../../files/path-kinds.ts';
 import type { TreeFile } from './files/blobs.ts';
@@ -66,7 +67,7 @@ function detailed(bare: readonly Outline[], budget: number): Outline[] {
 }
 
 function costOf(outlines: readonly Outline[]): number {
-  return outlines.reduce((sum, outline) => sum + estimateTokens(lineOf(outline)), 0);
+  return sumOf(outlines, (outline) => estimateTokens(lineOf(outline)));
 }
 
 function render(outlines: readonly Outline[], folders: string): Selection {
@@ -104,14 +105,10 @@ function summarizeFolders(files: readonly TreeFile[], budget: number): string {
 
 /** Biggest first. */
 function folderLines(files: readonly TreeFile[], depth: number): string[] {
-  const sizes = new Map<string, number>();
-  for (const { path } of files) {
-    const folder =
-      path
-        .split('/', depth + 1)
-        .slice(0, -1)
-        .join('/') || '.';
-    sizes.set(folder, (sizes.get(folder) ?? 0) + 1);
-  }
+  const cutFolder = ({ path }: TreeFile): string => {
+    const names = path.split('/', depth + 1).slice(0, -1);
+    return names.join('/') || '.';
+  };
+  const sizes = tally(files.map(cutFolder));
   return [...sizes].sort((a, b) => b[1] - a[1]).map(([folder, size]) => `- ${folder}/ (${count(size, 'file')})\n`);
 }

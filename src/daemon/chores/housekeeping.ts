@@ -1,10 +1,11 @@
 import { rm } from 'node:fs/promises';
+import { MB } from '../../core/limits.ts';
 import { DAY_MS, HOUR_MS } from '../../core/time.ts';
 import type { Chore, ChoreParts } from './chores.ts';
 import { logsBeyond } from './disk/logs.ts';
 import { passedBy, removeRefs, workRefs } from './disk/refs.ts';
 
-const KEPT = { logDays: 30, logBytes: 512 * 2 ** 20, attemptDays: 7 };
+const KEPT = { logDays: 30, logBytes: 512 * MB, attemptDays: 7 };
 
 /** Bounds the job logs and the refs of landed features. It never touches unlanded work. */
 export class Housekeeping implements Chore {

@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { ContextSettings } from '../../core/context.ts';
 import type { TrialJob } from '../../core/experiment.ts';
 import { findAgent, TEAM_FILE, type Team, unknownAgent } from '../../core/team.ts';
-import { Word } from '../../files/yaml.ts';
+import { oneOrMany, Word } from '../../files/yaml.ts';
 import { choice, insidePath } from '../../team/schema.ts';
-import { badEntry, keys, listOf, readExperimentFile, readNamedFile } from '../lab/file.ts';
+import { badEntry, keys, readExperimentFile, readNamedFile } from '../lab/file.ts';
 import { METRICS, type Metric } from './compare.ts';
 
 export const ARMS = ['control', 'test'] as const;
@@ -39,7 +39,7 @@ const AbFile = keys({
   name: Word.optional(),
   control: ArmEntry,
   test: ArmEntry,
-  tasks: listOf(Word)
+  tasks: oneOrMany(Word)
     .refine((ids) => ids.length > 0, 'expected "passing" or a list of feature ids')
     .default(['passing']),
   repetitions: z.int().min(1).max(MOST_REPETITIONS).default(3),

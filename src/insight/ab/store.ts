@@ -1,25 +1,25 @@
-import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { pathsIn } from '../../files/folder.ts';
 import type { Project } from '../../files/project.ts';
 import { readRecords, recordsDir } from '../lab/records.ts';
 import { type AbResult, resultOf } from './result.ts';
 import { PlanRow, TrialRow } from './rows.ts';
 
+const TRIALS_FILE = 'trials.jsonl';
 const Row = z.discriminatedUnion('type', [PlanRow, TrialRow]);
 
 /** Every experiment that has compared at least one task, the latest first. */
 export function readExperiments(project: Project): AbResult[] {
-  const folder = recordsDir(project, 'ab');
-  return (existsSync(folder) ? readdirSync(folder) : [])
-    .map((key) => readTrials(trialsPath(project, key)))
+  return pathsIn(recordsDir(project, 'ab'))
+    .map((folder) => readTrials(join(folder, TRIALS_FILE)))
     .flatMap(({ plan, trials }) => (plan ? resultOf(plan, trials) : []))
     .filter(({ n }) => n > 0)
     .sort((a, b) => b.at.localeCompare(a.at));
 }
 
 export function trialsPath(project: Project, key: string): string {
-  return join(recordsDir(project, 'ab'), key, 'trials.jsonl');
+  return join(recordsDir(project, 'ab'), key, TRIALS_FILE);
 }
 
 export function readTrials(path: string): { plan: PlanRow | null; trials: TrialRow[] } {

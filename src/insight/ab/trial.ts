@@ -3,6 +3,7 @@ import { isAbsolute, join } from 'node:path';
 import type { TrialJob, TrialResult } from '../../core/experiment.ts';
 import type { Activity } from '../../core/job.ts';
 import { agentOf, type Team } from '../../core/team.ts';
+import { removeFolder } from '../../files/folder.ts';
 import { readIfPresent } from '../../files/read.ts';
 import { replaceFile } from '../../files/write.ts';
 import { checkoutsOf } from '../../git/checkouts.ts';
@@ -12,7 +13,7 @@ import type { Repository } from '../../git/repository.ts';
 import { editTree, entryAt } from '../../git/trees.ts';
 import type { JobContext } from '../../workspace/context.ts';
 import { Workspace } from '../../workspace/workspace.ts';
-import { type LabContext, removeFolder } from '../lab/bench.ts';
+import type { LabContext } from '../lab/bench.ts';
 import { teamFor } from '../lab/team.ts';
 import { gitDirsOf, openTrialRepository } from './trial-repository.ts';
 

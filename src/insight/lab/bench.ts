@@ -1,9 +1,7 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { pathsIn, removeFolder } from '../../files/folder.ts';
 import type { Project } from '../../files/project.ts';
 import { tryLock } from '../../journal/lock.ts';
-import { exec } from '../../process/exec.ts';
 import type { JobContext } from '../../workspace/context.ts';
 
 /** An experiment's jobs leave the daemon's two clones alone. */
@@ -17,25 +15,17 @@ export async function withBench<Value>(
 ): Promise<Value> {
   for (let number = 1; ; number++) {
     const place = join(labDir(project), `${kind}-${number}`);
-    const lock = tryLock({ ...project, dataDir: place });
+    const lock = tryLock({ dataDir: place });
     if (lock) return work(benchIn(place)).finally(() => lock.release());
   }
 }
 
 /** Removes every bench that is not in use, those that a crash left included. */
 export async function clearBenches(project: Project): Promise<void> {
-  const lab = labDir(project);
-  for (const name of existsSync(lab) ? readdirSync(lab) : []) {
-    const place = join(lab, name);
-    const lock = tryLock({ ...project, dataDir: place });
+  for (const place of pathsIn(labDir(project))) {
+    const lock = tryLock({ dataDir: place });
     if (lock) await removeFolder(benchIn(place)).finally(() => lock.release());
   }
-}
-
-/** Agents and package managers leave read-only folders. */
-export async function removeFolder(folder: string): Promise<void> {
-  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
-  await remove().catch(() => exec(['chmod', '-R', 'u+rwX', folder]).then(remove));
 }
 
 function labDir({ stateDir }: Project): string {

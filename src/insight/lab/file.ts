@@ -4,14 +4,11 @@ import { z } from 'zod';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import { checked, parseJson } from '../../files/data.ts';
-import { sha256 } from '../../files/hash.ts';
+import { digestOf } from '../../files/hash.ts';
 import { readUserFile } from '../../files/read.ts';
 import { parseYaml } from '../../files/yaml.ts';
 
-/** `keywords: insurance` means a list of one. */
-export function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
-  return z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item));
-}
+const HASH_DIGITS = 12;
 
 /** A misspelt key would spend money on another experiment than was meant, so it is refused. */
 export function keys<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
@@ -51,6 +48,7 @@ export function badEntry(path: string, entry: string, problem: string): UsageErr
   return new UsageError(`${path}, ${entry}: ${problem}`);
 }
 
+/** Short enough for a file's name and a report. */
 export function hashOf(value: unknown): string {
-  return sha256(JSON.stringify(value)).slice(0, 12);
+  return digestOf(value, HASH_DIGITS);
 }

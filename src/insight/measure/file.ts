@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { messageOf, UsageError } from '../../core/errors.ts';
-import { Word } from '../../files/yaml.ts';
+import { oneOrMany, Word } from '../../files/yaml.ts';
 import { choice } from '../../team/schema.ts';
-import { hashOf, keys, listOf, readExperimentFile } from '../lab/file.ts';
+import { hashOf, keys, readExperimentFile } from '../lab/file.ts';
 
 export const MOST_RUNS = 50;
 const LONGEST_SECONDS = 420;
@@ -45,7 +45,7 @@ function regex(flags: string): z.ZodType<RegExp> {
     });
 }
 
-const titlePatterns = listOf(regex('i')).default([]);
+const titlePatterns = oneOrMany(regex('i'));
 
 const OwnMeasure = keys({
   regex: regex('gm').optional(),
@@ -60,11 +60,11 @@ const MeasureFile = keys({
   promptCommand: Word.optional(),
   feature: Word.optional(),
   agent: Word.optional(),
-  models: listOf(Word).default([]),
+  models: oneOrMany(Word),
   runs: z.int().min(1).max(MOST_RUNS).default(10),
   timeoutSeconds: z.number().positive().max(LONGEST_SECONDS).default(LONGEST_SECONDS),
   targetChars: z.number().positive().nullable().default(null),
-  keywords: listOf(Word.transform((keyword) => keyword.normalize('NFC').replace(/\s/g, ' '))).default([]),
+  keywords: oneOrMany(Word.transform((keyword) => keyword.normalize('NFC').replace(/\s/g, ' '))),
   wrapper: keys({ headings: titlePatterns, sections: titlePatterns, lines: titlePatterns }).prefault(DEFAULT_WRAPPER),
   measures: z
     .record(z.string(), OwnMeasure)

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { CardFields, oneOrMany } from '../../context/skills/card.ts';
+import { CardFields } from '../../context/skills/card.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { SkillQuestion } from '../../core/skill.ts';
 import { oneLine } from '../../core/text.ts';
 import { checked, parseJson } from '../../files/data.ts';
 import { readUserFile } from '../../files/read.ts';
-import { Word } from '../../files/yaml.ts';
+import { oneOrMany, Word } from '../../files/yaml.ts';
 import { nearMisses } from '../../team/near-miss.ts';
 
 export interface EvalCase {

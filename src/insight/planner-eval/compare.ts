@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { UsageError } from '../../core/errors.ts';
-import { checked, parseJson } from '../../files/data.ts';
-import { readUserFile } from '../../files/read.ts';
+import { readJsonFile } from '../../files/data.ts';
 import type { EvalCase } from './cases.ts';
 import type { CaseResult } from './evaluate.ts';
 import { METRICS, type Metric } from './metrics.ts';
@@ -39,7 +38,7 @@ const NOISE = 1e-9;
 
 /** A snapshot with no case in common could never show one to be worse, so it is refused. */
 export function readSnapshot(path: string, cases: EvalCase[]): SavedCase[] {
-  const saved = checked(z.object({ cases: z.array(SavedCase) }), parseJson(readUserFile(path), path), path).cases;
+  const saved = readJsonFile(path, z.object({ cases: z.array(SavedCase) })).cases;
   const names = new Set(cases.map(({ name }) => name));
   if (saved.some(({ name }) => names.has(name))) return saved;
   throw new UsageError(`${path} holds none of these cases. Make a snapshot of them with --save.`);

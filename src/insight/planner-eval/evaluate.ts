@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { orderSkills } from '../../context/skills/order.ts';
+import { sumOf } from '../../core/lists.ts';
 import type { SkillPlan } from '../../core/skill.ts';
 import { Word } from '../../files/yaml.ts';
 import type { EvalCase } from './cases.ts';
@@ -27,10 +28,7 @@ const WrittenPlan = z.array(z.object({ id: Word }));
 /** Scores each case on the Planner's answer to it, or else on the plan in the file. */
 export function evaluate(cases: EvalCase[], answers: ReadonlyMap<string, SkillPlan> = new Map()): Evaluation {
   const results = cases.map((each) => evaluateCase(each, answers.get(each.name)));
-  const means = METRICS.map((metric) => [
-    metric,
-    results.reduce((sum, each) => sum + each[metric], 0) / results.length,
-  ]);
+  const means = METRICS.map((metric) => [metric, sumOf(results, (each) => each[metric]) / results.length]);
   const summary = {
     cases: results.length,
     ...(Object.fromEntries(means) as Scores),

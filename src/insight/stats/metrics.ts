@@ -1,4 +1,5 @@
 import { sum } from 'simple-statistics';
+import { sumOf, tally } from '../../core/lists.ts';
 import type { Relevance } from '../record/relevance.ts';
 import type { TaskRow } from '../record/row.ts';
 import { amountOf } from '../record/spend.ts';
@@ -78,7 +79,7 @@ export function metricsOf(rows: readonly TaskRow[]): Metrics {
     costPerSuccess: ratio(cost, successes),
     timePerSuccess: ratio(sum(rows.map((row) => row.durationMs)) / 1000, successes),
     ...relevanceMetrics(rows.flatMap((row) => row.relevance ?? [])),
-    failures: tally(places).map(([place, attempts]) => ({ place, attempts })),
+    failures: byFrequency(places).map(([place, attempts]) => ({ place, attempts })),
   };
 }
 
@@ -94,30 +95,23 @@ type RelevanceMetrics = Pick<
 >;
 
 function relevanceMetrics(all: readonly Relevance[]): RelevanceMetrics {
-  const total = (part: (each: Relevance) => number): number => sum(all.map(part));
-  const givenFiles = total((each) => each.givenFiles);
-  const most = (paths: string[]): FileCount[] =>
-    tally(paths)
-      .slice(0, FILES_LISTED)
-      .map(([path, tasks]) => ({ path, tasks }));
+  const missing = all.flatMap((each) => each.missing);
+  const unused = all.flatMap((each) => each.unused);
+  const total = (name: Exclude<keyof Relevance, 'missing' | 'unused'>): number => sumOf(all, (each) => each[name]);
   return {
     relevanceTasks: all.length,
-    fileUtilization: ratio(givenFiles - total((each) => each.unused.length), givenFiles),
-    lineRelevance: ratio(
-      total((each) => each.usedLines),
-      total((each) => each.givenLines),
-    ),
-    missingContext: ratio(
-      total((each) => each.missing.length),
-      total((each) => each.neededFiles),
-    ),
-    unusedContext: ratio(
-      total((each) => each.unusedTokens),
-      total((each) => each.givenTokens),
-    ),
-    mostMissing: most(all.flatMap(({ missing }) => missing)),
-    mostUnused: most(all.flatMap(({ unused }) => unused)),
+    fileUtilization: ratio(total('givenFiles') - unused.length, total('givenFiles')),
+    lineRelevance: ratio(total('usedLines'), total('givenLines')),
+    missingContext: ratio(missing.length, total('neededFiles')),
+    unusedContext: ratio(total('unusedTokens'), total('givenTokens')),
+    mostMissing: mostFrequent(missing),
+    mostUnused: mostFrequent(unused),
   };
+}
+
+function mostFrequent(paths: readonly string[]): FileCount[] {
+  const listed = byFrequency(paths).slice(0, FILES_LISTED);
+  return listed.map(([path, tasks]) => ({ path, tasks }));
 }
 
 function rateOf(answers: readonly (boolean | null)[]): Rate {
@@ -130,9 +124,7 @@ function ratio(part: number | null, whole: number | null): number | null {
   return part === null || !whole ? null : part / whole;
 }
 
-/** The most frequent first. */
-function tally(values: readonly string[]): [value: string, times: number][] {
-  const times = new Map<string, number>();
-  for (const value of values.toSorted()) times.set(value, (times.get(value) ?? 0) + 1);
-  return [...times].sort((a, b) => b[1] - a[1]);
+/** The most frequent first, and equals in the order of their names. */
+function byFrequency(values: readonly string[]): [value: string, times: number][] {
+  return [...tally(values.toSorted())].sort((a, b) => b[1] - a[1]);
 }

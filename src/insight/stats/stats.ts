@@ -1,3 +1,4 @@
+import { MINUTE_MS } from '../../core/time.ts';
 import type { DriftRun } from '../drift/runs.ts';
 import type { Episode } from '../record/episodes.ts';
 import type { TaskRecord } from '../record/read.ts';
@@ -96,5 +97,5 @@ function groupsOf(rows: readonly TaskRow[], dimensions: readonly Dimension[]): S
 
 export function localDay(iso: string): string {
   const time = new Date(iso);
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+  return new Date(time.getTime() - time.getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, 10);
 }

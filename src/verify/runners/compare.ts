@@ -1,6 +1,7 @@
+import { sumOf } from '../../core/lists.ts';
 import type { FailedTest, RunnerReport } from '../../core/test-report.ts';
 import { count } from '../../core/text.ts';
-import { type Run, sum, tally } from './run.ts';
+import { type Run, timesByKey } from './run.ts';
 
 interface Hints {
   /** The command selects tests, so a file may honestly run none. */
@@ -12,7 +13,7 @@ interface Hints {
 /** Why one runner's green does not answer what the same runner showed before the work, or null if it does. */
 export function whyWorse(all: readonly Run[], before: RunnerReport, hints: Hints): string | null {
   const runs = all.filter((run) => run.runner === before.runner);
-  const passed = tally(runs, 'passed');
+  const passed = timesByKey(runs, 'passed');
   const unconfirmed = before.failures.filter(({ key, ran }) => (passed.get(key) ?? 0) < ran);
   const allConfirmed = before.failures.length > 0 && unconfirmed.length === 0;
   return (
@@ -23,7 +24,7 @@ export function whyWorse(all: readonly Run[], before: RunnerReport, hints: Hints
 }
 
 function whyNotPassed(runs: readonly Run[], unconfirmed: readonly FailedTest[]): string | null {
-  const skips = tally(runs, 'skipped');
+  const skips = timesByKey(runs, 'skipped');
   const skipped = unconfirmed.find((failure) => (skips.get(failure.key) ?? 0) > failure.skipped);
   if (skipped) return `The test "${skipped.name}" failed before, and is now skipped instead of passing.`;
   const namesPasses = runs.every((run) => run.tests.filter((test) => test.outcome === 'passed').length >= run.passed);
@@ -34,10 +35,10 @@ function whyNotPassed(runs: readonly Run[], unconfirmed: readonly FailedTest[]):
 
 /** For runners that do not name passes, names that change from run to run, and refactors, where nothing failed. */
 function whyFewer(runs: readonly Run[], before: RunnerReport, unconfirmed: FailedTest[], hints: Hints): string | null {
-  const passed = sum(runs, (run) => run.passed);
+  const passed = sumOf(runs, (run) => run.passed);
   if (passed >= before.ran) return null;
   const shortfall = `${before.runner} ran ${count(before.ran, 'test')} before, and now passed only ${passed}`;
-  const newlySkipped = sum(runs, (run) => run.skipped) - before.skipped;
+  const newlySkipped = sumOf(runs, (run) => run.skipped) - before.skipped;
   if (newlySkipped > 0) return `${shortfall}, with ${newlySkipped} more skipped or filtered out.`;
 
   // Tests do go honestly: parameters come from the code, and obsolete tests in other files are deleted.
@@ -65,6 +66,6 @@ function whyFileIsIdle(runs: readonly Run[], before: RunnerReport, { filtered }:
   const [broken, another] = before.brokenFiles;
   const passedFiles = runs.flatMap((run) => run.passedFiles);
   if (!broken || another || passedFiles.length === 0 || passedFiles.includes(broken.file)) return null;
-  const skipsMore = sum(runs, (run) => run.skipped) > before.skipped;
+  const skipsMore = sumOf(runs, (run) => run.skipped) > before.skipped;
   return skipsMore ? `${broken.file} did not load before, and now its tests are skipped instead of passing.` : null;
 }

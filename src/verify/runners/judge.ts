@@ -1,9 +1,10 @@
+import { sumOf } from '../../core/lists.ts';
 import type { TestReport } from '../../core/test-report.ts';
 import { count, listed } from '../../core/text.ts';
 import { cutsOutput, namesTestFile, plainRunners, printsOnlyFailures, selectsTests, wantsNoPasses } from './command.ts';
 import { whyWorse } from './compare.ts';
 import { failedNames, failuresIn } from './report.ts';
-import { type ObservedTests, type Run, sum } from './run.ts';
+import type { ObservedTests, Run } from './run.ts';
 
 const MOST_SHOWN = 3;
 
@@ -39,7 +40,7 @@ function whyFailing(runs: readonly Run[]): string | null {
   if (!failing[0]) return null;
   const names = failedNames(failing);
   const which = names.length > 0 ? `: ${listed(names, MOST_SHOWN)}` : '';
-  return `${failing[0].runner} reported ${count(sum(failing, failuresIn), 'failure')}${which}.`;
+  return `${failing[0].runner} reported ${count(sumOf(failing, failuresIn), 'failure')}${which}.`;
 }
 
 function whyAbsent(runs: readonly Run[], expected: readonly string[]): string | null {
@@ -51,7 +52,7 @@ function whyNoneRan(runs: readonly Run[]): string | null {
   if (runs.some((run) => run.passed > 0)) return null;
   const empty = runs.flatMap((run) => run.emptyFiles);
   if (empty.length > 0) return `No test ran: ${listed(empty, MOST_SHOWN)} exited before any could.`;
-  const skipped = sum(runs, (run) => run.skipped);
+  const skipped = sumOf(runs, (run) => run.skipped);
   return `No test ran${skipped > 0 ? ` (${skipped} skipped or filtered out)` : ''}.`;
 }
 

@@ -1,6 +1,7 @@
+import { groupBy, sumOf } from '../../core/lists.ts';
 import type { FailedTest, RunnerReport, TestReport } from '../../core/test-report.ts';
 import { oneLine } from '../../core/text.ts';
-import { type ObservedTests, type Run, sum, tally } from './run.ts';
+import { type ObservedTests, type Run, timesByKey } from './run.ts';
 
 const MOST_NAMES = 20;
 const LONGEST_NAME = 160;
@@ -8,19 +9,14 @@ const LONGEST_NAME = 160;
 /** The part of a run that is worth keeping. */
 export function reportOf(tests: ObservedTests): TestReport {
   const certain = tests.runs.filter((run) => !run.doubtful);
-  const byRunner = [...new Set(certain.map((run) => run.runner))].map((runner) =>
-    reportOfRunner(
-      runner,
-      certain.filter((run) => run.runner === runner),
-    ),
-  );
+  const byRunner = [...groupBy(certain, (run) => run.runner)].map(([runner, runs]) => reportOfRunner(runner, runs));
   // A failure in a run that is in doubt is most likely one that a test printed on purpose.
   const counted = tests.runs.filter((run) => !run.doubtful || failuresIn(run) === 0);
   return {
     runners: [...new Set(counted.filter((run) => run.finished || !run.doubtful).map((run) => run.runner))],
-    passed: sum(counted, (run) => run.passed),
-    failed: sum(counted, failuresIn),
-    skipped: sum(counted, (run) => run.skipped),
+    passed: sumOf(counted, (run) => run.passed),
+    failed: sumOf(counted, failuresIn),
+    skipped: sumOf(counted, (run) => run.skipped),
     failedNames: failedNames(certain),
     byRunner,
   };
@@ -41,8 +37,8 @@ export function failedNames(runs: readonly Run[]): string[] {
 function reportOfRunner(runner: string, runs: readonly Run[]): RunnerReport {
   return {
     runner,
-    ran: sum(runs, (run) => run.passed + run.failed),
-    skipped: sum(runs, (run) => run.skipped),
+    ran: sumOf(runs, (run) => run.passed + run.failed),
+    skipped: sumOf(runs, (run) => run.skipped),
     failures: failuresOf(runs),
     brokenFiles: runs.flatMap((run) => run.brokenFiles).slice(0, MOST_NAMES),
     emptyFiles: runs.flatMap((run) => run.emptyFiles).slice(0, MOST_NAMES),
@@ -50,7 +46,11 @@ function reportOfRunner(runner: string, runs: readonly Run[]): RunnerReport {
 }
 
 function failuresOf(runs: readonly Run[]): FailedTest[] {
-  const [passed, failed, skipped] = [tally(runs, 'passed'), tally(runs, 'failed'), tally(runs, 'skipped')];
+  const [passed, failed, skipped] = [
+    timesByKey(runs, 'passed'),
+    timesByKey(runs, 'failed'),
+    timesByKey(runs, 'skipped'),
+  ];
   const failures = runs.flatMap((run) => run.tests).filter((test) => test.outcome === 'failed');
   const distinct = new Map(failures.map((test) => [test.key, test]));
   return [...distinct.values()].slice(0, MOST_NAMES).map(({ name, key, file, stable }) => ({

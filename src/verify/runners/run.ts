@@ -1,3 +1,5 @@
+import { sumOf, tally } from '../../core/lists.ts';
+
 export type Runner = 'node:test' | 'Vitest' | 'Jest' | 'Mocha' | 'pytest' | 'unittest' | 'cargo test' | 'go test';
 
 export interface RunnerContext {
@@ -60,18 +62,11 @@ export function newRun(runner: Runner, facts: Partial<Run> = {}): Run {
 
 /** The sum of the numbers that stand before these words, as in "2 passed, 1 skipped". */
 export function countIn(summary: string, ...words: string[]): number {
-  return sum(words, (word) => Number(new RegExp(`\\b(\\d+) ${word}\\b`).exec(summary)?.[1] ?? 0));
-}
-
-export function sum<Item>(items: readonly Item[], amount: (item: Item) => number): number {
-  return items.reduce((total, item) => total + amount(item), 0);
+  return sumOf(words, (word) => Number(new RegExp(`\\b(\\d+) ${word}\\b`).exec(summary)?.[1] ?? 0));
 }
 
 /** How many tests of each key had this outcome. */
-export function tally(runs: readonly Run[], outcome: SeenTest['outcome']): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const test of runs.flatMap((run) => run.tests)) {
-    if (test.outcome === outcome) counts.set(test.key, (counts.get(test.key) ?? 0) + 1);
-  }
-  return counts;
+export function timesByKey(runs: readonly Run[], outcome: SeenTest['outcome']): Map<string, number> {
+  const tests = runs.flatMap((run) => run.tests).filter((test) => test.outcome === outcome);
+  return tally(tests.map(({ key }) => key));
 }

@@ -1,9 +1,9 @@
+import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
+import { parseObject } from '../../core/json.ts';
 
 /** Every line that a runner is known by is far shorter. The cap keeps each pattern's time bounded. */
 const LONGEST_LINE = 1000;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes begin with an escape character.
-const COLOUR = /\u001b\[[0-9;?]{0,40}[A-Za-z]/g;
 /** Turborepo's `web:test: `, pnpm's `packages/web test: ` and concurrently's `[0] `. */
 const PREFIX = /^(?:[\w@/.-]+:[a-z][\w:-]{0,40}:|[\w@/.-]+ test[\w:-]*:|\[[\w:-]+\]) /;
 const GoEvent = z.object({ Package: z.string(), Output: z.string() });
@@ -15,7 +15,7 @@ const GoEvent = z.object({ Package: z.string(), Output: z.string() });
 export function splitStreams(output: string): Map<string, string[]> {
   const streams = new Map<string, string[]>();
   const goPackages = new Map<string, string[]>();
-  for (const [raw] of output.replace(COLOUR, '').matchAll(/[^\r\n]+/g)) {
+  for (const [raw] of stripVTControlCharacters(output).matchAll(/[^\r\n]+/g)) {
     const line = raw.slice(0, LONGEST_LINE).trimEnd();
     const event = line.startsWith('{"Time":') && line.endsWith('}') ? goEvent(line) : null;
     const prefix = PREFIX.exec(line)?.[0] ?? '';
@@ -28,11 +28,7 @@ export function splitStreams(output: string): Map<string, string[]> {
 }
 
 function goEvent(line: string): z.infer<typeof GoEvent> | null {
-  try {
-    return GoEvent.safeParse(JSON.parse(line)).data ?? null;
-  } catch {
-    return null;
-  }
+  return GoEvent.safeParse(parseObject(line)).data ?? null;
 }
 
 function append(lists: Map<string, string[]>, key: string, line: string): void {

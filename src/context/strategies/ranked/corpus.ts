@@ -1,4 +1,5 @@
 import { join, posix } from 'node:path';
+import { tally } from '../../../core/lists.ts';
 import { type FileKind, folderOf, kindOf, withoutExtension } from '../../../files/path-kinds.ts';
 import { readBlobs, type TextFile, type TreeFile } from '../files/blobs.ts';
 import { isExcludedText } from '../files/screen.ts';
@@ -99,9 +100,7 @@ function entriesOf(file: TextFile): Uint32Array {
   };
   const entries: number[] = [];
   for (const field of FIELDS) {
-    const counts = new Map<string, number>();
-    for (const term of terms[field]) counts.set(term, (counts.get(term) ?? 0) + 1);
-    for (const [term, count] of counts) {
+    for (const [term, count] of tally(terms[field])) {
       entries.push((hashOf(field, term) << COUNT_BITS) | Math.min(COUNT_MASK, Math.round(2 * Math.log2(count))));
     }
   }

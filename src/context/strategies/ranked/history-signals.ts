@@ -1,3 +1,4 @@
+import { sumOf, tally } from '../../../core/lists.ts';
 import type { QueryTerm } from '../query.ts';
 import type { IndexedFile } from './corpus.ts';
 import type { PastCommit } from './history.ts';
@@ -43,13 +44,12 @@ export function historySignals(
 
 /** How much each commit's subject is like the query. */
 export function similaritiesOf(history: readonly PastCommit[], query: readonly QueryTerm[]): number[] {
-  const holders = new Map<string, number>();
-  for (const term of history.flatMap(({ terms }) => terms)) holders.set(term, (holders.get(term) ?? 0) + 1);
+  const holders = tally(history.flatMap(({ terms }) => terms));
   const worths = new Map(
     query.map(({ term, weight }) => [term, weight * rarity(holders.get(term) ?? 0, history.length)]),
   );
   return history.map(({ terms }) => {
-    const worth = terms.reduce((sum, term) => sum + (worths.get(term) ?? 0), 0);
+    const worth = sumOf(terms, (term) => worths.get(term) ?? 0);
     return worth / (1 + terms.length / USUAL_SUBJECT_TERMS);
   });
 }

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { groupBy } from '../../../core/lists.ts';
 import { extensionOf, folderOf, kindOf, withoutExtension } from '../../../files/path-kinds.ts';
 import type { TextFile, TreeFile } from '../files/blobs.ts';
 
@@ -36,17 +37,12 @@ interface Module {
 }
 
 function modulesByName(files: readonly TreeFile[]): Map<string, Module[]> {
-  const modules = new Map<string, Module[]>();
-  for (const { path } of files) {
+  const modules = files.flatMap(({ path }) => {
     const isGoPackage = path.endsWith('.go') && !path.endsWith('_test.go');
     const bare = `/${isGoPackage ? folderOf(path).slice(0, -1) : withoutExtension(path)}`;
-    for (const id of new Set([bare, bare.replace(ENTRY_FILE, '')])) {
-      const name = id.slice(id.lastIndexOf('/') + 1);
-      if (!modules.has(name)) modules.set(name, []);
-      modules.get(name)?.push({ id, path });
-    }
-  }
-  return modules;
+    return [...new Set([bare, bare.replace(ENTRY_FILE, '')])].map((id) => ({ id, path }));
+  });
+  return groupBy(modules, ({ id }) => id.slice(id.lastIndexOf('/') + 1));
 }
 
 function* specifiersOf({ path, text }: TextFile): Generator<string> {

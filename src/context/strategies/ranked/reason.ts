@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { sumOf } from '../../../core/lists.ts';
 import { listed, oneLine, shortCommit } from '../../../core/text.ts';
 import { kindOf, withoutExtension } from '../../../files/path-kinds.ts';
 import type { TextFile } from '../files/blobs.ts';
@@ -54,7 +55,7 @@ function quoted(terms: ReadonlySet<string>, query: readonly QueryTerm[]): string
 function matchingSymbols(file: TextFile, query: readonly QueryTerm[]): string {
   const weights = weightsOf(query);
   const names = symbolsOf(file)
-    .map((name) => ({ name, score: termsIn(name).reduce((sum, term) => sum + (weights.get(term) ?? 0), 0) }))
+    .map((name) => ({ name, score: sumOf(termsIn(name), (term) => weights.get(term) ?? 0) }))
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score || a.name.length - b.name.length)
     .map(({ name }) => oneLine(name, LONGEST_WORD));

@@ -1,3 +1,4 @@
+import { sumOf } from '../../../core/lists.ts';
 import { withoutExtension } from '../../../files/path-kinds.ts';
 import type { QueryTerm } from '../query.ts';
 import type { Field, IndexedFile, Lookup } from './corpus.ts';
@@ -84,7 +85,7 @@ export function bm25(
   { repeats, length }: Shape,
 ): Scores {
   const scores = new Float64Array(corpus.length);
-  const averageSize = corpus.reduce((sum, { entries }) => sum + entries.length, 0) / corpus.length;
+  const averageSize = sumOf(corpus, ({ entries }) => entries.length) / corpus.length;
   for (const { term, weight } of terms) {
     const postings = find(field, term);
     const worth = weight * rarity(postings.length, corpus.length);

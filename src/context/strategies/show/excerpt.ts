@@ -1,4 +1,5 @@
 import { estimateTokens } from '../../../core/context.ts';
+import { sumOf, tally } from '../../../core/lists.ts';
 import type { TermWeights } from '../query.ts';
 import { termsIn } from '../words.ts';
 import { firstWithin } from './fit.ts';
@@ -43,11 +44,10 @@ export function firstRange(lines: readonly string[], budget: number): Range[] {
 /** Indexes, best first. A term counts for less the more lines hold it. */
 function bestLines(lines: readonly string[], weights: TermWeights): number[] {
   const matches = lines.map((line) => [...new Set(termsIn(line))].filter((term) => weights.has(term)));
-  const lineCounts = new Map<string, number>();
-  for (const term of matches.flat()) lineCounts.set(term, (lineCounts.get(term) ?? 0) + 1);
+  const lineCounts = tally(matches.flat());
   const worth = (term: string): number => (weights.get(term) ?? 0) / Math.sqrt(lineCounts.get(term) ?? 1);
   return matches
-    .map((terms, index) => ({ index, score: terms.reduce((sum, term) => sum + worth(term), 0) }))
+    .map((terms, index) => ({ index, score: sumOf(terms, worth) }))
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score)
     .slice(0, MOST_MATCHES)

@@ -1,4 +1,5 @@
 import { type ContextFile, estimateTokens } from '../../../core/context.ts';
+import { sumOf } from '../../../core/lists.ts';
 import { fenced, listed, plain } from '../../../core/text.ts';
 import type { TextFile } from '../files/blobs.ts';
 import { symbolsOf } from '../files/symbols.ts';
@@ -39,7 +40,7 @@ export function pack(choices: readonly Choice[], query: readonly QueryTerm[], bu
   let left = slots.reduce((rest, { choice }) => rest - estimateTokens(headingOf(choice)), room);
 
   // The least needy go first, so that what they leave goes to the others.
-  let shares = slots.reduce((sum, { share }) => sum + share, 0);
+  let shares = sumOf(slots, ({ share }) => share);
   for (const slot of slots.toSorted((a, b) => a.choice.text.length / a.share - b.choice.text.length / b.share)) {
     slot.section = sectionOf(slot.choice, weights, Math.min(left, (left * slot.share) / shares));
     left -= estimateTokens(slot.section.text);

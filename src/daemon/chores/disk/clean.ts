@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { UsageError } from '../../../core/errors.ts';
+import { pathsIn, removeFolder } from '../../../files/folder.ts';
 import type { Project } from '../../../files/project.ts';
 import { Repository } from '../../../git/repository.ts';
-import { removeFolder } from '../../../insight/lab/bench.ts';
 import { loadState } from '../../../journal/snapshot.ts';
 import { reachWriter } from '../../control/submit.ts';
-import { bytesAt, type Leftover, pathsIn } from './leftover.ts';
+import { bytesAt, type Leftover } from './leftover.ts';
 import { finishedLogs } from './logs.ts';
 import { ownBranches, removeRefs, workRefs } from './refs.ts';
 import { clones, orphans } from './state-folders.ts';

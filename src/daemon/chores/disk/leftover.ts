@@ -1,6 +1,4 @@
-import { lstatSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { hasCode } from '../../../core/errors.ts';
+import { lstatSync } from 'node:fs';
 import { exec } from '../../../process/exec.ts';
 
 /** Something that ctxd has left on the disk and can remove. */
@@ -12,16 +10,6 @@ export interface Leftover {
   commit?: string;
   /** `unlanded` is work that exists nowhere else. `needed` is such work that a feature or an errand goes on from. */
   worth: 'spare' | 'unlanded' | 'needed';
-}
-
-/** The paths in a folder that may not exist. */
-export function pathsIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).map((name) => join(folder, name));
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return [];
-    throw error;
-  }
 }
 
 export async function bytesAt(path: string): Promise<number> {

@@ -1,11 +1,12 @@
 import { stat } from 'node:fs/promises';
 import { dirname, parse } from 'node:path';
+import { pathsIn } from '../../../files/folder.ts';
 import type { Project } from '../../../files/project.ts';
 import type { Loaded } from '../../../journal/format.ts';
 import { jobLogPath } from '../../../journal/job-log.ts';
 import { readEntries } from '../../../journal/read.ts';
 import { daemonLogPath } from '../../log.ts';
-import { type Leftover, pathsIn } from './leftover.ts';
+import type { Leftover } from './leftover.ts';
 
 interface LogLimits {
   writtenAfter: Date;

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { State } from '../../../core/state.ts';
+import { pathsIn } from '../../../files/folder.ts';
 import { type Project, stateHome } from '../../../files/project.ts';
 import { readIfPresent } from '../../../files/read.ts';
 import { replaceFile } from '../../../files/write.ts';
 import { sessionPath } from '../../../workspace/session.ts';
-import { type Leftover, pathsIn } from './leftover.ts';
+import type { Leftover } from './leftover.ts';
 
 /** Names the git directory that a state folder belongs to, since the folder's own name is only a hash of it. */
 const OWNER_FILE = 'repository';

@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
 import type { State } from '../../../core/state.ts';
+import { pathsIn } from '../../../files/folder.ts';
 import { git } from '../../../git/git.ts';
 import type { Repository } from '../../../git/repository.ts';
 import { journalPath } from '../../../journal/format.ts';
 import { linesOf } from '../../../journal/lines.ts';
-import { type Leftover, pathsIn } from './leftover.ts';
+import type { Leftover } from './leftover.ts';
 
 const FAN_OUT_FOLDER = /^[0-9a-f]{2}$/;
 

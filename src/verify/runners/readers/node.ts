@@ -1,4 +1,5 @@
-import { newRun, type Reader, type Run, type RunnerContext, type SeenTest, sum } from '../run.ts';
+import { sumOf } from '../../../core/lists.ts';
+import { newRun, type Reader, type Run, type RunnerContext, type SeenTest } from '../run.ts';
 import { declaredTitles, type NodeResult, nodeRun } from './node-files.ts';
 
 const SUMMARY = /^[#ℹ] (tests|pass|fail|cancelled|skipped|todo|duration_ms) ([\d.]+)$/;
@@ -84,7 +85,7 @@ export const nodeDots: Reader = {
     });
     const run = nodeRun(failures, counts, context);
     // No title will ever be seen to pass, so a file that did not load is held to a mark for each test it declares.
-    const owed = sum(run.brokenFiles, ({ file }) => declaredTitles(context.readFile(file) ?? '').length || 1);
+    const owed = sumOf(run.brokenFiles, ({ file }) => declaredTitles(context.readFile(file) ?? '').length || 1);
     const unloaded = run.brokenFiles.map(({ file }) => result(file, 'failed', true));
     return [{ ...run, failed: run.failed + owed, tests: [...run.tests, ...unloaded], brokenFiles: [] }];
   },
@@ -111,7 +112,7 @@ class NodeRuns {
     const [, word, amount] = (line.startsWith(this.mark) && SUMMARY.exec(line)) || [];
     if (word) this.summary.set(word, Number(amount));
     if (word !== 'duration_ms') return;
-    const total = (...words: string[]): number => sum(words, (each) => this.summary.get(each) ?? 0);
+    const total = (...words: string[]): number => sumOf(words, (each) => this.summary.get(each) ?? 0);
     const counts = { passed: total('pass'), failed: total('fail', 'cancelled'), skipped: total('skipped', 'todo') };
     this.closed.push({ results: this.results, counts: { ...counts, end: index } });
     this.results = [];

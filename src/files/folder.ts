@@ -1,0 +1,21 @@
+import { readdirSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { hasCode } from '../core/errors.ts';
+import { exec } from '../process/exec.ts';
+
+/** The paths in a folder that may not exist. */
+export function pathsIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).map((name) => join(folder, name));
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return [];
+    throw error;
+  }
+}
+
+/** Agents and package managers leave read-only folders, which Node cannot empty. */
+export async function removeFolder(folder: string): Promise<void> {
+  const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
+  await remove().catch(() => exec(['chmod', '-R', 'u+rwX', folder]).then(remove));
+}
