@@ -33,13 +33,21 @@ const SETTINGS = [
   'submodule.recurse=false',
 ].flatMap((setting) => ['-c', setting]);
 
+/** What is known of a clone's files, which saves git processes. */
+interface Held {
+  /** The tree that the index holds. */
+  tree: string;
+  /** The untracked paths that were kept when the rest were last removed, or null if a job has left others since. */
+  keep: string | null;
+  /** Of the files at that moment. A large clone has none, and counts as touched from when it is lent to a job. */
+  stamp: string | null;
+}
+
 /** A private folder of the repository's files, tracked through an index that lies outside it. */
 export class Clone {
   private readonly place: GitPlace;
   private readonly dotGit: DotGit;
-  /** The tree that the index holds. */
-  private indexed: string | null = null;
-  private lastReset: { tree: string; keep: string; stamp: string | null } | null = null;
+  private held: Held | null = null;
   private tags: Promise<string> | null = null;
 
   constructor(private readonly setup: CloneSetup) {
@@ -51,38 +59,34 @@ export class Clone {
     rmSync(`${index}.lock`, { force: true });
   }
 
-  /**
-   * Leaves the tree's files and `keep`, and nothing else. A small clone that has not been touched since the last time
-   * costs no git process. `knownClean` says that no job has run in it since it was last cleaned.
-   */
-  async reset(tree: string, keep: readonly string[], knownClean: boolean): Promise<void> {
-    const stamp = (): string | null => stampOf(this.setup.folder, join(this.setup.folder, '.git'));
-    const last = this.lastReset;
-    this.lastReset = null;
-    const isUntouched = Boolean(last?.stamp) && last?.keep === keep.join('\0') && last.stamp === stamp();
-    if ((isUntouched || knownClean) && last?.tree === tree) {
-      this.lastReset = last;
-      return;
-    }
+  /** Leaves the tree's files and `keep`, and nothing else. */
+  async reset(tree: string, keep: readonly string[]): Promise<void> {
+    const { held } = this;
+    const isUntouched = held?.keep === keep.join('\0') && (held.stamp === null || held.stamp === this.stamp());
+    if (isUntouched && held.tree === tree) return;
     await this.restore(tree);
-    if (!isUntouched && !knownClean) await this.clean(keep);
-    this.lastReset = { tree, keep: keep.join('\0'), stamp: stamp() };
+    if (!isUntouched) await this.clean(keep);
+    this.holdCleanly(tree, keep);
+  }
+
+  /** Must be called before anything else may write to the folder. */
+  lend(): void {
+    if (this.held?.stamp === null) this.held.keep = null;
+  }
+
+  /** Makes the next `reset` trust nothing. */
+  forget(): void {
+    this.held = null;
   }
 
   /** Makes the tracked files those of the tree. Untracked files stay. */
   async restore(tree: string): Promise<void> {
-    this.lastReset = null;
+    const isIndexed = this.held?.tree === tree;
+    this.held = null;
     // Looking does not rewrite the index, as a reset does, and usually finds nothing.
     const look = [...SETTINGS, 'diff-files', '--quiet', '--ignore-submodules'];
-    if (this.indexed === tree && (await tryGit(this.ready(), look)).exitCode === 0) return;
-    this.indexed = null;
-    const reset = (): Promise<string> => this.git(['read-tree', '--reset', '-u', tree]);
-    await reset().catch(async () => {
-      await this.makeWritable();
-      rmSync(this.setup.index, { force: true });
-      await reset();
-    });
-    this.indexed = tree;
+    if (!isIndexed || (await tryGit(this.ready(), look)).exitCode !== 0) await this.checkOut(tree);
+    this.held = { tree, keep: null, stamp: null };
   }
 
   async renewDotGit(head: string, alsoBorrow: string[] = []): Promise<void> {
@@ -107,8 +111,7 @@ export class Clone {
 
   /** The files as they are, committed or not, apart from `except` and from ignored ones, which are removed. */
   async snapshot(except: readonly string[]): Promise<{ tree: string; ignored: string[]; unreadable: string | null }> {
-    this.lastReset = null;
-    this.indexed = null;
+    this.held = null;
     const excludes = `${this.setup.index}.excludes`;
     const patterns = [await this.setup.excludes(), ...except.map(pattern), ''].join('\n');
     if (readIfPresent(excludes) !== patterns) writeFileSync(excludes, patterns);
@@ -125,12 +128,30 @@ export class Clone {
       throw new CtxdError(`git could not store the files in ${this.setup.folder}: ${oneLine(added.stderr)}.`);
     // Once the index holds every file that counts, the rest can go while the tree is written.
     const [tree, ignored] = await Promise.all([this.git(['write-tree']), this.clean(except)]);
+    if (added.exitCode === 0) this.holdCleanly(tree, except);
     return { tree, ignored, unreadable: added.exitCode === 0 ? null : oneLine(added.stderr) };
   }
 
   /** The difference between two trees, as a patch that `git apply` takes. */
   patch(from: string, to: string): Promise<string> {
     return this.git(['diff-tree', '-p', '--binary', from, to]);
+  }
+
+  private async checkOut(tree: string): Promise<void> {
+    const reset = (): Promise<string> => this.git(['read-tree', '--reset', '-u', tree]);
+    await reset().catch(async () => {
+      await this.makeWritable();
+      rmSync(this.setup.index, { force: true });
+      await reset();
+    });
+  }
+
+  private holdCleanly(tree: string, keep: readonly string[]): void {
+    this.held = { tree, keep: keep.join('\0'), stamp: this.stamp() };
+  }
+
+  private stamp(): string | null {
+    return stampOf(this.setup.folder, join(this.setup.folder, '.git'));
   }
 
   /** A `.git` that an agent made in a subfolder would hide that folder's files, so it goes. */

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CLONE_MARK } from '../files/project.ts';
 import { stampOf } from '../files/stamp.ts';
@@ -31,10 +31,8 @@ export class DotGit {
     const from = JSON.stringify(lasting);
     const isUntouched = this.built?.stamp && this.built.from === from && this.built.stamp === stampOf(this.path);
     if (!isUntouched) this.build(lasting, head.length === 64);
-    // Removed first: a file system may flush a file that is overwritten, which takes milliseconds.
-    for (const name of [BRANCH, 'index']) rmSync(join(this.path, name), { force: true });
-    writeFileSync(join(this.path, BRANCH), `${head}\n`);
-    copyFileSync(index, join(this.path, 'index'));
+    overwrite(join(this.path, BRANCH), Buffer.from(`${head}\n`));
+    overwrite(join(this.path, 'index'), readFileSync(index));
     this.built = { from, stamp: stampOf(this.path) };
   }
 
@@ -54,4 +52,10 @@ export class DotGit {
     for (const [name, content] of Object.entries(files)) writeFileSync(join(this.path, name), content);
     if (existsSync(join(source, 'shallow'))) copyFileSync(join(source, 'shallow'), join(this.path, 'shallow'));
   }
+}
+
+/** In place, since ext4 flushes a file that is emptied and written again, which takes milliseconds. */
+function overwrite(path: string, content: Buffer): void {
+  writeFileSync(path, content, { flag: existsSync(path) ? 'r+' : 'w' });
+  truncateSync(path, content.length);
 }

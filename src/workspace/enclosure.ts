@@ -38,9 +38,6 @@ const LEADS_BACK = /^(VIRTUAL_ENV|INIT_CWD|OLDPWD|npm_(config_local_prefix|packa
 /** Whoever can write to the shared queue can run code on its workers. */
 const QUEUE_SECRET = /^CTXD_QUEUE_(URL|PASSWORD)$/;
 
-const SURVEY_MS = 1000;
-const surveys = new Map<string, { key: string; team: Team; words: string[]; until: number }>();
-
 export function enclosureOf(folder: string, confinement: Confinement, alsoReadable: string[] = []): Enclosure {
   const { project, sandboxed, signal } = confinement;
   const roots = checkoutsOf(project).map(({ root }) => root);
@@ -49,7 +46,7 @@ export function enclosureOf(folder: string, confinement: Confinement, alsoReadab
     // Should a job delete the clone's `.git`, git must not find another repository above it.
     env: { ...jobEnvironment(roots), GIT_CEILING_DIRECTORIES: dirname(folder) },
     marker: jobMarker(project),
-    sandbox: sandboxed ? recentSandbox(folder, roots, confinement, alsoReadable) : [],
+    sandbox: sandboxed ? sandboxOf(folder, roots, confinement, alsoReadable) : [],
     signal,
   };
 }
@@ -71,17 +68,6 @@ function jobEnvironment(roots: string[]): Env {
         .join(delimiter) || undefined;
   }
   return env;
-}
-
-/** Surveying the home takes as long as a quick check runs, so a survey serves for a moment. */
-function recentSandbox(...given: Parameters<typeof sandboxOf>): string[] {
-  const [folder, roots, { team, hiddenPaths, blindfold }, alsoReadable] = given;
-  const key = JSON.stringify([roots, hiddenPaths, blindfold, alsoReadable]);
-  const last = surveys.get(folder);
-  if (last?.key === key && last.team === team && performance.now() < last.until) return last.words;
-  const words = sandboxOf(...given);
-  surveys.set(folder, { key, team, words, until: performance.now() + SURVEY_MS });
-  return words;
 }
 
 function sandboxOf(

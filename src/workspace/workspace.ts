@@ -46,7 +46,6 @@ export class Workspace {
   private readonly clone: Clone;
   private readonly links: TreeFilter;
   private submodules: Submodule[] = [];
-  private knownClean = false;
 
   constructor(
     name: string,
@@ -74,7 +73,7 @@ export class Workspace {
     const key = await this.provision.keyOf(start.tree, context);
     const provided = this.provision.holdsFor(key, context);
     if (!provided) this.provision.forget();
-    await this.show(start, cache, this.knownClean && provided);
+    await this.show(start, cache);
     if (provided) return;
     if (setup === null && copy.length === 0) return this.provision.record(key, [], cache);
 
@@ -91,12 +90,12 @@ export class Workspace {
 
   /** Checks out files that a job is expected to want. Whatever goes wrong here, that job meets and reports. */
   async warm(tree: string, { workspace }: JobContext['team']): Promise<void> {
-    await this.clone.reset(tree, [...this.provision.outputs, ...workspace.cache], this.knownClean).catch(() => {});
+    await this.clone.reset(tree, [...this.provision.outputs, ...workspace.cache]).catch(() => {});
   }
 
   /** For an agent that only reads, and so needs no setup. */
   openToRead(start: Start, { team }: JobContext): Promise<void> {
-    return this.show(start, team.workspace.cache, this.knownClean);
+    return this.show(start, team.workspace.cache);
   }
 
   /** Puts the tracked files back, and leaves untracked ones. */
@@ -126,7 +125,8 @@ export class Workspace {
     const notWork = changes.filter(
       ({ path, before, after }) => after?.mode === MODE.submodule || (!before && isKept(path)),
     );
-    this.knownClean = this.submodules.length === 0;
+    // If the next tree lacks a submodule, its folder must go.
+    if (this.submodules.length > 0) this.clone.forget();
     return {
       tree: await undo(this.objects, taken.tree, notWork),
       ignored: taken.ignored,
@@ -136,10 +136,10 @@ export class Workspace {
     };
   }
 
-  private async show({ tree, head, secret }: Start, cache: string[], clean: boolean): Promise<void> {
+  private async show({ tree, head, secret }: Start, cache: string[]): Promise<void> {
     this.holder = null;
-    this.knownClean = false;
-    await this.clone.reset(tree, [...this.provision.outputs, ...cache], clean);
+    await this.clone.reset(tree, [...this.provision.outputs, ...cache]);
+    this.clone.lend();
     await this.clone.renewDotGit(head, secret ? [this.repo.vaultDir] : []);
     const links = (await entryAt(this.objects, tree, '.gitmodules')) ? await this.links.filesOf(tree) : [];
     const commits = [...links].map(([path, { id }]): [string, string] => [path, id]);
