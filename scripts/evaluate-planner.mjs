@@ -2,5 +2,5 @@
 import { register } from 'tsx/esm/api';
 
 register();
-process.argv.splice(2, 0, 'eval', 'planner');
-await import('../src/cli/main.ts');
+const { main } = await import('../src/cli/main.ts');
+await main(['eval', 'planner', ...process.argv.slice(2)]);

@@ -1,22 +1,30 @@
 #!/usr/bin/env node
-// The program that npm installs. A prompt runs `ctxd status` all day, and the argument parser with its many chunks would
-// take longer to load than the rest, so the plain forms of it have a small bundle of their own.
+// The program that npm installs. Compiling would take most of a command's time, and Node 20 keeps no compiled code, so
+// the build keeps it beside each chunk and this loads the two together. Another Node compiles the chunks as usual.
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Script } from 'node:vm';
 
-const PLAIN_STATUS = new Set(['', '--short', 'status', 'status --short', 'status --json']);
+/** Set by the build: the Node that it ran on. V8 itself does not tell every two releases or processors apart. */
+declare const COMPILED_FOR: string;
 
-// The reader has seen enough, as in `ctxd logs | head`.
-process.stdout.on('error', ({ code }) => process.exit(code === 'EPIPE' ? process.exitCode : 1));
+const canUseCompiled = COMPILED_FOR === `${process.version} ${process.platform} ${process.arch}`;
+const folder = join(__dirname, 'chunks');
+const url = pathToFileURL(join(folder, 'entry.js')).href;
+const requirePackage = createRequire(url);
+const loaded = new Map<string, { exports: unknown }>();
 
-const args = process.argv.slice(2);
-if (!(PLAIN_STATUS.has(args.join(' ')) && (await printedStatus()))) await import('./main.js');
+load('./entry.js');
 
-/** `status` changes nothing, so after a failure the whole program can run it again and report the error as usual. */
-async function printedStatus(): Promise<boolean> {
-  const { printStatus } = await import('./print-status.ts');
-  return printStatus({ json: args.includes('--json'), short: args.includes('--short') }).then(
-    () => true,
-    () => false,
-  );
+function load(name: string): unknown {
+  if (!name.startsWith('./')) return requirePackage(name);
+  const module = loaded.get(name) ?? { exports: {} };
+  if (loaded.has(name)) return module.exports;
+  loaded.set(name, module);
+  const filename = join(folder, name);
+  const cachedData = canUseCompiled ? readFileSync(`${filename}.v8`) : undefined;
+  new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext()(module, load, url);
+  return module.exports;
 }
-
-export {};

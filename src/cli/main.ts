@@ -3,15 +3,15 @@ import { CtxdError, EXIT, isOwnFault } from '../core/errors.ts';
 import { buildProgram } from './program.ts';
 import { warn } from './terminal/output.ts';
 
-const given = process.argv.slice(2);
-const bare = given.every((word) => word === '--json' || word === '--short');
-const args = bare ? ['status', ...given] : given;
-
-try {
-  const program = await buildProgram(args[0]);
-  await program.parseAsync(args, { from: 'user' });
-} catch (error) {
-  process.exitCode = report(error);
+export async function main(given: string[]): Promise<void> {
+  const bare = given.every((word) => word === '--json' || word === '--short');
+  const args = bare ? ['status', ...given] : given;
+  try {
+    const program = await buildProgram(args[0]);
+    await program.parseAsync(args, { from: 'user' });
+  } catch (error) {
+    process.exitCode = report(error);
+  }
 }
 
 function report(error: unknown): number {

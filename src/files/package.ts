@@ -1,10 +1,7 @@
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-/** The path of a file that ships with ctxd, whether this code runs from `src/` or from the bundle in `dist/`. */
+/** The path of a file that ships with ctxd. This code lies two folders down, in `src/` and in the bundle alike. */
 export function packageFile(...parts: string[]): string {
-  let root = dirname(fileURLToPath(import.meta.url));
-  while (!existsSync(join(root, 'package.json')) && root !== dirname(root)) root = dirname(root);
-  return join(root, ...parts);
+  return join(fileURLToPath(new URL('../..', import.meta.url)), ...parts);
 }

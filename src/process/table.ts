@@ -39,7 +39,8 @@ export function isDescendantOf(ancestor: number): boolean {
 
 function readProc(pid: number, file: string): string {
   try {
-    return readFileSync(`/proc/${pid}/${file}`, 'latin1');
+    // With any other encoding, Node allocates 64 kB for each of these files, which have no size.
+    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
   } catch {
     // It has ended, or is another user's.
     return '';
