@@ -1,16 +1,11 @@
 import { count, duration, oneLine, usd } from '../../core/text.ts';
 import { METRICS, type Metric } from '../../insight/ab/compare.ts';
+import { differenceText, intervalName, METRIC_LABELS, valueText } from '../../insight/ab/figures.ts';
 import { ARMS, describeArm, type Experiment } from '../../insight/ab/file.ts';
 import { likelyCost, type Trial } from '../../insight/ab/plan.ts';
 import type { AbResult } from '../../insight/ab/result.ts';
 import type { LeftOut, TrialRow } from '../../insight/ab/rows.ts';
 import { ALPHA, FEWEST_TASKS, smallestPValue } from '../../insight/ab/sign-flip.ts';
-
-const LABELS: Record<Metric, string> = {
-  successRate: 'Success rate',
-  firstAttemptRate: 'First-attempt rate',
-  costPerSuccess: 'Cost per success',
-};
 
 interface Forecast {
   experiment: Experiment;
@@ -65,8 +60,8 @@ export function armCells({ arms, tasks, metric }: AbResult): string[][] {
   const perTask = metric === 'costPerSuccess' ? 'costUsd' : metric;
   return [
     ['', ...ARMS],
-    ...tasks.map((task) => [task.id, ...ARMS.map((arm) => valueText(task[arm][perTask], metric))]),
-    ...METRICS.map((each) => [LABELS[each], ...ARMS.map((arm) => valueText(arms[arm][each], each))]),
+    ...tasks.map((task) => [task.id, ...ARMS.map((arm) => cellText(task[arm][perTask], metric))]),
+    ...METRICS.map((each) => [METRIC_LABELS[each], ...ARMS.map((arm) => cellText(arms[arm][each], each))]),
   ];
 }
 
@@ -80,15 +75,10 @@ export function verdictText(result: AbResult): string {
 function effectLines({ metric, n, improvement, interval, pValue, exact, isSignificant }: AbResult): string[] {
   if (n === 0) return ['No task has a result under both arms.'];
   if (improvement === null || pValue === null) return ['An arm has no success, so it has no cost per success.'];
-  const signed = (value: number): string => {
-    const size = metric === 'costPerSuccess' ? usd(Math.abs(value)) : `${(Math.abs(value) * 100).toFixed(1)} points`;
-    return `${value < 0 ? '-' : '+'}${size}`;
-  };
-  const range = interval ? interval.map(signed).join(' to ') : 'unbounded';
-  // A ratio of skewed costs is not symmetric about its effect, which the interval assumes.
-  const level = metric === 'costPerSuccess' ? 'rough' : '95%';
+  const signed = (value: number): string => differenceText(value, metric);
+  const range = `${intervalName(metric)} ${interval ? interval.map(signed).join(' to ') : 'unbounded'}`;
   const effect =
-    `Improvement in ${LABELS[metric].toLowerCase()}: ${signed(improvement)} (${level} interval ${range}), ` +
+    `Improvement in ${METRIC_LABELS[metric].toLowerCase()}: ${signed(improvement)} (${range}), ` +
     `p = ${pText(pValue)}${exact ? '' : ' (sampled)'}, over ${count(n, 'task')}.`;
   if (isSignificant) return [effect, `Significant: the test arm is ${improvement > 0 ? 'better' : 'worse'}.`];
   return [
@@ -107,7 +97,6 @@ function pText(pValue: number): string {
   return String(Number(pValue.toPrecision(4)));
 }
 
-function valueText(value: number | null, metric: Metric): string {
-  if (value === null) return '-';
-  return metric === 'costPerSuccess' ? usd(value) : `${Math.round(value * 100)}%`;
+function cellText(value: number | null, metric: Metric): string {
+  return value === null ? '-' : valueText(value, metric);
 }

@@ -1,6 +1,6 @@
 import { listed, oneLine } from '../../core/text.ts';
 import {
-  COUNTED_APART,
+  apartText,
   driftText,
   groupName,
   groupSize,
@@ -20,7 +20,7 @@ export function statsText(stats: Stats): string {
   const groups = stats.groups.map(({ group }) => group);
   return [
     groups.length === 0 && NO_TASKS,
-    new Set(groups.map(({ stamp }) => JSON.stringify(stamp))).size > 1 && COUNTED_APART,
+    apartText(groups),
     ...groups.map(groupText),
     outsideText(stats),
     driftText(stats.drift),
@@ -31,6 +31,7 @@ export function statsText(stats: Stats): string {
 
 function groupText(group: Group): string {
   const figures = [...rateFigures(group), ...spendFigures(group), ...relevanceFigures(group)];
+  const rows = figures.map(({ label, value, detail }) => [label, value, detail]);
   const files = (counts: FileCount[]): string =>
     listed(counts.slice(0, FILES_SHOWN).map(({ path, tasks }) => `${oneLine(path, 60)} (${tasks})`));
   const lists = [
@@ -38,15 +39,7 @@ function groupText(group: Group): string {
     ['Most often missing:', files(group.mostMissing)],
     ['Most often unused:', files(group.mostUnused)],
   ].filter(([, items]) => items !== '');
-  return [
-    oneLine(groupName(group)),
-    `  ${groupSize(group)}`,
-    table(
-      figures.map(({ label, value, detail }) => [label, value, detail]),
-      '  ',
-    ),
-    table(lists, '  '),
-  ]
+  return [oneLine(groupName(group)), `  ${groupSize(group)}`, table(rows, '  '), table(lists, '  ')]
     .filter(Boolean)
     .join('\n');
 }

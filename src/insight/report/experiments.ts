@@ -1,16 +1,11 @@
-import { count, usd } from '../../core/text.ts';
-import type { Metric } from '../ab/compare.ts';
+import { count } from '../../core/text.ts';
+import { differenceText, intervalName, METRIC_LABELS, valueText } from '../ab/figures.ts';
+import { ARMS } from '../ab/file.ts';
 import type { AbResult } from '../ab/result.ts';
-import { percent } from '../stats/figures.ts';
 import { localDay } from '../stats/stats.ts';
 import { type Html, html, tableOf } from './html.ts';
 import { chart, remark, section } from './sections.ts';
 
-const METRIC_NAMES: Record<Metric, string> = {
-  successRate: 'Success rate',
-  firstAttemptRate: 'First-attempt rate',
-  costPerSuccess: 'Cost per success',
-};
 const SMALLEST_P_SHOWN = 0.001;
 
 export function experimentsSection(experiments: readonly AbResult[]): Html {
@@ -20,23 +15,21 @@ export function experimentsSection(experiments: readonly AbResult[]): Html {
 
 function experiment(result: AbResult, index: number): Html {
   const { name, metric, arms, n, at, complete, improvement } = result;
-  const valueText = (value: number | null): string =>
-    metric === 'costPerSuccess' && value !== null ? usd(value) : percent(value);
-  const rows = (['control', 'test'] as const).map((arm) => [arm, arms[arm].description, valueText(result[arm])]);
+  const cell = (value: number | null): string => (value === null ? 'unknown' : valueText(value, metric));
+  const rows = ARMS.map((arm) => [arm, arms[arm].description, cell(result[arm])]);
   return html`<article><h3>${name}</h3>
 ${remark(`${count(n, 'task')}, last run on ${localDay(at)}${complete ? '' : '; unfinished, so this may change'}.`)}
-<div class="pair">${tableOf(['Arm', 'Settings', METRIC_NAMES[metric]], rows)}
+<div class="pair">${tableOf(['Arm', 'Settings', METRIC_LABELS[metric]], rows)}
 <div class="effect"><p>${verdict(result)}</p>${improvement !== null && chart(`experiment-${index}`, 'The effect and its interval')}</div>
 </div></article>`;
 }
 
 function verdict({ metric, improvement, interval, pValue, isSignificant }: AbResult): Html {
   if (improvement === null || pValue === null) return html`The arms cannot be compared on this metric.`;
-  const signed = (value: number): string => {
-    const size = metric === 'costPerSuccess' ? usd(Math.abs(value)) : `${Math.abs(value * 100).toFixed(1)} points`;
-    return `${value < 0 ? '−' : '+'}${size}`;
-  };
-  const range = interval ? `95% interval ${interval.map(signed).join(' to ')}` : 'too few tasks for an interval';
+  const signed = (value: number): string => differenceText(value, metric, '−');
+  const range = interval
+    ? `${intervalName(metric)} ${interval.map(signed).join(' to ')}`
+    : 'too few tasks for an interval';
   const p = pValue < SMALLEST_P_SHOWN ? `p < ${SMALLEST_P_SHOWN}` : `p = ${pValue.toFixed(3)}`;
   const finding = isSignificant
     ? `The test arm is ${improvement > 0 ? 'better' : 'worse'}.`

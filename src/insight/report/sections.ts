@@ -2,7 +2,7 @@ import { costText } from '../../core/narrate.ts';
 import { count, duration, oneLine } from '../../core/text.ts';
 import type { TaskRow } from '../record/row.ts';
 import {
-  COUNTED_APART,
+  apartText,
   driftText,
   type Figure,
   groupName,
@@ -27,9 +27,8 @@ export function taskSections(stats: Stats): Html {
     return html`${section('Results', none, remark(outsideText(stats)))}${stats.episodes.length > 0 && timeline(stats)}`;
   }
   const results = figureTable(groups, (group) => [...rateFigures(group), ...spendFigures(group)]);
-  const apart = groups.length > 1 ? COUNTED_APART : null;
   const hasFailures = groups.some(({ failures }) => failures.length > 0);
-  return html`${section('Results', remark(apart), results, remark(outsideText(stats)))}
+  return html`${section('Results', remark(apartText(groups)), results, remark(outsideText(stats)))}
 ${timeline(stats)}
 ${section('Cost and success over time', overTime(groups))}
 ${section('Where attempts fail', hasFailures ? chart('failures', 'Failed attempts by place') : remark('No attempt has failed.'))}
@@ -92,7 +91,10 @@ function figureTable(groups: readonly Group[], figuresOf: (group: Group) => Figu
 
 function fileList(files: readonly FileCount[]): Html {
   if (files.length === 0) return html`<small>none known</small>`;
-  return html`${files.map(({ path, tasks }) => html`<div><code>${path}</code> <span class="quiet">${count(tasks, 'task')}</span></div>`)}`;
+  const lines = files.map(
+    ({ path, tasks }) => html`<div><code>${path}</code> <span class="quiet">${count(tasks, 'task')}</span></div>`,
+  );
+  return html`${lines}`;
 }
 
 function taskTable(rows: readonly TaskRow[]): Html {

@@ -12,7 +12,7 @@ export interface Figure {
 }
 
 export const NO_TASKS = 'There is no task to count. A feature becomes one when a Worker runs on it; see `ctxd status`.';
-export const COUNTED_APART = 'Tasks with different models or prompt structures are counted apart.';
+const COUNTED_APART = 'Tasks with different models or prompt structures are counted apart.';
 
 const UNKNOWN = 'unknown';
 const DRIFT_RUNS_SHOWN = 8;
@@ -25,6 +25,12 @@ const RATE_LABELS: [RateName, label: string, whenEmpty: string][] = [
   ['testSuccessRate', 'Tests', 'no test ran'],
   ['humanApprovalRate', 'Human approval', 'none approved or rejected'],
 ];
+
+/** Null where only `--by` sets the groups apart. */
+export function apartText(groups: readonly Group[]): string | null {
+  const stamps = new Set(groups.map(({ stamp }) => JSON.stringify(stamp)));
+  return stamps.size > 1 ? COUNTED_APART : null;
+}
 
 export function groupName({ stamp, by }: Group): string {
   const models = [stamp.model, stamp.agent && `${stamp.agent} (model unknown)`].filter(Boolean).join(' + ');
@@ -71,20 +77,15 @@ export function spendFigures(group: Group): Figure[] {
 }
 
 export function relevanceFigures(group: Group): Figure[] {
-  const share = (label: string, value: number | null, detail: string): Figure => {
-    if (value !== null) return { label, value: percent(value), detail };
-    return {
-      label,
-      value: UNKNOWN,
-      detail: group.relevanceTasks === 0 ? 'no agent said what it read' : 'nothing to count',
-    };
-  };
+  const whyUnknown = group.relevanceTasks === 0 ? 'no agent said what it read' : 'nothing to count';
+  const share = (label: string, value: number | null, detail: string): Figure => ({
+    label,
+    value: percent(value),
+    detail: value === null ? whyUnknown : detail,
+  });
+  const tasks = count(group.relevanceTasks, 'task');
   return [
-    share(
-      'File utilisation',
-      group.fileUtilization,
-      `of the files given were used, in ${count(group.relevanceTasks, 'task')}`,
-    ),
+    share('File utilisation', group.fileUtilization, `of the files given were used, in ${tasks}`),
     share('Line relevance', group.lineRelevance, 'of the lines given were in used files'),
     share('Missing context', group.missingContext, 'of the files used were not given'),
     share('Unused context', group.unusedContext, 'of the tokens given were in unused files'),
@@ -109,8 +110,9 @@ export function driftText(runs: readonly DriftRun[]): string {
 
 export function percent(share: number | null): string {
   if (share === null) return UNKNOWN;
-  // 199 of 200 is not all, and 1 of 300 is not none.
   const whole = Math.round(share * 100);
-  const misleads = (whole === 100 && share < 1) || (whole === 0 && share > 0);
-  return `${misleads ? (share * 100).toFixed(1) : whole}%`;
+  // 199 of 200 is not all, and 1 of 3,000 is not none.
+  if (whole === 100 && share < 1) return `${Math.min(share * 100, 99.9).toFixed(1)}%`;
+  if (whole === 0 && share > 0) return `${Math.max(share * 100, 0.1).toFixed(1)}%`;
+  return `${whole}%`;
 }

@@ -2,7 +2,7 @@ import { reportPage } from '../../../src/insight/report/page.ts';
 import { file, Shift, usage } from './shift.ts';
 
 /** A page for this many features, with two models, an experiment and a drift trend. `text` goes wherever a user's or an agent's can. */
-export async function pageOf(features: number, text = '') {
+export async function pageOf(features: number, text = '', metric = 'successRate') {
   const shift = new Shift();
   for (let n = 0; n < features; n++) {
     const files = [file(`src/cart/total${n % 3}.ts${text}`, 400, 60), file(`src/http/routes${n % 4}.ts`, 300, 45)];
@@ -21,13 +21,11 @@ export async function pageOf(features: number, text = '') {
   }
   const arm = (description: string) => ({ description: `${description}${text}`, models: [] });
   const experiment = {
-    ...{
-      name: `Does ranked context help?${text}`,
-      at: '2027-01-06T12:00:00Z',
-      metric: 'successRate',
-      n: 12,
-      complete: true,
-    },
+    name: `Does ranked context help?${text}`,
+    at: '2027-01-06T12:00:00Z',
+    metric,
+    n: 12,
+    complete: true,
     ...{ control: 0.5, test: 0.75, improvement: 0.25, interval: [-0.05, 0.52], pValue: 0.094, isSignificant: false },
     arms: { control: arm('strategy none'), test: arm('strategy ranked') },
   };

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
+import { valueText } from '../../../src/insight/ab/figures.ts';
 import { findProgram } from '../../../src/process/exec.ts';
 import { pageOf } from './report-data.ts';
 
@@ -12,6 +13,15 @@ const browserPath = ['chromium', 'chromium-browser', 'google-chrome'].map((name)
 test('no text becomes markup', async () => {
   const tagsIn = (page: string) => page.match(/<[a-z!/]/g).length;
   expect(tagsIn(await pageOf(4, HOSTILE))).toBe(tagsIn(await pageOf(4)));
+});
+
+test('the interval of a cost is called rough, as in the terminal', async () => {
+  expect(await pageOf(1, '', 'costPerSuccess')).toContain('Improvement +$0.25; rough interval −$0.05 to +$0.52');
+});
+
+test('a rate is never rounded to all or to none', () => {
+  const texts = [0, 1 / 3000, 0.5, 0.995, 2999 / 3000, 1].map((rate) => valueText(rate, 'successRate'));
+  expect(texts).toEqual(['0%', '0.1%', '50%', '99.5%', '99.9%', '100%']);
 });
 
 test.skipIf(!browserPath)('in a browser the page draws its charts, loads nothing and follows the theme', async () => {
