@@ -52,8 +52,9 @@ function node(root: string): Ecosystem | null {
 function nodeManager(root: string, declared: string): [manager: string, install: string] {
   if (has(root, 'pnpm-lock.yaml')) return ['pnpm', 'pnpm install --frozen-lockfile'];
   if (has(root, 'bun.lock', 'bun.lockb')) return ['bun', 'bun install --frozen-lockfile'];
-  if (has(root, 'yarn.lock'))
+  if (has(root, 'yarn.lock')) {
     return ['yarn', `yarn install ${has(root, '.yarnrc.yml') ? '--immutable' : '--frozen-lockfile'}`];
+  }
   if (has(root, 'package-lock.json', 'npm-shrinkwrap.json')) return ['npm', 'npm ci'];
   const manager = /^(pnpm|yarn|bun)@/.exec(declared)?.[1];
   return manager ? [manager, `${manager} install`] : ['npm', 'npm install --no-package-lock --no-audit'];
@@ -106,6 +107,8 @@ function has(root: string, ...names: string[]): boolean {
   return names.some((name) => existsSync(join(root, name)));
 }
 
+/** Not `readUserFile`: a Makefile need not be UTF-8, and that is no reason to refuse the project. */
 function read(root: string, name: string): string {
-  return readIfPresent(join(root, name)) ?? '';
+  const text = readIfPresent(join(root, name)) ?? '';
+  return text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
 }

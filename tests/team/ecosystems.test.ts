@@ -19,6 +19,10 @@ test.each([
     { 'pyproject.toml': '[project]\n[project.optional-dependencies]\ntest = []\n', 'tests/test_a.py': '' },
     { setup: ['python3 -m venv .venv', ".venv/bin/pip install -q -e '.[test]' pytest"] },
   ],
+  [
+    { 'pyproject.toml': '\uFEFF[project]\r\n[project.optional-dependencies]\r\ndev = []\r\n' },
+    { setup: ['python3 -m venv .venv', ".venv/bin/pip install -q -e '.[dev]'"] },
+  ],
   [{ Makefile: 'check: all\n' }, { integration: ['make check'] }],
 ])('finds how to set up and check %j', (files, expected) => {
   const project = repo({});
