@@ -16,15 +16,9 @@ export function readUserFile(path: string): string {
   return decode(bytes, path);
 }
 
-export async function readUserStdin(): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    assertSize(size, 'Standard input');
-    chunks.push(chunk);
-  }
-  return decode(Buffer.concat(chunks), 'Standard input');
+/** A path as commands take it, where `-` is standard input. */
+export async function readUserInput(path: string): Promise<string> {
+  return path === '-' ? readUserStdin() : readUserFile(path);
 }
 
 /** The text of one of ctxd's own files, or null if it is not there. */
@@ -35,6 +29,17 @@ export function readIfPresent(path: string): string | null {
     if (hasCode(error, 'ENOENT', 'ENOTDIR')) return null;
     throw error;
   }
+}
+
+async function readUserStdin(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    assertSize(size, 'Standard input');
+    chunks.push(chunk);
+  }
+  return decode(Buffer.concat(chunks), 'Standard input');
 }
 
 function assertSize(bytes: number, name: string): void {

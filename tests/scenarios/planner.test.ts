@@ -75,7 +75,9 @@ test('plan --yes queues the features through a running daemon', async () => {
   });
   await story.ok('start', '-d');
 
-  expect(await story.ok('plan', 'Be polite', '--yes')).toContain('Queued F01');
+  const { stdout } = await story.spawn(['plan', '-', '--yes'], { input: 'Be polite' }).exited;
+  expect(stdout).toContain('Queued F01');
+  expect(story.calls()[0].prompt).toContain('Be polite');
 
   expect(await story.ok('wait')).toBe('F01 passing');
 });

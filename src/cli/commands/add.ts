@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
-import { readUserFile, readUserStdin } from '../../files/read.ts';
+import { readUserInput } from '../../files/read.ts';
 import { carryOut } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { type DraftFlags, draftFrom, withDraftFlags } from '../flags/draft.ts';
@@ -13,20 +13,19 @@ export function register(program: Command): void {
     'ctxd add --file docs/export-spec.md',
   ]);
   command.option('--file <path>', 'read the behaviour from a file, or from standard input with -');
-  withDraftFlags(command).action(
-    async (words: string | undefined, { file, ...flags }: DraftFlags & { file?: string }) => {
-      const behavior = await behaviorFrom(words, file);
-      const ids = await carryOut({ op: 'add', drafts: [{ ...draftFrom(flags), behavior }] });
-      print(ids.join('\n'));
-    },
-  );
+  withDraftFlags(command).action(add);
+}
+
+async function add(words: string | undefined, { file, ...flags }: DraftFlags & { file?: string }): Promise<void> {
+  const behavior = await behaviorFrom(words, file);
+  const ids = await carryOut({ op: 'add', drafts: [{ ...draftFrom(flags), behavior }] });
+  print(ids.join('\n'));
 }
 
 /** Linux lets one argument hold only 128 KB, which is less than a behaviour may. */
 async function behaviorFrom(words: string | undefined, file: string | undefined): Promise<string> {
   if (words !== undefined && file !== undefined) throw new UsageError('Give the behaviour or --file, not both.');
-  if ((words ?? file) === '-') return readUserStdin();
-  if (file !== undefined) return readUserFile(file);
-  if (words !== undefined) return words;
+  if (file !== undefined) return readUserInput(file);
+  if (words !== undefined) return words === '-' ? readUserInput(words) : words;
   throw new UsageError('The behaviour is missing. Run `ctxd add "<behavior>"` or `ctxd add --file PATH`.');
 }

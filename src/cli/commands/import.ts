@@ -1,4 +1,3 @@
-import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
@@ -6,7 +5,7 @@ import type { Imported, TaskList } from '../../core/task-list.ts';
 import { observe } from '../../daemon/control/observe.ts';
 import { submit } from '../../daemon/control/submit.ts';
 import { findProject, type Project } from '../../files/project.ts';
-import { readUserFile, readUserStdin } from '../../files/read.ts';
+import { readUserInput } from '../../files/read.ts';
 import { wantedPins } from '../../import/pins.ts';
 import { importedBy, planImport } from '../../import/plan.ts';
 import { readTaskList } from '../../import/read.ts';
@@ -39,11 +38,11 @@ async function importFile(path: string | undefined, { dryRun = false, json = fal
   }
   const project = findProject();
   const given = path === '-' ? undefined : path;
-  const text = given === undefined ? await readUserStdin() : readUserFile(given);
+  const text = await readUserInput(given ?? '-');
   const { format, title, entries, leftOut = [], ...reading } = await readTaskList(text, given ?? 'Standard input');
   // A pipe's name, as from `<(gh issue list)`, says nothing about which list it is.
   const isPipe = given === undefined || /^\/(dev|proc)\//.test(given);
-  const file = isPipe ? null : relative(project.root, resolve(realpathSync('.'), given));
+  const file = isPipe ? null : relative(project.root, resolve(given));
   const list = { format, file, title, entries, leftOut };
 
   const result = dryRun ? await rehearse(project, list) : await submit(project, { op: 'import', list });

@@ -3,7 +3,7 @@ import { UsageError } from '../../core/errors.ts';
 import type { Suggestion } from '../../core/feature.ts';
 import { count } from '../../core/text.ts';
 import { findProject } from '../../files/project.ts';
-import { readUserFile, readUserStdin } from '../../files/read.ts';
+import { readUserInput } from '../../files/read.ts';
 import { carryOut } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { awaitErrand, expectOutcome } from '../errand.ts';
@@ -45,7 +45,7 @@ async function plan(text: string | undefined, { file, yes, json }: Flags): Promi
 }
 
 async function requirementOf(text: string | undefined, file: string | undefined): Promise<string> {
-  if (text !== undefined && file === undefined) return text;
-  if (file !== undefined && text === undefined) return file === '-' ? readUserStdin() : readUserFile(file);
+  if (text !== undefined && file === undefined) return text === '-' ? readUserInput(text) : text;
+  if (file !== undefined && text === undefined) return readUserInput(file);
   throw new UsageError('Give the requirement either as text or with --file, as in `ctxd plan "users can log in"`.');
 }
