@@ -61,8 +61,9 @@ async function sweepStory(log: string, chance: number): Promise<number> {
     const crashes = { log, chance, seed: `${seed}.${stories}` };
     const killed = await buildThroughCrashes(story, crashes, wantsMore, onKill);
     assertPromises(story);
-    if (backend === 'redis' && story.read('.git/ctxd/daemon.log').includes('Queue: embedded'))
+    if (backend === 'redis' && story.read('.git/ctxd/daemon.log').includes('Queue: embedded')) {
       throw new Error('There is no valkey-server or redis-server on PATH. Install one, or pass --backend embedded.');
+    }
     story.remove();
     return killed.length;
   } catch (error) {

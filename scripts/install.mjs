@@ -9,8 +9,9 @@ const root = realpathSync(fileURLToPath(new URL('..', import.meta.url)));
 const HERE = ['--global=false', '--location=project', '--dry-run=false', '--prefix', root];
 
 unlinkGlobalInstall();
-if (needsInstall())
+if (needsInstall()) {
   execFileSync('npm', ['ci', '--ignore-scripts', '--include=dev', ...HERE], { stdio: ['ignore', 2, 2] });
+}
 
 function needsInstall() {
   const modified = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;

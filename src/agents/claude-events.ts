@@ -61,6 +61,7 @@ export const ClaudeEvent = z.discriminatedUnion('type', [
   Message,
   Result,
 ]);
+export type ClaudeEvent = z.infer<typeof ClaudeEvent>;
 
 /** Claude Code counts cached tokens apart from the input. */
 export function usageOf({ usage, total_cost_usd }: Result): Usage {

@@ -89,18 +89,22 @@ function listen(transcript: Transcript): Listener {
     transcript.verdict = isApiError ? failureOf(errorCode, status, message) : plainFailure(message);
   }
 
+  function onSystem(event: Extract<ClaudeEvent, { type: 'system' }>): void {
+    if (event.subtype === 'init') {
+      transcript.sessionId = event.session_id;
+      transcript.model = event.model ?? null;
+      return;
+    }
+    const cause = event.error_status ? `status ${event.error_status} (${event.error})` : 'no connection';
+    transcript.retry(failureOf(event.error, event.error_status, `Claude Code's request failed: ${cause}.`));
+  }
+
   return jsonEvents(ClaudeEvent, (event) => {
     if (event.type === 'result') onResult(event);
+    else if (event.type === 'system') onSystem(event);
     else if (event.type === 'rate_limit_event') {
       const { status, resetsAt } = event.rate_limit_info;
       resetsAtMs = status === 'rejected' && resetsAt ? resetsAt * 1000 : null;
-    } else if (event.type !== 'system') onMessage(event);
-    else if (event.subtype === 'init') {
-      transcript.sessionId = event.session_id;
-      transcript.model = event.model ?? null;
-    } else {
-      const cause = event.error_status ? `status ${event.error_status} (${event.error})` : 'no connection';
-      transcript.retry(failureOf(event.error, event.error_status, `Claude Code's request failed: ${cause}.`));
-    }
+    } else onMessage(event);
   });
 }

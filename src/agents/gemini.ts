@@ -7,7 +7,7 @@ import { type Adapter, type Call, type Launch, type Listener, option } from './a
 import { jsonEvents, logLines, MESSAGE_BYTES } from './lines.ts';
 import { ToolCalls, type ToolKinds } from './tools.ts';
 import type { Transcript } from './transcript.ts';
-import { passingFailure, plainFailure, type RunFailure, retryDelayEnd, troubled } from './trouble.ts';
+import { plainFailure, type RunFailure, retryDelayEnd, transientFailure, troubled } from './trouble.ts';
 
 const TOOLS: ToolKinds = { read_file: 'read', replace: 'edit', write_file: 'edit', run_shell_command: 'shell' };
 
@@ -55,15 +55,9 @@ export const gemini: Adapter = {
 function launch({ agent, access, file }: Call): Launch {
   const common = ['--output-format', 'stream-json', '--skip-trust', ...option('--model', agent.model)];
   if (access === 'write') return { args: [...common, '--approval-mode', 'yolo', ...agent.args] };
+  const readOnly = ['--policy', file('read-only.toml', READ_ONLY_POLICY), '--approval-mode', 'default'];
   return {
-    args: [
-      ...common,
-      '--policy',
-      file('read-only.toml', READ_ONLY_POLICY),
-      '--approval-mode',
-      'default',
-      ...agent.args,
-    ],
+    args: [...common, ...readOnly, ...agent.args],
     // Settings load before --skip-trust takes effect, so this keeps out the repository's hooks and MCP servers.
     env: { GEMINI_CLI_TRUST_WORKSPACE: 'false' },
   };
@@ -107,7 +101,7 @@ function listen(transcript: Transcript): Listener {
   }
 
   function onLog(line: string): void {
-    if (/^Attempt \d+ failed/.test(line)) transcript.retry(passingFailure(line));
+    if (/^Attempt \d+ failed/.test(line)) transcript.retry(transientFailure(line));
   }
 
   return { stdout: events.stdout, stderr: logLines('Attempt ', onLog), close };

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { parseObject } from '../core/json.ts';
+import { MB } from '../core/limits.ts';
 import { Tail } from '../process/tail.ts';
 import type { Listener } from './adapter.ts';
 
 /** The longest answer, event or measured text that is read. */
-export const MESSAGE_BYTES = 4 * 1024 * 1024;
+export const MESSAGE_BYTES = 4 * MB;
 
 const LOG_LINE_BYTES = 16 * 1024;
 const NEWLINE = 0x0a;

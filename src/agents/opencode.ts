@@ -5,7 +5,7 @@ import { jsonEvents, logLines } from './lines.ts';
 import { type Fault, OpencodeEvent, type Step, type Tool } from './opencode-events.ts';
 import { ToolCalls, type ToolKinds } from './tools.ts';
 import type { Transcript } from './transcript.ts';
-import { passingFailure, plainFailure, type RunFailure, troubled } from './trouble.ts';
+import { plainFailure, type RunFailure, transientFailure, troubled } from './trouble.ts';
 
 const TOOLS: ToolKinds = { read: 'read', edit: 'edit', write: 'edit', bash: 'shell' };
 
@@ -85,7 +85,7 @@ function listen(transcript: Transcript): Listener {
 
   function onLog(line: string): void {
     logged = LOGGED_ERROR.exec(line)?.[1] ?? logged;
-    if (logged && line.includes('message="stream error"')) transcript.noteRetry(passingFailure(logged));
+    if (logged && line.includes('message="stream error"')) transcript.noteRetry(transientFailure(logged));
   }
 
   function close(exitCode: number | null): void {
@@ -112,8 +112,9 @@ function failureOf({ name, data }: Fault, logged: string | undefined, transcript
   const message = (name === 'UnknownError' && logged) || data.message || name;
   if (name === 'ContextOverflowError') return plainFailure(message);
   // OpenAI reports an empty account as a 429.
-  if (name === 'ProviderAuthError' || data.responseBody?.includes('insufficient_quota'))
+  if (name === 'ProviderAuthError' || data.responseBody?.includes('insufficient_quota')) {
     return troubled('auth', message);
+  }
   const retryAtMs = Date.now() + Number(data.responseHeaders?.['retry-after']) * 1000;
   return transcript.failureOf({ message, status: data.statusCode, retryAtMs });
 }

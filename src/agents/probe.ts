@@ -1,4 +1,4 @@
-import type { Agent, AgentCli } from '../core/agent.ts';
+import type { Agent } from '../core/agent.ts';
 import { type Env, type ExecResult, exec } from '../process/exec.ts';
 import type { Adapter, Call } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
@@ -43,21 +43,6 @@ export async function probeAgent(agent: Agent, env: Env, cwd: string): Promise<P
     // Help that did not come says nothing about flags.
     missingFlags: usage.exitCode === 0 ? flagsPassed(adapter, agent).filter((flag) => !offered.has(flag)) : [],
   };
-}
-
-/** Null for `command`, where it is up to the program. */
-export function reportsCost(cli: AgentCli): boolean | null {
-  return ADAPTERS[cli].reportsCost;
-}
-
-/** Says so when an API key in the environment is billed in place of a subscription. It never shows the key. */
-export function billingNote(agent: Agent, env: Env): string | null {
-  const variable = ADAPTERS[agent.cli].product?.billedKey?.(environmentOf(agent, env));
-  if (!variable) return null;
-  return (
-    `${variable} is set, so agent "${agent.name}" is billed to that API key, even if ${agent.cli} is logged in to ` +
-    `a subscription. To use the subscription, unset ${variable}.`
-  );
 }
 
 /** Paths, relative to HOME, that the CLIs must be able to write. They need not exist. */

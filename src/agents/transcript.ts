@@ -102,8 +102,9 @@ export class Transcript {
 
   /** Returns how many retries of this kind there were in a row. */
   noteRetry(failure: RunFailure): number {
-    const sameKind = this.retrying?.failure.trouble?.kind === failure.trouble?.kind;
-    this.retrying = { failure, times: (sameKind ? (this.retrying?.times ?? 0) : 0) + 1 };
+    const last = this.retrying;
+    const isRepeat = last !== null && last.failure.trouble?.kind === failure.trouble?.kind;
+    this.retrying = { failure, times: isRepeat ? last.times + 1 : 1 };
     this.show(`Retrying: ${failure.message}`);
     return this.retrying.times;
   }

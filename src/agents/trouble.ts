@@ -1,8 +1,9 @@
 import type { Trouble } from '../core/agent.ts';
 import { oneLine } from '../core/text.ts';
+import { MINUTE_MS } from '../core/time.ts';
 
 const MESSAGE_CHARACTERS = 600;
-const OUTAGE_WAIT_MS = 2 * 60_000;
+const OUTAGE_WAIT_MS = 2 * MINUTE_MS;
 
 /** Google answers a bad key, and Anthropic an empty account, with a plain 400. */
 const BAD_ACCOUNT = /API key (not valid|expired)|credit balance is too low/i;
@@ -46,7 +47,8 @@ export function apiFailure({ message, status, retryAtMs }: ApiError, working: bo
   // 402 is an empty account. Like a bad key, it needs a person.
   if (status === 401 || status === 402 || status === 403 || BAD_ACCOUNT.test(message)) return troubled('auth', message);
   if (TOO_LONG.test(message) || status === 413) return plainFailure(message);
-  if (status ? status === 408 || status >= 500 : NO_CONNECTION.test(message)) return outage(message);
+  const isOutage = status ? status === 408 || status >= 500 : NO_CONNECTION.test(message);
+  if (isOutage) return outage(message);
   // A refusal of the very first request, such as for an unknown model, would meet every feature alike.
   return working ? plainFailure(message) : troubled('unavailable', message);
 }
@@ -58,6 +60,6 @@ export function retryDelayEnd(message: string): number | null {
 }
 
 /** An error that a CLI found worth retrying, of which its log gives only the words. */
-export function passingFailure(message: string): RunFailure {
+export function transientFailure(message: string): RunFailure {
   return /\b429\b|quota|rate.?limit|usage limit/i.test(message) ? troubled('rate_limit', message) : outage(message);
 }

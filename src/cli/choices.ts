@@ -3,7 +3,7 @@ import { type FeatureView, statusView } from '../core/view.ts';
 import { observe } from '../daemon/control/observe.ts';
 import { findProject } from '../files/project.ts';
 import { buildProgram, COMMAND_NAMES } from './program.ts';
-import { needsPerson, takesWord } from './views/overview.ts';
+import { needsPerson, takesApproval } from './views/overview.ts';
 
 interface Choice {
   value: string;
@@ -15,8 +15,8 @@ const isUnfinished = ({ state }: FeatureView): boolean => state !== 'passing';
 /** The features that a command accepts, where it does not accept all. */
 const ACCEPTS: Record<string, (feature: FeatureView) => boolean> = {
   retry: needsPerson,
-  approve: takesWord,
-  reject: takesWord,
+  approve: takesApproval,
+  reject: takesApproval,
   note: isUnfinished,
   block: isUnfinished,
 };

@@ -7,16 +7,11 @@ import { TEAM_FILE } from '../core/team.ts';
 import { packageFile } from '../files/package.ts';
 import { git } from '../git/git.ts';
 
-const story = (
-  name: string,
-  behavior: string,
-  plot: string,
-  ends: FeatureState,
-): { draft: Draft; plot: string; ends: FeatureState } => ({
-  draft: { behavior, verification: `node --test tests/${name}.test.mjs` },
-  plot,
-  ends,
-});
+interface Story {
+  draft: Draft;
+  plot: string;
+  ends: FeatureState;
+}
 
 /** What the scripted agent in `config/demo/agent.mjs` does with each feature. */
 export const STORIES = [
@@ -46,4 +41,8 @@ export async function createDemoProject(root: string, cli: AgentCli | undefined)
     ['commit', '-q', '-m', 'Start a text library'],
   ];
   for (const step of steps) await git({ cwd: root }, step);
+}
+
+function story(name: string, behavior: string, plot: string, ends: FeatureState): Story {
+  return { draft: { behavior, verification: `node --test tests/${name}.test.mjs` }, plot, ends };
 }

@@ -1,6 +1,7 @@
 import { CtxdError, withoutResume } from '../core/errors.ts';
 import type { Entry, Errand } from '../core/events.ts';
 import { errandRef } from '../core/ids.ts';
+import type { Activity } from '../core/job.ts';
 import type { Outcome, OutcomeOf } from '../core/outcome.ts';
 import { lastOutcome } from '../core/receipt.ts';
 import { runErrand } from '../daemon/control/run-errand.ts';
@@ -8,25 +9,22 @@ import type { Project } from '../files/project.ts';
 import { followActivity } from '../journal/activity.ts';
 import { interruptible } from './terminal/interruptible.ts';
 import { warn } from './terminal/output.ts';
-import { printStep } from './text/steps.ts';
+import { plainStepLine } from './text/steps.ts';
 
 /** Runs an errand with its progress on stderr, and returns its entries. Ctrl-C withdraws it. */
 export async function awaitErrand(project: Project, errand: Errand): Promise<Entry[]> {
-  let stopProgress = (): void => {};
-  const onEntry = (entry: Entry): void => {
-    stopProgress();
-    stopProgress = () => {};
-    if (entry.type !== 'suggestion_added') printStep(entry, warn);
-    if (entry.type !== 'job_started') return;
-    stopProgress = followActivity(
-      project,
-      entry.jobId,
-      (activity) => activity.type === 'progress' && warn(`  ${activity.text}`),
-    );
+  let stopProgress: (() => void) | null = null;
+  const showProgress = (activity: Activity): void => {
+    if (activity.type === 'progress') warn(`  ${activity.text}`);
   };
-  return interruptible((signal) => runErrand(project, errand, { signal, onEntry, onNotice: warn })).finally(() =>
-    stopProgress(),
-  );
+  const onEntry = (entry: Entry): void => {
+    stopProgress?.();
+    const line = entry.type === 'suggestion_added' ? null : plainStepLine(entry);
+    if (line) warn(line);
+    stopProgress = entry.type === 'job_started' ? followActivity(project, entry.jobId, showProgress) : null;
+  };
+  const ended = interruptible((signal) => runErrand(project, errand, { signal, onEntry, onNotice: warn }));
+  return ended.finally(() => stopProgress?.());
 }
 
 /** The outcome that the errand was for. If it ended otherwise, that is the error. */

@@ -1,33 +1,31 @@
+import type { Spec } from '../core/feature.ts';
 import { findingText } from '../core/findings.ts';
 import type { JobOf } from '../core/job.ts';
-import type { Gates } from '../core/outcome.ts';
+import type { Failure, Gates } from '../core/outcome.ts';
 import { fenced, listed, oneLine } from '../core/text.ts';
-import { bullets, type Prompt, renderPrompt } from './template.ts';
+import { bullets, type Prompt, type PromptValues, renderPrompt } from './template.ts';
+
+const PATHS_SHOWN = 30;
 
 export function implementPrompt(job: JobOf<'implement'>, persona: string, context: string): Prompt {
   const { spec, failure } = job;
   const visible = spec.pins.filter(({ hidden }) => !hidden).map(({ path }) => `\`${path}\``);
-  const why =
-    failure && [failure.message, ...job.remarks, failure.output && fenced(failure.output)].filter(Boolean).join('\n\n');
   const values = {
     persona,
-    id: spec.id,
-    kind: spec.kind,
-    behavior: spec.behavior,
-    notes: bullets(spec.notes),
+    ...featureValues(spec),
     refactor: spec.kind === 'refactor',
     verification: fenced(spec.verification ?? '', 'sh'),
     expect: spec.expect,
     gates: gateList(job.gates),
-    pins: listed(visible, 30),
+    pins: listed(visible, PATHS_SHOWN),
     hidden: spec.pins.some(({ hidden }) => hidden),
     scope: spec.scope.join(', '),
     allow: spec.allow.join(', '),
     context,
     continues: job.continues,
     attempt: job.attempt,
-    conflicts: listed(job.conflicts, 30),
-    failure: why,
+    conflicts: listed(job.conflicts, PATHS_SHOWN),
+    failure: failure && failureText(failure, job.remarks),
     findings: job.findings.map(findingText).join('\n'),
   };
   return renderPrompt('implement', values, [persona]);
@@ -37,10 +35,7 @@ export function specifyPrompt({ spec, gates, unusable }: JobOf<'specify'>, perso
   const mustPass = spec.kind === 'refactor' || spec.claimedDone;
   const values = {
     persona,
-    id: spec.id,
-    kind: spec.kind,
-    behavior: spec.behavior,
-    notes: bullets(spec.notes),
+    ...featureValues(spec),
     gateOnly: spec.verification,
     mustFail: !mustPass,
     mustPass,
@@ -61,6 +56,14 @@ export function decomposePrompt(
 
 export function dispatchPrompt({ instruction }: JobOf<'dispatch'>, persona: string): Prompt {
   return renderPrompt('dispatch', { persona, instruction }, [persona]);
+}
+
+function featureValues({ id, kind, behavior, notes }: Spec): PromptValues {
+  return { id, kind, behavior, notes: bullets(notes) };
+}
+
+function failureText({ message, output }: Failure, remarks: readonly string[]): string {
+  return [message, ...remarks, output && fenced(output)].filter(Boolean).join('\n\n');
 }
 
 function gateList(gates: Gates): string {

@@ -8,7 +8,7 @@ export interface Prompt {
   hash: string;
 }
 
-type PromptValues = Record<string, string | number | boolean | null>;
+export type PromptValues = Record<string, string | number | boolean | null>;
 
 const SECTION = /\{\{#(\w+)\}\}\n([\s\S]*?)\{\{\/\1\}\}\n/g;
 

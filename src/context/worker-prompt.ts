@@ -17,8 +17,10 @@ export async function workerPrompt(
 ): Promise<{ prompt: Prompt; context: BuiltContext }> {
   const { behavior, notes, verification, pins } = job.spec;
   const verifierFiles = [];
-  for (const { path, mode, blob, hidden } of job.context.strategy === 'none' ? [] : pins) {
-    if (!hidden) verifierFiles.push({ path, text: await textOf(repo.vault, { mode, id: blob }) });
+  // `none` looks at no file, so none is read for it.
+  const wanted = job.context.strategy === 'none' ? [] : pins.filter(({ hidden }) => !hidden);
+  for (const { path, mode, blob } of wanted) {
+    verifierFiles.push({ path, text: await textOf(repo.vault, { mode, id: blob }) });
   }
   const context = await buildContext({
     settings: job.context,

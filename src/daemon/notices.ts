@@ -1,4 +1,4 @@
-import { billingNote, reportsCost } from '../agents/probe.ts';
+import { billingNote, reportsCost } from '../agents/billing.ts';
 import type { Team } from '../core/team.ts';
 import { listed } from '../core/text.ts';
 

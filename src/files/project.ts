@@ -24,6 +24,9 @@ export interface Project {
 /** A file in the git directory of ctxd's own clones, where ctxd refuses to change anything. */
 export const CLONE_MARK = 'ctxd-clone';
 
+/** With ctxd's two folders and a socket's name, a longer one would pass what a socket's path may hold. */
+const LONGEST_RUNTIME_HOME_BYTES = 70;
+
 /** Finds the repository around a folder. It starts no git process, because `ctxd status` runs in shell prompts. */
 export function findProject(from: string = process.cwd()): Project {
   let root = realpathSync(from);
@@ -63,7 +66,9 @@ export function makeRuntimeDir(project: Project): void {
 
 function runtimeHome(): string {
   const chosen = xdg('XDG_RUNTIME_DIR');
-  return chosen && Buffer.byteLength(chosen) <= 70 ? join(chosen, 'ctxd') : `/tmp/ctxd-${process.getuid?.()}`;
+  return chosen && Buffer.byteLength(chosen) <= LONGEST_RUNTIME_HOME_BYTES
+    ? join(chosen, 'ctxd')
+    : `/tmp/ctxd-${process.getuid?.()}`;
 }
 
 /** The XDG specification says to ignore a relative path. */

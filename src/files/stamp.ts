@@ -24,15 +24,10 @@ function walk(path: string, except: string | undefined): string | null {
     const stats = each === except ? undefined : lstatSync(each, { throwIfNoEntry: false });
     // A name that is not UTF-8 cannot be looked up again, so a change to its file would go unseen.
     if (each.includes('\uFFFD')) return null;
-    if (stats?.isDirectory())
-      waiting.push(
-        ...readdirSync(each)
-          .slice(0, MOST_ENTRIES)
-          .map((name) => `${each}/${name}`),
-      );
-    parts.push(
-      stats?.isDirectory() ? `${each}:${stats.mode}` : `${each}:${stats?.ino}:${stats?.size}:${stats?.ctimeMs}`,
-    );
+    if (stats?.isDirectory()) {
+      for (const name of readdirSync(each).slice(0, MOST_ENTRIES)) waiting.push(`${each}/${name}`);
+      parts.push(`${each}:${stats.mode}`);
+    } else parts.push(`${each}:${stats?.ino}:${stats?.size}:${stats?.ctimeMs}`);
   }
   return parts.join('\0');
 }

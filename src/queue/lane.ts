@@ -1,6 +1,7 @@
 import { ErrorCode, type IQueueBackend, type Job, Queue, Worker } from 'bullmq';
 import type { Role } from '../core/agent.ts';
 import { hasCode } from '../core/errors.ts';
+import { DAY_MS } from '../core/time.ts';
 import type { Server } from './server.ts';
 
 /** JSON inside a string, because Postgres refuses JSON that holds a NUL or half a surrogate pair, as output may. */
@@ -9,7 +10,7 @@ interface Envelope {
 }
 
 /** Longer than any job or sleep of a laptop. A crashed daemon's locks go when the next one resets the queues. */
-const LOCK_MS = 7 * 24 * 60 * 60 * 1000;
+const LOCK_MS = 7 * DAY_MS;
 const RETRY_MS = 250;
 /** How often an idle worker looks for a job unbidden. In this process no notice gets lost, and a look costs more. */
 const IDLE_SECONDS = { redis: 5, embedded: 600 };

@@ -1,5 +1,6 @@
 import type { BackendFactory } from 'bullmq';
 import { UsageError } from '../core/errors.ts';
+import { MINUTE_MS } from '../core/time.ts';
 import { findProgram } from '../process/exec.ts';
 
 /** A running server, whichever kind it is, as BullMQ needs it. */
@@ -12,6 +13,9 @@ export interface Server {
 
 type ServerChoice =
   { kind: 'url'; url: string } | { kind: 'private'; program: string } | { kind: 'embedded'; description: string };
+
+/** Every queue and worker reports each failed reconnection, which would fill a night's log. */
+export const REPEAT_TROUBLE_MS = MINUTE_MS;
 
 const PROGRAMS = ['valkey-server', 'redis-server'];
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Job, WaitingError, Worker } from 'bullmq';
 import { inTime } from './deadline.ts';
 import type { SharedServer } from './shared.ts';
@@ -16,6 +17,7 @@ interface ReceiverSettings {
 }
 
 const LOOK_MS = 1000;
+const LOOKS_A_LOCK = 4;
 const MAX_DEATHS = 3;
 
 /** A remote worker's end of one shared queue. Returns the function that hands its job back and closes it. */
@@ -33,17 +35,15 @@ export async function receive(
     const isWanted = async (): Promise<boolean> => (await server.client.exists(server.wantedKey(id))) === 1;
     if (!cancelled || !(await isWanted())) return null;
     let heardAt = Date.now();
-    const watch = setInterval(
-      () => {
-        // Cut off for this long, the lock has passed to another worker.
-        if (Date.now() - heardAt > lockDuration) worker.cancelJob(id);
-        isWanted().then((wanted) => {
-          heardAt = Date.now();
-          if (!wanted) worker.cancelJob(id);
-        }, server.report);
-      },
-      Math.min(LOOK_MS, lockDuration / 4),
-    );
+    const look = (): void => {
+      // Cut off for this long, the lock has passed to another worker.
+      if (Date.now() - heardAt > lockDuration) worker.cancelJob(id);
+      isWanted().then((wanted) => {
+        heardAt = Date.now();
+        if (!wanted) worker.cancelJob(id);
+      }, server.report);
+    };
+    const watch = setInterval(look, Math.min(LOOK_MS, lockDuration / LOOKS_A_LOCK));
     const progress = (value: object): Promise<void> => job.updateProgress(value).catch(server.report);
     const result = await settings
       .process(job.data, { signal: cancelled, progress })
@@ -54,7 +54,7 @@ export async function receive(
     throw new WaitingError();
   };
 
-  const timing = { lockDuration, stalledInterval: lockDuration / 4, maxStalledCount: MAX_DEATHS };
+  const timing = { lockDuration, stalledInterval: lockDuration / LOOKS_A_LOCK, maxStalledCount: MAX_DEATHS };
   const worker: Worker = new Worker(queue, run, { ...server.options, ...timing, name: settings.workerName });
   worker.on('error', server.report).on('lockRenewalFailed', () => worker.cancelAllJobs());
   await inTime(worker.waitUntilReady(), 'The queue');
@@ -62,6 +62,6 @@ export async function receive(
     closing = true;
     const closed = worker.close();
     worker.cancelAllJobs();
-    await Promise.race([closed, new Promise((done) => setTimeout(done, lockDuration).unref())]);
+    await Promise.race([closed, sleep(lockDuration, undefined, { ref: false })]);
   };
 }

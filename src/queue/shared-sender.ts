@@ -13,6 +13,7 @@ interface Sending {
 const LOOK_MS = 2000;
 const WANTED_SECONDS = 60;
 const KEPT = { age: 600 };
+const EVENTS_KEPT = 1000;
 
 /** The daemon's end of one queue that workers on other machines serve. */
 export class Sender {
@@ -24,14 +25,13 @@ export class Sender {
     private readonly server: SharedServer,
     name: string,
   ) {
-    this.queue = new Queue(name, { ...server.options, streams: { events: { maxLen: 1000 } } }).on(
-      'error',
-      server.report,
-    );
+    const streams = { events: { maxLen: EVENTS_KEPT } };
+    this.queue = new Queue(name, { ...server.options, streams }).on('error', server.report);
     this.events = new QueueEvents(name, server.options).on('error', server.report);
     this.events.on('progress', ({ jobId, data }) => this.sent.get(jobId)?.sending.onProgress(data));
-    for (const event of ['completed', 'failed'] as const)
+    for (const event of ['completed', 'failed'] as const) {
       this.events.on(event, ({ jobId }: { jobId: string }) => this.sent.get(jobId)?.nudge());
+    }
   }
 
   /** The names of the workers that are connected. */
@@ -87,8 +87,9 @@ export class Sender {
     if (job?.finishedOn && job.returnvalue !== null) return { result: job.returnvalue };
     // A worker gave it up while this machine slept, or the server has forgotten it.
     if (job?.finishedOn) await job.remove();
-    if (!job || job.finishedOn)
+    if (!job || job.finishedOn) {
       await this.queue.add('job', data, { jobId, removeOnComplete: KEPT, removeOnFail: KEPT });
+    }
     onUnserved((await this.workers()).length === 0);
     return null;
   }

@@ -1,5 +1,6 @@
 import type { Redis } from 'ioredis';
 import { connectToUrl } from './connect.ts';
+import { REPEAT_TROUBLE_MS } from './server.ts';
 
 /** Where a daemon and its workers on other machines meet. */
 interface SharedSettings {
@@ -19,8 +20,6 @@ export interface SharedServer {
   wantedKey(jobId: string): string;
   report(error: Error): void;
 }
-
-const REPEAT_TROUBLE_MS = 60_000;
 
 export async function openShared({ url, name, onError }: SharedSettings): Promise<SharedServer> {
   const { client, address } = await connectToUrl(url);

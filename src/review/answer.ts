@@ -56,16 +56,16 @@ export function findingsIn({ findings }: ReviewAnswer, folder: string, shown: re
 function respelled(value: unknown): unknown {
   if (!isObject(value)) return value;
   const { priority, title, line, body } = value;
-  const level = PRIORITY.exec(wordsOf(priority))?.[1];
+  const level = PRIORITY.exec(asText(priority))?.[1];
   return {
     ...value,
     priority: level === undefined ? priority : `P${level}`,
-    title: wordsOf(title) || oneLine(wordsOf(body), TITLE_KEPT),
-    line: Number(LINE.exec(wordsOf(line))?.[1]) || null,
+    title: asText(title) || oneLine(asText(body), TITLE_KEPT),
+    line: Number(LINE.exec(asText(line))?.[1]) || null,
   };
 }
 
-function wordsOf(value: unknown): string {
+function asText(value: unknown): string {
   return typeof value === 'string' || typeof value === 'number' ? String(value).trim() : '';
 }
 

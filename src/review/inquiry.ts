@@ -46,8 +46,9 @@ export class Inquiry {
     const question = { occasion, skills };
     const plan = this.memo.recall(question, SkillPlan) ?? (await this.plan(occasion, skills));
     this.memo.keep(question, plan);
-    if (plan.error !== null)
+    if (plan.error !== null) {
       this.report(`The Planner gave no order of skills, so the fixed one applies. ${plan.error}`);
+    }
     return orderSkills(skills, plan.ids);
   }
 
@@ -59,23 +60,22 @@ export class Inquiry {
 
     const progress = `part ${index + 1} of ${reading.parts.length}`;
     const overBudget = budgetStop(job, context);
-    if (overBudget)
+    if (overBudget) {
       throw new Stop({ type: 'unfinished', message: `The review stopped before ${progress}. ${overBudget}` });
+    }
     if (reading.parts.length > 1) this.report(progress);
     await this.openClone();
     const persona = personaOf(agentOf(context.team, job.agent), context.project.root);
     const prompt = promptFor({ persona, unusable: job.unusable.at(-1) ?? null });
-    const { answer, sessionId } = await askFor(
-      ReviewAnswer,
-      { ...job, role: 'critic', access: 'read', prompt },
-      context,
-    );
+    const request = { ...job, role: 'critic', access: 'read', prompt } as const;
+    const { answer, sessionId } = await askFor(ReviewAnswer, request, context);
     const apology = apologyIn(answer);
     if (apology) throw unusable(apology);
-    if (!sessionId && context.team.autoCritic.requireSessionId)
+    if (!sessionId && context.team.autoCritic.requireSessionId) {
       throw unusable(
         'It has no session id, and requireSessionId is on. A `command` agent gives "sessionId" in its answer.',
       );
+    }
 
     const review = { findings: findingsIn(answer, context.work.folder, reading.parts[index]?.paths ?? []), sessionId };
     this.memo.keep(question, review);

@@ -23,8 +23,9 @@ export async function loadedBy(objects: Objects, patches: FilePatch[], leftOut: 
   // A set takes up what is added to it while it is being walked.
   const reached = new Set<Change>();
   const follow = (path: string, code: string): void => {
-    for (const [, target = ''] of code.matchAll(LOAD))
+    for (const [, target = ''] of code.matchAll(LOAD)) {
       for (const { change } of byImportPath.get(join(dirname(path), target)) ?? []) reached.add(change);
+    }
   };
   for (const { path, patch } of patches) {
     // Tests import the build in order to test it.

@@ -12,20 +12,7 @@ const COVERAGE_FOLDERS = ['coverage', 'htmlcov', '.nyc_output'];
 const OUTPUT_FILE = /\.(min\.(js|mjs|css)|(js|mjs|cjs|css|d\.ts)\.map|tsbuildinfo)$/;
 const OUTPUT_FOLDERS = ['dist', 'build', 'out', 'target', '.next', '.nuxt', '.svelte-kit', '.turbo', '__pycache__'];
 /** Below these, `build/` and `coverage/` are a program's own modules. */
-const SOURCE_FOLDERS = [
-  'src',
-  'lib',
-  'app',
-  'pkg',
-  'internal',
-  'cmd',
-  'scripts',
-  'tools',
-  'test',
-  'tests',
-  'docs',
-  '.github',
-];
+const SOURCE_FOLDERS = 'src lib app pkg internal cmd scripts tools test tests docs .github'.split(' ');
 /** What compilers, bundlers and coverage tools write. A shell script or a Dockerfile in `build/` is a person's. */
 const EMITTED = /\.([cm]?js|css|html|map|json|xml|info|txt|svg|d\.[cm]?ts|d|log)$/;
 /** Many projects keep their bundler's settings in `build/`. */
@@ -54,7 +41,6 @@ export function isSource(path: string): boolean {
 function isEmittedInto(outputs: string[], path: string): boolean {
   const folders = path.split('/').slice(0, -1);
   const outermost = folders.find((folder) => outputs.includes(folder) || SOURCE_FOLDERS.includes(folder));
-  return (
-    outermost !== undefined && outputs.includes(outermost) && EMITTED.test(path) && !BUILD_SETTINGS.test(basename(path))
-  );
+  const isInOutput = outermost !== undefined && outputs.includes(outermost);
+  return isInOutput && EMITTED.test(path) && !BUILD_SETTINGS.test(basename(path));
 }

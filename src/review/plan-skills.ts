@@ -17,12 +17,9 @@ type Asker = Pick<JobOf<'review'>, 'agent' | 'maxUsd'> & Partial<Pick<JobOf<'rev
 /** Asks the Planner for an order. An answer that cannot be used is an empty plan; trouble still ends the job. */
 export async function planSkills(asker: Asker, question: SkillQuestion, context: JobContext): Promise<SkillPlan> {
   const prompt = orderSkillsPrompt(question, personaOf(agentOf(context.team, asker.agent), context.project.root));
+  const request = { ...asker, role: 'planner', task: 'order-skills', access: 'read', prompt } as const;
   try {
-    const { answer } = await askFor(
-      Answer,
-      { ...asker, role: 'planner', task: 'order-skills', access: 'read', prompt },
-      context,
-    );
+    const { answer } = await askFor(Answer, request, context);
     return { ids: answer.plan.map(({ id }) => id), error: null };
   } catch (error) {
     if (error instanceof Stop && error.outcome.type === 'unusable') return { ids: [], error: error.outcome.message };

@@ -21,7 +21,8 @@ export async function mergeBase(repo: Repository, ref: string, head: string): Pr
 
 /** Without --base: what this branch has that the target has not, and on the target itself the last commit. */
 export async function defaultBase(repo: Repository, target: string | null, head: string): Promise<string> {
-  const fork = target && (await repo.branchTip(target)) && (await mergeBase(repo, `refs/heads/${target}`, head));
+  const hasTarget = target !== null && (await repo.branchTip(target)) !== null;
+  const fork = hasTarget && (await mergeBase(repo, `refs/heads/${target}`, head));
   if (fork && fork !== head) return fork;
   const parent = await repo.objects.resolve(`${head}^`);
   if (parent) return parent;

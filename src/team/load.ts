@@ -13,17 +13,18 @@ interface LoadedTeam {
   warnings: string[];
 }
 
+const URL_WITH_PASSWORD = /^\w+:\/\/[^/]*:[^/]+@/;
+
 /** Reads the team file from the user's checkout. Without one, what `ctxd init` would write applies. */
 export function loadTeam(root: string): LoadedTeam {
   const path = join(root, TEAM_FILE);
   const value = existsSync(path) ? parseJson(readUserFile(path), TEAM_FILE) : detectTeam(root);
   const team = resolveTeam(checked(TeamFile, value, TEAM_FILE), defaultClis());
   const strangers = team.codeChangingAgents.filter((name) => !team.agents.some((agent) => agent.name === name));
+  const holdsPassword = URL_WITH_PASSWORD.test(team.queue.url ?? '');
   const warnings = [
     ...nearMisses(TeamFile, value),
-    ...(/^\w+:\/\/[^/]*:[^/]+@/.test(team.queue.url ?? '')
-      ? ['queue.url holds a password. Put it in CTXD_QUEUE_PASSWORD instead.']
-      : []),
+    ...(holdsPassword ? ['queue.url holds a password. Put it in CTXD_QUEUE_PASSWORD instead.'] : []),
     ...strangers.map((name) => `dispatch.codeChangingAgents names "${name}", which is not among the agents.`),
   ];
   return { team, warnings: warnings.map((warning) => `${TEAM_FILE}: ${warning}`) };

@@ -3,6 +3,8 @@ import { z } from 'zod';
 
 /** Keys that another tool is unlikely to have too, so that one in the wrong place is surely meant for ctxd. */
 const DISTINCTIVE = /[a-z][A-Z]|^gates$/;
+/** Two edits turn a key this short into another word. */
+const SHORT_KEY = 6;
 
 /** Keys that ctxd ignores although they are nearly one of its own, or one in the wrong place. Other tools' get no warning. */
 export function nearMisses(schema: z.core.$ZodType, value: unknown): string[] {
@@ -50,5 +52,6 @@ function pathTo(path: string, key: string): string {
 function isNear(key: string, ours: string): boolean {
   const bare = (name: string): string => name.toLowerCase().replace(/[-_\s]/g, '');
   const sorted = (name: string): string => [...bare(name)].sort().join('');
-  return sorted(key) === sorted(ours) || distance(bare(key), bare(ours)) <= (ours.length > 6 ? 2 : 1);
+  const slips = ours.length > SHORT_KEY ? 2 : 1;
+  return sorted(key) === sorted(ours) || distance(bare(key), bare(ours)) <= slips;
 }

@@ -66,8 +66,9 @@ function assertConsistent(file: TeamFile): void {
     throw new UsageError(`${TEAM_FILE}: ${problem}. Fix it and run the command again.`);
   };
   const mustExist = (key: string, name: string): void => {
-    if (!names.includes(name))
+    if (!names.includes(name)) {
       refuse(`${key} is "${name}", which is not among the agents (${listed(names) || 'none'})`);
+    }
   };
   for (const [index, { name, cli, command, fallback }] of agents.entries()) {
     if (names.indexOf(name) !== index) refuse(`two agents are named "${name}"`);
@@ -75,10 +76,12 @@ function assertConsistent(file: TeamFile): void {
     if (fallback !== null) mustExist(`the fallback of "${name}"`, fallback);
   }
   for (const [role, name] of Object.entries(roles)) if (name !== role) mustExist(`roles.${role}`, name);
-  if (drift.agent !== null && !Object.values(rolesOf(file)).includes(drift.agent))
+  if (drift.agent !== null && !Object.values(rolesOf(file)).includes(drift.agent)) {
     mustExist('drift.agent', drift.agent);
+  }
   // Not in the schema, whose errors quote the value.
   if (notify.webhook !== null && !isWebUrl(notify.webhook)) refuse('notify.webhook is no http or https URL');
-  if (context.strategy === 'command' && !context.command)
+  if (context.strategy === 'command' && !context.command) {
     refuse('context.strategy is "command" but context.command is not set');
+  }
 }

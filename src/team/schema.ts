@@ -11,7 +11,9 @@ const text = z.string().min(1);
 const texts = z.array(text).default([]);
 const seconds = z.number().positive();
 const dollars = z.number().nonnegative().nullable().default(null);
-export const insidePath = text.refine((path) => !/^\/|(^|\/)\.\.(\/|$)|^(\.\/?)+$|^\.git(\/|$)/.test(path), {
+/** Absolute, with a `..`, the top itself, or git's own folder. */
+const NOT_INSIDE = /^\/|(^|\/)\.\.(\/|$)|^(\.\/?)+$|^\.git(\/|$)/;
+export const insidePath = text.refine((path) => !NOT_INSIDE.test(path), {
   error: 'expected a path inside the repository',
 });
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { billingNote, probeAgent } from '../../src/agents/probe.ts';
+import { billingNote } from '../../src/agents/billing.ts';
+import { probeAgent } from '../../src/agents/probe.ts';
 import pinned from '../agent-clis/package.json' with { type: 'json' };
 import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
 import { repo } from '../support/repo.ts';

@@ -1,6 +1,6 @@
 import type { Command } from '../../core/command.ts';
 import type { Key } from '../terminal/layout.ts';
-import { needsPerson, takesWord } from '../views/overview.ts';
+import { needsPerson, takesApproval } from '../views/overview.ts';
 import type { Item } from './items.ts';
 
 /** A change that a key asks for. It names its feature and waits for Enter, since rows move while a person types. */
@@ -18,11 +18,11 @@ interface Binding {
 }
 
 const takesNotes = ({ feature }: Item): boolean => feature !== null && feature.state !== 'passing';
-const awaitsWord = ({ feature }: Item): boolean => feature === null || feature.blocked?.reason === 'needs_approval';
-const takesVerdict = ({ feature }: Item): boolean => feature === null || takesWord(feature);
+const awaitsApproval = ({ feature }: Item): boolean => feature === null || feature.blocked?.reason === 'needs_approval';
+const takesDecision = ({ feature }: Item): boolean => feature === null || takesApproval(feature);
 
 const BINDINGS: Binding[] = [
-  { key: ['a', 'approve'], appliesTo: takesVerdict, action: (item) => verdict('approve', item) },
+  { key: ['a', 'approve'], appliesTo: takesDecision, action: (item) => decision('approve', item) },
   {
     key: ['r', 'retry'],
     appliesTo: ({ feature }) => feature !== null && needsPerson(feature),
@@ -38,7 +38,7 @@ const BINDINGS: Binding[] = [
     appliesTo: ({ feature }) => feature?.phase === 'implement' || feature?.phase === 'specify',
     action: ({ id }) => note(id, true),
   },
-  { key: ['x', 'reject'], appliesTo: takesVerdict, action: (item) => verdict('reject', item) },
+  { key: ['x', 'reject'], appliesTo: takesDecision, action: (item) => decision('reject', item) },
 ];
 
 /** For the help line. */
@@ -64,9 +64,9 @@ function note(id: string, now: boolean): Action {
   };
 }
 
-function verdict(op: 'approve' | 'reject', item: Item): Action {
+function decision(op: 'approve' | 'reject', item: Item): Action {
   const { id, feature } = item;
-  const what = feature && awaitsWord(item) ? `the guarded edits of ${id}` : id;
+  const what = feature && awaitsApproval(item) ? `the guarded edits of ${id}` : id;
   return {
     question: `${op === 'approve' ? 'Approve' : 'Reject'} ${what}? [Y/n]`,
     command: (answer) => (/^(y|yes|)$/i.test(answer) ? { op, ids: [id] } : null),

@@ -8,7 +8,7 @@ import { listed, oneLine } from '../../core/text.ts';
 import type { StatusView } from '../../core/view.ts';
 import { wrapped } from '../terminal/layout.ts';
 import { paint, withCommands } from '../terminal/style.ts';
-import { remoteText } from '../text/status.ts';
+import { NOT_RUNNING, remoteText } from '../text/status.ts';
 import type { Live } from './live.ts';
 
 /** What is being worked on, by whom, since when and at what cost. The job's activity goes below these lines. */
@@ -46,7 +46,7 @@ function workerLine({ task, agent, attempt, since, cancelled }: RunningJob, now:
 }
 
 function idleLine(state: State, status: StatusView): string {
-  if (!status.daemon.running) return 'No daemon is running. Start one with `ctxd start -d`.';
+  if (!status.daemon.running) return NOT_RUNNING;
   if (status.waitingFor) return remoteText(status);
   if (state.pause) return 'No step starts while the daemon is paused.';
   if (status.counts.active + status.counts.not_started > 0) return 'Between steps.';

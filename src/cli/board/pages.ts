@@ -20,8 +20,9 @@ const MOST_LINES = 5000;
 export async function pageOf(project: Project, id: string, tab: Tab): Promise<string[]> {
   const loaded = await observe(project);
   const suggestion = findSuggestion(loaded.state, id);
-  if (suggestion)
+  if (suggestion) {
     return linesOf(tab === 'details' ? plain(suggestionText(suggestion)) : 'No work has been done on it.');
+  }
   const feature = featureNamed(loaded.state, id);
   switch (tab) {
     case 'details':

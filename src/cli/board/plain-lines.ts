@@ -6,7 +6,7 @@ import { followJournal } from '../../journal/read.ts';
 import { indented, print } from '../terminal/output.ts';
 import { activityText } from '../text/activity.ts';
 import { statusText } from '../text/status.ts';
-import { printStep } from '../text/steps.ts';
+import { plainStepLine } from '../text/steps.ts';
 import { followDaemon } from './presence.ts';
 
 /** The board for a pipe or a file: the status, then a line for each step, tool call and check. */
@@ -23,7 +23,8 @@ export async function printLines(project: Project): Promise<void> {
   followJournal(project, bytes, (entries) => {
     for (const entry of entries) {
       if (entry.type === 'job_finished' || entry.type === 'job_abandoned') stopJob?.();
-      printStep(entry, print);
+      const line = plainStepLine(entry);
+      if (line) print(line);
       if (entry.type === 'job_started') stopJob = followJob(entry.jobId);
     }
   });

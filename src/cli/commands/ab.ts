@@ -89,8 +89,8 @@ async function conduct(
     warn(`[${added.push(row)}/${trials.length}] ${progressText(row)}`);
   };
   const onStart = (trial: Trial): void => warn(startText(trial));
-  const session = { experiment, attempts, trials, done, onStart, onRow };
-  const halt = trials.length > 0 ? await inLab(project, (lab, signal) => runTrials(lab, { ...session, signal })) : null;
+  const series = { experiment, attempts, trials, done, onStart, onRow };
+  const halt = trials.length > 0 ? await inLab(project, (lab, signal) => runTrials(lab, { ...series, signal })) : null;
   return { result: resultOf(plan, [...done, ...added]), halt };
 }
 

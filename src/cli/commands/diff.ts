@@ -34,6 +34,9 @@ async function diff(id: string, { attempt, stat, json }: Flags): Promise<void> {
   if (json) printJson({ id: feature.spec.id, files, diff: patch });
   else if (files.length === 0) warn(`${feature.spec.id} has no change to show.`);
   else if (patch !== null) printExactly(patch);
-  else
-    print(table(files.map(({ path, added, removed }) => [path, added === null ? 'binary' : `+${added} -${removed}`])));
+  else print(table(files.map(({ path, added, removed }) => [path, statText(added, removed)])));
+}
+
+function statText(added: number | null, removed: number | null): string {
+  return added === null ? 'binary' : `+${added} -${removed}`;
 }

@@ -5,6 +5,8 @@ import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
 import { print, printJson } from '../terminal/output.ts';
 
+const WIDTHS = { level: 5, name: 9 };
+
 export function register(program: Command): void {
   define(
     program,
@@ -14,15 +16,22 @@ export function register(program: Command): void {
   )
     .option('--quick', 'do not run the setup and the gates')
     .option('--json', 'print one JSON value')
-    .action(async ({ quick = false, json }: { quick?: boolean; json?: boolean }) => {
-      const checks: Diagnosis[] = [];
-      for await (const diagnosis of diagnose(findProject(), quick)) {
-        checks.push(diagnosis);
-        const message = diagnosis.message.replaceAll('\n', `\n${' '.repeat(16)}`);
-        if (!json) print(`${diagnosis.level.padEnd(5)} ${diagnosis.name.padEnd(9)} ${message}`);
-      }
-      const ok = checks.every(({ level }) => level !== 'fail');
-      if (json) printJson({ ok, checks });
-      if (!ok) process.exitCode = EXIT.failed;
-    });
+    .action(doctor);
+}
+
+async function doctor({ quick = false, json }: { quick?: boolean; json?: boolean }): Promise<void> {
+  const checks: Diagnosis[] = [];
+  for await (const diagnosis of diagnose(findProject(), quick)) {
+    checks.push(diagnosis);
+    if (!json) print(diagnosisText(diagnosis));
+  }
+  const ok = checks.every(({ level }) => level !== 'fail');
+  if (json) printJson({ ok, checks });
+  if (!ok) process.exitCode = EXIT.failed;
+}
+
+/** Each is printed as it comes, so the columns cannot be fitted to them all. */
+function diagnosisText({ level, name, message }: Diagnosis): string {
+  const margin = `${level.padEnd(WIDTHS.level)} ${name.padEnd(WIDTHS.name)} `;
+  return margin + message.replaceAll('\n', `\n${' '.repeat(margin.length)}`);
 }

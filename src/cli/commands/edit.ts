@@ -8,6 +8,10 @@ import { define } from '../define.ts';
 import { type DraftFlags, draftFrom, withDraftFlags } from '../flags/draft.ts';
 import { print } from '../terminal/output.ts';
 
+interface Flags extends DraftFlags {
+  clear?: string[];
+}
+
 const CLEARED: Record<string, Partial<Draft>> = {
   verify: { verification: null },
   pin: { pin: [] },
@@ -32,19 +36,16 @@ export function register(program: Command): void {
   );
   withDraftFlags(command)
     .addOption(new Option('--clear <setting...>', 'settings to take away').choices(Object.keys(CLEARED)))
-    .action(
-      async (id: string, behavior: string | undefined, { clear = [], ...flags }: DraftFlags & { clear?: string[] }) => {
-        const changes = Object.assign(
-          {},
-          ...clear.map((name) => CLEARED[name]),
-          draftFrom(flags),
-          behavior === undefined ? {} : { behavior },
-        );
-        if (Object.keys(changes).length === 0)
-          throw new UsageError(`Say what to change about ${id}. See \`ctxd edit --help\`.`);
-        const [edited = id] = await carryOut({ op: 'edit', id, changes });
-        const blocked = (await observe(findProject())).state.features.get(edited)?.status.state === 'blocked';
-        print(`${edited} is edited.${blocked ? ` It stays blocked until \`ctxd retry ${edited}\`.` : ''}`);
-      },
-    );
+    .action(edit);
+}
+
+async function edit(id: string, behavior: string | undefined, { clear = [], ...flags }: Flags): Promise<void> {
+  const changes: Partial<Draft> = Object.assign({}, ...clear.map((name) => CLEARED[name]), draftFrom(flags));
+  if (behavior !== undefined) changes.behavior = behavior;
+  if (Object.keys(changes).length === 0) {
+    throw new UsageError(`Say what to change about ${id}. See \`ctxd edit --help\`.`);
+  }
+  const [edited = id] = await carryOut({ op: 'edit', id, changes });
+  const blocked = (await observe(findProject())).state.features.get(edited)?.status.state === 'blocked';
+  print(`${edited} is edited.${blocked ? ` It stays blocked until \`ctxd retry ${edited}\`.` : ''}`);
 }

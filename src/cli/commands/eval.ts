@@ -93,10 +93,12 @@ function assertOutputs(casesPath: string, { live, record, replay, save, compare 
 
 function assertWritable(flag: string, path: string | undefined, inputs: (string | undefined)[]): void {
   if (path === undefined) return;
-  if (inputs.some((input) => input !== undefined && resolve(input) === resolve(path)))
+  if (inputs.some((input) => input !== undefined && resolve(input) === resolve(path))) {
     throw new UsageError(`${flag} would overwrite ${path}, which holds something else. Give it another file.`);
-  if (existsSync(path) && statSync(path).isDirectory())
+  }
+  if (existsSync(path) && statSync(path).isDirectory()) {
     throw new UsageError(`${flag} needs a file, and ${path} is a folder. Give it a file's name.`);
+  }
   try {
     accessSync(dirname(path), constants.W_OK);
   } catch {

@@ -12,7 +12,7 @@ import { atEntry } from '../../insight/lab/file.ts';
 import { appendRecord } from '../../insight/lab/records.ts';
 import { type MeasureFile, MOST_RUNS, readMeasureFile, scoringHash } from '../../insight/measure/file.ts';
 import { checkoutState, ownPrompt, readableCommit } from '../../insight/measure/prompt.ts';
-import { makeCalls, rescore, type Session } from '../../insight/measure/run.ts';
+import { makeCalls, rescore, type Series } from '../../insight/measure/run.ts';
 import { type Row, readRows, rowsPath } from '../../insight/measure/store.ts';
 import { summarize } from '../../insight/measure/summary.ts';
 import { loadTeam } from '../../team/load.ts';
@@ -93,7 +93,7 @@ async function prepare(
   project: Project,
   path: string,
   file: MeasureFile,
-): Promise<Pick<Session, 'call' | 'models' | 'stamp'>> {
+): Promise<Pick<Series, 'call' | 'models' | 'stamp'>> {
   const { team } = loadTeam(project.root);
   const { state } = await observe(project);
   const { feature: id, timeoutSeconds } = file;

@@ -17,7 +17,7 @@ import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
 import { awaitErrand, expectOutcome, suggestedIn } from '../errand.ts';
 import { confirm } from '../terminal/confirm.ts';
-import { print, printJson, warn } from '../terminal/output.ts';
+import { print, printJson, printWarnings, warn } from '../terminal/output.ts';
 import { reviewText, suggestedText } from '../text/review.ts';
 
 interface Flags {
@@ -64,16 +64,18 @@ async function review(paths: string[], flags: Flags): Promise<void> {
   const { errand, estimate } = await prepare(repo, team, paths, flags).finally(() => repo.close());
   if (flags.estimate) return flags.json ? printJson(estimate) : print(estimateText(errand, estimate));
   warn(estimateText(errand, estimate));
-  if (flags.all && estimate.tokens > LARGE_TOKENS && !flags.yes && !(await confirm('Start the audit?')))
+  const isLargeAudit = flags.all && estimate.tokens > LARGE_TOKENS;
+  if (isLargeAudit && !flags.yes && !(await confirm('Start the audit?'))) {
     throw new UsageError('This is a large audit, so it was not started. Add --yes, or name the folders to audit.');
+  }
 
   const entries = estimate.parts === 0 ? null : await awaitErrand(project, errand);
   const { type: _type, ...result } = entries ? expectOutcome(entries, 'reviewed') : NOTHING;
   const vetoes = blocking(result.findings, team);
   const suggestions = suggestedIn(entries ?? []);
-  if (flags.json)
+  if (flags.json) {
     printJson({ base: errand.base, commit: errand.commit, ...result, blocking: vetoes.length, suggestions });
-  else if (!entries) print('Nothing to review.');
+  } else if (!entries) print('Nothing to review.');
   else print([reviewText(result, vetoes), ...(suggestions.length > 0 ? [suggestedText(suggestions)] : [])].join('\n'));
   if (vetoes.length > 0) process.exitCode = EXIT.no;
 }
@@ -88,8 +90,9 @@ async function prepare(
   const base = all ? null : await baseOf(repo, team, ref, commit);
   const paths = await pathsIn(repo, typed, base === null ? [commit] : [commit, base]);
   const intent = base === null ? '' : await messagesOf(repo, base, commit);
-  if (await hasUncommittedWork(repo))
-    warn('warning: Only commits are reviewed, and some files here are not committed.');
+  if (await hasUncommittedWork(repo)) {
+    printWarnings(['Only commits are reviewed, and some files here are not committed.']);
+  }
   const subject = { base, intent, phase, paths };
   return {
     errand: { task: 'review', ...subject, commit, suggest, authors: [] },

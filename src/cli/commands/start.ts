@@ -41,8 +41,9 @@ async function startWithTmux(): Promise<void> {
 async function startDetached(): Promise<void> {
   const project = findProject();
   const started = Started.safeParse(await detach(['start'], { ...process.env, [DETACHED]: '1' })).data;
-  if (!started)
+  if (!started) {
     throw new CtxdError(`The daemon ended as it started. See ${project.dataDir}/daemon.log, or run \`ctxd start\`.`);
+  }
   if ('error' in started) throw new (started.usage ? UsageError : CtxdError)(started.error);
   for (const notice of started.notices) warn(notice);
   print(`ctxd is running (pid ${started.pid}). See \`ctxd status\`, and end it with \`ctxd stop\`.`);

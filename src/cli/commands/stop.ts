@@ -9,31 +9,35 @@ import { define } from '../define.ts';
 import { print, warn } from '../terminal/output.ts';
 
 const EXIT_WAIT_MS = 5000;
+const LOOK_MS = 5;
 
 export function register(program: Command): void {
   define(program, 'stop', 'End the daemon once its running step is done', ['ctxd stop', 'ctxd stop --force'])
     .option('--force', 'interrupt the running step; its work is kept and no attempt is spent')
-    .action(async ({ force = false }: { force?: boolean }) => {
-      const project = findProject();
-      const writer = await reachWriter(project);
-      if ('lock' in writer) {
-        // One that was killed may have left processes behind.
-        const dead = predecessorOf(project);
-        if (dead) await endLeftovers(dead, warn);
-        writer.lock.release();
-        return print('No daemon is running.');
-      }
-      const { connection } = writer;
-      // A daemon that ends before it answers has done what was asked.
-      await connection.ask({ op: 'stop', force }).catch(() => null);
-      const { job } = (await observe(project)).state;
-      if (job && !force)
-        warn(
-          `Waiting for ${job.featureId ?? job.errandId} to finish its ${job.task} step. \`ctxd stop --force\` interrupts it.`,
-        );
-      await connection.closed;
-      const patience = AbortSignal.timeout(EXIT_WAIT_MS);
-      while (processRow(connection.pid) && !patience.aborted) await sleep(5);
-      print('The daemon has stopped.');
-    });
+    .action(stop);
+}
+
+async function stop({ force = false }: { force?: boolean }): Promise<void> {
+  const project = findProject();
+  const writer = await reachWriter(project);
+  if ('lock' in writer) {
+    // One that was killed may have left processes behind.
+    const dead = predecessorOf(project);
+    if (dead) await endLeftovers(dead, warn);
+    writer.lock.release();
+    return print('No daemon is running.');
+  }
+  const { connection } = writer;
+  // A daemon that ends before it answers has done what was asked.
+  await connection.ask({ op: 'stop', force }).catch(() => null);
+  const { job } = (await observe(project)).state;
+  if (job && !force) {
+    warn(
+      `Waiting for ${job.featureId ?? job.errandId} to finish its ${job.task} step. \`ctxd stop --force\` interrupts it.`,
+    );
+  }
+  await connection.closed;
+  const patience = AbortSignal.timeout(EXIT_WAIT_MS);
+  while (processRow(connection.pid) && !patience.aborted) await sleep(LOOK_MS);
+  print('The daemon has stopped.');
 }

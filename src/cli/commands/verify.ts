@@ -19,12 +19,14 @@ export function register(program: Command): void {
 }
 
 async function verify(ids: string[], { all = false, json }: { all?: boolean; json?: boolean }): Promise<void> {
-  if (all === ids.length > 0) throw new UsageError('Name the features or give --all, as in `ctxd verify F01`.');
+  const hasIds = ids.length > 0;
+  if (all === hasIds) throw new UsageError('Name the features or give --all, as in `ctxd verify F01`.');
   const project = findProject();
   const passing = featureViews((await observe(project)).state).filter(({ state }) => state === 'passing');
   const featureIds = all ? passing.map(({ id }) => id) : [...new Set(ids)];
-  if (featureIds.length === 0)
+  if (featureIds.length === 0) {
     return json ? printJson({ commit: null, results: [] }) : print('No feature is passing yet.');
+  }
 
   const outcome = expectOutcome(await awaitErrand(project, { task: 'recheck', featureIds }), 'rechecked');
   const after = new Map(featureViews((await observe(project)).state).map((feature) => [feature.id, feature]));

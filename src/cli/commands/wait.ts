@@ -8,6 +8,7 @@ import { followState, observe } from '../../daemon/control/observe.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { define, wholeNumber } from '../define.ts';
 import { print, printJson, warn } from '../terminal/output.ts';
+import { NOT_RUNNING } from '../text/status.ts';
 
 /** A daemon may be starting, and some pauses end by themselves, so a standstill must last this many looks. */
 const STALLED_LOOKS = 5;
@@ -42,8 +43,9 @@ async function wait(id: string | undefined, { timeout, json }: { timeout?: numbe
   if (gaveUp) warn(gaveUp);
   if (json) printJson(wanted ? (features[0] ?? null) : features);
   else for (const feature of features) print(stateLine(feature));
-  if ((wanted && features.length === 0) || features.some(({ state }) => state !== 'passing'))
+  if ((wanted && features.length === 0) || features.some(({ state }) => state !== 'passing')) {
     process.exitCode = EXIT.no;
+  }
 }
 
 function stateLine({ id, state, blocked }: FeatureView): string {
@@ -65,7 +67,7 @@ function onStandstill(
     connection?.close();
     const paused =
       state.pause && !state.pause.until && !state.job ? `The daemon is paused: ${state.pause.message}` : null;
-    const why = connection || patience.aborted ? paused : 'No daemon is running. Start one with `ctxd start -d`.';
+    const why = connection || patience.aborted ? paused : NOT_RUNNING;
     looks = why ? looks + 1 : 0;
     if (why && looks >= STALLED_LOOKS) giveUp(why);
   }, LOOK_MS);

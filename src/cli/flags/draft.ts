@@ -1,4 +1,3 @@
-import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { Draft } from '../../core/feature.ts';
@@ -43,7 +42,7 @@ export function withDraftFlags(command: Command): Command {
 export function draftFrom({ verify, after, pin, hidden, ...rest }: DraftFlags): Partial<Draft> {
   const { root } = findProject();
   const fromTop = (paths?: string[]): string[] | undefined =>
-    paths?.map((path) => relative(root, resolve(realpathSync('.'), path)) || '.');
+    paths?.map((path) => relative(root, resolve(path)) || '.');
   const draft = { ...rest, verification: verify, dependsOn: after, pin: fromTop(pin), hidden: fromTop(hidden) };
   return Object.fromEntries(Object.entries(draft).filter(([, value]) => value !== undefined));
 }

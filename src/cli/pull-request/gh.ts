@@ -62,8 +62,9 @@ async function gh(root: string, args: string[], input?: string): Promise<string>
   const env = { ...withoutGitLocation(process.env), ...plainOutput };
   const { exitCode, stdout, stderr } = await exec(['gh', 'pr', ...args], { ...options, env });
   if (exitCode === 0) return stdout.trim();
-  if (exitCode === NEEDS_LOGIN)
+  if (exitCode === NEEDS_LOGIN) {
     throw new CtxdError('gh is not logged in. Run `gh auth login`, then the command again.');
+  }
   const cause = exitCode === null ? `no answer in ${TIMEOUT_SECONDS} s` : oneLine(stderr, 1000);
   throw new CtxdError(`\`gh pr ${args[0]}\` failed: ${cause}\nFix that and run the command again.`);
 }

@@ -61,7 +61,7 @@ export async function propose(repo: Repository, loaded: Loaded, wanted: Wanted):
   const branches = await branchesOf(repo, remotes.base);
   const base = wanted.base ?? (wanted.drift ? target.branch : branches.defaultBranch);
   const fork = forkOf(remotes);
-  if (branch === base || (branch === branches.defaultBranch && fork === null)) throw isBase(branch, fixBranch);
+  if (branch === base || (branch === branches.defaultBranch && fork === null)) throw baseItselfError(branch, fixBranch);
   const { name: baseName, tip } = await baseOf(repo, remotes.base, base, branches);
   const commits = await commitsBetween(repo, tip, commit);
   const route = `${branch} that ${baseName} on ${remotes.base.name} lacks`;
@@ -84,7 +84,7 @@ function forkOf({ push, base }: Remotes): string | null {
   return push.hosted.owner.toLowerCase() === base.hosted.owner.toLowerCase() ? null : push.hosted.owner;
 }
 
-function isBase(branch: string, fixBranch: string | null): UsageError {
+function baseItselfError(branch: string, fixBranch: string | null): UsageError {
   return new UsageError(
     `${branch} is the base branch itself, so pushing it would skip the pull request. Nothing was pushed. ` +
       `Give ctxd a branch of its own with "targetBranch": "ctxd" in ${TEAM_FILE}; \`git branch ctxd ${branch}\` ` +
@@ -109,15 +109,8 @@ async function baseOf(
 
 async function commitsBetween(repo: Repository, base: string, head: string): Promise<Commit[]> {
   const format = '--format=%H %(trailers:key=Ctxd-Feature,valueonly,separator=%x20)%n%B';
-  const log = await git(repo.place, [
-    'log',
-    '-z',
-    '--reverse',
-    '--no-show-signature',
-    format,
-    `${base}..${head}`,
-    '--',
-  ]);
+  const options = ['-z', '--reverse', '--no-show-signature', format];
+  const log = await git(repo.place, ['log', ...options, `${base}..${head}`, '--']);
   return fields(log).map((record) => {
     const lineEnd = record.indexOf('\n');
     const [id = '', featureId = ''] = record.slice(0, lineEnd).split(' ');

@@ -1,4 +1,5 @@
 import type { Activity } from '../../core/job.ts';
+import { parseObject } from '../../core/json.ts';
 import { duration, oneLine, plain } from '../../core/text.ts';
 import { paint } from '../terminal/style.ts';
 
@@ -32,11 +33,6 @@ export function outputText(output: string): string {
 
 /** An agent's closing JSON is for ctxd, which tells the outcome in words. */
 function isAnswer(text: string): boolean {
-  if (!text.startsWith('{')) return false;
-  try {
-    const keys = Object.keys(JSON.parse(text));
-    return ANSWER_KEYS.some((key) => keys.includes(key));
-  } catch {
-    return false;
-  }
+  const answer = text.startsWith('{') ? parseObject(text) : null;
+  return answer !== null && ANSWER_KEYS.some((key) => key in answer);
 }

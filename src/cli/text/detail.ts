@@ -9,6 +9,9 @@ import { table } from '../terminal/table.ts';
 import type { Detail } from '../views/detail.ts';
 
 const OUTPUT_LINES = 4;
+const PINS_SHOWN = 20;
+const BEHAVIOR_SHOWN = 4000;
+const NO_VERIFIER_YET = '(the Planner writes a test first)';
 
 export function detailText(detail: Detail): string {
   const { id, behavior, blocked, failure, receipt, history } = detail;
@@ -26,13 +29,13 @@ export function detailText(detail: Detail): string {
     ['Receipt', receipt && receiptText(receipt)],
   ];
   const body = sections.flatMap(([title, text]) => (text ? `${title}\n${indented(text)}` : []));
-  return [`${id}  ${excerpt(behavior, 4000)}`, facts(detail), ...body].join('\n\n');
+  return [`${id}  ${excerpt(behavior, BEHAVIOR_SHOWN)}`, facts(detail), ...body].join('\n\n');
 }
 
 export function suggestionText({ id, from, draft }: Suggestion): string {
   const rows = [
     ['kind', draft.kind],
-    ['verify', draft.verification ?? '(the Planner writes a test first)'],
+    ['verify', draft.verification ?? NO_VERIFIER_YET],
     ['after', draft.dependsOn?.join(', ')],
     ['from', from],
   ];
@@ -43,25 +46,15 @@ export function receiptText({ commit, before, redBefore, checks, pins, review }:
   const sessions = review.sessionIds.length > 0 ? `, session ${listed(review.sessionIds, 3)}` : '';
   const rows = [
     ['commit', commit],
-    ['before', before && `${redBefore ? `red: \`${oneLine(before.command)}\` ${before.red}` : 'green'}`],
+    ['before', before && (redBefore ? `red: \`${oneLine(before.command)}\` ${before.red}` : 'green')],
     ['review', review.skipped ? `skipped (${review.skipped})` : `by ${review.agent}${sessions}`],
     ...pins.map(({ path, digest }) => ['pin', `${path}  sha256:${digest}`]),
   ];
   return [table(given(rows)), ...checks.map(checkText)].join('\n');
 }
 
-function checkText({
-  stage,
-  featureId,
-  command,
-  on,
-  exitCode,
-  durationMs,
-  reused,
-  flaky,
-  tests,
-  output,
-}: CheckResult): string {
+function checkText(check: CheckResult): string {
+  const { stage, featureId, command, on, exitCode, durationMs, reused, flaky, tests, output } = check;
   const remarks = [
     `exit ${exitCode}`,
     reused ? 'already run on this tree' : duration(durationMs),
@@ -77,19 +70,14 @@ function checkText({
 
 function facts(detail: Detail): string {
   const { state, phase, blocked, pins } = detail;
+  const pinNames = pins.map(({ path, hidden }) => (hidden ? `${path} (hidden)` : path));
   const qualifier = phase ?? blocked?.reason;
   const rows = [
     ['state', qualifier ? `${state} (${qualifier})` : state],
     ['kind', detail.kind],
-    ['verify', detail.verification ?? '(the Planner writes a test first)'],
+    ['verify', detail.verification ?? NO_VERIFIER_YET],
     ['expect', detail.expect],
-    [
-      'pins',
-      listed(
-        pins.map(({ path, hidden }) => (hidden ? `${path} (hidden)` : path)),
-        20,
-      ),
-    ],
+    ['pins', listed(pinNames, PINS_SHOWN)],
     ['allow', detail.allow.join(', ')],
     ['scope', detail.scope.join(', ')],
     ['after', detail.dependsOn.join(', ')],

@@ -13,9 +13,8 @@ export function reviewText(
       ? `No findings${extent}.`
       : `${count(findings.length, 'finding')}${extent}, ${vetoes.length || 'none'} blocking.`;
   const unseen = leftOut.map(({ path, reason }) => `${oneLine(path)} (${reason})`);
-  return [...findings.map(findingText), ...(unseen.length > 0 ? [`Left out: ${listed(unseen)}.`] : []), verdict].join(
-    '\n',
-  );
+  const leftOutLines = unseen.length > 0 ? [`Left out: ${listed(unseen)}.`] : [];
+  return [...findings.map(findingText), ...leftOutLines, verdict].join('\n');
 }
 
 export function suggestedText(ids: string[]): string {

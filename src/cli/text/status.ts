@@ -6,6 +6,8 @@ import type { FeatureView, StatusView } from '../../core/view.ts';
 import { indented } from '../terminal/output.ts';
 import { type Groups, groupsOf, totalCost, whyBlocked } from '../views/overview.ts';
 
+export const NOT_RUNNING = 'No daemon is running. Start one with `ctxd start -d`.';
+
 const ROWS = 10;
 
 /** The morning after: what landed and what it cost, what waits for the user, and what is still to come. */
@@ -104,7 +106,7 @@ export function remoteText({ workers, waitingFor }: StatusView): string {
 }
 
 function daemonText({ daemon }: StatusView, { job }: State): string {
-  if (!daemon.running) return 'No daemon is running. Start one with `ctxd start -d`.';
+  if (!daemon.running) return NOT_RUNNING;
   const running = `The daemon is running (pid ${daemon.pid}).`;
   if (!job) return running;
   const elapsed = duration(Date.now() - Date.parse(job.since));

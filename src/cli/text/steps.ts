@@ -10,18 +10,21 @@ const COLORS: Partial<Record<Entry['type'], (text: string) => string>> = {
   agent_limited: paint.yellow,
 };
 
-/** Prints a line for an entry that means something to a person: on stdout in colour, or plainly through `write`. */
-export function printStep(entry: Entry, write?: (line: string) => void): void {
+/** Prints a line for an entry that means something to a person. */
+export function printStep(entry: Entry): void {
+  const line = stepLine(entry);
+  if (line) process.stdout.write(`${line}\n`);
+}
+
+/** The same without colour, for stderr or a pipe. */
+export function plainStepLine(entry: Entry): string | null {
   const narration = narrate(entry);
-  if (!narration) return;
-  if (write) write(narrationLine(entry.at, narration));
-  else process.stdout.write(`${stepLine(entry)}\n`);
+  return narration && narrationLine(entry.at, narration);
 }
 
 export function stepLine(entry: Entry): string | null {
-  const narration = narrate(entry);
-  if (!narration) return null;
+  const line = plainStepLine(entry);
+  if (!line) return null;
   const time = localTime(entry.at);
-  const words = narrationLine(entry.at, narration).slice(time.length);
-  return paint.dim(time) + (COLORS[entry.type] ?? withCommands)(words);
+  return paint.dim(time) + (COLORS[entry.type] ?? withCommands)(line.slice(time.length));
 }

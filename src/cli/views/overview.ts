@@ -1,3 +1,4 @@
+import { sumOf } from '../../core/lists.ts';
 import { costText } from '../../core/narrate.ts';
 import { oneLine } from '../../core/text.ts';
 import type { FeatureView, StatusView } from '../../core/view.ts';
@@ -33,13 +34,13 @@ export function needsPerson({ blocked }: FeatureView): boolean {
 }
 
 /** Whether `ctxd approve` and `ctxd reject` apply: to its guarded edits, or as a rating of what it landed. */
-export function takesWord({ blocked, commit }: FeatureView): boolean {
+export function takesApproval({ blocked, commit }: FeatureView): boolean {
   return blocked?.reason === 'needs_approval' || commit !== null;
 }
 
 export function totalCost({ features }: StatusView): string {
-  const costs = features.flatMap(({ costUsd }) => costUsd ?? []);
-  const total = costs.length === 0 ? null : costs.reduce((sum, cost) => sum + cost, 0);
+  const hasCost = features.some(({ costUsd }) => costUsd !== null);
+  const total = hasCost ? sumOf(features, ({ costUsd }) => costUsd ?? 0) : null;
   const complete = features.every(({ costComplete }) => costComplete);
   return costText(total, complete);
 }

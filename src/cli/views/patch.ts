@@ -17,15 +17,8 @@ export async function patchOf(
 ): Promise<string> {
   const range = await rangeOf(project, feature, only.attempt);
   if (!range) return '';
-  const patch = await git({ cwd: project.root }, [
-    '--literal-pathspecs',
-    'diff-tree',
-    '-p',
-    '-M',
-    ...range,
-    '--',
-    ...(only.paths ?? []),
-  ]);
+  const diff = ['--literal-pathspecs', 'diff-tree', '-p', '-M', ...range];
+  const patch = await git({ cwd: project.root }, [...diff, '--', ...(only.paths ?? [])]);
   return patch && `${patch}\n`;
 }
 

@@ -64,8 +64,9 @@ function skillsIn(folder: string): Map<string, SkillFile> {
 function readSkill(path: string): SkillFile {
   const refuse = (problem: string): UsageError => new UsageError(`The review skill ${path} ${problem}`);
   const text = readUserFile(path);
-  if (Buffer.byteLength(text) > MAX_SKILL_BYTES)
+  if (Buffer.byteLength(text) > MAX_SKILL_BYTES) {
     throw refuse(`is larger than the limit of ${MAX_SKILL_BYTES / 1024} KB. Shorten it.`);
+  }
   const { header, body } = splitFrontMatter(text);
   if (header === null) throw refuse('must start with front matter between two `---` lines. Add it, or move the file.');
 

@@ -6,7 +6,7 @@ import { excerpt, oneLine, plain } from '../../core/text.ts';
 import { collect } from '../../process/collect.ts';
 import { listAllowed, readAllowed } from './files/tree.ts';
 import { queryOf } from './query.ts';
-import type { ContextRequest, Selection } from './request.ts';
+import type { ChosenContext, ContextRequest } from './request.ts';
 import { pack } from './show/pack.ts';
 
 const TIMEOUT_SECONDS = 120;
@@ -16,7 +16,7 @@ const FEWEST_FILES = 5;
 const SHOWN_ERROR_LENGTH = 1000;
 
 /** Shows the files that the user's command prints, in its order. */
-export async function commandContext(request: ContextRequest): Promise<Selection> {
+export async function commandContext(request: ContextRequest): Promise<ChosenContext> {
   const printed = pathsPrinted(await runCommand(request), request.enclosure.cwd);
   const allowed = new Map((await listAllowed(request)).map((file) => [file.path, file]));
   const files = printed.flatMap((path) => allowed.get(path) ?? []);

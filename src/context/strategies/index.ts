@@ -1,10 +1,10 @@
 import { type ContextSettings, estimateTokens } from '../../core/context.ts';
-import type { BuiltContext, ContextRequest, Selection } from './request.ts';
+import type { BuiltContext, ChosenContext, ContextRequest } from './request.ts';
 
 export type { BuiltContext, ContextRequest };
 
 /** Loaded on use, so that `none` costs nothing. */
-const STRATEGIES: Record<ContextSettings['strategy'], (request: ContextRequest) => Promise<Selection>> = {
+const STRATEGIES: Record<ContextSettings['strategy'], (request: ContextRequest) => Promise<ChosenContext>> = {
   none: async () => ({ files: [], text: '' }),
   map: async (request) => (await import('./map.ts')).mapContext(request),
   ranked: async (request) => (await import('./ranked/index.ts')).rankedContext(request),

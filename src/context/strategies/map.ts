@@ -5,7 +5,7 @@ import { type FileKind, folderOf, kindOf } from '../../files/path-kinds.ts';
 import type { TreeFile } from './files/blobs.ts';
 import { symbolsOf } from './files/symbols.ts';
 import { listAllowed, readAllowed } from './files/tree.ts';
-import type { ContextRequest, Selection } from './request.ts';
+import type { ChosenContext, ContextRequest } from './request.ts';
 import { firstWithin } from './show/fit.ts';
 
 interface Outline {
@@ -24,7 +24,7 @@ const DEEPEST_SUMMARY = 6;
 const KIND_ORDER: FileKind[] = ['source', 'prose', 'test', 'other', 'example'];
 
 /** An outline of the repository. When it does not fit, symbols go first, and then files give way to folders. */
-export async function mapContext(request: ContextRequest): Promise<Selection> {
+export async function mapContext(request: ContextRequest): Promise<ChosenContext> {
   const budget = request.settings.tokens - estimateTokens(INTRODUCTION);
   const files = byProminence(await listAllowed(request));
   const mostFiles = Math.max(0, Math.floor(budget / FEWEST_TOKENS_A_FILE));
@@ -70,7 +70,7 @@ function costOf(outlines: readonly Outline[]): number {
   return sumOf(outlines, (outline) => estimateTokens(lineOf(outline)));
 }
 
-function render(outlines: readonly Outline[], folders: string): Selection {
+function render(outlines: readonly Outline[], folders: string): ChosenContext {
   const files = outlines.map((outline) => ({
     path: outline.path,
     tokens: costOf([outline]),

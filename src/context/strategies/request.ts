@@ -19,14 +19,14 @@ export interface ContextRequest {
 }
 
 /** What a strategy chose. */
-export interface Selection {
+export interface ChosenContext {
   /** Best first. */
   files: ContextFile[];
   /** Markdown for the prompt, within the budget. Empty when there is nothing to show. */
   text: string;
 }
 
-export interface BuiltContext extends Selection {
+export interface BuiltContext extends ChosenContext {
   strategy: string;
   tokens: number;
 }

@@ -2,6 +2,7 @@ import { apply } from '../../core/apply.ts';
 import type { Entry } from '../../core/events.ts';
 import { Replay } from '../../core/experiment.ts';
 import type { AgentRun, OutcomeOf } from '../../core/outcome.ts';
+import { knownCost } from '../../core/spend.ts';
 import { emptyState, type Feature, type State } from '../../core/state.ts';
 
 /** A feature's first landing. A repair after a regression starts from a commit that holds the answer. */
@@ -55,7 +56,7 @@ function landingOf(state: State, { spec }: Feature, { notes, runs }: Begun, veri
   const at = (stage: string): typeof checks => checks.filter((check) => check.stage === stage);
   const commandsAt = (stage: string): string[] => at(stage).map(({ command }) => command);
   const earlier = at('earlier').flatMap(({ featureId }) => state.features.get(featureId)?.spec ?? []);
-  const costs = runs.flatMap(({ usage }) => usage.costUsd ?? []);
+  const isPriced = runs.length > 0 && runs.every(({ usage }) => usage.costUsd !== null);
   return {
     replay: {
       spec: { ...spec, notes, pins },
@@ -65,6 +66,6 @@ function landingOf(state: State, { spec }: Feature, { notes, runs }: Begun, veri
       earlier: Replay.shape.earlier.parse(earlier),
     },
     laterNotes: spec.notes.filter((note) => !notes.includes(note)),
-    costUsd: costs.length > 0 && costs.length === runs.length ? costs.reduce((sum, cost) => sum + cost) : null,
+    costUsd: isPriced ? knownCost(runs) : null,
   };
 }

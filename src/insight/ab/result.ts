@@ -31,16 +31,16 @@ export function resultOf(plan: PlanRow, rows: readonly TrialRow[]): AbResult {
   const verdictOf = verdictsIn(rows);
   const latest = new Map(rows.map((row) => [row.landed, row]));
   const unfit = new Map(rows.filter(({ ending }) => ending === 'unfit').map((row) => [row.landed, row.message]));
+  const repetitions = Array.from({ length: plan.repetitions }, (_, index) => index + 1);
   const tasks: AbResult['tasks'] = [];
   const leftOut = [...plan.leftOut];
   let complete = true;
   for (const { id, landed } of plan.tasks) {
-    const both = Array.from({ length: plan.repetitions }, (_, index) => ({ landed, repetition: index + 1 })).flatMap(
-      (key) => {
-        const [control, test] = [verdictOf({ ...key, arm: 'control' }), verdictOf({ ...key, arm: 'test' })];
-        return control && test ? { control, test } : [];
-      },
-    );
+    const both = repetitions.flatMap((repetition) => {
+      const control = verdictOf({ landed, repetition, arm: 'control' });
+      const test = verdictOf({ landed, repetition, arm: 'test' });
+      return control && test ? { control, test } : [];
+    });
     const isUnfit = both.length === 0 && unfit.has(landed);
     complete &&= both.length === plan.repetitions || isUnfit || latest.get(landed)?.ending === 'unfit';
     if (isUnfit) leftOut.push({ id, reason: unfit.get(landed) ?? '' });

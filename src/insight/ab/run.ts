@@ -1,13 +1,16 @@
 import { sum } from 'simple-statistics';
 import type { TrialJob } from '../../core/experiment.ts';
 import type { AgentRun } from '../../core/outcome.ts';
+import type { ExperimentReport } from '../../core/remote.ts';
+import { knownCost } from '../../core/spend.ts';
 import { fillSlots, type Lab } from '../lab/pool.ts';
 import { allowance } from './budget.ts';
 import type { Experiment } from './file.ts';
 import type { Trial } from './plan.ts';
 import type { TrialRow } from './rows.ts';
 
-interface Session {
+/** The trials that one `ctxd ab` has to run. */
+interface Series {
   experiment: Experiment;
   attempts: number;
   trials: readonly Trial[];
@@ -30,22 +33,22 @@ const CUT_SHORT: Halt = {
 };
 
 /** Runs the trials in order, as many at once as the lab takes. */
-export async function runTrials(lab: Lab, session: Session): Promise<Halt | null> {
-  const { experiment, signal } = session;
-  const rows = [...session.done];
-  let waiting = [...session.trials];
+export async function runTrials(lab: Lab, series: Series): Promise<Halt | null> {
+  const { experiment, signal } = series;
+  const rows = [...series.done];
+  let waiting = [...series.trials];
   let heldUsd = 0;
   let halt: Halt | null = null;
   let refusal: string | null = null;
 
   const run = async (trial: Trial, maxUsd: number | null): Promise<void> => {
     heldUsd += maxUsd ?? 0;
-    session.onStart(trial);
-    const report = await lab.run(jobOf(trial, session, maxUsd));
+    series.onStart(trial);
+    const report = await lab.run(jobOf(trial, series, maxUsd));
     heldUsd -= maxUsd ?? 0;
     const row = rowOf(trial, report, signal);
     rows.push(row);
-    session.onRow(row);
+    series.onRow(row);
     if ('trouble' in report) halt = { cause: 'trouble', message: `${row.featureId}: ${report.trouble}` };
     if (row.ending === 'over_budget') halt ??= CUT_SHORT;
     if (row.ending === 'unfit') waiting = waiting.filter(({ task }) => task !== trial.task);
@@ -65,23 +68,19 @@ export async function runTrials(lab: Lab, session: Session): Promise<Halt | null
   return refusal === null ? { cause: 'trouble', message: 'Interrupted.' } : { cause: 'budget', message: refusal };
 }
 
-function jobOf({ task: { replay }, arm, repetition }: Trial, session: Session, maxUsd: number | null): TrialJob {
+function jobOf({ task: { replay }, arm, repetition }: Trial, series: Series, maxUsd: number | null): TrialJob {
   return {
     task: 'trial',
     id: `${replay.spec.id}-${arm}-${repetition}`,
     commits: [replay.base, replay.landed],
-    ...session.experiment.arms[arm],
+    ...series.experiment.arms[arm],
     replay,
-    attempts: session.attempts,
+    attempts: series.attempts,
     maxUsd,
   };
 }
 
-function rowOf(
-  { task, arm, repetition }: Trial,
-  report: Awaited<ReturnType<Lab['run']>>,
-  signal: AbortSignal,
-): TrialRow {
+function rowOf({ task, arm, repetition }: Trial, report: ExperimentReport, signal: AbortSignal): TrialRow {
   const { runs } = report;
   const result = 'result' in report && report.result.task === 'trial' ? report.result : null;
   return {
@@ -95,7 +94,7 @@ function rowOf(
     attempts: result?.attempts ?? 0,
     message: 'trouble' in report ? report.trouble : (result?.message ?? null),
     durationMs: result?.durationMs ?? sum(runs.map(({ durationMs }) => durationMs)),
-    costUsd: sum(runs.map(({ usage }) => usage.costUsd ?? 0)),
+    costUsd: knownCost(runs),
     // A job that was withdrawn does not report what it had spent.
     costComplete: runs.every(isPriced) && (result !== null || !signal.aborted),
     tokens: tokensOf(runs),

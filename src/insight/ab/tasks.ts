@@ -48,8 +48,7 @@ export async function chooseTasks(experiment: Experiment, { repo, team, state, e
 }
 
 function idsOf({ path, tasks }: Experiment, state: State): string[] {
-  const passing = passingFeatures(state);
-  if (tasks === null) return passing.map(({ spec }) => spec.id);
+  if (tasks === null) return passingFeatures(state).map(({ spec }) => spec.id);
   return tasks.map((id, index) => atEntry(path, `tasks[${index}]`, () => featureNamed(state, id).spec.id));
 }
 

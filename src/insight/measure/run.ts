@@ -1,11 +1,13 @@
 import type { MeasureJob } from '../../core/experiment.ts';
+import type { ExperimentReport } from '../../core/remote.ts';
 import { fillSlots, type Lab } from '../lab/pool.ts';
 import { type Scoring, scoringHash } from './file.ts';
 import { score } from './score.ts';
 import type { UserShell } from './shell.ts';
 import type { Row, Stamp } from './store.ts';
 
-export interface Session {
+/** The calls that one `ctxd measure` has to make. */
+export interface Series {
   /** What every call has in common. */
   call: Pick<MeasureJob, 'agent' | 'commit' | 'prompt' | 'featureId' | 'timeoutSeconds'>;
   /** Null is the CLI's own default. */
@@ -18,8 +20,8 @@ export interface Session {
 }
 
 /** Makes every call once, the models taking turns. Returns why it stopped early, if it did. */
-export async function makeCalls(lab: Lab, session: Session): Promise<string | null> {
-  const { call, models, runs, shell } = session;
+export async function makeCalls(lab: Lab, series: Series): Promise<string | null> {
+  const { call, models, runs, shell } = series;
   const common = { task: 'measure', ...call, commits: [call.commit] as string[], maxUsd: null } as const;
   const waiting = Array.from({ length: runs }, (_, index) => index + 1).flatMap((run) =>
     models.map((model): MeasureJob => ({ ...common, id: `measure-${run}`, model, run })),
@@ -29,7 +31,7 @@ export async function makeCalls(lab: Lab, session: Session): Promise<string | nu
     const report = await lab.run(job);
     if ('trouble' in report) trouble ??= report.trouble;
     // Trouble that came before any call, such as the day's budget, is no failed call.
-    if ('result' in report || report.runs.length > 0) await record(job, report, session);
+    if ('result' in report || report.runs.length > 0) await record(job, report, series);
   };
   await fillSlots(lab, () => {
     const job = trouble !== null || shell.signal.aborted ? undefined : waiting.shift();
@@ -38,8 +40,8 @@ export async function makeCalls(lab: Lab, session: Session): Promise<string | nu
   return trouble ?? (waiting.length > 0 ? 'Interrupted.' : null);
 }
 
-async function record(job: MeasureJob, report: Awaited<ReturnType<Lab['run']>>, session: Session): Promise<void> {
-  const { stamp, scoring, shell } = session;
+async function record(job: MeasureJob, report: ExperimentReport, series: Series): Promise<void> {
+  const { stamp, scoring, shell } = series;
   const [run] = report.runs;
   const result = 'result' in report && report.result.task === 'measure' ? report.result : null;
   const scored = result?.error === null ? await score(result.text, scoring, shell) : null;
@@ -57,7 +59,7 @@ async function record(job: MeasureJob, report: Awaited<ReturnType<Lab['run']>>, 
     usage: run?.usage ?? null,
     output: result?.text ?? '',
   };
-  session.onRow(row, scored?.problems ?? []);
+  series.onRow(row, scored?.problems ?? []);
 }
 
 /** The kept outputs, scored as the file says now. No model is called, and the kept rows stay as they are. */

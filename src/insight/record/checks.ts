@@ -1,5 +1,5 @@
 import type { CheckResult, Failure } from '../../core/outcome.ts';
-import type { Episode, Job } from './episodes.ts';
+import type { Episode, PastJob } from './episodes.ts';
 
 /** Null where no such check ran. */
 export interface Checks {
@@ -70,6 +70,6 @@ function ownChecks(checks: readonly CheckResult[]): CheckResult[] {
   return checks.filter(({ on, command }) => on !== 'target' && !redBefore.has(command));
 }
 
-function provedRed({ outcome }: Job): boolean {
+function provedRed({ outcome }: PastJob): boolean {
   return outcome?.type === 'proved' && outcome.checks.some(({ stage, red }) => stage === 'verifier' && red !== null);
 }

@@ -4,7 +4,7 @@ import type { Entry, EventOf, Task } from '../../core/events.ts';
 import type { AgentRun, Failure, Outcome } from '../../core/outcome.ts';
 import { emptyState, type Feature, type State } from '../../core/state.ts';
 
-export interface Job {
+export interface PastJob {
   task: Task;
   agent: string | null;
   attempt: number | null;
@@ -20,7 +20,7 @@ export interface Episode {
   /** As it stood at the episode's end. */
   feature: Feature;
   attemptsBefore: number;
-  jobs: Job[];
+  jobs: PastJob[];
   failures: Failure[];
   /** `passed` is a Worker's change that landed; `confirmed` passed on work that was not the Worker's. */
   ending: 'passed' | 'confirmed' | 'removed' | null;
@@ -79,7 +79,7 @@ function follow(episode: Episode, entry: Entry, { before, state, startedAt }: Mo
   }
 }
 
-function jobOf(entry: Entry & EventOf<'job_finished' | 'job_abandoned'>, startedAt: string): Job {
+function jobOf(entry: Entry & EventOf<'job_finished' | 'job_abandoned'>, startedAt: string): PastJob {
   const { task, agent, attempt, runs } = entry;
   const outcome = entry.type === 'job_finished' ? entry.outcome : null;
   // A job that died with the daemon is closed at the next start, which may be days later.

@@ -1,6 +1,6 @@
 import { sum } from 'simple-statistics';
 import type { Usage } from '../../core/agent.ts';
-import { type Episode, type Job, workerRuns } from './episodes.ts';
+import { type Episode, type PastJob, workerRuns } from './episodes.ts';
 
 /** What is known of an amount, and whether that is all of it. */
 export interface Amount {
@@ -51,7 +51,7 @@ export function amountOf(parts: readonly (number | null)[]): Amount {
 }
 
 /** An agent that was killed with the daemon spent an amount that nobody knows. */
-export function usagesOf({ agent, outcome, runs }: Job): Usage[] {
+export function usagesOf({ agent, outcome, runs }: PastJob): Usage[] {
   return agent !== null && outcome === null && runs.length === 0 ? [UNKNOWN] : runs.map(({ usage }) => usage);
 }
 

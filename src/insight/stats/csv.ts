@@ -16,16 +16,8 @@ const RATES: RateName[] = [
 
 const ROW_COLUMNS = [
   ...['id', 'behavior', 'kind', 'outcome', 'blockReason', ...STAMP, 'base', 'commit', 'agents'],
-  ...[
-    'buildPassed',
-    'lintPassed',
-    'testsPassed',
-    'approved',
-    'attempts',
-    'strategies',
-    'contextTokens',
-    'contextFiles',
-  ],
+  ...['buildPassed', 'lintPassed', 'testsPassed', 'approved', 'attempts'],
+  ...['strategies', 'contextTokens', 'contextFiles'],
   ...[...SPEND, 'wastedTokens', 'startedAt', 'endedAt', 'durationMs', 'relevance.missing', 'relevance.unused'],
 ];
 

@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/lists.ts';
 import { MINUTE_MS } from '../../core/time.ts';
 import type { DriftRun } from '../drift/runs.ts';
 import type { Episode } from '../record/episodes.ts';
@@ -81,17 +82,16 @@ function isChosen(episode: Episode, row: TaskRow | null, { agent, model, strateg
 }
 
 function groupsOf(rows: readonly TaskRow[], dimensions: readonly Dimension[]): Stats['groups'] {
-  const groups = new Map<string, Pick<Group, 'stamp' | 'by'> & { rows: TaskRow[] }>();
-  for (const row of rows.toSorted((a, b) => a.endedAt.localeCompare(b.endedAt))) {
-    const by = Object.fromEntries(dimensions.map((name) => [name, DIMENSIONS[name](row)]));
-    const key = JSON.stringify([row.stamp, by]);
-    if (!groups.has(key)) groups.set(key, { stamp: row.stamp, by, rows: [] });
-    groups.get(key)?.rows.push(row);
-  }
-  return [...groups.values()].map(({ rows: members, ...identity }) => {
+  const identityOf = (row: TaskRow): Pick<Group, 'stamp' | 'by'> => ({
+    stamp: row.stamp,
+    by: Object.fromEntries(dimensions.map((name) => [name, DIMENSIONS[name](row)])),
+  });
+  const inOrder = rows.toSorted((a, b) => a.endedAt.localeCompare(b.endedAt));
+  const groups = groupBy(inOrder, (row) => JSON.stringify(identityOf(row)));
+  return [...groups.values()].map((members) => {
     const agents = distinct(members.flatMap((row) => row.agents));
     const strategies = distinct(members.flatMap((row) => row.strategies));
-    return { group: { ...identity, agents, strategies, ...metricsOf(members) }, rows: members };
+    return { group: { ...identityOf(members[0]), agents, strategies, ...metricsOf(members) }, rows: members };
   });
 }
 

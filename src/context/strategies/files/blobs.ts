@@ -1,3 +1,4 @@
+import { MB } from '../../../core/limits.ts';
 import { type GitPlace, git, gitCommand } from '../../../git/git.ts';
 import { stream } from '../../../process/stream.ts';
 
@@ -11,7 +12,7 @@ export interface TextFile {
   text: string;
 }
 
-const LARGEST_FILE_BYTES = 1024 * 1024;
+const LARGEST_FILE_BYTES = MB;
 
 /** Each file's text, in order. Files that are too big, or that the repository lacks, are left out. */
 export async function* readBlobs<File extends TreeFile>(

@@ -47,11 +47,11 @@ function load(file: string): Map<string, Buffer> {
   const table = bytes.toString('utf8', bytes.readUInt32LE(CHECKSUM_BYTES));
   const { keys, lengths } = JSON.parse(table) as { keys: string[]; lengths: number[] };
   let start = CHECKSUM_BYTES + LENGTH_BYTES;
-  keys.forEach((key, index) => {
+  for (const [index, key] of keys.entries()) {
     const end = start + (lengths[index] ?? 0);
     stored.set(key, bytes.subarray(start, end));
     start = end;
-  });
+  }
   return stored;
 }
 

@@ -1,5 +1,5 @@
 import { readAllowed } from '../files/tree.ts';
-import type { ContextRequest, Selection } from '../request.ts';
+import type { ChosenContext, ContextRequest } from '../request.ts';
 import { pack } from '../show/pack.ts';
 import { rank } from './rank.ts';
 import { reasonFor } from './reason.ts';
@@ -11,7 +11,7 @@ const MOST_FILES = 200;
 const FEWEST_TOKENS_A_FILE = 100;
 
 /** Shows the files most likely to need changing, each with its reason. */
-export async function rankedContext(request: ContextRequest): Promise<Selection> {
+export async function rankedContext(request: ContextRequest): Promise<ChosenContext> {
   const budget = request.settings.tokens;
   const fewest = Math.min(FEWEST_FILES, Math.ceil(budget / FEWEST_TOKENS_A_FILE));
   const ranking = await rank(request, Math.min(MOST_FILES, Math.max(fewest, budget / TOKENS_A_FILE)));

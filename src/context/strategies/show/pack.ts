@@ -4,7 +4,7 @@ import { fenced, listed, plain } from '../../../core/text.ts';
 import type { TextFile } from '../files/blobs.ts';
 import { symbolsOf } from '../files/symbols.ts';
 import { type QueryTerm, type TermWeights, weightsOf } from '../query.ts';
-import type { Selection } from '../request.ts';
+import type { ChosenContext } from '../request.ts';
 import { bestRanges, firstRange, type Range } from './excerpt.ts';
 import { firstWithin } from './fit.ts';
 
@@ -30,7 +30,7 @@ const OUTLINE_SIZES = [80, 40, 20, 10, 5];
 const OUTLINE_SHARE = 0.25;
 
 /** Shows the files within the budget: whole where they fit their share, otherwise in excerpts or as an outline. */
-export function pack(choices: readonly Choice[], query: readonly QueryTerm[], budget: number): Selection {
+export function pack(choices: readonly Choice[], query: readonly QueryTerm[], budget: number): ChosenContext {
   const weights = weightsOf(query);
   const room = budget - estimateTokens(INTRODUCTION);
   const slots: Slot[] = firstWithin(room, choices, headingOf).map((choice, index) => ({
