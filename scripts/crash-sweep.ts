@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import { wholeNumber } from '../src/cli/define.ts';
 import { duration } from '../src/core/text.ts';
-import { buildThroughCrashes, crashStory } from '../tests/support/crash-story.ts';
+import { buildThroughCrashes, crashStory, runErrandsThroughCrashes } from '../tests/support/crash-story.ts';
 import { assertPromises } from '../tests/support/promises.ts';
 import { Story } from '../tests/support/story.ts';
 
@@ -46,26 +46,29 @@ console.log(
 
 /** False if the kills or the time ran out before the round was through. */
 async function sweepRound(log: string): Promise<boolean> {
-  for (let index = 0; wantsMore(); index++) {
-    const chance = CHANCES[index] ?? 1;
-    if ((await sweepStory(log, chance)) === 0 && chance === 1) return wantsMore();
+  for (const plot of [buildThroughCrashes, runErrandsThroughCrashes]) {
+    for (let index = 0; wantsMore(); index++) {
+      const chance = CHANCES[index] ?? 1;
+      if ((await sweepStory(plot, log, chance)) === 0 && chance === 1) break;
+    }
   }
-  return false;
+  return wantsMore();
 }
 
-async function sweepStory(log: string, chance: number): Promise<number> {
+async function sweepStory(plot: typeof buildThroughCrashes, log: string, chance: number): Promise<number> {
   const story = new Story(crashStory(VARIANTS[(seed + stories++) % VARIANTS.length]));
   story.env.CTXD_QUEUE = backend === 'embedded' ? backend : '';
   const onKill = (point: string): void => console.log(`${points.push(point)}/${kills} ${point}`);
   try {
     const crashes = { log, chance, seed: `${seed}.${stories}` };
-    const killed = await buildThroughCrashes(story, crashes, wantsMore, onKill);
+    const before = points.length;
+    await plot(story, { next: () => (wantsMore() ? crashes : { log }), onKill });
     assertPromises(story);
     if (backend === 'redis' && story.read('.git/ctxd/daemon.log').includes('Queue: embedded')) {
       throw new Error('There is no valkey-server or redis-server on PATH. Install one, or pass --backend embedded.');
     }
     story.remove();
-    return killed.length;
+    return points.length - before;
   } catch (error) {
     console.error(`Story ${stories} failed. Its repository is kept in ${story.root}.`);
     throw error;

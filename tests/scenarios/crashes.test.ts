@@ -1,7 +1,7 @@
 import { cpSync, existsSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { buildThroughCrashes, crashStory, runToCrash } from '../support/crash-story.ts';
+import { buildThroughCrashes, crashStory, runErrandsThroughCrashes, runToCrash } from '../support/crash-story.ts';
 import { daemonAddress, leftovers } from '../support/promises.ts';
 import { BUILDS_IT, noted, type Story, scenario, until } from '../support/scenario.ts';
 
@@ -25,11 +25,23 @@ onLinux('kill -9 at the instants that matter most, and at seeded others, loses a
     'land F01/2: at the end of the spawn of git merge #',
   ];
   const crashes = { log: join(story.base, 'kills'), at: new RegExp(instants.join('|')), seed: '1', chance: 0.005 };
+  const points = [];
 
-  const points = await buildThroughCrashes(story, crashes);
+  await buildThroughCrashes(story, { next: () => crashes, onKill: (point) => points.push(point) });
 
   for (const instant of instants) expect(points.join('\n')).toContain(instant);
   expect(points.length).toBeGreaterThan(instants.length);
+});
+
+onLinux('a dispatch that is killed just after it made its branch is not paid for again', async () => {
+  const story = scenario(crashStory({ sandbox: 'off', targetBranch: 'main' }));
+  const crashes = { log: join(story.base, 'kills'), at: /^dispatch.*before journal write of errand_queued/ };
+  const points = [];
+
+  await runErrandsThroughCrashes(story, { next: () => crashes, onKill: (point) => points.push(point) });
+
+  expect(points).toHaveLength(1);
+  expect(story.calls('dispatch')).toHaveLength(1);
 });
 
 onLinux('the embedded queue recovers from a kill just after an enqueue', async () => {

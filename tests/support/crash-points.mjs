@@ -28,7 +28,7 @@ fs.appendFileSync = (file, text, ...rest) => {
   appendFileSync(file, text, ...rest);
   at('after');
   const job = entries.find(({ type }) => type === 'job_started');
-  if (job) step = `${job.task} ${job.featureId}/${job.attempt ?? 0}`;
+  if (job) step = `${job.task} ${job.featureId ?? job.errandId}/${job.attempt ?? 0}`;
 };
 
 fs.renameSync = (from, to) => around(pointsOf(`rename to ${basename(to)}`), () => renameSync(from, to));

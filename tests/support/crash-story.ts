@@ -29,14 +29,16 @@ export function crashStory({ sandbox, targetBranch }: { sandbox: string; targetB
     team: { targetBranch, workspace: { sandbox, setup: 'echo ok > installed' } },
     files: { '.gitignore': 'installed\n' },
     agents: {
-      planner: `mkdir -p tests; echo 'test -f F02.txt' > tests/F02.test.sh; ${answer({ verification: 'sh tests/F02.test.sh' })}`,
+      planner: `if [ $CTXD_TASK = decompose ]; then ${answer({ features: [{ behavior: 'It is planned' }] })}
+else mkdir -p tests; echo 'test -f F02.txt' > tests/F02.test.sh; ${answer({ verification: 'sh tests/F02.test.sh' })}
+fi`,
       worker: [`${EDITS}\n[ $CTXD_FEATURE_ID = F01 ] || touch F02.txt`, `${EDITS}\ntouch F01.txt`],
     },
   };
 }
 
-/** Runs `ctxd run` once, and returns the point at which it was killed, or null if it came to its end. */
-export async function runToCrash(story: Story, { log, seed = '', chance = 0, at }: Crashes) {
+/** Runs a command once, and returns the point at which it was killed, or null if it came to its end. */
+export async function runToCrash(story: Story, { log, seed = '', chance = 0, at }: Crashes, args = ['run']) {
   appendFileSync(log, '');
   const before = readFileSync(log, 'utf8');
   const env = {
@@ -46,30 +48,56 @@ export async function runToCrash(story: Story, { log, seed = '', chance = 0, at 
     CRASH_CHANCE: String(chance),
     CRASH_AT: at?.source ?? '',
   };
-  const { code, stdout, stderr } = await story.spawn(['run'], { env }).exited;
+  const { code, stdout, stderr } = await story.spawn(args, { env }).exited;
   const point = readFileSync(log, 'utf8').slice(before.length).trim() || null;
-  assert.equal(code, point === null ? 0 : null, `ctxd run exited ${code}:\n${stdout}${stderr}`);
+  assert.equal(code, point === null ? 0 : null, `ctxd ${args[0]} exited ${code}:\n${stdout}${stderr}`);
   return point;
 }
 
-/** Builds the story's features through kills for as long as they are wanted, checks the result, and returns the points of the kills. */
-export async function buildThroughCrashes(
-  story: Story,
-  crashes: Crashes,
-  wantsMore = () => true,
-  onKill = (_point: string) => {},
-) {
+/** Says how to kill the next process, and hears of each kill. */
+export interface Killer {
+  next(): Crashes;
+  onKill(point: string): void;
+}
+
+/** Builds the story's features through kills, and checks the result. */
+export async function buildThroughCrashes(story: Story, killer: Killer) {
   await story.add('F01');
   await story.ok('add', 'The behaviour of F02', '--id', 'F02');
-  const points: string[] = [];
-  for (;;) {
-    const point = await runToCrash(story, wantsMore() ? crashes : { log: crashes.log });
-    if (point === null) break;
-    points.push(point);
-    onKill(point);
-  }
+  while (await isKilled(story, killer, ['run']));
   await assertBuiltOnce(story);
-  return points;
+}
+
+/** Runs each kind of errand through kills, and checks the result. A command is given again unless it was recorded. */
+export async function runErrandsThroughCrashes(story: Story, killer: Killer) {
+  story.commit({ 'F01.txt': '' });
+  await story.add('F01');
+  const commands = [['verify', 'F01'], ['plan', 'Something'], ['dispatch', 'worker', 'Edit'], ['review']];
+  for (const [index, args] of commands.entries()) {
+    const isRecorded = () => story.entries('errand_queued').some(({ errandId }) => errandId === `E0${index + 1}`);
+    while (await isKilled(story, killer, isRecorded() ? ['run'] : args));
+  }
+  assertServedOnce(story);
+}
+
+async function isKilled(story: Story, killer: Killer, args: string[]) {
+  const point = await runToCrash(story, killer.next(), args);
+  if (point !== null) killer.onKill(point);
+  return point !== null;
+}
+
+function assertServedOnce(story: Story) {
+  const outcomes = story.entries('job_finished').map(({ errandId, outcome }) => `${errandId} ${outcome.type}`);
+  assert.deepEqual(outcomes, ['E01 rechecked', 'E02 decomposed', 'E03 dispatched', 'E03 reviewed', 'E04 reviewed']);
+  assert.equal(story.entries('errand_ended').length, 4, 'an errand did not end exactly once');
+  assert.equal(story.entries('feature_passed').length, 1, 'a feature did not pass exactly once');
+  assert.equal(story.entries('suggestion_added').length, 1, 'a plan was not kept exactly once');
+  assert.equal(
+    story.git('branch', '--list', 'ctxd-*').trim(),
+    'ctxd-dispatch-E03',
+    'a dispatch did not make one branch',
+  );
+  assertUnharmed(story, 'ctxd-dispatch-E03');
 }
 
 async function assertBuiltOnce(story: Story) {
@@ -81,7 +109,11 @@ async function assertBuiltOnce(story: Story) {
   );
   const landed = story.git('log', '--format=%(trailers:key=Ctxd-Feature,valueonly)', targetBranch, '--');
   assert.deepEqual(landed.split('\n').filter(Boolean), ['F02', 'F01'], 'a feature did not land exactly once');
-  const kept = story.git('show', `${targetBranch}:edits.txt`).split('\n');
+  assertUnharmed(story, targetBranch);
+}
+
+function assertUnharmed(story: Story, branchWithEdits: string) {
+  const kept = story.git('show', `${branchWithEdits}:edits.txt`).split('\n');
   assert.deepEqual(
     story.noted('edits').filter((line) => !kept.includes(line)),
     [],

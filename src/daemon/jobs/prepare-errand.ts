@@ -3,10 +3,12 @@ import { CtxdError } from '../../core/errors.ts';
 import type { ErrandOf } from '../../core/events.ts';
 import { errandRef } from '../../core/ids.ts';
 import type { Job, JobOf } from '../../core/job.ts';
+import type { Outcome } from '../../core/outcome.ts';
 import { dayBudgetPause } from '../../core/schedule.ts';
 import { hiddenPins, type QueuedErrand, type State } from '../../core/state.ts';
 import type { Repository } from '../../git/repository.ts';
 import { diffTrees, editTree } from '../../git/trees.ts';
+import { ownWork } from '../../git/work.ts';
 import { NO_FEATURE } from '../../review/prompt.ts';
 import { currentPins, forAgents, withPins } from '../../verify/pins.ts';
 import { notOnTarget } from '../target.ts';
@@ -15,7 +17,18 @@ import { forAgent, forVerifier, type Sources, verifierOf } from './prepare.ts';
 /** The Planner is told of the latest features only, so that its prompt stays small. */
 const FEATURES_SHOWN = 300;
 
-export async function prepareErrandJob(sources: Sources, { id, errand, unusable }: QueuedErrand): Promise<Job> {
+const UNHEARD = {
+  type: 'dispatched' as const,
+  summary: '',
+  followUps: [],
+  gaveUp: false,
+  error: 'ctxd was interrupted before it could record how the agent ended.',
+};
+
+export async function prepareErrandJob(
+  sources: Sources,
+  { id, errand, unusable }: QueuedErrand,
+): Promise<Job | Outcome> {
   const { repo, state, team, tip } = sources;
   if (errand.task === 'recheck') return prepareRecheck(sources, errand.featureIds);
   const overBudget = dayBudgetPause(state, team, new Date());
@@ -31,13 +44,20 @@ export async function prepareErrandJob(sources: Sources, { id, errand, unusable 
   return { ...errand, ...forAgent(sources), base: tip, tree, existing, gates: team.verify.gates, unusable };
 }
 
-async function prepareDispatch(sources: Sources, id: string, errand: ErrandOf<'dispatch'>): Promise<Job> {
+async function prepareDispatch(sources: Sources, id: string, errand: ErrandOf<'dispatch'>): Promise<Job | Outcome> {
   const { repo, state, tip } = sources;
   // After an interruption it goes on from its own files.
   const ref = errandRef(id);
   const saved = await repo.objects.resolve(ref);
   const base = (saved && (await repo.objects.resolve(`${saved}^`))) ?? tip;
   const { tree, concealed } = await conceal(repo, state, base);
+  const branch = `ctxd-dispatch-${id}`;
+  const made = saved && (await repo.branchTip(branch));
+  if (made) {
+    // The crash came after the agent had ended and its branch was made, so it is not paid for again.
+    const work = await ownWork(repo, { base, commit: saved, pinned: concealed }, []);
+    if (work.tree === (await repo.objects.treeOf(made))) return { ...UNHEARD, base, commit: made, branch };
+  }
   return {
     ...errand,
     ...forAgent(sources),
@@ -45,7 +65,7 @@ async function prepareDispatch(sources: Sources, id: string, errand: ErrandOf<'d
     tree: saved ? await repo.objects.treeOf(saved) : tree,
     concealed,
     ref,
-    branch: await freeBranch(repo, `ctxd-dispatch-${id}`),
+    branch: await freeBranch(repo, branch),
   };
 }
 
