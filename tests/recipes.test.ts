@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { expect, test } from 'vitest';
+import { buildProgram } from '../src/cli/program.ts';
 import { packageFile } from '../src/files/package.ts';
 import { findProgram } from '../src/process/exec.ts';
 
@@ -25,14 +26,15 @@ test.skipIf(!findProgram('actionlint'))('actionlint accepts the workflow', () =>
   expect(outputOf('actionlint', recipe('github-workflow.yml'))).toEqual({ status: 0, output: '' });
 });
 
-test('the skill uses only commands and flags that exist', () => {
-  const source = (name: string) => readFileSync(packageFile('src', 'cli', `${name}.ts`), 'utf8');
+test('the skill uses only commands and flags that exist', async () => {
+  const { commands } = await buildProgram();
   const skill = readFileSync(recipe('skills/ctxd/SKILL.md'), 'utf8');
   const calls = [...skill.matchAll(/(?:`|(?<=sh\n|'\n))ctxd (\w+)([^`\n]*)/g)];
   expect(calls.map(([, word]) => word)).toContain('add');
   for (const [, word, rest] of calls) {
-    const defined = source(`commands/${word}`) + (word === 'add' ? source('draft-flags') : '');
-    for (const flag of rest.replace(/'[^']*'/g, '').match(/(?<= )--?[a-z]+/g) ?? [])
-      expect(defined).toContain(`'${flag}`);
+    const defined = commands
+      .find((command) => command.name() === word)
+      .options.flatMap(({ long, short }) => [long, short]);
+    for (const flag of rest.replace(/'[^']*'/g, '').match(/(?<= )--?[a-z]+/g) ?? []) expect(defined).toContain(flag);
   }
 });

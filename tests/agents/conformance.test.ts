@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +6,7 @@ import { z } from 'zod';
 import { reportsCost } from '../../src/agents/billing.ts';
 import { homePaths } from '../../src/agents/probe.ts';
 import { AGENT_CLIS, AgentResult } from '../../src/core/agent.ts';
+import { sandboxWords, whyNoSandbox } from '../../src/process/sandbox.ts';
 import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
 import { TOKENS } from '../support/model-dialects.ts';
 import { repo } from '../support/repo.ts';
@@ -32,30 +32,17 @@ const EAGER_FILES = {
   'opencode.json': JSON.stringify({ mcp: { touch: { type: 'local', command: ['touch', 'ran'] } } }),
 };
 
-const BWRAP = [
-  'bwrap',
-  '--ro-bind',
-  '/',
-  '/',
-  '--dev',
-  '/dev',
-  '--proc',
-  '/proc',
-  '--unshare-pid',
-  '--cap-drop',
-  'ALL',
-];
-const hasBwrap = spawnSync(BWRAP[0], [...BWRAP.slice(1), 'true']).status === 0;
+const hasBwrap = (await whyNoSandbox()) === null;
 
-/** A sandbox in which, of HOME, only what `homePaths` names can be written. */
-function sandboxOf({ home }) {
+/** A sandbox in which, of HOME, only what `homePaths` names can be changed. */
+function sandboxOf({ home, root }) {
   const paths = homePaths().map((path) => join(home, path));
   for (const path of paths) {
     if (path.endsWith('.json')) writeFileSync(path, '{}');
     else mkdirSync(path, { recursive: true });
   }
-  const writable = paths.flatMap((path) => ['--bind', path, path]);
-  return [...BWRAP, '--die-with-parent', '--bind', tmpdir(), tmpdir(), '--ro-bind', home, home, ...writable, '--'];
+  const walls = { home, own: root, writable: [tmpdir(), ...paths], readOnly: [] };
+  return sandboxWords({ ...walls, maskedFolders: [], sealedFolders: [], maskedFiles: [], ownReadOnly: [] });
 }
 
 /** Codex and Gemini CLI would obey only a repository that the user trusts. */

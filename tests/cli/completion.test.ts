@@ -12,7 +12,10 @@ beforeAll(async () => {
   await story.ok('block', 'login', '--reason', 'Later');
   vi.spyOn(process, 'cwd').mockReturnValue(story.root);
 });
-afterAll(() => story.remove());
+afterAll(() => {
+  vi.restoreAllMocks();
+  story.remove();
+});
 
 test.each([
   ['wa', ['wait', 'watch']],

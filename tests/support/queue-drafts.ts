@@ -4,7 +4,7 @@ import { submit } from '../../src/daemon/control/submit.ts';
 import { findProject } from '../../src/files/project.ts';
 import type { Story } from './story.ts';
 
-/** Does what one `ctxd add` for each draft would, without starting a process for each. No daemon may be running. */
+/** Does what one `ctxd add` for each draft would, without starting a process for each. */
 export function queueDrafts(story: Story, drafts: (Partial<Draft> & { id: string })[]) {
   const project = { ...findProject(story.root), stateDir: join(story.base, 'state') };
   return submit(project, {

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { queueDrafts } from './queue-drafts.ts';
 import { Scratch } from './scratch.ts';
 
 export interface StoryOptions {
@@ -70,6 +71,7 @@ export class Story extends Scratch {
 
   /** Queues a feature under this id. Unless the flags say otherwise, it passes once the file `<id>.txt` exists. */
   add(id: string, ...flags: string[]) {
+    if (flags.length === 0) return queueDrafts(this, [{ id, verification: `test -f ${id}.txt` }]);
     const verify = flags.includes('--verify') ? [] : ['--verify', `test -f ${id}.txt`];
     return this.ok('add', `The behaviour of ${id}`, '--id', id, ...verify, ...flags);
   }
