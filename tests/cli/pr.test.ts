@@ -2,9 +2,10 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fitted } from '../../src/cli/pull-request/fit.ts';
-import { closingPhrases, issueLines, issueOf } from '../../src/cli/pull-request/issues.ts';
+import { issueLines, issueOf } from '../../src/cli/pull-request/issues.ts';
 import { inert, inertBlock, withOwnPart } from '../../src/cli/pull-request/markdown.ts';
 import { hostedAt } from '../../src/cli/pull-request/remote.ts';
+import { closingPhrases } from '../../src/core/closing.ts';
 import { scenario } from '../support/scenario.ts';
 import { CHECKOUT } from '../support/scratch.ts';
 
@@ -35,7 +36,7 @@ function withGitHub(story) {
 }
 
 test('pr pushes the target alone, opens one pull request with receipts, and keeps it up to date', async () => {
-  const story = scenario({ team: { targetBranch: 'night' } });
+  const story = scenario({ team: { targetBranch: 'night', commitSubject: '{id}: {behavior}; fixes #98' } });
   const gitHub = withGitHub(story);
   const origin = gitHub.addRemote('origin', 'acme');
   const issue = (id, behavior, source) => ({ id, behavior, source, verification: `test -f ${id}.txt` });
@@ -58,7 +59,8 @@ test('pr pushes the target alone, opens one pull request with receipts, and keep
   gitHub.change({ loggedOut: false, pulls: [stranger] });
   const opened = await story.ctxd('pr', '--draft');
   expect(opened).toMatchObject({ code: 0, stdout: 'https://github.com/acme/app/pull/2\n' });
-  expect(opened.stderr).toContain('says "fixes #99", so merging it closes that issue');
+  expect(opened.stderr).toContain('says "fixes #98", so merging it closes that issue');
+  expect(opened.stderr).not.toContain('#99');
   expect(origin('for-each-ref', '--format=%(refname)')).toBe('refs/heads/main\nrefs/heads/night');
   expect(origin('rev-parse', 'night')).toBe(story.git('rev-parse', 'night'));
   const pull = gitHub.read().pulls[1];

@@ -2,8 +2,6 @@ import type { Feature, State } from '../../core/state.ts';
 import type { Hosted } from './remote.ts';
 
 const ISSUE_URL = /^https?:\/\/(?:www\.)?([^/]+)\/([\w.-]+\/[\w.-]+)\/issues\/(\d+)\/?(?:[?#]\S*)?$/i;
-/** GitHub's keywords, followed by any way to name an issue. */
-const CLOSING = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:[\w./-]*#|GH-|https?:\S+\/issues\/)\d+/gi;
 
 /** A line for each issue that these features came from. One that other features still work on is not closed. */
 export function issueLines(features: readonly Feature[], state: State, home: Hosted | null): string[] {
@@ -21,9 +19,4 @@ export function issueOf(source: string | null, home: Hosted | null): string | nu
   if (!host || (host !== 'github.com' && host !== home?.host.toLowerCase())) return null;
   const isHome = home === null || repository === `${home.owner}/${home.name}`.toLowerCase();
   return isHome ? `#${number}` : `${repository}#${number}`;
-}
-
-/** The phrases in a commit message that close an issue once it is merged. */
-export function closingPhrases(message: string): string[] {
-  return message.match(CLOSING) ?? [];
 }

@@ -1,3 +1,4 @@
+import { closingPhrases } from '../../core/closing.ts';
 import { UsageError } from '../../core/errors.ts';
 import { TEAM_FILE } from '../../core/team.ts';
 import { count, oneLine, shortCommit } from '../../core/text.ts';
@@ -8,7 +9,6 @@ import type { Loaded } from '../../journal/format.ts';
 import { loadTeam } from '../../team/load.ts';
 import { describeFeatures } from './features.ts';
 import type { Route } from './gh.ts';
-import { closingPhrases } from './issues.ts';
 import { inertBlock } from './markdown.ts';
 import { type Branches, branchesOf, fetchTip, findRemotes, type Remote, type Remotes } from './remote.ts';
 
