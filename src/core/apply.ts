@@ -121,7 +121,7 @@ function applyOutcome(state: State, { outcome, errandId }: EventOf<'job_finished
   }
 }
 
-function greensOf(checks: CheckResult[]): Green[] {
+export function greensOf(checks: CheckResult[]): Green[] {
   return checks
     .filter(({ stage, red }) => red === null && stage !== 'verifier' && stage !== 'earlier')
     .map(({ tree, command, builds, tests }) => ({ tree, command, builds, testsPassed: tests?.passed ?? null }));

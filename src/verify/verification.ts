@@ -1,7 +1,8 @@
+import { greensOf } from '../core/apply.ts';
 import type { JobOf } from '../core/job.ts';
 import { failure } from '../core/judge-attempt.ts';
 import { redBaseline } from '../core/judge-proof.ts';
-import type { CheckResult, Edit, Failure, Outcome } from '../core/outcome.ts';
+import type { CheckResult, Edit, Failure, Green, Outcome } from '../core/outcome.ts';
 import { listed, oneLine } from '../core/text.ts';
 import { entryAt } from '../git/trees.ts';
 import type { JobContext } from '../workspace/context.ts';
@@ -55,6 +56,7 @@ class Verification {
   }
 
   async judge(tree: string): Promise<Failure | null> {
+    await this.countTestsOnTarget();
     const onCandidate = this.runOn(tree, 'candidate');
     const why = await this.firstFailure(onCandidate, this.plan());
     if (why) return why;
@@ -67,6 +69,20 @@ class Verification {
       if (needed) return neededEdits(guarded.edits, needed);
     }
     return this.lostTests([onCandidate, unguarded], guarded);
+  }
+
+  /** `prove` has counted each gate's tests, unless the target has moved or the gate is new. Lost tests show only beside that. */
+  private async countTestsOnTarget(): Promise<void> {
+    const gates = this.plan().filter(
+      ({ stage, command }) => isGateStage(stage) && !this.job.redGates.includes(command),
+    );
+    if (gates.every((gate) => this.greenOnTarget(gate))) return;
+    const run = new CheckRun(this.onTarget.site, this.bench);
+    for (const gate of gates) {
+      const result = await run.checkTwice(gate);
+      // A red is judged if the candidate has it too. The change may be what repairs it.
+      if (result.red === null && !result.reused) this.results.push(result);
+    }
   }
 
   private plan(): Check[] {
@@ -185,9 +201,14 @@ class Verification {
     return null;
   }
 
-  private passedOnTarget({ command }: { command: string }): number {
+  private passedOnTarget(gate: Check): number {
+    return this.greenOnTarget(gate)?.testsPassed ?? 0;
+  }
+
+  private greenOnTarget({ command }: Check): Green | undefined {
     const { tree } = this.onTarget.site;
-    return this.job.greens.find((green) => green.tree === tree && green.command === command)?.testsPassed ?? 0;
+    const greens = [...this.job.greens, ...greensOf(this.results)];
+    return greens.find((green) => green.tree === tree && green.command === command);
   }
 }
 
