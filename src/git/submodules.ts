@@ -13,13 +13,13 @@ export interface Submodule {
   clone: Clone;
 }
 
-/** Fills a clone's submodules, nested ones too, from the user's copies. One that the user has not checked out stays empty. */
-export async function fillSubmodules(
+/** A clone's submodules, outer ones first, each backed by the user's copy. One that the user has not checked out is left out. */
+export async function submodulesOf(
   root: string,
   outer: CloneSetup,
   links: Iterable<[path: string, commit: string]>,
 ): Promise<Submodule[]> {
-  const filled: Submodule[] = [];
+  const found: Submodule[] = [];
   const waiting = [...links];
   for (const [path, commit] of waiting) {
     const source = { cwd: join(root, path) };
@@ -37,15 +37,13 @@ export async function fillSubmodules(
       gitDir: gitDirOf(source.cwd),
       index,
     });
-    await clone.restore(commit);
-    await clone.renewDotGit(commit);
-    filled.push({ path, commit, clone });
+    found.push({ path, commit, clone });
     for (const line of fields(await git(source, ['ls-tree', '-r', '-d', '-z', commit]))) {
       const [, inner, name] = /^160000 commit (\w+)\t(.*)$/s.exec(line) ?? [];
       if (inner) waiting.push([`${path}/${name}`, inner]);
     }
   }
-  return filled;
+  return found;
 }
 
 /** What was changed inside each submodule, as patches. */

@@ -34,11 +34,22 @@ export function endSession(project: Project): void {
 
 export async function saveSession(
   session: Session,
-  { repo, team, work }: Saver,
-): Promise<{ work: Work; snapshot: Snapshot }> {
+  { project, repo, team, work }: Saver,
+): Promise<{ work: Work; snapshot: Snapshot; patches: string[] }> {
   const snapshot = await work.snapshot(session.tree, team.workspace.cache);
+  const patches = savePatches(project, session, snapshot);
   const commit = await keepWork(repo, session.ref, session.base, snapshot.tree);
-  return { work: { base: session.base, commit, pinned: session.pinned }, snapshot };
+  return { work: { base: session.base, commit, pinned: session.pinned }, snapshot, patches };
+}
+
+/** No commit of this repository can hold an edit inside a submodule. Returns each submodule with its patch file, in words. */
+export function savePatches(project: Project, { jobId, ref }: Session, { submoduleEdits }: Snapshot): string[] {
+  const [, , , owner] = ref.split('/');
+  return submoduleEdits.map(({ path, patch }) => {
+    const file = join(project.dataDir, 'patches', `${owner}-${jobId}-${path.replaceAll('/', '-')}.patch`);
+    replaceFile(file, patch, { durable: true });
+    return `${path} (saved as ${file})`;
+  });
 }
 
 /** Saves what an interrupted job's agent had changed, if it got that far. */
@@ -48,7 +59,10 @@ export async function salvage(jobId: string, saver: Saver): Promise<Work | null>
   // A clone that is gone would read as a change that deletes every file.
   if (session?.jobId !== jobId || !existsSync(folder)) return null;
   try {
-    const { tree } = await saver.work.snapshot(session.tree, saver.team.workspace.cache);
+    await saver.work.findSubmodules(session.tree);
+    const snapshot = await saver.work.snapshot(session.tree, saver.team.workspace.cache);
+    savePatches(saver.project, session, snapshot);
+    const { tree } = snapshot;
     if (tree === session.tree) return null;
     const commit = await keepWork(saver.repo, session.ref, session.base, tree);
     return { base: session.base, commit, pinned: session.pinned };

@@ -6,7 +6,7 @@ import { readIfPresent } from '../files/read.ts';
 import { Clone, type CloneSetup } from '../git/clone.ts';
 import { MODE, type Objects } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
-import { fillSubmodules, type Submodule, submoduleEdits } from '../git/submodules.ts';
+import { type Submodule, submoduleEdits, submodulesOf } from '../git/submodules.ts';
 import { diffTrees, entryAt, TreeFilter, undo } from '../git/trees.ts';
 import { within } from '../git/work.ts';
 import type { JobContext } from './context.ts';
@@ -98,6 +98,13 @@ export class Workspace {
     return this.show(start, team.workspace.cache);
   }
 
+  /** Learns where the tree's submodules are, and changes no file. A new daemon needs that to save a dead one's work. */
+  async findSubmodules(tree: string): Promise<void> {
+    const links = (await entryAt(this.objects, tree, '.gitmodules')) ? await this.links.filesOf(tree) : [];
+    const commits = [...links].map(([path, { id }]): [string, string] => [path, id]);
+    this.submodules = await submodulesOf(this.repo.project.root, this.setup, commits);
+  }
+
   /** Puts the tracked files back, and leaves untracked ones. */
   async restore(tree: string): Promise<void> {
     await this.clone.restore(tree);
@@ -141,10 +148,12 @@ export class Workspace {
     await this.clone.reset(tree, [...this.provision.outputs, ...cache]);
     this.clone.lend();
     await this.clone.renewDotGit(head, secret ? [this.repo.vaultDir] : []);
-    const links = (await entryAt(this.objects, tree, '.gitmodules')) ? await this.links.filesOf(tree) : [];
-    const commits = [...links].map(([path, { id }]): [string, string] => [path, id]);
-    this.submodules = await fillSubmodules(this.repo.project.root, this.setup, commits);
-    for (const { clone } of this.submodules) await clone.clean([]);
+    await this.findSubmodules(tree);
+    for (const { clone, commit } of this.submodules) {
+      await clone.restore(commit);
+      await clone.renewDotGit(commit);
+      await clone.clean([]);
+    }
   }
 }
 

@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, renameSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { queueDrafts } from '../support/queue-drafts.ts';
 import { repo } from '../support/repo.ts';
-import { BUILDS_IT, type Story, scenario } from '../support/scenario.ts';
+import { BUILDS_IT, noted, type Story, scenario, until } from '../support/scenario.ts';
 import { works } from '../support/toolchains.ts';
-import { byFeature } from '../support/with-user.ts';
+import { byFeature, once } from '../support/with-user.ts';
 
 const shell = (story: Story, line: string) =>
   execFileSync('sh', ['-ec', line], { cwd: story.root, env: story.env, stdio: 'pipe' });
@@ -50,12 +50,13 @@ test('only the paths in workspace.cache outlive a run of checks, and they never 
   expect(story.git('ls-files', 'target')).toBe('');
 });
 
-test('submodules are filled, and an edit inside one is saved as a patch and blocks its feature', async () => {
+test('submodules are filled, and an edit inside one is saved as a patch, also after a crash, and blocks its feature', async () => {
   const library = repo({ 'lib.txt': 'shared\n' });
+  const dies = `echo interrupted >> deps/lib/lib.txt; echo started >> "$NOTES/started"; ${until('never')}`;
   const story = scenario({
     agents: {
       worker: byFeature({
-        edits: `${BUILDS_IT}; echo patched >> deps/lib/lib.txt`,
+        edits: `${once('first', dies)}; ${BUILDS_IT}; echo patched >> deps/lib/lib.txt`,
         reads: 'cp deps/lib/lib.txt reads.txt; mkdir deps/lib/__pycache__; touch deps/lib/__pycache__/lib.pyc',
       }),
     },
@@ -66,9 +67,17 @@ test('submodules are filled, and an edit inside one is saved as a patch and bloc
     story,
     ['edits', 'reads'].map((id) => ({ id, verification: `cmp ${id}.txt deps/lib/lib.txt` })),
   );
+  const daemon = story.spawn(['start']);
+  await noted(story, 'started');
+  daemon.child.kill('SIGKILL');
+  await daemon.exited;
 
   const { features } = await story.run();
 
+  const patches = readdirSync(join(story.root, '.git/ctxd/patches'));
+  expect(patches.map((name) => story.read(`.git/ctxd/patches/${name}`))).toContainEqual(
+    expect.stringContaining('+interrupted'),
+  );
   expect(features.map(({ state }) => state)).toEqual(['blocked', 'passing']);
   expect(readFileSync(/saved as (\S+)\)/.exec(features[0].blocked.message)[1], 'utf8')).toContain('+patched');
   expect(story.read('reads.txt')).toBe('shared\n');
