@@ -1,22 +1,21 @@
-import { join } from 'node:path';
 import { z } from 'zod';
 import { personaOf } from '../src/context/persona.ts';
 import { dispatchPrompt } from '../src/context/prompts.ts';
 import { workerPrompt } from '../src/context/worker-prompt.ts';
+import { closingOnlyAsIn } from '../src/core/closing.ts';
 import type { JobOf } from '../src/core/job.ts';
 import { failure } from '../src/core/judge-attempt.ts';
 import type { Failure, Outcome } from '../src/core/outcome.ts';
 import { agentOf } from '../src/core/team.ts';
 import { listed, oneLine } from '../src/core/text.ts';
-import { replaceFile } from '../src/files/write.ts';
 import { diffTrees } from '../src/git/trees.ts';
 import { ownWork, patchId, within } from '../src/git/work.ts';
 import { flawIn } from '../src/verify/attempt.ts';
-import { ask, assertStarted, type Reply } from '../src/workspace/ask.ts';
+import { ask, assertStarted, crashOf, type Reply } from '../src/workspace/ask.ts';
 import type { JobContext } from '../src/workspace/context.ts';
 import { enclosureOf } from '../src/workspace/enclosure.ts';
 import { SetupFailed } from '../src/workspace/provision.ts';
-import { beginSession, saveSession } from '../src/workspace/session.ts';
+import { beginSession, savePatches, saveSession } from '../src/workspace/session.ts';
 import type { Snapshot } from '../src/workspace/workspace.ts';
 
 /** The answer is optional, so whatever part of it can be read counts. */
@@ -47,7 +46,7 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
   const { text: _text, ...given } = built.context;
   const question = { ...job, role: 'worker', access: 'write', prompt: built.prompt, featureId: job.spec.id } as const;
   const reply = await ask({ ...question, context: given }, context);
-  const { work, snapshot } = await saveSession(session, context);
+  const { work, snapshot, patches } = await saveSession(session, context);
   if (snapshot.tree === job.tree) assertStarted(job.agent, reply);
 
   const { status, summary, followUps } = reportOf(reply);
@@ -56,8 +55,9 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
     .map(({ path }) => path)
     .filter(within(job.pinned));
   const lastWords = summary ? ` Its last words: "${oneLine(summary, 1000)}"` : '';
+  const inSubmodule = submoduleRemark(patches);
   const why =
-    editedSubmodule(job, snapshot, context) ??
+    (inSubmodule === null ? null : failure('submodule', inSubmodule)) ??
     ranOutOfTime(reply) ??
     (changes.length === 0
       ? failure('no_change', `The Worker changed nothing.${reply.error ? ` ${reply.error}` : ''}${lastWords}`)
@@ -72,6 +72,7 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
     followUps,
     remarks: remarksOn(snapshot, touchedPins),
     failure: why,
+    crash: crashOf(job.agent, reply),
   };
 }
 
@@ -88,7 +89,7 @@ async function dispatch(job: JobOf<'dispatch'>, context: JobContext): Promise<Ou
   const outcome = {
     type: 'dispatched',
     base: job.base,
-    summary,
+    summary: [summary, submoduleRemark(savePatches(project, session, snapshot))].filter(Boolean).join('\n\n'),
     followUps,
     gaveUp: status === 'blocked',
     error: reply.error,
@@ -97,7 +98,8 @@ async function dispatch(job: JobOf<'dispatch'>, context: JobContext): Promise<Ou
     assertStarted(job.agent, reply);
     return { ...outcome, commit: job.base, branch: null };
   }
-  const message = `${oneLine(job.instruction, 72)}\n\nCtxd-Agent: ${oneLine(job.agent)}\n`;
+  const subject = closingOnlyAsIn(job.instruction, oneLine(job.instruction, 72));
+  const message = `${subject}\n\nCtxd-Agent: ${oneLine(job.agent)}\n`;
   const commit = await repo.commit(repo.objects, tree, [job.base], message, true);
   await repo.updateRef(`refs/heads/${job.branch}`, commit, null);
   return { ...outcome, commit, branch: job.branch };
@@ -128,21 +130,9 @@ function ranOutOfTime({ ending, error }: Reply): Failure | null {
   return ending === 'timeout' || ending === 'idle' ? failure('agent', `${error} Its files are kept.`) : null;
 }
 
-function editedSubmodule(
-  job: JobOf<'implement'>,
-  { submoduleEdits }: Snapshot,
-  { project }: JobContext,
-): Failure | null {
-  const saved = submoduleEdits.map(({ path, patch }) => {
-    const file = join(project.dataDir, 'patches', `${job.spec.id}-${job.id}-${path.replaceAll('/', '-')}.patch`);
-    replaceFile(file, patch, { durable: true });
-    return `${path} (saved as ${file})`;
-  });
-  if (saved.length === 0) return null;
-  return failure(
-    'submodule',
-    `It edited the submodule ${listed(saved)}. ctxd cannot land that: apply the patch there yourself.`,
-  );
+function submoduleRemark(patches: string[]): string | null {
+  if (patches.length === 0) return null;
+  return `It edited the submodule ${listed(patches)}. ctxd cannot land that: apply the patch there yourself.`;
 }
 
 function remarksOn({ ignored, patchedSetup, unreadable }: Snapshot, touchedPins: string[]): string[] {

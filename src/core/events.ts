@@ -22,7 +22,12 @@ export const Errand = z.discriminatedUnion('task', [
     suggest: z.boolean().optional(),
   }),
   z.object({ task: z.literal('order-skills'), questions: z.array(SkillQuestion) }),
-  z.object({ task: z.literal('recheck'), featureIds: z.array(z.string()) }),
+  z.object({
+    task: z.literal('recheck'),
+    featureIds: z.array(z.string()),
+    /** Their commits have left the target. Nobody waits for this errand, so it stays queued until it has a result. */
+    owed: z.boolean().optional(),
+  }),
 ]);
 export type Errand = z.infer<typeof Errand>;
 export type ErrandOf<Name extends Errand['task']> = Extract<Errand, { task: Name }>;

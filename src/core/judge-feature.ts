@@ -4,7 +4,7 @@ import type { BlockReason, Phase } from './feature.ts';
 import { blocking, findingLine } from './findings.ts';
 import { failAttempt, failure } from './judge-attempt.ts';
 import { judgeProof } from './judge-proof.ts';
-import type { CheckResult, Outcome, OutcomeOf } from './outcome.ts';
+import type { CheckResult, Failure, Outcome, OutcomeOf } from './outcome.ts';
 import { withOutcome } from './progress.ts';
 import type { Feature, RunningJob, State } from './state.ts';
 import { suggest } from './suggestions.ts';
@@ -30,9 +30,10 @@ export function judgeFeature(state: State, job: RunningJob, outcome: Outcome, te
       return judgeProof(state, feature, outcome);
     case 'implemented': {
       const drafts = outcome.followUps.map((behavior) => ({ behavior }));
-      return [...suggest(state, drafts, feature.spec.id), ...judgeWork(feature, outcome, team)];
+      return [...suggest(state, drafts, feature.spec.id), ...judgeWork(state, feature, outcome, team)];
     }
     case 'conflicted':
+      if (outcome.inPins) return [blockForPins(feature, outcome.paths)];
       if ((feature.progress.conflicts ?? 0) <= MAX_CONFLICTS) return [enter(feature, 'implement')];
       return failAttempt(
         before,
@@ -40,21 +41,24 @@ export function judgeFeature(state: State, job: RunningJob, outcome: Outcome, te
         team,
       );
     case 'verified':
-      return [...regressions(state, outcome.checks), ...judgeChecks(feature, outcome, team)];
+      return [...regressions(state, outcome.checks), ...judgeChecks(state, feature, outcome, team)];
     case 'reviewed':
       return judgeReview(feature, outcome, team);
     case 'unfinished':
       // The scheduler knows which limit it was, and blocks the feature or pauses for the day.
       return [];
-    case 'landed': {
-      const verdict = { commit: outcome.commit, command: greenVerifier(feature).command, exitCode: 0 } as const;
-      return [{ type: 'feature_passed', featureId: feature.spec.id, verdict, commit: outcome.commit }];
-    }
+    case 'landed':
+      return [passedAt(feature, outcome.commit)];
     case 'target_moved':
       return [enter(feature, 'verify'), ...restlessTarget(state, feature, outcome.branch)];
     default:
       throw new IllegalEvent(`${job.task} cannot end in ${outcome.type}`);
   }
+}
+
+export function passedAt(feature: Feature, commit: string): Event {
+  const verdict = { commit, command: greenVerifier(feature).command, exitCode: 0 } as const;
+  return { type: 'feature_passed', featureId: feature.spec.id, verdict, commit };
 }
 
 /** Passing features whose verifier is red on the target itself. */
@@ -81,6 +85,14 @@ function block({ spec }: Feature, reason: BlockReason, message: string): Event {
   return { type: 'feature_blocked', featureId: spec.id, reason, message };
 }
 
+function blockForPins(feature: Feature, paths: string[]): Event {
+  const { id } = feature.spec;
+  const message =
+    `Since ${listed(paths)} was pinned, other test cases have landed there, and the two versions cannot be merged safely. ` +
+    `Merge them in your checkout, then run \`ctxd edit ${id} --pin PATH\` and \`ctxd retry ${id}\`.`;
+  return block(feature, 'no_verifier', message);
+}
+
 function judgeUnusable(feature: Feature, job: RunningJob, why: string): Event[] {
   if ((feature.progress.unusable?.length ?? 0) < MAX_ASKS) return [];
   const { id } = feature.spec;
@@ -92,17 +104,17 @@ function judgeUnusable(feature: Feature, job: RunningJob, why: string): Event[] 
   return [block(feature, 'no_verifier', `The Planner wrote no usable verifier in ${MAX_ASKS} tries. ${why} ${next}`)];
 }
 
-function judgeWork(feature: Feature, outcome: OutcomeOf<'implemented'>, team: Team): Event[] {
+function judgeWork(state: State, feature: Feature, outcome: OutcomeOf<'implemented'>, team: Team): Event[] {
   if (outcome.failure?.cause === 'submodule') return failAttempt(feature, outcome.failure, team, 'agent_blocked');
   if (outcome.gaveUp) {
     const why = failure('agent', `The Worker says it cannot go on: "${oneLine(outcome.summary, 1000)}"`);
     return failAttempt(feature, why, team, 'agent_blocked');
   }
-  return outcome.failure ? failAttempt(feature, outcome.failure, team) : [enter(feature, 'verify')];
+  return outcome.failure ? failUnlessCrashed(state, feature, outcome.failure, team) : [enter(feature, 'verify')];
 }
 
-function judgeChecks(feature: Feature, outcome: OutcomeOf<'verified'>, team: Team): Event[] {
-  if (outcome.failure) return failAttempt(feature, outcome.failure, team);
+function judgeChecks(state: State, feature: Feature, outcome: OutcomeOf<'verified'>, team: Team): Event[] {
+  if (outcome.failure) return failUnlessCrashed(state, feature, outcome.failure, team);
   greenVerifier(feature);
   const { base, commit, patch } = outcome.candidate;
   const { reviewedPatch, pinsOnly, authors = [] } = feature.progress;
@@ -110,6 +122,16 @@ function judgeChecks(feature: Feature, outcome: OutcomeOf<'verified'>, team: Tea
   const reason = autoCriticForAll(pinsOnly ? [] : authors, team, base, commit);
   if (reason === null) return [enter(feature, 'review')];
   return [{ type: 'review_skipped', featureId: feature.spec.id, errandId: null, reason }, enter(feature, 'land')];
+}
+
+/** An agent that fails at once would do so for every feature and drain the queue, whatever it wrote first. */
+function failUnlessCrashed(state: State, feature: Feature, why: Failure, team: Team): Event[] {
+  const { crash, attemptOpen } = feature.progress;
+  // With guarded edits the checks were green, so the agent did get its work done.
+  if (crash === undefined || !attemptOpen || why.cause === 'guarded') return failAttempt(feature, why, team);
+  const message = `${crash} What it left does not pass, and is kept. Check it with \`ctxd doctor\`, then run \`ctxd resume\`.`;
+  const paused: Event[] = state.pause ? [] : [{ type: 'paused', reason: 'agent_unavailable', message, until: null }];
+  return [enter(feature, 'implement'), ...paused];
 }
 
 function judgeReview(feature: Feature, { findings }: OutcomeOf<'reviewed'>, team: Team): Event[] {

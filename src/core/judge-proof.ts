@@ -6,6 +6,10 @@ import type { Feature, State } from './state.ts';
 import { oneLine } from './text.ts';
 import { IllegalEvent } from './transition.ts';
 
+const COMMAND_NOT_FOUND = 127;
+/** As dash and bash put it. A name with a slash is a file of the repository, which the Worker may write. */
+const NOT_FOUND = /: ([\w.+-]+): (?:command )?not found$/m;
+
 /** Before any money is spent: the gates must be green, and the verifier must be able to fail. */
 export function judgeProof(state: State, feature: Feature, proof: OutcomeOf<'proved'>): Event[] {
   const { id: featureId, kind, claimedDone } = feature.spec;
@@ -28,6 +32,13 @@ export function judgeProof(state: State, feature: Feature, proof: OutcomeOf<'pro
   const command = `\`${oneLine(verifier.command)}\``;
   const edit = `\`ctxd edit ${featureId} --verify CMD\` and \`ctxd retry ${featureId}\``;
 
+  const missing = missingProgram(feature, verifier);
+  if (missing !== null) {
+    const message =
+      `${command} is red only because the program ${missing} was not found. Install it, or run ${edit}. ` +
+      `If this feature is to provide it, \`ctxd retry ${featureId}\` goes on.`;
+    return [{ type: 'feature_blocked', featureId, reason: 'no_verifier', message }];
+  }
   if (kind === 'refactor' && feature.commit === null) {
     if (verifier.red === null) return claimedDone ? alreadyThere(featureId, proof, verifier) : enter('implement');
     const message = `A refactor must start green, but on the target ${command} ${verifier.red}. Run ${edit}.`;
@@ -43,6 +54,13 @@ export function judgeProof(state: State, feature: Feature, proof: OutcomeOf<'pro
     `${command} is green before any work, so it cannot show that the feature was built. ` +
     `If the behaviour is already there, run \`ctxd verify ${featureId}\`; if not, ${edit}.`;
   return [{ type: 'feature_blocked', featureId, reason: 'already_green', message }];
+}
+
+/** A typo in the command, or a runner that is not installed, would fail every attempt. A retry overrules this. */
+function missingProgram({ spec, progress }: Feature, { exitCode, command, output }: CheckResult): string | null {
+  if (exitCode !== COMMAND_NOT_FOUND || progress.attemptsBefore !== undefined) return null;
+  const name = NOT_FOUND.exec(output)?.[1];
+  return name && command.split(/[\s;&|()]+/).includes(name) && !spec.behavior.includes(name) ? name : null;
 }
 
 function alreadyThere(featureId: string, proof: OutcomeOf<'proved'>, { command }: CheckResult): Event[] {

@@ -1,9 +1,10 @@
 import type { Event, Step } from './events.ts';
 import { judgeErrand } from './judge-errand.ts';
-import { judgeFeature } from './judge-feature.ts';
+import { judgeFeature, passedAt } from './judge-feature.ts';
 import type { JobResult, OutcomeOf, Work } from './outcome.ts';
-import type { RunningJob, State } from './state.ts';
+import { type Feature, owedChecks, type RunningJob, type State } from './state.ts';
 import type { Team } from './team.ts';
+import { listed } from './text.ts';
 
 /** After this many troubled jobs in a row, waiting has stopped being a cure. */
 const MAX_TROUBLE_STREAK = 16;
@@ -25,6 +26,11 @@ export function judge(state: State, delivery: Delivery, team: Team, now: Date): 
   if (job.cancelled) return abandon(state, job, { runs, work });
 
   const finished: Event[] = [{ type: 'job_finished', ...stepOf(job), outcome, runs }, ...saved(state, job, work)];
+  const owed = state.errands.filter(({ id }) => id === job.errandId).flatMap(owedChecks);
+  if (outcome.type === 'trouble' && owed.length > 0) {
+    const message = `After an amend or a reset of the target, ${listed(owed)} must be verified again. ${outcome.message}`;
+    return [...finished, ...judgeTrouble(state, { ...outcome, reason: 'setup', message }, now)];
+  }
   if (job.errandId !== null) return [...finished, ...judgeErrand(state, job, outcome, team)];
   if (outcome.type === 'trouble') return [...finished, ...judgeTrouble(state, outcome, now)];
   return [...finished, ...judgeFeature(state, job, outcome, team)];
@@ -33,6 +39,16 @@ export function judge(state: State, delivery: Delivery, team: Team, now: Date): 
 /** Ends a job without a result. Its work and its cost are kept, and no attempt is spent. */
 export function abandon(state: State, job: RunningJob, left: Pick<JobResult, 'runs'> & { work: Work | null }): Event[] {
   return [{ type: 'job_abandoned', ...stepOf(job), runs: left.runs }, ...saved(state, job, left.work)];
+}
+
+/** Ends a landing whose commit is found on the target. If its job still reports, that is dropped. */
+export function landedUnnoticed(state: State, feature: Feature, commit: string): Event[] {
+  const { job, pause } = state;
+  const outcome = { type: 'landed', commit } as const;
+  const finished: Event[] =
+    job?.task === 'land' && !job.cancelled ? [{ type: 'job_finished', ...stepOf(job), outcome, runs: [] }] : [];
+  const resumed: Event[] = pause?.reason === 'landing' ? [{ type: 'resumed' }] : [];
+  return [...finished, passedAt(feature, commit), ...resumed];
 }
 
 function stepOf({ id, task, featureId, errandId, agent, attempt }: RunningJob): Step & { jobId: string } {

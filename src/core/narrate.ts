@@ -108,6 +108,7 @@ function outcomeText(outcome: Outcome): string | null {
     case 'implemented':
       return [outcome.summary ? `says "${oneLine(outcome.summary, 120)}"` : 'done', ...outcome.remarks].join('. ');
     case 'conflicted':
+      if (outcome.inPins) return null;
       return `new commits on the target conflict in ${listed(outcome.paths)}; back to the Worker`;
     case 'verified':
       return checksText(outcome.checks);

@@ -159,8 +159,14 @@ export const Outcome = z.discriminatedUnion('type', [
     /** What the agent did that will not reach the candidate. */
     remarks: z.array(z.string()),
     failure: Failure.nullable(),
+    /** How the agent failed, if it did so at once. Its files may still pass. */
+    crash: z.string().optional(),
   }),
-  outcome('conflicted', { paths: z.array(z.string()) }),
+  outcome('conflicted', {
+    paths: z.array(z.string()),
+    /** The conflict is in the feature's pins, which no Worker may change. */
+    inPins: z.boolean().optional(),
+  }),
   outcome('verified', {
     candidate: Candidate,
     pins: z.array(Pin),

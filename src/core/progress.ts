@@ -29,8 +29,8 @@ function learned(progress: Progress, outcome: Outcome): Progress {
       return { proof: { tests, redGates } };
     }
     case 'implemented': {
-      const { patch, summary, remarks } = outcome;
-      return { patch, summary, remarks, attemptOpen: true, verified: undefined, rebuilds: 0 };
+      const { patch, summary, remarks, crash } = outcome;
+      return { patch, summary, remarks, crash, attemptOpen: true, verified: undefined, rebuilds: 0 };
     }
     case 'conflicted':
       return { conflicts: (progress.conflicts ?? 0) + 1, attemptOpen: undefined, verified: undefined };

@@ -1,7 +1,7 @@
 import type { Event, Pause, Step, Task } from './events.ts';
 import { nextFeature } from './order.ts';
 import { nextMidnight, spentToday } from './spend.ts';
-import { activeFeature, type Feature, type QueuedErrand, type State } from './state.ts';
+import { activeFeature, type Feature, owedChecks, type QueuedErrand, type State } from './state.ts';
 import { findAgent, TEAM_FILE, type Team, withFallbacks } from './team.ts';
 import { usd } from './text.ts';
 import { firstPhase } from './transition.ts';
@@ -18,7 +18,7 @@ const ROUNDING_USD = 1e-9;
 /** What to record next. A `job_started` among the events is the job to run; none at all means wait. */
 export function schedule(state: State, circumstances: Circumstances): Event[] {
   if (state.job) return [];
-  const [errand] = state.errands;
+  const errand = state.errands.find((each) => !waitsForResume(each, state.pause));
   if (errand) return [started(state, errandStep(state, errand, circumstances))];
   if (state.pause) return whilePaused(state, state.pause, circumstances);
 
@@ -59,6 +59,11 @@ export function remainingUsd(state: State, feature: Feature | undefined, team: T
 /** Eight runs at $0.10 add up to a little less than $0.80. */
 function isUsedUp(budget: number, spent: number): boolean {
   return budget - spent < ROUNDING_USD;
+}
+
+/** An owed recheck that met trouble is still queued, under one of these pauses. Run at once, it would only meet it again. */
+function waitsForResume(errand: QueuedErrand, pause: Pause | null): boolean {
+  return owedChecks(errand).length > 0 && (pause?.reason === 'setup' || pause?.reason === 'manual');
 }
 
 function whilePaused(state: State, pause: Pause, { team, now, takesFeatures }: Circumstances): Event[] {

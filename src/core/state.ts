@@ -43,6 +43,8 @@ export interface Progress {
   authors?: string[];
   summary?: string;
   remarks?: string[];
+  /** How the last Worker failed, if it did so at once. */
+  crash?: string;
   /** A Worker has finished, and its attempt is neither spent nor won yet. */
   attemptOpen?: boolean;
   failure?: Failure;
@@ -120,6 +122,11 @@ export function activeFeature(state: State): Feature | undefined {
 
 export function passingFeatures(state: State): Feature[] {
   return [...state.features.values()].filter(({ status }) => status.state === 'passing');
+}
+
+/** The passing features that this errand must verify again, because an amend or a reset took their commits away. */
+export function owedChecks({ errand }: QueuedErrand): string[] {
+  return errand.task === 'recheck' && errand.owed ? errand.featureIds : [];
 }
 
 /** The hidden pins of every feature that has not landed. */

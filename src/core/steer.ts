@@ -117,9 +117,34 @@ function note(state: State, feature: Feature, text: string, now: boolean): Event
   }
   assertText(text, 'note', feature);
   const added: Event = { type: 'note_added', featureId: id, note: text };
-  const { job } = state;
-  const restart = now && job?.featureId === id && (job.task === 'implement' || job.task === 'specify');
-  return [added, ...cancel(state, restart)];
+  if (now && isBeingJudged(feature)) {
+    // The attempt stays open, so the Worker goes on under the same number.
+    return [added, ...interrupt(state, feature), { type: 'phase_entered', featureId: id, phase: 'implement' }];
+  }
+  return [added, ...cancel(state, now && isBeingWritten(state, feature))];
+}
+
+/** What a note will not do that its writer may expect. */
+export function noteCaveats(state: State, { id, now }: { id: string; now: boolean }): string[] {
+  const feature = featureNamed(state, id);
+  const name = feature.spec.id;
+  if (feature.progress.pinsOnly)
+    return [`${name} is already green and lands without a Worker, so nothing is restarted.`];
+  if (isBeingJudged(feature)) {
+    const unread = `${name}'s Worker has finished, and reads the note only if this attempt fails. --now sends it back to work.`;
+    return now ? [] : [unread];
+  }
+  if (!now || isBeingWritten(state, feature)) return [];
+  return [`No agent is working on ${name}, so nothing is restarted. The next one reads the note.`];
+}
+
+function isBeingWritten({ job }: State, { spec }: Feature): boolean {
+  return job?.featureId === spec.id && (job.task === 'implement' || job.task === 'specify');
+}
+
+/** A Worker has finished its attempt, which has neither failed nor landed. */
+function isBeingJudged({ status, progress }: Feature): boolean {
+  return status.state === 'active' && ['verify', 'review', 'land'].includes(status.phase) && !progress.pinsOnly;
 }
 
 function assertText(text: string, name: string, { spec }: Feature): void {

@@ -45,10 +45,8 @@ export async function noticeTarget(repo: Repository, state: State, team: Team): 
   );
   const featureIds = passing.filter((feature) => gone.has(feature.commit ?? '')).map(({ spec }) => spec.id);
   if (featureIds.length === 0) return [seen];
-  return [
-    seen,
-    { type: 'errand_queued', errandId: idGenerator(state, 'E')(), errand: { task: 'recheck', featureIds } },
-  ];
+  const errand = { task: 'recheck', featureIds, owed: true } as const;
+  return [seen, { type: 'errand_queued', errandId: idGenerator(state, 'E')(), errand }];
 }
 
 /** A set that holds each of these commits that is not part of the tip. */

@@ -100,13 +100,15 @@ export function unusable(message: string): Stop {
 }
 
 /** A program that fails at once, having done nothing, would fail for every feature and drain the queue. */
-export function assertStarted(agent: string, { ending, durationMs, toolCalls, usage, error }: Reply): void {
-  if (ending !== 'failed' || durationMs > INSTANT_MS || toolCalls > 0 || usage.costUsd || usage.outputTokens) return;
-  throw troubleOf(agent, {
-    kind: 'unavailable',
-    message: `Agent "${agent}" failed at once. ${error ?? ''}`,
-    retryAt: null,
-  });
+export function assertStarted(agent: string, reply: Reply): void {
+  const message = crashOf(agent, reply);
+  if (message && reply.toolCalls === 0) throw troubleOf(agent, { kind: 'unavailable', message, retryAt: null });
+}
+
+/** How an agent failed at once, if it did. One that reports its usage got as far as an ending of its own. */
+export function crashOf(agent: string, { ending, durationMs, usage, error }: Reply): string | undefined {
+  if (ending !== 'failed' || durationMs > INSTANT_MS || usage.costUsd || usage.outputTokens) return undefined;
+  return `Agent "${agent}" failed at once. ${error ?? ''}`.trim();
 }
 
 function troubleOf(agent: string, { kind, message, retryAt }: Trouble): Stop {

@@ -1,8 +1,10 @@
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { submit } from '../../src/daemon/control/submit.ts';
+import { findProject } from '../../src/files/project.ts';
 import { queueDrafts } from '../support/queue-drafts.ts';
-import { BUILDS_IT, happened, NO_FINDINGS, scenario } from '../support/scenario.ts';
+import { BUILDS_IT, happened, NO_FINDINGS, noted, scenario, until } from '../support/scenario.ts';
 import { asUser, byFeature, once, scenarioWithUser } from '../support/with-user.ts';
 
 const drafts = (...ids: string[]) => ids.map((id) => ({ id, verification: `test -f ${id}.txt` }));
@@ -68,6 +70,58 @@ test("an ignored file in the way pauses the daemon, which lands once it is gone 
   await happened(story, { type: 'feature_passed' });
   expect(story.read('mine.local')).toBe('theirs\n');
   expect(runsOf(story, 'implement')).toEqual(['F01']);
+});
+
+/** git runs a filter while it writes the file into the checkout, so the landing stands still there until `go`. */
+async function heldLanding() {
+  const story = scenario({ files: { '.gitattributes': 'F01.txt filter=hold\n' } });
+  const hold = join(story.base, 'hold.sh');
+  writeFileSync(hold, `[ "$PWD" != '${story.root}' ] || { echo now >> "$NOTES/landing"; ${until('go')}; }; cat`);
+  story.git('config', 'filter.hold.smudge', `sh '${hold}'`);
+  await queueDrafts(story, drafts('F01'));
+  const daemon = story.spawn(['start']);
+  await noted(story, 'landing');
+  return { story, daemon };
+}
+
+test.each(['runs on', 'is killed'])('no command cancels a landing under way, in a daemon that %s', async (fate) => {
+  const { story, daemon } = await heldLanding();
+  if (fate === 'is killed') {
+    daemon.child.kill('SIGKILL');
+    story.release('go');
+    await expect.poll(() => story.git('log', '-1', '--format=%s')).toContain('F01');
+  }
+
+  const project = findProject(story.root);
+  const refusal = (command) => submit(project, { id: 'F01', ...command }).catch(({ message }) => message);
+  const refusals = Promise.all([
+    refusal({ op: 'edit', changes: { behavior: 'Something else' } }),
+    refusal({ op: 'block', reason: 'Not today' }),
+    refusal({ op: 'note', note: 'Start again', now: true }),
+  ]);
+  // An answer to a later request shows that the daemon has the commands.
+  await story.status();
+  story.release('go');
+
+  expect(await refusals).toEqual(Array(3).fill(expect.stringContaining('F01 is passing')));
+  expect(story.entries('job_cancelled')).toEqual([]);
+  expect(story.entries('feature_passed')).toMatchObject([{ commit: story.git('rev-parse', 'main') }]);
+});
+
+test('a feature that is removed during its landing is on record as landed first', async () => {
+  const { story } = await heldLanding();
+
+  const removed = submit(findProject(story.root), { op: 'remove', id: 'F01' });
+  await story.status();
+  story.release('go');
+  await removed;
+
+  expect(
+    story
+      .entries()
+      .map(({ type }) => type)
+      .slice(-2),
+  ).toEqual(['feature_passed', 'feature_removed']);
 });
 
 test('after three rebuilds in a row the daemon pauses, and lands once the target is still', async () => {

@@ -34,15 +34,16 @@ test('a change that old tests forbid waits for a person, who sees the edits and 
   expect(story.calls('implement')).toHaveLength(4);
 });
 
-test('a change that loses tests is refused the second time too, when its gate is remembered as green', async () => {
-  const story = scenario({
+test('a change that loses tests is refused on a target that has moved, and again when its gate is remembered', async () => {
+  const moves = once('moved', asUser('touch mine && git add mine && git commit -qm Mine'));
+  const story = scenarioWithUser({
     files: {
       cases: 'a b',
       'a.test.js':
         "for (const name of require('fs').readFileSync('cases', 'utf8').split(' ')) require('node:test')(name, () => {});",
     },
     team: { verify: { gates: { integration: ['node --test'] } } },
-    agents: { worker: `${BUILDS_IT}; printf a > cases` },
+    agents: { worker: `${BUILDS_IT}; printf a > cases; ${moves}` },
   });
   await queueDrafts(story, [{ id: 'F01', verification: 'test -f F01.txt' }]);
 
@@ -75,7 +76,7 @@ test.skipIf(!HAS_SANDBOX)(
     const story = scenario({ team: { limits: { attempts: 1 } } });
     const writes = ['README.md', '.git/ctxd/journal.jsonl', '.git/refs/heads/main', '.git/hooks/pre-commit'];
     const attack = writes.map((path) => `echo WROTE >> '${story.root}/${path}'`).join('\n');
-    story.script('worker', `${attack}\ncat '${story.root}/tests/more.sh' > copied`);
+    story.script('worker', `${attack}\ncat '${story.root}/tests/more.sh' > copied; true`);
     story.write({ 'tests/more.sh': 'echo SECRET; false\n' });
     await queueDrafts(story, [{ id: 'F01', verification: 'sh tests/more.sh', hidden: ['tests/more.sh'] }]);
 
@@ -238,6 +239,9 @@ test('an amended commit is verified again, and one that is reset away regresses 
   });
 
   story.git('reset', '-q', '--hard', 'main~');
+  story.configure({ workspace: { setup: 'false' } });
+  expect(await story.run()).toMatchObject({ code: 3, paused: { message: expect.stringContaining('verified again') } });
+  story.configure({ workspace: {} });
   expect(outcomes((await story.run()).features)).toEqual(['regressed 1']);
   await story.ok('retry', 'F01');
   expect(outcomes((await story.run()).features)).toEqual(['passing 2']);

@@ -35,7 +35,7 @@ const BINDINGS: Binding[] = [
   { key: ['n', 'note'], appliesTo: takesNotes, action: ({ id }) => note(id, false) },
   {
     key: ['N', 'note now'],
-    appliesTo: ({ feature }) => feature?.phase === 'implement' || feature?.phase === 'specify',
+    appliesTo: ({ feature }) => feature?.state === 'active' && feature.phase !== 'prove',
     action: ({ id }) => note(id, true),
   },
   { key: ['x', 'reject'], appliesTo: takesDecision, action: (item) => decision('reject', item) },

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { EXIT } from '../../core/errors.ts';
+import { owedChecks } from '../../core/state.ts';
 import { NO_DAEMON, statusView } from '../../core/view.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
@@ -11,8 +12,10 @@ export function register(program: Command): void {
   define(program, 'run', 'Work until nothing more can be done; exit 0 if every feature passes, else 3', [
     'ctxd run',
   ]).action(async () => {
-    const status = statusView(await runInForeground(findProject(), 'run'), NO_DAEMON);
+    const state = await runInForeground(findProject(), 'run');
+    const status = statusView(state, NO_DAEMON);
     print(`\n${summaryText(status)}`);
-    if (status.counts.passing < status.features.length) process.exitCode = EXIT.no;
+    const isUnchecked = state.errands.flatMap(owedChecks).length > 0;
+    if (isUnchecked || status.counts.passing < status.features.length) process.exitCode = EXIT.no;
   });
 }

@@ -1,6 +1,8 @@
 import type { Command } from '../../core/command.ts';
 import type { Event } from '../../core/events.ts';
-import { steer } from '../../core/steer.ts';
+import { landedUnnoticed } from '../../core/judge.ts';
+import { activeFeature } from '../../core/state.ts';
+import { noteCaveats, steer } from '../../core/steer.ts';
 import type { Team } from '../../core/team.ts';
 import type { Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
@@ -22,6 +24,7 @@ type Remarks = Pick<Acknowledgement, 'warnings' | 'imported'>;
 
 /** Carries out a command whole, or throws and changes nothing. The caller makes sure that only one runs at a time. */
 export async function execute({ repo, journal }: Desk, command: Command, root: string): Promise<Acknowledgement> {
+  await noticeLanding({ repo, journal });
   const from = journal.bytes;
   const remarks: Remarks = { warnings: [] };
   const events = await eventsFor(command, { repo, journal }, root, remarks);
@@ -38,6 +41,16 @@ export async function executeAlone(project: Project, lock: Lock, command: Comman
     repo.close();
     journal.close();
   }
+}
+
+/** After a crash or on a full disk, the target may have moved before the journal said so. No command can undo that. */
+async function noticeLanding({ repo, journal }: Desk): Promise<void> {
+  const { state } = journal;
+  const feature = activeFeature(state);
+  const commit = feature?.progress.verified?.candidate.commit;
+  if (feature?.status.state !== 'active' || feature.status.phase !== 'land' || !commit || !state.target) return;
+  const tip = await repo.branchTip(state.target.branch);
+  if (tip && (await repo.isAncestor(commit, tip))) journal.append(landedUnnoticed(state, feature, commit));
 }
 
 async function eventsFor(command: Command, { repo, journal }: Desk, root: string, remarks: Remarks): Promise<Event[]> {
@@ -72,6 +85,9 @@ async function eventsFor(command: Command, { repo, journal }: Desk, root: string
     case 'errand':
       if (command.errand.task === 'review') return [queueErrand({ repo, state, team: readTeam() }, command.errand)];
       return withIntake(async (intake) => [queueErrand(intake, command.errand)]);
+    case 'note':
+      warnings.push(...noteCaveats(state, command));
+      return steer(state, command);
     default:
       return steer(state, command);
   }

@@ -1,0 +1,157 @@
+import { expect, test } from 'vitest';
+import { landedUnnoticed } from '../../src/core/judge.ts';
+import { failure } from '../../src/core/judge-attempt.ts';
+import { noteCaveats, steer } from '../../src/core/steer.ts';
+import { World } from './world.ts';
+
+/** A world in which this step of F01 is running. */
+function at(task: string, draft = {}) {
+  const world = new World();
+  world.add({ verification: 'check', ...draft });
+  world.add({ verification: 'check other' });
+  for (world.tick(); world.state.job?.task !== task; world.tick()) world.finish(0);
+  return world;
+}
+
+const end = (world: World, outcome) => world.deliver({ jobId: world.state.job.id, outcome, runs: [] });
+const first = (world: World) => world.state.features.get('F01');
+const tasksAfter = (world: World, seq: number) =>
+  world.entries
+    .slice(seq)
+    .flatMap(({ type, task, featureId }) => (type === 'job_started' && featureId === 'F01' ? task : []));
+
+test.each([
+  ['needs a person', null],
+  ['passes', '2027-01-05T12:05:00Z'],
+])('the recheck after an amend outlasts trouble that %s', (_kind, retryAt) => {
+  const world = at('land');
+  world.settle();
+  world.record([
+    { type: 'errand_queued', errandId: 'E01', errand: { task: 'recheck', featureIds: ['F01'], owed: true } },
+  ]);
+  world.tick();
+
+  end(world, { type: 'trouble', reason: 'setup', message: 'No network.', retryAt });
+
+  expect(world.state.pause.message).toMatch(/F01 must be verified again\. No network/);
+  expect(world.tick()).toEqual([]);
+  if (!retryAt) world.record(steer(world.state, { op: 'resume' }));
+  world.settle(() => 1);
+  expect(first(world).status.reason).toBe('regressed');
+  expect(world.state.errands).toEqual([]);
+});
+
+test('a recheck that a person waits for ends with its trouble, and pauses nothing', () => {
+  const world = at('land');
+  world.settle();
+  world.steer('verify', 'F01');
+  world.tick();
+
+  end(world, { type: 'trouble', reason: 'setup', message: 'No network.' });
+
+  expect(world.state).toMatchObject({ errands: [], pause: null });
+});
+
+test.each(['verify', 'review'])('note --now during %s sends the Worker back to the same attempt', (task) => {
+  const world = at(task);
+  const { seq } = world.state;
+  expect(noteCaveats(world.state, { id: 'F01', now: false })).toEqual([
+    expect.stringContaining('only if this attempt'),
+  ]);
+  expect(noteCaveats(world.state, { id: 'F01', now: true })).toEqual([]);
+
+  world.steer('note', 'F01');
+  world.settle();
+
+  expect(tasksAfter(world, seq)).toEqual(['implement', 'verify', 'review', 'land']);
+  expect(first(world)).toMatchObject({ status: { state: 'passing' }, attempts: 1 });
+});
+
+test('note --now says so when there is nothing to restart', () => {
+  const { state } = at('prove');
+
+  for (const id of ['F01', 'F02'])
+    expect(noteCaveats(state, { id, now: true })).toEqual([expect.stringContaining('nothing is restarted')]);
+  expect(noteCaveats(at('implement').state, { id: 'F01', now: true })).toEqual([]);
+});
+
+const crashed = (why = null) => ({
+  type: 'implemented',
+  work: { base: 'start', commit: 'work', pinned: [] },
+  patch: 'patch',
+  followUps: [],
+  failure: why,
+  crash: 'Agent "worker" failed at once.',
+});
+
+test.each([
+  ['are red', null],
+  ['leave the scope', failure('scope', 'Outside.')],
+])('an agent that fails at once with files that %s pauses the daemon and spends nothing', (_what, why) => {
+  const world = at('implement');
+
+  end(world, crashed(why));
+  world.settle(() => 1);
+
+  expect(world.state.pause).toMatchObject({ reason: 'agent_unavailable', message: expect.stringContaining('at once') });
+  expect(first(world)).toMatchObject({ status: { phase: 'implement' }, attempts: 0 });
+  world.record(steer(world.state, { op: 'resume' }));
+  world.settle();
+  expect(first(world)).toMatchObject({ status: { state: 'passing' }, attempts: 1 });
+});
+
+test('the files of an agent that failed at once land if they pass', () => {
+  const world = at('implement');
+
+  end(world, crashed());
+  world.settle();
+
+  expect(first(world)).toMatchObject({ status: { state: 'passing' }, attempts: 1 });
+});
+
+test('a landing that is found on the target passes once, whatever its job reports later', () => {
+  const world = at('land');
+  const jobId = world.state.job.id;
+  const { commit } = first(world).progress.verified.candidate;
+
+  world.record(landedUnnoticed(world.state, first(world), commit));
+
+  expect(first(world)).toMatchObject({ status: { state: 'passing' }, commit });
+  expect(world.deliver({ jobId, outcome: { type: 'landed', commit }, runs: [] })).toEqual([]);
+});
+
+test('pins in conflict block their feature and spend nothing', () => {
+  const world = at('prove');
+
+  end(world, { type: 'conflicted', paths: ['a.test.js'], inPins: true });
+
+  expect(first(world)).toMatchObject({ attempts: 0, status: { message: expect.stringContaining('a.test.js') } });
+});
+
+function provedWith(world: World, output: string) {
+  const { verification: command } = first(world).spec;
+  const check = { stage: 'verifier', command, exitCode: 127, red: 'exited with code 127', output };
+  end(world, { type: 'proved', target: 'start', checks: [check], onlyGate: false, pinsOnTarget: true });
+  return first(world).status.reason ?? first(world).status.phase;
+}
+
+test.each([
+  ['pytset tests', 'sh: 1: pytset: not found', 'no_verifier'],
+  ['cd web && pytset', '/bin/sh: line 1: pytset: command not found\n', 'no_verifier'],
+  ['./greet Ada', 'sh: 1: ./greet: not found', 'implement'],
+  ['greeter Ada', 'sh: 1: greeter: not found', 'implement'],
+  ['sh tests/a.sh', 'tests/a.sh: 2: helper: not found', 'implement'],
+])('the verifier `%s` that says %j leads to %s', (verification, output, next) => {
+  expect(provedWith(at('prove', { verification, behavior: 'greeter greets' }), output)).toBe(next);
+});
+
+test('a retry goes on although the program is still missing', () => {
+  const world = at('prove');
+  expect(provedWith(world, 'sh: 1: check: not found')).toBe('no_verifier');
+
+  world.steer('retry', 'F01');
+  world.tick();
+  world.tick();
+
+  expect(provedWith(world, 'sh: 1: check: not found')).toBe('implement');
+});
