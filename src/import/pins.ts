@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Pin } from '../core/feature.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Repository } from '../git/repository.ts';
+import { buildOutputAmong } from '../verify/build-output.ts';
 import { capturePins } from '../verify/capture.ts';
 import { verifierFilesNamedIn } from '../verify/named-files.ts';
 import type { Step } from './plan.ts';
@@ -25,16 +26,17 @@ export interface Wanted {
 const FILE_NAME = /^[^\s$*]+\.\w+$/;
 
 /** The steps that write something, with their pins. An entry whose pins have turned up since is one of them. */
-export function wantedPins(root: string, steps: readonly Step[], warnings: string[]): Wanted[] {
+export async function wantedPins(root: string, steps: readonly Step[], warnings: string[]): Promise<Wanted[]> {
   const exists = (path: string): boolean => existsSync(join(root, path));
   for (const step of steps) {
     const { pin = [], hidden = [] } = step.spec.origin?.lacking ?? {};
     const isWaiting = step.before?.status.state === 'blocked' && step.change === 'unchanged';
     if (isWaiting && [...pin, ...hidden].some(exists)) step.change = 'updated';
   }
-  const all = steps
-    .filter(({ change }) => change === 'added' || change === 'updated')
-    .map((step) => sorted(root, step));
+  const writing = steps.filter(({ change }) => change === 'added' || change === 'updated');
+  const named = writing.flatMap(({ spec }) => verifierFilesNamedIn(spec.verification ?? ''));
+  const output = new Set(await buildOutputAmong(root, named));
+  const all = writing.map((step) => sorted(root, step, output));
   warnings.push(
     ...warningAbout(
       all.flatMap(({ step, shortfall }) => (shortfall.length > 0 ? `${step.spec.id} lacks ${shortfall[0]}` : [])),
@@ -48,7 +50,7 @@ export function wantedPins(root: string, steps: readonly Step[], warnings: strin
   return all;
 }
 
-function sorted(root: string, step: Step): Wanted {
+function sorted(root: string, step: Step, output: ReadonlySet<string>): Wanted {
   const exists = (path: string): boolean => existsSync(join(root, path));
   const isFile = (path: string): boolean => exists(path) && !lstatSync(join(root, path)).isDirectory();
   const { draft, before, entry } = step;
@@ -67,12 +69,13 @@ function sorted(root: string, step: Step): Wanted {
     hidden: hidden.filter((path) => isNew(path) && exists(path) === there),
   });
   const present = split(true);
-  present.pin.push(...named.filter((path) => isNew(path) && isFile(path) && !present.pin.includes(path)));
+  const sources = named.filter((path) => !output.has(path));
+  present.pin.push(...sources.filter((path) => isNew(path) && isFile(path) && !present.pin.includes(path)));
   const lacking = split(false);
   const unnamed = !before && entry.unnamedPins ? ['its hidden files'] : [];
   const shortfall = [...lacking.pin, ...lacking.hidden, ...unnamed];
   const pinsNothing = kept.length + present.pin.length + present.hidden.length + shortfall.length === 0;
-  const unwritten = pinsNothing ? named.find((path) => FILE_NAME.test(path)) : undefined;
+  const unwritten = pinsNothing ? sources.find((path) => FILE_NAME.test(path)) : undefined;
   return { step, kept, present, lacking, shortfall, unwritten };
 }
 

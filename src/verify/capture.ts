@@ -7,6 +7,7 @@ import { sha256 } from '../files/hash.ts';
 import { fields, git } from '../git/git.ts';
 import { MODE } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
+import { buildOutputAmong } from './build-output.ts';
 import { verifierFilesNamedIn } from './named-files.ts';
 
 /** Captures a feature's verifier files by content from the user's checkout, committed or not. */
@@ -19,9 +20,11 @@ export async function capturePins(
   const expand = async (paths: string[] = []): Promise<string[]> =>
     (await Promise.all(paths.map((path) => filesAt(root, path)))).flat();
   const hidden = new Set(await expand(wanted.hidden));
-  const named = verifierFilesNamedIn(wanted.verification ?? '')
-    .filter((path) => statsOf(root, path)?.isDirectory() === false)
-    .flatMap((path) => withLinkTarget(root, path));
+  const inCommand = verifierFilesNamedIn(wanted.verification ?? '').filter(
+    (path) => statsOf(root, path)?.isDirectory() === false,
+  );
+  const output = await buildOutputAmong(root, inCommand);
+  const named = inCommand.filter((path) => !output.includes(path)).flatMap((path) => withLinkTarget(root, path));
   const paths = [...new Set([...(await expand(wanted.pin)), ...hidden, ...named])];
   if (paths.length > LIMITS.pins) {
     throw new UsageError(

@@ -3,7 +3,7 @@ import { diffLines } from 'diff';
 /** How a test case or a comment begins. */
 const OPENS_A_CASE =
   /^\s*((await )?(test|it|describe|suite)(\.each|\.concurrent)?\s*[(`]|(async )?def test_|class Test|@pytest\.mark\.parametrize|func Test|#\[(tokio::)?test\]|(async )?fn \w+\(\)|\/\/|# )/;
-const IMPORT = /^\s*(import\b|from \S+ import|use |const .* = require\()/;
+export const IMPORT = /^\s*(import\b|from \S+ import|use |const .* = require\()/;
 
 /** Whatever could reach beyond its own test: skipping, exiting, hooks, mocks, globals, or commenting out what follows. */
 const REACHES_OTHER_TESTS = new RegExp(
@@ -24,7 +24,7 @@ const STRING = /'[^'\n]+'|"[^"\n]+"/g;
 const TEST_NAME = /\b(def|func|fn) \w*test\w*/gi;
 
 const DEFINITION = /^\s*(?:async )?(?:def|class) (\w+)/gm;
-const MAX_EDIT_LINES = 2000;
+export const MAX_EDIT_LINES = 2000;
 
 /**
  * Whether an edit does nothing but add test cases. Such an edit cannot turn an old test green, so the slow gates need not

@@ -56,6 +56,6 @@ async function importFile(path: string | undefined, { dryRun = false, json = fal
 async function rehearse(project: Project, list: TaskList): Promise<{ imported: Imported[]; warnings: string[] }> {
   const { team, warnings } = loadTeam(project.root);
   const steps = planImport((await observe(project)).state, list, team, warnings);
-  wantedPins(project.root, steps, warnings);
+  await wantedPins(project.root, steps, warnings);
   return { imported: steps.map(importedBy), warnings };
 }

@@ -9,7 +9,7 @@ import type { Intake } from './intake.ts';
 /** The events that bring the features up to date with a task list. For a list that is already here there are none. */
 export async function importList(intake: Intake, list: TaskList): Promise<{ events: Event[]; imported: Imported[] }> {
   const steps = planImport(intake.state, list, intake.team, intake.warnings);
-  const all = wantedPins(intake.root, steps, intake.warnings);
+  const all = await wantedPins(intake.root, steps, intake.warnings);
   const capture = await pinCapturer(intake, all);
   const events: Event[] = [];
   for (const wanted of all) {

@@ -9,9 +9,9 @@ import { approveFeature, findSuggestion, interrupt } from '../../core/steer.ts';
 import type { Team } from '../../core/team.ts';
 import { listed } from '../../core/text.ts';
 import type { Repository } from '../../git/repository.ts';
-import { entryAt } from '../../git/trees.ts';
 import { capturePins } from '../../verify/capture.ts';
-import { missingVerifierFiles, pathsNamedIn, verifierFilesNamedIn } from '../../verify/named-files.ts';
+import { verifierFilesNamedIn } from '../../verify/named-files.ts';
+import { pinWarnings } from '../../verify/pin-warnings.ts';
 
 /** What taking in a feature needs. */
 export interface Intake {
@@ -112,23 +112,6 @@ function idsFor(state: State, suggestions: Suggestion[]): Map<string, string> {
 async function pinsFor(intake: Intake, { id }: Spec, wanted: Partial<Draft>): Promise<Pin[]> {
   const { repo, root, tip, warnings } = intake;
   const pins = await capturePins(repo, root, tip, wanted);
-  const command = wanted.verification ?? '';
-  if (pins.length === 0 && verifierFilesNamedIn(command).length === 0) return pins;
-
-  const tree = await repo.objects.treeOf(tip);
-  const present = new Set(pins.map(({ path }) => path));
-  for (const path of pathsNamedIn(command)) if (await entryAt(repo.objects, tree, path)) present.add(path);
-  const missing = missingVerifierFiles(command, (path) => present.has(path));
-  if (missing.length > 0) {
-    const consequence =
-      'If the Worker writes it, you will be asked to approve it. Without --verify, the Planner writes a test first.';
-    warnings.push(`${id}: ${listed(missing)} does not exist, so it is not pinned. ${consequence}`);
-  }
-  for (const { path, blob } of pins.filter(({ hidden }) => hidden)) {
-    if (!(await repo.objects.resolve(`${blob}^{blob}`))) continue;
-    warnings.push(
-      `${id}: git already holds ${path}, so an agent that searches the history can find it. Keep hidden files uncommitted.`,
-    );
-  }
+  warnings.push(...(await pinWarnings(intake, id, wanted.verification ?? '', pins)));
   return pins;
 }

@@ -10,7 +10,8 @@ import type { Repository } from '../../git/repository.ts';
 import { diffTrees, editTree } from '../../git/trees.ts';
 import { ownWork } from '../../git/work.ts';
 import { NO_FEATURE } from '../../review/prompt.ts';
-import { currentPins, forAgents, withPins } from '../../verify/pins.ts';
+import { currentPins } from '../../verify/current-pins.ts';
+import { forAgents, withPins } from '../../verify/pins.ts';
 import { notOnTarget } from '../target.ts';
 import { forAgent, forVerifier, type Sources, verifierOf } from './prepare.ts';
 
@@ -115,7 +116,7 @@ async function prepareRecheck(sources: Sources, featureIds: string[]): Promise<J
   for (const feature of wanted) {
     const { commit } = feature;
     // Once a feature has landed, the target's version of its pins counts.
-    const pins = commit === null ? await currentPins(repo, feature, tip) : [];
+    const pins = commit === null ? (await currentPins(repo, state, feature, tip)).pins : [];
     features.push({
       verifier: verifierOf(feature),
       tree: await withPins(repo, repo.storeFor(pins), tipTree, pins),

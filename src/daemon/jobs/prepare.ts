@@ -14,7 +14,8 @@ import { MODE } from '../../git/objects.ts';
 import type { Repository } from '../../git/repository.ts';
 import { editTree } from '../../git/trees.ts';
 import { carryOver, ownWork, patchId } from '../../git/work.ts';
-import { currentPins, forAgents, withPins } from '../../verify/pins.ts';
+import { currentPins } from '../../verify/current-pins.ts';
+import { forAgents, withPins } from '../../verify/pins.ts';
 
 /** What a job is made from. */
 export interface Sources {
@@ -35,7 +36,8 @@ export async function prepareFeatureJob(
   const { spec, progress } = feature;
   if (phase === 'implement') return prepareImplement(sources, feature);
   if (phase === 'review') return prepareReview(sources, feature);
-  const pins = await pinsOf(sources, feature, tip);
+  const { pins, conflicts } = await currentPins(repo, sources.state, feature, tip);
+  if (conflicts.length > 0) return { type: 'conflicted', paths: conflicts, inPins: true };
   if (phase === 'verify') return prepareVerify(sources, feature, pins);
 
   const tipTree = await repo.objects.treeOf(tip);
@@ -67,7 +69,7 @@ export async function prepareFeatureJob(
 export async function prepareImplement(sources: Sources, feature: Feature): Promise<JobOf<'implement'>> {
   const { repo, team, tip } = sources;
   const { spec, progress } = feature;
-  const pins = await pinsOf(sources, feature, tip);
+  const { pins } = await currentPins(repo, sources.state, feature, tip);
   const { tree, conflicts } = await workOn(sources, feature, tip);
   const attempt = feature.attempts + 1;
   return {
@@ -131,7 +133,7 @@ async function prepareReview(sources: Sources, feature: Feature): Promise<Job> {
   const { spec, progress } = feature;
   if (!progress.verified) throw new CtxdError(`${spec.id} has no verified change to review.`);
   const { base } = progress.verified.candidate;
-  const pins = await pinsOf(sources, feature, base);
+  const { pins } = await currentPins(repo, sources.state, feature, base);
   const hidden = pins.filter((pin) => pin.hidden);
   return {
     task: 'review',
@@ -154,14 +156,6 @@ async function prepareReview(sources: Sources, feature: Feature): Promise<Job> {
     skills: loadSkills(repo.project.root, team),
     unusable: progress.unusable ?? [],
   };
-}
-
-/** Features whose tests grow one file need not land in the order in which they were added. */
-function pinsOf({ repo, state }: Sources, feature: Feature, tip: string): Promise<Pin[]> {
-  const features = [...state.features.values()];
-  const later = features.slice(features.findIndex(({ spec }) => spec.id === feature.spec.id) + 1);
-  const overtaken = later.flatMap(({ spec, commit }) => (commit === null ? [] : spec.pins.map(({ path }) => path)));
-  return currentPins(repo, feature, tip, overtaken);
 }
 
 /** The Worker's own changes so far, carried over to this commit. */

@@ -1,0 +1,98 @@
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { submit } from '../../src/daemon/control/submit.ts';
+import { findProject } from '../../src/files/project.ts';
+import { Repository } from '../../src/git/repository.ts';
+import { readTaskList } from '../../src/import/read.ts';
+import { loadState } from '../../src/journal/snapshot.ts';
+import { currentPins } from '../../src/verify/current-pins.ts';
+import { repo } from '../support/repo.ts';
+
+const cases = (...names: string[]) => names.map((name) => `test('${name}', () => {});\n`).join('');
+
+function checkout(files: Record<string, string>) {
+  const scratch = repo(files);
+  const project = { ...findProject(scratch.root), stateDir: join(scratch.base, 'state') };
+  const repository = new Repository(project);
+  onTestFinished(() => repository.close());
+  const pinsOf = async (id: string) => {
+    const { state } = await loadState(project);
+    const tip = scratch.git('rev-parse', 'main');
+    const { pins, conflicts } = await currentPins(repository, state, state.features.get(id), tip);
+    const texts = {};
+    for (const { path, blob } of pins) texts[path] = String(await repository.vault.read(blob));
+    return { texts, conflicts };
+  };
+  const add = async (id: string, verification: string, more = {}) => {
+    const { warnings } = await submit(project, { op: 'add', drafts: [{ id, behavior: id, verification, ...more }] });
+    return { warnings: warnings.join('\n'), pinned: Object.keys((await pinsOf(id)).texts) };
+  };
+  const land = (id: string, changed: Record<string, string>) => scratch.commit(changed, `It\n\nCtxd-Feature: ${id}`);
+  return { scratch, project, add, land, pinsOf };
+}
+
+test('a named file that git ignores is build output, and is pinned only on request', async () => {
+  const { scratch, project, add, pinsOf } = checkout({ '.gitignore': 'dist/\n', 'web/.gitignore': '*.js\n!own.*\n' });
+  const names = ['dist/a.test.js', 'dist/tracked.test.js', 'web/b.test.js', 'web/own.test.js'];
+  scratch.write(Object.fromEntries(names.map((name) => [name, cases('a')])));
+  scratch.git('add', '--force', 'dist/tracked.test.js');
+  const verification = `node --test ${names.join(' ')} dist/unbuilt.test.js`;
+
+  const { pinned, warnings } = await add('named', verification);
+  expect(pinned).toEqual(['dist/tracked.test.js', 'web/own.test.js']);
+  expect(warnings).toMatch(/^named: git ignores dist\/a.test.js, web\/b.test.js, dist\/unbuilt.test.js, [^\n]*$/);
+  expect((await add('asked', 'node dist/a.test.js', { pin: [names[0]] })).pinned).toEqual([names[0]]);
+
+  const list = await readTaskList(JSON.stringify([{ id: 'listed', behavior: 'Listed', verification }]), 'list');
+  await submit(project, { op: 'import', list: { leftOut: [], ...list, file: null } });
+  expect(Object.keys((await pinsOf('listed')).texts)).toEqual(pinned);
+});
+
+test('add warns of an uncommitted test that the checks would not see, and of cases that a pin would remove', async () => {
+  const { scratch, add } = checkout({ 'a.test.js': cases('kept', 'dropped') });
+  scratch.write({ 'negate_test.go': 'package x\n', 'notes.txt': '' });
+
+  expect((await add('go', 'go test -run TestNegate .')).warnings).toContain('`ctxd edit go --pin negate_test.go`');
+  expect((await add('plain', 'test -f done')).warnings).toBe('');
+  expect((await add('pinned', 'go test -run TestNegate .', { pin: ['negate_test.go'] })).warnings).toBe('');
+  scratch.write({ 'a.test.js': cases('kept', 'new') });
+  expect((await add('stale', 'node --test a.test.js')).warnings).toContain('cases that the target has (dropped)');
+});
+
+test('a pin keeps the cases that landed in its file since, or is in conflict', async () => {
+  const files = (text: string) => ({ 'a.test.js': text, 'b.test.js': text });
+  const { scratch, add, land, pinsOf } = checkout({ ...files(cases('old')), 'tests/all.sh': 'old\n' });
+  await add('first', 'sh tests/all.sh');
+  scratch.write({ ...files(cases('old', 'mine')), 'tests/all.sh': 'old\nmine\n' });
+  await add('second', 'node --test a.test.js b.test.js && sh tests/all.sh');
+
+  land('first', {
+    'a.test.js': cases('old', 'landed'),
+    'b.test.js': `${cases('old')}test.only('landed', () => {});\n`,
+    'tests/all.sh': 'old\nlanded\n',
+  });
+
+  expect(await pinsOf('second')).toEqual({
+    texts: {
+      'a.test.js': cases('old', 'mine', 'landed'),
+      'b.test.js': cases('old', 'mine'),
+      'tests/all.sh': 'old\nlanded\nmine\n',
+    },
+    conflicts: ['b.test.js'],
+  });
+});
+
+test.each([
+  ['create', cases('says Hi', 'says Hello')],
+  ['modify', cases('says Hi')],
+])('a new file that is written afresh for a feature of the kind %s lands as %j', async (kind, text) => {
+  const { scratch, add, land, pinsOf } = checkout({ 'README.md': '' });
+  scratch.write({ 'a.test.js': cases('says Hello') });
+  await add('first', 'node --test a.test.js');
+  scratch.write({ 'a.test.js': cases('says Hi') });
+  await add('second', 'node --test a.test.js', { kind });
+
+  land('first', { 'a.test.js': cases('says Hello') });
+
+  expect((await pinsOf('second')).texts['a.test.js']).toBe(text);
+});
