@@ -1,5 +1,4 @@
 import { hostname } from 'node:os';
-import { join } from 'node:path';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { Redactor } from '../../core/redact.ts';
 import {
@@ -15,7 +14,6 @@ import type { Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import type { Transport } from '../../git/transport.ts';
 import { clearBenches } from '../../insight/lab/bench.ts';
-import { type Lock, tryLock } from '../../journal/lock.ts';
 import { type Receiving, receive } from '../../queue/shared-receiver.ts';
 import { Machine } from '../jobs/machine.ts';
 import { troubleFrom } from '../jobs/roles.ts';
@@ -25,6 +23,7 @@ import { takeOver } from '../recovery.ts';
 import { TeamSource } from '../team-source.ts';
 import { Relay } from './relay.ts';
 import { openMeetingPoint } from './remote.ts';
+import { claimSlot } from './slots.ts';
 
 interface WorkerOptions {
   name?: string;
@@ -94,20 +93,5 @@ async function carryOut(
     return isExperiment(job) ? { trouble: messageOf(error), runs: [] } : { outcome: troubleFrom(error), runs: [] };
   } finally {
     await log.flush();
-  }
-}
-
-/** Several workers, and a daemon too, may run in one clone, so each takes folders of its own. */
-function claimSlot(clone: Project): { project: Project; lock: Lock } {
-  for (let slot = 1; ; slot++) {
-    const name = `worker${slot}`;
-    const project = {
-      ...clone,
-      key: `${clone.key}_${name}`,
-      dataDir: join(clone.dataDir, name),
-      stateDir: join(clone.stateDir, name),
-    };
-    const lock = tryLock(project);
-    if (lock) return { project, lock };
   }
 }

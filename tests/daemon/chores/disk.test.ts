@@ -1,11 +1,15 @@
 import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { clean } from '../../../src/daemon/chores/disk/clean.ts';
 import { logsBeyond } from '../../../src/daemon/chores/disk/logs.ts';
 import { Housekeeping } from '../../../src/daemon/chores/housekeeping.ts';
+import { claimSlot } from '../../../src/daemon/remote/slots.ts';
+import { findProject } from '../../../src/files/project.ts';
 import { Repository } from '../../../src/git/repository.ts';
 import { loadState } from '../../../src/journal/snapshot.ts';
 import { daemonAddress } from '../../support/promises.ts';
+import { repo } from '../../support/repo.ts';
 import { BUILDS_IT, noted, scenario, until } from '../../support/scenario.ts';
 
 const DAY_MS = 86_400_000;
@@ -79,6 +83,22 @@ test("clean leaves a running daemon's clones, and after a crash the work clone",
 
   story.script('worker', 'true');
   expect((await story.run()).code).toBe(0);
+});
+
+test('clean frees the clones of workers that have ended, and leaves those of one that runs', async () => {
+  const scratch = repo();
+  const project = { ...findProject(scratch.root), stateDir: join(scratch.base, 'state') };
+  vi.stubEnv('XDG_STATE_HOME', join(scratch.base, 'others'));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const [ended, running] = [claimSlot(project), claimSlot(project)];
+  onTestFinished(running.lock.release);
+  for (const slot of [ended, running]) mkdirSync(join(slot.project.stateDir, 'check'), { recursive: true });
+  ended.lock.release();
+
+  const { removed } = await clean(project, { dryRun: false, unlanded: false });
+
+  expect(removed).toMatchObject([{ kind: 'clones', name: ended.project.stateDir }]);
+  expect(readdirSync(project.stateDir)).toEqual(['worker2']);
 });
 
 test("housekeeping keeps a week's attempts, all unlanded ones and a month's logs", async () => {

@@ -5,6 +5,7 @@ import type { Project } from '../../../files/project.ts';
 import { Repository } from '../../../git/repository.ts';
 import { loadState } from '../../../journal/snapshot.ts';
 import { reachWriter } from '../../control/submit.ts';
+import { claimIdleSlots } from '../../remote/slots.ts';
 import { bytesAt, type Leftover } from './leftover.ts';
 import { finishedLogs } from './logs.ts';
 import { ownBranches, removeRefs, workRefs } from './refs.ts';
@@ -29,17 +30,19 @@ export interface Cleaning {
   kept: Measured[];
 }
 
-/** Without a daemon it holds the lock, so that none can start on clones that are half removed. */
+/** Without a daemon it holds the lock, and those of idle workers, so that none can start on half-removed clones. */
 export async function clean(project: Project, options: CleanOptions): Promise<Cleaning> {
   const writer = await reachWriter(project);
   const daemonRunning = 'connection' in writer;
   const repo = new Repository(project);
+  const slots = claimIdleSlots(project);
   try {
     if (daemonRunning && options.unlanded && !options.dryRun) {
       throw new UsageError('The daemon may be using unlanded work. Run `ctxd stop`, then the command again.');
     }
     const found: Measured[] = [];
-    for (const leftover of await findLeftovers(repo, daemonRunning)) {
+    const ofWorkers = slots.map((slot): Leftover => ({ kind: 'clones', name: slot.project.stateDir, worth: 'spare' }));
+    for (const leftover of [...(await findLeftovers(repo, daemonRunning)), ...ofWorkers]) {
       found.push({ ...leftover, bytes: leftover.commit ? null : await bytesAt(leftover.name) });
     }
     const goes = ({ worth }: Leftover): boolean => worth === 'spare' || (worth === 'unlanded' && options.unlanded);
@@ -48,6 +51,7 @@ export async function clean(project: Project, options: CleanOptions): Promise<Cl
     return { daemonRunning, removed, kept: found.filter((leftover) => !goes(leftover)) };
   } finally {
     repo.close();
+    for (const { lock } of slots) lock.release();
     if ('lock' in writer) writer.lock.release();
     else writer.connection.close();
   }
