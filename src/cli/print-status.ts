@@ -11,7 +11,11 @@ export async function printStatus({ json, short }: { json?: boolean; short?: boo
   const project = findProject();
   const { state, daemon, remote } = await observe(project);
   const status = statusView(state, daemon, remote);
-  if (json) return printJson(status);
+  if (json) {
+    // Loaded late, since only a repository that has not used ctxd needs it.
+    status.targetBranch ??= await (await import('../team/first-target.ts')).firstTarget(project.root);
+    return printJson(status);
+  }
   printHighlighted([listOffer(project.root, state), statusText(status, state)].filter(Boolean).join('\n\n'));
 }
 

@@ -6,7 +6,8 @@ import type { PauseReason } from './outcome.ts';
 import type { Feature, FeatureState, State } from './state.ts';
 
 export type DaemonView =
-  { running: true; pid: number; backend: 'redis' | 'embedded' | null } | { running: false; pid: null; backend: null };
+  | { running: true; pid: number; backend: 'redis' | 'embedded' | null; stalled?: string }
+  | { running: false; pid: null; backend: null };
 
 export const NO_DAEMON: DaemonView = { running: false, pid: null, backend: null };
 
@@ -39,6 +40,8 @@ export interface FeatureView {
 export interface StatusView extends RemoteView {
   daemon: DaemonView;
   paused: { reason: PauseReason; message: string; until: string | null } | null;
+  /** What the daemon is waiting out, such as a full disk. */
+  stalled: string | null;
   targetBranch: string | null;
   counts: Record<FeatureState, number>;
   features: FeatureView[];
@@ -52,8 +55,10 @@ export function statusView(state: State, daemon: DaemonView, remote?: RemoteView
   const counts = { not_started: 0, active: 0, blocked: 0, passing: 0 };
   for (const feature of features) counts[feature.state]++;
   const { pause, drift } = state;
+  const { stalled = null, ...presence } = { stalled: undefined, ...daemon };
   return {
-    daemon,
+    daemon: presence,
+    stalled,
     paused: pause && { reason: pause.reason, message: pause.message, until: pause.until },
     workers: remote?.workers ?? [],
     waitingFor: remote?.waitingFor ?? null,

@@ -163,7 +163,7 @@ class Daemon {
     const { journal, repo } = this;
     if (request.op === 'state') {
       const remote = await this.engine?.remote?.view();
-      return { state: stored(journal.state), bytes: journal.bytes, remote };
+      return { state: stored(journal.state), bytes: journal.bytes, remote, stalled: this.engine?.loop.stalled };
     }
     if (request.op === 'command') {
       const done = this.inTurn(() => execute({ repo, journal }, request.command, request.root));

@@ -46,7 +46,7 @@ export function operationInProgress({ gitDir }: Checkout): string | null {
   return Object.entries(OPERATIONS).find(([file]) => existsSync(join(gitDir, file)))?.[1] ?? null;
 }
 
-async function headRef({ root, gitDir }: Checkout): Promise<string | undefined> {
+export async function headRef({ root, gitDir }: Checkout): Promise<string | undefined> {
   // With the reftable format, the HEAD file is only a placeholder.
   if (existsSync(join(gitDir, 'reftable')))
     return (await tryGit({ cwd: root }, ['symbolic-ref', 'HEAD'])).stdout.trim();

@@ -49,12 +49,19 @@ test.skipIf(!canMount)(
     start_until_it_says 'keeps trying'
     ctxd add "$(seq 9000)" 2>"$NOTES/refused" || echo $? >>"$NOTES/refused"
     ctxd status --json >"$NOTES/status"
+    ctxd status >"$NOTES/text"
     rm "$DISK/filler"
-    ctxd wait --timeout 90`,
+    ctxd wait --timeout 90
+    ctxd status --short >"$NOTES/after"`,
     );
 
     expect(story.noted('refused')).toEqual([expect.stringMatching(/no space left.*Nothing was changed/), '1']);
-    expect(JSON.parse(story.noted('status').join('')).daemon.running).toBe(true);
+    expect(JSON.parse(story.noted('status').join(''))).toMatchObject({
+      daemon: { running: true },
+      stalled: expect.stringMatching(/no space left/i),
+    });
+    expect(story.noted('text').join('\n')).toMatch(/Stalled\n.*keeps trying/);
+    expect(story.noted('after')).toEqual(['1/1 passing']);
     expect((await story.status()).features).toMatchObject([{ state: 'passing', attempts: 1 }]);
     expect(story.read('kept')).toBe('precious\n');
   },

@@ -12,7 +12,7 @@ const ROWS = 10;
 
 /** The morning after: what landed and what it cost, what waits for the user, and what is still to come. */
 export function statusText(status: StatusView, state: State): string {
-  if (status.features.length + status.suggestions.length === 0 && !status.paused) {
+  if (status.features.length + status.suggestions.length === 0 && !status.paused && !status.stalled) {
     return paragraphs([
       'No features yet. Queue one with `ctxd add "..."`.',
       cost(state),
@@ -59,6 +59,7 @@ export function shortText(status: StatusView): string {
     daemon.running && active[0] && `${active[0].id} ${active[0].phase}`,
     waiting > 0 && `${waiting} ${waiting === 1 ? 'needs' : 'need'} you`,
     paused && `paused (${paused.reason})`,
+    status.stalled && 'stalled',
     !daemon.running && hasWork && 'stopped',
     features.some(({ costUsd }) => costUsd) && totalCost(status),
   ];
@@ -82,10 +83,11 @@ function cost(state: State): string {
   return `Cost (\`ctxd stats\` has more)\n  ${usd(today)} reported since midnight, with plans, reviews and dispatches`;
 }
 
-function needsYou({ paused, suggestions, drift }: StatusView, { needing, heldUp }: Groups): string {
+function needsYou({ stalled, paused, suggestions, drift }: StatusView, { needing, heldUp }: Groups): string {
   const why = (feature: FeatureView): string => `\n${indented(whyBlocked(feature), '     ')}`;
   const first = suggestions[0]?.id;
   return paragraphs([
+    stalled ? `Stalled\n${indented(oneLine(stalled, 1500))}` : '',
     paused ? `${pauseTitle(paused)}\n${indented(paused.message)}` : '',
     section('Blocked', [...needing, ...heldUp], why),
     section(`Suggested (\`ctxd approve ${first}\` queues it, \`ctxd reject ${first}\` drops it)`, suggestions),

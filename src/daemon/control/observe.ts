@@ -23,7 +23,12 @@ export async function observe(project: Project): Promise<Observation> {
   const answer = await connection?.ask({ op: 'state' }).catch(() => null);
   connection?.close();
   if (connection && answer) {
-    const daemon = { running: true, pid: connection.pid, backend: connection.backend } as const;
+    const daemon = {
+      running: true,
+      pid: connection.pid,
+      backend: connection.backend,
+      stalled: answer.stalled,
+    } as const;
     return { state: restored(answer.state), bytes: answer.bytes, daemon, remote: answer.remote };
   }
   // Its socket took the connection, so it is there, only too busy to answer.

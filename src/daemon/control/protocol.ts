@@ -37,7 +37,7 @@ export interface Acknowledgement {
 }
 
 export interface Answers {
-  state: { state: StoredState; bytes: number; remote?: RemoteView };
+  state: { state: StoredState; bytes: number; remote?: RemoteView; stalled?: string };
   command: Acknowledgement;
   stop: null;
   slots: number;

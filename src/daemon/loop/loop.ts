@@ -33,6 +33,8 @@ const WIND_DOWN_MS = 20_000;
 export class Loop {
   readonly runner: Runner;
   readonly ended: Promise<void>;
+  /** What it is waiting out, such as a full disk. That cannot be a pause, since the journal may not take one. */
+  stalled: string | undefined;
   private end: { done(): void; fail(error: unknown): void } | null = null;
   private readonly pauseWatch: PauseWatch;
   private stopping: 'no' | 'gently' | 'by force' = 'no';
@@ -59,7 +61,12 @@ export class Loop {
       this.tickQueued = false;
       if (!this.end) return;
       this.lookAgain(LOOK_AGAIN_MS.idle);
-      await this.tick().catch((error) => this.survive(error));
+      try {
+        await this.tick();
+        this.stalled = undefined;
+      } catch (error) {
+        await this.survive(error);
+      }
     });
   }
 
@@ -130,7 +137,8 @@ export class Loop {
   private async survive(error: unknown): Promise<void> {
     const staysUp = this.parts.mode === 'start' && this.stopping === 'no';
     if (staysUp && mayPass(error) && ++this.failedTicks < MAX_FAILED_TICKS) {
-      if (this.failedTicks === 1) this.parts.warn(`${error.message} The daemon keeps trying for an hour.`);
+      this.stalled = `${error.message} The daemon keeps trying for an hour.`;
+      if (this.failedTicks === 1) this.parts.warn(this.stalled);
       return;
     }
     this.runner.cancel();
