@@ -1,4 +1,5 @@
 import type { Agent, AgentCli } from '../core/agent.ts';
+import { listed } from '../core/text.ts';
 import type { Env } from '../process/exec.ts';
 import { ADAPTERS } from './adapters.ts';
 import { environmentOf } from './program.ts';
@@ -8,12 +9,16 @@ export function reportsCost(cli: AgentCli): boolean | null {
   return ADAPTERS[cli].reportsCost;
 }
 
-/** Says so when an API key in the environment is billed in place of a subscription. It never shows the key. */
-export function billingNote(agent: Agent, env: Env): string | null {
-  const variable = ADAPTERS[agent.cli].product?.billedKey?.(environmentOf(agent, env));
-  if (!variable) return null;
-  return (
-    `${variable} is set, so agent "${agent.name}" is billed to that API key, even if ${agent.cli} is logged in to ` +
-    `a subscription. To use the subscription, unset ${variable}.`
-  );
+/** Says so for each API key in the environment that is billed in place of a subscription. It never shows a key. */
+export function billingNotes(agents: readonly Agent[], env: Env): string[] {
+  const keyOf = (agent: Agent): string | null | undefined =>
+    ADAPTERS[agent.cli].product?.billedKey?.(environmentOf(agent, env));
+  return [...new Set(agents.flatMap((agent) => keyOf(agent) ?? []))].map((variable) => {
+    const billed = agents.filter((agent) => keyOf(agent) === variable);
+    const names = listed(billed.map(({ name }) => `"${name}"`));
+    return (
+      `${variable} is set, so ${billed.length === 1 ? `agent ${names} is` : `agents ${names} are`} billed to that API key, ` +
+      `even if ${billed[0]?.cli} is logged in to a subscription. To use the subscription, unset ${variable}.`
+    );
+  });
 }

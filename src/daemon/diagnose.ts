@@ -169,6 +169,7 @@ async function* diagnoseChecks(
       { ...site, pinned: [] },
       { context, greens: [], timeoutSeconds: team.verify.timeoutSeconds },
     );
+    const next = `Commit a repair, or change verify.gates in ${TEAM_FILE}.`;
     for (const gate of gates) {
       const { red, output, durationMs } = await run.check(gate);
       if (red === null) yield { name: 'gate', level: 'ok', message: `${gate.command} (${duration(durationMs)})` };
@@ -176,7 +177,7 @@ async function* diagnoseChecks(
         yield {
           name: 'gate',
           level: 'fail',
-          message: `On the target, \`${gate.command}\` ${red}.\n${excerpt(output.trim(), 1000)}`,
+          message: `On the target, \`${gate.command}\` ${red}. ${next}\n${excerpt(output.trim(), 1000)}`,
         };
     }
     if (gates.length === 0)
@@ -186,7 +187,8 @@ async function* diagnoseChecks(
         message: `None. Name your lint and test commands under verify.gates in ${TEAM_FILE}.`,
       };
   } catch (error) {
-    const output = error instanceof SetupFailed ? `\n${excerpt(error.output.trim(), 1000)}` : '';
+    const next = `It runs in a fresh clone. Commit a repair, or change workspace.setup in ${TEAM_FILE}.`;
+    const output = error instanceof SetupFailed ? ` ${next}\n${excerpt(error.output.trim(), 1000)}` : '';
     yield { name: 'setup', level: 'fail', message: `${messageOf(error)}${output}` };
   } finally {
     repo.close();

@@ -1,10 +1,10 @@
-import { billingNote, reportsCost } from '../agents/billing.ts';
+import { billingNotes, reportsCost } from '../agents/billing.ts';
 import type { Team } from '../core/team.ts';
 import { listed } from '../core/text.ts';
 
 /** What someone should know about their money before they leave the daemon alone. */
 export function spendingNotices(team: Team): string[] {
-  const billing = team.agents.flatMap((agent) => billingNote(agent, process.env) ?? []);
+  const billing = billingNotes(team.agents, process.env);
   const budgets = (['featureUsd', 'dayUsd'] as const)
     .filter((key) => team.limits[key] !== null)
     .map((key) => `limits.${key}`);

@@ -21,6 +21,8 @@ const Manifest = z.object({
 
 /** npm's placeholder always fails, and a script that watches never ends. */
 const UNUSABLE_SCRIPT = /no test specified|--watch\b(?!=false)/;
+const PYTEST_SECTION = /^\[(tool[.:])?pytest\b/m;
+const PYTEST_FILE = /^(test_.*|.*_test)\.py$/;
 const TEST_EXTRA = /^\[project\.optional-dependencies\](?:\n(?!\[).*)*?\n(tests?|testing|dev) *=/m;
 
 export function detectEcosystems(root: string): Ecosystem[] {
@@ -75,10 +77,13 @@ function python(root: string): Ecosystem | null {
   const project = read(root, 'pyproject.toml');
   const requirements = readdirSync(root).filter((name) => /^requirements([-_](dev|tests?))?\.txt$/.test(name));
   const installable = has(root, 'setup.py') || /^\[(project|build-system|tool\.poetry)\]/m.test(project);
-  const usesPytest = has(root, 'pytest.ini', 'conftest.py') || project.includes('[tool.pytest');
+  const usesPytest =
+    has(root, 'pytest.ini', 'conftest.py') ||
+    PYTEST_SECTION.test([project, read(root, 'tox.ini'), read(root, 'setup.cfg')].join('\n'));
   if (!installable && requirements.length === 0) return usesPytest ? { integration: ['python3 -m pytest'] } : null;
 
-  const ifTested = (word: string): string[] => (usesPytest || has(root, 'tests', 'test') ? [word] : []);
+  const hasTests = usesPytest || has(root, 'tests', 'test') || readdirSync(root).some((name) => PYTEST_FILE.test(name));
+  const ifTested = (word: string): string[] => (hasTests ? [word] : []);
   if (has(root, 'uv.lock')) return { setup: ['uv sync --frozen'], integration: ifTested('uv run --frozen pytest') };
   const extra = TEST_EXTRA.exec(project)?.[1];
   const itself = extra ? `-e '.[${extra}]'` : '-e .';

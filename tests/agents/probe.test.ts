@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { billingNote } from '../../src/agents/billing.ts';
+import { billingNotes } from '../../src/agents/billing.ts';
 import { probeAgent } from '../../src/agents/probe.ts';
 import pinned from '../agent-clis/package.json' with { type: 'json' };
 import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
@@ -57,8 +57,9 @@ test('a command agent is found, but never run', async () => {
 
 test('the billing note names the variable and not the key', () => {
   const env = { ANTHROPIC_API_KEY: 'secret' };
-  expect(billingNote(agentOf({ cli: 'claude' }), env)).toContain('ANTHROPIC_API_KEY');
-  expect(billingNote(agentOf({ cli: 'claude' }), env)).not.toContain('secret');
-  expect(billingNote(agentOf({ cli: 'claude', env: { ANTHROPIC_API_KEY: '' } }), env)).toBeNull();
-  expect(billingNote(agentOf({ cli: 'codex' }), env)).toBeNull();
+  const notes = billingNotes([agentOf({ cli: 'claude', name: 'a' }), agentOf({ cli: 'claude', name: 'b' })], env);
+  expect(notes).toEqual([expect.stringContaining('ANTHROPIC_API_KEY is set, so agents "a", "b" are billed')]);
+  expect(notes[0]).not.toContain('secret');
+  expect(billingNotes([agentOf({ cli: 'claude', env: { ANTHROPIC_API_KEY: '' } })], env)).toEqual([]);
+  expect(billingNotes([agentOf({ cli: 'codex' })], env)).toEqual([]);
 });

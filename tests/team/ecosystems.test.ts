@@ -23,6 +23,9 @@ test.each([
     { 'pyproject.toml': '\uFEFF[project]\r\n[project.optional-dependencies]\r\ndev = []\r\n' },
     { setup: ['python3 -m venv .venv', ".venv/bin/pip install -q -e '.[dev]'"] },
   ],
+  [{ 'setup.py': '', 'test_inflection.py': '' }, { integration: ['.venv/bin/python -m pytest'] }],
+  [{ 'tox.ini': '[tox]\n\n[pytest]\n' }, { integration: ['python3 -m pytest'] }],
+  [{ 'setup.cfg': '[tool:pytest]\n' }, { integration: ['python3 -m pytest'] }],
   [{ Makefile: 'check: all\n' }, { integration: ['make check'] }],
 ])('finds how to set up and check %j', (files, expected) => {
   const project = repo({});

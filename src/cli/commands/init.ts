@@ -7,6 +7,7 @@ import { assertNotInJob } from '../../daemon/control/submit.ts';
 import { findProject } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { listOffer } from '../../import/offer.ts';
+import { findProgram } from '../../process/exec.ts';
 import { detectTeam } from '../../team/detect.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
@@ -39,11 +40,15 @@ async function init({ force }: { force?: boolean }): Promise<void> {
 }
 
 function teamText(team: Team): string {
-  const roles = Object.entries(team.roles).map(([role, name]) => [role, `${name} (${findAgent(team, name)?.cli})`]);
+  const roles = (['planner', 'worker', 'critic'] as const).map((role) => {
+    const agent = findAgent(team, team.roles[role]);
+    const isMissing = agent && !agent.command && !findProgram(agent.cli);
+    return [role, `${team.roles[role]} (${agent?.cli}${isMissing ? ', which is not installed' : ''})`];
+  });
   const setup = ['setup', team.workspace.setup ?? 'none'];
   const gates = Object.entries(team.verify.gates).flatMap(([stage, commands]) =>
     commands.map((command) => [stage, command]),
   );
-  if (gates.length === 0) gates.push(['gates', 'none found']);
+  if (gates.length === 0) gates.push(['gates', 'none found: name your lint and test commands under verify.gates']);
   return table([...roles, setup, ...gates], '  ');
 }

@@ -46,7 +46,9 @@ async function startDetached(): Promise<void> {
   }
   if ('error' in started) throw new (started.usage ? UsageError : CtxdError)(started.error);
   for (const notice of started.notices) warn(notice);
-  print(`ctxd is running (pid ${started.pid}). See \`ctxd status\`, and end it with \`ctxd stop\`.`);
+  print(
+    `ctxd is running (pid ${started.pid}). Follow it with \`ctxd watch\` or \`ctxd attach\`, and end it with \`ctxd stop\`.`,
+  );
 }
 
 async function runDetached(): Promise<void> {

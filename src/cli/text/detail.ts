@@ -83,7 +83,7 @@ function facts(detail: Detail): string {
     ['after', detail.dependsOn.join(', ')],
     ['agent', detail.agent],
     ['attempts', String(detail.attempts)],
-    ['cost', costText(detail.costUsd, detail.costComplete)],
+    ['cost', costText(detail.costUsd, detail.costComplete).replace('cost unknown', 'unknown')],
   ];
   return table(given(rows), '  ');
 }
