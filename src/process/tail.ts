@@ -24,8 +24,13 @@ export class Tail {
   }
 
   text(): string {
-    if (!this.overflowed) return this.ring.toString('utf8', 0, this.written);
+    return Buffer.concat(this.parts()).toString();
+  }
+
+  /** Oldest first. They are valid until the next push. */
+  parts(): Buffer[] {
+    if (!this.overflowed) return [this.ring.subarray(0, this.written)];
     const oldest = this.written % this.ring.length;
-    return Buffer.concat([this.ring.subarray(oldest), this.ring.subarray(0, oldest)]).toString();
+    return [this.ring.subarray(oldest), this.ring.subarray(0, oldest)];
   }
 }

@@ -5,6 +5,7 @@ import { CtxdError } from '../core/errors.ts';
 import type { Activity } from '../core/job.ts';
 import { LIMITS } from '../core/limits.ts';
 import { duration } from '../core/text.ts';
+import { Ends } from '../process/ends.ts';
 import { type Enclosure, supervise } from '../process/supervise.ts';
 
 export interface ShellResult {
@@ -19,9 +20,7 @@ export interface ShellResult {
 /** The job was ended from outside. What was under way proves nothing. */
 export class Cancelled extends Error {}
 
-const KEPT_AT_EACH_END = LIMITS.checkOutputBytes / 2;
 const FULL_BELOW_BYTES = 256 * 1024;
-const GAP = '\n[… the middle of the output is left out …]\n';
 
 /** Runs one line of the user's with `sh -c`. */
 export async function runShell(
@@ -31,29 +30,20 @@ export async function runShell(
   report: (activity: Activity) => void,
 ): Promise<ShellResult> {
   const decoder = new StringDecoder();
-  let head = '';
-  const tail: string[] = [];
-  let tailLength = 0;
-  let gap = '';
+  const kept = new Ends(LIMITS.checkOutputBytes / 2);
   // One pipe for both streams keeps their order.
   const { ending, exitCode, durationMs } = await supervise(['sh', '-c', `exec 2>&1; ${command}`], {
     ...enclosure,
     timeoutSeconds,
     onOutput(chunk) {
-      const text = decoder.write(chunk);
-      report({ type: 'output', text });
-      if (head.length < KEPT_AT_EACH_END) head += text;
-      else {
-        tail.push(text);
-        tailLength += text.length;
-        if (tailLength > KEPT_AT_EACH_END) gap = GAP;
-        while (tailLength > KEPT_AT_EACH_END) tailLength -= tail.shift()?.length ?? 0;
-      }
+      // The log is full by then, and text would only be garbage.
+      if (kept.bytes <= LIMITS.logBytes) report({ type: 'output', text: decoder.write(chunk) });
+      kept.push(chunk);
     },
   });
   if (ending === 'cancelled') throw new Cancelled();
   if (exitCode !== 0) assertRoom(enclosure.cwd);
-  const output = head + gap + tail.join('');
+  const output = kept.text();
   if (ending === 'timeout')
     return { exitCode: null, red: `timed out after ${duration(timeoutSeconds * 1000)}`, output, durationMs };
   const red = exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;

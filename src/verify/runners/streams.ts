@@ -4,6 +4,8 @@ import { parseObject } from '../../core/json.ts';
 
 /** Every line that a runner is known by is far shorter. The cap keeps each pattern's time bounded. */
 const LONGEST_LINE = 1000;
+/** A line that comes more often in a row is a loop's, and millions of them would fill the memory. */
+const MOST_REPEATS = 100_000;
 /** Turborepo's `web:test: `, pnpm's `packages/web test: ` and concurrently's `[0] `. */
 const PREFIX = /^(?:[\w@/.-]+:[a-z][\w:-]{0,40}:|[\w@/.-]+ test[\w:-]*:|\[[\w:-]+\]) /;
 const GoEvent = z.object({ Package: z.string(), Output: z.string() });
@@ -15,7 +17,7 @@ const GoEvent = z.object({ Package: z.string(), Output: z.string() });
 export function splitStreams(output: string): Map<string, string[]> {
   const streams = new Map<string, string[]>();
   const goPackages = new Map<string, string[]>();
-  for (const [raw] of stripVTControlCharacters(output).matchAll(/[^\r\n]+/g)) {
+  for (const raw of linesOf(output)) {
     const line = raw.slice(0, LONGEST_LINE).trimEnd();
     const event = line.startsWith('{"Time":') && line.endsWith('}') ? goEvent(line) : null;
     const prefix = PREFIX.exec(line)?.[0] ?? '';
@@ -25,6 +27,16 @@ export function splitStreams(output: string): Map<string, string[]> {
   // `go test -json` wraps the usual lines, and mixes those of packages that run at once.
   for (const line of [...goPackages.values()].flat()) append(streams, '', line);
   return streams;
+}
+
+function* linesOf(output: string): Generator<string> {
+  let last = '';
+  let repeats = 0;
+  for (const [line] of stripVTControlCharacters(output).matchAll(/[^\r\n]+/g)) {
+    repeats = line === last ? repeats + 1 : 0;
+    last = line;
+    if (repeats < MOST_REPEATS) yield line;
+  }
 }
 
 function goEvent(line: string): z.infer<typeof GoEvent> | null {
