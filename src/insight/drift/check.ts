@@ -1,21 +1,13 @@
 import { DAY_MS } from '../../core/time.ts';
 import { judge } from './judge.ts';
 import { type Document, readDocuments } from './read/documents.ts';
-import { parseTree } from './read/tree.ts';
 import { type DriftIssue, type DriftReport, severityOf } from './report.ts';
-import { Checkout, nameOf } from './repository/checkout.ts';
+import { Checkout } from './repository/checkout.ts';
 import { Dependencies } from './repository/dependencies.ts';
 import { History } from './repository/history.ts';
 import { readManifests } from './repository/manifests.ts';
-import { checkInlineCommands, checkShellBlock } from './rules/commands.ts';
-import type { Context } from './rules/context.ts';
-import { checkPackages } from './rules/packages.ts';
-import { checkPaths } from './rules/paths.ts';
-import { checkTree } from './rules/trees.ts';
-import { checkVersions } from './rules/versions.ts';
-import type { Finding, Suspect } from './suspect.ts';
-
-const PLAN = /(?<![a-z])(plan|roadmap|todo|prd)(?![a-z])/i;
+import { suspectsIn } from './rules/suspects.ts';
+import type { Finding } from './suspect.ts';
 
 /**
  * Checks the instruction files of the git checkout at `root`, or the one `file` (absolute, or relative to `root`),
@@ -38,26 +30,6 @@ export async function checkDrift(root: string, file?: string): Promise<DriftRepo
       lastUpdated === null ? null : Math.max(0, Math.floor((Date.now() - Date.parse(lastUpdated)) / DAY_MS));
     return { file: document.file, severity: severityOf(issues.length), lastUpdated, staleDays, issues };
   });
-}
-
-function suspectsIn(context: Context): Suspect[] {
-  const { file, sentences, blocks } = context.document;
-  const rules = [checkPaths, checkInlineCommands, checkVersions, checkPackages];
-  const suspects = [
-    ...sentences.flatMap((sentence) => rules.flatMap((rule): Suspect[] => rule(sentence, context))),
-    ...blocks.flatMap((block): Suspect[] => {
-      const tree = parseTree(block);
-      return tree.length > 0 ? checkTree(tree, block, context) : checkShellBlock(block, context);
-    }),
-  ];
-  if (PLAN.test(nameOf(file))) return suspects.flatMap(asProposal);
-  const shown = new Set(blocks.flatMap(({ info }) => info.split(/[\s#:="/]/)));
-  return suspects.flatMap((each) => (each.kind === 'path' && shown.has(nameOf(each.path)) ? asProposal(each) : each));
-}
-
-/** What a plan names, or a file whose code the document itself gives, need not exist yet. */
-function asProposal(suspect: Suspect): Suspect[] {
-  return suspect.kind === 'finding' ? [] : [{ ...suspect, proof: 'if-removed' }];
 }
 
 /** One at a time, since each is a git process and a large repository has hundreds of these files. */

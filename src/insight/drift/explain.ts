@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { shortCommit } from '../../core/text.ts';
 import { type Checkout, nameOf, parentOf, resolveFrom } from './repository/checkout.ts';
 import type { Change, History, Move } from './repository/history.ts';
-import { kindOf } from './rules/path-shape.ts';
+import { kindOf } from './rules/paths/shape.ts';
 import type { Finding, NameSuspect, PathSuspect } from './suspect.ts';
 
 export interface Removal {

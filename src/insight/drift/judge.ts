@@ -3,10 +3,12 @@ import { join, posix } from 'node:path';
 import { explainMissing, explainRemoval, type Removal } from './explain.ts';
 import { type Checkout, isInside, nameOf, resolveFrom } from './repository/checkout.ts';
 import type { Change, History, RemovedLine } from './repository/history.ts';
-import { ignoredAmong, namedInCode } from './repository/search.ts';
-import { matchOf } from './rules/globs.ts';
-import { kindOf } from './rules/path-shape.ts';
-import type { Finding, NameSuspect, PathSuspect, Suspect } from './suspect.ts';
+import { ignoredAmong, namedInCode, namedInSetup } from './repository/search.ts';
+import { matchOf } from './rules/paths/globs.ts';
+import { kindOf } from './rules/paths/shape.ts';
+import type { Finding, NameSuspect, PathSuspect, Proof, Suspect } from './suspect.ts';
+
+type Missing = PathSuspect | NameSuspect;
 
 /** Asks git about all the suspects at once, and returns the finding for each one that is proved. */
 export async function judge(suspects: Suspect[], checkout: Checkout, history: History): Promise<Map<Suspect, Finding>> {
@@ -23,19 +25,29 @@ export async function judge(suspects: Suspect[], checkout: Checkout, history: Hi
     suspect,
     removal: suspect.kind === 'name' ? removalOfName(suspect, removedLines) : removalOfPath(suspect, removedFiles),
   }));
-  const unproved = missing.filter(({ suspect, removal }) => !removal && suspect.proof === 'unless-in-code');
-  const words = unproved.map(({ suspect }) => wordFor(suspect));
-  const [inCode, findings] = await Promise.all([namedInCode(checkout.root, words), explainAll(missing, history)]);
-  for (const { suspect, removal } of missing) {
-    const isProved = suspect.proof === 'sure' || (suspect.proof === 'unless-in-code' && !inCode.has(wordFor(suspect)));
-    if (!removal && isProved) findings.set(suspect, explainMissing(suspect, checkout));
-  }
+  const unproved = missing.filter(({ removal }) => !removal).map(({ suspect }) => suspect);
+  const [proved, findings] = await Promise.all([provedBySearch(unproved, checkout.root), explainAll(missing, history)]);
+  for (const suspect of proved) findings.set(suspect, explainMissing(suspect, checkout));
   for (const suspect of suspects) if (suspect.kind === 'finding') findings.set(suspect, suspect);
   return findings;
 }
 
+/** Of the suspects that git never saw, those that nothing in the code excuses. */
+async function provedBySearch(suspects: Missing[], root: string): Promise<Missing[]> {
+  const needing = (proof: Proof): Missing[] => suspects.filter((suspect) => suspect.proof === proof);
+  const [inCode, inSetup] = await Promise.all([
+    namedInCode(root, needing('unless-in-code').map(wordFor)),
+    namedInSetup(root, needing('unless-in-setup').map(wordFor)),
+  ]);
+  return [
+    ...needing('sure'),
+    ...needing('unless-in-code').filter((suspect) => !inCode.has(wordFor(suspect))),
+    ...needing('unless-in-setup').filter((suspect) => !inSetup.has(wordFor(suspect))),
+  ];
+}
+
 async function explainAll(
-  missing: { suspect: PathSuspect | NameSuspect; removal: Removal | null }[],
+  missing: { suspect: Missing; removal: Removal | null }[],
   history: History,
 ): Promise<Map<Suspect, Finding>> {
   const findings = new Map<Suspect, Finding>();
@@ -52,7 +64,7 @@ function placesOf({ bases, path, form }: PathSuspect): string[] {
 }
 
 /** What code would have to hold to make or use the thing. It often joins a file's name to a folder. */
-function wordFor(suspect: PathSuspect | NameSuspect): string {
+function wordFor(suspect: Missing): string {
   if (suspect.kind === 'name') return suspect.name;
   if (suspect.form === 'glob') return suspect.path;
   if (kindOf(suspect.path) !== 'other') return nameOf(suspect.path);

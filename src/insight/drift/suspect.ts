@@ -3,10 +3,12 @@ import type { IssueType } from './report.ts';
 /**
  * What it takes to report a mention of something that is not there.
  * - `sure`: nothing more.
+ * - `unless-in-setup`: git shows its removal, or no script, page or settings file names it. Those can fetch a package
+ *   that no manifest has, where a program can only import it.
  * - `unless-in-code`: git shows its removal, or no code names it. Code names the files that it makes at run time.
  * - `if-removed`: git shows its removal. The mention could as well be an example, or no reference at all.
  */
-export type Proof = 'sure' | 'unless-in-code' | 'if-removed';
+export type Proof = 'sure' | 'unless-in-setup' | 'unless-in-code' | 'if-removed';
 
 /** An issue before it is given its line. `offset` is its place in the document's text. */
 export interface Finding {
@@ -52,3 +54,8 @@ export interface NameSuspect {
 }
 
 export type Suspect = Finding | PathSuspect | NameSuspect;
+
+/** The same suspect, to be reported only if git shows its removal. */
+export function doubted<Each extends PathSuspect | NameSuspect>(suspect: Each): Each {
+  return { ...suspect, proof: 'if-removed' };
+}

@@ -25,8 +25,12 @@ const BRANCH = /[├└┣┗╰]|[|`+\\]--/;
 const CHART = /[┌┐┘┤▼▲►]/;
 /** The drawing and any icon before a name, the name, and the rest. */
 const ROW = /^((?:[\s│├└─┬┣┗┃━╰|`+\\]|\*\*?(?=[\s\w])|-(?!\w)|\p{Extended_Pictographic}|\ufe0f)*)(\S*)(.*)$/u;
+const ICON = /\p{Extended_Pictographic}.*/u;
 /** What may follow a name. Other words after a single space make the row a phrase, or the name one with spaces. */
 const COMMENT = /^(?:$|\s{2}|\t|\s*(?:#|\/\/|<|←|→|[-—–(（:[*,+&]|\/\s|\p{Extended_Pictographic}))/u;
+/** In a diagram without lines: a name with a slash or an extension, alone or before a comment. */
+const NAME_ROW = /^\s*(?:- )?(?:[^\s:]+(?:\/|\.\w+)|\/[\w-]+)(?:\s{2}|\s[#—←(-]\s?[^-\w]|\s#|\s*$)/;
+const FOLDER_ROW = /^\s*(?:- )?(?:\S+\/|\/src)(?:\s|$)/;
 
 /** The top entries of a directory diagram, drawn with lines or by indentation alone. None if the block is not one. */
 export function parseTree(block: Block): TreeEntry[] {
@@ -40,7 +44,7 @@ export function parseTree(block: Block): TreeEntry[] {
     const branch = drawing.search(BRANCH);
     // In a drawn tree, a row without a branch that is not at the margin continues a comment.
     if (branch === -1 && /[│┃|]/.test(drawing)) continue;
-    const column = branch === -1 ? drawing.length : branch + 0.5;
+    const column = branch === -1 ? drawing.replace(ICON, '').length : branch + 0.5;
     while ((open.at(-1)?.column ?? -1) >= column) open.pop();
     const parent = open.at(-1);
     if (branch === -1 && parent && !Number.isInteger(parent.column)) continue;
@@ -64,7 +68,7 @@ function looksLikeTree({ language, lines }: Block): boolean {
   const rows = lines.map((line) => line.text).filter((text) => text.trim() !== '');
   if (rows.some((row) => CHART.test(row))) return false;
   if (rows.some((row) => BRANCH.test(row.slice(0, ROW.exec(row)?.[1]?.length)))) return true;
-  const names = rows.filter((row) => /^\s*(?:- )?[^\s:]+(\/|\.\w+)(\s{2}|\s[#—←(-]\s?[^-\w]|\s#|\s*$)/.test(row));
-  const hasFolder = rows.some((row) => /^\s*(?:- )?\S+\/(\s|$)/.test(row));
+  const names = rows.filter((row) => NAME_ROW.test(row));
+  const hasFolder = rows.some((row) => FOLDER_ROW.test(row));
   return LANGUAGES.has(language) && hasFolder && names.length > 1 && names.length >= rows.length * 0.6;
 }

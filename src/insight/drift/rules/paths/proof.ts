@@ -1,7 +1,14 @@
 import { extname } from 'node:path/posix';
-import { type Checkout, parentOf } from '../repository/checkout.ts';
-import type { Proof } from '../suspect.ts';
-import { hasUsualTop, isKindOfDocument, isSettingsFile, kindOf, looksLikeAnotherProject } from './path-shape.ts';
+import { type Checkout, parentOf } from '../../repository/checkout.ts';
+import type { Proof } from '../../suspect.ts';
+import {
+  hasUsualTop,
+  isAmongSources,
+  isKindOfDocument,
+  isSettingsFile,
+  kindOf,
+  looksLikeAnotherProject,
+} from './shape.ts';
 
 const JAVASCRIPT = /\.[cm]?[jt]sx?$|(^|\/)package\.json$/;
 
@@ -13,9 +20,11 @@ export function proofFor(written: string, path: string, anchored: boolean, check
   if (!path.includes('/')) return proofForName(path, isFolder, checkout);
   const ours = hasUsualTop(path) || (anchored && !path.startsWith('.'));
   if (ours && hasSiblings(path, checkout)) return 'sure';
-  const isProgram = kind === 'source' && !/\.(md|sh|sql)$/.test(path);
+  const isProgram = kind === 'source' && !/\.(md|sh|sql|prisma|graphql|proto)$/.test(path);
   if (isProgram && !anchored && !isInOurLanguage(path, checkout)) return 'if-removed';
   if (kind === 'source') return ours ? 'sure' : 'unless-in-code';
+  if (isFolder && isAmongSources(path) && ours) return 'sure';
+  if (isSettingsFile(path) && anchored) return 'unless-in-code';
   if (kind === 'data') return ours || anchored ? 'unless-in-code' : 'if-removed';
   return ours && (isFolder || (anchored && extname(path) === '')) ? 'unless-in-code' : 'if-removed';
 }

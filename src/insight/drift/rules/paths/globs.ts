@@ -1,9 +1,9 @@
 import picomatch from 'picomatch';
-import type { Sentence, Span } from '../read/markdown.ts';
-import { stanceOnPath } from '../read/wording.ts';
-import type { PathSuspect } from '../suspect.ts';
-import { type Context, homeFolders } from './context.ts';
-import { hasUsualTop, isOutput, isPlaceholder, kindOf, topOf } from './path-shape.ts';
+import type { Sentence, Span } from '../../read/markdown.ts';
+import { stanceOnPath } from '../../read/stance.ts';
+import type { PathSuspect } from '../../suspect.ts';
+import { type Context, homeFolders } from '../context.ts';
+import { hasUsualTop, isOutput, isPlaceholder, kindOf, topOf } from './shape.ts';
 
 const GLOB = /^(?![@/])(?=.*\*)(?=.*[a-z])(?=.*[./])[\w.*{},/-]{1,200}$/;
 /** A placeholder, a way out of the checkout, or a regular expression. */

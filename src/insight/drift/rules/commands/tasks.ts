@@ -1,11 +1,12 @@
-import { listed } from '../../../core/text.ts';
-import type { Span } from '../read/markdown.ts';
-import type { Words } from '../read/shell.ts';
-import { words } from '../read/wording.ts';
-import { ancestry, nameOf, parentOf } from '../repository/checkout.ts';
-import type { NameSuspect } from '../suspect.ts';
-import type { Context } from './context.ts';
-import { isPlaceholder } from './path-shape.ts';
+import { listed } from '../../../../core/text.ts';
+import type { Sentence, Span } from '../../read/markdown.ts';
+import { words } from '../../read/phrases.ts';
+import type { Words } from '../../read/shell.ts';
+import { stanceOn, wordsAround } from '../../read/stance.ts';
+import { ancestry, nameOf, parentOf } from '../../repository/checkout.ts';
+import type { NameSuspect } from '../../suspect.ts';
+import type { Context } from '../context.ts';
+import { isPlaceholder } from '../paths/shape.ts';
 
 /** A file that defines tasks. */
 interface TaskFile {
@@ -15,6 +16,8 @@ interface TaskFile {
 
 interface Runner {
   noun: string;
+  /** The words after a name in code that make it one of these. */
+  called: RegExp;
   fileName: string;
   files: (context: Context) => TaskFile[];
   /** The task that a line of such a file defines. */
@@ -37,6 +40,7 @@ const TASK_NAME = /^[a-z][\w:.-]*(?<![:.])$/i;
 
 const SCRIPTS: Runner = {
   noun: 'script',
+  called: /^\ufffc (?:npm |package )?script\b/,
   fileName: 'package.json',
   files: ({ manifests }) =>
     manifests
@@ -47,6 +51,7 @@ const SCRIPTS: Runner = {
 
 const TARGETS: Runner = {
   noun: 'make target',
+  called: /^\ufffc make(?:file)? target\b/i,
   fileName: 'Makefile',
   files: (context) => taskFiles(context, /(^|\/)(GNUm|[Mm])akefile[\w.]*$|\.mk$/, TARGETS),
   namesIn: (line) => /^(?!\.PHONY)([^\s#:=][^#:=]*):(?!:?=)/.exec(line)?.[1]?.trim().split(/\s+/) ?? [],
@@ -54,6 +59,7 @@ const TARGETS: Runner = {
 
 const RECIPES: Runner = {
   noun: 'just recipe',
+  called: /^\ufffc just(?:file)? recipe\b/i,
   fileName: 'justfile',
   files: (context) => taskFiles(context, /(^|\/)\.?justfile$|\.just$/i, RECIPES),
   namesIn: (line) => /^(?:alias |mod\?? |@)?([\w-]+)(?=.*:|$| ['"])/.exec(line)?.slice(1) ?? [],
@@ -79,6 +85,19 @@ export function checkTasks([program, ...args]: Words, folders: string[], context
   }
   if (args.some((arg) => arg.text === '--if-present')) return [];
   return check(SCRIPTS, scriptOf(program.text, operands, context));
+}
+
+/** The tasks that a sentence calls by their kind, as in "the `lint` script", and that nothing defines. */
+export function checkTaskNames(sentence: Sentence, context: Context): NameSuspect[] {
+  return sentence.code.flatMap((span) => {
+    if (!TASK_NAME.test(span.text) || span.text.includes('.')) return [];
+    const [, after] = wordsAround(span, sentence);
+    const runner = [SCRIPTS, TARGETS, RECIPES].find(({ called }) => called.test(after));
+    if (!runner || runner.files(context).length === 0 || context.checkout.endingIn(span.text).length > 0) return [];
+    const suspects = stanceOn(span, sentence) === 'present' ? checkTask(runner, span, null, context) : [];
+    // A script may be a program of any other kind.
+    return suspects.map((each) => (each.proof === 'sure' ? { ...each, proof: 'unless-in-setup' } : each));
+  });
 }
 
 function scriptOf(manager: string, [first, second]: Span[], context: Context): Span | undefined {

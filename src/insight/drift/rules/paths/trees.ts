@@ -1,10 +1,19 @@
-import type { Block } from '../read/markdown.ts';
-import type { TreeEntry } from '../read/tree.ts';
-import { stanceBetween, stanceOfSetting } from '../read/wording.ts';
-import { type Checkout, isInside, nameOf, resolveFrom } from '../repository/checkout.ts';
-import type { PathSuspect, Proof } from '../suspect.ts';
-import { type Context, homeFolders, namedFolders } from './context.ts';
-import { hasUsualTop, isOutput, isPlaceholder, isProduct, kindOf, mayBeOutput, toPath } from './path-shape.ts';
+import type { Block } from '../../read/markdown.ts';
+import { type Stance, stanceBetween, stanceOnFilesIn } from '../../read/stance.ts';
+import type { TreeEntry } from '../../read/tree.ts';
+import { type Checkout, isInside, nameOf, resolveFrom } from '../../repository/checkout.ts';
+import { doubted, type PathSuspect, type Proof } from '../../suspect.ts';
+import { type Context, homeFolders, namedFolders } from '../context.ts';
+import {
+  hasUsualTop,
+  isAmongSources,
+  isOutput,
+  isPlaceholder,
+  isProduct,
+  kindOf,
+  mayBeOutput,
+  toPath,
+} from './shape.ts';
 
 /** Below this share of entries found, a diagram shows something else: another project, an output, a pattern. */
 const LEAST_FOUND = 1 / 3;
@@ -13,6 +22,9 @@ const LEAST_FOUND_UNNAMED = 2 / 3;
 const NEVER_A_PROJECT = /^(tests?|__tests__)\//;
 /** As in the row `a.ts, b.ts` or `a.ts / b.ts`. */
 const MORE_NAMES = /^ (\/ )?\w[\w-]*\.\w+(,|\s|$)/;
+const GENERATED = /generated|created (?:by|at|on)|自动|生成/i;
+/** Of a source file, these only tell what it does. */
+const FILLED = /created|runtime|output|example|e\.g\./i;
 const MOST_ROOTS = 200;
 
 /** A way to lay a diagram over the checkout. */
@@ -24,7 +36,7 @@ interface Fit {
 
 /** The entries of a directory diagram that are not there. A missing folder stands for everything in it. */
 export function checkTree(top: TreeEntry[], block: Block, context: Context): PathSuspect[] {
-  const stance = stanceOfSetting(block);
+  const stance = stanceOnFilesIn(block);
   if (stance === 'absent') return [];
   const bases = [...homeFolders(context), ...namedFolders(context, block)];
   const whole = bestFit(top, bases, context);
@@ -40,9 +52,7 @@ export function checkTree(top: TreeEntry[], block: Block, context: Context): Pat
       share >= (isNamed ? LEAST_FOUND : LEAST_FOUND_UNNAMED) ||
       (apart && whole.found > 0) ||
       top.some(({ text }) => text === 'src/');
-    return stance === 'present' && isOurs
-      ? missing
-      : missing.map((each) => ({ ...each, proof: 'if-removed' as const }));
+    return stance === 'present' && isOurs ? missing : missing.map(doubted);
   });
 }
 
@@ -80,6 +90,7 @@ function countFound(entries: TreeEntry[], base: string, checkout: Checkout): num
 }
 
 function missingFrom(entries: TreeEntry[], base: string, checkout: Checkout): PathSuspect[] {
+  const isInPlace = countFound(entries, base, checkout) > 0;
   return entries.flatMap((entry): PathSuspect[] => {
     const path = pathOf(entry);
     const place = placeOf(entry, base);
@@ -89,9 +100,10 @@ function missingFrom(entries: TreeEntry[], base: string, checkout: Checkout): Pa
     // What hangs below a file is its contents.
     if (checkout.has(place)) return MORE_NAMES.test(entry.comment) ? missingFromComment(entry, base, checkout) : [];
     // Git cannot hold an empty folder.
-    if (stanceBetween('', entry.comment) === 'absent' || /\(.*\bempty\)/i.test(entry.comment)) return [];
-    const deeper = checkout.endingIn(path).some((each) => isInside(each, base));
-    const proof = deeper && base !== '' ? 'if-removed' : proofFor(entry, place);
+    if (stanceOnEntry(entry) === 'absent' || /\(.*\bempty\)/i.test(entry.comment)) return [];
+    // A diagram may leave out a level, but then it does so for the whole row of neighbours.
+    const isAbridged = base !== '' && !isInPlace && checkout.endingIn(path).some((each) => isInside(each, base));
+    const proof = isAbridged ? 'if-removed' : proofFor(entry, place, isInPlace);
     const { offset, text: written } = entry;
     return [{ kind: 'path', form: 'tree', offset, written, path, bases: [base], floating: false, proof }];
   });
@@ -109,22 +121,22 @@ function missingFromComment({ comment, commentOffset }: TreeEntry, folder: strin
   });
 }
 
-function proofFor(entry: TreeEntry, place: string): Proof {
-  const made = /generated|created|runtime|output|example|e\.g\.|自动|生成/i.test(entry.comment);
-  const holdsPattern = entry.children.some(
-    (child) => /[<{]/.test(child.text) || isPlaceholder(`${place}/${child.text}`),
+function proofFor(entry: TreeEntry, place: string, isInPlace: boolean): Proof {
+  const kind = kindOf(place);
+  const isMade = GENERATED.test(entry.comment) || (kind !== 'source' && FILLED.test(entry.comment));
+  const isPattern = [place, ...entry.children.map((child) => `${place}/${child.text}`)].some(
+    (path) => /[<{]/.test(path) || isPlaceholder(path),
   );
-  if (
-    made ||
-    holdsPattern ||
-    isPlaceholder(place) ||
-    mayBeOutput(place) ||
-    stanceBetween('', entry.comment) === 'possible'
-  )
-    return 'if-removed';
-  const isFolder = entry.text.endsWith('/') || entry.children.length > 0;
-  if (kindOf(place) === 'source' || (isFolder && holdsSource(entry))) return 'sure';
-  return isFolder || kindOf(place) === 'data' || /^\.|file$/.test(entry.text) ? 'unless-in-code' : 'if-removed';
+  if (isMade || isPattern || mayBeOutput(place) || stanceOnEntry(entry) === 'possible') return 'if-removed';
+  const isFolder = /^\/|\/$/.test(entry.text) || entry.children.length > 0;
+  if (kind === 'source' || (isFolder && (holdsSource(entry) || isAmongSources(place)))) return 'sure';
+  const isBareName = isInPlace && /^[a-z][\w-]*$/.test(entry.text);
+  return isFolder || isBareName || kind === 'data' || /^\.|file$/.test(entry.text) ? 'unless-in-code' : 'if-removed';
+}
+
+/** Whatever follows a name in a diagram describes it, with or without a mark between them. */
+function stanceOnEntry({ comment }: TreeEntry): Stance {
+  return stanceBetween('', `: ${comment.replace(/^[\s#/<←—–-]+/, '')}`);
 }
 
 function holdsSource(entry: TreeEntry): boolean {

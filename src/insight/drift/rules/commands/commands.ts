@@ -1,16 +1,23 @@
-import type { Block, Sentence, Span } from '../read/markdown.ts';
-import { parseLine, type Words } from '../read/shell.ts';
-import { type Stance, stanceOfSetting, stanceOn } from '../read/wording.ts';
-import { resolveFrom } from '../repository/checkout.ts';
-import type { NameSuspect, PathSuspect } from '../suspect.ts';
-import { type Context, homeFolders, namedFolders } from './context.ts';
+import type { Block, Sentence, Span } from '../../read/markdown.ts';
+import { phrases } from '../../read/phrases.ts';
+import { parseLine, type Words } from '../../read/shell.ts';
+import { type Stance, stanceOfComment, stanceOfSetting, stanceOn, stanceOnFilesIn, weaker } from '../../read/stance.ts';
+import { resolveFrom } from '../../repository/checkout.ts';
+import { doubted, type NameSuspect, type PathSuspect } from '../../suspect.ts';
+import { type Context, homeFolders, namedFolders } from '../context.ts';
+import { checkProgram } from '../packages/undeclared.ts';
+import { checkPath } from '../paths/mentions.ts';
+import { checkFileArguments } from './files.ts';
 import { checkModuleArguments } from './modules.ts';
-import { checkProgram } from './packages.ts';
-import { kindOf } from './path-shape.ts';
-import { checkPath } from './paths.ts';
 import { checkTasks } from './tasks.ts';
 
 type CommandSuspect = NameSuspect | PathSuspect;
+
+/** How the text stands to the scripts and tools of a command, and to its files. */
+interface Stances {
+  names: Stance;
+  files: Stance;
+}
 
 /** A shell, as far as the commands read so far have moved it. */
 interface Shell {
@@ -24,27 +31,30 @@ interface Shell {
 }
 
 const SHELLS = new Set(['', 'bash', 'sh', 'shell', 'zsh', 'fish', 'console', 'terminal', 'powershell', 'cmd', 'text']);
-const INTERPRETER = /^(node|tsx|ts-node|bun|deno|python3?|py|ruby|php|bash|sh|zsh|source|go)$/;
 const MAKER = /^(mkdir|touch|rm|mv|tee|curl|wget|git|echo)$/;
+/** "Run a single test" goes on to make up a name for it. */
+const ANY_FILE = phrases('single, specific, one, individual, particular, targeted, 单个, 特定, 특정, 단일');
+const UNMARKED_COMMAND = /\b(?:npm|pnpm|yarn|bun) run [\w:-]*\w|(?<=\b[Rr]un )(?:make|just) [\w-]*\w/g;
 const LONGEST_LINE = 1000;
 
 export function checkShellBlock(block: Block, context: Context): CommandSuspect[] {
   if (!SHELLS.has(block.language)) return [];
   const shell = startShell(namedFolders(context, block), context);
-  const setting = stanceOfSetting(block);
+  const setting = { names: stanceOfSetting(block), files: stanceOnFilesIn(block) };
   let remark = '';
   return block.lines.flatMap((line) => {
     if (line.text.length > LONGEST_LINE) return [];
     const { commands, comment } = parseLine(line);
     if (commands.length === 0) remark = comment;
     const own = stanceOfComment(`${remark} ${comment}`);
-    const stance = own === 'present' ? setting : own;
-    return commands.flatMap((words) => checkCommand(words, shell, stance, context));
+    const files = ANY_FILE.test(`${block.leads.at(-1)} ${remark} ${comment}`) ? 'possible' : setting.files;
+    const stances = { names: weaker(own, setting.names), files: weaker(own, files) };
+    return commands.flatMap((words) => checkCommand(words, shell, stances, context));
   });
 }
 
 export function checkInlineCommands(sentence: Sentence, context: Context): CommandSuspect[] {
-  const unmarked = [...sentence.prose.matchAll(/\b(?:npm|pnpm|yarn) run [\w:-]*\w/g)];
+  const unmarked = [...sentence.prose.matchAll(UNMARKED_COMMAND)];
   const spans = [
     ...sentence.code.filter((span) => span.text.includes(' ')),
     ...unmarked.map((match) => ({ text: match[0], offset: sentence.offset + match.index })),
@@ -53,8 +63,9 @@ export function checkInlineCommands(sentence: Sentence, context: Context): Comma
   const named = namedFolders(context, sentence, sentence.earlier + sentence.text);
   return spans.flatMap((span) => {
     const shell = startShell(named, context);
-    const stance = stanceOn(span, sentence);
-    return parseLine(span).commands.flatMap((words) => checkCommand(words, shell, stance, context));
+    const names = stanceOn(span, sentence);
+    const files = weaker(names, ANY_FILE.test(sentence.prose) ? 'possible' : stanceOnFilesIn(sentence));
+    return parseLine(span).commands.flatMap((words) => checkCommand(words, shell, { names, files }, context));
   });
 }
 
@@ -62,17 +73,11 @@ function startShell(named: string[], context: Context): Shell {
   return { folders: [...new Set([...homeFolders(context), ...named])], lost: false, cloned: false, made: [] };
 }
 
-/** A comment mostly says what the command does, so "deleted" or "creates" in it says nothing about the command. */
-function stanceOfComment(comment: string): Stance {
-  if (/❌|\b(wrong|bad|don't|do not|never|no longer|deprecated)\b/i.test(comment)) return 'absent';
-  return /\b(example|e\.g\.|if|todo)\b|需添加/i.test(comment) ? 'possible' : 'present';
-}
-
-function checkCommand(words: Words, shell: Shell, stance: Stance, context: Context): CommandSuspect[] {
+function checkCommand(words: Words, shell: Shell, stances: Stances, context: Context): CommandSuspect[] {
   const [program, ...args] = words;
   if (program.text === 'git' && args[0]?.text === 'clone') shell.cloned = true;
-  if (program.text === 'cd') return changeFolder(args[0], shell, stance, context);
-  if (shell.lost || stance === 'absent') return [];
+  if (program.text === 'cd') return changeFolder(args[0], shell, stances.files, context);
+  if (shell.lost || stances.names === 'absent') return [];
   if (MAKER.test(program.text)) {
     shell.made.push(...args.map((arg) => arg.text));
     return [];
@@ -80,29 +85,12 @@ function checkCommand(words: Words, shell: Shell, stance: Stance, context: Conte
   if (program.text === 'cp') shell.made.push(args.at(-1)?.text ?? '');
   const names = [
     ...checkTasks(words, shell.folders, context),
-    ...checkProgram(program, context),
+    ...checkProgram(args[0]?.text === '-m' && args[1] ? args[1] : program, context),
     ...checkModuleArguments(words, context),
   ];
-  const doubted = names.map((each) => (stance === 'present' ? each : { ...each, proof: 'if-removed' as const }));
-  return [...doubted, ...checkFiles(words, shell, stance, context)];
-}
-
-/** A file that is run or read must be there. Any other argument may as well be an output or an example. */
-function checkFiles(words: Words, shell: Shell, stance: Stance, context: Context): PathSuspect[] {
-  const [program, ...args] = words;
-  const first = args.find((arg) => !/^-|^(run|build)$/.test(arg.text));
-  const isNeeded = (word: Span, index: number): boolean => {
-    if (word === program) return kindOf(word.text) === 'source';
-    if (words[index - 1]?.text === '-r') return program.text.startsWith('pip');
-    if (word !== first || args[0]?.text === '--test') return false;
-    return program.text === 'cp' || (INTERPRETER.test(program.text) && kindOf(word.text) === 'source');
-  };
-  return words.flatMap((word, index) => {
-    if (!/[./]/.test(word.text) || shell.made.includes(word.text)) return [];
-    const needed = isNeeded(word, index);
-    if (!needed && !word.text.includes('/') && words[index - 1]?.text !== '-f') return [];
-    return checkPath(word, shell.folders, needed ? stance : 'possible', context) ?? [];
-  });
+  const weighed = names.map((each) => (stances.names === 'present' ? each : doubted(each)));
+  const files = checkFileArguments(words, shell.folders, stances.files, context);
+  return [...weighed, ...files.filter(({ written }) => !shell.made.includes(written))];
 }
 
 function changeFolder(target: Span | undefined, shell: Shell, stance: Stance, context: Context): PathSuspect[] {

@@ -1,19 +1,20 @@
 import intersects from 'semver/ranges/intersects.js';
 import validRange from 'semver/ranges/valid.js';
-import { listed } from '../../../core/text.ts';
-import type { Sentence, Span } from '../read/markdown.ts';
-import { phrases, stanceOn } from '../read/wording.ts';
-import { ancestry, isForeign, isInside, parentOf } from '../repository/checkout.ts';
-import { type Declared, packageKey } from '../repository/dependencies.ts';
-import type { Finding } from '../suspect.ts';
-import type { Context } from './context.ts';
+import { listed } from '../../../../core/text.ts';
+import type { Block, Sentence, Span } from '../../read/markdown.ts';
+import { phrases } from '../../read/phrases.ts';
+import { stanceOn, stanceOnFilesIn } from '../../read/stance.ts';
+import { ancestry, isForeign, isInside, parentOf } from '../../repository/checkout.ts';
+import { type Declared, packageKey } from '../../repository/dependencies.ts';
+import type { Finding } from '../../suspect.ts';
+import type { Context } from '../context.ts';
 import { ALIASES, ALSO_ENGLISH, ALSO_SERVICE, KNOWN } from './known.ts';
 
 /** Up to three words, what may stand between a name and its version, an operator, and the version. */
 const CLAIM = new RegExp(
   [
     String.raw`(?<![\w./@-])(?<name>@?[A-Za-z][\w./-]*(?: [A-Za-z][\w.-]*){0,2}?)`,
-    String.raw`(?<gap>[\s*\x60:|(@]+(?:[Vv]ersion(?: is)?[\s*\x60:]+)?|(?=[>~=]=))`,
+    String.raw`(?<gap>[\s*\x60:|(@"=]+?(?:(?:[Vv]ersion(?: is)?|is)[\s*\x60:]+)?|(?=[>~=]=))`,
     String.raw`(?<operator>[\^~≥]|[>~=]=|>)? ?v?`,
     String.raw`(?<version>\d+(?:\.(?:\d+|x)){0,2})(?![\w%/]|[.,]\d)`,
   ].join(''),
@@ -30,11 +31,23 @@ const ASIDE = phrases(
 );
 /** In "React 17 class components", another number could make the rest untrue. */
 const QUALIFIES = /^ (?!with|for|and|on|as)[A-Za-z]/;
+const LISTINGS = new Set(['', 'text', 'txt', 'json', 'jsonc', 'toml', 'yaml']);
+const LONGEST_ROW = 200;
 const RUNTIMES = new Set(['node', 'python', 'go', 'rust']);
 
 /** The versions in a sentence that no manifest allows. */
 export function checkVersions(sentence: Sentence, context: Context): Finding[] {
   return [...sentence.text.matchAll(CLAIM)].flatMap((match) => checkClaim(match, sentence, context) ?? []);
+}
+
+/** The same in a block that lists the stack or quotes a manifest. */
+export function checkVersionsInBlock(block: Block, context: Context): Finding[] {
+  if (!LISTINGS.has(block.language)) return [];
+  const rows = block.lines.filter(({ text }) => /\d/.test(text) && text.length <= LONGEST_ROW);
+  const findings = rows.flatMap((row) =>
+    checkVersions({ ...block, ...row, prose: row.text, code: [], links: [], earlier: '' }, context),
+  );
+  return findings.length > 0 && stanceOnFilesIn(block) === 'present' ? findings : [];
 }
 
 function checkClaim(match: RegExpExecArray, sentence: Sentence, context: Context): Finding | null {
@@ -47,7 +60,9 @@ function checkClaim(match: RegExpExecArray, sentence: Sentence, context: Context
 
   const isMarked = /[.v]/.test(match[0].slice(words.length)) || operator !== '' || gap.includes('@');
   if (!isMarked && !isPlainVersion(name, number, gap, after)) return null;
-  if (ALSO_SERVICE.has(packageKey(name)) && !/[`@]/.test(gap) && operator === '') return null;
+  const isSpelledAsPackage =
+    /[`@"]/.test(gap) || operator !== '' || (name === name.toLowerCase() && version.includes('.'));
+  if (ALSO_SERVICE.has(packageKey(name)) && !isSpelledAsPackage) return null;
 
   const range = rangeOf(packageKey(name), operator, version, after);
   const allows = (each: Declared): boolean => !validRange(each.range) || intersects(each.range, range);

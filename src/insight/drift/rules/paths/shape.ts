@@ -1,5 +1,5 @@
-import { words } from '../read/wording.ts';
-import { nameOf } from '../repository/checkout.ts';
+import { anyOf, words } from '../../read/phrases.ts';
+import { nameOf } from '../../repository/checkout.ts';
 
 /** Files that people write. Programs seldom make them at run time. */
 const SOURCE = words(`ts tsx mts cts js jsx mjs cjs vue svelte astro py pyi go rs java kt kts scala rb php cs fs swift
@@ -11,6 +11,9 @@ const DATA = words(`json jsonc json5 jsonl yaml yml toml ini cfg conf xml html t
 const USUAL_TOP = words(`src lib libs app apps packages docs doc test tests scripts cmd internal pkg crates config
   components services utils server client backend frontend tools examples .github`);
 
+/** Those of them that hold only what people write, so that no program makes anything there. */
+const SOURCE_TOP = words('src lib app cmd internal pkg crates components');
+
 /** Made by builds, installs and runs, whether or not git is told to ignore them. */
 const OUTPUT = words(`node_modules dist build out target coverage htmlcov venv .venv __pycache__ .next .nuxt .git .cache
   tmp temp logs .ctxd`);
@@ -19,19 +22,23 @@ const USUAL_OUTPUT = words(
 );
 const LOCAL_FILE = /(^|\/)\.env(?!\.(example|sample|template))|\.local(\.|$)|\.(log|db|sqlite3?|pid|exe|pem|key)$/;
 
-const PLACEHOLDER = new RegExp(
-  [
-    String.raw`\.\.\.|path/to|\bX{1,3}\b|xxx|xyz|YYYY|NNN|\bv?N\b`,
-    '(?<![a-zA-Z])(?:[Ff]oo|bar(?=\\.|$)|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific|something)(?![a-z])',
-    '(?:^|/)(?:test_)?(?:[Ff]ile|filename|[Ee]xample|name|x|Component|feature|module|script)\\.',
-    String.raw`(?:^|/)[Nn]ew(?!s(?:letter)?[._/-])[\w-]+\.|(?:^|/)[a-z]+-[12]\.md$`,
-    '(?:[a-z]Name|[-_]name)(?:[./]|$)|[Cc]amelCase|PascalCase|snake_case|kebab-case',
-  ].join('|'),
+const PLACEHOLDER = anyOf(
+  // A blank to fill in.
+  /\.\.\.|\[\w+_\w+\]|path\/to|\/path\/|\bX{1,3}\b|xxx|xyz|YYYY|NNN|\bv?N\b/,
+  // `foo.ts`, `MyWidget.tsx`
+  /(?<![a-zA-Z])(?:[Ff]oo|bar(?=\.|$)|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific|something)(?![a-z])/,
+  // `file.ts`, `test_module.py`
+  /(?:^|\/)(?:test_)?(?:[Ff]ile|filename|[Ee]xample|name|x|Component|feature|module|script)\./,
+  // `new-page.tsx`, `task-1.md`
+  /(?:^|\/)[Nn]ew(?!s(?:letter)?[._/-])[\w-]+\.|(?:^|\/)[a-z]+-[12]\.md$/,
+  // `featureName/`, `kebab-case.ts`
+  /(?:[a-z]Name|[-_]name)(?:[./]|$)|[Cc]amelCase|PascalCase|snake_case|kebab-case/,
 );
 const PATH_CHARACTERS = /^[\p{L}\p{N}_.@+()[\]/-]+$/u;
-const PRODUCT =
-  /^(?:node|next|nuxt|vue|react|express|nest|angular|ember|alpine|solid|three|chart|d3|p5|sql|highlight|moment|day|auth|nextauth|passport|ethers|web3|discord|pdf|video|tensorflow)\.js$/i;
+const PRODUCTS = words(`node next nuxt vue react express nest angular ember alpine solid three chart d3 p5 sql highlight
+  moment day auth nextauth passport ethers web3 discord pdf video tensorflow leaflet xterm`);
 const HOST = /^(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|in|co|cn|sh|rs|land)\//;
+const SUFFIX = /^\.|^_(?:test|spec|pb2|gen|generated|mock)\./;
 /** A line number, an anchor, a test's name or a symbol. */
 const POSITION = /(?<=\.\w+)(?::[\w:,.()~–-]*|#.*)$/;
 
@@ -71,9 +78,22 @@ export function hasUsualTop(path: string): boolean {
   return USUAL_TOP.has(topOf(path));
 }
 
+export function isAmongSources(path: string): boolean {
+  return path
+    .split('/')
+    .slice(0, -1)
+    .some((folder) => SOURCE_TOP.has(folder));
+}
+
 /** Such as `Node.js`. */
 export function isProduct(path: string): boolean {
-  return PRODUCT.test(nameOf(path)) && !hasUsualTop(path) && !/\/[a-z][^/]*$/.test(path);
+  const name = nameOf(path).toLowerCase();
+  return (
+    name.endsWith('.js') &&
+    PRODUCTS.has(name.slice(0, -'.js'.length)) &&
+    !hasUsualTop(path) &&
+    !/\/[a-z][^/]*$/.test(path)
+  );
 }
 
 /** Such as `other-project/src/main.rs`, where a usual top folder stands below one that is not here. */
@@ -84,7 +104,7 @@ export function looksLikeAnotherProject(path: string): boolean {
 /** Such as `.d.ts` or `a.ts/b.ts`: shaped like a file, but a suffix or a choice. */
 export function isLookalike(path: string): boolean {
   const isChoice = path.split('/').some((segment, index, all) => index < all.length - 1 && kindOf(segment) !== 'other');
-  return isChoice || (/^[._]/.test(path) && !path.includes('/') && !isSettingsFile(path));
+  return isChoice || (SUFFIX.test(path) && !path.includes('/') && !isSettingsFile(path));
 }
 
 /** Such as `.eslintrc.json` or `Dockerfile`. */

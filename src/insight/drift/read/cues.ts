@@ -1,0 +1,83 @@
+// The words by which a text shows that a thing it mentions is not simply there.
+import { phrases } from './phrases.ts';
+
+export const GONE = phrases(
+  'removed, deleted, renamed, replaced, retired, dropped, superseded, migrated, moved, merged into, no longer, gone',
+  'formerly, former, previously, used to be, used to live, originally, never (?:landed|existed|shipped)',
+  "doesn't exist, not exist, not committed, not tracked, not checked in, untracked, git-?ignored, not used, not in this",
+  '없음, 없다, 없습니다, 삭제, 제거, 폐기, 已删除, 已移除, 已废弃, 不存在, 削除, 廃止, eliminado, removido, supprimé, entfernt',
+);
+/** What follows is gone, and what comes before is not. */
+export const SUCCEEDS = phrases('replaces, replacing, supersedes');
+
+export const REFUSED = phrases(
+  "no, not, never, don't, avoid, without, instead of, rather than, unlike, over, nor, neither, vs, versus",
+  '❌, 不要, 禁止, 不使用, 不用, 跳过, (?:rewrite|port|fork) of',
+);
+/** Korean and Japanese put the refusal after the thing. */
+export const REFUSED_AFTER = phrases(
+  '사용하지, 쓰지, 만들지, 사용 ?금지, 대신, 미사용, 使わない, 使用しない, 使用禁止, ではなく',
+);
+/** "Never edit X" still takes X to be there. */
+export const PROTECTED = phrases('edit, modify, touch, change, delete, remove, bypass, skip, forget, break, outside');
+
+export const ELSEWHERE = phrases(
+  'upstream, sibling, (?:that|another|other|separate|external|their|target|consumer|downstream) (?:repo|project)\\w*',
+  "user's, users', on the server, in the container, home directory, hosted (?:at|on), memory file",
+);
+
+export const EXAMPLE = phrases(
+  'e\\.g\\.?, eg, ex[.:], examples?, for instance, such as, like, say, sample, hypothetical, following, imagine',
+  'named, naming, 例, 例如, 如, 示例, 예, 예시, ejemplo, exemplo, exemple, z\\.B\\., например',
+);
+
+/** The thing does not exist yet, or need not. */
+export const PLANNED = phrases(
+  'planned, proposed, todo, tbd, not yet, coming soon, (?:to|will|would|could) be \\w+ed, will (?:contain|hold|live)',
+  'if\\s+(?:\\S+\\s+){0,5}(?:exists?|present|needed|missing|available|any|applicable), when (?:present|needed|added)',
+  '(?:is|are) (?:optional|recommended), (?:optional|future|recommended)(?=\\W*(?:[):|]|$))',
+  '\\([^()]*\\b(?:optional|optionally|future)',
+  '待, 需添加, 计划, 可选, 予定, 検討, 考虑, 예정, 고려',
+);
+/** These make doubtful only what follows them. */
+export const UNCERTAIN = phrases(
+  'optional, optionally, future, will, would, could, consider, recommended, suggested, 建议',
+);
+
+/** The reader or a program makes what follows. */
+export const AUTHORING = phrases(
+  'creat(?:e|ing), writ(?:e|ing), cop(?:y|ies|ied), new, becomes?, rename, extract, split, ✅',
+  '创建, 新建, 作成, crear, criar, créer',
+);
+export const OUTPUT = phrases(
+  'creat(?:es|ed), generat(?:e|es|ed|ing), writ(?:es|ten), sav(?:e|es|ed|ing), produc(?:e|es|ed), outputs?, emits?',
+  'scaffolds?, installs?, downloads?, 生成, 생성',
+);
+/** The reader or a program makes what comes before. */
+export const MADE = phrases(
+  '(?:is|are|gets?|be|auto|when|once)[ -]?(?:\\w+ly )?(?:created|generated|written|built|produced), \\(generated',
+  'at runtime, on first, 创建, 生成, 作成, 書き出, 出力, 생성, 만들',
+);
+/** A step of a how-to that changes a file which is already there. */
+export const EDITING = phrases('register, update, edit, modify, export, wire, append, extend, see, add \\S.* to');
+
+/** In a comment on a line of code. */
+export const DISOWNED = phrases(
+  "❌, wrong, bad, incorrect, don't, do not, never, avoid, no longer, deprecated, before:",
+);
+export const SAMPLE = phrases('example, e\\.g\\., if (?:configured|using|you)');
+
+export const PAST_SECTION = phrases(
+  '^#+\\W*(?:\\w+ )?(?:change ?log|history)\\W*$, (?:recent|latest|previous) (?:changes|updates?), migration notes?',
+  "removed, deleted, renamed, anti-?patterns?, don'ts, forbidden, avoid, do not use, old (?:name|path), 变更记录, 更新日志",
+);
+export const PLAN_SECTION = phrases(
+  'planned, proposed, future, roadmap, suggested, next steps, recommend\\w+, to ?do, would, will, 建议, 待, 예정',
+  '(?:target|desired|ideal|output|generated) (?:\\w+ )?(?:structure|layout|architecture|files)',
+);
+export const EXAMPLE_SECTION = phrases(
+  'examples?, sample, template, typical, expected, e\\.g\\., naming, 示例, 예시, 例',
+);
+export const HOW_TO_SECTION = phrases(
+  'add(?:ing)? (?:an? )?new, creat(?:e|ing) (?:an?|new), ^\\W*create, 添加新, 新增, 创建',
+);

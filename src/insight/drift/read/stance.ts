@@ -1,0 +1,109 @@
+import * as cue from './cues.ts';
+import { BLANK, type Sentence, type Setting, type Span } from './markdown.ts';
+
+/**
+ * How a text stands to a thing that it mentions.
+ * - `present`: it takes the thing to be there.
+ * - `possible`: an example, a plan, or something for the reader or a program to make.
+ * - `absent`: it says itself that the thing is gone, unwanted or somewhere else.
+ */
+export type Stance = 'present' | 'possible' | 'absent';
+
+const CLAUSE_START = /[;:—|]| - |\bbut\b|, (?:use|run|see|go|put|always|check|read)\b/;
+const NEARBY_WORDS = 6;
+/** "Never commit without X" takes X to be there. */
+const REQUIRED = /\b(?:never|not|don't)\b.*\bwithout\b/i;
+/** In a note on a move, these lead to the new name. */
+const NEW_NAME = /(?:\b(?:to|into|by|with|now(?: \w+){0,2})|→|->)[\s*]*$/i;
+const ANY_ONE = /\b(?:an?|another|any|as) \**$/i;
+/** "Create pages in X/" makes the pages, and takes X to be there. */
+const PUT_IN = /\b(?:in|under|inside)(?: the)?[\s*]*$/i;
+/** "Create a page with X" makes no X either. */
+const CONSULTED = /\b(?:through|via|from|with|using|use|see|read|check|run|follow|update|edit|copy)[\s*]*$/i;
+/** "Add X" makes X, where "add a route to X" does not. */
+const ADDED =
+  /\b(?:add|adds|adding|make|touch)(?: an?| the)?(?: \w+)?(?: file| folder| directory)?(?<! to| in)[\s*:]*$/i;
+/** What sets a description off from the thing that it describes, as in "`a.ts`: retries what was dropped". */
+const DESCRIPTION = /^[\s*\ufffc]*(?:[:：|#—–←]|- |\/\/)/;
+const OPENING_WORDS = 3;
+
+/** Reads the words around the name of a script or a package, and those above its sentence. */
+export function stanceOn(mention: Span, sentence: Sentence): Stance {
+  return weaker(stanceBetween(...wordsAround(mention, sentence)), stanceOfSetting(sentence));
+}
+
+/** Unlike a package or a script, a file may be made up for an example, or be for the reader or a program to make. */
+export function stanceOnPath(mention: Span, sentence: Sentence): Stance {
+  const stance = stanceOn(mention, sentence);
+  if (stance !== 'present') return stance;
+  const [before, after] = wordsAround(mention, sentence);
+  const isHome = mention.text.endsWith('/') && PUT_IN.test(before) && !cue.OUTPUT.test(before);
+  const isMade = (cue.AUTHORING.test(before) || cue.OUTPUT.test(before)) && !isHome && !CONSULTED.test(before);
+  if (isMade || ADDED.test(before) || cue.MADE.test(after)) return 'possible';
+  if (isUnder(cue.EXAMPLE_SECTION, sentence)) return 'possible';
+  return isUnder(cue.HOW_TO_SECTION, sentence) && !isHome && !cue.EDITING.test(before) ? 'possible' : 'present';
+}
+
+/** The stance of the words that come before and after a mention. */
+export function stanceBetween(before: string, after: string): Stance {
+  const remark = remarkIn(after);
+  const isOldName = /^\W*(?:→|->)\s*\ufffc/.test(after) || /\bwas\W*$/.test(before);
+  const isGone = (cue.GONE.test(`${before} ${remark}`) || cue.SUCCEEDS.test(before)) && !NEW_NAME.test(before);
+  if (isOldName || isGone || isRefused(before, after) || cue.ELSEWHERE.test(`${before} ${after}`)) return 'absent';
+  const isExample = cue.EXAMPLE.test(before) || ANY_ONE.test(before);
+  return isExample || cue.UNCERTAIN.test(before) || cue.PLANNED.test(`${before} ${remark}`) ? 'possible' : 'present';
+}
+
+export function stanceOfSetting(setting: Setting): Stance {
+  if (isUnder(cue.PAST_SECTION, setting) || isUnder(cue.ELSEWHERE, setting)) return 'absent';
+  return isUnder(cue.PLAN_SECTION, setting) ? 'possible' : 'present';
+}
+
+/** For the files of a code block, which has no words of its own to tell a step from a sample. */
+export function stanceOnFilesIn(block: Setting): Stance {
+  const isSample = isUnder(cue.EXAMPLE_SECTION, block) || isUnder(cue.HOW_TO_SECTION, block);
+  return weaker(stanceOfSetting(block), isSample ? 'possible' : 'present');
+}
+
+/** A comment in a code block mostly says what the code does, so "deleted" or "creates" in it says nothing more. */
+export function stanceOfComment(comment: string): Stance {
+  if (cue.DISOWNED.test(comment)) return 'absent';
+  return cue.SAMPLE.test(comment) || cue.PLANNED.test(comment) ? 'possible' : 'present';
+}
+
+export function weaker(one: Stance, other: Stance): Stance {
+  return one === 'absent' || other === 'present' ? one : other;
+}
+
+/** Whether a heading above a piece of text, or the sentence that introduces it, matches. */
+export function isUnder(pattern: RegExp, { headings, leads }: Setting): boolean {
+  // The title names the project, and says nothing of any one section.
+  const sections = headings.filter((heading, index) => index > 0 || !heading.startsWith('# '));
+  return [...sections, ...leads.map(lastSentence)].some((label) => pattern.test(label.replace(/`[^`]*`/g, '')));
+}
+
+export function wordsAround(mention: Span, { prose, offset }: Sentence): [before: string, after: string] {
+  const start = mention.offset - offset;
+  // The last blank is the mention's own backtick.
+  const end = prose[start - 1] === BLANK ? start - 1 : start;
+  return [prose.slice(0, end), prose.slice(start + mention.text.length)];
+}
+
+/** A description tells what a thing does. Only its brackets and the opening words of its parts may tell what became of it. */
+function remarkIn(after: string): string {
+  if (!DESCRIPTION.test(after)) return after;
+  const parts = after.replace(DESCRIPTION, '').split(/[|;—]| - |\. /);
+  const openings = parts.map((part) => part.trim().split(/\s+/, OPENING_WORDS).join(' '));
+  return [...openings, ...(after.match(/[(（][^()（）]*/g) ?? [])].join(' | ');
+}
+
+function isRefused(before: string, after: string): boolean {
+  const clause = before.split(CLAUSE_START).at(-1) ?? '';
+  const nearby = clause.trim().split(/\s+/).slice(-NEARBY_WORDS).join(' ');
+  if (cue.REFUSED.test(nearby) && !cue.PROTECTED.test(nearby) && !REQUIRED.test(clause)) return true;
+  return cue.REFUSED_AFTER.test(after);
+}
+
+function lastSentence(text: string): string {
+  return text.split(/(?<!e\.g)[.!?]\s+(?=\S)/).at(-1) ?? '';
+}

@@ -1,0 +1,39 @@
+import type { Span } from '../../read/markdown.ts';
+import { words } from '../../read/phrases.ts';
+import type { Words } from '../../read/shell.ts';
+import type { Stance } from '../../read/stance.ts';
+import type { PathSuspect } from '../../suspect.ts';
+import type { Context } from '../context.ts';
+import { checkPath } from '../paths/mentions.ts';
+import { hasUsualTop, kindOf } from '../paths/shape.ts';
+
+const INTERPRETERS = words('node tsx ts-node bun deno python python3 py ruby php bash sh zsh source go');
+/** Each only reads the files and folders that it is given. */
+const READERS = words('pytest jest vitest mocha playwright rspec ruff black mypy flake8 pylint eslint prettier go cat');
+const SUBCOMMANDS = words('run build');
+const OUTPUT_FLAG = /^-(?:o|-out\S*)$/;
+
+/** A file that a command runs or reads must be there. Any other argument may as well be an output or an example. */
+export function checkFileArguments(command: Words, folders: string[], stance: Stance, context: Context): PathSuspect[] {
+  return command.flatMap((word, index) => {
+    if (!/[./]/.test(word.text)) return [];
+    const flag = command[index - 1]?.text ?? '';
+    const needed = isNeeded(word, flag, command);
+    if (!needed && !word.text.includes('/') && flag !== '-f') return [];
+    // To Go, `./cmd/...` is a folder and all below it.
+    const path = { ...word, text: word.text.replace(/(?<=\w\/)\.\.\.$/, '') };
+    return checkPath(path, folders, needed ? stance : 'possible', context) ?? [];
+  });
+}
+
+function isNeeded(word: Span, flag: string, [program, ...args]: Words): boolean {
+  const isSource = kindOf(word.text) === 'source';
+  if (word === program) return isSource;
+  if (flag === '-r') return program.text.startsWith('pip');
+  if (flag === '-f') return program.text.startsWith('docker');
+  const runner = args[0]?.text === '-m' ? args[1] : program;
+  const isRead = READERS.has(runner?.text ?? '') && !OUTPUT_FLAG.test(flag);
+  if (isRead && hasUsualTop(word.text.replace(/^\.\//, ''))) return true;
+  const first = args.find((arg) => !arg.text.startsWith('-') && !SUBCOMMANDS.has(arg.text));
+  return word === first && (program.text === 'cp' || (INTERPRETERS.has(program.text) && isSource));
+}

@@ -1,0 +1,130 @@
+import { words } from '../../read/phrases.ts';
+import { packageKey } from '../../repository/dependencies.ts';
+import type { Ecosystem } from '../../repository/manifests.ts';
+
+/** A name that is recognised in plain prose. Any other counts only where the text shows it to be a package. */
+interface Known {
+  ecosystem: Ecosystem;
+  isTool: boolean;
+}
+
+// Spelling is free, since names are compared by `packageKey`: `react-hook-form` stands for "React Hook Form" too.
+const LIBRARIES: Record<Ecosystem, string> = {
+  npm: `react vue angular svelte sveltekit nuxt next gatsby remix astro preact electron expo jquery htmx
+    express fastify koa hono hapi nestjs elysia trpc apollo urql socket.io bullmq helmet passport multer morgan
+    redux redux-toolkit redux-saga zustand mobx jotai recoil valtio xstate pinia vuex immer rxjs swr
+    react-query tanstack-query tanstack-router tanstack-table react-router vue-router react-hook-form formik
+    prisma drizzle typeorm sequelize mongoose knex kysely dexie ioredis better-sqlite3
+    axios ky got superagent node-fetch undici lodash ramda moment dayjs luxon date-fns nanoid
+    zod yup joi valibot ajv class-validator jsonwebtoken bcryptjs next-auth i18next next-intl
+    tailwind tailwindcss styled-components emotion bootstrap daisyui material-ui mui chakra mantine ant-design antd
+    radix headless-ui vuetify element-plus framer-motion gsap lucide recharts chart.js d3 echarts three leaflet
+    winston pino bunyan puppeteer cheerio sharp nodemailer handlebars chokidar execa
+    commander yargs oclif inquirer chalk ink msw supertest sinon chai enzyme testing-library react-testing-library`,
+  python: `django flask fastapi starlette litestar sanic tornado uvicorn gunicorn streamlit gradio jinja2
+    sqlalchemy sqlmodel alembic peewee psycopg2 asyncpg pymongo celery dramatiq apscheduler boto3
+    pydantic marshmallow attrs passlib pyjwt pyyaml requests httpx aiohttp beautifulsoup scrapy tenacity
+    numpy pandas polars scipy scikit-learn pytorch tensorflow keras xgboost matplotlib seaborn plotly pillow
+    langchain langgraph click typer rich textual tqdm structlog loguru hypothesis`,
+  cargo: `tokio async-std serde serde_json bincode clap structopt anyhow thiserror eyre miette tracing env_logger
+    axum actix actix-web warp rocket hyper tonic reqwest diesel sqlx rusqlite sea-orm rayon crossbeam parking_lot
+    dashmap once_cell lazy_static itertools chrono ratatui crossterm egui bevy tauri proptest criterion insta`,
+  go: 'gin echo fiber chi gorilla cobra viper gorm pgx testify gomock ginkgo logrus zerolog zap bubbletea lipgloss',
+};
+
+const TOOLS: Partial<Record<Ecosystem, string>> = {
+  npm: `eslint tslint oxlint prettier biome stylelint commitlint knip jest vitest mocha jasmine karma cypress playwright
+    webpack rollup vite parcel esbuild tsup babel gulp grunt husky lint-staged lerna turborepo storybook typedoc
+    nodemon ts-node`,
+  python: 'black ruff flake8 pylint isort yapf autopep8 bandit mypy pyright tox nox pytest sphinx mkdocs',
+};
+
+export const KNOWN = new Map([...entriesOf(LIBRARIES, false), ...entriesOf(TOOLS, true)]);
+
+/** Names that are also plain words, and count only as code or with a capital where a library's name would stand. */
+export const ALSO_ENGLISH = words(`react angular next remix express helmet passport morgan apollo recoil drizzle got
+  moment emotion bootstrap radix three leaflet sharp commander chalk ink enzyme electron expo black prettier grunt rollup
+  parcel karma tornado requests click rich textual tenacity hypothesis pillow attrs bandit sphinx tracing warp rocket
+  hyper tonic criterion insta echo fiber gorilla chi zap go node rust`);
+
+/** In prose, a version after one of these is that of a server or a standard, not of the package with its name. */
+export const ALSO_SERVICE =
+  words(`redis mongodb postgres mysql sqlite sqlite3 mariadb elasticsearch neo4j kafka clickhouse
+  minio docker kubernetes openai anthropic stripe uuid openapi swagger oauth jsonschema semver yaml toml http json mcp bun`);
+
+/** Part of a language or installed on the machine, so that no manifest has them. */
+export const UNDECLARED = words(`std core alloc os sys re json http fs path time asyncio logging typing pathlib sqlite3
+  unittest argparse crypto dataclasses subprocess collections functools datetime tkinter venv testing context slog
+  errors fmt sync internal main fetch node npm npx pnpm yarn bun deno nvm python python3 pip pipx uv uvx poetry conda
+  cargo rustc rustup rustfmt clippy go gofmt golangci-lint make just cmake gcc clang git gh jq rg curl bash tmux ffmpeg
+  docker docker-compose kubectl mise pre-commit`);
+
+/** How prose names a package whose own name is different. */
+export const ALIASES = new Map([
+  ['tailwind', 'tailwindcss'],
+  ['golang', 'go'],
+  ['msrv', 'rust'],
+  ['angular', 'angularcore'],
+  ['nest', 'nestjscore'],
+  ['sveltekit', 'sveltejskit'],
+  ['reactrouter', 'reactrouterdom'],
+  ['reactquery', 'tanstackreactquery'],
+  ['tanstackquery', 'tanstackreactquery'],
+  ['tanstackrouter', 'tanstackreactrouter'],
+  ['tanstacktable', 'tanstackreacttable'],
+  ['reacttestinglibrary', 'testinglibraryreact'],
+  ['materialui', 'muimaterial'],
+  ['mui', 'muimaterial'],
+  ['antdesign', 'antd'],
+  ['reduxtoolkit', 'reduxjstoolkit'],
+  ['exposdk', 'expo'],
+  ['pytorch', 'torch'],
+  ['biome', 'biomejsbiome'],
+  ['playwright', 'playwrighttest'],
+  ['turborepo', 'turbo'],
+]);
+
+/** The packages that bring a library with them, or that it has become. */
+export const PROVIDERS = new Map(
+  Object.entries({
+    react: 'next expo gatsby',
+    vue: 'nuxt vitepress',
+    vuerouter: 'nuxt',
+    vite: 'astro nuxt vitepress sveltekit',
+    webpack: 'next reactscripts angular docusaurus',
+    rollup: 'vite',
+    esbuild: 'vite tsup tsx wrangler',
+    babel: 'reactscripts expo jest',
+    jest: 'reactscripts',
+    eslint: 'reactscripts xo',
+    express: 'nest',
+    immer: 'reduxtoolkit reduxjs',
+    framermotion: 'motion',
+    tanstackquery: 'query',
+    tanstacktable: 'table',
+    tanstackrouter: 'router',
+    radix: 'shadcn',
+    pydantic: 'fastapi sqlmodel langchain openai mcp',
+    starlette: 'fastapi mcp',
+    uvicorn: 'fastapi',
+    sqlalchemy: 'sqlmodel alembic',
+    jinja2: 'flask fastapi',
+    click: 'flask typer',
+    rich: 'typer textual',
+    numpy: 'pandas scipy torch tensorflow matplotlib scikit opencv',
+    pandas: 'streamlit',
+    keras: 'tensorflow',
+    psycopg2: 'psycopg',
+    beautifulsoup: 'bs4',
+    pyright: 'basedpyright',
+    hyper: 'axum reqwest',
+  }).map(([name, providers]) => [name, providers.split(' ')]),
+);
+
+function entriesOf(lists: Partial<Record<Ecosystem, string>>, isTool: boolean): [string, Known][] {
+  const ecosystems: Ecosystem[] = ['npm', 'python', 'cargo', 'go'];
+  return ecosystems.flatMap((ecosystem) => {
+    const names = lists[ecosystem]?.split(/\s+/) ?? [];
+    return names.map((name): [string, Known] => [packageKey(name), { ecosystem, isTool }]);
+  });
+}

@@ -1,0 +1,76 @@
+import { listed } from '../../../../core/text.ts';
+import type { Span } from '../../read/markdown.ts';
+import { isForeign } from '../../repository/checkout.ts';
+import { packageKey } from '../../repository/dependencies.ts';
+import type { Ecosystem, Manifest } from '../../repository/manifests.ts';
+import type { NameSuspect, Proof } from '../../suspect.ts';
+import type { Context } from '../context.ts';
+import { ALIASES, KNOWN, PROVIDERS } from './known.ts';
+
+/** How each kind of manifest requires a package, in one line out of its context. The groups are its names. */
+const REQUIREMENT_LINES = [
+  // "zod": "^3.0.0"
+  /^\s*"(?!version|node)([^"]+)"\s*:\s*"(?:[\^~>=]*\d|workspace:|catalog:)/,
+  // serde = { version = "1" }
+  /^(?!version|edition|resolver)([\w-]+)\s*=\s*(?:"[\^~>=]*\d|\{.*(?:version|workspace))/,
+  // uvicorn[standard]>=0.30
+  /^\s*"?([\w.-]+)(?:\[.*\])?\s*(?:[>~=]=|$)/,
+  // github.com/go-chi/chi/v5 v5.0.12
+  /^(?:require)?\s*([\w-]+\.\S+\/([\w.-]+?))(?:\/v\d+)? v\d\S*\s*$/,
+];
+
+/** A suspect, if a command starts a known tool that the project does not have. */
+export function checkProgram(program: Span, context: Context): NameSuspect[] {
+  const isTool = KNOWN.get(packageKey(program.text))?.isTool && /^[a-z][\w-]*$/.test(program.text);
+  return isTool && !isDeclared(program.text, context) ? suspectPackage(program, 'unless-in-code', context) : [];
+}
+
+/** A tool may have only its settings file, a library may be copied in, and any other name may be the project's own. */
+export function isDeclared(name: string, { dependencies, checkout }: Context): boolean {
+  const key = packageKey(name);
+  const known = KNOWN.get(key);
+  if (dependencies.mentions(key) || dependencies.named(ALIASES.get(key) ?? key).length > 0) return true;
+  if (!known) return checkout.endingIn(name).length > 0;
+  if (PROVIDERS.get(key)?.some((provider) => dependencies.mentions(provider))) return true;
+  // Such as "Redux" for `@reduxjs/toolkit`, but not "Vite" for `vitest`.
+  if (dependencies.keysFrom(key).some((other) => !KNOWN.has(other) || ALIASES.get(other))) return true;
+  const ownFile = known.isTool ? `\\.?${key}(rc|config|\\.|/)` : `${key}[\\w.-]*\\.min\\.`;
+  return checkout.matching(new RegExp(`(^|/)${ownFile}`)).length > 0;
+}
+
+/** None where the project has no manifest that could declare the package, or one that cannot be read. */
+export function suspectPackage(span: Span, proof: Proof, { manifests }: Context, from?: Ecosystem): NameSuspect[] {
+  const key = packageKey(span.text);
+  const known = KNOWN.get(key);
+  const ecosystem = from ?? known?.ecosystem;
+  const own = manifests.filter((manifest) => !ecosystem || manifest.ecosystem === ecosystem);
+  if (own.length === 0 || own.some(({ file, broken }) => broken && !isForeign(file))) return [];
+  const files = own.map(({ file }) => file);
+  const kind = known?.isTool
+    ? ({ type: 'dead-rule', description: `The project does not have the tool \`${span.text}\`` } as const)
+    : ({ type: 'missing-module', description: `\`${span.text}\` is not a dependency` } as const);
+  return [
+    {
+      ...kind,
+      kind: 'name',
+      offset: span.offset,
+      name: known ? span.text.toLowerCase().replace(/\.js$/, '').replaceAll(' ', '-') : span.text,
+      evidence: `Not declared in ${listed(files, 3)}`,
+      files,
+      declares: (line) => line.toLowerCase().includes(key.slice(0, 1)) && requires(line, key),
+      proof: ecosystem === 'python' ? proofInPython(proof, known?.isTool === true, own) : proof,
+    },
+  ];
+}
+
+/** Python's tools are often installed outside the project, and its code often imports what no manifest lists. */
+function proofInPython(proof: Proof, isTool: boolean, manifests: Manifest[]): Proof {
+  const names = manifests.flatMap(({ requirements }) => requirements.map(({ name }) => packageKey(name)));
+  if (isTool && !names.some((name) => KNOWN.get(name)?.isTool)) return 'if-removed';
+  return proof === 'unless-in-setup' ? 'unless-in-code' : proof;
+}
+
+function requires(line: string, key: string): boolean {
+  const names = REQUIREMENT_LINES.flatMap((pattern) => pattern.exec(line)?.slice(1) ?? []);
+  return names.map(packageKey).some((name) => name === key || name === ALIASES.get(key));
+}

@@ -1,0 +1,58 @@
+import { importsIn } from '../../read/documents.ts';
+import type { Sentence, Span } from '../../read/markdown.ts';
+import { stanceOnPath } from '../../read/stance.ts';
+import { resolveFrom } from '../../repository/checkout.ts';
+import { doubted, type PathSuspect } from '../../suspect.ts';
+import { type Context, homeFolders } from '../context.ts';
+import { isOutput, isPlaceholder, isProduct, kindOf, toPath, topOf } from './shape.ts';
+
+/** The links and `@` imports of a sentence that lead nowhere. */
+export function checkLinks(sentence: Sentence, context: Context): PathSuspect[] {
+  return [
+    ...sentence.links.map((span) => checkLink(span, sentence, context)),
+    ...importsIn(sentence).map((span) => checkImport(span, sentence, context)),
+  ].filter((suspect) => suspect !== null);
+}
+
+function checkLink(link: Span, sentence: Sentence, context: Context): PathSuspect | null {
+  if (/^(?:[a-z][\w+.-]*:|[#~]|\/\/)/i.test(link.text)) return null;
+  const target = decoded(link.text.replace(/[#?].*|:\d+$/, ''));
+  // A site's own links start with a slash too, so only what looks like a file of this checkout counts.
+  const fromRoot = target.startsWith('/');
+  const path = target.replace(/^\/|^\.\/|\/$/g, '');
+  if (fromRoot && !(context.checkout.folders.has(topOf(path)) && kindOf(path) === 'source')) return null;
+  if (!/[./]/.test(target) || /[<>{}$*]/.test(path) || stanceOnPath(link, sentence) === 'absent') return null;
+  return checkExact('link', link, path, fromRoot ? [''] : homeFolders(context), context);
+}
+
+function checkImport(span: Span, sentence: Sentence, context: Context): PathSuspect | null {
+  const path = toPath(span.text);
+  const isFile = path !== null && (span.text.startsWith('.') || (kindOf(path) !== 'other' && !isProduct(path)));
+  if (!isFile || stanceOnPath(span, sentence) === 'absent') return null;
+  const suspect = checkExact('import', span, path, homeFolders(context), context);
+  // Within quotation marks it is part of a sample prompt.
+  const quoted = sentence.prose.slice(0, span.offset - sentence.offset).split('"').length % 2 === 0;
+  return suspect && quoted ? doubted(suspect) : suspect;
+}
+
+/** Links and imports are followed by programs, which do not look around. */
+function checkExact(
+  form: 'link' | 'import',
+  span: Span,
+  path: string,
+  bases: string[],
+  context: Context,
+): PathSuspect | null {
+  const places = resolveFrom(bases, path);
+  if (places.length === 0 || isOutput(path) || places.some((each) => context.checkout.has(each))) return null;
+  const proof = isPlaceholder(path) ? 'if-removed' : 'sure';
+  return { kind: 'path', form, offset: span.offset, written: span.text, path, bases, floating: false, proof };
+}
+
+function decoded(url: string): string {
+  try {
+    return decodeURIComponent(url);
+  } catch {
+    return url;
+  }
+}

@@ -1,0 +1,53 @@
+import type { Block } from '../read/markdown.ts';
+import { parseTree } from '../read/tree.ts';
+import { nameOf } from '../repository/checkout.ts';
+import { doubted, type Suspect } from '../suspect.ts';
+import { checkInlineCommands, checkShellBlock } from './commands/commands.ts';
+import { checkModuleNames } from './commands/modules.ts';
+import { checkTaskNames } from './commands/tasks.ts';
+import type { Context } from './context.ts';
+import { checkImportsInBlock, checkInlineImports } from './packages/imports.ts';
+import { checkPackages } from './packages/mentions.ts';
+import { checkVersions, checkVersionsInBlock } from './packages/versions.ts';
+import { checkLinks } from './paths/links.ts';
+import { checkPaths } from './paths/mentions.ts';
+import { checkTree } from './paths/trees.ts';
+
+const SENTENCE_RULES = [
+  checkPaths,
+  checkLinks,
+  checkInlineCommands,
+  checkTaskNames,
+  checkModuleNames,
+  checkVersions,
+  checkPackages,
+  checkInlineImports,
+];
+const BLOCK_RULES = [checkShellBlock, checkVersionsInBlock, checkImportsInBlock];
+
+const PLAN = /(?<![a-z])(plan|roadmap|todo|prd)(?![a-z])/i;
+/** A tool keeps its own manual in its own folder, and that tells of any project which uses the tool. */
+const TOOL_FOLDER = /(^|\/)(\.(?!claude|gemini|codex|github|agents?\/)[\w-]+|openspec)\//;
+
+/** All that a document mentions and that is not as it says, before git is asked. */
+export function suspectsIn(context: Context): Suspect[] {
+  const { file, sentences, blocks } = context.document;
+  const suspects = [
+    ...sentences.flatMap((sentence) => SENTENCE_RULES.flatMap((rule): Suspect[] => rule(sentence, context))),
+    ...blocks.flatMap((block) => suspectsInBlock(block, context)),
+  ];
+  if (PLAN.test(nameOf(file)) || TOOL_FOLDER.test(file)) return suspects.flatMap(asProposal);
+  const shown = new Set(blocks.flatMap(({ info }) => info.split(/[\s#:="/]/)));
+  return suspects.flatMap((each) => (each.kind === 'path' && shown.has(nameOf(each.path)) ? asProposal(each) : each));
+}
+
+function suspectsInBlock(block: Block, context: Context): Suspect[] {
+  const tree = parseTree(block);
+  if (tree.length > 0) return checkTree(tree, block, context);
+  return BLOCK_RULES.flatMap((rule): Suspect[] => rule(block, context));
+}
+
+/** What a plan names, or a file whose code the document itself gives, need not exist yet. */
+function asProposal(suspect: Suspect): Suspect[] {
+  return suspect.kind === 'finding' ? [] : [doubted(suspect)];
+}
