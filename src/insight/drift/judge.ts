@@ -35,15 +35,15 @@ export async function judge(suspects: Suspect[], checkout: Checkout, history: Hi
 /** Of the suspects that git never saw, those that nothing in the code excuses. */
 async function provedBySearch(suspects: Missing[], root: string): Promise<Missing[]> {
   const needing = (proof: Proof): Missing[] => suspects.filter((suspect) => suspect.proof === proof);
-  const [inCode, inSetup] = await Promise.all([
-    namedInCode(root, needing('unless-in-code').map(wordFor)),
-    namedInSetup(root, needing('unless-in-setup').map(wordFor)),
+  const unnamed = async (proof: Proof, search: typeof namedInCode): Promise<Missing[]> => {
+    const named = await search(root, needing(proof).flatMap(spellingsOf));
+    return needing(proof).filter((suspect) => !spellingsOf(suspect).some((word) => named.has(word)));
+  };
+  const searched = await Promise.all([
+    unnamed('unless-in-code', namedInCode),
+    unnamed('unless-in-setup', namedInSetup),
   ]);
-  return [
-    ...needing('sure'),
-    ...needing('unless-in-code').filter((suspect) => !inCode.has(wordFor(suspect))),
-    ...needing('unless-in-setup').filter((suspect) => !inSetup.has(wordFor(suspect))),
-  ];
+  return [...needing('sure'), ...searched.flat()];
 }
 
 async function explainAll(
@@ -64,11 +64,13 @@ function placesOf({ bases, path, form }: PathSuspect): string[] {
 }
 
 /** What code would have to hold to make or use the thing. It often joins a file's name to a folder. */
-function wordFor(suspect: Missing): string {
-  if (suspect.kind === 'name') return suspect.name;
-  if (suspect.form === 'glob') return suspect.path;
-  if (kindOf(suspect.path) !== 'other') return nameOf(suspect.path);
-  return suspect.form === 'tree' ? posix.join(nameOf(suspect.bases[0] ?? ''), suspect.path) : suspect.path;
+function spellingsOf(suspect: Missing): string[] {
+  if (suspect.kind === 'name') return suspect.spellings;
+  const { form, path, bases } = suspect;
+  if (form !== 'glob' && kindOf(path) !== 'other') return [nameOf(path)];
+  // In `jobs/Scheduler`, the last part may be a class.
+  if (form === 'inline' && /\/[A-Z]\w+$/.test(path)) return [path, nameOf(path)];
+  return [form === 'tree' ? posix.join(nameOf(bases[0] ?? ''), path) : path];
 }
 
 function removalOfName({ declares, files }: NameSuspect, lines: RemovedLine[]): Removal | null {

@@ -44,7 +44,8 @@ export interface NameSuspect {
   kind: 'name';
   type: IssueType;
   offset: number;
-  name: string;
+  /** What code that has the thing would call it. */
+  spellings: string[];
   description: string;
   evidence: string;
   /** The files that would declare it, and the name that one of their lines declares. */

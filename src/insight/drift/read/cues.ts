@@ -3,7 +3,7 @@ import { phrases } from './phrases.ts';
 
 export const GONE = phrases(
   'removed, deleted, renamed, replaced, retired, dropped, superseded, migrated, moved, merged into, no longer, gone',
-  'formerly, former, previously, used to be, used to live, originally, never (?:landed|existed|shipped)',
+  'deprecated, refactored, extracted from, formerly, former, previously, used to be, used to live, originally, never (?:landed|existed|shipped)',
   "doesn't exist, not exist, not committed, not tracked, not checked in, untracked, git-?ignored, not used, not in this",
   '없음, 없다, 없습니다, 삭제, 제거, 폐기, 已删除, 已移除, 已废弃, 不存在, 削除, 廃止, eliminado, removido, supprimé, entfernt',
 );
@@ -11,8 +11,8 @@ export const GONE = phrases(
 export const SUCCEEDS = phrases('replaces, replacing, supersedes');
 
 export const REFUSED = phrases(
-  "no, not, never, don't, avoid, without, instead of, rather than, unlike, over, nor, neither, vs, versus",
-  '❌, 不要, 禁止, 不使用, 不用, 跳过, (?:rewrite|port|fork) of',
+  "no, not, never, don't, avoid, without, instead of, rather than, unlike, over, nor, neither, vs(?! code), versus",
+  '❌, 不要, 禁止, 不使用, 不用, 跳过, 避免, (?:rewrite|port|fork) of',
 );
 /** Korean and Japanese put the refusal after the thing. */
 export const REFUSED_AFTER = phrases(
@@ -31,6 +31,15 @@ export const EXAMPLE = phrases(
   'named, naming, 例, 例如, 如, 示例, 예, 예시, ejemplo, exemplo, exemple, z\\.B\\., например',
 );
 
+/** A list that trails off is one of examples. */
+export const AND_SO_ON = /^[^();|]*(?:\betc\b|…|, \.\.\.)/;
+
+/** Other things than files are written with slashes too. */
+export const NOT_FILES = phrases(
+  'branch\\w*, routes?, endpoints?, urls?, imports?, methods?, prefix\\w*, labels?, scopes?, packages?',
+);
+export const BRANCHES = phrases('branch\\w*, 分支, 브랜치, ブランチ');
+
 /** The thing does not exist yet, or need not. */
 export const PLANNED = phrases(
   'planned, proposed, todo, tbd, not yet, coming soon, (?:to|will|would|could) be \\w+ed, will (?:contain|hold|live)',
@@ -41,17 +50,17 @@ export const PLANNED = phrases(
 );
 /** These make doubtful only what follows them. */
 export const UNCERTAIN = phrases(
-  'optional, optionally, future, will, would, could, consider, recommended, suggested, 建议',
+  'optional, optionally, future, will, would, could, consider, recommended, suggested, each \\w+ (?:has|gets|needs), its own, 建议, 若, 如果, 每个',
 );
 
 /** The reader or a program makes what follows. */
 export const AUTHORING = phrases(
-  'creat(?:e|ing), writ(?:e|ing), cop(?:y|ies|ied), new, becomes?, rename, extract, split, ✅',
+  'creat(?:e|ing), writ(?:e|ing), cop(?:y|ies|ied), new, becomes?, rename, extract, split (?:\\w+ )?into, ✅',
   '创建, 新建, 作成, crear, criar, créer',
 );
 export const OUTPUT = phrases(
   'creat(?:es|ed), generat(?:e|es|ed|ing), writ(?:es|ten), sav(?:e|es|ed|ing), produc(?:e|es|ed), outputs?, emits?',
-  'scaffolds?, installs?, downloads?, 生成, 생성',
+  'scaffolds?, installs?, downloads?, 生成, 保存, 输出, 写入, 생성',
 );
 /** The reader or a program makes what comes before. */
 export const MADE = phrases(
@@ -70,10 +79,12 @@ export const SAMPLE = phrases('example, e\\.g\\., if (?:configured|using|you)');
 export const PAST_SECTION = phrases(
   '^#+\\W*(?:\\w+ )?(?:change ?log|history)\\W*$, (?:recent|latest|previous) (?:changes|updates?), migration notes?',
   "removed, deleted, renamed, anti-?patterns?, don'ts, forbidden, avoid, do not use, old (?:name|path), 变更记录, 更新日志",
+  // The header of a table that compares then and now.
+  '(?<=\\|[\\s*]{0,9})(?:old|before|previous|original|legacy)',
 );
 export const PLAN_SECTION = phrases(
-  'planned, proposed, future, roadmap, suggested, next steps, recommend\\w+, to ?do, would, will, 建议, 待, 예정',
-  '(?:target|desired|ideal|output|generated) (?:\\w+ )?(?:structure|layout|architecture|files)',
+  'planned, proposed, future, roadmap, suggested, next steps, recommend\\w+, to ?do, would, will (?:be|look|\\w+ate), 建议, 待, 예정',
+  '(?:target|desired|ideal|output|generated) (?:\\w+ )?(?:structure|layout|architecture|files|state)',
 );
 export const EXAMPLE_SECTION = phrases(
   'examples?, sample, template, typical, expected, e\\.g\\., naming, 示例, 예시, 例',

@@ -26,6 +26,10 @@ const ADDED =
 /** What sets a description off from the thing that it describes, as in "`a.ts`: retries what was dropped". */
 const DESCRIPTION = /^[\s*\ufffc]*(?:[:：|#—–←]|- |\/\/)/;
 const OPENING_WORDS = 3;
+/** Chinese and Japanese have no spaces, and about two characters to a word. */
+const SPOKEN_WORD = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]{1,2}|\p{L}+/gu;
+const LONGEST_LABEL = 3;
+const LONGEST_PLAIN_CLAIM = 13;
 
 /** Reads the words around the name of a script or a package, and those above its sentence. */
 export function stanceOn(mention: Span, sentence: Sentence): Stance {
@@ -36,11 +40,13 @@ export function stanceOn(mention: Span, sentence: Sentence): Stance {
 export function stanceOnPath(mention: Span, sentence: Sentence): Stance {
   const stance = stanceOn(mention, sentence);
   if (stance !== 'present') return stance;
+  // It is written so to be run.
+  if (/^\.\/.*\.sh$/.test(mention.text)) return stanceOnFilesIn(sentence);
   const [before, after] = wordsAround(mention, sentence);
   const isHome = mention.text.endsWith('/') && PUT_IN.test(before) && !cue.OUTPUT.test(before);
   const isMade = (cue.AUTHORING.test(before) || cue.OUTPUT.test(before)) && !isHome && !CONSULTED.test(before);
   if (isMade || ADDED.test(before) || cue.MADE.test(after)) return 'possible';
-  if (isUnder(cue.EXAMPLE_SECTION, sentence)) return 'possible';
+  if (isUnder(cue.EXAMPLE_SECTION, sentence) || isBranch(mention, sentence)) return 'possible';
   return isUnder(cue.HOW_TO_SECTION, sentence) && !isHome && !cue.EDITING.test(before) ? 'possible' : 'present';
 }
 
@@ -50,7 +56,8 @@ export function stanceBetween(before: string, after: string): Stance {
   const isOldName = /^\W*(?:→|->)\s*\ufffc/.test(after) || /\bwas\W*$/.test(before);
   const isGone = (cue.GONE.test(`${before} ${remark}`) || cue.SUCCEEDS.test(before)) && !NEW_NAME.test(before);
   if (isOldName || isGone || isRefused(before, after) || cue.ELSEWHERE.test(`${before} ${after}`)) return 'absent';
-  const isExample = cue.EXAMPLE.test(before) || ANY_ONE.test(before);
+  const isExample =
+    cue.EXAMPLE.test(before) || ANY_ONE.test(before) || (!DESCRIPTION.test(after) && cue.AND_SO_ON.test(after));
   return isExample || cue.UNCERTAIN.test(before) || cue.PLANNED.test(`${before} ${remark}`) ? 'possible' : 'present';
 }
 
@@ -69,6 +76,16 @@ export function stanceOnFilesIn(block: Setting): Stance {
 export function stanceOfComment(comment: string): Stance {
   if (cue.DISOWNED.test(comment)) return 'absent';
   return cue.SAMPLE.test(comment) || cue.PLANNED.test(comment) ? 'possible' : 'present';
+}
+
+/**
+ * Whether a mention is made in passing, deep in a long sentence. Such sentences explain how something works, and name
+ * the files of other programs and projects as readily as this one's.
+ */
+export function isAside(mention: Span, sentence: Sentence): boolean {
+  const [before, after] = wordsAround(mention, sentence);
+  const lengthOf = (text: string): number => text.match(SPOKEN_WORD)?.length ?? 0;
+  return lengthOf(before) > LONGEST_LABEL && lengthOf(before) + lengthOf(after) > LONGEST_PLAIN_CLAIM;
 }
 
 export function weaker(one: Stance, other: Stance): Stance {
@@ -95,6 +112,10 @@ function remarkIn(after: string): string {
   const parts = after.replace(DESCRIPTION, '').split(/[|;—]| - |\. /);
   const openings = parts.map((part) => part.trim().split(/\s+/, OPENING_WORDS).join(' '));
   return [...openings, ...(after.match(/[(（][^()（）]*/g) ?? [])].join(' | ');
+}
+
+function isBranch({ text }: Span, sentence: Sentence): boolean {
+  return /^\w+\/[\w*-]*$/.test(text) && (isUnder(cue.BRANCHES, sentence) || cue.BRANCHES.test(sentence.prose));
 }
 
 function isRefused(before: string, after: string): boolean {

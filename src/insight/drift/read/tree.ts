@@ -57,7 +57,7 @@ export function parseTree(block: Block): TreeEntry[] {
 }
 
 function splitRow(word: string, rest: string): { name: string; comment: string } {
-  if (word.endsWith('/') || /\.\w+,?$/.test(word) || COMMENT.test(rest)) {
+  if (word.endsWith('/') || /\.\w+,?$|#/.test(word) || COMMENT.test(rest)) {
     return { name: word.replace(/[,:`]+$|\*\*$(?<!\/\*\*)|#.*/, ''), comment: rest };
   }
   const [more = ''] = rest.split(/\s{2}|\s[#(—←-]/);

@@ -42,8 +42,12 @@ export class Checkout {
 
   /** Whatever lies below a submodule or a link cannot be seen from here, and counts as present. */
   has(path: string): boolean {
-    if (this.folders.has(path) || ancestry(path).some((each) => this.files.has(each))) return true;
-    return this.byName.get(nameOf(path))?.includes(path) ?? false;
+    return this.folders.has(path) || ancestry(path).some((each) => this.files.has(each));
+  }
+
+  /** As `has`, for a path as a text writes it. Without a last slash, it may be a file less its extension. */
+  hasAsWritten(path: string, written: string): boolean {
+    return this.has(path) || (!written.endsWith('/') && this.byName.get(nameOf(path))?.includes(path) === true);
   }
 
   /** The files and folders whose last segments are `path`. */

@@ -44,7 +44,7 @@ export class Dependencies {
 
 /** One spelling for `Next.js` and `next`, or `Tailwind CSS` and `tailwindcss`. */
 export function packageKey(name: string): string {
-  const key = name.toLowerCase().replace(/[^a-z0-9]/g, '');
+  const key = name.toLowerCase().replace(/\.js$|[^a-z0-9]/g, '');
   return key.length > 4 && key.endsWith('js') ? key.slice(0, -2) : key;
 }
 

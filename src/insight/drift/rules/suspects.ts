@@ -1,11 +1,12 @@
 import type { Block } from '../read/markdown.ts';
 import { parseTree } from '../read/tree.ts';
 import { nameOf } from '../repository/checkout.ts';
-import { doubted, type Suspect } from '../suspect.ts';
+import { doubted, type PathSuspect, type Suspect } from '../suspect.ts';
 import { checkInlineCommands, checkShellBlock } from './commands/commands.ts';
 import { checkModuleNames } from './commands/modules.ts';
 import { checkTaskNames } from './commands/tasks.ts';
 import type { Context } from './context.ts';
+import { isAboutElsewhere } from './elsewhere.ts';
 import { checkImportsInBlock, checkInlineImports } from './packages/imports.ts';
 import { checkPackages } from './packages/mentions.ts';
 import { checkVersions, checkVersionsInBlock } from './packages/versions.ts';
@@ -25,20 +26,25 @@ const SENTENCE_RULES = [
 ];
 const BLOCK_RULES = [checkShellBlock, checkVersionsInBlock, checkImportsInBlock];
 
-const PLAN = /(?<![a-z])(plan|roadmap|todo|prd)(?![a-z])/i;
-/** A tool keeps its own manual in its own folder, and that tells of any project which uses the tool. */
-const TOOL_FOLDER = /(^|\/)(\.(?!claude|gemini|codex|github|agents?\/)[\w-]+|openspec)\//;
+const NOTES = /\.(md|txt|json|ya?ml)$/;
 
 /** All that a document mentions and that is not as it says, before git is asked. */
 export function suspectsIn(context: Context): Suspect[] {
-  const { file, sentences, blocks } = context.document;
+  const { sentences, blocks } = context.document;
   const suspects = [
     ...sentences.flatMap((sentence) => SENTENCE_RULES.flatMap((rule): Suspect[] => rule(sentence, context))),
     ...blocks.flatMap((block) => suspectsInBlock(block, context)),
   ];
-  if (PLAN.test(nameOf(file)) || TOOL_FOLDER.test(file)) return suspects.flatMap(asProposal);
+  if (isAboutElsewhere(suspects, context)) return suspects.flatMap(asProposal);
   const shown = new Set(blocks.flatMap(({ info }) => info.split(/[\s#:="/]/)));
-  return suspects.flatMap((each) => (each.kind === 'path' && shown.has(nameOf(each.path)) ? asProposal(each) : each));
+  const inline = suspects.filter((each) => each.kind === 'path').filter(({ form }) => form === 'inline');
+  // Notes and data that one sentence has the reader make, another may have them read.
+  const unsure = new Set(
+    inline.filter(({ proof, path }) => proof === 'if-removed' && NOTES.test(path)).map(({ path }) => nameOf(path)),
+  );
+  const isProposal = ({ form, path }: PathSuspect): boolean =>
+    shown.has(nameOf(path)) || (form === 'inline' && unsure.has(nameOf(path)));
+  return suspects.map((each) => (each.kind === 'path' && isProposal(each) ? doubted(each) : each));
 }
 
 function suspectsInBlock(block: Block, context: Context): Suspect[] {

@@ -68,7 +68,7 @@ export function checkPythonModule(span: Span, proof: Proof, { checkout }: Contex
     `There is no ${path}.py or ${path}/`,
     proof,
   );
-  return [{ ...suspect, name: parts.at(-1) ?? module }];
+  return [{ ...suspect, spellings: parts.slice(-1) }];
 }
 
 function checkCalledModule(span: Span, sentence: Sentence, context: Context): NameSuspect[] {
@@ -90,5 +90,5 @@ function checkCargoTarget(span: Span, flag: string, { checkout, manifests }: Con
 
 function missing({ text: name, offset }: Span, description: string, evidence: string, proof: Proof): NameSuspect {
   const declared = { files: [], declares: () => false };
-  return { kind: 'name', type: 'missing-module', offset, name, description, evidence, ...declared, proof };
+  return { kind: 'name', type: 'missing-module', offset, spellings: [name], description, evidence, ...declared, proof };
 }

@@ -131,7 +131,7 @@ function checkTask(runner: Runner, task: Span, folders: string[] | null, context
       kind: 'name',
       type: 'dead-rule',
       offset: task.offset,
-      name: task.text,
+      spellings: [task.text],
       description: `The ${runner.noun} \`${task.text}\` does not exist`,
       evidence: files.length > 0 ? `Not defined in ${listed(files, 3)}` : `There is no ${runner.fileName}`,
       files,

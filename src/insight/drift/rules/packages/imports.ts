@@ -16,11 +16,13 @@ const IMPORTS: [Ecosystem, RegExp][] = [
   ['python', /^\s*(?:from ([a-z][\w.]*) import |import ([a-z][\w.]*)(?: as \w+)?\s*$)/d],
   ['cargo', /^\s*use ([a-z]\w*)::/d],
 ];
+const SHOWN_FILE = /[\w.-]+\.(?:[jt]sx?|py|rs)(?=[`\s"])/;
 const COMMENT = /(?:^|\s)(?:\/\/|#)(.*)/;
 
 /** The packages that a sample of code imports, and that the project does not have. */
 export function checkImportsInBlock(block: Block, context: Context): NameSuspect[] {
   let remark = '';
+  if (showsMissingFile(block, context)) return [];
   return block.lines.flatMap((line) => {
     const comment = COMMENT.exec(line.text);
     if (comment?.index === 0) remark = comment[0];
@@ -35,6 +37,12 @@ export function checkInlineImports(sentence: Sentence, context: Context): NameSu
   return sentence.code.flatMap((span) =>
     checkImport(span, context).filter(() => stanceOn(span, sentence) === 'present'),
   );
+}
+
+/** The code of a file that the project does not have is not the project's way of doing things. */
+function showsMissingFile({ info, leads }: Block, { checkout }: Context): boolean {
+  const [name] = SHOWN_FILE.exec(`${info} ${leads.at(-1)}`) ?? [];
+  return name !== undefined && checkout.endingIn(name).length === 0;
 }
 
 function checkImport(line: Span, context: Context): NameSuspect[] {

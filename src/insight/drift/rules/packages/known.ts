@@ -34,7 +34,7 @@ const LIBRARIES: Record<Ecosystem, string> = {
 
 const TOOLS: Partial<Record<Ecosystem, string>> = {
   npm: `eslint tslint oxlint prettier biome stylelint commitlint knip jest vitest mocha jasmine karma cypress playwright
-    webpack rollup vite parcel esbuild tsup babel gulp grunt husky lint-staged lerna turborepo storybook typedoc
+    webpack rollup vite parcel esbuild tsup babel gulp grunt husky lefthook lint-staged lerna turborepo storybook typedoc
     nodemon ts-node`,
   python: 'black ruff flake8 pylint isort yapf autopep8 bandit mypy pyright tox nox pytest sphinx mkdocs',
 };
@@ -88,6 +88,7 @@ export const ALIASES = new Map([
 export const PROVIDERS = new Map(
   Object.entries({
     react: 'next expo gatsby',
+    reactdom: 'react',
     vue: 'nuxt vitepress',
     vuerouter: 'nuxt',
     vite: 'astro nuxt vitepress sveltekit',

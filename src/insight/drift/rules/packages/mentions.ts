@@ -1,6 +1,6 @@
 import type { Sentence, Span } from '../../read/markdown.ts';
 import { anyOf, phrases } from '../../read/phrases.ts';
-import { isUnder, stanceOn, wordsAround } from '../../read/stance.ts';
+import { isAside, isUnder, stanceOn, wordsAround } from '../../read/stance.ts';
 import { packageKey } from '../../repository/dependencies.ts';
 import type { NameSuspect, Proof } from '../../suspect.ts';
 import type { Context } from '../context.ts';
@@ -32,21 +32,22 @@ const STACK = phrases(
   'stack, technolog\\w+, dependenc\\w+, librar\\w+, frameworks?, built with, 技术栈, 依赖, 기술, 스택, 라이브러리, 技術',
 );
 const USE = phrases(
-  'us(?:e|es|ed|ing), built on, powered by, based on, depends? on, relies on, via, with, runs?, through',
+  'us(?:e|es|ed|ing), leverag\\w+, utiliz\\w+, built on, powered by, based on, depends? on, relies on, via, with, runs?, through',
   'pass(?:es)?, enforce[sd]?, (?:handled|managed|provided|done) by, tooling, tools, 使用, 사용',
 );
 /** A label such as "ORM:", or a row of a table, says what is used without a verb. */
-const LABELLED = /^[^:]{2,40}:|^\|/;
+const LABELLED = /^[^:]{2,40}[:：]|^\|/;
 const DOES_A_JOB = /^[\ufffc*]* (?:is (?:our|the|used)|handles|manages|provides|powers|formats|validates|checks)\b/;
 const CHOSEN = /\b(?:we use|(?:project|app|repo) uses|depends on|built (?:with|on))\W+$/i;
 const CALLED_PACKAGE = /^\ufffc\** (?:npm )?(?:library|crate|dependency|npm package)\b/i;
 const COMPARISON = phrases(
   'or, style, like, compatible, inspired, similar, supports?, detects?, equivalent, projects, etc, install, globally',
+  'stdlib, standard library, built-?in',
 );
 
-const ITEM_START = /(?:^|[:,+|(]|\b(?:and|with|uses?|using|via) )[\s*[]*$/i;
+const ITEM_START = /(?:^|[:：,、，+|(]|\b(?:and|with|uses?|using|via) )[\s*[]*$/i;
 const ITEM_END = anyOf(
-  /^[\ufffc*\]]*\s*(?:$|[:,+|().—–]|- )/,
+  /^[\ufffc*\]]*\s*(?:$|[:：,、，+|(（).—–]|- )/,
   // A version or a purpose.
   /^[\ufffc*]* (?:v?\d|for |and )/,
 );
@@ -55,12 +56,11 @@ const ITEM_END = anyOf(
 export function checkPackages(sentence: Sentence, context: Context): NameSuspect[] {
   const mentions = [...namesInCode(sentence), ...namesInProse(sentence)];
   return mentions.flatMap((mention) => {
-    const proof = isDeclared(mention.text, context) ? null : proofFor(mention, sentence);
+    const proof =
+      UNDECLARED.has(mention.text) || isDeclared(mention.text, context) ? null : proofFor(mention, sentence);
     if (proof === null) return [];
-    const stance = stanceOn(mention, sentence);
-    if (stance === 'absent') return [];
-    const isFirm = stance === 'present' && !COMPARISON.test(sentence.prose);
-    return suspectPackage(mention, isFirm ? proof : 'if-removed', context);
+    const isFirm = stanceOn(mention, sentence) === 'present' && !COMPARISON.test(sentence.prose);
+    return isFirm ? suspectPackage(mention, proof, context) : [];
   });
 }
 
@@ -76,10 +76,12 @@ function proofFor(mention: Mention, sentence: Sentence): Proof | null {
   if (KNOWN.has(packageKey(mention.text))) {
     if (isPlainWord(mention, isInStack)) return claimsUse ? 'if-removed' : null;
     if (isStated) return 'unless-in-setup';
-    return claimsUse ? 'unless-in-code' : null;
+    if (!claimsUse) return null;
+    return isAside(mention, sentence) ? 'if-removed' : 'unless-in-code';
   }
   if (looksLikePackage(mention, isStated, claimsUse)) return 'unless-in-code';
-  return claimsUse ? 'if-removed' : null;
+  // A service often outlives the package with its name.
+  return isStated || (claimsUse && !/[A-Z]/.test(mention.text)) ? 'if-removed' : null;
 }
 
 /** "Click" may start a sentence or a label, where "built with Click" names the library. */
@@ -90,10 +92,11 @@ function isPlainWord(mention: Mention, isInStack: boolean): boolean {
   return !/\w/.test(before) || !ITEM_START.test(before) || (text === 'Next' && !/^ \d/.test(after));
 }
 
-function looksLikePackage({ text, inCode, before, after }: Mention, isStated: boolean, claimsUse: boolean): boolean {
-  if (UNDECLARED.has(text) || isPlaceholder(text) || NOT_PACKAGE.test(text)) return false;
+function looksLikePackage(mention: Mention, isStated: boolean, claimsUse: boolean): boolean {
+  const { text, inCode, before, after } = mention;
+  if (isPlaceholder(text) || NOT_PACKAGE.test(text)) return false;
   // A scope or a host makes it a package's name, whatever the words around it.
-  if (text.includes('/')) return isStated || (claimsUse && /\bus(?:e|es|ing)\W+$/i.test(before));
+  if (text.includes('/')) return isStated || (claimsUse && (isItem(mention) || /\bus(?:e|es|ing)\W+$/i.test(before)));
   if (!inCode) return isStated && (before.endsWith('**') || KNOWN.has(text.split('-', 1).join()));
   return isStated || CALLED_PACKAGE.test(after) || (text.includes('-') && /^\ufffc package\b/.test(after));
 }

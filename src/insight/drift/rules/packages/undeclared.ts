@@ -30,11 +30,11 @@ export function isDeclared(name: string, { dependencies, checkout }: Context): b
   const key = packageKey(name);
   const known = KNOWN.get(key);
   if (dependencies.mentions(key) || dependencies.named(ALIASES.get(key) ?? key).length > 0) return true;
-  if (!known) return checkout.endingIn(name).length > 0;
   if (PROVIDERS.get(key)?.some((provider) => dependencies.mentions(provider))) return true;
+  if (!known) return checkout.endingIn(name).length > 0;
   // Such as "Redux" for `@reduxjs/toolkit`, but not "Vite" for `vitest`.
   if (dependencies.keysFrom(key).some((other) => !KNOWN.has(other) || ALIASES.get(other))) return true;
-  const ownFile = known.isTool ? `\\.?${key}(rc|config|\\.|/)` : `${key}[\\w.-]*\\.min\\.`;
+  const ownFile = known.isTool ? `\\.?${key}(rc|config|\\.(?!svg|png|md)|/)` : `${key}[\\w.-]*\\.min\\.`;
   return checkout.matching(new RegExp(`(^|/)${ownFile}`)).length > 0;
 }
 
@@ -54,7 +54,7 @@ export function suspectPackage(span: Span, proof: Proof, { manifests }: Context,
       ...kind,
       kind: 'name',
       offset: span.offset,
-      name: known ? span.text.toLowerCase().replace(/\.js$/, '').replaceAll(' ', '-') : span.text,
+      spellings: known ? [span.text.toLowerCase().replaceAll(' ', '-'), key, ALIASES.get(key) ?? key] : [span.text],
       evidence: `Not declared in ${listed(files, 3)}`,
       files,
       declares: (line) => line.toLowerCase().includes(key.slice(0, 1)) && requires(line, key),

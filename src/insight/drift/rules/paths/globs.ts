@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import type { Sentence, Span } from '../../read/markdown.ts';
-import { stanceOnPath } from '../../read/stance.ts';
+import { isAside, stanceOnPath } from '../../read/stance.ts';
 import type { PathSuspect } from '../../suspect.ts';
 import { type Context, homeFolders } from '../context.ts';
 import { hasUsualTop, isOutput, isPlaceholder, kindOf, topOf } from './shape.ts';
@@ -23,7 +23,8 @@ export function checkGlob(span: Span, sentence: Sentence, context: Context): Pat
   const bases = homeFolders(context);
   const suspect = { kind: 'path', form: 'glob', offset: span.offset, written: span.text, path, bases } as const;
   const ours = hasUsualTop(path) || context.checkout.folders.has(topOf(path));
-  const isRule = (ours || kindOf(path) === 'source') && stance === 'present' && !isPlaceholder(path);
+  const isRule =
+    (ours || (kindOf(path) === 'source' && !isAside(span, sentence))) && stance === 'present' && !isPlaceholder(path);
   return { ...suspect, floating: true, proof: isRule ? 'unless-in-code' : 'if-removed' };
 }
 

@@ -44,7 +44,8 @@ function checkExact(
   context: Context,
 ): PathSuspect | null {
   const places = resolveFrom(bases, path);
-  if (places.length === 0 || isOutput(path) || places.some((each) => context.checkout.has(each))) return null;
+  if (places.length === 0 || isOutput(path) || places.some((each) => context.checkout.hasAsWritten(each, span.text)))
+    return null;
   const proof = isPlaceholder(path) ? 'if-removed' : 'sure';
   return { kind: 'path', form, offset: span.offset, written: span.text, path, bases, floating: false, proof };
 }

@@ -1,7 +1,8 @@
+import { NOT_FILES } from '../../read/cues.ts';
 import type { Sentence, Span } from '../../read/markdown.ts';
-import { anyOf, phrases } from '../../read/phrases.ts';
-import { isUnder, type Stance, stanceOnPath, wordsAround } from '../../read/stance.ts';
-import { nameOf, resolveFrom } from '../../repository/checkout.ts';
+import { anyOf } from '../../read/phrases.ts';
+import { isAside, isUnder, type Stance, stanceOnPath, wordsAround } from '../../read/stance.ts';
+import { nameOf, parentOf, resolveFrom } from '../../repository/checkout.ts';
 import { doubted, type PathSuspect, type Proof } from '../../suspect.ts';
 import { type Context, homeFolders, namedFolders } from '../context.ts';
 import { checkGlob } from './globs.ts';
@@ -33,10 +34,9 @@ const BARE_WORD = new RegExp(
 );
 /** In prose, these name a product or a convention. */
 const PROPER_NAME = anyOf(/^[A-Z]\w*\.js$/, /^(?:CLAUDE|Claude|AGENTS|Agents|GEMINI|Gemini|SKILL)\.md$/);
-/** Other things that are written with slashes. */
-const NOT_FILES = phrases(
-  'branch\\w*, routes?, endpoints?, urls?, imports?, methods?, prefix\\w*, labels?, scopes?, packages?',
-);
+/** A folder that is not in the checkout: at home, at the root of the disk, or behind a variable. */
+const OUTER_FOLDER =
+  /(?<![\w.])(?:~|\$\{?\w+\}?|%\w+%|\{\w+\}|\/(?:etc|var|opt|usr|home|tmp|mnt|Users))\/(?![\w./-]*\w\.[a-z]+\b(?!\/))/;
 
 /** The paths of a sentence that lead nowhere, in code spans and in plain words. */
 export function checkPaths(sentence: Sentence, context: Context): PathSuspect[] {
@@ -59,9 +59,9 @@ export function checkPath(span: Span, bases: string[], stance: Stance, context: 
   const path = toPath(span.text);
   if (path === null || stance === 'absent' || isOutput(path) || isProduct(path)) return null;
   const places = resolveFrom(bases, path);
-  if (places.length === 0 || places.some((place) => checkout.has(place))) return null;
+  if (places.length === 0 || places.some((place) => checkout.hasAsWritten(place, span.text))) return null;
   const anchored = resolveFrom(bases, topOf(path)).some((top) => checkout.folders.has(top));
-  const elsewhere = checkout.endingIn(path).length > 0;
+  const elsewhere = checkout.endingIn(path).some((each) => checkout.hasAsWritten(each, span.text));
   if (elsewhere && !anchored) return null;
   const doubtful = elsewhere || stance === 'possible' || isPlaceholder(path) || mayBeOutput(path) || isLookalike(path);
   const proof = doubtful ? 'if-removed' : proofFor(span.text, path, anchored, checkout);
@@ -82,11 +82,16 @@ function checkMention(span: Span, sentence: Sentence, context: Context, inCode: 
   const nearby = sentence.earlier + sentence.text;
   const bases = [...new Set([...home, ...namedFolders(context, sentence, nearby)])];
   const stance = stanceOnPath(span, sentence);
+  // Any project may once have had a `package-lock.json`.
+  if (stance === 'possible' && kindOf(span.text) === 'data' && !span.text.includes('/')) return null;
   const suspect = checkPath(span, bases, stance, context);
   if (!suspect || (!inCode && kindOf(suspect.path) === 'other' && !span.text.includes('/'))) return null;
   // TypeScript imports its own files by the names of their outputs.
   const imported = /\bimport/i.test(sentence.prose) && suspect.path.endsWith('.js');
   if (imported && context.checkout.endingIn(suspect.path.replace(/js$/, 'ts')).length > 0) return null;
+  if (followsOuterFolder(span, sentence) || isListedInMissingFolder(sentence, context))
+    return { ...doubted(suspect), nearby };
+  if (!isRooted(suspect, context) && isAside(span, sentence)) return { ...doubted(suspect), nearby };
   if (stance === 'present' && isListedFolder(suspect, sentence, context)) {
     return { ...suspect, proof: 'unless-in-code', nearby };
   }
@@ -123,13 +128,30 @@ function isListedFolder({ path, written, offset }: PathSuspect, sentence: Senten
   const [before] = wordsAround({ text: written, offset }, sentence);
   if (!written.endsWith('/') || /[^#|*\s]/.test(sentence.earlier + before) || isUnder(NOT_FILES, sentence))
     return false;
-  if (isPlaceholder(path) || mayBeOutput(path) || /^\./.test(path) || context.checkout.endingIn(path).length > 0)
+  if (isPlaceholder(path) || mayBeOutput(path) || /^\.|\//.test(path) || context.checkout.endingIn(path).length > 0)
     return false;
   const section = context.document.sentences.filter(({ headings }) => headings.at(-1) === sentence.headings.at(-1));
   return section.some(({ text }) => {
     const [, name] = /^[#|*`\s]*([\w./-]+)\/[*`\s:]/.exec(`${text} `) ?? [];
     return name !== undefined && context.checkout.endingIn(name).length > 0;
   });
+}
+
+function isRooted({ path, bases }: PathSuspect, { checkout }: Context): boolean {
+  if (!path.includes('/')) return false;
+  return hasUsualTop(path) || resolveFrom(bases, parentOf(path)).some((folder) => checkout.folders.has(folder));
+}
+
+/** What comes after `~/.config/shop/`, or in a list below it, may well lie in it. */
+function followsOuterFolder(span: Span, { headings, leads, earlier, text, offset }: Sentence): boolean {
+  const labels = [headings.at(-1) ?? '', ...leads, earlier, text.slice(0, span.offset - offset)];
+  return labels.some((label) => OUTER_FOLDER.test(label));
+}
+
+/** The folder that introduces a list stands for all that is in it. */
+function isListedInMissingFolder({ leads }: Sentence, { checkout }: Context): boolean {
+  const [, folder] = /`\/?([\w.][\w./-]*)\/`\W*$/.exec(leads.at(-1) ?? '') ?? [];
+  return folder !== undefined && checkout.endingIn(folder).length === 0;
 }
 
 /** Whether it follows the pattern of which it is a case, as `user.test.ts` may follow `*.test.ts`. */

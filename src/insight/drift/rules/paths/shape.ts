@@ -26,9 +26,9 @@ const PLACEHOLDER = anyOf(
   // A blank to fill in.
   /\.\.\.|\[\w+_\w+\]|path\/to|\/path\/|\bX{1,3}\b|xxx|xyz|YYYY|NNN|\bv?N\b/,
   // `foo.ts`, `MyWidget.tsx`
-  /(?<![a-zA-Z])(?:[Ff]oo|bar(?=\.|$)|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific|something)(?![a-z])/,
+  /(?<![a-zA-Z])(?:[Ff]oo|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific|something)(?![a-z])/,
   // `file.ts`, `test_module.py`
-  /(?:^|\/)(?:test_)?(?:[Ff]ile|filename|[Ee]xample|name|x|Component|feature|module|script)\./,
+  /(?:^|\/)(?:test_)?(?:[Ff]ile|filename|[Ee]xample|name|bar|x|Component|feature|module|script)\./,
   // `new-page.tsx`, `task-1.md`
   /(?:^|\/)[Nn]ew(?!s(?:letter)?[._/-])[\w-]+\.|(?:^|\/)[a-z]+-[12]\.md$/,
   // `featureName/`, `kebab-case.ts`
@@ -38,7 +38,9 @@ const PATH_CHARACTERS = /^[\p{L}\p{N}_.@+()[\]/-]+$/u;
 const PRODUCTS = words(`node next nuxt vue react express nest angular ember alpine solid three chart d3 p5 sql highlight
   moment day auth nextauth passport ethers web3 discord pdf video tensorflow leaflet xterm`);
 const HOST = /^(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|in|co|cn|sh|rs|land)\//;
-const SUFFIX = /^\.|^_(?:test|spec|pb2|gen|generated|mock)\./;
+/** Such as `Bun.sql`. */
+const PROPERTY = /^[A-Z][a-z]+\.(?:sql|json|css|html|xml|yaml|toml)$(?<!Cargo\.toml)/;
+const SUFFIX = /^\.|^_[a-z\d]+\.(?![jt]sx|scss)/;
 /** A line number, an anchor, a test's name or a symbol. */
 const POSITION = /(?<=\.\w+)(?::[\w:,.()~–-]*|#.*)$/;
 
@@ -101,10 +103,10 @@ export function looksLikeAnotherProject(path: string): boolean {
   return !hasUsualTop(path) && /^[^.][^/]*\/(.*\/)?(src|scripts|docs|packages)\//.test(path);
 }
 
-/** Such as `.d.ts` or `a.ts/b.ts`: shaped like a file, but a suffix or a choice. */
+/** Such as `.d.ts` or `a.ts/b.ts`: shaped like a file, but a suffix, a property or a choice. */
 export function isLookalike(path: string): boolean {
   const isChoice = path.split('/').some((segment, index, all) => index < all.length - 1 && kindOf(segment) !== 'other');
-  return isChoice || (SUFFIX.test(path) && !path.includes('/') && !isSettingsFile(path));
+  return isChoice || PROPERTY.test(path) || (SUFFIX.test(path) && !path.includes('/') && !isSettingsFile(path));
 }
 
 /** Such as `.eslintrc.json` or `Dockerfile`. */

@@ -84,7 +84,8 @@ function countFound(entries: TreeEntry[], base: string, checkout: Checkout): num
   let found = 0;
   for (const entry of entries) {
     const place = placeOf(entry, base);
-    if (place !== undefined && checkout.has(place)) found += 1 + countFound(entry.children, place, checkout);
+    if (place !== undefined && checkout.hasAsWritten(place, entry.text))
+      found += 1 + countFound(entry.children, place, checkout);
   }
   return found;
 }
@@ -98,7 +99,8 @@ function missingFrom(entries: TreeEntry[], base: string, checkout: Checkout): Pa
     if (checkout.folders.has(place))
       return [...missingFromComment(entry, place, checkout), ...missingFrom(entry.children, place, checkout)];
     // What hangs below a file is its contents.
-    if (checkout.has(place)) return MORE_NAMES.test(entry.comment) ? missingFromComment(entry, base, checkout) : [];
+    if (checkout.hasAsWritten(place, entry.text))
+      return MORE_NAMES.test(entry.comment) ? missingFromComment(entry, base, checkout) : [];
     // Git cannot hold an empty folder.
     if (stanceOnEntry(entry) === 'absent' || /\(.*\bempty\)/i.test(entry.comment)) return [];
     // A diagram may leave out a level, but then it does so for the whole row of neighbours.

@@ -1,0 +1,54 @@
+import type { Sentence, Span } from './markdown.ts';
+
+/** A number after a name, which may be that name's version. */
+export interface VersionClaim {
+  /** Up to three words, of which the last ones may name a package. */
+  subject: Span;
+  /** What stands between them and the number, such as `: v` or `@^`. */
+  gap: string;
+  operator: string;
+  number: Span;
+  /** The rest of the sentence. */
+  after: string;
+}
+
+const SUBJECT = /(?<![\w./@-])(?<subject>@?[A-Za-z][\w./-]*(?: [A-Za-z][\w.-]*){0,2}?)/;
+/** Marks and "version" or "is". An equals sign alone, as in `DEBUG=1`, sets a variable. */
+const GAP = /(?:(?:[\s*`:|(@"]|= )+(?:(?:[Vv]ersion(?: is)?|is)[\s*`:]+)?|(?=[>~=]=))/;
+const OPERATOR = /(?<operator>[\^~≥]|[>~=]=|>)? ?v?/;
+const NUMBER = /(?<number>\d+(?:\.(?:\d+|x)){0,2})(?![\w%/]|[.,]\d)/;
+const CLAIM = new RegExp([SUBJECT, GAP, OPERATOR, NUMBER].map((part) => part.source).join(''), 'g');
+
+const OR_LATER = /^[*`]*(?:\+|\s*\(?(?:or|and) (?:later|newer|higher|above|up)|\s*(?:以上|이상))/;
+const UP_TO = /^\s*(?:[-–]|to|through)\s*v?(\d+(?:\.\d+)*)/;
+const ONE_OF_SEVERAL = /^\s*(?:\/|,|or|and) ?v?\d/;
+const COUNTED =
+  /^(?:-\d+)?[ -]?(?:x|ms|s|[kmg]b|px|bit|(?:second|minute|hour|day|time|step|level|line|file|item|test|worker|error)s?)\b/i;
+
+export function claimsIn({ text, offset }: Sentence): VersionClaim[] {
+  if (!/\d/.test(text)) return [];
+  return [...text.matchAll(CLAIM)].flatMap((match) => {
+    const { subject = '', operator = '', number = '' } = match.groups ?? {};
+    const end = match.index + match[0].length;
+    const after = text.slice(end);
+    if (COUNTED.test(after) || ONE_OF_SEVERAL.test(after)) return [];
+    return {
+      subject: { text: subject, offset: offset + match.index },
+      gap: match[0].slice(subject.length, -number.length),
+      operator,
+      number: { text: number, offset: offset + end - number.length },
+      after,
+    };
+  });
+}
+
+/** The versions that a claim allows, as an npm range. */
+export function rangeOf({ operator, number, after }: VersionClaim, isRuntime: boolean): string {
+  const version = number.text;
+  const last = UP_TO.exec(after)?.[1];
+  if (last) return `${version} - ${last}`;
+  if (OR_LATER.test(after) || /[>≥]|~=/.test(operator)) return `>=${version}`;
+  if (operator === '^' || operator === '~') return operator + version;
+  // "Pydantic 2.0" names the major version.
+  return isRuntime ? version : version.replace(/^([1-9]\d*)\.0$/, '$1');
+}

@@ -1,0 +1,43 @@
+import type { Sentence } from '../read/markdown.ts';
+import { isInside } from '../repository/checkout.ts';
+import type { Suspect } from '../suspect.ts';
+import type { Context } from './context.ts';
+import { kindOf, toPath } from './paths/shape.ts';
+
+/** A tool keeps its own manual in its own folder, and that tells of any project which uses the tool. */
+const TOOL_FOLDER = /(^|\/)(\.(?!claude|gemini|codex|github|agents?\/)[\w-]+|openspec)\//;
+const PLAN = /(?<![a-z])(plan|roadmap|todo|prd)(?![a-z])[^/]*$/i;
+const OWN_FOLDER = /^(\.\w+|docs?)?$/;
+const FEWEST_MISSING = 4;
+const MOST_FOUND = 1 / 3;
+
+/**
+ * Whether a document tells of some other project, or of one that is yet to be: it is a plan, a tool's manual, or a
+ * nested file, with no code beside it, of whose mentions hardly any is here.
+ * At the top, such a file is this project's, and all wrong.
+ */
+export function isAboutElsewhere(suspects: Suspect[], context: Context): boolean {
+  const { file, folder, sentences } = context.document;
+  if (PLAN.test(file) || TOOL_FOLDER.test(file)) return true;
+  const missing = new Set(suspects.flatMap(subjectOf)).size;
+  if (OWN_FOLDER.test(folder) || missing < FEWEST_MISSING || standsBesideCode(context)) return false;
+  const found = new Set(sentences.flatMap((sentence) => pathsFound(sentence, context))).size;
+  return found / (found + missing) < MOST_FOUND;
+}
+
+function standsBesideCode({ document, checkout }: Context): boolean {
+  const below = [...checkout.files].filter((file) => isInside(file, document.folder));
+  return below.some((file) => kindOf(file) === 'source' && !/\.md$|\/\./.test(file));
+}
+
+/** A diagram is weighed by itself. */
+function subjectOf(suspect: Suspect): string[] {
+  if (suspect.kind === 'finding' || suspect.proof === 'if-removed') return [];
+  if (suspect.kind === 'name') return suspect.spellings.slice(0, 1);
+  return suspect.form === 'tree' ? [] : [suspect.path];
+}
+
+function pathsFound({ code, links }: Sentence, { checkout }: Context): string[] {
+  const paths = [...code, ...links].flatMap(({ text }) => (/[./]/.test(text) ? (toPath(text) ?? []) : []));
+  return paths.filter((path) => checkout.endingIn(path.replace(/^(\.\.\/)+/, '')).length > 0);
+}
