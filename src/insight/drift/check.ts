@@ -15,9 +15,11 @@ import type { Finding } from './suspect.ts';
  */
 export async function checkDrift(root: string, file?: string): Promise<DriftReport[]> {
   const listing = Checkout.open(root);
-  const [checkout, documents] = await Promise.all([listing, readDocuments(root, listing, file)]);
+  const reading = letGitStart().then(() => readDocuments(root, listing, file));
+  const [checkout, documents] = await Promise.all([listing, reading]);
   const history = new History(checkout);
   const dating = datesOf(documents, history);
+  await letGitStart();
   const manifests = documents.length > 0 ? readManifests(checkout) : [];
   const dependencies = new Dependencies(manifests);
   const suspects = documents.map((document) => suspectsIn({ document, checkout, manifests, dependencies }));
@@ -30,6 +32,11 @@ export async function checkDrift(root: string, file?: string): Promise<DriftRepo
       lastUpdated === null ? null : Math.max(0, Math.floor((Date.now() - Date.parse(lastUpdated)) / DAY_MS));
     return { file: document.file, severity: severityOf(issues.length), lastUpdated, staleDays, issues };
   });
+}
+
+/** A call to git is sent on a later tick, which the long work that follows it would put off. */
+function letGitStart(): Promise<void> {
+  return new Promise((done) => setImmediate(done));
 }
 
 /** One at a time, since each is a git process and a large repository has hundreds of these files. */

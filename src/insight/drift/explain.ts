@@ -1,27 +1,16 @@
 import { posix } from 'node:path';
 import { shortCommit } from '../../core/text.ts';
+import type { Removal } from './removal.ts';
 import { type Checkout, nameOf, parentOf, resolveFrom } from './repository/checkout.ts';
-import type { Change, History, Move } from './repository/history.ts';
+import type { History, Move } from './repository/history.ts';
 import { kindOf } from './rules/paths/shape.ts';
-import type { Finding, NameSuspect, PathSuspect } from './suspect.ts';
-
-export interface Removal {
-  /** What was removed or, for a name, the file that declared it. */
-  path: string;
-  /** The folder from which the text named the path, where that is known. */
-  base?: string;
-  change: Change;
-}
+import type { Finding, Missing, PathSuspect } from './suspect.ts';
 
 /** A path with other characters might need quoting or escaping where it is put. */
 const PLAIN_PATH = /^[\p{L}\p{N}_./-]+$/u;
 
 /** The finding for something that git saw go. Null if the text turns out to know that. */
-export async function explainRemoval(
-  suspect: PathSuspect | NameSuspect,
-  removal: Removal,
-  history: History,
-): Promise<Finding | null> {
+export async function explainRemoval(suspect: Missing, removal: Removal, history: History): Promise<Finding | null> {
   const when = removal.change === null ? 'in a change that is not committed' : `in ${shortCommit(removal.change)}`;
   if (suspect.kind === 'name') return findingFor(suspect, `Removed from ${removal.path} ${when}`);
   if (suspect.form === 'glob') return findingFor(suspect, `Its last match, ${removal.path}, went ${when}`);
@@ -32,7 +21,7 @@ export async function explainRemoval(
 }
 
 /** The finding for something of which git knows nothing. */
-export function explainMissing(suspect: PathSuspect | NameSuspect, checkout: Checkout): Finding {
+export function explainMissing(suspect: Missing, checkout: Checkout): Finding {
   if (suspect.kind === 'name') return findingFor(suspect, suspect.evidence);
   if (suspect.form === 'glob') return findingFor(suspect, 'No file in the repository matches it, from any folder');
   const [place = suspect.path] = resolveFrom(suspect.bases, suspect.path);
@@ -55,7 +44,7 @@ function replacement({ written, path, form }: PathSuspect, removal: Removal, mov
   return PLAIN_PATH.test(relative) ? { from: written, to: written.replace(path, relative) } : undefined;
 }
 
-function findingFor(suspect: PathSuspect | NameSuspect, evidence: string): Finding {
+function findingFor(suspect: Missing, evidence: string): Finding {
   const finding = { kind: 'finding', offset: suspect.offset, evidence } as const;
   if (suspect.kind === 'name') return { ...finding, type: suspect.type, description: suspect.description };
   const { form, written, bases } = suspect;

@@ -1,8 +1,9 @@
-import { appendFileSync, mkdirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '../../core/errors.ts';
 import { readIfPresent } from '../../files/read.ts';
 import { replaceFile } from '../../files/write.ts';
+import { appendRecord } from '../lab/records.ts';
 import { type DriftReport, type Severity, worstSeverity } from './report.ts';
 
 export interface DriftRun {
@@ -32,8 +33,7 @@ export function recordDriftRun(dataDir: string, reports: readonly DriftReport[],
   };
   const path = runsFile(dataDir);
   try {
-    mkdirSync(dataDir, { recursive: true });
-    appendFileSync(path, `${JSON.stringify(run)}\n`);
+    appendRecord(path, run);
     if (statSync(path).size > LARGEST_BYTES) dropOlderHalf(path);
     return true;
   } catch (error) {

@@ -54,9 +54,12 @@ export interface NameSuspect {
   proof: Proof;
 }
 
-export type Suspect = Finding | PathSuspect | NameSuspect;
+/** What is not there, and may or may not be drift. */
+export type Missing = PathSuspect | NameSuspect;
+
+export type Suspect = Finding | Missing;
 
 /** The same suspect, to be reported only if git shows its removal. */
-export function doubted<Each extends PathSuspect | NameSuspect>(suspect: Each): Each {
+export function doubted<Each extends Missing>(suspect: Each): Each {
   return { ...suspect, proof: 'if-removed' };
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { readIfPresent } from '../../files/read.ts';
+import { readRecords } from '../lab/records.ts';
 import { SEVERITIES } from './report.ts';
 import { type DriftRun, runsFile } from './runs.ts';
 
@@ -14,12 +14,5 @@ const driftRun = z.object({
 
 /** The recorded runs, oldest first. A damaged line is passed over. */
 export function readDriftRuns(dataDir: string): DriftRun[] {
-  const lines = readIfPresent(runsFile(dataDir))?.split('\n') ?? [];
-  return lines.flatMap((line) => {
-    try {
-      return [driftRun.parse(JSON.parse(line))];
-    } catch {
-      return [];
-    }
-  });
+  return [...readRecords(runsFile(dataDir), driftRun)];
 }

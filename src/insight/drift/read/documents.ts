@@ -44,6 +44,7 @@ export async function readDocuments(root: string, listing: Promise<Checkout>, fi
 
 /** The paths that follow an `@` outside code. Some are no imports, but people or packages. */
 export function importsIn(sentence: Sentence): Span[] {
+  if (!sentence.prose.includes('@')) return [];
   return [...sentence.prose.matchAll(/(?<=(?:^|[\s(*])@)[\p{L}\p{N}_./-]*[\p{L}\p{N}_]/gu)].map((match) => ({
     text: match[0],
     offset: sentence.offset + match.index,

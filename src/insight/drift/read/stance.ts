@@ -31,6 +31,8 @@ const SPOKEN_WORD = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]{1,2}
 const LONGEST_LABEL = 3;
 const LONGEST_PLAIN_CLAIM = 13;
 
+const labelsBySetting = new WeakMap<Setting, string[]>();
+
 /** Reads the words around the name of a script or a package, and those above its sentence. */
 export function stanceOn(mention: Span, sentence: Sentence): Stance {
   return weaker(stanceBetween(...wordsAround(mention, sentence)), stanceOfSetting(sentence));
@@ -93,10 +95,8 @@ export function weaker(one: Stance, other: Stance): Stance {
 }
 
 /** Whether a heading above a piece of text, or the sentence that introduces it, matches. */
-export function isUnder(pattern: RegExp, { headings, leads }: Setting): boolean {
-  // The title names the project, and says nothing of any one section.
-  const sections = headings.filter((heading, index) => index > 0 || !heading.startsWith('# '));
-  return [...sections, ...leads.map(lastSentence)].some((label) => pattern.test(label.replace(/`[^`]*`/g, '')));
+export function isUnder(pattern: RegExp, setting: Setting): boolean {
+  return labelsOf(setting).some((label) => pattern.test(label));
 }
 
 export function wordsAround(mention: Span, { prose, offset }: Sentence): [before: string, after: string] {
@@ -123,6 +123,16 @@ function isRefused(before: string, after: string): boolean {
   const nearby = clause.trim().split(/\s+/).slice(-NEARBY_WORDS).join(' ');
   if (cue.REFUSED.test(nearby) && !cue.PROTECTED.test(nearby) && !REQUIRED.test(clause)) return true;
   return cue.REFUSED_AFTER.test(after);
+}
+
+function labelsOf(setting: Setting): string[] {
+  const known = labelsBySetting.get(setting);
+  if (known) return known;
+  // The title names the project, and says nothing of any one section.
+  const sections = setting.headings.filter((heading, index) => index > 0 || !heading.startsWith('# '));
+  const labels = [...sections, ...setting.leads.map(lastSentence)].map((label) => label.replace(/`[^`]*`/g, ''));
+  labelsBySetting.set(setting, labels);
+  return labels;
 }
 
 function lastSentence(text: string): string {

@@ -7,6 +7,7 @@ const MANIFEST_COMMITS_SEARCHED = 200;
 const MOVES_FOLLOWED = 8;
 /** Git calls two files a rename from 50% alike. Below this, it is too often a chance likeness to edit on. */
 const CERTAIN_SIMILARITY = 80;
+const LOG = ['log', '--no-show-signature', '--format=%H'];
 const COMMIT = /^[0-9a-f]{40,64}$/;
 
 /** A commit's id, or null for a change that is not committed yet. */
@@ -78,11 +79,10 @@ export class History {
     if (files.length === 0) return [];
     const patch = ['-p', '-U0', '--relative', '--no-prefix', '--no-color', '--no-ext-diff', '--no-textconv'];
     const paths = ['--', ...files.map((file) => `:(literal)${file}`)];
-    const log = ['log', `-${MANIFEST_COMMITS_SEARCHED}`, '--no-show-signature', '--format=%H'];
-    const patches = await Promise.all([
-      this.ask(['diff-index', ...patch, 'HEAD', ...paths]),
-      this.ask([...log, ...patch, ...paths]),
-    ]);
+    const patches = [
+      await this.ask(['diff-index', ...patch, 'HEAD', ...paths]),
+      await this.ask([...LOG, `-${MANIFEST_COMMITS_SEARCHED}`, ...patch, ...paths]),
+    ];
     const lines: RemovedLine[] = [];
     let change: Change = null;
     let file = '';
@@ -95,15 +95,20 @@ export class History {
   }
 
   private async readRemovals(): Promise<Map<string, Change>> {
-    const deleted = ['-r', '-z', '--relative', '--name-only', '--diff-filter=D'];
+    const deleted = ['-r', '-z', '--relative', '--name-only', '--no-renames', '--diff-filter=D'];
+    const staged = await this.ask(['diff-index', '--cached', ...deleted, 'HEAD', '--']);
+    // Given a number, `log` would count only the commits that delete something.
     const commits = await this.ask(['rev-list', '--no-merges', `-${COMMITS_SEARCHED}`, 'HEAD', '--']);
-    const lists = await Promise.all([
-      this.ask(['diff-index', '--cached', ...deleted, 'HEAD', '--']),
-      this.ask(['diff-tree', '--stdin', ...deleted], commits),
+    const log = await this.ask([
+      ...LOG,
+      '--no-walk=unsorted',
+      ...deleted,
+      ...commits.split('\n').filter(Boolean),
+      '--',
     ]);
     const removals = new Map<string, Change>();
     let change: Change = null;
-    for (const field of [...this.checkout.deleted, ...lists.flatMap(fields)]) {
+    for (const field of [...this.checkout.deleted, ...fields(staged), ...fields(log.replaceAll('\0\n', '\0'))]) {
       if (COMMIT.test(field)) change = field;
       else if (!removals.has(field) && !this.checkout.files.has(field)) removals.set(field, change);
     }
@@ -118,10 +123,10 @@ export class History {
     return renames;
   }
 
-  private async ask(args: string[], input?: string): Promise<string> {
+  private async ask(args: string[]): Promise<string> {
     // A partial clone would otherwise download what it lacks.
     const place = { cwd: this.checkout.root, env: { GIT_NO_LAZY_FETCH: '1' } };
-    return (await tryGit(place, ['-c', 'core.quotePath=false', ...args], input)).stdout;
+    return (await tryGit(place, ['-c', 'core.quotePath=false', ...args])).stdout;
   }
 }
 

@@ -1,6 +1,7 @@
 import { parse as parseToml, TomlError } from 'smol-toml';
 import { UsageError } from '../../../core/errors.ts';
 import { parseJson } from '../../../files/data.ts';
+import { anyOf } from '../read/phrases.ts';
 import type { Checkout } from './checkout.ts';
 
 export type Ecosystem = 'npm' | 'python' | 'cargo' | 'go';
@@ -44,9 +45,12 @@ const READERS: [name: RegExp, Ecosystem, (text: string) => Contents][] = [
 /** The manifests of the checkout. */
 export function readManifests(checkout: Checkout): Manifest[] {
   const manifests: Manifest[] = [];
+  const all = checkout
+    .matching(endingIn(anyOf(...READERS.map(([name]) => name))))
+    .filter((file) => !file.includes('node_modules/'));
   for (const [name, ecosystem, read] of READERS) {
-    const files = checkout.matching(new RegExp(`(?:^|/)(?:${name.source})$`));
-    for (const file of files.filter((each) => !each.includes('node_modules/'))) {
+    const pattern = endingIn(name);
+    for (const file of all.filter((each) => pattern.test(each))) {
       const empty = { file, ecosystem, name: '', requirements: [], scripts: [], broken: false };
       try {
         manifests.push({ ...empty, ...read(checkout.read(file)) });
@@ -57,6 +61,10 @@ export function readManifests(checkout: Checkout): Manifest[] {
     }
   }
   return manifests;
+}
+
+function endingIn(name: RegExp): RegExp {
+  return new RegExp(`(?:^|/)(?:${name.source})$`);
 }
 
 function readPackageJson(text: string): Contents {

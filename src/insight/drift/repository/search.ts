@@ -1,4 +1,4 @@
-import { fields, tryGit } from '../../../git/git.ts';
+import { tryGit } from '../../../git/git.ts';
 import { words } from '../read/phrases.ts';
 
 /** Documents repeat each other's mistakes, and lock files name what only a dependency needs. */
@@ -7,17 +7,18 @@ const NOT_CODE = words(
 );
 /** A program can import a package, but cannot bring it in. */
 const PROGRAMS = words('*.ts *.tsx *.mts *.js *.jsx *.mjs *.cjs *.vue *.svelte *.css *.rs *.go');
+/** Keeps a command line far below the system's limit. */
+const MOST_ARGUMENTS = 500;
 const PLAIN_OUTPUT = ['--no-color', '--no-line-number', '--no-column'];
 
 /** Those of the paths that git ignores, as a file or as a folder. */
 export async function ignoredAmong(root: string, paths: readonly string[]): Promise<Set<string>> {
-  if (paths.length === 0) return new Set();
   // Git cannot know that a missing path is a folder, unless it is asked about something inside.
   const inside = '/ctxd-probe';
   const questions = paths.flatMap((path) => (/[^/]\.\w+$/.test(path) ? [path] : [path, path + inside]));
-  const input = questions.map((path) => `./${path}\0`).join('');
-  const { stdout } = await tryGit({ cwd: root }, ['check-ignore', '--no-index', '--stdin', '-z'], input);
-  return new Set(fields(stdout).map((path) => path.slice('./'.length).replace(inside, '')));
+  const command = ['-c', 'core.quotePath=false', 'check-ignore', '--no-index'];
+  const ignored = await linesFrom(root, questions, (some) => [...command, ...some.map((path) => `./${path}`)]);
+  return new Set(ignored.map((path) => path.slice('./'.length).replace(inside, '')));
 }
 
 /** Those of the names that tracked code or configuration holds. */
@@ -31,10 +32,18 @@ export function namedInSetup(root: string, names: readonly string[]): Promise<Se
 }
 
 async function search(root: string, names: readonly string[], excluded: string[]): Promise<Set<string>> {
-  if (names.length === 0) return new Set();
   // On source files, which are small, git's threads cost more than they save.
-  const grep = ['grep', '--threads=1', '-I', '-F', '-w', '-o', '-h', ...PLAIN_OUTPUT, '-f', '-'];
+  const grep = ['grep', '--threads=1', '-I', '-F', '-w', '-o', '-h', ...PLAIN_OUTPUT];
   const paths = excluded.map((glob) => `:(exclude)${glob}`);
-  const { stdout } = await tryGit({ cwd: root }, [...grep, '--', ...paths], [...new Set(names)].join('\n'));
-  return new Set(stdout.split('\n'));
+  const command = (some: string[]): string[] => [...grep, ...some.flatMap((name) => ['-e', name]), '--', ...paths];
+  return new Set(await linesFrom(root, [...new Set(names)], command));
+}
+
+/** Asks in arguments and not on stdin, because a git without input is much cheaper to start. */
+async function linesFrom(root: string, questions: string[], command: (some: string[]) => string[]): Promise<string[]> {
+  const answers = [];
+  for (let start = 0; start < questions.length; start += MOST_ARGUMENTS) {
+    answers.push(await tryGit({ cwd: root }, command(questions.slice(start, start + MOST_ARGUMENTS))));
+  }
+  return answers.flatMap(({ stdout }) => stdout.split('\n').filter(Boolean));
 }

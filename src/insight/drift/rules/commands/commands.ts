@@ -3,15 +3,13 @@ import { phrases } from '../../read/phrases.ts';
 import { parseLine, type Words } from '../../read/shell.ts';
 import { type Stance, stanceOfComment, stanceOfSetting, stanceOn, stanceOnFilesIn, weaker } from '../../read/stance.ts';
 import { resolveFrom } from '../../repository/checkout.ts';
-import { doubted, type NameSuspect, type PathSuspect } from '../../suspect.ts';
+import { doubted, type Missing, type PathSuspect } from '../../suspect.ts';
 import { type Context, homeFolders, namedFolders } from '../context.ts';
 import { checkProgram } from '../packages/undeclared.ts';
 import { checkPath } from '../paths/mentions.ts';
 import { checkFileArguments } from './files.ts';
 import { checkModuleArguments } from './modules.ts';
 import { checkTasks } from './tasks.ts';
-
-type CommandSuspect = NameSuspect | PathSuspect;
 
 /** How the text stands to the scripts and tools of a command, and to its files. */
 interface Stances {
@@ -37,7 +35,7 @@ const ANY_FILE = phrases('single, specific, one, individual, particular, targete
 const UNMARKED_COMMAND = /\b(?:npm|pnpm|yarn|bun) run [\w:-]*\w|(?<=\b[Rr]un )(?:make|just) [\w-]*\w/g;
 const LONGEST_LINE = 1000;
 
-export function checkShellBlock(block: Block, context: Context): CommandSuspect[] {
+export function checkShellBlock(block: Block, context: Context): Missing[] {
   if (!SHELLS.has(block.language)) return [];
   const shell = startShell(namedFolders(context, block), context);
   const setting = { names: stanceOfSetting(block), files: stanceOnFilesIn(block) };
@@ -53,7 +51,7 @@ export function checkShellBlock(block: Block, context: Context): CommandSuspect[
   });
 }
 
-export function checkInlineCommands(sentence: Sentence, context: Context): CommandSuspect[] {
+export function checkInlineCommands(sentence: Sentence, context: Context): Missing[] {
   const unmarked = [...sentence.prose.matchAll(UNMARKED_COMMAND)];
   const spans = [
     ...sentence.code.filter((span) => span.text.includes(' ')),
@@ -73,7 +71,7 @@ function startShell(named: string[], context: Context): Shell {
   return { folders: [...new Set([...homeFolders(context), ...named])], lost: false, cloned: false, made: [] };
 }
 
-function checkCommand(words: Words, shell: Shell, stances: Stances, context: Context): CommandSuspect[] {
+function checkCommand(words: Words, shell: Shell, stances: Stances, context: Context): Missing[] {
   const [program, ...args] = words;
   if (program.text === 'git' && args[0]?.text === 'clone') shell.cloned = true;
   if (program.text === 'cd') return changeFolder(args[0], shell, stances.files, context);

@@ -1,6 +1,7 @@
 import picomatch from 'picomatch';
 import type { Sentence, Span } from '../../read/markdown.ts';
 import { isAside, stanceOnPath } from '../../read/stance.ts';
+import { ancestry } from '../../repository/checkout.ts';
 import type { PathSuspect } from '../../suspect.ts';
 import { type Context, homeFolders } from '../context.ts';
 import { hasUsualTop, isOutput, isPlaceholder, kindOf, topOf } from './shape.ts';
@@ -30,8 +31,12 @@ export function checkGlob(span: Span, sentence: Sentence, context: Context): Pat
 
 /** The first of the files that the glob matches, or that lies in a folder that it matches. */
 export function matchOf(glob: string, files: Iterable<string>): string | undefined {
-  const matches = picomatch([`**/${glob}`, `**/${glob}/**`], { dot: true });
   const [longest = ''] = glob.split(/\{.*\}|\/?\*+\/?/).sort((a, b) => b.length - a.length);
-  for (const file of files) if (file.includes(longest) && matches(file)) return file;
+  let matches: picomatch.Matcher | undefined;
+  for (const file of files) {
+    if (!file.includes(longest)) continue;
+    matches ??= picomatch(`**/${glob}`, { dot: true });
+    if (ancestry(file).some((path) => matches?.(path))) return file;
+  }
   return undefined;
 }
