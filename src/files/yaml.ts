@@ -5,6 +5,8 @@ import { LIMITS } from '../core/limits.ts';
 
 /** Each alias can repeat all of the file before it. */
 const MAX_ALIASES = 100;
+/** In the indentation or after a key, as in text from a web page. It looks like a space, and YAML reads it as a letter. */
+const NO_BREAK_SPACE = /^[ -]*(\w+:)?\u00a0/;
 
 /** YAML reads an id, a model or a keyword such as `2024` as a number. */
 export const Word = z.preprocess(
@@ -28,6 +30,8 @@ export function parseYaml(text: string, name: string): unknown {
     const cause = messageOf(error)
       .split('\n')[0]
       ?.replace(/\((\d+):(\d+)\)$/, 'at line $1, column $2');
-    throw new UsageError(`${name} is not valid YAML: ${cause}. Fix it and run the command again.`);
+    const line = text.split('\n').findIndex((each) => NO_BREAK_SPACE.test(each)) + 1;
+    const hint = line > 0 ? ` Line ${line} has a no-break space where YAML needs a plain one.` : '';
+    throw new UsageError(`${name} is not valid YAML: ${cause}.${hint} Fix it and run the command again.`);
   }
 }

@@ -12,7 +12,9 @@ import { EntryError, type Reading } from './reading.ts';
 /** Markdown may start with a bracket too, as in a link. */
 const JSON_START = /^\s*(?:\{|\[\s*(?:[{"\]/]|$)|\/[/*])/;
 /** One whole object on the first line, and another on a later one. */
-const JSON_LINES_START = /^\s*\{[^\n]*\}[^\S\n]*\n\s*\S/;
+const JSON_LINES_START = /^\s*\{ *"[^\n]*\}[^\S\n]*\n\s*\S/;
+/** No JSON string spans lines, so such a line is never data. */
+const COMMENT_LINE = /^[^\S\n]*(?:\/\/|#).*/gm;
 /** The keys that start a list in YAML, whose texts may themselves hold checkboxes. */
 const YAML_LIST = /^(?:(?:features|userStories|tasks|master|id|behaviou?r):|- +\w+: )/im;
 /** As copied from a chat. */
@@ -40,7 +42,8 @@ export async function readTaskList(text: string, name: string): Promise<Reading>
 async function readAny(whole: string, name: string): Promise<Reading | null> {
   // The fence's line stays as an empty one, so that messages name the right lines.
   const text = FENCED_DATA.exec(whole.trimEnd())?.[1] ?? whole;
-  if (JSON_LINES_START.test(text)) return readJsonLines(text, name);
+  const uncommented = text.replace(COMMENT_LINE, '');
+  if (JSON_LINES_START.test(uncommented)) return readJsonLines(uncommented, name);
   if (JSON_START.test(text)) return readData(parseJson(text, name));
   if (isOwnMarkdown(text)) return readOwnMarkdown(text);
 

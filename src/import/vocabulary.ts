@@ -39,6 +39,7 @@ export function readEach(
   const leftOut: string[] = [];
   const held: string[] = [];
   const unclear: string[] = [];
+  const unranked: string[] = [];
   for (const fields of objects) {
     const status = keywordOf(statusOf(fields));
     const draft = draftOf(fields);
@@ -54,12 +55,15 @@ export function readEach(
     const claimedDone = DONE.includes(status) || DONE.includes(keywordOf(String(fields.get(...DONE_FIELDS))));
     if (!claimedDone && !HELD.includes(status) && !OPEN.test(status))
       unclear.push(`${name} is "${oneLine(status, 30)}"`);
+    const priority = fields.text('priority');
+    if (priority && draft.priority === undefined) unranked.push(`${name} has "${oneLine(priority, 30)}"`);
     entries.push({ where: fields.where, draft: { ...draft, claimedDone } });
   }
   const warnings = [
     ...warningAbout(leftOut, 'Left out as cancelled or deleted'),
     ...warningAbout(held, 'Blocked or deferred in the file, but queued here unless you `ctxd block` it'),
     ...warningAbout(unclear, 'A status that ctxd does not know counts as not done'),
+    ...warningAbout(unranked, 'A priority that ctxd does not know counts as none'),
   ];
   return { format, entries, leftOut, warnings };
 }

@@ -8,6 +8,12 @@ export function choice<const Values extends readonly [string, ...string[]]>(valu
 }
 
 const text = z.string().min(1);
+/** A name goes into arguments, variables and messages, and a space around it is a slip. */
+const name = z
+  .string()
+  .trim()
+  .min(1)
+  .refine((value) => !/\p{Cc}/u.test(value), { error: 'expected a name without control characters' });
 const texts = z.array(text).default([]);
 const seconds = z.number().positive();
 const dollars = z.number().nonnegative().nullable().default(null);
@@ -18,9 +24,9 @@ export const insidePath = text.refine((path) => !NOT_INSIDE.test(path), {
 });
 
 const Agent = z.object({
-  name: text.describe('What commands and `roles` call it.'),
+  name: name.describe('What commands and `roles` call it.'),
   cli: choice(AGENT_CLIS).default('claude').describe('The program that runs it.'),
-  model: text.nullable().default(null).describe("Passed to the CLI. Without it, the CLI's own default."),
+  model: name.nullable().default(null).describe("Passed to the CLI. Without it, the CLI's own default."),
   description: z.string().nullable().default(null).describe('Goes into its prompt.'),
   command: z
     .array(z.string())
@@ -30,7 +36,7 @@ const Agent = z.object({
     .describe('The program and its arguments. Required for `command`; for other CLIs it replaces the program.'),
   args: z.array(z.string()).default([]).describe('More arguments for the CLI.'),
   env: z.record(z.string(), z.string()).default({}).describe('More variables for this agent alone.'),
-  fallback: text.nullable().default(null).describe('The agent that takes over at a usage limit.'),
+  fallback: name.nullable().default(null).describe('The agent that takes over at a usage limit.'),
 });
 
 const AutoCritic = z.object({
@@ -137,17 +143,17 @@ export const TeamFile = z.object({
   agents: z.array(Agent).default([]),
   roles: z
     .object({
-      planner: text.optional().describe('The agent that plans and writes verifiers. Default: the one named `planner`.'),
-      worker: text
+      planner: name.optional().describe('The agent that plans and writes verifiers. Default: the one named `planner`.'),
+      worker: name
         .optional()
         .describe('The agent that implements. Default: `worker`, else the first code-changing one.'),
-      critic: text.optional().describe('The agent that reviews. Default: the one named `critic`.'),
+      critic: name.optional().describe('The agent that reviews. Default: the one named `critic`.'),
     })
     .prefault({}),
   dispatch: z
     .object({
       codeChangingAgents: z
-        .array(text)
+        .array(name)
         .optional()
         .describe('The agents whose changes are reviewed. Default: all but the Planner and the Critic.'),
       autoCritic: AutoCritic.prefault({}),

@@ -191,6 +191,8 @@ test.each([
   ['[\n{"behavior": "a"}\n{', /line 3: not valid JSON/],
   ['My list\n[\n  {"behavior": "a"}\n]', /text before the JSON/],
   ['features:\n  - id: a\n behavior: [', /not valid YAML.*line 3/],
+  ['features:\n  - id:\u00a0a\n    behavior: b', /Line 2 has a no-break space/],
+  ['<!-- ctxd features -->\n-[ ] It greets\n- [ ] It waves', /line 2: write a feature as/],
   [[own, { id: 'x' }], /entry 2: it does not say what to build/],
   [[own, 7], /entry 2: an entry must be an object, not 7/],
   [[{ ...own, kind: 'epic' }], /entry 1: kind is "epic"/],
@@ -210,6 +212,27 @@ test.each([
   [{ name: 'a-package', version: '1.0.0' }, /holds no task list/],
 ])('bad list %# is refused with its place', async (list, message) => {
   await expect(new Queue().import(list)).rejects.toThrow(message);
+});
+
+test('exported Markdown is read after a web page has changed its spaces, and a person its letter case', async () => {
+  const feature = '- [x] **F1** It greets\n  - Notes: one\n  - notes: two\n- [ ] It waves'.replaceAll(' ', '\u00a0');
+
+  expect((await read(`<!-- ctxd features -->\n${feature}`)).drafts).toMatchObject([
+    { id: 'F1', claimedDone: true, notes: ['one', 'two'] },
+    { claimedDone: false },
+  ]);
+});
+
+test.each(['// exported today', '# exported today'])('JSON lines may hold the comment %s', async (comment) => {
+  const { drafts } = await read([comment, lines(own), comment, lines({ ...own, id: 'F2' })].join('\n'));
+
+  expect(drafts.map(({ id }) => id)).toEqual(['F1', 'F2']);
+});
+
+test('a priority that is not understood is told', async () => {
+  const { warnings } = await read({ features: [{ id: 'a', title: 'It greets', priority: 'must' }] });
+
+  expect(warnings).toEqual([expect.stringMatching(/priority.*a has "must"/)]);
 });
 
 test("YAML's aliases cannot make a note grow without end", async () => {

@@ -30,6 +30,12 @@ test.each([
   expect(nearMisses(TeamFile, file)).toEqual([warning]);
 });
 
+test('names lose the spaces around them, and may hold no control character', () => {
+  const team = teamOf({ agents: [{ name: 'worker ', model: ' sonnet ' }] });
+  expect(agentOf(team, 'worker').model).toBe('sonnet');
+  expect(() => teamOf({ agents: [{ name: 'worker\0' }] })).toThrow('without control characters');
+});
+
 test('the four reasons to skip a review come in their order', () => {
   const dispatch = { codeChangingAgents: ['worker', 'critic'] };
   const team = teamOf({ dispatch });

@@ -1,12 +1,15 @@
 import type { ListedFeature } from '../../core/feature-list.ts';
-import { Fields } from '../fields.ts';
+import { Fields, plainName } from '../fields.ts';
 import { EntryError, type Reading } from '../reading.ts';
 import { readOwn } from './own.ts';
 
 /** Only under this line is "verification:" in a Markdown file a command. */
 const MARK = '<!-- ctxd features -->';
-const FEATURE = /^[-*+] \[([ xX])\] +(?:\*\*([\w.-]+)\*\* +)?(.*)$/s;
-const FIELD = /^\s+[-*+] (\w+): +(.*)$/s;
+const FEATURE = /^[-*+]\s+\[([ xX\u00a0])\]\s+(?:\*\*([\w.-]+)\*\*\s+)?(.*)$/s;
+const FIELD = /^\s+[-*+]\s+(\w+):\s+(.*)$/s;
+const BULLET = /^\s*[-*+]\s/;
+/** However it is mistyped, a box was meant as a feature. */
+const BOX = /^\s*[-*+]\s*\[.?\](?!\()/;
 const LISTS = ['dependsOn', 'pin', 'hidden', 'allow', 'scope', 'notes'];
 /** Line breaks and the like, and what a renderer would take for HTML. */
 const UNSAFE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069<]/gu;
@@ -35,13 +38,15 @@ export function readOwnMarkdown(text: string): Reading {
     const values = features.at(-1)?.values;
     if (behavior !== undefined) {
       const lists = Object.fromEntries(LISTS.map((list) => [list, []]));
-      features.push({ where, values: { ...lists, id, behavior: decoded(behavior, ''), claimedDone: tick !== ' ' } });
+      const claimedDone = tick?.toLowerCase() === 'x';
+      features.push({ where, values: { ...lists, id, behavior: decoded(behavior, ''), claimedDone } });
     } else if (values && name !== undefined && value !== undefined) {
-      const known = values[name];
-      const text = decoded(value, name === 'notes' ? '' : '`');
+      const list = LISTS.find((each) => plainName(each) === plainName(name));
+      const known = list && values[list];
+      const text = decoded(value, list === 'notes' ? '' : '`');
       if (Array.isArray(known)) known.push(text);
       else values[name] = text;
-    } else if (values && /^\s*[-*+] /.test(line)) {
+    } else if (BOX.test(line) || (values && BULLET.test(line))) {
       throw new EntryError(where, 'write a feature as "- [ ] words", and a value under it as "  - notes: words".');
     }
   }
