@@ -5,7 +5,9 @@ import { parse } from 'shell-quote';
 import { expect, test } from 'vitest';
 import { leafCommands } from '../scripts/generate.ts';
 import { buildProgram } from '../src/cli/program.ts';
-import { answer, scenario } from './support/scenario.ts';
+import { withGitHub } from './support/github.ts';
+import { queueDrafts } from './support/queue-drafts.ts';
+import { answer, BUILDS_IT, type Story, scenario } from './support/scenario.ts';
 import { CHECKOUT, CTXD } from './support/scratch.ts';
 
 const PAGES = [
@@ -20,12 +22,15 @@ const shellBlocks = (page: string) => [...read(page).matchAll(/^```sh\n([\s\S]*?
 const PLANNER = `if [ $CTXD_TASK = decompose ]; then ${answer({ features: [{ behavior: 'It greets in Korean' }] })}
 else mkdir -p tests; echo "test -f $CTXD_FEATURE_ID.txt" > tests/$CTXD_FEATURE_ID.sh; echo '{"verification": "sh tests/'$CTXD_FEATURE_ID'.sh"}'; fi`;
 
-function runInShell(script: string) {
-  const story = scenario({
-    agents: { planner: PLANNER, worker: `echo 'echo "Hello, $1"' > greet.sh; touch $CTXD_FEATURE_ID.txt` },
-  });
+function runInShell(script: string, story: Story = greeter()) {
   const ctxd = `ctxd() { '${process.execPath}' '${CTXD}' "$@"; }`;
   return spawnSync('sh', ['-ec', `${ctxd}\n${script}`], { cwd: story.root, env: story.env, encoding: 'utf8' });
+}
+
+function greeter() {
+  return scenario({
+    agents: { planner: PLANNER, worker: `echo 'echo "Hello, $1"' > greet.sh; touch $CTXD_FEATURE_ID.txt` },
+  });
 }
 
 test("the README's first feature lands", () => {
@@ -46,6 +51,44 @@ test("the guide's commands run, in order", () => {
     status: 0,
     stdout: expect.stringMatching(/3 of 3 features passing[\s\S]*version is removed/),
   });
+});
+
+test.each(['ab', 'drift', 'measure'])('the offline example in %s.md prints what the page shows', (name) => {
+  const [, script, shown] = /^```sh\n(git init[\s\S]*?)^```[\s\S]*?^```\w*\n([\s\S]*?)^```/m.exec(
+    read(`docs/${name}.md`),
+  );
+  const undated = (text: string) => text.replace(/\d{4}-\d\d-\d\d/g, 'DATE').replace(/^ +/gm, '');
+
+  expect(undated(runInShell(`set +e; cd ..\n${script}`).stdout)).toContain(undated(shown));
+});
+
+test('the commands on the other pages run, in a project that has what they name', async () => {
+  const story = scenario({
+    files: {
+      'src/billing/tax.js': '',
+      'tests/old.sh': '! test -f F03.txt\n',
+      'feature_list.json': '[{ "description": "It is imported", "passes": false }]',
+      'cases.json': read('tests/fixtures/planner-eval-cases.json'),
+    },
+    team: { targetBranch: 'ctxd', limits: { attempts: 1 }, verify: { gates: { integration: ['sh tests/old.sh'] } } },
+    agents: {
+      planner: answer({ plan: [] }),
+      worker: `touch weeks; ${BUILDS_IT}; [ "$CTXD_FEATURE_ID" != F03 ] || : > tests/old.sh`,
+    },
+  });
+  withGitHub(story).addRemote('origin', 'acme');
+  for (const id of ['F01', 'F03']) await story.add(id);
+  await story.run();
+  await queueDrafts(story, [{ id: 'F04' }]);
+  const lines = ['import', 'metrics', 'planner-eval', 'review', 'team', 'verification', 'watching']
+    .flatMap((name) => shellBlocks(`docs/${name}.md`).join('').split('\n'))
+    // The tests of notifications and of drift fixes run these two.
+    .filter((line) => /^ctxd (?!start|pr --drift)/.test(line));
+  expect(lines.length).toBeGreaterThan(20);
+
+  const runs = lines.map((line) => ({ line, ...runInShell(line, story) }));
+
+  expect(runs.filter(({ status }) => status !== 0).map(({ line, stderr }) => `${line}: ${stderr}`)).toEqual([]);
 });
 
 test('every command that a page shows is one that ctxd accepts', async () => {

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fitted } from '../../src/cli/pull-request/fit.ts';
@@ -6,34 +6,10 @@ import { issueLines, issueOf } from '../../src/cli/pull-request/issues.ts';
 import { inert, inertBlock, withOwnPart } from '../../src/cli/pull-request/markdown.ts';
 import { hostedAt } from '../../src/cli/pull-request/remote.ts';
 import { closingPhrases } from '../../src/core/closing.ts';
+import { withGitHub } from '../support/github.ts';
 import { scenario } from '../support/scenario.ts';
-import { CHECKOUT } from '../support/scratch.ts';
 
 const HOME = { host: 'github.com', owner: 'Acme', name: 'app' };
-
-/** Gives a story a stand-in gh, and bare repositories that git reaches under GitHub's addresses. */
-function withGitHub(story) {
-  const path = join(story.base, 'gh.json');
-  const bin = join(story.base, 'bin');
-  mkdirSync(bin);
-  const script = `#!/bin/sh\nexec '${process.execPath}' '${join(CHECKOUT, 'tests/support/gh.mjs')}' "$@"\n`;
-  writeFileSync(join(bin, 'gh'), script, { mode: 0o755 });
-  writeFileSync(path, JSON.stringify({ calls: [], pulls: [] }));
-  Object.assign(story.env, { PATH: `${bin}:${story.env.PATH}`, GH_STATE: path, GIT_ALLOW_PROTOCOL: 'file' });
-  story.git('config', `url.${story.base}/.insteadOf`, 'https://github.com/');
-  const read = () => JSON.parse(readFileSync(path, 'utf8'));
-  return {
-    read,
-    change: (changes) => writeFileSync(path, JSON.stringify({ ...read(), ...changes })),
-    addRemote(name, owner) {
-      const bare = join(story.base, owner, 'app.git');
-      story.git('init', '-q', '--bare', '-b', 'main', bare);
-      story.git('remote', 'add', name, `https://github.com/${owner}/app.git`);
-      story.git('push', '-q', name, 'main');
-      return (...args) => story.git('--git-dir', bare, ...args);
-    },
-  };
-}
 
 test('pr pushes the target alone, opens one pull request with receipts, and keeps it up to date', async () => {
   const story = scenario({ team: { targetBranch: 'night', commitSubject: '{id}: {behavior}; fixes #98' } });
