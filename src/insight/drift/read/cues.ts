@@ -78,12 +78,13 @@ export const SAMPLE = phrases('example, e\\.g\\., if (?:configured|using|you)');
 
 export const PAST_SECTION = phrases(
   '^#+\\W*(?:\\w+ )?(?:change ?log|history)\\W*$, (?:recent|latest|previous) (?:changes|updates?), migration notes?',
+  '(?:session|progress|work) (?:log|notes|summary|history)',
   "removed, deleted, renamed, anti-?patterns?, don'ts, forbidden, avoid, do not use, old (?:name|path), 变更记录, 更新日志",
   // The header of a table that compares then and now.
   '(?<=\\|[\\s*]{0,9})(?:old|before|previous|original|legacy)',
 );
 export const PLAN_SECTION = phrases(
-  'planned, proposed, future, roadmap, suggested, next steps, recommend\\w+, to ?do, would, will (?:be|look|\\w+ate), 建议, 待, 예정',
+  'planned, proposed, future, roadmap, suggested, next steps, to (?:create|add|implement)(?=\\W*(?:\\(|$)), recommend\\w+, to ?do, would, will (?:be|look|\\w+ate), 建议, 待, 예정',
   '(?:target|desired|ideal|output|generated) (?:\\w+ )?(?:structure|layout|architecture|files|state)',
 );
 export const EXAMPLE_SECTION = phrases(

@@ -1,5 +1,6 @@
 import * as cue from './cues.ts';
-import { BLANK, type Sentence, type Setting, type Span } from './markdown.ts';
+import type { Sentence, Setting, Span } from './markdown.ts';
+import { isUnder, wordsAround } from './position.ts';
 
 /**
  * How a text stands to a thing that it mentions.
@@ -18,6 +19,9 @@ const NEW_NAME = /(?:\b(?:to|into|by|with|now(?: \w+){0,2})|→|->)[\s*]*$/i;
 const ANY_ONE = /\b(?:an?|another|any|as) \**$/i;
 /** "Create pages in X/" makes the pages, and takes X to be there. */
 const PUT_IN = /\b(?:in|under|inside)(?: the)?[\s*]*$/i;
+const PUT_IN_KOREAN = /^\ufffc? ?(?:아래|안|하위)에/;
+/** A sentence that starts so points to a real file, even among examples. */
+const CONSULTED_FIRST = /^\W*(?:see|read|follow)[\s*]*$/i;
 /** "Create a page with X" makes no X either. */
 const CONSULTED = /\b(?:through|via|from|with|using|use|see|read|check|run|follow|update|edit|copy)[\s*]*$/i;
 /** "Add X" makes X, where "add a route to X" does not. */
@@ -26,12 +30,6 @@ const ADDED =
 /** What sets a description off from the thing that it describes, as in "`a.ts`: retries what was dropped". */
 const DESCRIPTION = /^[\s*\ufffc]*(?:[:：|#—–←]|- |\/\/)/;
 const OPENING_WORDS = 3;
-/** Chinese and Japanese have no spaces, and about two characters to a word. */
-const SPOKEN_WORD = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]{1,2}|\p{L}+/gu;
-const LONGEST_LABEL = 3;
-const LONGEST_PLAIN_CLAIM = 13;
-
-const labelsBySetting = new WeakMap<Setting, string[]>();
 
 /** Reads the words around the name of a script or a package, and those above its sentence. */
 export function stanceOn(mention: Span, sentence: Sentence): Stance {
@@ -45,11 +43,14 @@ export function stanceOnPath(mention: Span, sentence: Sentence): Stance {
   // It is written so to be run.
   if (/^\.\/.*\.sh$/.test(mention.text)) return stanceOnFilesIn(sentence);
   const [before, after] = wordsAround(mention, sentence);
-  const isHome = mention.text.endsWith('/') && PUT_IN.test(before) && !cue.OUTPUT.test(before);
+  const isHome =
+    mention.text.endsWith('/') && (PUT_IN.test(before) || PUT_IN_KOREAN.test(after)) && !cue.OUTPUT.test(before);
   const isMade = (cue.AUTHORING.test(before) || cue.OUTPUT.test(before)) && !isHome && !CONSULTED.test(before);
-  if (isMade || ADDED.test(before) || cue.MADE.test(after)) return 'possible';
+  if (isMade || ADDED.test(before) || ANY_ONE.test(before) || (cue.MADE.test(after) && !isHome)) return 'possible';
+  if (CONSULTED_FIRST.test(before)) return 'present';
   if (isUnder(cue.EXAMPLE_SECTION, sentence) || isBranch(mention, sentence)) return 'possible';
-  return isUnder(cue.HOW_TO_SECTION, sentence) && !isHome && !cue.EDITING.test(before) ? 'possible' : 'present';
+  const isStep = isUnder(cue.HOW_TO_SECTION, sentence) || sentence.text.startsWith('[ ]');
+  return isStep && !isHome && !cue.EDITING.test(before) ? 'possible' : 'present';
 }
 
 /** The stance of the words that come before and after a mention. */
@@ -58,8 +59,7 @@ export function stanceBetween(before: string, after: string): Stance {
   const isOldName = /^\W*(?:→|->)\s*\ufffc/.test(after) || /\bwas\W*$/.test(before);
   const isGone = (cue.GONE.test(`${before} ${remark}`) || cue.SUCCEEDS.test(before)) && !NEW_NAME.test(before);
   if (isOldName || isGone || isRefused(before, after) || cue.ELSEWHERE.test(`${before} ${after}`)) return 'absent';
-  const isExample =
-    cue.EXAMPLE.test(before) || ANY_ONE.test(before) || (!DESCRIPTION.test(after) && cue.AND_SO_ON.test(after));
+  const isExample = cue.EXAMPLE.test(before) || (!DESCRIPTION.test(after) && cue.AND_SO_ON.test(after));
   return isExample || cue.UNCERTAIN.test(before) || cue.PLANNED.test(`${before} ${remark}`) ? 'possible' : 'present';
 }
 
@@ -80,30 +80,8 @@ export function stanceOfComment(comment: string): Stance {
   return cue.SAMPLE.test(comment) || cue.PLANNED.test(comment) ? 'possible' : 'present';
 }
 
-/**
- * Whether a mention is made in passing, deep in a long sentence. Such sentences explain how something works, and name
- * the files of other programs and projects as readily as this one's.
- */
-export function isAside(mention: Span, sentence: Sentence): boolean {
-  const [before, after] = wordsAround(mention, sentence);
-  const lengthOf = (text: string): number => text.match(SPOKEN_WORD)?.length ?? 0;
-  return lengthOf(before) > LONGEST_LABEL && lengthOf(before) + lengthOf(after) > LONGEST_PLAIN_CLAIM;
-}
-
 export function weaker(one: Stance, other: Stance): Stance {
   return one === 'absent' || other === 'present' ? one : other;
-}
-
-/** Whether a heading above a piece of text, or the sentence that introduces it, matches. */
-export function isUnder(pattern: RegExp, setting: Setting): boolean {
-  return labelsOf(setting).some((label) => pattern.test(label));
-}
-
-export function wordsAround(mention: Span, { prose, offset }: Sentence): [before: string, after: string] {
-  const start = mention.offset - offset;
-  // The last blank is the mention's own backtick.
-  const end = prose[start - 1] === BLANK ? start - 1 : start;
-  return [prose.slice(0, end), prose.slice(start + mention.text.length)];
 }
 
 /** A description tells what a thing does. Only its brackets and the opening words of its parts may tell what became of it. */
@@ -121,20 +99,6 @@ function isBranch({ text }: Span, sentence: Sentence): boolean {
 function isRefused(before: string, after: string): boolean {
   const clause = before.split(CLAUSE_START).at(-1) ?? '';
   const nearby = clause.trim().split(/\s+/).slice(-NEARBY_WORDS).join(' ');
-  if (cue.REFUSED.test(nearby) && !cue.PROTECTED.test(nearby) && !REQUIRED.test(clause)) return true;
-  return cue.REFUSED_AFTER.test(after);
-}
-
-function labelsOf(setting: Setting): string[] {
-  const known = labelsBySetting.get(setting);
-  if (known) return known;
-  // The title names the project, and says nothing of any one section.
-  const sections = setting.headings.filter((heading, index) => index > 0 || !heading.startsWith('# '));
-  const labels = [...sections, ...setting.leads.map(lastSentence)].map((label) => label.replace(/`[^`]*`/g, ''));
-  labelsBySetting.set(setting, labels);
-  return labels;
-}
-
-function lastSentence(text: string): string {
-  return text.split(/(?<!e\.g)[.!?]\s+(?=\S)/).at(-1) ?? '';
+  const isGuarded = cue.PROTECTED.test(nearby) || REQUIRED.test(clause) || /^\ufffc directly/.test(after);
+  return (cue.REFUSED.test(nearby) && !isGuarded) || cue.REFUSED_AFTER.test(after);
 }

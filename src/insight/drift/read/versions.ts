@@ -14,10 +14,11 @@ export interface VersionClaim {
 
 const SUBJECT = /(?<![\w./@-])(?<subject>@?[A-Za-z][\w./-]*(?: [A-Za-z][\w.-]*){0,2}?)/;
 /** Marks and "version" or "is". An equals sign alone, as in `DEBUG=1`, sets a variable. */
-const GAP = /(?:(?:[\s*`:|(@"]|= )+(?:(?:[Vv]ersion(?: is)?|is)[\s*`:]+)?|(?=[>~=]=))/;
+const GAP = /(?:(?:[\s*`:|(@"]|= )+(?:(?:[Vv]ersion(?: is)?|is|버전|版本)[\s*`:]+)?|(?=[>~=]=))/;
 const OPERATOR = /(?<operator>[\^~≥]|[>~=]=|>)? ?v?/;
 const NUMBER = /(?<number>\d+(?:\.(?:\d+|x)){0,2})(?![\w%/]|[.,]\d)/;
 const CLAIM = new RegExp([SUBJECT, GAP, OPERATOR, NUMBER].map((part) => part.source).join(''), 'g');
+const NUMBER_FIRST = /\b[Vv]ersion (\d+(?:\.\d+){0,2}) of [`*]*([\w@/.-]*\w)/g;
 
 const OR_LATER = /^[*`]*(?:\+|\s*\(?(?:or|and) (?:later|newer|higher|above|up)|\s*(?:以上|이상))/;
 const UP_TO = /^\s*(?:[-–]|to|through)\s*v?(\d+(?:\.\d+)*)/;
@@ -27,6 +28,20 @@ const COUNTED =
 
 export function claimsIn({ text, offset }: Sentence): VersionClaim[] {
   if (!/\d/.test(text)) return [];
+  return [...claimsNumberFirst(text, offset), ...claimsNameFirst(text, offset)];
+}
+
+function claimsNumberFirst(text: string, offset: number): VersionClaim[] {
+  return [...text.matchAll(NUMBER_FIRST)].map(({ 0: whole, 1: number = '', 2: subject = '', index }) => ({
+    subject: { text: subject, offset: offset + index + whole.length - subject.length },
+    gap: 'v',
+    operator: '',
+    number: { text: number, offset: offset + index + whole.indexOf(number) },
+    after: '',
+  }));
+}
+
+function claimsNameFirst(text: string, offset: number): VersionClaim[] {
   return [...text.matchAll(CLAIM)].flatMap((match) => {
     const { subject = '', operator = '', number = '' } = match.groups ?? {};
     const end = match.index + match[0].length;

@@ -30,21 +30,29 @@ const NOTES = /\.(md|txt|json|ya?ml)$/;
 
 /** All that a document mentions and that is not as it says, before git is asked. */
 export function suspectsIn(context: Context): Suspect[] {
-  const { sentences, blocks } = context.document;
+  const { file, sentences, blocks } = context.document;
   const suspects = [
     ...sentences.flatMap((sentence) => SENTENCE_RULES.flatMap((rule): Suspect[] => rule(sentence, context))),
     ...blocks.flatMap((block) => suspectsInBlock(block, context)),
   ];
   if (isAboutElsewhere(suspects, context)) return suspects.flatMap(asProposal);
   const shown = new Set(blocks.flatMap(({ info }) => info.split(/[\s#:="/]/)));
+  const made = notesToMake(suspects);
+  const needNotExist = ({ form, path }: PathSuspect): boolean =>
+    shown.has(nameOf(path)) || (form === 'inline' && made.has(nameOf(path))) || isItself(path, file);
+  return suspects.map((each) => (each.kind === 'path' && needNotExist(each) ? doubted(each) : each));
+}
+
+/** Notes and data that one sentence has the reader make, another may have them read. */
+function notesToMake(suspects: Suspect[]): Set<string> {
   const inline = suspects.filter((each) => each.kind === 'path').filter(({ form }) => form === 'inline');
-  // Notes and data that one sentence has the reader make, another may have them read.
-  const unsure = new Set(
-    inline.filter(({ proof, path }) => proof === 'if-removed' && NOTES.test(path)).map(({ path }) => nameOf(path)),
-  );
-  const isProposal = ({ form, path }: PathSuspect): boolean =>
-    shown.has(nameOf(path)) || (form === 'inline' && unsure.has(nameOf(path)));
-  return suspects.map((each) => (each.kind === 'path' && isProposal(each) ? doubted(each) : each));
+  const unsure = inline.filter(({ proof, path }) => proof === 'if-removed' && NOTES.test(path));
+  return new Set(unsure.map(({ path }) => nameOf(path)));
+}
+
+/** A `claude.md` calls itself `CLAUDE.md`. */
+function isItself(path: string, file: string): boolean {
+  return path.toLowerCase() === nameOf(file).toLowerCase();
 }
 
 function suspectsInBlock(block: Block, context: Context): Suspect[] {

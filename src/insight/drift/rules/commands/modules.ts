@@ -1,6 +1,7 @@
 import type { Sentence, Span } from '../../read/markdown.ts';
+import { headsItem, wordsAround } from '../../read/position.ts';
 import type { Words } from '../../read/shell.ts';
-import { stanceOnPath, wordsAround } from '../../read/stance.ts';
+import { stanceOnPath } from '../../read/stance.ts';
 import { nameOf } from '../../repository/checkout.ts';
 import type { NameSuspect, Proof } from '../../suspect.ts';
 import type { Context } from '../context.ts';
@@ -16,6 +17,7 @@ const PACKAGE_FLAGS = new Map([
 ]);
 
 const CARGO_TARGET = /^--(bin|example|test|bench)$/;
+const MODULE_SECTION = /^#+ (?:\w+ )?(?:modules|crates)\W*$/i;
 const DOTTED_NAME = /^[a-z]\w*(\.[a-z]\w*)+$/;
 
 /** The project's own modules that a sentence names and that are gone: `shop.jobs.queue`, or "the `billing` module". */
@@ -72,7 +74,10 @@ export function checkPythonModule(span: Span, proof: Proof, { checkout }: Contex
 }
 
 function checkCalledModule(span: Span, sentence: Sentence, context: Context): NameSuspect[] {
-  const isCalled = /^[a-z][\w-]+$/.test(span.text) && /^\ufffc\** module\b/.test(wordsAround(span, sentence)[1]);
+  if (!/^[a-z][\w-]+$/.test(span.text)) return [];
+  const [, after] = wordsAround(span, sentence);
+  const isListed = headsItem(span, sentence) && MODULE_SECTION.test(sentence.headings.at(-1) ?? '');
+  const isCalled = isListed || /^\ufffc\** module\b/.test(after);
   if (!isCalled || UNDECLARED.has(span.text) || isPlaceholder(span.text) || isDeclared(span.text, context)) return [];
   const evidence = 'No file, folder or dependency has that name';
   return [missing(span, `The module \`${span.text}\` does not exist`, evidence, 'unless-in-code')];

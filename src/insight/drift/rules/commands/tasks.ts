@@ -1,8 +1,9 @@
 import { listed } from '../../../../core/text.ts';
 import type { Sentence, Span } from '../../read/markdown.ts';
 import { words } from '../../read/phrases.ts';
+import { wordsAround } from '../../read/position.ts';
 import type { Words } from '../../read/shell.ts';
-import { stanceOn, wordsAround } from '../../read/stance.ts';
+import { stanceOnPath } from '../../read/stance.ts';
 import { ancestry, nameOf, parentOf } from '../../repository/checkout.ts';
 import type { NameSuspect } from '../../suspect.ts';
 import type { Context } from '../context.ts';
@@ -94,7 +95,7 @@ export function checkTaskNames(sentence: Sentence, context: Context): NameSuspec
     const [, after] = wordsAround(span, sentence);
     const runner = [SCRIPTS, TARGETS, RECIPES].find(({ called }) => called.test(after));
     if (!runner || runner.files(context).length === 0 || context.checkout.endingIn(span.text).length > 0) return [];
-    const suspects = stanceOn(span, sentence) === 'present' ? checkTask(runner, span, null, context) : [];
+    const suspects = stanceOnPath(span, sentence) === 'present' ? checkTask(runner, span, null, context) : [];
     // A script may be a program of any other kind.
     return suspects.map((each) => (each.proof === 'sure' ? { ...each, proof: 'unless-in-setup' } : each));
   });

@@ -15,7 +15,7 @@ const LIBRARIES: Record<Ecosystem, string> = {
     redux redux-toolkit redux-saga zustand mobx jotai recoil valtio xstate pinia vuex immer rxjs swr
     react-query tanstack-query tanstack-router tanstack-table react-router vue-router react-hook-form formik
     prisma drizzle typeorm sequelize mongoose knex kysely dexie ioredis better-sqlite3
-    axios ky got superagent node-fetch undici lodash ramda moment dayjs luxon date-fns nanoid
+    axios ky got superagent node-fetch undici lodash ramda moment dayjs luxon date-fns nanoid clsx
     zod yup joi valibot ajv class-validator jsonwebtoken bcryptjs next-auth i18next next-intl
     tailwind tailwindcss styled-components emotion bootstrap daisyui material-ui mui chakra mantine ant-design antd
     radix headless-ui vuetify element-plus framer-motion gsap lucide recharts chart.js d3 echarts three leaflet

@@ -1,6 +1,7 @@
 import type { Sentence, Span } from '../../read/markdown.ts';
 import { anyOf, phrases } from '../../read/phrases.ts';
-import { isAside, isUnder, stanceOn, wordsAround } from '../../read/stance.ts';
+import { isAside, isUnder, wordsAround } from '../../read/position.ts';
+import { stanceOn } from '../../read/stance.ts';
 import { packageKey } from '../../repository/dependencies.ts';
 import type { NameSuspect, Proof } from '../../suspect.ts';
 import type { Context } from '../context.ts';
@@ -21,6 +22,8 @@ const NOT_PACKAGE = anyOf(
   /[A-Z]|\.(?!js)(?!.*\/)/,
   // The start of a family of names, or a program that is run once to start a project.
   /-$|^create-/,
+  // Types come with whatever needs them.
+  /^@types\//,
 );
 const WORD = /(?<![\w./@-])(?:@[a-z][\w-]*\/)?[A-Za-z][\w-]*(?:\.(?:js|IO|io))?(?![\w/-]|\.\w)/g;
 /** Up to two more words of a name such as "React Hook Form". */
@@ -32,14 +35,14 @@ const STACK = phrases(
   'stack, technolog\\w+, dependenc\\w+, librar\\w+, frameworks?, built with, 技术栈, 依赖, 기술, 스택, 라이브러리, 技術',
 );
 const USE = phrases(
-  'us(?:e|es|ed|ing), leverag\\w+, utiliz\\w+, built on, powered by, based on, depends? on, relies on, via, with, runs?, through',
+  'us(?:e|es|ed|ing), leverag\\w+, utiliz\\w+, built on, powered by, based on, depends? on, rel(?:y|ies) on, prefer, import, via, with, runs?, through',
   'pass(?:es)?, enforce[sd]?, (?:handled|managed|provided|done) by, tooling, tools, 使用, 사용',
 );
 /** A label such as "ORM:", or a row of a table, says what is used without a verb. */
 const LABELLED = /^[^:]{2,40}[:：]|^\|/;
 const DOES_A_JOB = /^[\ufffc*]* (?:is (?:our|the|used)|handles|manages|provides|powers|formats|validates|checks)\b/;
-const CHOSEN = /\b(?:we use|(?:project|app|repo) uses|depends on|built (?:with|on))\W+$/i;
-const CALLED_PACKAGE = /^\ufffc\** (?:npm )?(?:library|crate|dependency|npm package)\b/i;
+const CHOSEN = /\b(?:we use|(?:project|app|repo) uses|depends on|built (?:with|on))(?:\W|\band\b)+$/i;
+const CALLED_PACKAGE = /^\ufffc\** (?:npm )?(?:library|crate|dependency|package)\b/i;
 const COMPARISON = phrases(
   'or, style, like, compatible, inspired, similar, supports?, detects?, equivalent, projects, etc, install, globally',
   'stdlib, standard library, built-?in',
@@ -88,6 +91,7 @@ function proofFor(mention: Mention, sentence: Sentence): Proof | null {
 function isPlainWord(mention: Mention, isInStack: boolean): boolean {
   const { text, before, after, inCode } = mention;
   if (!ALSO_ENGLISH.has(text.toLowerCase()) || isInStack || DOES_A_JOB.test(after)) return false;
+  if (before !== '' && /^ (?:router|framework|library)\b/.test(after)) return false;
   if (inCode) return !isItem(mention) || !/\w/.test(before);
   return !/\w/.test(before) || !ITEM_START.test(before) || (text === 'Next' && !/^ \d/.test(after));
 }
@@ -98,7 +102,7 @@ function looksLikePackage(mention: Mention, isStated: boolean, claimsUse: boolea
   // A scope or a host makes it a package's name, whatever the words around it.
   if (text.includes('/')) return isStated || (claimsUse && (isItem(mention) || /\bus(?:e|es|ing)\W+$/i.test(before)));
   if (!inCode) return isStated && (before.endsWith('**') || KNOWN.has(text.split('-', 1).join()));
-  return isStated || CALLED_PACKAGE.test(after) || (text.includes('-') && /^\ufffc package\b/.test(after));
+  return isStated || CALLED_PACKAGE.test(after);
 }
 
 /** Whether it stands by itself, as each name does in a list. */

@@ -1,14 +1,15 @@
 import picomatch from 'picomatch';
 import type { Sentence, Span } from '../../read/markdown.ts';
-import { isAside, stanceOnPath } from '../../read/stance.ts';
+import { isAside } from '../../read/position.ts';
+import { stanceOnPath } from '../../read/stance.ts';
 import { ancestry } from '../../repository/checkout.ts';
 import type { PathSuspect } from '../../suspect.ts';
 import { type Context, homeFolders } from '../context.ts';
 import { hasUsualTop, isOutput, isPlaceholder, kindOf, topOf } from './shape.ts';
 
 const GLOB = /^(?![@/])(?=.*\*)(?=.*[a-z])(?=.*[./])[\w.*{},/-]{1,200}$/;
-/** A placeholder, a way out of the checkout, or a regular expression. */
-const NOT_GLOB = /\{[^,]*\}|\.\.|\.\*[a-z]/;
+/** A placeholder, a way out of the checkout, a regular expression, or a range of numbers. */
+const NOT_GLOB = /\{[^,]*\}|\.\.|\.\*[a-z]|^\d+-\d/;
 /** More would let a pattern take exponential time. */
 const MOST_STARS = 8;
 

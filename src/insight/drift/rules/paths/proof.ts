@@ -26,7 +26,8 @@ export function proofFor(written: string, path: string, anchored: boolean, check
   if (isFolder && isAmongSources(path) && ours) return 'sure';
   if (isSettingsFile(path) && anchored) return 'unless-in-code';
   if (kind === 'data') return ours || anchored ? 'unless-in-code' : 'if-removed';
-  return ours && (isFolder || (anchored && extname(path) === '')) ? 'unless-in-code' : 'if-removed';
+  const isPlaced = anchored || /^(?:src|crates|packages|apps)\//.test(path);
+  return ours && (isFolder || (isPlaced && extname(path) === '')) ? 'unless-in-code' : 'if-removed';
 }
 
 function proofForName(name: string, isFolder: boolean, checkout: Checkout): Proof {

@@ -5,11 +5,11 @@ import { nameOf } from '../../repository/checkout.ts';
 const SOURCE = words(`ts tsx mts cts js jsx mjs cjs vue svelte astro py pyi go rs java kt kts scala rb php cs fs swift
   c cc cpp h hpp dart ex exs erl hs lua zig sh bash ps1 bat sql proto graphql prisma sol tf css scss less erb md mdx mdc rst`);
 const DATA = words(`json jsonc json5 jsonl yaml yml toml ini cfg conf xml html txt csv lock mod gradle properties ipynb
-  example sample template mk nix pkl csproj sln props plist`);
+  example sample template mk nix pkl csproj sln props plist png jpg svg`);
 
 /** Folders that hold a project's own files, so that a path starting with one is meant as a path of this project. */
 const USUAL_TOP = words(`src lib libs app apps packages docs doc test tests scripts cmd internal pkg crates config
-  components services utils server client backend frontend tools examples .github`);
+  components services utils server client backend frontend tools examples assets migrations .github`);
 
 /** Those of them that hold only what people write, so that no program makes anything there. */
 const SOURCE_TOP = words('src lib app cmd internal pkg crates components');
@@ -40,6 +40,12 @@ const PRODUCTS = words(`node next nuxt vue react express nest angular ember alpi
 const HOST = /^(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|in|co|cn|sh|rs|land)\//;
 /** Such as `Bun.sql`. */
 const PROPERTY = /^[A-Z][a-z]+\.(?:sql|json|css|html|xml|yaml|toml)$(?<!Cargo\.toml)/;
+const SETTINGS_FILE = anyOf(
+  /^\.[a-z]+rc(\.\w+)?$/,
+  /^\.env\.\w+$/,
+  /^(Docker|Make|[Jj]ust|Gem|Rake|Proc)file$/,
+  /^(docker-compose|tsconfig)\b.*\.(ya?ml|json)$/,
+);
 const SUFFIX = /^\.|^_[a-z\d]+\.(?![jt]sx|scss)/;
 /** A line number, an anchor, a test's name or a symbol. */
 const POSITION = /(?<=\.\w+)(?::[\w:,.()~–-]*|#.*)$/;
@@ -71,9 +77,10 @@ export function isOutput(path: string): boolean {
   return LOCAL_FILE.test(path) || path.split('/').some((segment) => OUTPUT.has(segment));
 }
 
-/** In a folder that programs usually fill, though some projects commit it. */
+/** Named after a day, or in a folder that programs usually fill, though some projects commit it. */
 export function mayBeOutput(path: string): boolean {
-  return path.split('/').some((segment) => USUAL_OUTPUT.has(segment)) && kindOf(path) !== 'source';
+  const isStamped = /20\d\d-?\d\d-?\d\d/.test(path);
+  return (isStamped || path.split('/').some((segment) => USUAL_OUTPUT.has(segment))) && kindOf(path) !== 'source';
 }
 
 export function hasUsualTop(path: string): boolean {
@@ -111,7 +118,7 @@ export function isLookalike(path: string): boolean {
 
 /** Such as `.eslintrc.json` or `Dockerfile`. */
 export function isSettingsFile(path: string): boolean {
-  return /^(\.[a-z]+rc(\.\w+)?|\.env\.\w+|(Docker|Make|[Jj]ust|Gem|Rake|Proc)file)$/.test(nameOf(path));
+  return SETTINGS_FILE.test(nameOf(path));
 }
 
 /** `ARCHITECTURE.md` is one document, where `tasks.md` is as often a kind of document. */

@@ -1,0 +1,70 @@
+// Where a mention stands: in its sentence, and under which headings.
+import { BLANK, type Sentence, type Setting, type Span } from './markdown.ts';
+
+/** These make a mention the point of its sentence, however long that is. */
+const POINTED_AT =
+  /\b(?:(?:is|are|lives?|kept|defined|configured|documented) (?:in|at|under)|see|read|done with)[\s*]*$/i;
+/** Chinese and Japanese have no spaces, and about two characters to a word. */
+const SPOKEN_WORD = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]{1,2}|\p{L}+/gu;
+const LONGEST_LABEL = 3;
+const LONGEST_BRIEF_CLAIM = 7;
+const LONGEST_PLAIN_CLAIM = 13;
+
+const labelsBySetting = new WeakMap<Setting, string[]>();
+
+export function wordsAround(mention: Span, { prose, offset }: Sentence): [before: string, after: string] {
+  const start = mention.offset - offset;
+  // The last blank is the mention's own backtick.
+  const end = prose[start - 1] === BLANK ? start - 1 : start;
+  return [prose.slice(0, end), prose.slice(start + mention.text.length)];
+}
+
+/** Whether a heading above a piece of text, or the sentence that introduces it, matches. */
+export function isUnder(pattern: RegExp, setting: Setting): boolean {
+  return labelsOf(setting).some((label) => pattern.test(label));
+}
+
+/**
+ * Whether a mention is made in passing, deep in a long sentence. Such sentences explain how something works, and name
+ * the files of other programs and projects as readily as this one's.
+ */
+export function isAside(mention: Span, sentence: Sentence): boolean {
+  const [before, after] = wordsAround(mention, sentence);
+  return (
+    !isPointedAt(mention, sentence) &&
+    lengthOf(before) > LONGEST_LABEL &&
+    lengthOf(before) + lengthOf(after) > LONGEST_PLAIN_CLAIM
+  );
+}
+
+/** Whether the sentence says little else, as in "Edit `site.yaml` to change the port". */
+export function isBrief({ prose }: Sentence): boolean {
+  return lengthOf(prose) <= LONGEST_BRIEF_CLAIM;
+}
+
+export function isPointedAt(mention: Span, sentence: Sentence): boolean {
+  return POINTED_AT.test(wordsAround(mention, sentence)[0]);
+}
+
+/** Whether it is the first thing in a bullet, a heading or a row. */
+export function headsItem(mention: Span, sentence: Sentence): boolean {
+  return /^[#|*\s]*$/.test(sentence.earlier + wordsAround(mention, sentence)[0]);
+}
+
+function lengthOf(text: string): number {
+  return text.match(SPOKEN_WORD)?.length ?? 0;
+}
+
+function labelsOf(setting: Setting): string[] {
+  const known = labelsBySetting.get(setting);
+  if (known) return known;
+  // The title names the project, and says nothing of any one section.
+  const sections = setting.headings.filter((heading, index) => index > 0 || !heading.startsWith('# '));
+  const labels = [...sections, ...setting.leads.map(lastSentence)].map((label) => label.replace(/`[^`]*`/g, ''));
+  labelsBySetting.set(setting, labels);
+  return labels;
+}
+
+function lastSentence(text: string): string {
+  return text.split(/(?<!e\.g)[.!?]\s+(?=\S)/).at(-1) ?? '';
+}

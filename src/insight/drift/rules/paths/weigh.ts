@@ -1,0 +1,98 @@
+import { NOT_FILES } from '../../read/cues.ts';
+import type { Sentence, Span } from '../../read/markdown.ts';
+import { anyOf } from '../../read/phrases.ts';
+import { headsItem, isAside, isBrief, isPointedAt, isUnder } from '../../read/position.ts';
+import type { Stance } from '../../read/stance.ts';
+import { nameOf, parentOf, resolveFrom } from '../../repository/checkout.ts';
+import type { PathSuspect, Proof } from '../../suspect.ts';
+import type { Context } from '../context.ts';
+import { hasUsualTop, isPlaceholder, isSettingsFile, kindOf, mayBeOutput } from './shape.ts';
+
+/** A missing path, where a sentence mentions it. */
+interface Mention {
+  suspect: PathSuspect;
+  span: Span;
+  sentence: Sentence;
+  stance: Stance;
+  inCode: boolean;
+}
+
+/** In prose, these name a product or a convention. */
+const PROPER_NAME = anyOf(/^[A-Z]\w*\.js$/, /^(?:CLAUDE|Claude|AGENTS|Agents|GEMINI|Gemini|SKILL)\.md$/);
+/** At home, behind a variable, or at the root of the disk. */
+const OUTER_ROOT = anyOf(/~/, /\$\{?\w+\}?|%\w+%|\{\w+\}/, /\/(?:etc|var|opt|usr|home|tmp|mnt|Users)/);
+/** A path from there that does not end in a file's name. */
+const OUTER_FOLDER = new RegExp(String.raw`(?<![\w.])(?:${OUTER_ROOT.source})/(?![\w./-]*\w\.[a-z]+\b(?!/))`);
+const FOLDER_ITEM = /^[#|*`\s]*([\w./-]+)\/(?![\w.])/;
+
+/** What it takes to report a missing path, once its place in the sentence is added to its shape. */
+export function weigh(mention: Mention, context: Context): Proof {
+  const { suspect, span, sentence, inCode } = mention;
+  if (followsOuterFolder(span, sentence) || illustrates(span, sentence)) return 'if-removed';
+  if (!isRooted(suspect, context) && isAdrift(mention, context)) return 'if-removed';
+  if (isNamedFolder(mention, context)) return 'unless-in-code';
+  if (kindOf(suspect.path) === 'other' && !span.text.endsWith('/') && NOT_FILES.test(sentence.prose))
+    return 'if-removed';
+  return inCode ? suspect.proof : proofInProse(suspect, sentence);
+}
+
+/** Whether it starts where this project keeps things, and so can be no other's. */
+function isRooted({ path, bases }: PathSuspect, { checkout }: Context): boolean {
+  if (!path.includes('/')) return false;
+  return hasUsualTop(path) || resolveFrom(bases, parentOf(path)).some((folder) => checkout.folders.has(folder));
+}
+
+/** Whether nothing in the text ties a path that is not rooted to this project. */
+function isAdrift({ suspect, span, sentence }: Mention, context: Context): boolean {
+  if (isAside(span, sentence) || isListedInMissingFolder(sentence, context)) return true;
+  const isBareData = kindOf(suspect.path) === 'data' && !suspect.path.includes('/') && !isSettingsFile(suspect.path);
+  return isBareData && !isBrief(sentence) && !headsItem(span, sentence) && !isPointedAt(span, sentence);
+}
+
+/** The folder that introduces a list stands for all that is in it. */
+function isListedInMissingFolder({ leads }: Sentence, { checkout }: Context): boolean {
+  const [, folder] = /`\/?([^`\s]+)\/`[^`]*$/.exec(leads.at(-1) ?? '') ?? [];
+  return folder !== undefined && checkout.endingIn(folder.replace(/^\.\//, '')).length === 0;
+}
+
+/** A name with a last slash is a folder where something is said to be, or where it heads an item as other folders do. */
+function isNamedFolder(
+  { suspect: { path }, span, sentence, stance }: Mention,
+  { checkout, document }: Context,
+): boolean {
+  if (stance !== 'present' || !/^\w[\w-]*\/$/.test(span.text) || isPlaceholder(path) || mayBeOutput(path)) return false;
+  if (checkout.endingIn(path).length > 0 || isUnder(NOT_FILES, sentence)) return false;
+  if (!headsItem(span, sentence)) return isPointedAt(span, sentence);
+  const section = document.sentences.filter(({ headings }) => headings.at(-1) === sentence.headings.at(-1));
+  return section.some(({ text }) => {
+    const [, name] = FOLDER_ITEM.exec(text) ?? [];
+    return name !== undefined && checkout.endingIn(name).length > 0;
+  });
+}
+
+/** Outside code, a word with a dot or a slash is less surely a path. */
+function proofInProse(suspect: PathSuspect, sentence: Sentence): Proof {
+  const { path, written, proof, offset } = suspect;
+  if (proof === 'if-removed') return proof;
+  // "src/test split" is a choice of two.
+  if (kindOf(path) === 'other' && !written.endsWith('/')) {
+    const isPlace = /\b(?:in|under|inside|at) $/.test(sentence.text.slice(0, offset - sentence.offset));
+    return isPlace && hasUsualTop(path) ? proof : 'if-removed';
+  }
+  if (hasUsualTop(path) || (proof === 'sure' && path.includes('/'))) return proof;
+  return kindOf(path) === 'source' && !PROPER_NAME.test(nameOf(path)) ? 'unless-in-code' : 'if-removed';
+}
+
+/** What comes after `~/.config/shop/`, or in a list below it, may well lie in it. */
+function followsOuterFolder(span: Span, { headings, leads, earlier, text, offset }: Sentence): boolean {
+  const labels = [headings.at(-1) ?? '', ...leads, earlier, text.slice(0, span.offset - offset)];
+  return labels.some((label) => OUTER_FOLDER.test(label));
+}
+
+/** Whether it follows the pattern of which it is a case, as `user.test.ts` may follow `*.test.ts`. */
+function illustrates(span: Span, sentence: Sentence): boolean {
+  return sentence.code.some(({ text, offset }) => {
+    const ending = /(?:^|[*>}\]])([._-][\w.-]+)$/.exec(text)?.[1];
+    return offset < span.offset && ending !== undefined && span.text.endsWith(ending);
+  });
+}
