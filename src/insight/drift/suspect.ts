@@ -36,6 +36,8 @@ export interface PathSuspect {
   floating: boolean;
   /** The prose around it. */
   nearby?: string;
+  /** Whether that prose gives it as an example, a plan or something to make. */
+  isPossible?: boolean;
   proof: Proof;
 }
 

@@ -44,7 +44,7 @@ export const BRANCHES = phrases('branch\\w*, 分支, 브랜치, ブランチ');
 export const PLANNED = phrases(
   'planned, proposed, todo, tbd, not yet, coming soon, (?:to|will|would|could) be \\w+ed, will (?:contain|hold|live)',
   'if\\s+(?:\\S+\\s+){0,5}(?:exists?|present|needed|missing|available|any|applicable), when (?:present|needed|added)',
-  '(?:is|are) (?:optional|recommended), (?:optional|future|recommended)(?=\\W*(?:[):|]|$))',
+  '(?:is|are) (?:optional|recommended), (?:optional|future)(?=\\W*(?:[):|]|$))',
   '\\([^()]*\\b(?:optional|optionally|future)',
   '待, 需添加, 计划, 可选, 予定, 検討, 考虑, 예정, 고려',
 );

@@ -29,6 +29,8 @@ const ADDED =
   /\b(?:add|adds|adding|make|touch)(?: an?| the)?(?: \w+)?(?: file| folder| directory)?(?<! to| in)[\s*:]*$/i;
 /** What sets a description off from the thing that it describes, as in "`a.ts`: retries what was dropped". */
 const DESCRIPTION = /^[\s*\ufffc]*(?:[:：|#—–←]|- |\/\/)/;
+/** An example given inside them ends with them. */
+const CLOSED_BRACKETS = /\([^()]*\)/g;
 const OPENING_WORDS = 3;
 
 /** Reads the words around the name of a script or a package, and those above its sentence. */
@@ -47,6 +49,7 @@ export function stanceOnPath(mention: Span, sentence: Sentence): Stance {
     mention.text.endsWith('/') && (PUT_IN.test(before) || PUT_IN_KOREAN.test(after)) && !cue.OUTPUT.test(before);
   const isMade = (cue.AUTHORING.test(before) || cue.OUTPUT.test(before)) && !isHome && !CONSULTED.test(before);
   if (isMade || ADDED.test(before) || ANY_ONE.test(before) || (cue.MADE.test(after) && !isHome)) return 'possible';
+  if (!DESCRIPTION.test(after) && cue.AND_SO_ON.test(after)) return 'possible';
   if (CONSULTED_FIRST.test(before)) return 'present';
   if (isUnder(cue.EXAMPLE_SECTION, sentence) || isBranch(mention, sentence)) return 'possible';
   const isStep = isUnder(cue.HOW_TO_SECTION, sentence) || sentence.text.startsWith('[ ]');
@@ -59,7 +62,7 @@ export function stanceBetween(before: string, after: string): Stance {
   const isOldName = /^\W*(?:→|->)\s*\ufffc/.test(after) || /\bwas\W*$/.test(before);
   const isGone = (cue.GONE.test(`${before} ${remark}`) || cue.SUCCEEDS.test(before)) && !NEW_NAME.test(before);
   if (isOldName || isGone || isRefused(before, after) || cue.ELSEWHERE.test(`${before} ${after}`)) return 'absent';
-  const isExample = cue.EXAMPLE.test(before) || (!DESCRIPTION.test(after) && cue.AND_SO_ON.test(after));
+  const isExample = cue.EXAMPLE.test(before.replace(CLOSED_BRACKETS, ''));
   return isExample || cue.UNCERTAIN.test(before) || cue.PLANNED.test(`${before} ${remark}`) ? 'possible' : 'present';
 }
 

@@ -45,8 +45,8 @@ export function suspectsIn(context: Context): Suspect[] {
 
 /** Notes and data that one sentence has the reader make, another may have them read. */
 function notesToMake(suspects: Suspect[]): Set<string> {
-  const inline = suspects.filter((each) => each.kind === 'path').filter(({ form }) => form === 'inline');
-  const unsure = inline.filter(({ proof, path }) => proof === 'if-removed' && NOTES.test(path));
+  const paths = suspects.filter((each) => each.kind === 'path');
+  const unsure = paths.filter(({ isPossible, path }) => isPossible && NOTES.test(path));
   return new Set(unsure.map(({ path }) => nameOf(path)));
 }
 

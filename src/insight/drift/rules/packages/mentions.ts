@@ -45,7 +45,7 @@ const CHOSEN = /\b(?:we use|(?:project|app|repo) uses|depends on|built (?:with|o
 const CALLED_PACKAGE = /^\ufffc\** (?:npm )?(?:library|crate|dependency|package)\b/i;
 const COMPARISON = phrases(
   'or, style, like, compatible, inspired, similar, supports?, detects?, equivalent, projects, etc, install, globally',
-  'stdlib, standard library, built-?in',
+  'stdlib, standard library, built-?in, recommended',
 );
 
 const ITEM_START = /(?:^|[:：,、，+|(]|\b(?:and|with|uses?|using|via) )[\s*[]*$/i;

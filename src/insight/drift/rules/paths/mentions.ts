@@ -82,7 +82,12 @@ function checkMention(span: Span, sentence: Sentence, context: Context, inCode: 
   // TypeScript imports its own files by the names of their outputs.
   const imported = /\bimport/i.test(sentence.prose) && suspect.path.endsWith('.js');
   if (imported && context.checkout.endingIn(suspect.path.replace(/js$/, 'ts')).length > 0) return null;
-  return { ...suspect, proof: weigh({ suspect, span, sentence, stance, inCode }, context), nearby };
+  return {
+    ...suspect,
+    proof: weigh({ suspect, span, sentence, stance, inCode }, context),
+    nearby,
+    isPossible: stance === 'possible',
+  };
 }
 
 /** Most likely a route or a system file, unless it names a source file in a folder at the top of the checkout. */

@@ -51,7 +51,7 @@ export function checkTree(top: TreeEntry[], block: Block, context: Context): Pat
     const isOurs =
       share >= (isNamed ? LEAST_FOUND : LEAST_FOUND_UNNAMED) ||
       (apart && whole.found > 0) ||
-      top.some(({ text }) => text === 'src/');
+      top.some(({ text }) => text.startsWith('src/'));
     return stance === 'present' && isOurs ? missing : missing.map(doubted);
   });
 }

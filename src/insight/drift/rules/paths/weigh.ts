@@ -23,12 +23,14 @@ const PROPER_NAME = anyOf(/^[A-Z]\w*\.js$/, /^(?:CLAUDE|Claude|AGENTS|Agents|GEM
 const OUTER_ROOT = anyOf(/~/, /\$\{?\w+\}?|%\w+%|\{\w+\}/, /\/(?:etc|var|opt|usr|home|tmp|mnt|Users)/);
 /** A path from there that does not end in a file's name. */
 const OUTER_FOLDER = new RegExp(String.raw`(?<![\w.])(?:${OUTER_ROOT.source})/(?![\w./-]*\w\.[a-z]+\b(?!/))`);
+/** Any project may have a `core.rs`, and few a `session_state.py`. */
+const COMPOUND_NAME = /^[a-zA-Z]+(?:[_-][a-z]|[a-z][A-Z])[^/]*$/;
 const FOLDER_ITEM = /^[#|*`\s]*([\w./-]+)\/(?![\w.])/;
 
 /** What it takes to report a missing path, once its place in the sentence is added to its shape. */
 export function weigh(mention: Mention, context: Context): Proof {
   const { suspect, span, sentence, inCode } = mention;
-  if (followsOuterFolder(span, sentence) || illustrates(span, sentence)) return 'if-removed';
+  if (illustrates(span, sentence)) return 'if-removed';
   if (!isRooted(suspect, context) && isAdrift(mention, context)) return 'if-removed';
   if (isNamedFolder(mention, context)) return 'unless-in-code';
   if (kindOf(suspect.path) === 'other' && !span.text.endsWith('/') && NOT_FILES.test(sentence.prose))
@@ -44,7 +46,10 @@ function isRooted({ path, bases }: PathSuspect, { checkout }: Context): boolean 
 
 /** Whether nothing in the text ties a path that is not rooted to this project. */
 function isAdrift({ suspect, span, sentence }: Mention, context: Context): boolean {
-  if (isAside(span, sentence) || isListedInMissingFolder(sentence, context)) return true;
+  if (followsOuterFolder(span, sentence)) return true;
+  const isProgram = kindOf(suspect.path) === 'source' && !suspect.path.endsWith('.md');
+  if (isAside(span, sentence) && !(isProgram && COMPOUND_NAME.test(suspect.path))) return true;
+  if (!isProgram && isListedInMissingFolder(sentence, context)) return true;
   const isBareData = kindOf(suspect.path) === 'data' && !suspect.path.includes('/') && !isSettingsFile(suspect.path);
   return isBareData && !isBrief(sentence) && !headsItem(span, sentence) && !isPointedAt(span, sentence);
 }
