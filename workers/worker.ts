@@ -8,6 +8,7 @@ import { failure } from '../src/core/judge-attempt.ts';
 import type { Failure, Outcome } from '../src/core/outcome.ts';
 import { agentOf } from '../src/core/team.ts';
 import { listed, oneLine } from '../src/core/text.ts';
+import { isByProduct } from '../src/files/path-kinds.ts';
 import { diffTrees } from '../src/git/trees.ts';
 import { ownWork, patchId, within } from '../src/git/work.ts';
 import { flawIn } from '../src/verify/attempt.ts';
@@ -29,8 +30,6 @@ const Report = z
 
 const FOLLOW_UPS_KEPT = 10;
 const SUMMARY_KEPT = 2000;
-/** Ignored files that tools leave, which nobody needs to be told about. */
-const BY_PRODUCT = /cache|coverage|\.log$|\.tsbuildinfo$|\.DS_Store$/i;
 
 /** The Worker runs an agent that changes code. It reports what changed, and never whether that works. */
 export function worker(job: JobOf<'implement' | 'dispatch'>, context: JobContext): Promise<Outcome> {
@@ -136,7 +135,7 @@ function submoduleRemark(patches: string[]): string | null {
 }
 
 function remarksOn({ ignored, patchedSetup, unreadable }: Snapshot, touchedPins: string[]): string[] {
-  const left = ignored.filter((path) => !BY_PRODUCT.test(path));
+  const left = ignored.filter((path) => !isByProduct(path));
   return [
     touchedPins.length > 0 && `Its edits to pinned files were thrown away: ${listed(touchedPins)}.`,
     left.length > 0 && `These are ignored by git, so they are not part of the change: ${listed(left)}.`,

@@ -1,8 +1,7 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findProgram } from '../../src/process/exec.ts';
+import { freePort } from '../../tests/support/free-port.ts';
 import { addRemote, startWorker } from '../../tests/support/remote.ts';
 import { BUILDS_IT, Story } from '../../tests/support/story.ts';
 import type { Row } from './measure.ts';
@@ -47,12 +46,4 @@ export async function benchWorkers(): Promise<Row[]> {
     server.kill();
     story.remove();
   }
-}
-
-async function freePort(): Promise<number> {
-  const listener = createServer().listen(0, '127.0.0.1');
-  await once(listener, 'listening');
-  const { port } = listener.address() as AddressInfo;
-  await once(listener.close(), 'close');
-  return port;
 }

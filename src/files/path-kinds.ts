@@ -37,3 +37,8 @@ export function withoutExtension(path: string): string {
   const extension = extensionOf(path);
   return extension ? path.slice(0, -extension.length - 1) : path;
 }
+
+const BY_PRODUCT = /cache|coverage|\.nyc_output|\.log$|\.tsbuildinfo$|\.DS_Store$/i;
+
+/** Whether an ignored file is one that tools leave behind, which no later command needs and nobody misses. */
+export const isByProduct = (path: string): boolean => BY_PRODUCT.test(path);

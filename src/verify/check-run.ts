@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { CheckResult, Green } from '../core/outcome.ts';
 import { excerpt, plain } from '../core/text.ts';
+import { isByProduct } from '../files/path-kinds.ts';
 import { readIfPresent } from '../files/read.ts';
 import { tryGit } from '../git/git.ts';
 import { entryAt } from '../git/trees.ts';
@@ -28,8 +29,6 @@ export interface Bench {
 
 const OUTPUT_KEPT = { red: 6000, green: 1500, earlier: 300 };
 const SANDBOX_HINT = ' after the sandbox refused a write (workspace.writable can allow it)';
-/** Leftovers that no later command needs. */
-const BY_PRODUCT = /cache|coverage|\.nyc_output|\.log$|\.tsbuildinfo$/i;
 /** A program, or an interpreter's script, that is not in the tree, so nobody can tell what it reads. */
 const RUNS_FROM_OUTSIDE = /(^|[;&|] *)(((ba)?sh|node|python3?) +)?["']?(\/|~|\$\{?\w)/;
 
@@ -145,7 +144,7 @@ export class CheckRun {
   private async mayHaveBuilt(before: ReadonlySet<string>): Promise<boolean> {
     const { check, team } = this.bench.context;
     if (check.mayKeepBuild(team.workspace)) return true;
-    return (await this.leftovers()).some((path) => !before.has(path) && !BY_PRODUCT.test(path));
+    return (await this.leftovers()).some((path) => !before.has(path) && !isByProduct(path));
   }
 
   /** Undoes what one command could do to the next: changed tracked files, and settings planted beside them. */

@@ -8,6 +8,7 @@ import { Redis } from 'ioredis';
 import { expect, onTestFinished } from 'vitest';
 import { findProgram } from '../../src/process/exec.ts';
 import { openQueues } from '../../src/queue/queues.ts';
+import { freePort } from '../support/free-port.ts';
 
 export const SERVER = findProgram('valkey-server') ?? findProgram('redis-server');
 
@@ -47,12 +48,6 @@ export async function silentServer() {
   await once(server, 'listening');
   onTestFinished(() => void server.close());
   return { server, port: server.address().port };
-}
-
-export async function freePort() {
-  const { server, port } = await silentServer();
-  await once(server.close(), 'close');
-  return port;
 }
 
 /** A server such as a user would name in queue.url. */

@@ -2,7 +2,8 @@ import { inspect } from 'node:util';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { CtxdError, UsageError } from '../../src/core/errors.ts';
 import { probeQueue } from '../../src/queue/probe.ts';
-import { command, freePort, open, SERVER, sharedServer, silentServer } from './support.ts';
+import { freePort } from '../support/free-port.ts';
+import { command, open, SERVER, sharedServer, silentServer } from './support.ts';
 
 const PASSWORD = 'hunter2/@#';
 afterEach(() => void vi.unstubAllEnvs());

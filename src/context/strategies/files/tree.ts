@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { fields, type GitPlace, git } from '../../../git/git.ts';
+import { within } from '../../../git/work.ts';
 import type { ContextRequest } from '../request.ts';
 import { readBlobs, type TextFile, type TreeFile } from './blobs.ts';
 import { ignoredPaths } from './ignored.ts';
@@ -18,8 +19,8 @@ export async function listAllowed(
     .map(parseEntry)
     .filter(({ path }) => !isExcludedPath(path));
   const ignored = await ignoredPaths(request.git, files);
-  const hidden = new Set(request.hiddenPaths.map((path) => posix.normalize(path).replace(/\/$/, '')));
-  return files.filter(({ path }) => !ignored.has(path) && !isWithin(path, hidden));
+  const isHidden = within(request.hiddenPaths.map((path) => posix.normalize(path).replace(/\/$/, '')));
+  return files.filter(({ path }) => !ignored.has(path) && !isHidden(path));
 }
 
 /** The text of those files whose content allows them in a prompt, in order, stopping at `limit` files. */
@@ -40,11 +41,4 @@ export async function readAllowed<File extends TreeFile>(
 function parseEntry(entry: string): TreeFile {
   const tab = entry.indexOf('\t');
   return { blob: entry.slice(entry.lastIndexOf(' ', tab) + 1, tab), path: entry.slice(tab + 1) };
-}
-
-function isWithin(path: string, filesOrFolders: ReadonlySet<string>): boolean {
-  for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
-    if (filesOrFolders.has(path.slice(0, end))) return true;
-  }
-  return false;
 }
