@@ -33,7 +33,13 @@ function costOf(runs: readonly AgentRun[]): string {
 
 export function costText(costUsd: number | null, complete: boolean): string {
   if (costUsd === null) return complete ? 'no cost' : 'cost unknown';
-  return complete ? usd(costUsd) : `at least ${usd(costUsd)}`;
+  return complete ? usd(costUsd) : `at least ${usd(roundedDown(costUsd))}`;
+}
+
+/** Rounded to the nearest, $0.016 would read "at least $0.02". */
+function roundedDown(amount: number): number {
+  const scale = amount < 0.01 ? 10_000 : 100;
+  return Math.floor(Number((amount * scale).toFixed(6))) / scale;
 }
 
 export function pauseTitle({ reason, until }: Pick<Pause, 'reason' | 'until'>): string {
