@@ -7,7 +7,7 @@ import type { Feature, FeatureState, State } from './state.ts';
 
 export type DaemonView =
   | { running: true; pid: number; backend: 'redis' | 'embedded' | null; stalled?: string }
-  | { running: false; pid: null; backend: null };
+  | { running: false; pid: null; backend: null; stalled?: undefined };
 
 export const NO_DAEMON: DaemonView = { running: false, pid: null, backend: null };
 
@@ -55,7 +55,7 @@ export function statusView(state: State, daemon: DaemonView, remote?: RemoteView
   const counts = { not_started: 0, active: 0, blocked: 0, passing: 0 };
   for (const feature of features) counts[feature.state]++;
   const { pause, drift } = state;
-  const { stalled = null, ...presence } = { stalled: undefined, ...daemon };
+  const { stalled = null, ...presence } = daemon;
   return {
     daemon: presence,
     stalled,

@@ -34,9 +34,9 @@ export async function wantedPins(root: string, steps: readonly Step[], warnings:
     if (isWaiting && [...pin, ...hidden].some(exists)) step.change = 'updated';
   }
   const writing = steps.filter(({ change }) => change === 'added' || change === 'updated');
-  const named = writing.flatMap(({ spec }) => verifierFilesNamedIn(spec.verification ?? ''));
-  const output = new Set(await buildOutputAmong(root, named));
-  const all = writing.map((step) => sorted(root, step, output));
+  const named = writing.map(({ spec }) => (spec.verification ? verifierFilesNamedIn(spec.verification) : []));
+  const output = new Set(await buildOutputAmong(root, named.flat()));
+  const all = writing.map((step, index) => sorted(root, step, named[index] ?? [], output));
   warnings.push(
     ...warningAbout(
       all.flatMap(({ step, shortfall }) => (shortfall.length > 0 ? `${step.spec.id} lacks ${shortfall[0]}` : [])),
@@ -50,11 +50,10 @@ export async function wantedPins(root: string, steps: readonly Step[], warnings:
   return all;
 }
 
-function sorted(root: string, step: Step, output: ReadonlySet<string>): Wanted {
+function sorted(root: string, step: Step, named: string[], output: ReadonlySet<string>): Wanted {
   const exists = (path: string): boolean => existsSync(join(root, path));
   const isFile = (path: string): boolean => exists(path) && !lstatSync(join(root, path)).isDirectory();
   const { draft, before, entry } = step;
-  const named = step.spec.verification ? verifierFilesNamedIn(step.spec.verification) : [];
   const hidden = draft.hidden ?? [];
   const given = draft.pin ?? [];
   // The files of a command that has been replaced go with it.

@@ -70,5 +70,7 @@ async function aboutPin({ repo, tip }: Checkout, { path, mode, blob, hidden }: P
   if (!onTarget || onTarget.id === blob) return [];
   const lost = casesOnlyIn(await textOf(repo.objects, onTarget), await textOf(repo.vault, { mode, id: blob }));
   if (lost.length === 0) return [];
-  return [`Your ${path} lacks cases that the target has (${listed(lost, 3)}), so this feature will remove them.`];
+  return [
+    `Your ${path} lacks cases that the target has (${listed(lost, 3)}), so this feature will remove them. To keep them, copy them in and pin it again with \`ctxd edit\`.`,
+  ];
 }
