@@ -21,9 +21,10 @@ const imports = sources.flatMap((file) =>
   ),
 );
 
+const folderOf = (path: string) => path.replace(/^src\//, '').split('/')[0];
+
 function layerOf(path: string) {
-  const folder = path.replace(/^src\//, '').split('/')[0];
-  const layer = LAYERS.findIndex((names) => names.includes(folder));
+  const layer = LAYERS.findIndex((names) => names.includes(folderOf(path)));
   return layer < 0 ? 3 : layer;
 }
 
@@ -34,6 +35,25 @@ const importersOf = (pattern: RegExp) => [
 test('imports point one way', () => {
   expect(imports.length).toBeGreaterThan(500);
   expect(imports.filter(({ file, target, isLocal }) => isLocal && layerOf(target) < layerOf(file))).toEqual([]);
+});
+
+test('no folder imports itself by way of others', () => {
+  const crossings = imports.filter(({ file, target, isLocal }) => isLocal && folderOf(file) !== folderOf(target));
+  const reachedFrom = (start: string) => {
+    const reached = new Set<string>();
+    const follow = (folder: string) => {
+      for (const { file, target } of crossings) {
+        if (folderOf(file) !== folder || reached.has(folderOf(target))) continue;
+        reached.add(folderOf(target));
+        follow(folderOf(target));
+      }
+    };
+    follow(start);
+    return reached;
+  };
+  const folders = [...new Set(sources.map(folderOf))];
+  expect(reachedFrom('cli')).toContain('core');
+  expect(folders.filter((folder) => reachedFrom(folder).has(folder))).toEqual([]);
 });
 
 test('one file wires the roles in', () => {

@@ -45,11 +45,6 @@ export async function probeAgent(agent: Agent, env: Env, cwd: string): Promise<P
   };
 }
 
-/** Paths, relative to HOME, that the CLIs must be able to write. They need not exist. */
-export function homePaths(): string[] {
-  return Object.values(ADAPTERS).flatMap((adapter) => adapter.homePaths);
-}
-
 /** Every flag of every kind of run, leaving out the user's own `args`. */
 function flagsPassed(adapter: Adapter, agent: Agent): string[] {
   const call: Omit<Call, 'access' | 'sandboxed'> = {

@@ -1,9 +1,10 @@
+import type { Prompt } from '../core/agent.ts';
 import type { Spec } from '../core/feature.ts';
 import { findingText } from '../core/findings.ts';
 import type { JobOf } from '../core/job.ts';
 import type { Failure, Gates } from '../core/outcome.ts';
 import { fenced, listed, oneLine } from '../core/text.ts';
-import { bullets, type Prompt, type PromptValues, renderPrompt } from './template.ts';
+import { bullets, type PromptValues, renderPrompt } from './template.ts';
 
 const PATHS_SHOWN = 30;
 

@@ -1,12 +1,7 @@
 import { readFileSync } from 'node:fs';
+import type { Prompt } from '../core/agent.ts';
 import { sha256 } from '../files/hash.ts';
 import { packageFile } from '../files/package.ts';
-
-export interface Prompt {
-  text: string;
-  /** Of the template and of what the caller says shapes it, never of a feature's words. */
-  hash: string;
-}
 
 export type PromptValues = Record<string, string | number | boolean | null>;
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { Prompt } from '../core/agent.ts';
 import type { JobOf } from '../core/job.ts';
 import { agentOf } from '../core/team.ts';
 import { textOf } from '../git/trees.ts';
@@ -7,7 +8,6 @@ import type { JobContext } from '../workspace/context.ts';
 import { personaOf } from './persona.ts';
 import { implementPrompt } from './prompts.ts';
 import { type BuiltContext, buildContext } from './strategies/index.ts';
-import type { Prompt } from './template.ts';
 
 /** The Worker's prompt, exactly as it is sent. `enclosure` is for a user's own context command. */
 export async function workerPrompt(

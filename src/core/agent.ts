@@ -60,3 +60,9 @@ export const AgentResult = z.object({
   durationMs: z.number(),
 });
 export type AgentResult = z.infer<typeof AgentResult>;
+
+export interface Prompt {
+  text: string;
+  /** Of the template and of what the caller says shapes it, never of a feature's words. */
+  hash: string;
+}

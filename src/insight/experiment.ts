@@ -5,7 +5,7 @@ import { callModel } from './measure/call.ts';
 
 /**
  * Runs one trial or one model call on this machine. Several may run at once.
- * A trial needs the roles, which this folder may not import: pass `playTrial` from `daemon/experiments/trial.ts`.
+ * A trial needs the roles, which this folder may not import: pass `playTrial` from `daemon/jobs/trial.ts`.
  */
 export function runExperiment(job: ExperimentJob, context: LabContext, play: PlayTrial): Promise<ExperimentResult> {
   return withBench<ExperimentResult>(context.project, job.task, (bench) =>

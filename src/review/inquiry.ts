@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { personaOf } from '../context/persona.ts';
 import { orderSkills, selectSkills } from '../context/skills/order.ts';
-import type { Prompt } from '../context/template.ts';
+import type { Prompt } from '../core/agent.ts';
 import { CtxdError } from '../core/errors.ts';
 import type { JobOf } from '../core/job.ts';
 import { Finding } from '../core/outcome.ts';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { personaOf } from '../context/persona.ts';
-import { bullets, type Prompt, renderPrompt } from '../context/template.ts';
+import { bullets, renderPrompt } from '../context/template.ts';
+import type { Prompt } from '../core/agent.ts';
 import type { JobOf } from '../core/job.ts';
 import type { Outcome } from '../core/outcome.ts';
 import type { SkillPlan, SkillQuestion } from '../core/skill.ts';

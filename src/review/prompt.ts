@@ -1,5 +1,6 @@
 import { selectSkills } from '../context/skills/order.ts';
-import { bullets, type Prompt, renderPrompt } from '../context/template.ts';
+import { bullets, renderPrompt } from '../context/template.ts';
+import type { Prompt } from '../core/agent.ts';
 import { findingText } from '../core/findings.ts';
 import type { JobOf } from '../core/job.ts';
 import { groupBy } from '../core/lists.ts';

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { runAgent } from '../agents/run.ts';
-import type { Prompt } from '../context/template.ts';
-import type { AgentResult, AgentTask, Role, Trouble } from '../core/agent.ts';
+import type { AgentResult, AgentTask, Prompt, Role, Trouble } from '../core/agent.ts';
 import type { AgentRun, Outcome, PauseReason } from '../core/outcome.ts';
 import { knownCost } from '../core/spend.ts';
 import { agentOf } from '../core/team.ts';

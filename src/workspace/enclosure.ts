@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join, resolve, sep } from 'node:path';
-import { homePaths } from '../agents/probe.ts';
+import { homePaths } from '../agents/adapters.ts';
 import { type Team, WEBHOOK_VARIABLE } from '../core/team.ts';
 import { cacheHome, jobMarker, type Project, stateHome } from '../files/project.ts';
 import { checkoutsOf } from '../git/checkouts.ts';

@@ -14,8 +14,8 @@ import { Stop } from '../../workspace/ask.ts';
 import type { JobContext } from '../../workspace/context.ts';
 import { salvage } from '../../workspace/session.ts';
 import { Workspace } from '../../workspace/workspace.ts';
-import { playTrial } from '../experiments/trial.ts';
 import { runRole, troubleFrom } from './roles.ts';
+import { playTrial } from './trial.ts';
 
 /** What a job runs under. Without a `log`, it writes one here. */
 export type Terms = Pick<JobContext, 'team' | 'hiddenPaths' | 'signal'> & Partial<Pick<JobContext, 'log'>>;

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { relative } from 'node:path';
-import type { Prompt } from '../../context/template.ts';
+import type { Prompt } from '../../core/agent.ts';
 import type { Pin } from '../../core/feature.ts';
 import { fields, git } from '../../git/git.ts';
 import type { Repository } from '../../git/repository.ts';

@@ -10,8 +10,8 @@ import { newFeature } from '../../core/transition.ts';
 import { Stop } from '../../workspace/ask.ts';
 import type { JobContext } from '../../workspace/context.ts';
 import { Cancelled } from '../../workspace/shell.ts';
-import { prepareFeatureJob } from '../jobs/prepare.ts';
-import { runRole } from '../jobs/roles.ts';
+import { prepareFeatureJob } from './prepare.ts';
+import { runRole } from './roles.ts';
 
 type Ending = Pick<TrialResult, 'ending' | 'message'>;
 
