@@ -1,8 +1,5 @@
-import { beforeAll, describe, expect, test } from 'vitest';
-import { checkDrift } from '../../../src/insight/drift/check.ts';
-import { Scratch } from '../../support/scratch.ts';
+import { block, testTexts } from './sections.ts';
 
-/** One commit, so that git has never seen what is missing and the words alone decide. */
 const PROJECT = {
   '.gitignore': 'generated/\n*.secret.json\n# jest\n',
   'package.json': JSON.stringify({
@@ -44,9 +41,6 @@ const PROJECT = {
   'docs/한글.md': '',
 };
 
-const block = (...lines: string[]) => ['```', ...lines, '```'].join('\n');
-
-/** The text, the one issue that it must give, and a part of that issue's description. */
 const DRIFT = [
   ['The entry point is `src/main.ts`.', 'stale-path', 'src/main.ts'],
   ['The entry point is src/server.ts.', 'stale-path', 'src/server.ts'],
@@ -208,33 +202,4 @@ const NOT_DRIFT = [
   '<!-- `src/commented.ts` -->',
 ];
 
-const found = new Map<string, { type: string; description: string }[]>();
-
-// One document with a section for each case, so that git runs once.
-beforeAll(async () => {
-  const texts = [...DRIFT.map(([text]) => text), ...NOT_DRIFT];
-  const sections = texts.map((text) => `## Part\n\n${text}\n`);
-  const project = new Scratch({ ...PROJECT, 'CLAUDE.md': sections.join('\n') });
-  const [{ issues }] = await checkDrift(project.root).finally(() => project.remove());
-  let first = 1;
-  for (const [index, section] of sections.entries()) {
-    const next = first + section.split('\n').length;
-    found.set(
-      texts[index],
-      issues.filter(({ line }) => line >= first && line < next),
-    );
-    first = next;
-  }
-});
-
-describe('drift', () => {
-  test.each(DRIFT)('%s', (text, type, subject) => {
-    expect(found.get(text)).toMatchObject([{ type, description: expect.stringContaining(subject) }]);
-  });
-});
-
-describe('no drift', () => {
-  test.each(NOT_DRIFT)('%s', (text) => {
-    expect(found.get(text)).toEqual([]);
-  });
-});
+testTexts(PROJECT, DRIFT, NOT_DRIFT);

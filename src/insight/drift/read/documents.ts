@@ -17,6 +17,8 @@ export interface Document extends Markdown {
 const LARGEST_KB = 512;
 /** An import of anything else, such as `@package.json`, holds no instructions. */
 const PROSE_FILE = /(\.(md|mdx|mdc|markdown|txt)|(^|\/)[A-Z]+)$/;
+/** What a tool such as Laravel Boost or claude-mem has put between its tags. It is not about this project's files. */
+const TOOL_TEXT = /^<([a-z]+-[a-z]+-(?:guidelines|context))>$/m;
 /** It speaks of the past on purpose. */
 const CHANGELOG = /(^|\/)(changelog|changes|history)\b/i;
 
@@ -76,5 +78,13 @@ function readDocument(root: string, file: string): Document {
     throw new UsageError(`${file} is larger than the limit of ${LARGEST_KB} KB for instructions. Split it up.`);
   }
   const folder = isInside(file, '..') ? '' : parentOf(file);
-  return { file, folder, text, ...parseMarkdown(text, file) };
+  return { file, folder, text, ...parseMarkdown(withoutToolText(text), file) };
+}
+
+/** Blanks it, so that every offset stays. */
+function withoutToolText(text: string): string {
+  const opening = TOOL_TEXT.exec(text);
+  const end = opening ? text.indexOf(`</${opening[1]}>`, opening.index) : -1;
+  if (!opening || end === -1) return text;
+  return `${text.slice(0, opening.index).padEnd(end - 1)}\n${text.slice(end)}`;
 }

@@ -31,6 +31,9 @@ const ADDED =
 const DESCRIPTION = /^[\s*\ufffc]*(?:[:：|#—–←]|- |\/\/)/;
 /** An example given inside them ends with them. */
 const CLOSED_BRACKETS = /\([^()]*\)/g;
+const MAKES_WHAT_FOLLOWS = /\b(?:generates?|creates|produces?|scaffolds?|emits)\b[^.`]*:\W*$/i;
+/** A verb that makes things has no hold beyond one of these. */
+const NEXT_VERB = /\b(?:update|edit|modify|see|read)\b/;
 const OPENING_WORDS = 3;
 
 /** Reads the words around the name of a script or a package, and those above its sentence. */
@@ -47,7 +50,8 @@ export function stanceOnPath(mention: Span, sentence: Sentence): Stance {
   const [before, after] = wordsAround(mention, sentence);
   const isHome =
     mention.text.endsWith('/') && (PUT_IN.test(before) || PUT_IN_KOREAN.test(after)) && !cue.OUTPUT.test(before);
-  const isMade = (cue.AUTHORING.test(before) || cue.OUTPUT.test(before)) && !isHome && !CONSULTED.test(before);
+  const step = before.split(NEXT_VERB).at(-1) ?? '';
+  const isMade = (cue.AUTHORING.test(step) || cue.OUTPUT.test(step)) && !isHome && !CONSULTED.test(before);
   if (isMade || ADDED.test(before) || ANY_ONE.test(before) || (cue.MADE.test(after) && !isHome)) return 'possible';
   if (!DESCRIPTION.test(after) && cue.AND_SO_ON.test(after)) return 'possible';
   if (CONSULTED_FIRST.test(before)) return 'present';
@@ -63,7 +67,11 @@ export function stanceBetween(before: string, after: string): Stance {
   const isGone = (cue.GONE.test(`${before} ${remark}`) || cue.SUCCEEDS.test(before)) && !NEW_NAME.test(before);
   if (isOldName || isGone || isRefused(before, after) || cue.ELSEWHERE.test(`${before} ${after}`)) return 'absent';
   const isExample = cue.EXAMPLE.test(before.replace(CLOSED_BRACKETS, ''));
-  return isExample || cue.UNCERTAIN.test(before) || cue.PLANNED.test(`${before} ${remark}`) ? 'possible' : 'present';
+  return isExample ||
+    cue.UNCERTAIN.test(before.slice(before.lastIndexOf('|') + 1)) ||
+    cue.PLANNED.test(`${before} ${remark}`)
+    ? 'possible'
+    : 'present';
 }
 
 export function stanceOfSetting(setting: Setting): Stance {
@@ -73,7 +81,10 @@ export function stanceOfSetting(setting: Setting): Stance {
 
 /** For the files of a code block, which has no words of its own to tell a step from a sample. */
 export function stanceOnFilesIn(block: Setting): Stance {
-  const isSample = isUnder(cue.EXAMPLE_SECTION, block) || isUnder(cue.HOW_TO_SECTION, block);
+  const isSample =
+    isUnder(cue.EXAMPLE_SECTION, block) ||
+    isUnder(cue.HOW_TO_SECTION, block) ||
+    MAKES_WHAT_FOLLOWS.test(block.leads.at(-1) ?? '');
   return weaker(stanceOfSetting(block), isSample ? 'possible' : 'present');
 }
 

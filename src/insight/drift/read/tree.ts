@@ -29,7 +29,7 @@ const ICON = /\p{Extended_Pictographic}.*/u;
 /** What may follow a name. Other words after a single space make the row a phrase, or the name one with spaces. */
 const COMMENT = /^(?:$|\s{2}|\t|\s*(?:#|\/\/|<|←|→|[-—–(（:[*,+&]|\/\s|\p{Extended_Pictographic}))/u;
 /** In a diagram without lines: a name with a slash or an extension, alone or before a comment. */
-const NAME_ROW = /^\s*(?:- )?(?:[^\s:]+(?:\/|\.\w+)|\/[\w-]+)(?:\s{2}|\s[#—←(-]\s?[^-\w]|\s#|\s*$)/;
+const NAME_ROW = /^\s*(?:- )?(?:[^\s:]+(?:\/|\.\w+(?::\s.*)?)|\/[\w-]+)(?:\s{2}|\s[#—←(-]\s?[^-\w]|\s#|\s*$)/;
 const FOLDER_ROW = /^\s*(?:- )?(?:\S+\/|\/src)(?:\s|$)/;
 
 /** The top entries of a directory diagram, drawn with lines or by indentation alone. None if the block is not one. */
@@ -57,7 +57,7 @@ export function parseTree(block: Block): TreeEntry[] {
 }
 
 function splitRow(word: string, rest: string): { name: string; comment: string } {
-  if (word.endsWith('/') || /\.\w+,?$|#/.test(word) || COMMENT.test(rest)) {
+  if (word.endsWith('/') || /\.\w+[,:]?$|#/.test(word) || COMMENT.test(rest)) {
     return { name: word.replace(/[,:`]+$|\*\*$(?<!\/\*\*)|#.*/, ''), comment: rest };
   }
   const [more = ''] = rest.split(/\s{2}|\s[#(—←-]/);

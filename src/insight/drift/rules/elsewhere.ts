@@ -4,11 +4,12 @@ import type { Suspect } from '../suspect.ts';
 import type { Context } from './context.ts';
 import { kindOf, toPath } from './paths/shape.ts';
 
-/** A tool keeps its own manual in its own folder, and that tells of any project which uses the tool. */
-const TOOL_FOLDER = /(^|\/)(\.(?!claude|gemini|codex|github|agents?\/)[\w-]+|openspec)\//;
+/** A tool or a skill keeps its manual in its own folder, and that tells of any project which uses it. */
+const TOOL_FOLDER = /(^|\/)(\.(?!claude|gemini|codex|github|agents?\/)[\w-]+|openspec|skills)\//;
 const PLAN = /(?<![a-z])(plan|roadmap|todo|prd)(?![a-z])[^/]*$/i;
 const OWN_FOLDER = /^(\.\w+|docs?)?$/;
 const FEWEST_MISSING = 4;
+const FEWEST_IN_CATALOGUE = 6;
 const MOST_FOUND = 1 / 3;
 
 /**
@@ -23,6 +24,12 @@ export function isAboutElsewhere(suspects: Suspect[], context: Context): boolean
   if (OWN_FOLDER.test(folder) || missing < FEWEST_MISSING || standsBesideCode(context)) return false;
   const found = new Set(sentences.flatMap((sentence) => pathsFound(sentence, context))).size;
   return found / (found + missing) < MOST_FOUND;
+}
+
+/** Whether a section lists so many libraries that the project lacks that it must be a list of ones to choose from. */
+export function isCatalogue(suspects: Suspect[]): boolean {
+  const packages = suspects.filter((each) => each.kind === 'name').filter(({ type }) => type === 'missing-module');
+  return new Set(packages.flatMap(subjectOf)).size >= FEWEST_IN_CATALOGUE;
 }
 
 function standsBesideCode({ document, checkout }: Context): boolean {

@@ -1,4 +1,4 @@
-import type { Block } from '../read/markdown.ts';
+import type { Block, Sentence } from '../read/markdown.ts';
 import { parseTree } from '../read/tree.ts';
 import { nameOf } from '../repository/checkout.ts';
 import { doubted, type PathSuspect, type Suspect } from '../suspect.ts';
@@ -6,7 +6,7 @@ import { checkInlineCommands, checkShellBlock } from './commands/commands.ts';
 import { checkModuleNames } from './commands/modules.ts';
 import { checkTaskNames } from './commands/tasks.ts';
 import type { Context } from './context.ts';
-import { isAboutElsewhere } from './elsewhere.ts';
+import { isAboutElsewhere, isCatalogue } from './elsewhere.ts';
 import { checkImportsInBlock, checkInlineImports } from './packages/imports.ts';
 import { checkPackages } from './packages/mentions.ts';
 import { checkVersions, checkVersionsInBlock } from './packages/versions.ts';
@@ -21,7 +21,6 @@ const SENTENCE_RULES = [
   checkTaskNames,
   checkModuleNames,
   checkVersions,
-  checkPackages,
   checkInlineImports,
 ];
 const BLOCK_RULES = [checkShellBlock, checkVersionsInBlock, checkImportsInBlock];
@@ -33,6 +32,7 @@ export function suspectsIn(context: Context): Suspect[] {
   const { file, sentences, blocks } = context.document;
   const suspects = [
     ...sentences.flatMap((sentence) => SENTENCE_RULES.flatMap((rule): Suspect[] => rule(sentence, context))),
+    ...sectionsOf(sentences).flatMap((section) => packagesIn(section, context)),
     ...blocks.flatMap((block) => suspectsInBlock(block, context)),
   ];
   if (isAboutElsewhere(suspects, context)) return suspects.flatMap(asProposal);
@@ -53,6 +53,20 @@ function notesToMake(suspects: Suspect[]): Set<string> {
 /** A `claude.md` calls itself `CLAUDE.md`. */
 function isItself(path: string, file: string): boolean {
   return path.toLowerCase() === nameOf(file).toLowerCase();
+}
+
+function sectionsOf(sentences: Sentence[]): Sentence[][] {
+  const sections: Sentence[][] = [];
+  for (const sentence of sentences) {
+    if (sentence.text.startsWith('#') || sections.length === 0) sections.push([]);
+    sections.at(-1)?.push(sentence);
+  }
+  return sections;
+}
+
+function packagesIn(section: Sentence[], context: Context): Suspect[] {
+  const suspects = section.flatMap((sentence) => checkPackages(sentence, context));
+  return isCatalogue(suspects) ? suspects.map(doubted) : suspects;
 }
 
 function suspectsInBlock(block: Block, context: Context): Suspect[] {

@@ -76,11 +76,14 @@ function proofFor(mention: Mention, sentence: Sentence): Proof | null {
     LABELLED.test(sentence.prose) ||
     DOES_A_JOB.test(mention.after) ||
     labels.some((label) => USE.test(label) || STACK.test(label));
-  if (KNOWN.has(packageKey(mention.text))) {
+  const known = KNOWN.get(packageKey(mention.text));
+  if (known) {
     if (isPlainWord(mention, isInStack)) return claimsUse ? 'if-removed' : null;
     if (isStated) return 'unless-in-setup';
     if (!claimsUse) return null;
-    return isAside(mention, sentence) ? 'if-removed' : 'unless-in-code';
+    if (isAside(mention, sentence)) return 'if-removed';
+    // Code that works on other projects names their tools.
+    return isItem(mention) && !known.isTool ? 'unless-in-setup' : 'unless-in-code';
   }
   if (looksLikePackage(mention, isStated, claimsUse)) return 'unless-in-code';
   // A service often outlives the package with its name.

@@ -91,6 +91,8 @@ function isVersion(claim: Claim): boolean {
   const isDotted = number.text.includes('.');
   const isSpelledAsPackage = /[`@"]/.test(gap) || operator !== '' || (isDotted && /^[a-z]/.test(name.text));
   if (!validRange(range) || (ALSO_SERVICE.has(packageKey(name.text)) && !isSpelledAsPackage)) return false;
+  // No package has got that far, so `~263` is an amount.
+  if (!isDotted && number.text.length === 3) return false;
   return isDotted || operator !== '' || /[v@]/.test(gap) || isPlainVersion(claim);
 }
 

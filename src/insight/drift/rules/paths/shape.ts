@@ -3,7 +3,7 @@ import { nameOf } from '../../repository/checkout.ts';
 
 /** Files that people write. Programs seldom make them at run time. */
 const SOURCE = words(`ts tsx mts cts js jsx mjs cjs vue svelte astro py pyi go rs java kt kts scala rb php cs fs swift
-  c cc cpp h hpp dart ex exs erl hs lua zig sh bash ps1 bat sql proto graphql prisma sol tf css scss less erb md mdx mdc rst`);
+  c cc cpp h hpp dart ex exs erl hs lua zig gleam elm clj ml jl nim wgsl glsl sh bash ps1 bat sql proto graphql prisma sol tf css scss less erb md mdx mdc rst`);
 const DATA = words(`json jsonc json5 jsonl yaml yml toml ini cfg conf xml html txt csv lock mod gradle properties ipynb
   example sample template mk nix pkl csproj sln props plist png jpg svg`);
 
@@ -43,6 +43,7 @@ const PROPERTY = /^[A-Z][a-z]+\.(?:sql|json|css|html|xml|yaml|toml)$(?<!Cargo\.t
 const SETTINGS_FILE = anyOf(
   /^\.[a-z]+rc(\.\w+)?$/,
   /^\.env\.\w+$/,
+  /^\.(?!test|spec|schema|config|local)[a-z-]{4,}\.(ya?ml|toml)$/,
   /^(Docker|Make|[Jj]ust|Gem|Rake|Proc)file$/,
   /^(docker-compose|tsconfig)\b.*\.(ya?ml|json)$/,
 );

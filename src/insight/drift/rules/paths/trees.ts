@@ -51,6 +51,7 @@ export function checkTree(top: TreeEntry[], block: Block, context: Context): Pat
     const isOurs =
       share >= (isNamed ? LEAST_FOUND : LEAST_FOUND_UNNAMED) ||
       (apart && whole.found > 0) ||
+      (fit.found > 0 && fit.base !== '' && fit.base === context.document.folder) ||
       top.some(({ text }) => text.startsWith('src/'));
     return stance === 'present' && isOurs ? missing : missing.map(doubted);
   });
@@ -104,8 +105,12 @@ function missingFrom(entries: TreeEntry[], base: string, checkout: Checkout): Pa
     // Git cannot hold an empty folder.
     if (stanceOnEntry(entry) === 'absent' || /\(.*\bempty\)/i.test(entry.comment)) return [];
     // A diagram may leave out a level, but then it does so for the whole row of neighbours.
-    const isAbridged = base !== '' && !isInPlace && checkout.endingIn(path).some((each) => isInside(each, base));
-    const proof = isAbridged ? 'if-removed' : proofFor(entry, place, isInPlace);
+    const deeper = base === '' || isInPlace ? [] : checkout.endingIn(path).filter((each) => isInside(each, base));
+    const [only] = deeper;
+    if (only && deeper.length === 1 && checkout.folders.has(only) && entry.children.length > 0) {
+      return missingFrom(entry.children, only, checkout);
+    }
+    const proof = deeper.length > 0 ? 'if-removed' : proofFor(entry, place, isInPlace);
     const { offset, text: written } = entry;
     return [{ kind: 'path', form: 'tree', offset, written, path, bases: [base], floating: false, proof }];
   });
@@ -132,7 +137,7 @@ function proofFor(entry: TreeEntry, place: string, isInPlace: boolean): Proof {
   if (isMade || isPattern || mayBeOutput(place) || stanceOnEntry(entry) === 'possible') return 'if-removed';
   const isFolder = /^\/|\/$/.test(entry.text) || entry.children.length > 0;
   if (kind === 'source' || (isFolder && (holdsSource(entry) || isAmongSources(place)))) return 'sure';
-  const isBareName = isInPlace && /^[a-z][\w-]*$/.test(entry.text);
+  const isBareName = isInPlace && /^[a-z][\w.-]*$/.test(entry.text);
   return isFolder || isBareName || kind === 'data' || /^\.|file$/.test(entry.text) ? 'unless-in-code' : 'if-removed';
 }
 

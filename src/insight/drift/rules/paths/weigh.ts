@@ -39,9 +39,12 @@ export function weigh(mention: Mention, context: Context): Proof {
 }
 
 /** Whether it starts where this project keeps things, and so can be no other's. */
-function isRooted({ path, bases }: PathSuspect, { checkout }: Context): boolean {
-  if (!path.includes('/')) return false;
-  return hasUsualTop(path) || resolveFrom(bases, parentOf(path)).some((folder) => checkout.folders.has(folder));
+function isRooted({ path, written, bases }: PathSuspect, { checkout }: Context): boolean {
+  if (!written.includes('/')) return false;
+  return (
+    hasUsualTop(path) ||
+    (path.includes('/') && resolveFrom(bases, parentOf(path)).some((folder) => checkout.folders.has(folder)))
+  );
 }
 
 /** Whether nothing in the text ties a path that is not rooted to this project. */
@@ -85,7 +88,8 @@ function proofInProse(suspect: PathSuspect, sentence: Sentence): Proof {
     return isPlace && hasUsualTop(path) ? proof : 'if-removed';
   }
   if (hasUsualTop(path) || (proof === 'sure' && path.includes('/'))) return proof;
-  return kindOf(path) === 'source' && !PROPER_NAME.test(nameOf(path)) ? 'unless-in-code' : 'if-removed';
+  const isFile = kindOf(path) === 'source' || headsItem({ text: written, offset }, sentence);
+  return isFile && !PROPER_NAME.test(nameOf(path)) ? 'unless-in-code' : 'if-removed';
 }
 
 /** What comes after `~/.config/shop/`, or in a list below it, may well lie in it. */

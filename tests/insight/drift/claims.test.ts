@@ -1,0 +1,108 @@
+import { expect, test } from 'vitest';
+import { checkDrift } from '../../../src/insight/drift/check.ts';
+import { repo } from '../../support/repo.ts';
+import { block, testTexts } from './sections.ts';
+
+const PROJECT = {
+  'package.json': JSON.stringify({
+    scripts: { build: 'tsc', docs: 'npx typedoc' },
+    dependencies: { react: '^18.3.1', 'vue-router': '^4.0.0', openai: '^5.0.0' },
+    devDependencies: { lefthook: '^1.0.0' },
+  }),
+  'pyproject.toml': '[project]\nname = "shop"\ndependencies = ["fastapi"]\n[dependency-groups]\ndev = ["pytest"]\n',
+  'Cargo.toml': '[package]\nname = "engine"\nrust-version = "1.78"\n',
+  'go.mod': 'module example.com/shop\n\ngo 1.22\n',
+  Makefile: 'build:\n\techo\n',
+  'index.html': '<script src="https://example.com/d3/7.js"></script>',
+  'shop/__init__.py': '',
+  'shop/main.py': 'import yaml, pandas',
+  'src/index.ts': "import { z } from 'zod';\n",
+  'src/store.ts': '',
+  'src/auth/login.ts': '',
+  'src/components/Button.tsx': '',
+  'tests/a.test.ts': '',
+  'db/seed.sql': '',
+};
+
+const DRIFT = [
+  ['We use Zod for validation.', 'missing-module', 'Zod'],
+  ['State: Redux Toolkit', 'missing-module', 'Redux Toolkit'],
+  ['Forms are built with React Hook Form.', 'missing-module', 'React Hook Form'],
+  ['Prisma is our ORM.', 'missing-module', 'Prisma'],
+  ['The CLI is built with Click.', 'missing-module', 'Click'],
+  ['Routing is done with the Chi router.', 'missing-module', 'Chi'],
+  ['### Tech stack\n\n- React\n- Framer Motion\n- PostgreSQL', 'missing-module', 'Framer Motion'],
+  ['### Stack\n\n| Layer | Choice |\n| - | - |\n| Dates | dayjs |\n| Hosting | Vercel |', 'missing-module', 'dayjs'],
+  ['Key libraries: `react`, `p-retry`.', 'missing-module', 'p-retry'],
+  ['Use `@tanstack/react-table` for tables.', 'missing-module', '@tanstack/react-table'],
+  ['Logging uses `github.com/sirupsen/logrus`.', 'missing-module', 'logrus'],
+  ['상태 관리는 Zustand를 사용합니다.', 'missing-module', 'Zustand'],
+  [block("import log from 'loglevel';", "import fs from 'fs';", "import a from '@/a';"), 'missing-module', 'loglevel'],
+  [block('import os', 'import structlog'), 'missing-module', 'structlog'],
+  [block('use std::io;', 'use serde::Serialize;'), 'missing-module', 'serde'],
+  [block('from shop.main import app', 'from shop.billing import rate'), 'missing-module', 'shop.billing'],
+  ['Jobs are in `shop.workers.queue`, and the app is `shop.main.app`.', 'missing-module', 'shop.workers.queue'],
+  ['The `invoices` module calls the `auth` module.', 'missing-module', 'invoices'],
+  ['Run `cargo run --bin migrator`.', 'missing-module', 'migrator'],
+  ['This is a React 17 app.', 'wrong-version', 'React 17'],
+  ['We are on version 16 of React.', 'wrong-version', 'React 16'],
+  ['React 버전: 17', 'wrong-version', 'React 17'],
+  ['MSRV is 1.65.', 'wrong-version', 'MSRV 1.65'],
+  ['- **openai** 4.2.0', 'wrong-version', 'openai 4.2.0'],
+  ['```json\n{\n  "react": "^17.0.2"\n}\n```', 'wrong-version', 'react 17.0.2'],
+  ['| `yarn clean` | Removes what is no longer needed |', 'dead-rule', 'clean'],
+  ['`npm run seed` will fill the database.', 'dead-rule', 'seed'],
+  ['Run the `typecheck` script, then run make build.', 'dead-rule', 'typecheck'],
+  ['### Adding a new route\n\nAfterwards, run `npm run openapi`.', 'dead-rule', 'openapi'],
+  [block('python -m pylint shop'), 'dead-rule', 'pylint'],
+  ['### Adding a new route\n\n1. Create `src/a.ts`\n2. Register it in `src/router.ts`', 'stale-path', 'router.ts'],
+  ['- `src/retry.ts`: retries a request that was dropped, if needed', 'stale-path', 'retry.ts'],
+  ["Don't import from `src/db.ts` directly.", 'stale-path', 'db.ts'],
+  ['The entry point is server.ts.', 'stale-path', 'server.ts'],
+  ['Routes are in `/src/routes/api.ts`.', 'stale-path', 'api.ts'],
+  ['State lives in `src/store/`.', 'stale-path', 'src/store/'],
+  ['Copy `.env.example` to `.env`.', 'stale-path', '.env.example'],
+  ['라우터는 src/routes/index.ts에 있습니다.', 'stale-path', 'src/routes/index.ts'],
+  ['### Folders\n\n- `shop/`: the API\n- `workers/`: jobs', 'stale-path', 'workers/'],
+  [block('npx tsc', 'pytest tests/test_orders.py'), 'stale-path', 'test_orders.py'],
+  [block('go test ./internal/billing/... ./...'), 'stale-path', 'internal/billing'],
+  [block('src/', '├─ index.ts', '└─ output.ts  # Output formatting'), 'stale-path', 'src/output.ts'],
+  [block('src/', '├── index.ts', '└── login.ts'), 'stale-path', 'src/login.ts'],
+  [block('📁 src', ' ┣ 📂 auth', ' ┃ ┗ 📜 session.ts', ' ┗ 📜 index.ts'), 'stale-path', 'src/auth/session.ts'],
+  [block('+-- src', '|   +-- index.ts', '|   \\-- jobs', '+-- go.mod'), 'stale-path', 'src/jobs'],
+  [block('/src', '  /auth', '  /models', '  /components'), 'stale-path', 'models'],
+];
+
+const NOT_DRIFT = [
+  'We use Pydantic for models, pandas for reports, D3.js for charts and TypeDoc for the manual.',
+  'Click the button. Requests go through the proxy. Types come with `@types/node`.',
+  'Install `@acme/cli` globally. Libraries: only the stdlib (`textwrap`, `shlex`).',
+  '### Libraries\n\n- Gin\n- Cobra\n- Viper\n- GORM\n- testify\n- zerolog',
+  'Redux는 사용하지 않습니다. `src/legacy.ts`는 삭제되었습니다. `src/fresh.ts` 파일을 생성하세요.',
+  block('// Bad', "import moment from 'moment';"),
+  `With the following \`frontend.tsx\`:\n\n${block("import { render } from 'preact';")}`,
+  '| Runtime | React 17 | React 18 |\n\nSkip hooks with `LEFTHOOK=0`.\n\n| Added to Vue Router | ~263 |',
+  'Use `Bun.sql` for queries, and Leaflet.js-style names. This Agents.md is for agents.',
+  '### Branches\n\n- `docs/*`: manuals\n- `feat/`: features',
+  'In `~/.config/shop/`:\n\n- `profiles.yaml`: accounts',
+  '- Audits land in `release/audit_YYYY/`\n  - `summary.md`: the result',
+  '- [ ] `docs/scaling.md`: benchmarks',
+  'Save the plan to `docs/plan-of-work.md`. Keep to `docs/plan-of-work.md`.',
+  'It finds the real working folder by looking for the files that the generator leaves behind (`provider.ts`).',
+  block('# Run a single test', 'pytest tests/test_anything.py'),
+  block('src/', '├── index.ts# The entry', '└── plugins/  # (kept for future use)'),
+  '<laravel-boost-guidelines>\n\nTests live in `tests/Browser/`.\n\n</laravel-boost-guidelines>',
+];
+
+testTexts(PROJECT, DRIFT, NOT_DRIFT);
+
+test("a tool's manual, or a guide with no code beside it, is about other projects", async () => {
+  const text = 'See `src/a.ts`, `src/b.ts`, `src/c.ts` and `src/d.ts`.\n';
+  const folders = ['', '.taskmaster/', 'skills/test/', 'guide/', 'web/'];
+  const project = repo({ 'web/main.ts': '', ...Object.fromEntries(folders.map((each) => [`${each}CLAUDE.md`, text])) });
+  const reports = await checkDrift(project.root);
+  expect(reports.filter(({ issues }) => issues.length > 0).map(({ file }) => file)).toEqual([
+    'CLAUDE.md',
+    'web/CLAUDE.md',
+  ]);
+});
