@@ -38,6 +38,8 @@ export interface PathSuspect {
   nearby?: string;
   /** Whether that prose gives it as an example, a plan or something to make. */
   isPossible?: boolean;
+  /** Whether only its name ties it to this project. A long history would then have seen it. */
+  isLoose?: boolean;
   proof: Proof;
 }
 

@@ -106,3 +106,11 @@ test("dates a file by git, and admits it where git can't tell", async () => {
   project.git('clone', '-q', '--depth=1', `file://${project.root}`, shallow);
   expect(await checkDrift(shallow)).toMatchObject([{ file: 'CLAUDE.md', lastUpdated: null }]);
 });
+
+test('a bare name that a long history never saw is taken for the file of another project', async () => {
+  const project = repo({ 'CLAUDE.md': 'Keep `MEMORY.md` short.\n\nSee `src/b.ts`.\n', 'src/a.ts': '' });
+  const lines = async () => (await checkDrift(project.root))[0].issues.map(({ line }) => line);
+  expect(await lines()).toEqual([1, 3]);
+  for (let count = 0; count < 20; count++) project.git('commit', '--allow-empty', '-qm', 'Work');
+  expect(await lines()).toEqual([3]);
+});

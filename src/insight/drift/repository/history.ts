@@ -4,6 +4,7 @@ import { type Checkout, isInside } from './checkout.ts';
 /** How far back removals are looked for. It bounds the time on a long history. */
 const COMMITS_SEARCHED = 2000;
 const MANIFEST_COMMITS_SEARCHED = 200;
+const FEWEST_COMMITS_IN_LONG = 20;
 const MOVES_FOLLOWED = 8;
 /** Git calls two files a rename from 50% alike. Below this, it is too often a chance likeness to edit on. */
 const CERTAIN_SIMILARITY = 80;
@@ -35,6 +36,7 @@ export class History {
   private readonly checkout: Checkout;
   private readonly renames = new Map<Change, Promise<Rename[]>>();
   private removals: Promise<Map<string, Change>> | undefined;
+  private commits: Promise<string[]> | undefined;
   private shallow: Promise<string> | undefined;
 
   constructor(checkout: Checkout) {
@@ -49,6 +51,11 @@ export class History {
     if (!parent) this.shallow ??= this.ask(['rev-parse', '--is-shallow-repository']);
     if (!parent && (await this.shallow)?.trim() === 'true') return null;
     return new Date(date).toISOString();
+  }
+
+  /** Whether it goes back far enough for its silence about a file to mean that there never was one. */
+  async isLong(): Promise<boolean> {
+    return (await this.recentCommits()).length >= FEWEST_COMMITS_IN_LONG;
   }
 
   /** Each file that is gone, with the change that last removed it, newest first. */
@@ -94,18 +101,19 @@ export class History {
     return lines;
   }
 
+  private recentCommits(): Promise<string[]> {
+    this.commits ??= this.ask(['rev-list', '--no-merges', `-${COMMITS_SEARCHED}`, 'HEAD', '--']).then((list) =>
+      list.split('\n').filter(Boolean),
+    );
+    return this.commits;
+  }
+
   private async readRemovals(): Promise<Map<string, Change>> {
     const deleted = ['-r', '-z', '--relative', '--name-only', '--no-renames', '--diff-filter=D'];
     const staged = await this.ask(['diff-index', '--cached', ...deleted, 'HEAD', '--']);
     // Given a number, `log` would count only the commits that delete something.
-    const commits = await this.ask(['rev-list', '--no-merges', `-${COMMITS_SEARCHED}`, 'HEAD', '--']);
-    const log = await this.ask([
-      ...LOG,
-      '--no-walk=unsorted',
-      ...deleted,
-      ...commits.split('\n').filter(Boolean),
-      '--',
-    ]);
+    const commits = await this.recentCommits();
+    const log = await this.ask([...LOG, '--no-walk=unsorted', ...deleted, ...commits, '--']);
     const removals = new Map<string, Change>();
     let change: Change = null;
     for (const field of [...this.checkout.deleted, ...fields(staged), ...fields(log.replaceAll('\0\n', '\0'))]) {

@@ -45,7 +45,7 @@ export const KNOWN = new Map([...entriesOf(LIBRARIES, false), ...entriesOf(TOOLS
 export const ALSO_ENGLISH = words(`react angular next remix express helmet passport morgan apollo recoil drizzle got
   moment emotion bootstrap radix three leaflet sharp commander chalk ink enzyme electron expo black prettier grunt rollup
   parcel karma tornado requests click rich textual tenacity hypothesis pillow attrs bandit sphinx tracing warp rocket
-  hyper tonic criterion insta echo fiber gorilla chi zap go node rust`);
+  hyper tonic criterion insta echo fiber gorilla chi zap go node rust day chart nest`);
 
 /** In prose, a version after one of these is that of a server or a standard, not of the package with its name. */
 export const ALSO_SERVICE =

@@ -16,7 +16,7 @@ import {
   toPath,
   topOf,
 } from './shape.ts';
-import { weigh } from './weigh.ts';
+import { isLoose, weigh } from './weigh.ts';
 
 const BARE_WORD = new RegExp(
   [
@@ -82,12 +82,9 @@ function checkMention(span: Span, sentence: Sentence, context: Context, inCode: 
   // TypeScript imports its own files by the names of their outputs.
   const imported = /\bimport/i.test(sentence.prose) && suspect.path.endsWith('.js');
   if (imported && context.checkout.endingIn(suspect.path.replace(/js$/, 'ts')).length > 0) return null;
-  return {
-    ...suspect,
-    proof: weigh({ suspect, span, sentence, stance, inCode }, context),
-    nearby,
-    isPossible: stance === 'possible',
-  };
+  const mention = { suspect, span, sentence, stance, inCode };
+  const marks = { nearby, isPossible: stance === 'possible', isLoose: isLoose(mention, context) };
+  return { ...suspect, ...marks, proof: weigh(mention, context) };
 }
 
 /** Most likely a route or a system file, unless it names a source file in a folder at the top of the checkout. */

@@ -38,6 +38,15 @@ export function weigh(mention: Mention, context: Context): Proof {
   return inCode ? suspect.proof : proofInProse(suspect, sentence);
 }
 
+/** A program file that heads an item is listed as the project's own, with or without its folder. */
+export function isLoose({ suspect, span, sentence }: Mention, context: Context): boolean {
+  return !isRooted(suspect, context) && !(isProgram(suspect.path) && headsItem(span, sentence));
+}
+
+function isProgram(path: string): boolean {
+  return kindOf(path) === 'source' && !path.endsWith('.md');
+}
+
 /** Whether it starts where this project keeps things, and so can be no other's. */
 function isRooted({ path, written, bases }: PathSuspect, { checkout }: Context): boolean {
   if (!written.includes('/')) return false;
@@ -50,9 +59,8 @@ function isRooted({ path, written, bases }: PathSuspect, { checkout }: Context):
 /** Whether nothing in the text ties a path that is not rooted to this project. */
 function isAdrift({ suspect, span, sentence }: Mention, context: Context): boolean {
   if (followsOuterFolder(span, sentence)) return true;
-  const isProgram = kindOf(suspect.path) === 'source' && !suspect.path.endsWith('.md');
-  if (isAside(span, sentence) && !(isProgram && COMPOUND_NAME.test(suspect.path))) return true;
-  if (!isProgram && isListedInMissingFolder(sentence, context)) return true;
+  if (isAside(span, sentence) && !(isProgram(suspect.path) && COMPOUND_NAME.test(suspect.path))) return true;
+  if (!isProgram(suspect.path) && isListedInMissingFolder(sentence, context)) return true;
   const isBareData = kindOf(suspect.path) === 'data' && !suspect.path.includes('/') && !isSettingsFile(suspect.path);
   return isBareData && !isBrief(sentence) && !headsItem(span, sentence) && !isPointedAt(span, sentence);
 }
