@@ -124,11 +124,13 @@ function judgeChecks(state: State, feature: Feature, outcome: OutcomeOf<'verifie
   return [{ type: 'review_skipped', featureId: feature.spec.id, errandId: null, reason }, enter(feature, 'land')];
 }
 
-/** An agent that fails at once would do so for every feature and drain the queue, whatever it wrote first. */
+/** Once may be a mishap of this attempt. An agent that keeps failing at once would drain the queue, whatever it writes first. */
 function failUnlessCrashed(state: State, feature: Feature, why: Failure, team: Team): Event[] {
-  const { crash, attemptOpen } = feature.progress;
+  const { crash, crashedAgain, attemptOpen } = feature.progress;
+  const failed = failAttempt(feature, why, team);
   // With guarded edits the checks were green, so the agent did get its work done.
-  if (crash === undefined || !attemptOpen || why.cause === 'guarded') return failAttempt(feature, why, team);
+  if (crash === undefined || !attemptOpen || why.cause === 'guarded') return failed;
+  if (!crashedAgain && !failed.some(({ type }) => type === 'feature_blocked')) return failed;
   const message = `${crash} What it left does not pass, and is kept. Check it with \`ctxd doctor\`, then run \`ctxd resume\`.`;
   const paused: Event[] = state.pause ? [] : [{ type: 'paused', reason: 'agent_unavailable', message, until: null }];
   return [enter(feature, 'implement'), ...paused];

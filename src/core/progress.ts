@@ -30,7 +30,8 @@ function learned(progress: Progress, outcome: Outcome): Progress {
     }
     case 'implemented': {
       const { patch, summary, remarks, crash } = outcome;
-      return { patch, summary, remarks, crash, attemptOpen: true, verified: undefined, rebuilds: 0 };
+      const crashedAgain = crash !== undefined && progress.crash !== undefined;
+      return { patch, summary, remarks, crash, crashedAgain, attemptOpen: true, verified: undefined, rebuilds: 0 };
     }
     case 'conflicted':
       return { conflicts: (progress.conflicts ?? 0) + 1, attemptOpen: undefined, verified: undefined };

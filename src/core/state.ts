@@ -45,6 +45,8 @@ export interface Progress {
   remarks?: string[];
   /** How the last Worker failed, if it did so at once. */
   crash?: string;
+  /** The one before it did so too. */
+  crashedAgain?: boolean;
   /** A Worker has finished, and its attempt is neither spent nor won yet. */
   attemptOpen?: boolean;
   failure?: Failure;

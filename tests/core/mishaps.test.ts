@@ -84,20 +84,38 @@ const crashed = (why = null) => ({
   crash: 'Agent "worker" failed at once.',
 });
 
+function crashOnce(world: World, why) {
+  end(world, crashed(why));
+  world.tick();
+  if (world.state.job?.task === 'verify') world.finish(1);
+  world.tick();
+}
+
 test.each([
   ['are red', null],
   ['leave the scope', failure('scope', 'Outside.')],
-])('an agent that fails at once with files that %s pauses the daemon and spends nothing', (_what, why) => {
+])('an agent that fails at once with files that %s spends one attempt, and then pauses the daemon', (_what, why) => {
   const world = at('implement');
 
-  end(world, crashed(why));
-  world.settle(() => 1);
+  crashOnce(world, why);
+  expect([world.state.pause, first(world).attempts]).toEqual([null, 1]);
+  crashOnce(world, why);
 
   expect(world.state.pause).toMatchObject({ reason: 'agent_unavailable', message: expect.stringContaining('at once') });
-  expect(first(world)).toMatchObject({ status: { phase: 'implement' }, attempts: 0 });
+  expect(first(world)).toMatchObject({ status: { phase: 'implement' }, attempts: 1 });
   world.record(steer(world.state, { op: 'resume' }));
   world.settle();
-  expect(first(world)).toMatchObject({ status: { state: 'passing' }, attempts: 1 });
+  expect(first(world)).toMatchObject({ status: { state: 'passing' }, attempts: 2 });
+});
+
+test('failing at once never spends the last attempt', () => {
+  const world = at('implement');
+  world.team.limits = { ...world.team.limits, attempts: 1 };
+
+  crashOnce(world, null);
+
+  expect(world.state.pause.reason).toBe('agent_unavailable');
+  expect(first(world)).toMatchObject({ status: { state: 'active' }, attempts: 0 });
 });
 
 test('the files of an agent that failed at once land if they pass', () => {
