@@ -2,6 +2,7 @@ import { cpSync, existsSync, realpathSync, rmSync } from 'node:fs';
 import { basename, delimiter, join, relative } from 'node:path';
 import { z } from 'zod';
 import { CtxdError } from '../core/errors.ts';
+import { parseObject } from '../core/json.ts';
 import { TEAM_FILE } from '../core/team.ts';
 import { excerpt, oneLine } from '../core/text.ts';
 import { sha256 } from '../files/hash.ts';
@@ -47,7 +48,8 @@ export class Provision {
     private readonly folder: string,
     private readonly objects: Objects,
   ) {
-    this.provided = Provided.safeParse(JSON.parse(readIfPresent(this.recordPath) || 'null')).data ?? null;
+    // The record is not synced to disk, so a power cut can tear it. The setup then runs again.
+    this.provided = Provided.safeParse(parseObject(readIfPresent(this.recordPath) ?? '')).data ?? null;
   }
 
   get outputs(): string[] {

@@ -1,0 +1,23 @@
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { Provision } from '../../src/workspace/provision.ts';
+
+test.each([
+  ['empty', () => ''],
+  ['cut off', (whole: string) => whole.slice(0, -5)],
+  ['zeroed', (whole: string) => '\0'.repeat(whole.length)],
+])('a record of the setup that a power cut left %s counts as none', (_, tear) => {
+  const base = mkdtempSync(join(tmpdir(), 'ctxd-test-'));
+  onTestFinished(() => rmSync(base, { recursive: true }));
+  const clone = join(base, 'work');
+  const record = `${clone}.setup.json`;
+  mkdirSync(join(clone, 'node_modules'), { recursive: true });
+  const open = () => new Provision(clone, null);
+  open().record('key', ['node_modules'], []);
+  expect(open().outputs).toEqual(['node_modules']);
+
+  writeFileSync(record, tear(readFileSync(record, 'utf8')));
+  expect(open().outputs).toEqual([]);
+});
