@@ -6,6 +6,7 @@ import type { Outcome, OutcomeOf } from './outcome.ts';
 import type { QueuedErrand, RunningJob, State } from './state.ts';
 import { suggest, suggestPlan } from './suggestions.ts';
 import { findAgent, type Team } from './team.ts';
+import { MINUTE_MS } from './time.ts';
 import { IllegalEvent } from './transition.ts';
 
 export function judgeErrand(state: State, job: RunningJob, outcome: Outcome, team: Team): Event[] {
@@ -58,7 +59,7 @@ function reviewOfDispatch(
 function handOver(state: State, { reason, agent, retryAt }: OutcomeOf<'trouble'>, team: Team): Event[] | null {
   const hasFallback = agent !== undefined && Boolean(findAgent(team, agent)?.fallback);
   if (reason !== 'rate_limit' || !hasFallback || state.troubleStreak >= team.agents.length) return null;
-  const aMinuteOn = Date.parse(state.job?.since ?? '') + 60_000;
+  const aMinuteOn = Date.parse(state.job?.since ?? '') + MINUTE_MS;
   const until = new Date(Math.max(Date.parse(retryAt ?? '') || 0, aMinuteOn)).toISOString();
   return [{ type: 'agent_limited', agent, until }];
 }

@@ -5,11 +5,12 @@ import type { JobResult, OutcomeOf, Work } from './outcome.ts';
 import { type Feature, owedChecks, type RunningJob, type State } from './state.ts';
 import type { Team } from './team.ts';
 import { listed } from './text.ts';
+import { HOUR_MS, MINUTE_MS } from './time.ts';
 
 /** After this many troubled jobs in a row, waiting has stopped being a cure. */
 const MAX_TROUBLE_STREAK = 16;
-const FIRST_WAIT_MS = 60_000;
-const LONGEST_WAIT_MS = 3_600_000;
+const FIRST_WAIT_MS = MINUTE_MS;
+const LONGEST_WAIT_MS = HOUR_MS;
 
 export interface Delivery extends JobResult {
   jobId: string;

@@ -1,8 +1,9 @@
 import type { AgentRun } from './outcome.ts';
 import type { State } from './state.ts';
+import { MINUTE_MS } from './time.ts';
 
 /** Every time zone's midnight falls on a quarter of an hour, so the record does not depend on where it is read. */
-const SLOT_MS = 15 * 60_000;
+const SLOT_MS = 15 * MINUTE_MS;
 const SLOTS_KEPT = 2 * 24 * 4;
 
 export function addSpend(spend: State['spend'], at: string, runs: readonly Pick<AgentRun, 'usage'>[]): State['spend'] {

@@ -2,7 +2,7 @@ import { lstatSync, readFileSync, readlinkSync, realpathSync, type Stats } from 
 import { join, posix, relative } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import type { Draft, Pin } from '../core/feature.ts';
-import { LIMITS } from '../core/limits.ts';
+import { LIMITS, MB } from '../core/limits.ts';
 import { sha256 } from '../files/hash.ts';
 import { fields, git } from '../git/git.ts';
 import { MODE } from '../git/objects.ts';
@@ -89,7 +89,7 @@ function withLinkTarget(root: string, path: string): string[] {
   if (real.startsWith('../'))
     throw new UsageError(`Cannot pin ${path}: it leads out of the repository. Copy the file in.`);
   if (stats?.isFile() && stats.size > LIMITS.inputFileBytes) {
-    throw new UsageError(`Cannot pin ${path}: it is larger than the limit of ${LIMITS.inputFileBytes / 2 ** 20} MB.`);
+    throw new UsageError(`Cannot pin ${path}: it is larger than the limit of ${LIMITS.inputFileBytes / MB} MB.`);
   }
   return [...(statsOf(root, path)?.isSymbolicLink() ? [path] : []), ...(stats?.isFile() ? [real] : [])];
 }

@@ -2,6 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { CtxdError, messageOf } from '../core/errors.ts';
+import { parseObject } from '../core/json.ts';
 import type { Work } from '../core/outcome.ts';
 import type { Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
@@ -76,12 +77,7 @@ export async function salvage(jobId: string, saver: Saver): Promise<Work | null>
 
 /** It is not synced to disk, so a power cut may leave a part of it. */
 function readSession(project: Project): Session | null {
-  const text = readIfPresent(sessionPath(project));
-  try {
-    return Session.parse(JSON.parse(text ?? ''));
-  } catch {
-    return null;
-  }
+  return Session.safeParse(parseObject(readIfPresent(sessionPath(project)) ?? '')).data ?? null;
 }
 
 export function sessionPath(project: Pick<Project, 'stateDir'>): string {

@@ -1,4 +1,5 @@
 import { ROLES } from '../../core/agent.ts';
+import { ownCommand } from '../../process/detach.ts';
 import type { Tmux, TmuxCommand } from './tmux.ts';
 
 const NAME = 'ctxd';
@@ -11,7 +12,7 @@ const PRINT_PANE = ['-P', '-F', '#{pane_id}'];
 const COLUMNS_FOR_STATUS = 120;
 const SIZE_WITHOUT_TERMINAL = { columns: 160, rows: 48 };
 
-const ctxd = (...args: string[]): string[] => [process.execPath, process.argv[1] ?? '', ...args];
+const ctxd = (...args: string[]): string[] => ownCommand(args);
 
 /** Opens the session, or puts back whichever of its parts were closed. Returns the board's pane. */
 export async function prepareSession(tmux: Tmux): Promise<string> {

@@ -1,5 +1,6 @@
 import { messageOf } from '../../core/errors.ts';
 import type { Entry } from '../../core/events.ts';
+import { MINUTE_MS } from '../../core/time.ts';
 import type { LoopParts } from '../loop/loop.ts';
 import { takesFeatures } from '../mode.ts';
 import { recordOwner } from './disk/state-folders.ts';
@@ -21,7 +22,7 @@ export interface Chore {
 }
 
 /** While features keep coming, chores run at most this often. */
-const BUSY_GAP_MS = 10 * 60_000;
+const BUSY_GAP_MS = 10 * MINUTE_MS;
 
 /** What the daemon does beside the loop. None of it holds up a job or can end the daemon. */
 export class Chores {

@@ -58,7 +58,7 @@ export class Runner {
     try {
       await this.parts.queues.add(ROLE_OF[expected.job.task], expected.job.id, expected.job);
     } catch (error) {
-      if (!expected.taken) this.finish(expected, passingTrouble(messageOf(error)));
+      if (!expected.taken) this.finish(expected, transientTrouble(messageOf(error)));
     }
   }
 
@@ -76,7 +76,7 @@ export class Runner {
   cancel(): void {
     const { expected } = this;
     expected?.abort.abort();
-    if (expected && !expected.taken) this.finish(expected, passingTrouble('The job was cancelled.'));
+    if (expected && !expected.taken) this.finish(expected, transientTrouble('The job was cancelled.'));
   }
 
   private async send(remote: Remote, role: SharedQueue, expected: Expected): Promise<void> {
@@ -93,7 +93,7 @@ export class Runner {
         report.outcome.message = `On the worker ${worker}: ${report.outcome.message}`;
       this.finish(expected, report);
     } catch (error) {
-      this.finish(expected, passingTrouble(messageOf(error)));
+      this.finish(expected, transientTrouble(messageOf(error)));
     }
   }
 
@@ -117,7 +117,7 @@ export class Runner {
 }
 
 /** A queue or a network that fails now may well work in a moment. */
-function passingTrouble(message: string): JobResult {
+function transientTrouble(message: string): JobResult {
   const retryAt = new Date(Date.now() + QUEUE_RETRY_MS).toISOString();
   return { outcome: { type: 'trouble', reason: 'setup', message, retryAt }, runs: [] };
 }
