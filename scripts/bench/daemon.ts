@@ -40,23 +40,22 @@ export async function benchStatus(): Promise<Row[]> {
 }
 
 export async function benchDaemon(): Promise<Row[]> {
-  const rows: Row[] = [];
-  for (const backend of ['redis', 'embedded']) {
-    const named = (name: string, bar: number) =>
-      backend === 'redis' ? { name, bar } : { name: '  on the embedded queue' };
-    rows.push({ ...named("From `add` to the agent's start, against `node -e 0`", 5), ...(await latency(backend)) });
-    rows.push({
-      ...named('Idle daemon and its queue, share of a core', 1),
-      ratio: await idleShare(backend),
-      unit: '%',
-    });
-    rows.push({
-      ...named("Daemon's peak memory while an agent prints 200 MB", 160),
+  const [redis, embedded] = [await rowsFor('redis'), await rowsFor('embedded')];
+  // The embedded queue's figure follows each row, and has no bar.
+  return redis.flatMap((row, index) => [row, { ...embedded[index], name: '  on the embedded queue', bar: undefined }]);
+}
+
+async function rowsFor(backend: string): Promise<Row[]> {
+  return [
+    { name: "From `add` to the agent's start, against `node -e 0`", bar: 5, ...(await latency(backend)) },
+    { name: 'Idle daemon and its queue, share of a core', bar: 1, ratio: await idleShare(backend), unit: '%' },
+    {
+      name: "Daemon's peak memory while an agent prints 200 MB",
+      bar: 160,
       ratio: await peakMemory(backend),
       unit: ' MB',
-    });
-  }
-  return [0, 3, 1, 4, 2, 5].map((index) => rows[index]);
+    },
+  ];
 }
 
 async function latency(backend: string): Promise<Pick<Row, 'ratio' | 'detail'>> {

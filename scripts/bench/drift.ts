@@ -1,9 +1,8 @@
-// Times `ctxd drift` on a repository of 5,000 files against Node's own start. Build first: `npm run build`.
-import { spawnSync } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
-import { median } from 'simple-statistics';
+// Times `ctxd drift` on a repository of 5,000 files against Node's own start.
+
 import { EXIT } from '../../src/core/errors.ts';
 import { CTXD, Scratch } from '../../tests/support/scratch.ts';
+import { compare, nodeStart, type Row, timeOf } from './measure.ts';
 
 const FOLDERS = 100;
 const FILES_PER_FOLDER = 50;
@@ -11,13 +10,12 @@ const DESCRIBED_FOLDERS = 20;
 const RUNS = 21;
 const BAR = 10;
 
-/** Medians of alternating runs, so that other load on the machine slows both sides alike. */
-export async function benchDrift(): Promise<{ name: string; ratio: number; bar: number }[]> {
+export async function benchDrift(): Promise<Row[]> {
   const project = new Scratch({});
   try {
     project.write(projectFiles());
     commitAll(project);
-    const clean = ratioOf(project, EXIT.done);
+    const clean = await ratioOf(project, EXIT.done);
     // One of each, so that git is asked everything: a move, a deletion, a removed script, and a name it never saw.
     project.git('mv', 'src/part1/file1.ts', 'src/part1/moved.ts');
     project.git('rm', '-rq', 'src/part2');
@@ -25,27 +23,16 @@ export async function benchDrift(): Promise<{ name: string; ratio: number; bar: 
     commitAll(project);
     return [
       { name: 'drift, 5,000 files, none stale', ratio: clean, bar: BAR },
-      { name: 'drift, 5,000 files, some stale', ratio: ratioOf(project, EXIT.no), bar: BAR },
+      { name: 'drift, 5,000 files, some stale', ratio: await ratioOf(project, EXIT.no), bar: BAR },
     ];
   } finally {
     project.remove();
   }
 }
 
-function ratioOf(project: Scratch, exitCode: number): number {
-  const pairs = Array.from({ length: RUNS }, () => ({
-    node: timeOf(project, ['-e', '0'], EXIT.done),
-    drift: timeOf(project, [CTXD, 'drift'], exitCode),
-  }));
-  return median(pairs.map((pair) => pair.drift)) / median(pairs.map((pair) => pair.node));
-}
-
-/** The scratch environment has no NODE_EXTRA_CA_CERTS, which would slow the baseline and flatter the ratio. */
-function timeOf(project: Scratch, args: string[], exitCode: number): number {
-  const start = performance.now();
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd: project.root, env: project.env });
-  if (status !== exitCode) throw new Error(`node ${args.join(' ')} exited ${status}:\n${stdout}${stderr}`);
-  return performance.now() - start;
+async function ratioOf(project: Scratch, exitCode: number): Promise<number> {
+  const drift = (): number => timeOf(project, [process.execPath, CTXD, 'drift'], exitCode);
+  return (await compare(RUNS, drift, () => nodeStart(project))).ratio;
 }
 
 function projectFiles(): Record<string, string> {
@@ -79,8 +66,4 @@ function commitAll(project: Scratch): void {
   project.git('add', '-A');
   project.git('-c', 'gc.auto=0', 'commit', '-qm', 'Change');
   project.git('repack', '-adq');
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  for (const { name, ratio, bar } of await benchDrift()) console.log(`${name}: ${ratio.toFixed(1)}x (at most ${bar}x)`);
 }
