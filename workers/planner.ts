@@ -129,7 +129,8 @@ async function missingIn(
   { repo }: JobContext,
 ): Promise<string[]> {
   const present = new Set<string>();
-  for (const path of pathsNamedIn(command))
+  for (const path of pathsNamedIn(command)) {
     if (isKept(path) || (await entryAt(repo.objects, tree, path))) present.add(path);
+  }
   return missingVerifierFiles(command, (path) => present.has(path));
 }

@@ -67,8 +67,9 @@ function judgeTrouble(state: State, trouble: OutcomeOf<'trouble'>, now: Date): E
   const givingUp = curable && (state.troubleStreak + 1) % MAX_TROUBLE_STREAK === 0;
   const until = curable && !givingUp ? retryTime(retryAt, state.troubleStreak % MAX_TROUBLE_STREAK, now) : null;
   // The scheduler then turns to the fallback agent, or pauses until the first one is free.
-  if (reason === 'rate_limit' && agent !== undefined && until !== null)
+  if (reason === 'rate_limit' && agent !== undefined && until !== null) {
     return [{ type: 'agent_limited', agent, until }];
+  }
   if (state.pause?.reason === 'manual') return [];
   const message = givingUp
     ? `${trouble.message} This has happened ${MAX_TROUBLE_STREAK} times in a row. Run \`ctxd resume\` to try again.`

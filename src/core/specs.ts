@@ -79,8 +79,9 @@ export function problemWith(
   { behavior, notes, verification, expect, agent, allow, scope }: Spec,
   team: Team,
 ): string | null {
-  if (behavior === '')
+  if (behavior === '') {
     return 'The behaviour is empty. Say what should work, as in `ctxd add "GET /health returns 200"`.';
+  }
   if (Buffer.byteLength(behavior + notes.join('')) > LIMITS.behaviorBytes) {
     return `The behaviour and its notes pass the limit of ${LIMITS.behaviorBytes / 1024} KB. Split it with \`ctxd plan\`.`;
   }

@@ -128,8 +128,9 @@ function note(state: State, feature: Feature, text: string, now: boolean): Event
 export function noteCaveats(state: State, { id, now }: { id: string; now: boolean }): string[] {
   const feature = featureNamed(state, id);
   const name = feature.spec.id;
-  if (feature.progress.pinsOnly)
+  if (feature.progress.pinsOnly) {
     return [`${name} is already green and lands without a Worker, so nothing is restarted.`];
+  }
   if (isBeingJudged(feature)) {
     const unread = `${name}'s Worker has finished, and reads the note only if this attempt fails. --now sends it back to work.`;
     return now ? [] : [unread];

@@ -114,8 +114,9 @@ class Daemon {
     await this.listen(socket);
     this.starting = this.startEngine(teams, machine, chores);
     this.engine = await this.starting;
-    for (const line of [`Queue: ${this.engine.queues.description}`, sandbox, ...spendingNotices(team)])
+    for (const line of [`Queue: ${this.engine.queues.description}`, sandbox, ...spendingNotices(team)]) {
       this.notice(line);
+    }
     const offer = takesFeatures(mode) && listOffer(project.root, journal.state, team.featureFile);
     if (offer) this.notice(offer);
     return this.engine;

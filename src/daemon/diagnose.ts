@@ -121,10 +121,11 @@ async function diagnoseAgent(agent: Agent, team: Team, root: string): Promise<Di
     message: `${agent.name}: ${text}`,
   });
   if (!installed) return problem(`${program} is not installed. Install it, or choose another cli in ${TEAM_FILE}.`);
-  if (missingFlags.length > 0)
+  if (missingFlags.length > 0) {
     return problem(
       `${program} ${version} no longer has ${listed(missingFlags)}, which ctxd passes. Install another version.`,
     );
+  }
   if (loggedIn === false) return problem(`${program} is not logged in. Run it once and log in.`);
   return {
     name: 'agent',
@@ -173,19 +174,21 @@ async function* diagnoseChecks(
     for (const gate of gates) {
       const { red, output, durationMs } = await run.check(gate);
       if (red === null) yield { name: 'gate', level: 'ok', message: `${gate.command} (${duration(durationMs)})` };
-      else
+      else {
         yield {
           name: 'gate',
           level: 'fail',
           message: `On the target, \`${gate.command}\` ${red}. ${next}\n${excerpt(output.trim(), 1000)}`,
         };
+      }
     }
-    if (gates.length === 0)
+    if (gates.length === 0) {
       yield {
         name: 'gate',
         level: 'warn',
         message: `None. Name your lint and test commands under verify.gates in ${TEAM_FILE}.`,
       };
+    }
   } catch (error) {
     const next = `It runs in a fresh clone. Commit a repair, or change workspace.setup in ${TEAM_FILE}.`;
     const output = error instanceof SetupFailed ? ` ${next}\n${excerpt(error.output.trim(), 1000)}` : '';

@@ -15,8 +15,9 @@ export interface Target {
 /** The branch that features land on. One that is missing would start at HEAD. */
 export async function findTarget(repo: Repository, state: State, team: Team): Promise<Target> {
   const branch = await targetName(repo, state, team);
-  if (branch === null)
+  if (branch === null) {
     throw new UsageError(`HEAD is detached. Run \`git switch BRANCH\`, or set targetBranch in ${TEAM_FILE}.`);
+  }
   if (
     branch !== state.target?.branch &&
     (await tryGit(repo.place, ['check-ref-format', `refs/heads/${branch}`])).exitCode !== 0

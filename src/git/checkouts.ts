@@ -48,8 +48,9 @@ export function operationInProgress({ gitDir }: Checkout): string | null {
 
 export async function headRef({ root, gitDir }: Checkout): Promise<string | undefined> {
   // With the reftable format, the HEAD file is only a placeholder.
-  if (existsSync(join(gitDir, 'reftable')))
+  if (existsSync(join(gitDir, 'reftable'))) {
     return (await tryGit({ cwd: root }, ['symbolic-ref', 'HEAD'])).stdout.trim();
+  }
   return readIfPresent(join(gitDir, 'HEAD'))
     ?.trim()
     .replace(/^ref: /, '');

@@ -124,8 +124,9 @@ export class Clone {
       added = await add();
     }
     // The tree would lack those files, and the next `clean` would delete them.
-    if (added.exitCode === null || (added.exitCode !== 0 && isDiskFull(added.stderr)))
+    if (added.exitCode === null || (added.exitCode !== 0 && isDiskFull(added.stderr))) {
       throw new CtxdError(`git could not store the files in ${this.setup.folder}: ${oneLine(added.stderr)}.`);
+    }
     // Once the index holds every file that counts, the rest can go while the tree is written.
     const [tree, ignored] = await Promise.all([this.git(['write-tree']), this.clean(except)]);
     if (added.exitCode === 0) this.holdCleanly(tree, except);

@@ -69,8 +69,9 @@ async function fastForward(repo: Repository, checkout: Checkout, landing: Landin
   }
 
   // An editor or a `git add` holds the index for a moment, which is no reason to pause.
-  for (let waited = 0; isLocked(checkout) && waited < LOCK_WAIT_MS.most; waited += LOCK_WAIT_MS.step)
+  for (let waited = 0; isLocked(checkout) && waited < LOCK_WAIT_MS.most; waited += LOCK_WAIT_MS.step) {
     await sleep(LOCK_WAIT_MS.step);
+  }
   const { real, harmless } = await findCollisions(checkout.root, changes, landing.pins());
   if (real.length > 0) return inTheWay(real, checkout);
   // Once the index holds the incoming version, git leaves the file itself alone.

@@ -112,8 +112,9 @@ export class Objects {
   }
 
   close(): void {
-    for (const dialogue of [this.lookup, this.reader, this.blobWriter, this.commitWriter, this.treeWriter])
+    for (const dialogue of [this.lookup, this.reader, this.blobWriter, this.commitWriter, this.treeWriter]) {
       dialogue.close();
+    }
   }
 
   private remember(id: string, tree: Tree): Tree {

@@ -9,8 +9,9 @@ import { type Change, diffTrees, undo } from './trees.ts';
 export function within(roots: readonly string[]): (path: string) => boolean {
   const set = new Set(roots);
   return (path) => {
-    for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1))
+    for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
       if (set.has(path.slice(0, end))) return true;
+    }
     return false;
   };
 }

@@ -53,8 +53,9 @@ export function readEach(
     }
     if (HELD.includes(status)) held.push(name);
     const claimedDone = DONE.includes(status) || DONE.includes(keywordOf(String(fields.get(...DONE_FIELDS))));
-    if (!claimedDone && !HELD.includes(status) && !OPEN.test(status))
+    if (!claimedDone && !HELD.includes(status) && !OPEN.test(status)) {
       unclear.push(`${name} is "${oneLine(status, 30)}"`);
+    }
     const priority = fields.text('priority');
     if (priority && draft.priority === undefined) unranked.push(`${name} has "${oneLine(priority, 30)}"`);
     entries.push({ where: fields.where, draft: { ...draft, claimedDone } });

@@ -88,8 +88,9 @@ class Session implements Reader {
   /** Between requests, the program is no reason for this process to stay. */
   keepAlive(wanted: boolean): void {
     const { stdin, stdout, stderr } = this.child;
-    for (const handle of [this.child, ...([stdin, stdout, stderr] as unknown[] as Socket[])])
+    for (const handle of [this.child, ...([stdin, stdout, stderr] as unknown[] as Socket[])]) {
       handle[wanted ? 'ref' : 'unref']();
+    }
   }
 
   private joined(): Buffer {

@@ -60,8 +60,9 @@ async function filesAt(root: string, given: string): Promise<string[]> {
     throw new UsageError(`Cannot pin ${given}: a pin must be a file or a folder inside the repository.`);
   }
   const stats = statsOf(root, path);
-  if (!stats)
+  if (!stats) {
     throw new UsageError(`Cannot pin ${given}: there is no such file in ${root}. Write it first, or fix the path.`);
+  }
   if (!stats.isDirectory()) return withLinkTarget(root, path);
   const listing = await git({ cwd: root }, [
     '--literal-pathspecs',
@@ -86,8 +87,9 @@ function withLinkTarget(root: string, path: string): string[] {
     throw new UsageError(`Cannot pin ${path}: it is a symlink that leads nowhere.`);
   }
   const stats = statsOf(root, real);
-  if (real.startsWith('../'))
+  if (real.startsWith('../')) {
     throw new UsageError(`Cannot pin ${path}: it leads out of the repository. Copy the file in.`);
+  }
   if (stats?.isFile() && stats.size > LIMITS.inputFileBytes) {
     throw new UsageError(`Cannot pin ${path}: it is larger than the limit of ${LIMITS.inputFileBytes / MB} MB.`);
   }

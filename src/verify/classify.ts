@@ -89,8 +89,9 @@ export function decidesHowTestsRun(path: string): boolean {
 
 /** A test, something that tests load, or a verify script. */
 export function isVerifierFile(path: string): boolean {
-  if (isTestCase(path) || TEST_FOLDER.test(path) || isTestHelper(path) || path.startsWith('scripts/verify'))
+  if (isTestCase(path) || TEST_FOLDER.test(path) || isTestHelper(path) || path.startsWith('scripts/verify')) {
     return true;
+  }
   return (isCheckScript(path) || LIKELY_TEST_FOLDER.test(path)) && !SOURCE_FOLDER.test(path);
 }
 

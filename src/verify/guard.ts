@@ -36,11 +36,13 @@ export async function findGuarded(
   const restored: { change: Change; entry: TreeEntry | null }[] = [];
   for (const change of changes) {
     const { path, before, after } = change;
-    if (isAllowed(path) || guard.approved.some((edit) => edit.path === path && edit.blob === (after?.id ?? null)))
+    if (isAllowed(path) || guard.approved.some((edit) => edit.path === path && edit.blob === (after?.id ?? null))) {
       continue;
+    }
     const decides = decidesHowTestsRun(path) || isListed(path) || named.has(path);
-    if (guard.newTestsFree && !decides && isVerifierFile(path) && (!before || (await addsCases(objects, change))))
+    if (guard.newTestsFree && !decides && isVerifierFile(path) && (!before || (await addsCases(objects, change)))) {
       continue;
+    }
     const isWhollyGuarded =
       decides || isVerifierFile(path) || (await isSharedHelper(path, () => textOf(objects, before)));
     const entry = isWhollyGuarded ? before : await withoutGuardedPart(objects, change, rust);
@@ -92,7 +94,8 @@ async function withoutGuardedPart(
 
 async function rustTextsIn(objects: Objects, changes: Change[]): Promise<Map<string, string>> {
   const texts = new Map<string, string>();
-  for (const { path, after } of changes)
+  for (const { path, after } of changes) {
     if (after && path.endsWith('.rs')) texts.set(path, await textOf(objects, after));
+  }
   return texts;
 }

@@ -4,8 +4,9 @@ import type { Repository } from '../git/repository.ts';
 import { editTree, entryAt } from '../git/trees.ts';
 
 export async function withPins(repo: Repository, store: Objects, tree: string, pins: readonly Pin[]): Promise<string> {
-  for (const { blob } of pins)
+  for (const { blob } of pins) {
     if (!(await store.resolve(`${blob}^{blob}`))) await store.writeBlob(await repo.vault.read(blob));
+  }
   return editTree(
     store,
     tree,
@@ -24,7 +25,8 @@ export async function forAgents(repo: Repository, tree: string, pins: readonly P
   );
   const concealed: [string, null][] = [];
   // An older version that the target holds is no secret.
-  for (const { path, blob } of hidden)
+  for (const { path, blob } of hidden) {
     if ((await entryAt(repo.objects, shown, path))?.id === blob) concealed.push([path, null]);
+  }
   return editTree(repo.objects, shown, concealed);
 }

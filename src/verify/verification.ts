@@ -173,8 +173,9 @@ class Verification {
     await without.check({ ...check, stage: 'verifier', needsTests: true });
     const usual = without.executionOf(check)?.rewrote ?? [];
     const suspect: string[] = [];
-    for (const path of touched)
+    for (const path of touched) {
       if (!usual.includes(path) && (await entryAt(repo.vault, tree, path))) suspect.push(path);
+    }
     return suspect;
   }
 
@@ -193,8 +194,9 @@ class Verification {
       const why = last ? whyTestsAreLost(last.tests?.runs ?? [], this.passedOnTarget(gate), proof) : null;
       if (why === null) continue;
       // Or it would be remembered as green, and the same change would pass next time.
-      for (const result of this.results)
+      for (const result of this.results) {
         if (result.command === gate.command && result.on !== 'target') result.red = why;
+      }
       const message = `${describe(gate)} \`${oneLine(gate.command)}\` ${why}.`;
       return { ...failure('guarded', message), edits: edits.length > 0 ? edits : changes.map(editOf) };
     }

@@ -88,8 +88,9 @@ export async function askFor<Schema extends z.ZodType>(
   if (reply.ending !== 'finished') throw unusable(reply.error ?? 'The agent did not finish.');
   const parsed = answerSchema.safeParse(reply.answer);
   if (parsed.success) return { answer: parsed.data, sessionId: reply.sessionId };
-  if (reply.answer !== null)
+  if (reply.answer !== null) {
     throw unusable(`The JSON has the wrong shape: ${oneLine(z.prettifyError(parsed.error), 400)}.`);
+  }
   const said = reply.text.trim() === '' ? 'was empty' : `was "${oneLine(reply.text, 200)}"`;
   throw unusable(`The reply must end with a JSON object, but ${said}.`);
 }

@@ -44,8 +44,9 @@ export async function runShell(
   if (ending === 'cancelled') throw new Cancelled();
   if (exitCode !== 0) assertRoom(enclosure.cwd);
   const output = kept.text();
-  if (ending === 'timeout')
+  if (ending === 'timeout') {
     return { exitCode: null, red: `timed out after ${duration(timeoutSeconds * 1000)}`, output, durationMs };
+  }
   const red = exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;
   return { exitCode, red: exitCode === 0 ? null : red, output, durationMs };
 }

@@ -33,8 +33,9 @@ export async function connect(project: Project, signal?: AbortSignal): Promise<C
     async ask<Op extends Request['op']>(request: Request & { op: Op }): Promise<Answers[Op]> {
       socket.write(`${JSON.stringify(request)}\n`);
       const line = await nextLine();
-      if (line === null)
+      if (line === null) {
         throw new CtxdError('The daemon ended before it answered. See `ctxd status` for what it had done.');
+      }
       const response: Response = JSON.parse(line);
       if ('error' in response) throw new (response.usage ? UsageError : CtxdError)(response.error);
       return response.value as Answers[Op];

@@ -19,8 +19,9 @@ export async function runErrand(project: Project, errand: Errand, options: Erran
   const [id = ''] = ids;
   for (const warning of warnings) options.onNotice(`warning: ${warning}`);
   const { job } = (await observe(project)).state;
-  if (job && job.errandId !== id)
+  if (job && job.errandId !== id) {
     options.onNotice(`${id} waits for the workspace: ${job.featureId ?? job.errandId} is in its ${job.task} step.`);
+  }
   const isOurs = (write: Entry[]): boolean => write.some((entry) => 'errandId' in entry && entry.errandId === id);
 
   const entries: Entry[] = [];
@@ -66,6 +67,7 @@ async function serveUntil(project: Project, id: string, settled: Promise<void>, 
     // That daemon ended first, as one that `ctxd run` or another command started will.
     if (!signal.aborted && (await isQueued())) return serveUntil(project, id, settled, signal);
   }
-  if (!signal.aborted && (await isQueued()))
+  if (!signal.aborted && (await isQueued())) {
     throw new CtxdError(`The daemon was stopped before ${id} was done. Run the command again.`);
+  }
 }

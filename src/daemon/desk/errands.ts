@@ -38,8 +38,9 @@ function assertWords(text: string, name: string): void {
 /** A green that could not have been red must not make a feature pass. */
 function assertCheckable({ spec, status, commit }: Feature, team: Team): void {
   const { id, verification, kind, pins } = spec;
-  if (status.state === 'active')
+  if (status.state === 'active') {
     throw new UsageError(`${id} is active, and is verified as part of that. See \`ctxd wait ${id}\`.`);
+  }
   const next = `Give it one with \`ctxd edit ${id} --verify CMD\`, or let \`ctxd run\` have one written.`;
   if (verification === null) throw new UsageError(`${id} has no verifier yet. ${next}`);
   if (commit !== null) return;

@@ -110,8 +110,9 @@ export class Loop {
     if (!delivery) return;
     const team = teams.current();
     // The job failed even to save its files, as on a full disk. The next job would wipe them.
-    if (delivery.outcome.type === 'trouble' && delivery.salvaged === undefined)
+    if (delivery.outcome.type === 'trouble' && delivery.salvaged === undefined) {
       delivery.salvaged = await machine.salvage(delivery.jobId, team);
+    }
     journal.append(judge(journal.state, delivery, team, new Date()));
     this.delivery = null;
     endSession(repo.project);

@@ -33,16 +33,18 @@ export class PauseWatch {
     }
     const moved = this.seen.tip !== tip;
     if (pause.reason === 'manual') return false;
-    if (pause.reason !== 'landing')
+    if (pause.reason !== 'landing') {
       return this.seen.team !== team || (moved && ['red_baseline', 'setup'].includes(pause.reason));
+    }
 
     const landing = landingOf(state);
     if (!landing) {
       if (moved) this.seen = { pause, tip, team, at: Date.now() };
       return Date.now() - this.seen.at >= STILL_MS;
     }
-    if (this.blindTries.commit !== landing.candidate.commit)
+    if (this.blindTries.commit !== landing.candidate.commit) {
       this.blindTries = { commit: landing.candidate.commit, count: 0 };
+    }
     const obstacle = await obstacleTo(this.repo, landing).catch((error: Error) => error.message);
     if (obstacle !== null) this.blindTries.count = 0;
     return obstacle === null && (moved || this.blindTries.count++ < BLIND_TRIES);

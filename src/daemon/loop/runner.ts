@@ -89,8 +89,9 @@ export class Runner {
       if (!('outcome' in report) || !answers(job, report.outcome)) {
         throw new CtxdError(`The worker ${worker} answered ${job.id} with a result for another commit. It is refused.`);
       }
-      if (report.outcome.type === 'trouble')
+      if (report.outcome.type === 'trouble') {
         report.outcome.message = `On the worker ${worker}: ${report.outcome.message}`;
+      }
       this.finish(expected, report);
     } catch (error) {
       this.finish(expected, transientTrouble(messageOf(error)));

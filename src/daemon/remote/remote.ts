@@ -78,8 +78,9 @@ export class Remote {
     const served = await Promise.all(
       [...this.senders.keys()].map(async (queue) => ({ queue, names: await this.workersOn(queue) })),
     );
-    for (const { queue, names } of served)
+    for (const { queue, names } of served) {
       for (const name of names) workers.set(name, [...(workers.get(name) ?? []), queue]);
+    }
     const [waitingFor = null] = this.unserved.values();
     return { workers: [...workers].map(([name, roles]) => ({ name, roles })), waitingFor };
   }
@@ -103,8 +104,9 @@ export class Remote {
       log.raw(Buffer.from(raw));
     };
     const onUnserved = (unserved: boolean): void => {
-      if (unserved && !this.isWaiting)
+      if (unserved && !this.isWaiting) {
         this.warn(`Waiting for a remote ${queue}. Run \`ctxd worker\` in another clone.`);
+      }
       if (unserved && !signal.aborted) this.unserved.set(name, queue);
       else this.unserved.delete(name);
     };

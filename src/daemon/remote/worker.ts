@@ -46,8 +46,9 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
     const machine = new Machine(repo);
     const sandbox = sandboxNotice(await machine.whyUnsandboxed(team));
     const point = await openMeetingPoint(repo, team, say);
-    if (!point)
+    if (!point) {
       throw new UsageError(`A worker needs queue.url and queue.gitRemote in ${TEAM_FILE}, the same as its daemon has.`);
+    }
     closers.push(() => point.server.client.disconnect());
 
     // Redis allows no space in a client's name.

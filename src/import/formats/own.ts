@@ -61,8 +61,9 @@ function isExported(fields: Fields): boolean {
 
 function draftOf(fields: Fields): Draft {
   const behavior = fields.get(...BEHAVIORS) ?? fields.text('title', 'description') ?? '';
-  if (typeof behavior !== 'string')
+  if (typeof behavior !== 'string') {
     throw new EntryError(fields.where, `behavior must be text, not ${shown(behavior)}.`);
+  }
   const { verification, notes } = commandOf(fields);
   const given = fields.list('notes');
   const ownNotes = given.every((note) => typeof note === 'string') ? given : fields.notes('notes');

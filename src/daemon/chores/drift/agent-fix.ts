@@ -82,8 +82,9 @@ export async function takeAgentFix(
   const isLeftOut = 'refusal' in judgement ? changes.length > 0 : others.length > 0;
   if (work) await putAway(repo, errand.id, work, isLeftOut);
   const kept = isLeftOut ? ` Its files are under ${errandRef(errand.id)}.` : '';
-  if ('refusal' in judgement)
+  if ('refusal' in judgement) {
     return { draft: mechanical, remark: `The agent's work is left out: ${judgement.refusal}.${kept}` };
+  }
   return {
     ...judgement,
     remark: isLeftOut ? `The agent's changes to ${listed(others, 3)} are left out.${kept}` : null,

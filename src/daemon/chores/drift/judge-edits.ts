@@ -31,8 +31,9 @@ export async function judgeEdits(
   if (!after) return { refusal: 'drift cannot read it' };
   const left = findingsIn(after);
   const resolved = without(mechanical.left, keysOf(left));
-  if (before.some(({ file }) => !after.some((report) => report.file === file)))
+  if (before.some(({ file }) => !after.some((report) => report.file === file))) {
     return { refusal: 'it drops an import' };
+  }
   if (without(left, keysOf(mechanical.left)).length > 0) return { refusal: 'it adds drift of its own' };
   if (resolved.length === 0) return { refusal: 'it resolves no issue' };
 
