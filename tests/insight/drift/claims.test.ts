@@ -106,3 +106,13 @@ test("a tool's manual, or a guide with no code beside it, is about other project
     'web/CLAUDE.md',
   ]);
 });
+
+test('a sample project says nothing of versions, and is not what a diagram of output shows', async () => {
+  const project = repo({
+    'CLAUDE.md': `We make React 19 sites.\n\n${block('site/', '├── index.html', '├── main.js', '└── INSTALL.md')}\n`,
+    'examples/one/package.json': '{ "dependencies": { "react": "^18.0.0" } }',
+    'examples/one/index.html': '',
+    'examples/one/main.js': '',
+  });
+  expect(await checkDrift(project.root)).toMatchObject([{ issues: [] }]);
+});

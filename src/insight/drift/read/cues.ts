@@ -4,7 +4,7 @@ import { phrases } from './phrases.ts';
 export const GONE = phrases(
   'removed, deleted, renamed, replaced, retired, dropped, superseded, migrated, moved, merged into, no longer, gone',
   'deprecated, refactored, extracted from, formerly, former, previously, used to be, used to live, originally, never (?:landed|existed|shipped)',
-  "doesn't exist, not exist, not committed, not tracked, not checked in, untracked, git-?ignored, not used, not in this",
+  "doesn't exist, not exist, not committed, not tracked, not checked in, untracked, git-?ignored, not used, not\\W+a dependency, not in this",
   '없음, 없다, 없습니다, 삭제, 제거, 폐기, 已删除, 已移除, 已废弃, 不存在, 削除, 廃止, eliminado, removido, supprimé, entfernt',
 );
 /** What follows is gone, and what comes before is not. */
@@ -28,7 +28,7 @@ export const ELSEWHERE = phrases(
 
 export const EXAMPLE = phrases(
   'e\\.g\\.?, eg, ex[.:], examples?, for instance, such as, like, say, sample, hypothetical, following, imagine',
-  'named, naming, 例, 例如, 如, 示例, 예, 예시, ejemplo, exemplo, exemple, z\\.B\\., например',
+  'named, naming, (?:kebab-|snake_|camel|pascal)case, 케이스, 命名, 例, 例如, 如, 示例, 예, 예시, ejemplo, exemplo, exemple, z\\.B\\., например',
 );
 
 /** A list that trails off is one of examples. */

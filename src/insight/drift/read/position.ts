@@ -9,6 +9,7 @@ const SPOKEN_WORD = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]{1,2}
 const LONGEST_LABEL = 3;
 const LONGEST_BRIEF_CLAIM = 7;
 const LONGEST_PLAIN_CLAIM = 13;
+const LONGEST_STATEMENT = 35;
 
 const labelsBySetting = new WeakMap<Setting, string[]>();
 
@@ -40,6 +41,11 @@ export function isAside(mention: Span, sentence: Sentence): boolean {
 /** Whether the sentence says little else, as in "Edit `site.yaml` to change the port". */
 export function isBrief({ prose }: Sentence): boolean {
   return lengthOf(prose) <= LONGEST_BRIEF_CLAIM;
+}
+
+/** Whether the sentence runs on so long that it must be telling a story. */
+export function isEssay({ prose }: Sentence): boolean {
+  return lengthOf(prose) > LONGEST_STATEMENT;
 }
 
 export function isPointedAt(mention: Span, sentence: Sentence): boolean {

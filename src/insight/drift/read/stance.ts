@@ -56,8 +56,8 @@ export function stanceOnPath(mention: Span, sentence: Sentence): Stance {
   if (!DESCRIPTION.test(after) && cue.AND_SO_ON.test(after)) return 'possible';
   if (CONSULTED_FIRST.test(before)) return 'present';
   if (isUnder(cue.EXAMPLE_SECTION, sentence) || isBranch(mention, sentence)) return 'possible';
-  const isStep = isUnder(cue.HOW_TO_SECTION, sentence) || sentence.text.startsWith('[ ]');
-  return isStep && !isHome && !cue.EDITING.test(before) ? 'possible' : 'present';
+  const isStep = (isUnder(cue.HOW_TO_SECTION, sentence) && !isHome) || sentence.text.startsWith('[ ]');
+  return isStep && !cue.EDITING.test(before) ? 'possible' : 'present';
 }
 
 /** The stance of the words that come before and after a mention. */

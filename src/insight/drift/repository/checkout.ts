@@ -113,3 +113,7 @@ const FOREIGN =
 export function isForeign(file: string): boolean {
   return FOREIGN.test(file);
 }
+
+export function isExample(path: string): boolean {
+  return /(^|\/)examples?(\/|$)/.test(path);
+}

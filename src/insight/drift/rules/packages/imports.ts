@@ -3,7 +3,7 @@ import type { Block, Sentence, Span } from '../../read/markdown.ts';
 import { stanceOfComment, stanceOfSetting, stanceOn, weaker } from '../../read/stance.ts';
 import { packageKey } from '../../repository/dependencies.ts';
 import type { Ecosystem } from '../../repository/manifests.ts';
-import type { NameSuspect } from '../../suspect.ts';
+import { doubted, type NameSuspect } from '../../suspect.ts';
 import { checkPythonModule } from '../commands/modules.ts';
 import type { Context } from '../context.ts';
 import { isPlaceholder } from '../paths/shape.ts';
@@ -17,19 +17,23 @@ const IMPORTS: [Ecosystem, RegExp][] = [
   ['cargo', /^\s*use ([a-z]\w*)::/d],
 ];
 const SHOWN_FILE = /[\w.-]+\.(?:[jt]sx?|py|rs)(?=[`\s"])/;
+/** A few lines show how things are done here. More are as often a sketch of what could be. */
+const LONGEST_SNIPPET = 8;
 const COMMENT = /(?:^|\s)(?:\/\/|#)(.*)/;
 
 /** The packages that a sample of code imports, and that the project does not have. */
 export function checkImportsInBlock(block: Block, context: Context): NameSuspect[] {
   let remark = '';
   if (showsMissingFile(block, context)) return [];
+  const weighed = (suspects: NameSuspect[]): NameSuspect[] =>
+    block.lines.length > LONGEST_SNIPPET ? suspects.map(doubted) : suspects;
   return block.lines.flatMap((line) => {
     const comment = COMMENT.exec(line.text);
     if (comment?.index === 0) remark = comment[0];
     const suspects = checkImport(line, context);
     if (suspects.length === 0) return [];
     const own = stanceOfComment(`${block.leads.at(-1)} ${remark} ${comment?.[0]}`);
-    return own === 'absent' || weaker(own, stanceOfSetting(block)) === 'absent' ? [] : suspects;
+    return own === 'absent' || weaker(own, stanceOfSetting(block)) === 'absent' ? [] : weighed(suspects);
   });
 }
 

@@ -48,6 +48,7 @@ const COMPARISON = phrases(
   'stdlib, standard library, built-?in, recommended',
 );
 
+const LONGEST_LIST = 120;
 const ITEM_START = /(?:^|[:：,、，+|(]|\b(?:and|with|uses?|using|via) )[\s*[]*$/i;
 const ITEM_END = anyOf(
   /^[\ufffc*\]]*\s*(?:$|[:：,、，+|(（).—–]|- )/,
@@ -69,7 +70,7 @@ export function checkPackages(sentence: Sentence, context: Context): NameSuspect
 
 /** Null unless the sentence claims that the project uses it. */
 function proofFor(mention: Mention, sentence: Sentence): Proof | null {
-  const isInStack = isItem(mention) && (isUnder(STACK, sentence) || STACK.test(mention.before));
+  const isInStack = isItem(mention) && (isUnder(STACK, sentence) || STACK.test(mention.before.slice(-LONGEST_LIST)));
   const isStated = isInStack || CHOSEN.test(mention.before);
   const labels = [sentence.prose, sentence.headings.at(-1) ?? '', ...sentence.leads];
   const claimsUse =
@@ -85,6 +86,7 @@ function proofFor(mention: Mention, sentence: Sentence): Proof | null {
     // Code that works on other projects names their tools.
     return isItem(mention) && !known.isTool ? 'unless-in-setup' : 'unless-in-code';
   }
+  if (isAside(mention, sentence) && !isStated) return null;
   if (looksLikePackage(mention, isStated, claimsUse)) return 'unless-in-code';
   // A service often outlives the package with its name.
   return isStated || (claimsUse && !/[A-Z]/.test(mention.text)) ? 'if-removed' : null;

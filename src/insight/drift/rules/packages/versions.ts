@@ -3,9 +3,10 @@ import validRange from 'semver/ranges/valid.js';
 import { listed } from '../../../../core/text.ts';
 import type { Block, Sentence, Span } from '../../read/markdown.ts';
 import { phrases } from '../../read/phrases.ts';
+import { isEssay } from '../../read/position.ts';
 import { stanceOn, stanceOnFilesIn } from '../../read/stance.ts';
 import { claimsIn, rangeOf, type VersionClaim } from '../../read/versions.ts';
-import { ancestry, isForeign, isInside, parentOf } from '../../repository/checkout.ts';
+import { ancestry, isExample, isForeign, isInside, parentOf } from '../../repository/checkout.ts';
 import { type Declared, packageKey } from '../../repository/dependencies.ts';
 import type { Finding } from '../../suspect.ts';
 import type { Context } from '../context.ts';
@@ -38,7 +39,7 @@ export function checkVersions(sentence: Sentence, context: Context): Finding[] {
   // Beside the right version of the same thing, another one is there for comparison.
   const wrong = claims.filter((claim) => !right.some(({ name }) => name.text === claim.name.text));
   return wrong
-    .filter(({ name }) => stanceOn(name, sentence) === 'present' && !ASIDE.test(sentence.prose))
+    .filter(({ name }) => stanceOn(name, sentence) === 'present' && !ASIDE.test(sentence.prose) && !isEssay(sentence))
     .map(toFinding);
 }
 
@@ -75,7 +76,7 @@ function allows(declared: Declared, range: string): boolean {
 function declarationsOf(key: string, { dependencies, document }: Context): Declared[] {
   const all = [key, ALIASES.get(key) ?? '']
     .flatMap((each) => dependencies.named(each))
-    .filter(({ file }) => !isForeign(file));
+    .filter(({ file }) => !isForeign(file) && (!isExample(file) || isExample(document.file)));
   // A workspace's members point to the version that its root declares.
   const stated = all.filter(
     ({ version, file }) => !version.startsWith('workspace:') && (version !== '' || !file.endsWith('Cargo.toml')),

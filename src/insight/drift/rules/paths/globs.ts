@@ -21,12 +21,11 @@ export function checkGlob(span: Span, sentence: Sentence, context: Context): Pat
   if (!path.includes('/') && kindOf(path) === 'other' && !path.startsWith('*.')) return null;
   if (isOutput(path) || matchOf(path, context.checkout.files) !== undefined) return null;
   const stance = stanceOnPath(span, sentence);
-  if (stance === 'absent') return null;
+  if (stance !== 'present') return null;
   const bases = homeFolders(context);
   const suspect = { kind: 'path', form: 'glob', offset: span.offset, written: span.text, path, bases } as const;
   const ours = hasUsualTop(path) || context.checkout.folders.has(topOf(path));
-  const isRule =
-    (ours || (kindOf(path) === 'source' && !isAside(span, sentence))) && stance === 'present' && !isPlaceholder(path);
+  const isRule = (ours || (kindOf(path) === 'source' && !isAside(span, sentence))) && !isPlaceholder(path);
   return { ...suspect, floating: true, proof: isRule ? 'unless-in-code' : 'if-removed' };
 }
 

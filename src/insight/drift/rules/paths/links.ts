@@ -28,7 +28,9 @@ function checkLink(link: Span, sentence: Sentence, context: Context): PathSuspec
 function checkImport(span: Span, sentence: Sentence, context: Context): PathSuspect | null {
   const path = toPath(span.text);
   const isFile = path !== null && (span.text.startsWith('.') || (kindOf(path) !== 'other' && !isProduct(path)));
-  if (!isFile || stanceOnPath(span, sentence) === 'absent') return null;
+  // `@solana/web3.js` is a package.
+  const isPackage = /^[a-z-]+\/[\w-]+\.js$/.test(span.text) && !context.checkout.folders.has(topOf(span.text));
+  if (!isFile || isPackage || stanceOnPath(span, sentence) === 'absent') return null;
   const suspect = checkExact('import', span, path, homeFolders(context), context);
   // Within quotation marks it is part of a sample prompt.
   const quoted = sentence.prose.slice(0, span.offset - sentence.offset).split('"').length % 2 === 0;

@@ -75,8 +75,8 @@ function checkMention(span: Span, sentence: Sentence, context: Context, inCode: 
   const nearby = sentence.earlier + sentence.text;
   const bases = [...new Set([...home, ...namedFolders(context, sentence, nearby)])];
   const stance = stanceOnPath(span, sentence);
-  // Any project may once have had a `package-lock.json`.
-  if (stance === 'possible' && kindOf(span.text) === 'data' && !span.text.includes('/')) return null;
+  // Any project may once have had a `package-lock.json` or a `views/`.
+  if (stance === 'possible' && kindOf(span.text) !== 'source' && !/\/./.test(span.text)) return null;
   const suspect = checkPath(span, bases, stance, context);
   if (!suspect || (!inCode && kindOf(suspect.path) === 'other' && !span.text.includes('/'))) return null;
   // TypeScript imports its own files by the names of their outputs.

@@ -1,7 +1,8 @@
 import type { Block } from '../../read/markdown.ts';
 import { type Stance, stanceBetween, stanceOnFilesIn } from '../../read/stance.ts';
 import type { TreeEntry } from '../../read/tree.ts';
-import { type Checkout, isInside, nameOf, resolveFrom } from '../../repository/checkout.ts';
+import { INSTRUCTION_FILE } from '../../report.ts';
+import { type Checkout, isExample, isInside, nameOf, parentOf, resolveFrom } from '../../repository/checkout.ts';
 import { doubted, type PathSuspect, type Proof } from '../../suspect.ts';
 import { type Context, homeFolders, namedFolders } from '../context.ts';
 import {
@@ -44,7 +45,10 @@ export function checkTree(top: TreeEntry[], block: Block, context: Context): Pat
   const apart = top.length > 1 && top.every((entry) => entry.children.length > 0);
   const fits = apart ? top.map((entry) => bestFit([entry], [whole.base, ...bases], context)) : [whole];
   return fits.flatMap((fit) => {
-    const missing = missingFrom(fit.entries, fit.base, context.checkout);
+    // The rows of a flat list may each start from a folder of their own.
+    const isAtHome = ({ path, bases: [base] }: PathSuspect): boolean =>
+      base === fit.base && path.includes('/') && resolveFrom(bases, path).some((place) => context.checkout.has(place));
+    const missing = missingFrom(fit.entries, fit.base, context.checkout).filter((each) => !isAtHome(each));
     const share = fit.found / (fit.found + missing.length);
     const isNamed =
       bases.includes(fit.base) || fit.entries === top || top.some((entry) => pathOf(entry) === nameOf(fit.base));
@@ -53,7 +57,9 @@ export function checkTree(top: TreeEntry[], block: Block, context: Context): Pat
       (apart && whole.found > 0) ||
       (fit.found > 0 && fit.base !== '' && fit.base === context.document.folder) ||
       top.some(({ text }) => text.startsWith('src/'));
-    return stance === 'present' && isOurs ? missing : missing.map(doubted);
+    // The diagram of what a tool makes fits a sample project, and that of one package may fit its neighbour.
+    const isSample = !bases.includes(fit.base) && (isExample(fit.base) || isNeighbour(fit.base, context));
+    return stance === 'present' && isOurs && !isSample ? missing : missing.map(doubted);
   });
 }
 
@@ -70,6 +76,15 @@ function bestFit(top: TreeEntry[], bases: string[], { checkout }: Context): Fit 
   // One chance likeness, such as an `index.ts`, does not move a `src/` that is gone to some other folder.
   const keepsLabel = labelled && (NEVER_A_PROJECT.test(first.text) || (best.found <= 1 && hasUsualTop(first.text)));
   return keepsLabel ? bestOf(fits.filter((fit) => fit.entries === top)) : best;
+}
+
+function isNeighbour(base: string, { document, checkout }: Context): boolean {
+  const own = document.folder;
+  return (
+    !isInside(base, own) &&
+    !/^(\.|docs?\b)/.test(own) &&
+    checkout.matching(INSTRUCTION_FILE).some((file) => parentOf(file) === base)
+  );
 }
 
 function bestOf(fits: Fit[]): Fit {

@@ -38,9 +38,10 @@ export function weigh(mention: Mention, context: Context): Proof {
   return inCode ? suspect.proof : proofInProse(suspect, sentence);
 }
 
-/** A program file that heads an item is listed as the project's own, with or without its folder. */
+/** What the text points at, or lists as a program file, is the project's own with or without its folder. */
 export function isLoose({ suspect, span, sentence }: Mention, context: Context): boolean {
-  return !isRooted(suspect, context) && !(isProgram(suspect.path) && headsItem(span, sentence));
+  const isClaimed = isPointedAt(span, sentence) || (isProgram(suspect.path) && headsItem(span, sentence));
+  return !isClaimed && !isRooted(suspect, context);
 }
 
 function isProgram(path: string): boolean {
