@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { EXIT } from '../../core/errors.ts';
-import { type Diagnosis, diagnose } from '../../daemon/diagnose.ts';
+import { diagnose } from '../../daemon/doctor/diagnose.ts';
+import type { Diagnosis } from '../../daemon/doctor/diagnosis.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
 import { print, printJson } from '../terminal/output.ts';
