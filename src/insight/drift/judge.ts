@@ -27,7 +27,7 @@ export async function judge(suspects: Suspect[], checkout: Checkout, history: Hi
   ]);
   const proved = [...missing.filter(({ proof }) => proof === 'sure'), ...notInCode, ...notInSetup];
   for (const suspect of proved.filter((each) => !removed.has(each))) {
-    const isAnotherProjects = suspect.kind === 'path' && suspect.isLoose && (await history.isLong());
+    const isAnotherProjects = suspect.isLoose && (await history.isLong());
     if (!isAnotherProjects) findings.set(suspect, explainMissing(suspect, checkout));
   }
   for (const [suspect, finding] of removed) if (finding) findings.set(suspect, finding);

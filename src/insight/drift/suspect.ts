@@ -55,6 +55,8 @@ export interface NameSuspect {
   /** The files that would declare it, and the name that one of their lines declares. */
   files: string[];
   declares: (line: string) => boolean;
+  /** Whether only its place in a list makes it a package. A long history would then have seen it. */
+  isLoose?: boolean;
   proof: Proof;
 }
 

@@ -91,6 +91,9 @@ const NOT_DRIFT = [
   'It finds the real working folder by looking for the files that the generator leaves behind (`provider.ts`).',
   block('# Run a single test', 'pytest tests/test_anything.py'),
   block('src/', '├── index.ts# The entry', '└── plugins/  # (kept for future use)'),
+  '### Held-back majors\n\n- `react` 19',
+  block('src/', '└── index.ts', '', 'export/  # (generated)', '├── go.mod', '└── prompts.md'),
+  'The compiler that we hope to turn on one day for all of these screens needs React 19 to work at all.',
   '<laravel-boost-guidelines>\n\nTests live in `tests/Browser/`.\n\n</laravel-boost-guidelines>',
 ];
 

@@ -5,7 +5,7 @@ export const GONE = phrases(
   'removed, deleted, renamed, replaced, retired, dropped, superseded, migrated, moved, merged into, no longer, gone',
   'deprecated, refactored, extracted from, formerly, former, previously, used to be, used to live, originally, never (?:landed|existed|shipped)',
   "doesn't exist, not exist, not committed, not tracked, not checked in, untracked, git-?ignored, not used, not\\W+a dependency, not in this",
-  '없음, 없다, 없습니다, 삭제, 제거, 폐기, 已删除, 已移除, 已废弃, 不存在, 削除, 廃止, eliminado, removido, supprimé, entfernt',
+  '없음, 없다, 없습니다, 삭제, 제거, 복원, 이동, 폐기, 已删除, 已移除, 已废弃, 不存在, 削除, 廃止, eliminado, removido, supprimé, entfernt',
 );
 /** What follows is gone, and what comes before is not. */
 export const SUCCEEDS = phrases('replaces, replacing, supersedes');

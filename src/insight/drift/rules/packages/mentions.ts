@@ -42,6 +42,7 @@ const USE = phrases(
 const LABELLED = /^[^:]{2,40}[:：]|^\|/;
 const DOES_A_JOB = /^[\ufffc*]* (?:is (?:our|the|used)|handles|manages|provides|powers|formats|validates|checks)\b/;
 const CHOSEN = /\b(?:we use|(?:project|app|repo) uses|depends on|built (?:with|on))(?:\W|\band\b)+$/i;
+const USED = /\bus(?:e|es|ing)\W+$/i;
 const CALLED_PACKAGE = /^\ufffc\** (?:npm )?(?:library|crate|dependency|package)\b/i;
 const COMPARISON = phrases(
   'or, style, like, compatible, inspired, similar, supports?, detects?, equivalent, projects, etc, install, globally',
@@ -64,7 +65,8 @@ export function checkPackages(sentence: Sentence, context: Context): NameSuspect
       UNDECLARED.has(mention.text) || isDeclared(mention.text, context) ? null : proofFor(mention, sentence);
     if (proof === null) return [];
     const isFirm = stanceOn(mention, sentence) === 'present' && !COMPARISON.test(sentence.prose);
-    return isFirm ? suspectPackage(mention, proof, context) : [];
+    const isLoose = !KNOWN.has(packageKey(mention.text)) && !isSaidToBePackage(mention);
+    return isFirm ? suspectPackage(mention, proof, context).map((each) => ({ ...each, isLoose })) : [];
   });
 }
 
@@ -105,9 +107,13 @@ function looksLikePackage(mention: Mention, isStated: boolean, claimsUse: boolea
   const { text, inCode, before, after } = mention;
   if (isPlaceholder(text) || NOT_PACKAGE.test(text)) return false;
   // A scope or a host makes it a package's name, whatever the words around it.
-  if (text.includes('/')) return isStated || (claimsUse && (isItem(mention) || /\bus(?:e|es|ing)\W+$/i.test(before)));
+  if (text.includes('/')) return isStated || (claimsUse && (isItem(mention) || USED.test(before)));
   if (!inCode) return isStated && (before.endsWith('**') || KNOWN.has(text.split('-', 1).join()));
   return isStated || CALLED_PACKAGE.test(after);
+}
+
+function isSaidToBePackage({ before, after }: Mention): boolean {
+  return CHOSEN.test(before) || USED.test(before) || CALLED_PACKAGE.test(after);
 }
 
 /** Whether it stands by itself, as each name does in a list. */

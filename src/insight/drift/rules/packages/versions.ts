@@ -3,7 +3,7 @@ import validRange from 'semver/ranges/valid.js';
 import { listed } from '../../../../core/text.ts';
 import type { Block, Sentence, Span } from '../../read/markdown.ts';
 import { phrases } from '../../read/phrases.ts';
-import { isEssay } from '../../read/position.ts';
+import { isAside, isEssay, isUnder } from '../../read/position.ts';
 import { stanceOn, stanceOnFilesIn } from '../../read/stance.ts';
 import { claimsIn, rangeOf, type VersionClaim } from '../../read/versions.ts';
 import { ancestry, isExample, isForeign, isInside, parentOf } from '../../repository/checkout.ts';
@@ -23,6 +23,7 @@ interface Claim extends VersionClaim {
 const ASIDE = phrases(
   'since, until, before, prior to, older, from, upgrad\\w+, migrat\\w+, introduced, fixed in, added in, breaks?, bug, incompatible, if',
 );
+const UPGRADES = phrases('upgrad\\w+, bump\\w*, held[ -]back, outdated');
 /** In "React 17 class components", another number could make the rest untrue. */
 const QUALIFIES = /^ (?!with|for|and|on|as)[A-Za-z]/;
 const LISTINGS = new Set(['', 'text', 'txt', 'json', 'jsonc', 'toml', 'yaml']);
@@ -38,8 +39,10 @@ export function checkVersions(sentence: Sentence, context: Context): Finding[] {
   const right = claims.filter(({ declared, range }) => declared.some((each) => allows(each, range)));
   // Beside the right version of the same thing, another one is there for comparison.
   const wrong = claims.filter((claim) => !right.some(({ name }) => name.text === claim.name.text));
+  if (wrong.length === 0 || isUnder(UPGRADES, sentence)) return [];
+  if (ASIDE.test(sentence.prose) || isEssay(sentence)) return [];
   return wrong
-    .filter(({ name }) => stanceOn(name, sentence) === 'present' && !ASIDE.test(sentence.prose) && !isEssay(sentence))
+    .filter((claim) => stanceOn(claim.name, sentence) === 'present' && !looksAhead(claim, sentence))
     .map(toFinding);
 }
 
@@ -68,6 +71,11 @@ function withSubject(claim: VersionClaim, context: Context): Claim | null {
   return null;
 }
 
+/** A text falls behind its project. A later version, named in passing, is one that the project has yet to take. */
+function looksAhead({ name, number, declared }: Claim, sentence: Sentence): boolean {
+  return isAside(name, sentence) && declared.every((each) => allows(each, `<${number.text}`));
+}
+
 function allows(declared: Declared, range: string): boolean {
   return !validRange(declared.range) || intersects(declared.range, range);
 }
@@ -92,8 +100,8 @@ function isVersion(claim: Claim): boolean {
   const isDotted = number.text.includes('.');
   const isSpelledAsPackage = /[`@"]/.test(gap) || operator !== '' || (isDotted && /^[a-z]/.test(name.text));
   if (!validRange(range) || (ALSO_SERVICE.has(packageKey(name.text)) && !isSpelledAsPackage)) return false;
-  // No package has got that far, so `~263` is an amount.
-  if (!isDotted && number.text.length === 3) return false;
+  // `~263` and a plain 0 are amounts, and "Go 1.25's router" says when that came.
+  if (/^(?:0|\d{3})$/.test(number.text) || claim.after.startsWith("'s")) return false;
   return isDotted || operator !== '' || /[v@]/.test(gap) || isPlainVersion(claim);
 }
 

@@ -28,7 +28,7 @@ const PLACEHOLDER = anyOf(
   // `foo.ts`, `MyWidget.tsx`
   /(?<![a-zA-Z])(?:[Ff]oo|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific|something)(?![a-z])/,
   // `file.ts`, `test_module.py`
-  /(?:^|\/)(?:test_)?(?:[Ff]ile|filename|[Ee]xample|name|bar|x|Component|feature|module|script)\./,
+  /(?:^|\/)(?:test_)?(?:[Ff]ile|filename|[Ee]xample|name|bar|x|[Cc]omponent|feature|module|script)\./,
   // `new-page.tsx`, `task-1.md`
   /(?:^|\/)[Nn]ew(?!s(?:letter)?[._/-])[\w-]+\.|(?:^|\/)[a-z]+-[12]\.md$/,
   // `featureName/`, `kebab-case.ts`

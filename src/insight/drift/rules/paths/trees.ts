@@ -1,31 +1,18 @@
 import type { Block } from '../../read/markdown.ts';
-import { type Stance, stanceBetween, stanceOnFilesIn } from '../../read/stance.ts';
+import { stanceOnFilesIn } from '../../read/stance.ts';
 import type { TreeEntry } from '../../read/tree.ts';
 import { INSTRUCTION_FILE } from '../../report.ts';
 import { type Checkout, isExample, isInside, nameOf, parentOf, resolveFrom } from '../../repository/checkout.ts';
-import { doubted, type PathSuspect, type Proof } from '../../suspect.ts';
+import { doubted, type PathSuspect } from '../../suspect.ts';
 import { type Context, homeFolders, namedFolders } from '../context.ts';
-import {
-  hasUsualTop,
-  isAmongSources,
-  isOutput,
-  isPlaceholder,
-  isProduct,
-  kindOf,
-  mayBeOutput,
-  toPath,
-} from './shape.ts';
+import { hasUsualTop } from './shape.ts';
+import { countFound, GENERATED, missingFrom, pathOf } from './tree-entries.ts';
 
 /** Below this share of entries found, a diagram shows something else: another project, an output, a pattern. */
 const LEAST_FOUND = 1 / 3;
 /** It takes more to place a diagram in a folder that nothing in the text names. */
 const LEAST_FOUND_UNNAMED = 2 / 3;
 const NEVER_A_PROJECT = /^(tests?|__tests__)\//;
-/** As in the row `a.ts, b.ts` or `a.ts / b.ts`. */
-const MORE_NAMES = /^ (\/ )?\w[\w-]*\.\w+(,|\s|$)/;
-const GENERATED = /generated|created (?:by|at|on)|自动|生成/i;
-/** Of a source file, these only tell what it does. */
-const FILLED = /created|runtime|output|example|e\.g\./i;
 const MOST_ROOTS = 200;
 
 /** A way to lay a diagram over the checkout. */
@@ -35,7 +22,7 @@ interface Fit {
   found: number;
 }
 
-/** The entries of a directory diagram that are not there. A missing folder stands for everything in it. */
+/** The entries of a directory diagram that are not there. */
 export function checkTree(top: TreeEntry[], block: Block, context: Context): PathSuspect[] {
   const stance = stanceOnFilesIn(block);
   if (stance === 'absent') return [];
@@ -44,23 +31,38 @@ export function checkTree(top: TreeEntry[], block: Block, context: Context): Pat
   // Several roots in one block need not share a parent.
   const apart = top.length > 1 && top.every((entry) => entry.children.length > 0);
   const fits = apart ? top.map((entry) => bestFit([entry], [whole.base, ...bases], context)) : [whole];
-  return fits.flatMap((fit) => {
-    // The rows of a flat list may each start from a folder of their own.
-    const isAtHome = ({ path, bases: [base] }: PathSuspect): boolean =>
-      base === fit.base && path.includes('/') && resolveFrom(bases, path).some((place) => context.checkout.has(place));
-    const missing = missingFrom(fit.entries, fit.base, context.checkout).filter((each) => !isAtHome(each));
-    const share = fit.found / (fit.found + missing.length);
-    const isNamed =
-      bases.includes(fit.base) || fit.entries === top || top.some((entry) => pathOf(entry) === nameOf(fit.base));
-    const isOurs =
-      share >= (isNamed ? LEAST_FOUND : LEAST_FOUND_UNNAMED) ||
-      (apart && whole.found > 0) ||
-      (fit.found > 0 && fit.base !== '' && fit.base === context.document.folder) ||
-      top.some(({ text }) => text.startsWith('src/'));
-    // The diagram of what a tool makes fits a sample project, and that of one package may fit its neighbour.
-    const isSample = !bases.includes(fit.base) && (isExample(fit.base) || isNeighbour(fit.base, context));
-    return stance === 'present' && isOurs && !isSample ? missing : missing.map(doubted);
+  return fits.flatMap((fit, index) => {
+    const missing = missingFrom(fit.entries, fit.base, context.checkout).filter(
+      (each) => !isAtHome(each, fit, bases, context),
+    );
+    const roots = apart ? top.slice(index, index + 1) : top;
+    const standsWithOurs = apart && whole.found > 0 && fit.entries[0] === roots[0];
+    const isOurs = standsWithOurs || showsThisProject(fit, missing.length, roots, bases, context);
+    return stance === 'present' && isOurs ? missing : missing.map(doubted);
   });
+}
+
+function showsThisProject(
+  { entries, base, found }: Fit,
+  missing: number,
+  roots: TreeEntry[],
+  bases: string[],
+  context: Context,
+): boolean {
+  const [root] = roots;
+  const hasLabel = entries[0] !== root;
+  if (root && hasLabel && GENERATED.test(root.comment)) return false;
+  // The diagram of what a tool makes fits a sample project, and that of one package may fit its neighbour.
+  if (!bases.includes(base) && (isExample(base) || isNeighbour(base, context))) return false;
+  if (roots.some(({ text }) => text.startsWith('src/'))) return true;
+  if (found > 0 && base !== '' && base === context.document.folder) return true;
+  const isNamed = bases.includes(base) || !hasLabel || roots.some((entry) => pathOf(entry) === nameOf(base));
+  return found / (found + missing) >= (isNamed ? LEAST_FOUND : LEAST_FOUND_UNNAMED);
+}
+
+/** The rows of a flat list may each start from a folder of their own. */
+function isAtHome({ path, bases: [base] }: PathSuspect, fit: Fit, bases: string[], { checkout }: Context): boolean {
+  return base === fit.base && path.includes('/') && resolveFrom(bases, path).some((place) => checkout.has(place));
 }
 
 /** The first row may be a real folder or only the project's name, and the diagram may start at any depth. */
@@ -94,82 +96,4 @@ function bestOf(fits: Fit[]): Fit {
 function parentsOf(entry: TreeEntry, checkout: Checkout): string[] {
   const path = pathOf(entry);
   return path === null ? [] : checkout.endingIn(path).map((each) => each.slice(0, -path.length).replace(/\/$/, ''));
-}
-
-function countFound(entries: TreeEntry[], base: string, checkout: Checkout): number {
-  let found = 0;
-  for (const entry of entries) {
-    const place = placeOf(entry, base);
-    if (place !== undefined && checkout.hasAsWritten(place, entry.text))
-      found += 1 + countFound(entry.children, place, checkout);
-  }
-  return found;
-}
-
-function missingFrom(entries: TreeEntry[], base: string, checkout: Checkout): PathSuspect[] {
-  const isInPlace = countFound(entries, base, checkout) > 0;
-  return entries.flatMap((entry): PathSuspect[] => {
-    const path = pathOf(entry);
-    const place = placeOf(entry, base);
-    if (path === null || place === undefined || isOutput(path)) return [];
-    if (checkout.folders.has(place))
-      return [...missingFromComment(entry, place, checkout), ...missingFrom(entry.children, place, checkout)];
-    // What hangs below a file is its contents.
-    if (checkout.hasAsWritten(place, entry.text))
-      return MORE_NAMES.test(entry.comment) ? missingFromComment(entry, base, checkout) : [];
-    // Git cannot hold an empty folder.
-    if (stanceOnEntry(entry) === 'absent' || /\(.*\bempty\)/i.test(entry.comment)) return [];
-    // A diagram may leave out a level, but then it does so for the whole row of neighbours.
-    const deeper = base === '' || isInPlace ? [] : checkout.endingIn(path).filter((each) => isInside(each, base));
-    const [only] = deeper;
-    if (only && deeper.length === 1 && checkout.folders.has(only) && entry.children.length > 0) {
-      return missingFrom(entry.children, only, checkout);
-    }
-    const proof = deeper.length > 0 ? 'if-removed' : proofFor(entry, place, isInPlace);
-    const { offset, text: written } = entry;
-    return [{ kind: 'path', form: 'tree', offset, written, path, bases: [base], floating: false, proof }];
-  });
-}
-
-/** A folder's comment often lists its files, as in `api/  # users.ts, orders.ts`. */
-function missingFromComment({ comment, commentOffset }: TreeEntry, folder: string, checkout: Checkout): PathSuspect[] {
-  return [...comment.matchAll(/(?<=[\s(])\w[\w.-]*\.[a-z]+(?=[,\s)]|$)/g)].flatMap(({ 0: name, index }) => {
-    if (kindOf(name) !== 'source' || isProduct(name) || checkout.endingIn(name).length > 0) return [];
-    const stance = stanceBetween(comment.slice(0, index), comment.slice(index + name.length));
-    if (stance === 'absent') return [];
-    const proof = stance === 'present' && !isPlaceholder(name) ? 'unless-in-code' : 'if-removed';
-    const offset = commentOffset + index;
-    return [{ kind: 'path', form: 'tree', offset, written: name, path: name, bases: [folder], floating: false, proof }];
-  });
-}
-
-function proofFor(entry: TreeEntry, place: string, isInPlace: boolean): Proof {
-  const kind = kindOf(place);
-  const isMade = GENERATED.test(entry.comment) || (kind !== 'source' && FILLED.test(entry.comment));
-  const isPattern = [place, ...entry.children.map((child) => `${place}/${child.text}`)].some(
-    (path) => /[<{]/.test(path) || isPlaceholder(path),
-  );
-  if (isMade || isPattern || mayBeOutput(place) || stanceOnEntry(entry) === 'possible') return 'if-removed';
-  const isFolder = /^\/|\/$/.test(entry.text) || entry.children.length > 0;
-  if (kind === 'source' || (isFolder && (holdsSource(entry) || isAmongSources(place)))) return 'sure';
-  const isBareName = isInPlace && /^[a-z][\w.-]*$/.test(entry.text);
-  return isFolder || isBareName || kind === 'data' || /^\.|file$/.test(entry.text) ? 'unless-in-code' : 'if-removed';
-}
-
-/** Whatever follows a name in a diagram describes it, with or without a mark between them. */
-function stanceOnEntry({ comment }: TreeEntry): Stance {
-  return stanceBetween('', `: ${comment.replace(/^[\s#/<←—–-]+/, '')}`);
-}
-
-function holdsSource(entry: TreeEntry): boolean {
-  return entry.children.some((child) => kindOf(child.text) === 'source' || holdsSource(child));
-}
-
-function pathOf(entry: TreeEntry): string | null {
-  return toPath(entry.text.replace(/^\//, ''));
-}
-
-function placeOf(entry: TreeEntry, base: string): string | undefined {
-  const path = pathOf(entry);
-  return path === null ? undefined : resolveFrom([base], path)[0];
 }
