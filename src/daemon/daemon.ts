@@ -124,7 +124,11 @@ class Daemon {
 
   private async listen(socket: string): Promise<void> {
     makeRuntimeDir(this.project);
-    const greeting = () => ({ pid: process.pid, backend: this.engine?.queues.backend ?? null });
+    const greeting = () => ({
+      pid: process.pid,
+      backend: this.engine?.queues.backend ?? null,
+      stalled: this.engine?.loop.stalled,
+    });
     const server = await listen(socket, greeting, (request, callerGone) => this.answer(request, callerGone));
     this.server = server;
     this.closers.push(() => server.drain());
@@ -164,7 +168,7 @@ class Daemon {
     const { journal, repo } = this;
     if (request.op === 'state') {
       const remote = await this.engine?.remote?.view();
-      return { state: stored(journal.state), bytes: journal.bytes, remote, stalled: this.engine?.loop.stalled };
+      return { state: stored(journal.state), bytes: journal.bytes, remote };
     }
     if (request.op === 'command') {
       const done = this.inTurn(() => execute({ repo, journal }, request.command, request.root));

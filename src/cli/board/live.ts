@@ -3,13 +3,12 @@ import type { Entry } from '../../core/events.ts';
 import { narrate } from '../../core/narrate.ts';
 import type { State } from '../../core/state.ts';
 import { type StatusView, statusView } from '../../core/view.ts';
-import { followState, type Observation, observe } from '../../daemon/control/observe.ts';
+import { followDaemon, followState, type Observation, observe } from '../../daemon/control/observe.ts';
 import type { Project } from '../../files/project.ts';
 import { followActivity } from '../../journal/activity.ts';
 import { journalPath } from '../../journal/format.ts';
 import { linesOf } from '../../journal/lines.ts';
 import { Feed } from './feed.ts';
-import { followDaemon } from './presence.ts';
 
 /** Everything that the board shows. */
 export interface Live {
@@ -29,6 +28,7 @@ const RECENT_BYTES = 512 * 1024;
 /** Keeps the result up to date for as long as this process lives. `onChange` gets the journal's new entries, if any. */
 export function followLive(project: Project, observed: Observation, onChange: (entries: Entry[]) => void): Live {
   const { state } = observed;
+  let { daemon } = observed;
   const live: Live = {
     repository: basename(project.root),
     state,
@@ -54,14 +54,15 @@ export function followLive(project: Project, observed: Observation, onChange: (e
   followJob();
 
   followState(project, observed, (entries) => {
-    live.status = statusView(state, live.status.daemon);
+    live.status = statusView(state, daemon);
     live.recent = worthTelling([...live.recent, ...entries]);
     followJob();
     onChange(entries);
   });
-  void followDaemon(project, (daemon) => {
-    if (daemon.pid === live.status.daemon.pid) return;
-    live.status = { ...live.status, daemon };
+  void followDaemon(project, (seen) => {
+    if (seen.pid === daemon.pid && seen.stalled === daemon.stalled) return;
+    daemon = seen;
+    live.status = statusView(state, daemon);
     onChange([]);
   });
   // Whether a job has found a remote worker is no journal entry either.

@@ -56,17 +56,25 @@ function headerLine({ repository, status }: Live, width: number): string {
   return spread(` ${paint.bold('ctxd')}  ${place}`, `${progress}  ${daemonMark(status)} `, width);
 }
 
-function daemonMark({ daemon, paused }: StatusView): string {
+function daemonMark({ daemon, paused, stalled }: StatusView): string {
   if (!daemon.running) return paint.red('○ stopped');
+  if (stalled) return paint.red('● stalled');
   return paused ? paint.yellow('● paused') : paint.green('● running');
 }
 
 /** `height` is for the message; the title comes on top. So it is with the other sections. */
-function pauseSection({ paused }: StatusView, now: number, size: Size): string[] {
+function pauseSection({ paused, stalled }: StatusView, now: number, size: Size): string[] {
+  const section = (title: string, aside: string, message: string): string[] => [
+    rule(title, aside, size.width),
+    ...wrappedTo(indent(oneLine(message, 1500)), size).map(withCommands),
+  ];
+  if (stalled) return section(paint.red('Stalled'), '', stalled);
   if (!paused) return [];
-  const left = paused.until ? `in ${clock(now, paused.until)}` : '';
-  const message = wrappedTo(indent(oneLine(paused.message, 1500)), size);
-  return [rule(paint.yellow(pauseTitle(paused)), left, size.width), ...message.map(withCommands)];
+  return section(
+    paint.yellow(pauseTitle(paused)),
+    paused.until ? `in ${clock(now, paused.until)}` : '',
+    paused.message,
+  );
 }
 
 /** Below its row, the selected item says why it waits. While the cursor is elsewhere, the first does. */

@@ -1,5 +1,5 @@
 import { statusView } from '../../core/view.ts';
-import { observe } from '../../daemon/control/observe.ts';
+import { followDaemon, observe } from '../../daemon/control/observe.ts';
 import type { Project } from '../../files/project.ts';
 import { followActivity } from '../../journal/activity.ts';
 import { followJournal } from '../../journal/read.ts';
@@ -7,7 +7,6 @@ import { indented, print } from '../terminal/output.ts';
 import { activityText } from '../text/activity.ts';
 import { statusText } from '../text/status.ts';
 import { plainStepLine } from '../text/steps.ts';
-import { followDaemon } from './presence.ts';
 
 /** The board for a pipe or a file: the status, then a line for each step, tool call and check. */
 export async function printLines(project: Project): Promise<void> {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { apply } from '../../core/apply.ts';
 import type { Entry } from '../../core/events.ts';
 import { restored } from '../../core/state.ts';
@@ -8,6 +9,7 @@ import { followJournal } from '../../journal/read.ts';
 import { loadState } from '../../journal/snapshot.ts';
 import { readAddress } from './address.ts';
 import { connect } from './connection.ts';
+import type { Greeting } from './protocol.ts';
 
 export interface Observation extends Loaded {
   daemon: DaemonView;
@@ -15,6 +17,7 @@ export interface Observation extends Loaded {
 }
 
 const PATIENCE_MS = 2000;
+const LOOK_AGAIN_MS = 500;
 
 /** The state as it is now: from the daemon's memory if one runs, else from the journal. It needs no lock. */
 export async function observe(project: Project): Promise<Observation> {
@@ -23,18 +26,22 @@ export async function observe(project: Project): Promise<Observation> {
   const answer = await connection?.ask({ op: 'state' }).catch(() => null);
   connection?.close();
   if (connection && answer) {
-    const daemon = {
-      running: true,
-      pid: connection.pid,
-      backend: connection.backend,
-      stalled: answer.stalled,
-    } as const;
-    return { state: restored(answer.state), bytes: answer.bytes, daemon, remote: answer.remote };
+    return { state: restored(answer.state), bytes: answer.bytes, daemon: viewOf(connection), remote: answer.remote };
   }
   // Its socket took the connection, so it is there, only too busy to answer.
   const pid = patience.aborted ? readAddress(project)?.pid : undefined;
   const daemon: DaemonView = pid ? { running: true, pid, backend: null } : NO_DAEMON;
   return { ...(await loadState(project)), daemon };
+}
+
+/** Tells of the daemon again and again, for as long as this process lives. Its end or its stall is no journal entry. */
+export async function followDaemon(project: Project, onLook: (daemon: DaemonView) => void): Promise<never> {
+  for (;;) {
+    const connection = await connect(project);
+    connection?.close();
+    onLook(connection ? viewOf(connection) : NO_DAEMON);
+    await sleep(LOOK_AGAIN_MS);
+  }
 }
 
 /** Keeps a loaded state up to date, through restarts of the daemon. Returns the function that stops it. */
@@ -47,4 +54,8 @@ export function followState(
     for (const entry of entries) apply(state, entry);
     onWrite(entries);
   });
+}
+
+function viewOf({ pid, backend, stalled }: Greeting): DaemonView {
+  return { running: true, pid, backend, stalled };
 }

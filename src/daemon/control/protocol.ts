@@ -13,6 +13,8 @@ import type { RemoteView } from '../../core/view.ts';
 export interface Greeting {
   pid: number;
   backend: 'redis' | 'embedded' | null;
+  /** What it is waiting out, such as a full disk. */
+  stalled?: string;
 }
 
 export const Request = z.discriminatedUnion('op', [
@@ -37,7 +39,7 @@ export interface Acknowledgement {
 }
 
 export interface Answers {
-  state: { state: StoredState; bytes: number; remote?: RemoteView; stalled?: string };
+  state: { state: StoredState; bytes: number; remote?: RemoteView };
   command: Acknowledgement;
   stop: null;
   slots: number;
