@@ -82,6 +82,7 @@ test('without a terminal watch prints plain lines, a note steers, and logs tell 
   await expect.poll(() => watch.output.stdout).toContain('No daemon is running');
 
   await story.ok('start', '-d');
+  await expect.poll(() => watch.output.stdout).toContain('The daemon is running');
   await noted(story, 'runs');
   expect(await story.ok('note', 'f01', 'keep $(it) small')).toBe('The note is added to F01.');
   story.release('noted');
