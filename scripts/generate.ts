@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
-import { z } from 'zod';
+import * as z from 'zod';
 import { buildProgram } from '../src/cli/program.ts';
 import { packageFile } from '../src/files/package.ts';
 import { TeamFile } from '../src/team/schema.ts';

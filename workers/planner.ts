@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { personaOf } from '../src/context/persona.ts';
 import { decomposePrompt, specifyPrompt } from '../src/context/prompts.ts';
 import type { Pin } from '../src/core/feature.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { personaOf } from '../src/context/persona.ts';
 import { dispatchPrompt } from '../src/context/prompts.ts';
 import { workerPrompt } from '../src/context/worker-prompt.ts';

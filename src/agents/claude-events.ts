@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Usage } from '../core/agent.ts';
 
 const Tokens = z.number().catch(0);

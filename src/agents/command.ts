@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Trouble } from '../core/agent.ts';
 import type { JsonObject } from '../core/json.ts';
 import { Tail } from '../process/tail.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseObject } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
 import { Tail } from '../process/tail.ts';

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Agent, AgentEvent, AgentResult, AgentTask, Role } from '../core/agent.ts';
 import type { Env } from '../process/exec.ts';
 import { type Enclosure, supervise } from '../process/supervise.ts';

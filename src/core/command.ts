@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Errand } from './events.ts';
 import { Draft } from './feature.ts';
 import { TaskList } from './task-list.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const ContextSettings = z.object({
   strategy: z.enum(['none', 'map', 'ranked', 'command']),

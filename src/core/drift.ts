@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** What the daemon last found in the target's instruction files. Each list of findings holds their keys. */
 export const Drift = z.object({

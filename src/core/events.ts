@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Drift } from './drift.ts';
 import { BlockReason, Phase, Spec, Suggestion } from './feature.ts';
 import { AgentRun, Failure, Outcome, PauseReason, Work } from './outcome.ts';

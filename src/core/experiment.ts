@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ContextSettings } from './context.ts';
 import { Spec } from './feature.ts';
 import { Gates } from './outcome.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { KINDS } from './kinds.ts';
 
 export const Phase = z.enum(['specify', 'prove', 'implement', 'verify', 'review', 'land']);

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Role } from './agent.ts';
 import { ContextSettings } from './context.ts';
 import type { Task } from './events.ts';

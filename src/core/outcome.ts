@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { AgentResult } from './agent.ts';
 import { ContextFile } from './context.ts';
 import { Draft, Pin } from './feature.ts';

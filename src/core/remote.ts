@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ExperimentJob, ExperimentResult } from './experiment.ts';
 import { Job } from './job.ts';
 import { AgentRun, Outcome } from './outcome.ts';

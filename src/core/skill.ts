@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Design, code, and tests or release. A change that an agent made is reviewed as `midstream`. */
 export const REVIEW_PHASES = ['upstream', 'midstream', 'downstream'] as const;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Draft } from './feature.ts';
 
 export const ListEntry = z.object({

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** A test that failed by name, and what a later run must show for it to count as passing. */
 const FailedTest = z.object({

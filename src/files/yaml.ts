@@ -1,5 +1,5 @@
 import { loadAll } from 'js-yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, UsageError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 

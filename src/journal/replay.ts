@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { apply } from '../core/apply.ts';
 import { CtxdError, messageOf } from '../core/errors.ts';
 import { type Entry, Event, Stamp } from '../core/events.ts';

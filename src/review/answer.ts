@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isObject } from '../core/json.ts';
 import { type Finding, Priority } from '../core/outcome.ts';
 import { excerpt, oneLine } from '../core/text.ts';

@@ -1,6 +1,6 @@
 import { rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { parseObject } from '../core/json.ts';
 import { DAY_MS } from '../core/time.ts';
 import { pathsIn } from '../files/folder.ts';

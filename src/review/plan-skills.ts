@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { personaOf } from '../context/persona.ts';
 import { bullets, renderPrompt } from '../context/template.ts';
 import type { Prompt } from '../core/agent.ts';

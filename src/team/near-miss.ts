@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Keys that another tool is unlikely to have too, so that one in the wrong place is surely meant for ctxd. */
 const DISTINCTIVE = /[a-z][A-Z]|^gates$/;

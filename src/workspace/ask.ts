@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { runAgent } from '../agents/run.ts';
 import type { AgentResult, AgentTask, Prompt, Role, Trouble } from '../core/agent.ts';
 import type { AgentRun, Outcome, PauseReason } from '../core/outcome.ts';

@@ -1,6 +1,6 @@
 import { cpSync, existsSync, realpathSync, rmSync } from 'node:fs';
 import { basename, delimiter, join, relative } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CtxdError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import { TEAM_FILE } from '../core/team.ts';

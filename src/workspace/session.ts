@@ -1,6 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CtxdError, messageOf } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
 import type { Work } from '../core/outcome.ts';

@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { z } from 'zod';
+import * as z from 'zod';
 import { homePaths } from '../../src/agents/adapters.ts';
 import { reportsCost } from '../../src/agents/billing.ts';
 import { AGENT_CLIS, AgentResult } from '../../src/core/agent.ts';

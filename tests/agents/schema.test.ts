@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { z } from 'zod';
+import * as z from 'zod';
 import { jsonSchemaOf, strictSchema } from '../../src/agents/schema.ts';
 import { repo } from '../support/repo.ts';
 import { run, shell } from './request.ts';

@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readExperiment } from '../../src/insight/ab/file.ts';
 import { experimentKey } from '../../src/insight/ab/plan.ts';
 import { appendRecord, readRecords } from '../../src/insight/lab/records.ts';

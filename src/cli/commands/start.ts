@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CtxdError, messageOf, UsageError } from '../../core/errors.ts';
 import { observe } from '../../daemon/control/observe.ts';
 import { findProject } from '../../files/project.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CtxdError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import { withoutGitLocation } from '../../git/git.ts';

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../../core/errors.ts';
 import { ReviewPhase, type Skill } from '../../core/skill.ts';
 import { TEAM_FILE, type Team } from '../../core/team.ts';

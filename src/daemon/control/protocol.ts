@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Command } from '../../core/command.ts';
 import { ExperimentJob } from '../../core/experiment.ts';
 import type { ExperimentReport } from '../../core/remote.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CtxdError, UsageError } from '../../core/errors.ts';
 import { Activity } from '../../core/job.ts';
 import { Redactor } from '../../core/redact.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Draft } from '../../core/feature.ts';
 import { type Fields, nameSet, shown, textOf } from '../fields.ts';
 import { EntryError, type Reading, warningAbout } from '../reading.ts';

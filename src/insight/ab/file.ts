@@ -1,5 +1,5 @@
 import { basename, posix } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ContextSettings } from '../../core/context.ts';
 import type { TrialJob } from '../../core/experiment.ts';
 import { findAgent, TEAM_FILE, type Team, unknownAgent } from '../../core/team.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { TrialResult } from '../../core/experiment.ts';
 import { METRICS } from './compare.ts';
 import { ARMS } from './file.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { pathsIn } from '../../files/folder.ts';
 import type { Project } from '../../files/project.ts';
 import { readRecords, recordsDir } from '../lab/records.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { readRecords } from '../lab/records.ts';
 import { SEVERITIES } from './report.ts';
 import { type DriftRun, runsFile } from './runs.ts';

@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, fstatSync, fsyncSync, mkdirSync, openSync, readSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { parseObject } from '../../core/json.ts';
 import type { Project } from '../../files/project.ts';
 import { linesOf } from '../../journal/lines.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { oneOrMany, Word } from '../../files/yaml.ts';
 import { choice } from '../../team/schema.ts';

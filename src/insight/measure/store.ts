@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Usage } from '../../core/agent.ts';
 import type { Project } from '../../files/project.ts';
 import { hashOf } from '../lab/file.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CardFields } from '../../context/skills/card.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { SkillQuestion } from '../../core/skill.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../../core/errors.ts';
 import { readJsonFile } from '../../files/data.ts';
 import type { EvalCase } from './cases.ts';

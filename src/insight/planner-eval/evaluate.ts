@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { orderSkills } from '../../context/skills/order.ts';
 import { sumOf } from '../../core/lists.ts';
 import type { SkillPlan } from '../../core/skill.ts';

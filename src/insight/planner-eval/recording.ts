@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SkillPlan } from '../../core/skill.ts';
 import { readJsonFile } from '../../files/data.ts';
 import { digestOf } from '../../files/hash.ts';

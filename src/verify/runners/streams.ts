@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseObject } from '../../core/json.ts';
 
 /** Every line that a runner is known by is far shorter. The cap keeps each pattern's time bounded. */
