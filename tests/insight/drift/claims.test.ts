@@ -51,6 +51,7 @@ const DRIFT = [
   ['- **openai** 4.2.0', 'wrong-version', 'openai 4.2.0'],
   ['```json\n{\n  "react": "^17.0.2"\n}\n```', 'wrong-version', 'react 17.0.2'],
   ['| `yarn clean` | Removes what is no longer needed |', 'dead-rule', 'clean'],
+  ['Run `npm\u00a0run\u00a0audit`.', 'dead-rule', 'audit'],
   ['`npm run seed` will fill the database.', 'dead-rule', 'seed'],
   ['Run the `typecheck` script, then run make build.', 'dead-rule', 'typecheck'],
   ['### Adding a new route\n\nAfterwards, run `npm run openapi`.', 'dead-rule', 'openapi'],

@@ -77,8 +77,10 @@ function readDocument(root: string, file: string): Document {
   if (Buffer.byteLength(text) > LARGEST_KB * 1024) {
     throw new UsageError(`${file} is larger than the limit of ${LARGEST_KB} KB for instructions. Split it up.`);
   }
+  // Editors and chat windows put no-break spaces where a command needs plain ones.
+  const spaced = text.replaceAll('\u00a0', ' ');
   const folder = isInside(file, '..') ? '' : parentOf(file);
-  return { file, folder, text, ...parseMarkdown(withoutToolText(text), file) };
+  return { file, folder, text, ...parseMarkdown(withoutToolText(spaced), file) };
 }
 
 /** Blanks it, so that every offset stays. */

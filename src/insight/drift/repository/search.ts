@@ -3,7 +3,7 @@ import { words } from '../read/phrases.ts';
 
 /** Documents repeat each other's mistakes, and lock files and vendored code name what only a dependency needs. */
 const NOT_CODE = words(
-  '*.md *.mdx *.mdc *.rst *.lock *-lock.json *-lock.yaml *go.sum *.svg *ignore *.map *.jsonl *.log *vendor/* *node_modules/*',
+  '*.md *.mdx *.mdc *.rst *.lock *-lock.json *-lock.yaml *go.sum *.svg *ignore *.map *.jsonl *.log vendor/ node_modules/',
 );
 /** A program can import a package, but cannot bring it in. */
 const PROGRAMS = words('*.ts *.tsx *.mts *.js *.jsx *.mjs *.cjs *.vue *.svelte *.css *.rs *.go');

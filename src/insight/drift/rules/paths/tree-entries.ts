@@ -1,7 +1,7 @@
 import { type Stance, stanceBetween } from '../../read/stance.ts';
 import type { TreeEntry } from '../../read/tree.ts';
 import { type Checkout, isInside, resolveFrom } from '../../repository/checkout.ts';
-import type { PathSuspect, Proof } from '../../suspect.ts';
+import { doubted, type PathSuspect, type Proof } from '../../suspect.ts';
 import { isAmongSources, isOutput, isPlaceholder, isProduct, kindOf, mayBeOutput, toPath } from './shape.ts';
 
 export const GENERATED = /generated|created (?:by|at|on)|自动|生成/i;
@@ -17,8 +17,10 @@ export function missingFrom(entries: TreeEntry[], base: string, checkout: Checko
     const path = pathOf(entry);
     const place = placeOf(entry, base);
     if (path === null || place === undefined || isOutput(path)) return [];
-    if (checkout.folders.has(place))
-      return [...missingFromComment(entry, place, checkout), ...missingFrom(entry.children, place, checkout)];
+    if (checkout.folders.has(place)) {
+      const inside = [...missingFromComment(entry, place, checkout), ...missingFrom(entry.children, place, checkout)];
+      return stanceOnEntry(entry) === 'possible' ? inside.map(doubted) : inside;
+    }
     // What hangs below a file is its contents.
     if (checkout.hasAsWritten(place, entry.text))
       return MORE_NAMES.test(entry.comment) ? missingFromComment(entry, base, checkout) : [];
