@@ -95,6 +95,7 @@ const NOT_DRIFT = [
   '### Held-back majors\n\n- `react` 19',
   block('src/', '└── index.ts', '', 'export/  # (generated)', '├── go.mod', '└── prompts.md'),
   'The compiler that we hope to turn on one day for all of these screens needs React 19 to work at all.',
+  block('src/', 'go.mod', '*.log', 'samples/'),
   '<laravel-boost-guidelines>\n\nTests live in `tests/Browser/`.\n\n</laravel-boost-guidelines>',
 ];
 

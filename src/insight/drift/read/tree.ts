@@ -68,6 +68,8 @@ function looksLikeTree({ language, lines }: Block): boolean {
   const rows = lines.map((line) => line.text).filter((text) => text.trim() !== '');
   if (rows.some((row) => CHART.test(row))) return false;
   if (rows.some((row) => BRANCH.test(row.slice(0, ROW.exec(row)?.[1]?.length)))) return true;
+  // Such a list is an ignore file.
+  if (rows.some((row) => /^\*\.\w+$/.test(row))) return false;
   const names = rows.filter((row) => NAME_ROW.test(row));
   const hasFolder = rows.some((row) => FOLDER_ROW.test(row));
   return LANGUAGES.has(language) && hasFolder && names.length > 1 && names.length >= rows.length * 0.6;
