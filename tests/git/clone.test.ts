@@ -2,6 +2,7 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync }
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Clone } from '../../src/git/clone.ts';
+import { nextFileTime } from '../support/file-clock.ts';
 import { repo } from '../support/repo.ts';
 
 /** A clone of more than 400 files is not stamped, and relies on being told when a job has it. */
@@ -22,7 +23,7 @@ describe.each([
   }
 
   test('loses whatever a job did to it, however little', async () => {
-    const { clone, tree, at } = await lent();
+    const { scratch, clone, tree, at } = await lent();
     const deeds = [
       () => writeFileSync(at('a.txt'), 'two\n'),
       () => rmSync(at('a.txt')),
@@ -32,6 +33,7 @@ describe.each([
       () => rmSync(at('.'), { recursive: true }),
     ];
     for (const deed of deeds) {
+      await nextFileTime(scratch);
       deed();
       await clone.reset(tree, []);
 

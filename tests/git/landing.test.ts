@@ -1,10 +1,8 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { findProject } from '../../src/files/project.ts';
+import { expect, test } from 'vitest';
 import { land, obstacleTo } from '../../src/git/landing.ts';
-import { Repository } from '../../src/git/repository.ts';
-import { repo } from '../support/repo.ts';
+import { repo, repositoryOf } from '../support/repo.ts';
 import type { Scratch } from '../support/scratch.ts';
 
 const ODD_NAME = '"새" file\\.txt';
@@ -20,8 +18,7 @@ function setUp() {
   user.git('commit', '-qm', 'Candidate');
   const commit = user.git('rev-parse', 'HEAD');
   user.git('switch', '-q', 'main');
-  const repository = new Repository({ ...findProject(user.root), stateDir: join(user.base, 'state') });
-  onTestFinished(() => repository.close());
+  const repository = repositoryOf(user);
   const landing = { branch: 'main', candidate: { base, commit, patch: '' }, pins: () => [] };
   return { user, commit, land: () => land(repository, landing), obstacle: () => obstacleTo(repository, landing) };
 }

@@ -1,12 +1,13 @@
 import { appendFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { findProject } from '../../src/files/project.ts';
 import { journalPath } from '../../src/journal/format.ts';
 import { Journal } from '../../src/journal/journal.ts';
 import { tryLock } from '../../src/journal/lock.ts';
 import { followJournal } from '../../src/journal/read.ts';
 import { loadState } from '../../src/journal/snapshot.ts';
+import { nextFileTime } from '../support/file-clock.ts';
 import { repo } from '../support/repo.ts';
 import { CHECKOUT } from '../support/scratch.ts';
 
@@ -43,6 +44,7 @@ test.each(['{"seq":4,"ty', '{"seq":4,"ty\n', '\0\0\0\0"}\n'])('the torn line %j 
   appendFileSync(path, torn);
   const seen = [];
   const stop = followJournal(project, whole.length, (write) => seen.push(...write));
+  onTestFinished(() => stop());
   expect((await loadState(project)).state.seq).toBe(3);
   await new Promise(setImmediate);
 
@@ -51,7 +53,6 @@ test.each(['{"seq":4,"ty', '{"seq":4,"ty\n', '\0\0\0\0"}\n'])('the torn line %j 
   journal.close();
 
   await expect.poll(() => seen).toMatchObject([{ seq: 4, type: 'resumed' }]);
-  stop();
   expect(readFileSync(`${path}.torn`, 'utf8')).toBe(`${torn}\n`);
 });
 
@@ -67,8 +68,9 @@ test.each([
   ['another kind of file', () => 'notes\n', /damaged at line 1/],
   ['a newer format', (text) => text.replace('"version":1', '"version":2'), /version 2.*Upgrade ctxd/],
 ])('%s is refused, snapshot or not, and the file is left as it is', async (_name, damage, message) => {
-  const { project, path, open, whole } = await written();
+  const { scratch, project, path, open, whole } = await written();
   const damaged = damage(whole.toString());
+  await nextFileTime(scratch);
   writeFileSync(path, damaged);
 
   await expect(loadState(project)).rejects.toThrow(message);

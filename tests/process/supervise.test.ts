@@ -2,12 +2,12 @@ import { spawn } from 'node:child_process';
 import { tmpdir } from 'node:os';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { afterAwake } from '../../src/process/awake-timer.ts';
-import { sandboxWords, whyNoSandbox } from '../../src/process/sandbox.ts';
+import { sandboxWords } from '../../src/process/sandbox.ts';
 import { supervise } from '../../src/process/supervise.ts';
 import { hasVariable, listPids, processRow } from '../../src/process/table.ts';
+import { hasSandbox } from '../support/machine.ts';
 
 const NO_PATHS = { writable: [], readOnly: [], maskedFolders: [], sealedFolders: [], maskedFiles: [], ownReadOnly: [] };
-const hasSandbox = (await whyNoSandbox()) === null;
 const TAG = `TAGGED_${process.pid}`;
 const STUBBORN = `sh -c 'trap "" TERM; echo ready; exec sleep 600'`;
 

@@ -15,8 +15,9 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { ROLES } from '../../src/core/agent.ts';
 import { restoreTemplate } from '../../src/queue/embedded-template.ts';
+import { SERVER } from '../support/machine.ts';
 import { CHECKOUT } from '../support/scratch.ts';
-import { command, gate, open, SERVER, scratchProject, serverPid } from './support.ts';
+import { command, gate, open, scratchProject, serverPid } from './support.ts';
 
 // Building the embedded queue's template takes seconds, so the tests here share one cache.
 const cache = mkdtempSync(join(tmpdir(), 'ctxd-cache-'));

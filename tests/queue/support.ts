@@ -1,20 +1,17 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished } from 'vitest';
-import { findProgram } from '../../src/process/exec.ts';
 import { openQueues } from '../../src/queue/queues.ts';
 import { freePort } from '../support/free-port.ts';
-
-export const SERVER = findProgram('valkey-server') ?? findProgram('redis-server');
+import { SERVER } from '../support/machine.ts';
+import { scratchFolder } from '../support/repo.ts';
 
 export function scratchProject() {
-  const base = mkdtempSync(join(tmpdir(), 'ctxd-queue-'));
-  onTestFinished(() => rmSync(base, { recursive: true, force: true }));
+  const base = scratchFolder();
   return { root: base, stateDir: join(base, 'state'), runtimeDir: join(base, 'run', 'key') };
 }
 

@@ -3,9 +3,11 @@ import { afterEach, describe, expect, it, vi } from 'vitest';
 import { CtxdError, UsageError } from '../../src/core/errors.ts';
 import { probeQueue } from '../../src/queue/probe.ts';
 import { freePort } from '../support/free-port.ts';
-import { command, open, SERVER, sharedServer, silentServer } from './support.ts';
+import { SERVER } from '../support/machine.ts';
+import { command, open, sharedServer, silentServer } from './support.ts';
 
 const PASSWORD = 'hunter2/@#';
+// The config puts variables back only before a test, which is after the next file has looked for its programs on PATH.
 afterEach(() => void vi.unstubAllEnvs());
 
 async function refusal(url: string) {

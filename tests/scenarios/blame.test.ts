@@ -1,11 +1,9 @@
 import { expect, test } from 'vitest';
 import { queueDrafts } from '../support/queue-drafts.ts';
-import { BUILDS_IT, scenario } from '../support/scenario.ts';
+import { BUILDS_IT, outcomes, scenario } from '../support/scenario.ts';
 import { byFeature } from '../support/with-user.ts';
 
 const BUILD = 'sh build.sh';
-const outcomes = (features) =>
-  features.map(({ state, blocked, attempts }) => `${blocked?.reason ?? state} ${attempts}`);
 
 test.each([
   ['the cache', { cache: ['out'] }],

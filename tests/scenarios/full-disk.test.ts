@@ -3,14 +3,13 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import { findProgram } from '../../src/process/exec.ts';
+import { SERVER } from '../support/machine.ts';
 import { BUILDS_IT, type Story, scenario } from '../support/scenario.ts';
 import { CTXD } from '../support/scratch.ts';
 
 const OWN_MOUNTS = ['--map-root-user', '--mount'];
 const canMount = spawnSync('unshare', [...OWN_MOUNTS, 'mount', '-t', 'tmpfs', 'small', '/tmp']).status === 0;
 
-const hasRedis = ['valkey-server', 'redis-server'].some((name) => findProgram(name));
 const FILLS = 'cat /dev/zero > "$DISK/filler"';
 
 /** The small disk exists only in a mount namespace, so the night is a shell script that is played there. */
@@ -68,7 +67,7 @@ test.skipIf(!canMount)(
 );
 
 // The embedded queue keeps its database beside the clones, and needs more than this disk holds.
-test.skipIf(!canMount || !hasRedis)(
+test.skipIf(!canMount || !SERVER)(
   'a check that is red because the disk of the clones is full spends no attempt',
   async () => {
     const story = scenario({ team: { workspace: { sandbox: 'off' } } });
@@ -79,10 +78,12 @@ test.skipIf(!canMount || !hasRedis)(
       `export XDG_STATE_HOME="$DISK" CTXD_QUEUE=
     trap 'ctxd stop --force' EXIT
     start_until_it_says 'paused.*No space left'
+    # The first pause ends at once. Room that came during that retry would make its red the feature's own.
+    until [ $(grep -c '"type":"paused"' .git/ctxd/journal.jsonl) -ge 2 ]; do kill -0 $!; sleep 0.05; done
     touch "$NOTES/freed"
     rm "$DISK/filler"
     ctxd resume
-    ctxd wait --timeout 200`,
+    ctxd wait --timeout 90`,
     );
 
     expect((await story.status()).features).toMatchObject([{ state: 'passing', attempts: 1 }]);

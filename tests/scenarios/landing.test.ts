@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { submit } from '../../src/daemon/control/submit.ts';
-import { findProject } from '../../src/files/project.ts';
+import { projectOf } from '../support/project.ts';
 import { queueDrafts } from '../support/queue-drafts.ts';
 import { BUILDS_IT, happened, NO_FINDINGS, noted, scenario, until } from '../support/scenario.ts';
 import { asUser, byFeature, once, scenarioWithUser } from '../support/with-user.ts';
@@ -92,7 +92,7 @@ test.each(['runs on', 'is killed'])('no command cancels a landing under way, in 
     await expect.poll(() => story.git('log', '-1', '--format=%s')).toContain('F01');
   }
 
-  const project = findProject(story.root);
+  const project = projectOf(story);
   const refusal = (command) => submit(project, { id: 'F01', ...command }).catch(({ message }) => message);
   const refusals = Promise.all([
     refusal({ op: 'edit', changes: { behavior: 'Something else' } }),
@@ -111,17 +111,13 @@ test.each(['runs on', 'is killed'])('no command cancels a landing under way, in 
 test('a feature that is removed during its landing is on record as landed first', async () => {
   const { story } = await heldLanding();
 
-  const removed = submit(findProject(story.root), { op: 'remove', id: 'F01' });
+  const removed = submit(projectOf(story), { op: 'remove', id: 'F01' });
   await story.status();
   story.release('go');
   await removed;
 
-  expect(
-    story
-      .entries()
-      .map(({ type }) => type)
-      .slice(-2),
-  ).toEqual(['feature_passed', 'feature_removed']);
+  const endings = story.entries().filter(({ type }) => /^(feature_(passed|removed)|job_cancelled)$/.test(type));
+  expect(endings.map(({ type }) => type)).toEqual(['feature_passed', 'feature_removed']);
 });
 
 test('after three rebuilds in a row the daemon pauses, and lands once the target is still', async () => {

@@ -2,11 +2,11 @@ import { dirname, join } from 'node:path';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
-import { findProgram } from '../../src/process/exec.ts';
+import { SERVER } from '../support/machine.ts';
 import { daemonAddress } from '../support/promises.ts';
 import { BUILDS_IT, happened, noted, type Story, scenario, until } from '../support/scenario.ts';
 
-const withRedis = test.skipIf(!findProgram('valkey-server') && !findProgram('redis-server'));
+const withRedis = test.skipIf(!SERVER);
 const WAITS = `echo started >> "$NOTES/started"; ${until('go-$CTXD_FEATURE_ID')}; ${BUILDS_IT}`;
 
 /** The daemon's private server, and the Worker's queue on it. */

@@ -5,8 +5,9 @@ import { Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../src/process/exec.ts';
-import { SERVER, sharedServer } from '../queue/support.ts';
+import { sharedServer } from '../queue/support.ts';
 import { freePort } from '../support/free-port.ts';
+import { SERVER } from '../support/machine.ts';
 import { addRemote, startWorker } from '../support/remote.ts';
 import { answer, happened, noted, scenario, until } from '../support/scenario.ts';
 

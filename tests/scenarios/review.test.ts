@@ -1,29 +1,15 @@
 import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
-import { whyNoSandbox } from '../../src/process/sandbox.ts';
 import { finding } from '../review/support.ts';
 import { eachRun, hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
-import { answer, BUILDS_IT, NO_FINDINGS, type Story, scenario } from '../support/scenario.ts';
+import { hasSandbox } from '../support/machine.ts';
+import { answer, BUILDS_IT, NO_FINDINGS, scenario } from '../support/scenario.ts';
+import { byFeature } from '../support/with-user.ts';
 
-/** A script that does something else for each feature. */
-const byFeature = (scripts: Record<string, string>, otherwise = NO_FINDINGS) =>
-  [
-    'case $CTXD_FEATURE_ID in',
-    ...Object.entries(scripts).map(([id, script]) => `${id})\n${script}\n;;`),
-    `*)\n${otherwise}\n;;`,
-    'esac',
-  ].join('\n');
 const found = (...findings: object[]) => answer({ findings });
 const inParts = { dispatch: { autoCritic: { partBytes: 4000 } } };
 const WRITES_THREE_PARTS = `${BUILDS_IT}; for name in a b c; do seq 600 | sed "s/^/$name/" > $name.txt; done`;
 const partOf = ({ prompt }) => Number(/This is part (\d+)/.exec(prompt)[1]);
-
-/** One process for all of them. */
-async function addAll(story: Story, ids: string[]) {
-  const features = ids.map((id) => ({ id, behavior: `The behaviour of ${id}`, verification: `test -f ${id}.txt` }));
-  story.write({ 'list.json': JSON.stringify(features) });
-  await story.ok('import', 'list.json');
-}
 
 test('the fix loop: findings go back, every check runs again, and maxRounds ends it', async () => {
   const veto = found({ ...finding('p1', 'It leaks'), line: '3', body: 'Close it.' }, finding('P3', 'A nit'));
@@ -95,7 +81,7 @@ test('no kind of unusable review approves, and retry reviews again without the W
     team: { dispatch: { autoCritic: { requireSessionId: true } } },
     agents: { critic: byFeature(unusable) },
   });
-  await addAll(story, Object.keys(unusable));
+  for (const id of Object.keys(unusable)) await story.add(id);
   const before = story.git('rev-parse', 'main');
 
   const { features } = await story.run();
@@ -150,7 +136,7 @@ test('the Planner orders the skills once a review, and its failures leave the fi
       }),
     },
   });
-  await addAll(story, ['planned', 'limited', 'crashed', 'garbled']);
+  for (const id of ['planned', 'limited', 'crashed', 'garbled']) await story.add(id);
 
   expect(await story.run()).toMatchObject({ code: 0, paused: null });
 
@@ -161,7 +147,7 @@ test('the Planner orders the skills once a review, and its failures leave the fi
   expect(story.calls('review')[0].prompt).toMatch(/## Security[\s\S]*## Correctness/);
 });
 
-test.skipIf(!hasCli('codex') || (await whyNoSandbox()) !== null)(
+test.skipIf(!hasCli('codex') || !hasSandbox)(
   "another tool's team file makes the real Codex the Critic, which reads in the sandbox and cannot write",
   async () => {
     const verdict = { findings: [finding('P2', 'It greets twice', 'hello.txt')], complete: true };

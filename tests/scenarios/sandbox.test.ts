@@ -2,11 +2,11 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findProgram } from '../../src/process/exec.ts';
-import { whyNoSandbox } from '../../src/process/sandbox.ts';
+import { hasSandbox } from '../support/machine.ts';
 import { BUILDS_IT, type Story, scenario } from '../support/scenario.ts';
 import { CTXD } from '../support/scratch.ts';
 
-const sandboxed = test.skipIf((await whyNoSandbox()) !== null);
+const sandboxed = test.skipIf(!hasSandbox);
 const RUN_CTXD = `'${process.execPath}' '${CTXD}'`;
 
 /** A script that notes, for each of these shell lines, whether it worked. */

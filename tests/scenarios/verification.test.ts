@@ -1,15 +1,12 @@
 import { expect, test } from 'vitest';
+import { hasSandbox } from '../support/machine.ts';
 import { queueDrafts } from '../support/queue-drafts.ts';
-import { answer, BUILDS_IT, happened, NO_FINDINGS, scenario } from '../support/scenario.ts';
-import { works } from '../support/toolchains.ts';
+import { answer, BUILDS_IT, happened, NO_FINDINGS, outcomes, scenario } from '../support/scenario.ts';
 import { asUser, byFeature, once, scenarioWithUser } from '../support/with-user.ts';
 
-const HAS_SANDBOX = works('bwrap --ro-bind / / --unshare-pid true');
 const SUITE = 'for each in tests/*.sh; do sh "$each" || exit 1; done';
 const withSuite = { verify: { gates: { integration: [SUITE] } } };
 const note = (name: string) => `echo ${name} >> "$NOTES/runs"`;
-const outcomes = (features) =>
-  features.map(({ state, blocked, attempts }) => `${blocked?.reason ?? state} ${attempts}`);
 
 test('a change that old tests forbid waits for a person, who sees the edits and approves or rejects them', async () => {
   const story = scenario({
@@ -70,7 +67,7 @@ test('a hidden file reaches no agent through its clone, its git objects or a pro
   expect(story.git('show', 'main:tests/more.sh')).toContain('SECRET');
 });
 
-test.skipIf(!HAS_SANDBOX)(
+test.skipIf(!hasSandbox)(
   "the sandbox keeps a Worker from the journal, the user's checkout and its hidden files",
   async () => {
     const story = scenario({ team: { limits: { attempts: 1 } } });
@@ -87,7 +84,7 @@ test.skipIf(!HAS_SANDBOX)(
   },
 );
 
-test.skipIf(!HAS_SANDBOX)('in the sandbox a gate may use its cache, and any other refused write is named', async () => {
+test.skipIf(!hasSandbox)('in the sandbox a gate may use its cache, and any other refused write is named', async () => {
   const story = scenario({ team: { verify: { gates: { static: ['touch ~/.lint-cache/a', 'touch ~/notes/a'] } } } });
   story.write({ '../home/.lint-cache/a': '', '../home/notes/a': '' });
   await queueDrafts(story, [{ id: 'F01', verification: 'test -f F01.txt' }]);

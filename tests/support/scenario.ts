@@ -3,7 +3,7 @@ import { processRow } from '../../src/process/table.ts';
 import { assertPromises, daemonAddress, leftovers } from './promises.ts';
 import { Story, type StoryOptions } from './story.ts';
 
-export { answer, BUILDS_IT, NO_FINDINGS, type Story, until } from './story.ts';
+export { answer, BUILDS_IT, NO_FINDINGS, outcomes, type Story, until } from './story.ts';
 
 /** A story for one test. When the test ends, its daemon is stopped and the seven promises are checked. */
 export function scenario(options?: StoryOptions) {

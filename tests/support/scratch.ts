@@ -1,4 +1,4 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -21,6 +21,7 @@ export class Scratch {
     XDG_RUNTIME_DIR: join(this.base, 'run'),
     GIT_CONFIG_NOSYSTEM: '1',
   };
+  private readonly children = new Set<ChildProcess>();
 
   constructor(files: Record<string, string> = { 'README.md': 'A project.\n' }, folder = 'repo') {
     this.root = join(this.base, folder);
@@ -64,6 +65,8 @@ export class Scratch {
   /** Starts ctxd. `output` grows while it runs; `exited` gives the result. */
   spawn(args: string[], { input = '', cwd = this.root, env = {} } = {}) {
     const child = spawn(this.program[0], [...this.program.slice(1), ...args], { cwd, env: { ...this.env, ...env } });
+    this.children.add(child);
+    child.once('exit', () => this.children.delete(child));
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr'])
       child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
@@ -91,7 +94,9 @@ export class Scratch {
     return JSON.parse(stdout);
   }
 
+  /** Also ends whatever `spawn` started that still runs. */
   remove() {
+    for (const child of this.children) child.kill('SIGKILL');
     rmSync(this.base, { recursive: true, force: true, maxRetries: 5 });
   }
 }

@@ -21,6 +21,10 @@ export const NO_FINDINGS = `echo '{"findings":[]}'`;
 /** A shell line that answers with this JSON. */
 export const answer = (value: unknown) => `cat <<'JSON'\n${JSON.stringify(value)}\nJSON`;
 
+/** Each feature's state, or why it is blocked, with its attempts. */
+export const outcomes = (features) =>
+  features.map(({ state, blocked, attempts }) => `${blocked?.reason ?? state} ${attempts}`);
+
 /**
  * A scratch repository with scripted `command` agents, which are shell scripts. They find their prompt in the file
  * `$PROMPT`, and they and the checks may keep notes for the test in the folder `$NOTES`.

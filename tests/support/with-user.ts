@@ -7,11 +7,11 @@ export const asUser = (line: string) => `(cd "$CHECKOUT" && ${line}) >&2`;
 /** A shell line that runs only the first time that any script gets there. */
 export const once = (name: string, line: string) => `if mkdir "$NOTES/${name}" 2>/dev/null; then ${line}; fi`;
 
-/** One script for each feature's id. */
-export const byFeature = (scripts: Record<string, string>) =>
-  ['case $CTXD_FEATURE_ID in', ...Object.entries(scripts).map(([id, line]) => `${id})\n${line}\n;;`), 'esac'].join(
-    '\n',
-  );
+/** One script for each feature's id, and one for all other features. */
+export function byFeature(scripts: Record<string, string>, otherwise = ':') {
+  const cases = [...Object.entries(scripts), ['*', otherwise]].map(([id, script]) => `${id})\n${script}\n;;`);
+  return ['case $CTXD_FEATURE_ID in', ...cases, 'esac'].join('\n');
+}
 
 /** A scenario without the sandbox, in which `asUser` works. */
 export function scenarioWithUser(options: StoryOptions = {}) {

@@ -1,20 +1,16 @@
-import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { submit } from '../../src/daemon/control/submit.ts';
-import { findProject } from '../../src/files/project.ts';
-import { Repository } from '../../src/git/repository.ts';
 import { readTaskList } from '../../src/import/read.ts';
 import { loadState } from '../../src/journal/snapshot.ts';
 import { currentPins } from '../../src/verify/current-pins.ts';
-import { repo } from '../support/repo.ts';
+import { repo, repositoryOf } from '../support/repo.ts';
 
 const cases = (...names: string[]) => names.map((name) => `test('${name}', () => {});\n`).join('');
 
 function checkout(files: Record<string, string>) {
   const scratch = repo(files);
-  const project = { ...findProject(scratch.root), stateDir: join(scratch.base, 'state') };
-  const repository = new Repository(project);
-  onTestFinished(() => repository.close());
+  const repository = repositoryOf(scratch);
+  const { project } = repository;
   const pinsOf = async (id: string) => {
     const { state } = await loadState(project);
     const tip = scratch.git('rev-parse', 'main');

@@ -1,17 +1,15 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { Provision } from '../../src/workspace/provision.ts';
+import { scratchFolder } from '../support/repo.ts';
 
 test.each([
   ['empty', () => ''],
   ['cut off', (whole: string) => whole.slice(0, -5)],
   ['zeroed', (whole: string) => '\0'.repeat(whole.length)],
 ])('a record of the setup that a power cut left %s counts as none', (_, tear) => {
-  const base = mkdtempSync(join(tmpdir(), 'ctxd-test-'));
-  onTestFinished(() => rmSync(base, { recursive: true }));
-  const clone = join(base, 'work');
+  const clone = join(scratchFolder(), 'work');
   const record = `${clone}.setup.json`;
   mkdirSync(join(clone, 'node_modules'), { recursive: true });
   const open = () => new Provision(clone, null);

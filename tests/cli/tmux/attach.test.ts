@@ -52,9 +52,9 @@ test.skipIf(!hasTmux)("the session works inside the user's tmux, with their sett
   await shows(/│── .*E01 review by critic\n.*│reading the change\n.*│= \[P2\] A typo remains/);
   press('C-a', '5');
   await shows(/\nWaiting.*\n── .*E01 review by critic/);
-  expect(ours('capture-pane', '-p', '-t', 'ctxd:worker')).toMatch(
-    /^Waiting.*\n── .*E01 dispatch by worker\nfixing the typo\n= [^─]*$/,
-  );
+  await expect
+    .poll(() => ours('capture-pane', '-p', '-t', 'ctxd:worker'))
+    .toMatch(/^Waiting.*\n── .*E01 dispatch by worker\nfixing the typo\n= [^─]*$/);
 
   press('C-a', '6');
   await shows(/\nmy shell/);
@@ -71,7 +71,7 @@ test.skipIf(!hasTmux)("the session works inside the user's tmux, with their sett
   enter('clear; ctxd start --tmux; echo "closed $?"');
   await shows('Needs you');
   const windows = ['1:board', '1:board', '2:planner', '3:worker', '4:verifier', '5:critic', '6:shell'];
-  expect(panes()).toEqual(windows.map((window) => `${window} 0`));
+  await expect.poll(panes).toEqual(windows.map((window) => `${window} 0`));
 
   ours('kill-server');
   await shows('closed 0');

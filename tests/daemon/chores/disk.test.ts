@@ -5,9 +5,9 @@ import { clean } from '../../../src/daemon/chores/disk/clean.ts';
 import { logsBeyond } from '../../../src/daemon/chores/disk/logs.ts';
 import { Housekeeping } from '../../../src/daemon/chores/housekeeping.ts';
 import { claimSlot } from '../../../src/daemon/remote/slots.ts';
-import { findProject } from '../../../src/files/project.ts';
 import { Repository } from '../../../src/git/repository.ts';
 import { loadState } from '../../../src/journal/snapshot.ts';
+import { projectOf } from '../../support/project.ts';
 import { daemonAddress } from '../../support/promises.ts';
 import { repo } from '../../support/repo.ts';
 import { BUILDS_IT, noted, scenario, until } from '../../support/scenario.ts';
@@ -87,7 +87,7 @@ test("clean leaves a running daemon's clones, and after a crash the work clone",
 
 test('clean frees the clones of workers that have ended, and leaves those of one that runs', async () => {
   const scratch = repo();
-  const project = { ...findProject(scratch.root), stateDir: join(scratch.base, 'state') };
+  const project = projectOf(scratch);
   vi.stubEnv('XDG_STATE_HOME', join(scratch.base, 'others'));
   onTestFinished(() => void vi.unstubAllEnvs());
   const [ended, running] = [claimSlot(project), claimSlot(project)];

@@ -1,13 +1,11 @@
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { driftAfter, findingsIn, keysOf } from '../../../src/daemon/chores/drift/findings.ts';
 import { judgeEdits } from '../../../src/daemon/chores/drift/judge-edits.ts';
-import { findProject } from '../../../src/files/project.ts';
-import { Repository } from '../../../src/git/repository.ts';
 import { checkDrift } from '../../../src/insight/drift/check.ts';
 import { readDriftRuns } from '../../../src/insight/drift/trend.ts';
+import { repo, repositoryOf } from '../../support/repo.ts';
 import { answer, BUILDS_IT, happened, scenario } from '../../support/scenario.ts';
-import { Scratch } from '../../support/scratch.ts';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e', 'f', 'g'];
 const RULES = '# Rules\n\nWrite tests.\n\nKeep files small.\n\nName things well.\n\n';
@@ -121,21 +119,19 @@ test("the Critic's veto leaves only the mechanical part of the fix", async () =>
 test('edits that silence drift or add to it are refused', async () => {
   const sound = `${RULES}@docs/more.md\n\n`;
   const stale = `${sound}- See \`src/gone.js\`.\n`;
-  const scratch = new Scratch({ ...FILES, 'CLAUDE.md': stale, 'docs/more.md': 'More rules.\n' });
-  const repo = new Repository({ ...findProject(scratch.root), stateDir: join(scratch.base, 'state') });
-  onTestFinished(() => scratch.remove());
-  onTestFinished(() => repo.close());
+  const scratch = repo({ ...FILES, 'CLAUDE.md': stale, 'docs/more.md': 'More rules.\n' });
+  const repository = repositoryOf(scratch);
   const check = (commit) => {
     scratch.git('checkout', '-q', commit);
     return checkDrift(scratch.root);
   };
-  const commit = await repo.head();
+  const commit = await repository.head();
   const before = await check(commit);
   const mechanical = { commit, resolves: [], left: findingsIn(before) };
-  const file = async (text) => ({ mode: '100644', id: await repo.objects.writeBlob(text) });
+  const file = async (text) => ({ mode: '100644', id: await repository.objects.writeBlob(text) });
   const judge = async (text) => {
     const edits = [{ path: 'CLAUDE.md', before: await file(stale), after: await file(text) }];
-    return judgeEdits(repo, { check }, { mechanical, before, edits });
+    return judgeEdits(repository, { check }, { mechanical, before, edits });
   };
 
   expect(await judge('# Rules\n')).toEqual({ refusal: 'it removes too much of CLAUDE.md' });

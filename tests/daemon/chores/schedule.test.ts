@@ -2,31 +2,31 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { emptyState } from '../../../src/core/state.ts';
 import { Chores } from '../../../src/daemon/chores/chores.ts';
 import { DriftWatch } from '../../../src/daemon/chores/drift/watch.ts';
-import { findProject } from '../../../src/files/project.ts';
-import { Scratch } from '../../support/scratch.ts';
+import { projectOf } from '../../support/project.ts';
+import { repo } from '../../support/repo.ts';
 
 const MINUTE_MS = 60_000;
 
 test('a resident daemon checks drift at its start, once the target settles, every so often while busy, and daily', async () => {
-  const scratch = new Scratch();
+  const scratch = repo();
   vi.useFakeTimers({ toFake: ['Date'] });
   const checks = vi.spyOn(DriftWatch.prototype, 'run');
   onTestFinished(() => {
     vi.useRealTimers();
     checks.mockRestore();
-    scratch.remove();
   });
   const listeners = [];
   const state = { ...emptyState(), target: { branch: 'main', commit: 'main' } };
   const team = { drift: { enabled: true, agent: null }, notify: { command: null, webhook: null } };
   const chores = new Chores({
-    repo: { project: { ...findProject(scratch.root), stateDir: scratch.home }, place: { cwd: scratch.root } },
+    repo: { project: projectOf(scratch), place: { cwd: scratch.root } },
     journal: { state, onEntry: (listener) => listeners.push(listener) },
     teams: { current: () => team },
     mode: 'start',
     warn: expect.unreachable,
     wake() {},
   });
+  onTestFinished(() => chores.close());
   const emit = (entry) => {
     for (const listener of listeners) listener(entry);
   };

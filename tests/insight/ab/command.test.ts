@@ -2,10 +2,9 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readExperiments } from '../../../src/insight/ab/store.ts';
-import { whyNoSandbox } from '../../../src/process/sandbox.ts';
+import { hasSandbox } from '../../support/machine.ts';
 import { answer, BUILDS_IT, noted, scenario, until } from '../../support/scenario.ts';
 
-const noSandbox = await whyNoSandbox();
 const costs = (costUsd: number) => answer({ usage: { inputTokens: 10, outputTokens: 5, costUsd } });
 const NO_CRITIC = { dispatch: { autoCritic: { enabled: false } } };
 
@@ -124,7 +123,7 @@ test('it stops at the budget, at a rate limit and at Ctrl-C, and goes on without
   expect(story.noted('paid')).toHaveLength(4);
 });
 
-test.skipIf(noSandbox)(
+test.skipIf(!hasSandbox)(
   'the sandbox masks the checkout, and a note that gave the answer away is not replayed',
   async () => {
     const story = scenario({

@@ -1,19 +1,16 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { findProject } from '../../../src/files/project.ts';
+import { expect, test } from 'vitest';
 import { git } from '../../../src/git/git.ts';
-import { Repository } from '../../../src/git/repository.ts';
 import { runExperiment } from '../../../src/insight/experiment.ts';
 import { loadTeam } from '../../../src/team/load.ts';
-import { repo } from '../../support/repo.ts';
+import { repo, repositoryOf } from '../../support/repo.ts';
 
 test('a bench forgets later commits and what a crash left, and two trials at once get one each', async () => {
   const scratch = repo({ 'a.txt': 'first\n', '.claude-team.json': '{ "workspace": { "setup": "cp a.txt built" } }' });
   const [first, second] = [scratch.git('rev-parse', 'HEAD'), scratch.commit({ 'a.txt': 'second\n' })];
-  const project = { ...findProject(scratch.root), stateDir: join(scratch.base, 'state') };
-  const source = new Repository(project);
-  onTestFinished(() => source.close());
+  const source = repositoryOf(scratch);
+  const { project } = source;
   const outer = { project, repo: source, ...loadTeam(scratch.root), hiddenPaths: [], runs: [], log: { report() {} } };
   const look = async (_job, head: string, context) => {
     const { folder } = context.work;

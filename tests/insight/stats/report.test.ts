@@ -1,10 +1,10 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { valueText } from '../../../src/insight/ab/figures.ts';
 import { findProgram } from '../../../src/process/exec.ts';
+import { scratchFolder } from '../../support/repo.ts';
 import { pageOf } from './report-data.ts';
 
 const HOSTILE = ` </script><!--<script>window.ran=1</script><img src=x onerror="window.ran=1">'"&amp; $& 한😀`;
@@ -25,13 +25,10 @@ test('a rate is never rounded to all or to none', () => {
 });
 
 test.skipIf(!browserPath)('in a browser the page draws its charts, loads nothing and follows the theme', async () => {
-  const folder = mkdtempSync(join(tmpdir(), 'ctxd-report-'));
+  const folder = scratchFolder();
   const { chromium } = await import('playwright-core');
   const browser = await chromium.launch({ executablePath: browserPath });
-  onTestFinished(async () => {
-    await browser.close();
-    rmSync(folder, { recursive: true });
-  });
+  onTestFinished(() => browser.close());
   const page = await browser.newPage({ offline: true, colorScheme: 'light' });
   const [errors, requests] = [[], []];
   page.on('pageerror', (error) => errors.push(error.message));
