@@ -27,6 +27,8 @@ const OUTER_FOLDER = new RegExp(String.raw`(?<![\w.])(?:${OUTER_ROOT.source})/(?
 const COMPOUND_NAME = /^[a-zA-Z]+(?:[_-][a-z]|[a-z][A-Z])[^/]*$/;
 const FOLDER_ITEM = /^[#|*`\s]*([\w./-]+)\/(?![\w.])/;
 
+const folderSections = new WeakMap<Context, Set<string | undefined>>();
+
 /** What it takes to report a missing path, once its place in the sentence is added to its shape. */
 export function weigh(mention: Mention, context: Context): Proof {
   const { suspect, span, sentence, inCode } = mention;
@@ -73,18 +75,24 @@ function isListedInMissingFolder({ leads }: Sentence, { checkout }: Context): bo
 }
 
 /** A name with a last slash is a folder where something is said to be, or where it heads an item as other folders do. */
-function isNamedFolder(
-  { suspect: { path }, span, sentence, stance }: Mention,
-  { checkout, document }: Context,
-): boolean {
+function isNamedFolder({ suspect: { path }, span, sentence, stance }: Mention, context: Context): boolean {
   if (stance !== 'present' || !/^\w[\w-]*\/$/.test(span.text) || isPlaceholder(path) || mayBeOutput(path)) return false;
-  if (checkout.endingIn(path).length > 0 || isUnder(NOT_FILES, sentence)) return false;
+  if (context.checkout.endingIn(path).length > 0 || isUnder(NOT_FILES, sentence)) return false;
   if (!headsItem(span, sentence)) return isPointedAt(span, sentence);
-  const section = document.sentences.filter(({ headings }) => headings.at(-1) === sentence.headings.at(-1));
-  return section.some(({ text }) => {
+  return sectionsListingFolders(context).has(sentence.headings.at(-1));
+}
+
+/** The headings under which some item starts with a folder that is there. */
+function sectionsListingFolders(context: Context): Set<string | undefined> {
+  const known = folderSections.get(context);
+  if (known) return known;
+  const items = context.document.sentences.filter(({ text }) => {
     const [, name] = FOLDER_ITEM.exec(text) ?? [];
-    return name !== undefined && checkout.endingIn(name).length > 0;
+    return name !== undefined && context.checkout.endingIn(name).length > 0;
   });
+  const sections = new Set(items.map(({ headings }) => headings.at(-1)));
+  folderSections.set(context, sections);
+  return sections;
 }
 
 /** Outside code, a word with a dot or a slash is less surely a path. */
