@@ -80,10 +80,10 @@ test('the commands on the other pages run, in a project that has what they name'
   for (const id of ['F01', 'F03']) await story.add(id);
   await story.run();
   await queueDrafts(story, [{ id: 'F04' }]);
-  const lines = ['import', 'metrics', 'planner-eval', 'review', 'team', 'verification', 'watching']
+  const lines = ['import', 'metrics', 'planner-eval', 'pull-requests', 'review', 'verification', 'watching']
     .flatMap((name) => shellBlocks(`docs/${name}.md`).join('').split('\n'))
-    // The tests of notifications and of drift fixes run these two.
-    .filter((line) => /^ctxd (?!start|pr --drift)/.test(line));
+    // It needs an open drift fix, and the tests of `pr` run it.
+    .filter((line) => /^ctxd (?!pr --drift)/.test(line));
   expect(lines.length).toBeGreaterThan(20);
 
   const runs = lines.map((line) => ({ line, ...runInShell(line, story) }));
