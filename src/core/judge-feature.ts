@@ -88,7 +88,7 @@ function block({ spec }: Feature, reason: BlockReason, message: string): Event {
 function blockForPins(feature: Feature, paths: string[]): Event {
   const { id } = feature.spec;
   const message =
-    `Since ${listed(paths)} was pinned, other test cases have landed there, and the two versions cannot be merged safely. ` +
+    `Since ${listed(paths)} was pinned, other edits have landed there, and the two versions cannot be merged safely. ` +
     `Merge them in your checkout, then run \`ctxd edit ${id} --pin PATH\` and \`ctxd retry ${id}\`.`;
   return block(feature, 'no_verifier', message);
 }

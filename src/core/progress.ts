@@ -26,7 +26,7 @@ function learned(progress: Progress, outcome: Outcome): Progress {
     case 'proved': {
       const tests = outcome.checks.find((check) => check.stage === 'verifier')?.tests ?? null;
       const redGates = outcome.checks.filter((check) => check.red !== null).map((check) => check.command);
-      return { proof: { tests, redGates } };
+      return { proof: { target: outcome.target, tests, redGates } };
     }
     case 'implemented': {
       const { patch, summary, remarks, crash } = outcome;

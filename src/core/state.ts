@@ -37,7 +37,7 @@ export interface Progress {
   /** It lands without a Worker. */
   pinsOnly?: boolean;
   /** The tests that the verifier ran at `prove`, and the gates that were red there. */
-  proof?: { tests: TestReport | null; redGates: string[] };
+  proof?: { target: string; tests: TestReport | null; redGates: string[] };
   work?: Work;
   patch?: string;
   authors?: string[];

@@ -10,7 +10,8 @@ import { entryAt, sameEntry, textOf } from '../git/trees.ts';
 import { caseNames, casesOnlyIn } from './case-names.ts';
 import { isTestCase } from './classify.ts';
 import { withCasesOf, withLinesOf } from './merge-cases.ts';
-import { onlyAddsCases } from './new-cases.ts';
+import { changedLines, onlyAddsCases } from './new-cases.ts';
+import { undoesEdit } from './undone-edits.ts';
 
 /** A pinned file that has changed on the target since its capture. */
 interface Divergence {
@@ -51,10 +52,11 @@ export async function currentPins(
 async function reconciled(
   repo: Repository,
   state: State,
-  { spec }: Feature,
+  feature: Feature,
   tip: string,
   divergence: Divergence,
 ): Promise<TreeEntry | null> {
+  const { spec } = feature;
   const { pin, atCapture, onTarget } = divergence;
   const own = { mode: pin.mode, id: pin.blob };
   const pinners = [...state.features.values()].filter((each) => each.spec.pins.some(({ path }) => path === pin.path));
@@ -63,12 +65,28 @@ async function reconciled(
   if (later.some(({ commit }) => commit !== null)) return withAdditions(repo, divergence, onTarget, own, true);
 
   const authors = await authorsSince(repo, pin, tip);
-  // A person who commits to the file has seen the pin in their checkout.
-  if (authors.includes(null)) return (await mergedByGit(repo, divergence)) ?? onTarget;
+  if (authors.includes(null)) return (await mergedByGit(repo, divergence)) ?? personsVersion(repo, feature, divergence);
   const cameAsPins = authors.every((id) => pinners.some((each) => each.spec.id === id));
   // A new file that was written afresh for a change of behaviour replaces the cases that assert the old one.
   if (cameAsPins && spec.kind === 'modify' && !atCapture) return own;
   return withAdditions(repo, divergence, own, onTarget, cameAsPins);
+}
+
+/** A person who commits to the file has seen the pin in their checkout. But a version that was never shown red proves nothing. */
+async function personsVersion(
+  repo: Repository,
+  { progress }: Feature,
+  { pin, onTarget }: Divergence,
+): Promise<TreeEntry | null> {
+  const provedOn = progress.proof?.target;
+  if (provedOn === undefined) return onTarget;
+  const tree = await repo.objects.resolve(`${provedOn}^{tree}`);
+  if (tree && sameEntry(await entryAt(repo.objects, tree, pin.path), onTarget)) return onTarget;
+  const lines = changedLines(
+    await textOf(repo.vault, { mode: pin.mode, id: pin.blob }),
+    await textOf(repo.vault, onTarget),
+  );
+  return lines?.removed.length === 0 ? onTarget : null;
 }
 
 /** The feature of each commit that has changed the file since its capture, or null for a person. */
@@ -85,11 +103,15 @@ async function authorsSince(repo: Repository, { path, capturedAt }: Pin, tip: st
  */
 async function withAdditions(
   repo: Repository,
-  { pin: { path }, atCapture }: Divergence,
+  divergence: Divergence,
   newer: TreeEntry,
   older: TreeEntry,
   olderIsPin: boolean,
 ): Promise<TreeEntry | null> {
+  const {
+    pin: { path },
+    atCapture,
+  } = divergence;
   const isCode = isTestCase(path) || /\.(sh|bash|rs|py|[cm]?[jt]s)$/.test(path);
   if (!isCode || newer.mode === MODE.link || older.mode === MODE.link) return newer;
   const base = await textOf(repo.vault, atCapture);
@@ -99,6 +121,7 @@ async function withAdditions(
     both = olderIsPin || onlyAddsCases(base, other) ? withCasesOf(text, other, base) : null;
   } else if (olderIsPin && atCapture && caseNames(other).length === 0) both = withLinesOf(text, other, base) ?? text;
   if (both === null) return null;
+  if (olderIsPin && atCapture && undoesEdit(both, other, base)) return mergedByGit(repo, divergence);
   return both === text ? newer : { mode: newer.mode, id: await repo.vault.writeBlob(both) };
 }
 

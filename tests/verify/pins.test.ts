@@ -11,8 +11,9 @@ function checkout(files: Record<string, string>) {
   const scratch = repo(files);
   const repository = repositoryOf(scratch);
   const { project } = repository;
-  const pinsOf = async (id: string) => {
+  const pinsOf = async (id: string, provedOn?: string) => {
     const { state } = await loadState(project);
+    if (provedOn) state.features.get(id).progress.proof = { target: provedOn };
     const tip = scratch.git('rev-parse', 'main');
     const { pins, conflicts } = await currentPins(repository, state, state.features.get(id), tip);
     const texts = {};
@@ -91,4 +92,49 @@ test.each([
   land('first', { 'a.test.js': cases('says Hello') });
 
   expect((await pinsOf('second')).texts['a.test.js']).toBe(text);
+});
+
+const script = (...lines: string[]) => `set -e\n${lines.join('\n')}\necho ok\n`;
+const greets = (word: string, ...more: string[]) =>
+  `test('greets', () => {\n  same(greet(), '${word}');\n});\n${cases('old', ...more)}`;
+
+test.each([
+  ['a line in the same place', 'all.sh', script('old'), script('old', 'one'), script('old', 'two'), null],
+  [
+    'a line of its own too',
+    'all.sh',
+    script('old'),
+    script('old', 'one'),
+    script('old', 'one', 'two'),
+    script('old', 'one', 'two'),
+  ],
+  ['a case as it was', 'a.test.js', greets('hi'), greets('hello'), greets('hi', 'new'), greets('hello', 'new')],
+  ['a case changed once more', 'a.test.js', greets('hi'), greets('hello'), greets('howdy'), greets('howdy')],
+])("a later pin with %s never undoes the earlier pin's edit", async (_what, name, base, first, second, merged) => {
+  const path = `tests/${name}`;
+  const { scratch, add, land, pinsOf } = checkout({ [path]: base });
+  for (const [id, text] of Object.entries({ first, second })) {
+    scratch.write({ [path]: text });
+    await add(id, `sh ${path}`, { pin: [path] });
+  }
+
+  land('first', { [path]: first });
+
+  expect(await pinsOf('second')).toEqual({ texts: { [path]: merged ?? second }, conflicts: merged ? [] : [path] });
+});
+
+test("a person's conflicting version replaces a pin only if it is proved, or keeps all of the pin", async () => {
+  const path = 'tests/all.sh';
+  const { scratch, add, pinsOf } = checkout({ [path]: script('old') });
+  const start = scratch.git('rev-parse', 'main');
+  scratch.write({ [path]: script('old', 'pinned') });
+  await add('it', `sh ${path}`);
+
+  const tip = scratch.commit({ [path]: script('old', 'theirs') });
+  const theirs = { texts: { [path]: script('old', 'theirs') }, conflicts: [] };
+  expect([await pinsOf('it'), await pinsOf('it', tip)]).toEqual([theirs, theirs]);
+  expect((await pinsOf('it', start)).conflicts).toEqual([path]);
+
+  scratch.commit({ [path]: script('old', 'pinned', 'theirs') });
+  expect(await pinsOf('it', start)).toEqual({ texts: { [path]: script('old', 'pinned', 'theirs') }, conflicts: [] });
 });
