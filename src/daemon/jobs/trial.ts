@@ -79,7 +79,8 @@ function stateBefore({ replay, agent }: TrialJob, start: string, now: Date): Sta
 function withoutSuccess({ status, progress }: Feature): Ending {
   const reason = status.state === 'blocked' ? status.reason : null;
   if (reason === 'already_green') return ALREADY_GREEN;
-  if (reason === 'no_verifier') return { ending: 'unfit', message: 'It is a refactor, and its verifier starts red.' };
+  if (reason === 'no_verifier')
+    return { ending: 'unfit', message: 'Its verifier cannot tell, from that start, whether it was built.' };
   return { ending: 'failed', message: `${reason}: ${progress.failure?.message ?? 'limits.featureUsd is spent.'}` };
 }
 
