@@ -19,6 +19,12 @@ test('a behaviour from a task list links to issues and closes none', () => {
   expect(closingPhrases(message)).toEqual([]);
 });
 
+test("nor does it close one with the subject's own keyword", () => {
+  const spec = { id: 'F01', kind: 'fix', behavior: '#12 is wrong', verification: 'check', origin: {} };
+
+  expect(commitMessage(spec, '{kind}: {behavior}')).toMatch(/^fix: \(#12\) is wrong\n/);
+});
+
 test('a subject that is cut inside a number closes no other issue', () => {
   const message = messageFor(`${'x'.repeat(84)} fixes #12345`);
 
