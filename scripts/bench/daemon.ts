@@ -10,7 +10,7 @@ import { CTXD, type Scratch } from '../../tests/support/scratch.ts';
 import { compare, nodeStart, type Row, timeOf } from './measure.ts';
 import { benchProject, drafts, INSTANT_AGENT, queue } from './project.ts';
 
-const IDLE_SECONDS = 20;
+const IDLE_SECONDS = 60;
 const TICKS_A_SECOND = 100;
 
 export async function benchStatus(): Promise<Row[]> {
@@ -77,7 +77,8 @@ async function latency(backend: string): Promise<Pick<Row, 'ratio' | 'detail'>> 
 async function idleShare(backend: string): Promise<number> {
   const project = benchProject({ backend });
   return withDaemon(project, async (pid) => {
-    await sleep(10_000);
+    // The minute after that includes the one full collection that V8 makes once a process has gone quiet.
+    await sleep(1000);
     const family = listPids().filter((each) => each === pid || processRow(each)?.parent === pid);
     const ticks = (): number => family.reduce((sum, each) => sum + cpuTicks(each), 0);
     const before = ticks();
