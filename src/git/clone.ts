@@ -37,9 +37,9 @@ const SETTINGS = [
 interface Held {
   /** The tree that the index holds. */
   tree: string;
-  /** The untracked paths that were kept when the rest were last removed, or null if a job has left others since. */
+  /** The untracked paths that were kept when the rest were last removed, or null if a job may have left others since. */
   keep: string | null;
-  /** Of the files at that moment. A large clone has none, and counts as touched from when it is lent to a job. */
+  /** Of the files when they were lent to a job. A large clone has none, and counts as touched from then on. */
   stamp: string | null;
 }
 
@@ -71,7 +71,9 @@ export class Clone {
 
   /** Must be called before anything else may write to the folder. */
   lend(): void {
-    if (this.held?.stamp === null) this.held.keep = null;
+    if (!this.held) return;
+    this.held.stamp ??= this.stamp();
+    if (this.held.stamp === null) this.held.keep = null;
   }
 
   /** Makes the next `reset` trust nothing. */
@@ -148,7 +150,7 @@ export class Clone {
   }
 
   private holdCleanly(tree: string, keep: readonly string[]): void {
-    this.held = { tree, keep: keep.join('\0'), stamp: this.stamp() };
+    this.held = { tree, keep: keep.join('\0'), stamp: null };
   }
 
   private stamp(): string | null {

@@ -1,5 +1,4 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execa } from 'execa';
 import type { ExecOptions } from './exec.ts';
 
 /** Gives the terminal to a program until it exits. Resolves with its exit code, or null if a signal ended it. */
@@ -7,6 +6,6 @@ export async function handOver(
   [program = '', ...args]: readonly string[],
   { cwd, env }: Pick<ExecOptions, 'cwd' | 'env'>,
 ): Promise<number | null> {
-  const [exitCode] = await once(spawn(program, args, { cwd, env, stdio: 'inherit' }), 'exit');
-  return exitCode;
+  const { exitCode } = await execa(program, args, { cwd, env, extendEnv: false, stdio: 'inherit', reject: false });
+  return exitCode ?? null;
 }

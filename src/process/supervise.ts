@@ -1,9 +1,10 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execa } from 'execa';
-import { CtxdError } from '../core/errors.ts';
+import { CtxdError, messageOf } from '../core/errors.ts';
 import { afterAwake } from './awake-timer.ts';
 import type { Env } from './exec.ts';
 import { Family, signal } from './family.ts';
@@ -53,17 +54,9 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
   const started = performance.now();
   const runId = randomUUID();
   const family = Family.startingNow(`${options.marker}=${runId}`);
-  const child = execa('/bin/sh', ['-c', LIFELINE, 'ctxd', ...options.sandbox, ...argv], {
-    cwd: options.cwd,
-    env: { ...options.env, PWD: options.cwd, [options.marker]: runId },
-    extendEnv: false,
-    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
-    detached: true,
-    buffer: false,
-    reject: false,
-  });
+  const child = start(argv, options, runId);
   const { pid } = child;
-  if (pid === undefined) throw new CtxdError(`Cannot start ${argv[0]}: ${(await child).originalMessage}`);
+  if (pid === undefined) throw cannotStart(argv, (await once(child, 'error'))[0]);
   // A program may exit without reading its input.
   child.stdin.on('error', () => {}).end(options.input);
 
@@ -91,7 +84,7 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
     });
   }
 
-  // Not execa's promise: that also waits for every descendant that still holds stdout.
+  // Not `close`, which also waits for every descendant that still holds stdout.
   const exitCode = await new Promise<number | null>((done) => child.once('exit', done));
   const durationMs = Math.round(performance.now() - started);
   deadline?.stop();
@@ -103,6 +96,25 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
   await drain([child.stdout, child.stderr]);
   for (const stream of child.stdio) stream?.destroy();
   return { ending, exitCode, durationMs };
+}
+
+/** Not through execa, whose own streams and promises would be unused here, and slow every check. */
+function start(argv: readonly string[], enclosure: Enclosure, runId: string): ChildProcessWithoutNullStreams {
+  const { cwd, env, marker, sandbox } = enclosure;
+  try {
+    return spawn('/bin/sh', ['-c', LIFELINE, 'ctxd', ...sandbox, ...argv], {
+      cwd,
+      env: { ...env, PWD: cwd, [marker]: runId },
+      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+      detached: true,
+    });
+  } catch (error) {
+    throw cannotStart(argv, error);
+  }
+}
+
+function cannotStart([program]: readonly string[], cause: unknown): CtxdError {
+  return new CtxdError(`Cannot start ${program}: ${messageOf(cause)}`);
 }
 
 /** Until then there are only the lifeline and bubblewrap's two processes, which all outlast a SIGTERM to the others. */

@@ -88,3 +88,11 @@ test('a time limit counts only the time that the process was awake', () => {
   for (let second = 0; second < 5; second++) tickAfter(1000);
   expect(action).toHaveBeenCalledOnce();
 });
+
+test.each([
+  ['a folder that is gone', ['true'], '/no/such/folder'],
+  ['a word that no program can be given', ['true', '\0'], '/'],
+])('%s is an error that names the program', async (_what, argv, cwd) => {
+  const options = { cwd, env: {}, marker: 'CTXD_TEST', sandbox: [], onOutput() {} };
+  await expect(supervise(argv, options)).rejects.toThrow('Cannot start true: ');
+});
