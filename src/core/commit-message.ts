@@ -11,7 +11,7 @@ export function commitMessage(spec: Spec, template: string): string {
   const values: Record<string, string> = { id: spec.id, kind: spec.kind, behavior: behavior.split('\n')[0] ?? '' };
   const filled = template.replace(/\{(\w+)\}/g, (all, name: string) => values[name] ?? all);
   // The template may supply the keyword, as "{kind}: {behavior}" does for a fix.
-  const heading = spec.origin ? withoutClosing(filled) : filled;
+  const heading = spec.origin ? closingOnlyAsIn(template, filled) : filled;
   const subject = oneLine(heading, SUBJECT_LENGTH);
   // Indented, so that no line of the behaviour can be read as a trailer or as the start of a patch.
   const body = subject.includes(behavior) ? '' : plain(behavior.slice(0, BODY_LENGTH)).replace(/^(?=.)/gm, '    ');
