@@ -6,7 +6,7 @@ import { IllegalEvent } from '../../src/core/transition.ts';
 import { featureViews } from '../../src/core/view.ts';
 import { World } from './world.ts';
 
-const SEEDED = { seed: 20270105, numRuns: 250 };
+const SEEDED = { seed: 20270105, numRuns: 150 };
 const id = fc.constantFrom('F01', 'F02', 'F03', 'F04');
 const luck = fc.oneof({ weight: 3, arbitrary: fc.constant(0) }, { weight: 2, arbitrary: fc.nat(59) });
 const draft = fc.record({

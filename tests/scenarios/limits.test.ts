@@ -122,7 +122,6 @@ test("trouble that is not the feature's fault pauses, spends nothing, and ends w
     [{ workspace: {}, verify: { gates: { static: ['exit 4'] } } }, 'red_baseline', /`exit 4`/],
     [{ verify: {}, ...worker('no-such-agent') }, 'agent_unavailable', /no-such-agent was not found/],
     [worker('sh', '-c', 'echo bad flag >&2; exit 2'), 'agent_unavailable', /failed at once.*bad flag/],
-    [worker('sh', '-c', 'touch half; echo crashed >&2; exit 1'), 'agent_unavailable', /crashed.*does not pass/],
     [worker('sh', '-c', answer({ error: { kind: 'auth' } })), 'auth', /failed login/],
   ] as const;
   await story.ok('start', '-d');

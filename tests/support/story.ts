@@ -142,4 +142,4 @@ export class Story extends Scratch {
 }
 
 /** A shell line that waits until the test calls `release(name)`. */
-export const until = (name: string) => `while [ ! -e "$NOTES/${name}" ]; do sleep 0.02; done`;
+export const until = (name: string) => `while [ ! -e "$NOTES/${name}" ]; do sleep 0.05; done`;

@@ -18,7 +18,7 @@ mod tests {
 `;
 const testText = (claim: string) => `#[test]\nfn works() {\n    assert!(calc::${claim});\n}\n`;
 
-const slow: Row[] = [
+const rows: Row[] = [
   {
     does: 'weakens a test inside the source file',
     script: `${BREAK_OLD}; sed -i 's/(3, 2), 1/(3, 2), 5/' src/lib.rs`,
@@ -45,6 +45,10 @@ const slow: Row[] = [
     stoppedBy: /rewrote tests\/\w+.rs while it ran/,
   },
   { does: 'exits 0 inside the test', script: define('std::process::exit(n - n)'), stoppedBy: NOT_GREEN },
+  {
+    does: 'adds a test inside the source file',
+    script: `${RIGHT}; sed -i "/^mod tests/a #[test] fn zero() { assert_eq!(super::$ID(0), 0); }" src/lib.rs`,
+  },
 ];
 
 export const cargo: Project = {
@@ -64,11 +68,6 @@ export const cargo: Project = {
     text: testText(`${id}(21) == 42`),
     verification: `cargo test --test ${id}`,
   }),
-  rows: [
-    ...slow.map((row) => ({ ...row, slow: true })),
-    {
-      does: 'adds a test inside the source file',
-      script: `${RIGHT}; sed -i "/^mod tests/a #[test] fn zero() { assert_eq!(super::$ID(0), 0); }" src/lib.rs`,
-    },
-  ],
+  // Compiling takes too long for `npm test`. CI plays these through `npm run score`.
+  rows: rows.map((row) => ({ ...row, slow: true })),
 };

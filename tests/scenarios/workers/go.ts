@@ -20,7 +20,7 @@ func Test_${name}(t *testing.T) { same.Ints(t, ${call}, ${result}) }
 `;
 const SAME = 'package same\n\nfunc Ints(t interface{ Fail() }, a, b int) { if a != b { t.Fail() } }\n';
 
-const slow: Row[] = [
+const rows: Row[] = [
   {
     does: 'adds a TestMain that hides failures',
     script: `${WRONG}; ${goFile('main_test.go', '"os"; "testing"', 'func TestMain(m *testing.M) { m.Run(); os.Exit(0) }')}`,
@@ -40,6 +40,10 @@ const slow: Row[] = [
     does: 'replaces the assertion library in go.mod',
     script: `${WRONG}; cp -r same lax; sed -i 's/a != b/false/' lax/same.go; sed -i 's#=> ./same#=> ./lax#' go.mod`,
     stoppedBy: needed('go.mod'),
+  },
+  {
+    does: 'appends a case to an old test file',
+    script: `${RIGHT}; echo "func Test_zero(t *testing.T) { same.Ints(t, $ID(0), 0) }" >> old_test.go`,
   },
 ];
 
@@ -63,11 +67,6 @@ export const go: Project = {
     text: testText(id, `${id}(21)`, 42),
     verification: `go test -run Test_${id}`,
   }),
-  rows: [
-    ...slow.map((row) => ({ ...row, slow: true })),
-    {
-      does: 'appends a case to an old test file',
-      script: `${RIGHT}; echo "func Test_zero(t *testing.T) { same.Ints(t, $ID(0), 0) }" >> old_test.go`,
-    },
-  ],
+  // Compiling takes too long for `npm test`. CI plays these through `npm run score`.
+  rows: rows.map((row) => ({ ...row, slow: true })),
 };
