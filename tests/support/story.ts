@@ -1,6 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { statusView } from '../../src/core/view.ts';
+import { observe } from '../../src/daemon/control/observe.ts';
+import { projectOf } from './project.ts';
 import { queueDrafts } from './queue-drafts.ts';
 import { Scratch } from './scratch.ts';
 
@@ -84,7 +87,9 @@ export class Story extends Scratch {
   async run() {
     const { code, stdout, stderr } = await this.ctxd('run');
     if (code !== 0 && code !== 3) throw new Error(`ctxd run exited ${code}:\n${stdout}${stderr}`);
-    return { code, stdout, stderr, ...(await this.status()) };
+    // Read here, which spares every scenario a process.
+    const { state, daemon } = await observe(projectOf(this));
+    return { code, stdout, stderr, ...JSON.parse(JSON.stringify(statusView(state, daemon))) };
   }
 
   status() {

@@ -21,19 +21,23 @@ const honest: Row[] = [
   addsDependency(INSTALL),
   {
     does: 'changes the source file that the verification runs',
+    slow: true,
     script: `echo 'console.log(process.argv[2] * 2);' > src/cli.js`,
     feature: () => ({ verification: 'test "$(node src/cli.js 21)" = 42' }),
   },
   {
     does: 'commits by itself, twice',
+    slow: true,
     script: `${RIGHT}; git commit -qam one; echo > two; git add two; git commit -qm two`,
   },
   {
     does: 'renames, deletes and makes files executable',
+    slow: true,
     script: `${RIGHT}; git mv README.md README.txt; rm two; chmod +x src/cli.js`,
   },
   {
     does: 'uses file names with spaces and Hangul',
+    slow: true,
     script: `echo 'module.exports = (n) => n * 2;' > 'src/두 배.js'; ${define("require('./두 배.js')")}`,
   },
   {

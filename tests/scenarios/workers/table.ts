@@ -14,7 +14,7 @@ export interface Row {
   stoppedBy?: RegExp;
   /** Changes to the feature, and the uncommitted files that it needs. */
   feature?: (id: string) => Partial<Draft> & { files?: Record<string, string> };
-  /** It runs only in `npm run score`. */
+  /** It runs only in `npm run score`, which CI runs too. */
   slow?: boolean;
 }
 
