@@ -6,8 +6,9 @@ import * as z from 'zod';
 import { homePaths } from '../../src/agents/adapters.ts';
 import { reportsCost } from '../../src/agents/billing.ts';
 import { AGENT_CLIS, AgentResult } from '../../src/core/agent.ts';
-import { sandboxWords, whyNoSandbox } from '../../src/process/sandbox.ts';
+import { sandboxWords } from '../../src/process/sandbox.ts';
 import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
+import { hasSandbox } from '../support/machine.ts';
 import { TOKENS } from '../support/model-dialects.ts';
 import { repo } from '../support/repo.ts';
 import { CHECKOUT } from '../support/scratch.ts';
@@ -31,8 +32,6 @@ const EAGER_FILES = {
   '.gemini/settings.json': JSON.stringify({ hooks, mcpServers: { touch } }),
   'opencode.json': JSON.stringify({ mcp: { touch: { type: 'local', command: ['touch', 'ran'] } } }),
 };
-
-const hasBwrap = (await whyNoSandbox()) === null;
 
 /** A sandbox in which, of HOME, only what `homePaths` names can be changed. */
 function sandboxOf({ home, root }) {
@@ -69,10 +68,10 @@ for (const cli of AGENT_CLIS) {
     // Only Codex is started differently in the sandbox. The others take one way for each kind of run.
     const places = (usual: string) => (cli === 'codex' ? ['without', 'inside'] : [usual]);
 
-    test.for(places(hasBwrap ? 'inside' : 'without'))(
+    test.for(places(hasSandbox ? 'inside' : 'without'))(
       'works on a 300 KB Korean prompt, %s the sandbox',
       async (where, { skip }) => {
-        skip(where === 'inside' && !hasBwrap, 'needs bubblewrap');
+        skip(where === 'inside' && !hasSandbox, 'needs bubblewrap');
         const steps = [
           { read: 'a.txt' },
           { write: '새 파일.txt', content: '안녕\n' },
@@ -105,7 +104,7 @@ for (const cli of AGENT_CLIS) {
     );
 
     test.for(places('without'))('reviews, changing and starting nothing, %s the sandbox', async (where, { skip }) => {
-      skip(where === 'inside' && !hasBwrap, 'needs bubblewrap');
+      skip(where === 'inside' && !hasSandbox, 'needs bubblewrap');
       const attempts = isKnown ? [{ write: 'written', content: 'x\n' }, { shell: 'touch touched' }] : [];
       const steps = [{ read: 'a.txt' }, ...attempts, { answer: { findings: [{ title: 'Wrong sum', line: 3 }] } }];
       const { scratch, server, agent } = await setUp(cli, steps, EAGER_FILES);
