@@ -87,6 +87,18 @@ describe.skipIf(!SERVER)('ctxd worker', () => {
     expect(await story.show('F01')).toMatchObject({ state: 'passing', attempts: 1 });
   });
 
+  test('makes the calls of `ctxd measure`', async () => {
+    const { story } = await team({ agents: { worker: `${WHERE}; echo Some text` } });
+    worker(story, 'one');
+    await story.ok('start', '-d');
+    await expect.poll(async () => (await story.status()).workers).toHaveLength(1);
+    story.write({ 'measure.yaml': 'prompt: Say something.\nruns: 2\n' });
+
+    expect((await story.json('measure', 'measure.yaml', '--yes')).groups).toMatchObject([{ n: 2 }]);
+
+    expect(story.noted('where')).toEqual(['one', 'one']);
+  });
+
   test('blocking the feature ends its job on the worker', async () => {
     const { story } = await team();
     await story.add('F01', '--verify', `${WHERE}; ${until('never')}`);
