@@ -3,7 +3,7 @@ import type { Prompt } from '../core/agent.ts';
 import type { JobOf } from '../core/job.ts';
 import { agentOf } from '../core/team.ts';
 import { textOf } from '../git/trees.ts';
-import type { Enclosure } from '../process/supervise.ts';
+import type { Enclosure } from '../process/start.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { personaOf } from './persona.ts';
 import { implementPrompt } from './prompts.ts';

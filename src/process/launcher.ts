@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Dialogue } from './dialogue.ts';
 import type { Env, ExecResult } from './exec.ts';
+import { quoted } from './quote.ts';
 
 /**
  * Runs short programs through shells that stay up. Node starts a program by forking itself, which stalls a daemon for
@@ -26,9 +27,4 @@ export class Launcher {
     const [stdout = '', exitCode, stderr = ''] = answer.toString().split(divider);
     return { exitCode: Number(exitCode), stdout, stderr };
   }
-}
-
-/** Between single quotes, a shell gives no character a meaning. */
-function quoted(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
 }

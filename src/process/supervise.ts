@@ -1,25 +1,12 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CtxdError, messageOf } from '../core/errors.ts';
 import { afterAwake } from './awake-timer.ts';
-import type { Env } from './exec.ts';
-import { Family, signal } from './family.ts';
-
-/** What every process of a job shares. */
-export interface Enclosure {
-  cwd: string;
-  /** The whole environment. */
-  env: Env;
-  /** The name of the variable that marks the process and its descendants as this daemon's. */
-  marker: string;
-  /** The words that put a command into the sandbox; none without one. */
-  sandbox: readonly string[];
-  signal?: AbortSignal;
-}
+import { signal } from './family.ts';
+import { dropStandby, startQuickly } from './standby.ts';
+import type { Enclosure, Started } from './start.ts';
 
 export interface SuperviseOptions extends Enclosure {
   /** Written to stdin, which is then closed. */
@@ -42,29 +29,21 @@ const GRACE_MS = 8000;
 const DRAIN_MS = 1000;
 const SANDBOX_PROCESSES = 3;
 
-/**
- * Descriptor 3 is a pipe from this process. It closes however we die, even by `kill -9`, and the subshell then ends the
- * whole process group.
- */
-const LIFELINE = '(trap "" TERM; read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-';
-
 /** Runs an agent, a check or a server. When it returns, nothing that the program started is left. */
 export async function supervise(argv: readonly string[], options: SuperviseOptions): Promise<Supervised> {
   if (options.signal?.aborted) return { ending: 'cancelled', exitCode: null, durationMs: 0 };
   const started = performance.now();
-  const runId = randomUUID();
-  const family = Family.startingNow(`${options.marker}=${runId}`);
-  const child = start(argv, options, runId);
+  const { child, family } = startOrExplain(argv, options);
   const { pid } = child;
   if (pid === undefined) throw cannotStart(argv, (await once(child, 'error'))[0]);
-  // A program may exit without reading its input.
-  child.stdin.on('error', () => {}).end(options.input);
+  child.stdin.end(options.input);
 
   let ending: Supervised['ending'] = 'exited';
   let force: NodeJS.Timeout | undefined;
   const stop = (why: Supervised['ending']): void => {
     if (force) return;
     ending = why;
+    dropStandby(options.cwd);
     // Taken now, while parents still lead to children that left the group.
     const living = family.living();
     // bubblewrap would die at once and take the program with it, before that could report its cost or tidy up.
@@ -98,16 +77,9 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
   return { ending, exitCode, durationMs };
 }
 
-/** Not through execa, whose own streams and promises would be unused here, and slow every check. */
-function start(argv: readonly string[], enclosure: Enclosure, runId: string): ChildProcessWithoutNullStreams {
-  const { cwd, env, marker, sandbox } = enclosure;
+function startOrExplain(argv: readonly string[], enclosure: Enclosure): Started {
   try {
-    return spawn('/bin/sh', ['-c', LIFELINE, 'ctxd', ...sandbox, ...argv], {
-      cwd,
-      env: { ...env, PWD: cwd, [marker]: runId },
-      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
-      detached: true,
-    });
+    return startQuickly(argv, enclosure);
   } catch (error) {
     throw cannotStart(argv, error);
   }

@@ -8,7 +8,7 @@ import { checkoutsOf } from '../git/checkouts.ts';
 import { withoutGitLocation } from '../git/git.ts';
 import type { Env } from '../process/exec.ts';
 import { sandboxWords } from '../process/sandbox.ts';
-import type { Enclosure } from '../process/supervise.ts';
+import type { Enclosure } from '../process/start.ts';
 
 /** What decides how a job's processes are confined. */
 export interface Confinement {

@@ -6,7 +6,8 @@ import type { Activity } from '../core/job.ts';
 import { LIMITS } from '../core/limits.ts';
 import { duration } from '../core/text.ts';
 import { Ends } from '../process/ends.ts';
-import { type Enclosure, supervise } from '../process/supervise.ts';
+import type { Enclosure } from '../process/start.ts';
+import { supervise } from '../process/supervise.ts';
 
 export interface ShellResult {
   exitCode: number | null;

@@ -1,6 +1,6 @@
 import type { ContextFile, ContextSettings } from '../../core/context.ts';
 import type { GitPlace } from '../../git/git.ts';
-import type { Enclosure } from '../../process/supervise.ts';
+import type { Enclosure } from '../../process/start.ts';
 
 export interface ContextRequest {
   settings: ContextSettings;

@@ -1,0 +1,115 @@
+// Setting up a sandbox takes longer than a quick check runs. So while programs follow each other closely in one folder,
+// the next one's enclosure is made ahead of time, with a shell that waits in it to become the program.
+import { statSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { isAbsolute } from 'node:path';
+import type { Env } from './exec.ts';
+import { quoted } from './quote.ts';
+import { type Enclosure, type Started, start } from './start.ts';
+
+interface Standby extends Started {
+  /** The enclosure that it stands in. */
+  fingerprint: string;
+  /** Its shell has started and has not ended. One that is still starting may yet fail, which no program must pay for. */
+  isWaiting: boolean;
+}
+
+/** What is kept of a folder for a short time after a program has started there. */
+interface Recent {
+  standby: Standby | null;
+  expiry: NodeJS.Timeout;
+}
+
+export const RECENT_MS = 1000;
+/**
+ * It is given a line break, which stands for those within the words, and the folder, since bubblewrap falls back on
+ * another without a word. `read` takes one line and leaves the rest of stdin to the program.
+ */
+const WAIT = 'test . -ef "$2" && echo && IFS= read -r ctxd_command && eval "$ctxd_command"';
+/** These say which feature a program runs for, and are set last. Any other variable is part of the enclosure. */
+const JOB_VARIABLE = /^CTXD_(FEATURE_ID|ATTEMPT)$/;
+
+const recents = new Map<string, Recent>();
+
+/** Starts a program, through the standby if that has exactly the enclosure which a new start would make. */
+export function startQuickly(argv: readonly string[], enclosure: Enclosure): Started {
+  const { cwd } = enclosure;
+  const recent = recents.get(cwd);
+  clearTimeout(recent?.expiry);
+  const next: Recent = { standby: null, expiry: setTimeout(() => dropStandby(cwd), RECENT_MS).unref() };
+  recents.set(cwd, next);
+  if (!recent) return start(argv, enclosure);
+
+  const { standby } = recent;
+  const fingerprint = fingerprintOf(enclosure);
+  const line = commandLine(argv, enclosure.env);
+  const fits = standby?.fingerprint === fingerprint && standby.isWaiting && !line.includes('\0');
+  if (fits) {
+    keepAlive(standby.child, true);
+    standby.child.stdin.write(line);
+  } else if (standby) end(standby);
+  const started = fits ? standby : start(argv, enclosure);
+  // Node stands still while it forks, so that waits until the program has been given its input.
+  setImmediate(() => {
+    if (recents.get(cwd) === next) next.standby = standBy(enclosure, fingerprint);
+  });
+  return started;
+}
+
+export function dropStandby(cwd: string): void {
+  const recent = recents.get(cwd);
+  recents.delete(cwd);
+  clearTimeout(recent?.expiry);
+  if (recent?.standby) end(recent.standby);
+}
+
+/** Whatever keeps it from starting, the next program meets and reports. */
+function standBy(enclosure: Enclosure, fingerprint: string): Standby | null {
+  try {
+    const shell = ['/bin/sh', '-c', WAIT, 'ctxd', '\n', enclosure.cwd];
+    const { child, family } = start(shell, { ...enclosure, env: lasting(enclosure.env) });
+    child.on('error', () => {});
+    if (child.pid === undefined) return null;
+    const standby = { child, family, fingerprint, isWaiting: false };
+    child.stdout.once('data', () => {
+      standby.isWaiting = child.exitCode === null && child.signalCode === null;
+    });
+    child.once('exit', () => {
+      standby.isWaiting = false;
+    });
+    keepAlive(child, false);
+    return standby;
+  } catch {
+    return null;
+  }
+}
+
+/** A mount, like a working folder, holds on to a file and not to its name, so a file that was replaced must show. */
+function fingerprintOf({ cwd, env, marker, sandbox }: Enclosure): string {
+  const files = [...new Set([cwd, ...sandbox.filter((word) => isAbsolute(word))])].map((path) => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return [stats?.dev, stats?.ino, stats?.birthtimeMs];
+  });
+  return JSON.stringify([lasting(env), marker, sandbox, files]);
+}
+
+function lasting(env: Env): Env {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !JOB_VARIABLE.test(name)));
+}
+
+function commandLine(argv: readonly string[], env: Env): string {
+  const exports = Object.entries(env).flatMap(([name, value]) =>
+    JOB_VARIABLE.test(name) && value !== undefined ? `export ${name}=${quoted(value)};` : [],
+  );
+  const command = [...exports, 'exec', ...argv.map(quoted)].join(' ');
+  return `${command.replaceAll('\n', () => `'"$1"'`)}\n`;
+}
+
+/** Closing its lifeline ends it. */
+function end({ child }: Standby): void {
+  for (const stream of child.stdio) stream?.destroy();
+}
+
+function keepAlive(child: Started['child'], wanted: boolean): void {
+  for (const handle of [child, ...(child.stdio as unknown[] as Socket[])]) handle[wanted ? 'ref' : 'unref']();
+}
