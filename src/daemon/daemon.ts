@@ -9,6 +9,7 @@ import { Repository } from '../git/repository.ts';
 import { listOffer } from '../import/offer.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
+import { dropStandbys } from '../process/standby.ts';
 import { openQueues, type Queues } from '../queue/queues.ts';
 import { queueUrl } from '../queue/url.ts';
 import { Chores } from './chores/chores.ts';
@@ -54,7 +55,7 @@ class Daemon {
   private readonly repo: Repository;
   private readonly inTurn = oneAtATime();
   /** Run last to first. */
-  private readonly closers: (() => unknown)[] = [];
+  private readonly closers: (() => unknown)[] = [dropStandbys];
   private server: ControlServer | null = null;
   private engine: Engine | null = null;
   private starting: Promise<Engine> | null = null;

@@ -47,7 +47,7 @@ export function startQuickly(argv: readonly string[], enclosure: Enclosure): Sta
   if (fits) {
     keepAlive(standby.child, true);
     standby.child.stdin.write(line);
-  } else if (standby) end(standby);
+  } else if (standby) void end(standby);
   const started = fits ? standby : start(argv, enclosure);
   // Node stands still while it forks, so that waits until the program has been given its input.
   setImmediate(() => {
@@ -56,11 +56,16 @@ export function startQuickly(argv: readonly string[], enclosure: Enclosure): Sta
   return started;
 }
 
-export function dropStandby(cwd: string): void {
+/** They would end with this process anyway, but a moment after it. */
+export async function dropStandbys(): Promise<void> {
+  await Promise.all([...recents.keys()].map(dropStandby));
+}
+
+export async function dropStandby(cwd: string): Promise<void> {
   const recent = recents.get(cwd);
   recents.delete(cwd);
   clearTimeout(recent?.expiry);
-  if (recent?.standby) end(recent.standby);
+  if (recent?.standby) await end(recent.standby);
 }
 
 /** Whatever keeps it from starting, the next program meets and reports. */
@@ -105,9 +110,9 @@ function commandLine(argv: readonly string[], env: Env): string {
   return `${command.replaceAll('\n', () => `'"$1"'`)}\n`;
 }
 
-/** Closing its lifeline ends it. */
-function end({ child }: Standby): void {
+function end({ child, family }: Standby): Promise<void> {
   for (const stream of child.stdio) stream?.destroy();
+  return family.kill();
 }
 
 function keepAlive(child: Started['child'], wanted: boolean): void {

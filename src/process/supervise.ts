@@ -43,7 +43,6 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
   const stop = (why: Supervised['ending']): void => {
     if (force) return;
     ending = why;
-    dropStandby(options.cwd);
     // Taken now, while parents still lead to children that left the group.
     const living = family.living();
     // bubblewrap would die at once and take the program with it, before that could report its cost or tidy up.
@@ -72,6 +71,7 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
   options.signal?.removeEventListener('abort', cancel);
   signal(-pid, 'SIGKILL');
   await family.kill();
+  if (ending !== 'exited') await dropStandby(options.cwd);
   await drain([child.stdout, child.stderr]);
   for (const stream of child.stdio) stream?.destroy();
   return { ending, exitCode, durationMs };

@@ -5,7 +5,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readIfPresent } from '../../src/files/read.ts';
 import { sandboxWords } from '../../src/process/sandbox.ts';
-import { RECENT_MS } from '../../src/process/standby.ts';
+import { dropStandbys, RECENT_MS } from '../../src/process/standby.ts';
 import { supervise } from '../../src/process/supervise.ts';
 import { hasVariable, listPids, processRow } from '../../src/process/table.ts';
 import { hasSandbox } from '../support/machine.ts';
@@ -115,7 +115,13 @@ describe.skipIf(process.platform !== 'linux').for(['without', 'inside'])('%s the
     const abort = new AbortController();
     const running = run('sleep 600', { signal: abort.signal, onOutput: () => abort.abort() });
     expect((await running).ending).toBe('cancelled');
-    await expect.poll(marked).toEqual([]);
+    expect(marked()).toEqual([]);
+  });
+
+  here('nor does a daemon that closes down', async () => {
+    await busyFolder();
+    await dropStandbys();
+    expect(marked()).toEqual([]);
   });
 
   if (where === 'inside') {
