@@ -66,6 +66,11 @@ const DRIFT = [
   ['라우터는 src/routes/index.ts에 있습니다.', 'stale-path', 'src/routes/index.ts'],
   ['### Folders\n\n- `shop/`: the API\n- `workers/`: jobs', 'stale-path', 'workers/'],
   [block('npx tsc', 'pytest tests/test_orders.py'), 'stale-path', 'test_orders.py'],
+  [block('forge check src/auth/token.ts'), 'stale-path', 'src/auth/token.ts'],
+  ['### Adding a new route\n\nDefine its type in `src/types.ts`.', 'stale-path', 'src/types.ts'],
+  ['### Parts\n\n- `shop/`: the API\n- `db/`: seeds\n- `pandas/`: reports', 'stale-path', 'pandas/'],
+  ['Rendering: `react`, `tiny-motion`', 'missing-module', 'tiny-motion'],
+  ['### Parts\n\n- `react`: views\n- `openai`: chat\n- `hyperid`: ids', 'missing-module', 'hyperid'],
   [block('go test ./internal/billing/... ./...'), 'stale-path', 'internal/billing'],
   [block('src/', '├─ index.ts', '└─ output.ts  # Output formatting'), 'stale-path', 'src/output.ts'],
   [block('src/', '├── index.ts', '└── login.ts'), 'stale-path', 'src/login.ts'],
@@ -87,6 +92,8 @@ const NOT_DRIFT = [
   '### Branches\n\n- `docs/*`: manuals\n- `feat/`: features',
   'In `~/.config/shop/`:\n\n- `profiles.yaml`: accounts',
   '- Audits land in `release/audit_YYYY/`\n  - `summary.md`: the result',
+  '- `feature/`: new work',
+  '### Adding a new route\n\nPut it in `src/orders.ts`.',
   '- [ ] `docs/scaling.md`: benchmarks',
   'Save the plan to `docs/plan-of-work.md`. Keep to `docs/plan-of-work.md`.',
   'It finds the real working folder by looking for the files that the generator leaves behind (`provider.ts`).',
@@ -120,4 +127,30 @@ test('a sample project says nothing of versions, and is not what a diagram of ou
     'examples/one/main.js': '',
   });
   expect(await checkDrift(project.root)).toMatchObject([{ issues: [] }]);
+});
+
+test('a short file in which every claim is stale gets every finding', async () => {
+  const lines = [
+    'The parser is `lib/parser.py`.',
+    'Fixtures: `data/fixtures.json`',
+    'Models go in `models/`.',
+    'Run `npm run dev` on React 16.',
+    'Stack: Redux, Axios, Lodash, Prisma, Express, Zod',
+    block('src/', '├── api/', '└── main.ts'),
+  ];
+  const project = repo({ 'CLAUDE.md': lines.join('\n\n'), 'package.json': PROJECT['package.json'] });
+  const [{ issues, severity }] = await checkDrift(project.root);
+  expect(issues.map(({ line }) => line)).toEqual([1, 3, 5, 7, 7, 9, 9, 9, 9, 9, 9, 12]);
+  expect(severity).toBe('high');
+});
+
+test('a diagram of a folder that was renamed is not laid over its new name', async () => {
+  const project = repo({ 'CLAUDE.md': block('src/', '├── a.ts', '└── b.ts'), 'core/a.ts': '', 'core/b.ts': '' });
+  expect(await checkDrift(project.root)).toMatchObject([{ issues: [{ description: '`src/` does not exist' }] }]);
+});
+
+test("a folder's own file does not answer to the manifest of its neighbour", async () => {
+  const text = 'Made with React 17.';
+  const project = repo({ 'CLAUDE.md': text, 'notes/CLAUDE.md': text, 'web/package.json': PROJECT['package.json'] });
+  expect(await checkDrift(project.root)).toMatchObject([{ issues: [{ type: 'wrong-version' }] }, { issues: [] }]);
 });

@@ -108,7 +108,10 @@ test("dates a file by git, and admits it where git can't tell", async () => {
 });
 
 test('a bare name that a long history never saw is taken for the file of another project', async () => {
-  const project = repo({ 'CLAUDE.md': 'Keep `MEMORY.md` short.\n\nSee `src/b.ts`.\n', 'src/a.ts': '' });
+  const project = repo({
+    'CLAUDE.md': 'Keep `MEMORY.md` short, so that all of it is loaded.\n\nSee `src/b.ts`.\n',
+    'src/a.ts': '',
+  });
   const lines = async () => (await checkDrift(project.root))[0].issues.map(({ line }) => line);
   expect(await lines()).toEqual([1, 3]);
   for (let count = 0; count < 20; count++) project.git('commit', '--allow-empty', '-qm', 'Work');

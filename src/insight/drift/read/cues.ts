@@ -50,12 +50,12 @@ export const PLANNED = phrases(
 );
 /** These make doubtful only what follows them. */
 export const UNCERTAIN = phrases(
-  'optional, optionally, future, will, would, could, consider, recommended, suggested, each \\w+ (?:has|gets|needs), its own, 建议, 若, 如果, 每个',
+  'optional, optionally, future, will, would, could, consider, recommended, suggested, each \\w+ (?:has|gets|needs), 建议, 若, 如果, 每个',
 );
 
 /** The reader or a program makes what follows. */
 export const AUTHORING = phrases(
-  'creat(?:e|ing), writ(?:e|ing), cop(?:y|ies|ied), new, becomes?, rename, extract, split (?:\\w+ )?into, ✅',
+  'creat(?:e|ing), writ(?:e|ing), cop(?:y|ies|ied), new, becomes?, rename, extract, put, place, split (?:\\w+ )?into, ✅',
   '创建, 新建, 作成, crear, criar, créer',
 );
 export const OUTPUT = phrases(

@@ -15,6 +15,9 @@ export interface Document extends Markdown {
 }
 
 const LARGEST_KB = 512;
+const LONGEST_SHORT_TEXT = 2500;
+/** A file in one of these speaks for the whole project. */
+export const PROJECT_FOLDER = /^(\.\w+|docs?)?$/;
 /** An import of anything else, such as `@package.json`, holds no instructions. */
 const PROSE_FILE = /(\.(md|mdx|mdc|markdown|txt)|(^|\/)[A-Z]+)$/;
 /** What a tool such as Laravel Boost or claude-mem has put between its tags. It is not about this project's files. */
@@ -51,6 +54,16 @@ export function importsIn(sentence: Sentence): Span[] {
     text: match[0],
     offset: sentence.offset + match.index,
   }));
+}
+
+/** Whether it is the instruction file of one folder, as opposed to the whole project's or an imported one. */
+export function isNested({ file, folder }: Document): boolean {
+  return INSTRUCTION_FILE.test(file) && !PROJECT_FOLDER.test(folder);
+}
+
+/** A short document keeps to its own project. It has no room for others, or for advice. */
+export function isShort({ text }: Document): boolean {
+  return text.length <= LONGEST_SHORT_TEXT;
 }
 
 /** At the top they count even if ignored, or in another letter case. Deeper, `agents.md` is most often a manual. */

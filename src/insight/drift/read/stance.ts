@@ -18,7 +18,7 @@ const REQUIRED = /\b(?:never|not|don't)\b.*\bwithout\b/i;
 const NEW_NAME = /(?:\b(?:to|into|by|with|now(?: \w+){0,2})|→|->)[\s*]*$/i;
 const ANY_ONE = /\b(?:an?|another|any|as) \**$/i;
 /** "Create pages in X/" makes the pages, and takes X to be there. */
-const PUT_IN = /\b(?:in|under|inside)(?: the)?[\s*]*$/i;
+const PUT_IN = /(?:\b(?:in|under|inside)(?: the)?|在)[\s*]*$/i;
 const PUT_IN_KOREAN = /^\ufffc? ?(?:아래|안|하위)에/;
 /** A sentence that starts so points to a real file, even among examples. */
 const CONSULTED_FIRST = /^\W*(?:see|read|follow)[\s*]*$/i;
@@ -41,8 +41,11 @@ export function stanceOn(mention: Span, sentence: Sentence): Stance {
   return weaker(stanceBetween(...wordsAround(mention, sentence)), stanceOfSetting(sentence));
 }
 
-/** Unlike a package or a script, a file may be made up for an example, or be for the reader or a program to make. */
-export function stanceOnPath(mention: Span, sentence: Sentence): Stance {
+/**
+ * Unlike a package or a script, a file may be made up for an example, or be for the reader or a program to make.
+ * A how-to's "define it in X" takes X to be there, if X has siblings of its type.
+ */
+export function stanceOnPath(mention: Span, sentence: Sentence, hasSiblings = false): Stance {
   const stance = stanceOn(mention, sentence);
   if (stance !== 'present') return stance;
   // It is written so to be run.
@@ -56,7 +59,9 @@ export function stanceOnPath(mention: Span, sentence: Sentence): Stance {
   if (!DESCRIPTION.test(after) && cue.AND_SO_ON.test(after)) return 'possible';
   if (CONSULTED_FIRST.test(before)) return 'present';
   if (isUnder(cue.EXAMPLE_SECTION, sentence) || isBranch(mention, sentence)) return 'possible';
-  const isStep = (isUnder(cue.HOW_TO_SECTION, sentence) && !isHome) || sentence.text.startsWith('[ ]');
+  const isStep =
+    (isUnder(cue.HOW_TO_SECTION, sentence) && !isHome && !(hasSiblings && PUT_IN.test(before))) ||
+    sentence.text.startsWith('[ ]');
   return isStep && !cue.EDITING.test(before) ? 'possible' : 'present';
 }
 

@@ -13,6 +13,7 @@ export class Checkout {
   /** Files and folders by their last segment. A file is also listed without its extension, as imports name it. */
   private readonly byName = new Map<string, string[]>();
   private readonly matches = new Map<string, string[]>();
+  private types: Set<string> | undefined;
 
   static async open(root: string): Promise<Checkout> {
     const args = ['ls-files', '-z', '-t', '--cached', '--deleted', '--others', '--exclude-standard'];
@@ -54,6 +55,13 @@ export class Checkout {
   endingIn(path: string): string[] {
     const named = this.byName.get(nameOf(path)) ?? [];
     return named.filter((each) => each === path || each.endsWith(`/${path}`));
+  }
+
+  /** Whether the path's folder holds a file with the same extension. */
+  keepsItsType(path: string): boolean {
+    const typeOf = (file: string): string => `${parentOf(file)}/*${posix.extname(file)}`;
+    this.types ??= new Set([...this.files].map(typeOf));
+    return this.types.has(typeOf(path));
   }
 
   /** The files that a pattern matches. */

@@ -1,3 +1,4 @@
+import { isShort, PROJECT_FOLDER } from '../read/documents.ts';
 import type { Sentence } from '../read/markdown.ts';
 import { isInside } from '../repository/checkout.ts';
 import type { Suspect } from '../suspect.ts';
@@ -7,7 +8,6 @@ import { kindOf, toPath } from './paths/shape.ts';
 /** A tool or a skill keeps its manual in its own folder, and that tells of any project which uses it. */
 const TOOL_FOLDER = /(^|\/)(\.(?!claude|gemini|codex|github|agents?\/)[\w-]+|openspec|skills)\//;
 const PLAN = /(?<![a-z])(plan|roadmap|todo|prd)(?![a-z])[^/]*$/i;
-const OWN_FOLDER = /^(\.\w+|docs?)?$/;
 const FEWEST_MISSING = 4;
 const FEWEST_IN_CATALOGUE = 6;
 const MOST_FOUND = 1 / 3;
@@ -21,15 +21,18 @@ export function isAboutElsewhere(suspects: Suspect[], context: Context): boolean
   const { file, folder, sentences } = context.document;
   if (PLAN.test(file) || TOOL_FOLDER.test(file)) return true;
   const missing = new Set(suspects.flatMap(subjectOf)).size;
-  if (OWN_FOLDER.test(folder) || missing < FEWEST_MISSING || standsBesideCode(context)) return false;
+  if (PROJECT_FOLDER.test(folder) || missing < FEWEST_MISSING || standsBesideCode(context)) return false;
   const found = new Set(sentences.flatMap((sentence) => pathsFound(sentence, context))).size;
   return found / (found + missing) < MOST_FOUND;
 }
 
-/** Whether a section lists so many libraries that the project lacks that it must be a list of ones to choose from. */
-export function isCatalogue(suspects: Suspect[]): boolean {
+/**
+ * Whether a section lists so many libraries that the project lacks that it must be a list of ones to choose from.
+ * In a short document it is the project's stack, and all wrong.
+ */
+export function isCatalogue(suspects: Suspect[], { document }: Context): boolean {
   const packages = suspects.filter((each) => each.kind === 'name').filter(({ type }) => type === 'missing-module');
-  return new Set(packages.flatMap(subjectOf)).size >= FEWEST_IN_CATALOGUE;
+  return new Set(packages.flatMap(subjectOf)).size >= FEWEST_IN_CATALOGUE && !isShort(document);
 }
 
 function standsBesideCode({ document, checkout }: Context): boolean {

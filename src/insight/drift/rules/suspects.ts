@@ -65,8 +65,8 @@ function sectionsOf(sentences: Sentence[]): Sentence[][] {
 }
 
 function packagesIn(section: Sentence[], context: Context): Suspect[] {
-  const suspects = section.flatMap((sentence) => checkPackages(sentence, context));
-  return isCatalogue(suspects) ? suspects.map(doubted) : suspects;
+  const suspects = checkPackages(section, context);
+  return isCatalogue(suspects, context) ? suspects.map(doubted) : suspects;
 }
 
 function suspectsInBlock(block: Block, context: Context): Suspect[] {

@@ -101,6 +101,7 @@ function changeFolder(target: Span | undefined, shell: Shell, stance: Stance, co
   shell.lost = entered.length === 0 && !shell.cloned;
   shell.cloned = false;
   if (!shell.lost || shell.made.length > 0) return [];
-  const suspect = checkPath({ ...target, text: target.text.replace(/\/?$/, '/') }, shell.folders, stance, context);
+  const span = { ...target, text: target.text.replace(/\/?$/, '/') };
+  const suspect = checkPath({ span, bases: shell.folders }, stance, context);
   return suspect ? [{ ...suspect, written: target.text, floating: false }] : [];
 }

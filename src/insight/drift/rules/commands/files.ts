@@ -5,7 +5,8 @@ import type { Stance } from '../../read/stance.ts';
 import type { PathSuspect } from '../../suspect.ts';
 import type { Context } from '../context.ts';
 import { checkPath } from '../paths/mentions.ts';
-import { hasUsualTop, kindOf } from '../paths/shape.ts';
+import { hasUsualTop, isProgram, kindOf } from '../paths/shape.ts';
+import { hasSiblings } from '../paths/weigh.ts';
 
 const INTERPRETERS = words('node tsx ts-node bun deno python python3 py ruby php bash sh zsh source go');
 /** Each only reads the files and folders that it is given. */
@@ -18,12 +19,17 @@ export function checkFileArguments(command: Words, folders: string[], stance: St
   return command.flatMap((word, index) => {
     if (!/[./]/.test(word.text)) return [];
     const flag = command[index - 1]?.text ?? '';
-    const needed = isNeeded(word, flag, command);
+    const needed = isNeeded(word, flag, command) || isAmongItsLike(word, flag, folders, context);
     if (!needed && !word.text.includes('/') && flag !== '-f') return [];
     // To Go, `./cmd/...` is a folder and all below it.
-    const path = { ...word, text: word.text.replace(/(?<=\w\/)\.\.\.$/, '') };
-    return checkPath(path, folders, needed ? stance : 'possible', context) ?? [];
+    const span = { ...word, text: word.text.replace(/(?<=\w\/)\.\.\.$/, '') };
+    return checkPath({ span, bases: folders }, needed ? stance : 'possible', context) ?? [];
   });
+}
+
+/** Whatever the command, a program in a folder of programs is seldom its output. */
+function isAmongItsLike({ text }: Span, flag: string, folders: string[], { checkout }: Context): boolean {
+  return text.includes('/') && isProgram(text) && !OUTPUT_FLAG.test(flag) && hasSiblings(text, folders, checkout);
 }
 
 function isNeeded(word: Span, flag: string, [program, ...args]: Words): boolean {

@@ -25,15 +25,16 @@ const COMMENT = /(?:^|\s)(?:\/\/|#)(.*)/;
 export function checkImportsInBlock(block: Block, context: Context): NameSuspect[] {
   let remark = '';
   if (showsMissingFile(block, context)) return [];
-  const weighed = (suspects: NameSuspect[]): NameSuspect[] =>
-    block.lines.length > LONGEST_SNIPPET ? suspects.map(doubted) : suspects;
+  const isSketch = block.lines.length > LONGEST_SNIPPET;
+  const weighed = (suspect: NameSuspect): NameSuspect =>
+    isSketch && !suspect.spellings.some((name) => KNOWN.has(name)) ? doubted(suspect) : suspect;
   return block.lines.flatMap((line) => {
     const comment = COMMENT.exec(line.text);
     if (comment?.index === 0) remark = comment[0];
     const suspects = checkImport(line, context);
     if (suspects.length === 0) return [];
     const own = stanceOfComment(`${block.leads.at(-1)} ${remark} ${comment?.[0]}`);
-    return own === 'absent' || weaker(own, stanceOfSetting(block)) === 'absent' ? [] : weighed(suspects);
+    return own === 'absent' || weaker(own, stanceOfSetting(block)) === 'absent' ? [] : suspects.map(weighed);
   });
 }
 
@@ -69,5 +70,5 @@ function checkPackage(name: Span, ecosystem: Ecosystem, context: Context): NameS
   const isAlias = context.checkout.endingIn(name.text.replace(/^@|\/.*/g, '')).length > 0;
   const isProvided = isBuiltin(name.text) || UNDECLARED.has(name.text) || isDeclared(name.text, context);
   if (isAlias || isProvided || isPlaceholder(name.text)) return [];
-  return suspectPackage(name, 'unless-in-code', context, ecosystem);
+  return suspectPackage(name, 'unless-in-code', context, ecosystem).map((each) => ({ ...each, isLoose: true }));
 }

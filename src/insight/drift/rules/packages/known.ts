@@ -20,22 +20,24 @@ const LIBRARIES: Record<Ecosystem, string> = {
     tailwind tailwindcss styled-components emotion bootstrap daisyui material-ui mui chakra mantine ant-design antd
     radix headless-ui vuetify element-plus framer-motion gsap lucide recharts chart.js d3 echarts three leaflet
     winston pino bunyan puppeteer cheerio sharp nodemailer handlebars chokidar execa
-    commander yargs oclif inquirer chalk ink msw supertest sinon chai enzyme testing-library react-testing-library`,
+    commander yargs oclif inquirer chalk ink msw supertest sinon chai enzyme testing-library react-testing-library
+    firebase sonner wagmi viem ethers nativewind next-themes better-auth vue-i18n react-markdown happy-dom jsdom keyv`,
   python: `django flask fastapi starlette litestar sanic tornado uvicorn gunicorn streamlit gradio jinja2
     sqlalchemy sqlmodel alembic peewee psycopg2 asyncpg pymongo celery dramatiq apscheduler boto3
     pydantic marshmallow attrs passlib pyjwt pyyaml requests httpx aiohttp beautifulsoup scrapy tenacity
     numpy pandas polars scipy scikit-learn pytorch tensorflow keras xgboost matplotlib seaborn plotly pillow
-    langchain langgraph click typer rich textual tqdm structlog loguru hypothesis`,
+    langchain langgraph click typer rich textual tqdm structlog loguru hypothesis
+    fastmcp litellm chromadb lancedb yfinance sentence-transformers aiosqlite pypdf2 pdfplumber openpyxl`,
   cargo: `tokio async-std serde serde_json bincode clap structopt anyhow thiserror eyre miette tracing env_logger
     axum actix actix-web warp rocket hyper tonic reqwest diesel sqlx rusqlite sea-orm rayon crossbeam parking_lot
-    dashmap once_cell lazy_static itertools chrono ratatui crossterm egui bevy tauri proptest criterion insta`,
-  go: 'gin echo fiber chi gorilla cobra viper gorm pgx testify gomock ginkgo logrus zerolog zap bubbletea lipgloss',
+    dashmap once_cell lazy_static itertools chrono ratatui crossterm egui bevy tauri proptest criterion insta pyo3 winit wgpu`,
+  go: 'gin echo fiber chi gorilla cobra viper gorm pgx testify gomock ginkgo logrus zerolog zap bubbletea lipgloss fsnotify',
 };
 
 const TOOLS: Partial<Record<Ecosystem, string>> = {
   npm: `eslint tslint oxlint prettier biome stylelint commitlint knip jest vitest mocha jasmine karma cypress playwright
     webpack rollup vite parcel esbuild tsup babel gulp grunt husky lefthook lint-staged lerna turborepo storybook typedoc
-    nodemon ts-node`,
+    nodemon ts-node tsdown oxfmt hardhat autoprefixer`,
   python: 'black ruff flake8 pylint isort yapf autopep8 bandit mypy pyright tox nox pytest sphinx mkdocs',
 };
 

@@ -1,6 +1,6 @@
 import type { Sentence, Span } from '../../read/markdown.ts';
 import { anyOf, phrases } from '../../read/phrases.ts';
-import { isAside, isUnder, wordsAround } from '../../read/position.ts';
+import { headsItem, isAside, isUnder, wordsAround } from '../../read/position.ts';
 import { stanceOn } from '../../read/stance.ts';
 import { packageKey } from '../../repository/dependencies.ts';
 import type { NameSuspect, Proof } from '../../suspect.ts';
@@ -49,6 +49,7 @@ const COMPARISON = phrases(
   'stdlib, standard library, built-?in, recommended',
 );
 
+const FEWEST_ROWS = 2;
 const LONGEST_LIST = 120;
 const ITEM_START = /(?:^|[:：,、，+|(]|\b(?:and|with|uses?|using|via) )[\s*[]*$/i;
 const ITEM_END = anyOf(
@@ -57,22 +58,42 @@ const ITEM_END = anyOf(
   /^[\ufffc*]* (?:v?\d|for |and )/,
 );
 
-/** The libraries and tools that a sentence says are used, and that no manifest declares. */
-export function checkPackages(sentence: Sentence, context: Context): NameSuspect[] {
-  const mentions = [...namesInCode(sentence), ...namesInProse(sentence)];
-  return mentions.flatMap((mention) => {
-    const proof =
-      UNDECLARED.has(mention.text) || isDeclared(mention.text, context) ? null : proofFor(mention, sentence);
-    if (proof === null) return [];
-    const isFirm = stanceOn(mention, sentence) === 'present' && !COMPARISON.test(sentence.prose);
-    const isLoose = !KNOWN.has(packageKey(mention.text)) && !isSaidToBePackage(mention);
-    return isFirm ? suspectPackage(mention, proof, context).map((each) => ({ ...each, isLoose })) : [];
+/** The libraries and tools that a section says are used, and that no manifest declares. */
+export function checkPackages(section: Sentence[], context: Context): NameSuspect[] {
+  const rows = section.map((sentence) => {
+    const mentions = [...namesInCode(sentence), ...namesInProse(sentence)].filter(({ text }) => !UNDECLARED.has(text));
+    return { sentence, mentions, declared: mentions.filter((each) => isItem(each) && isRequired(each, context)) };
   });
+  const headed = rows.filter(({ sentence, declared }) =>
+    declared.some((each) => each.inCode && headsItem(each, sentence)),
+  );
+  return rows.flatMap(({ sentence, mentions, declared }) =>
+    mentions.flatMap((mention) => {
+      const isBeside = isItem(mention) && declared.some(({ inCode }) => inCode === mention.inCode);
+      const isBelow = mention.inCode && headsItem(mention, sentence) && headed.length >= FEWEST_ROWS;
+      return checkMention(mention, sentence, isBeside || isBelow, context);
+    }),
+  );
+}
+
+/** A name `hasCompany` where it is listed with declared packages, and written as they are. */
+function checkMention(mention: Mention, sentence: Sentence, hasCompany: boolean, context: Context): NameSuspect[] {
+  const proof = isDeclared(mention.text, context) ? null : proofFor(mention, sentence, hasCompany);
+  if (proof === null || stanceOn(mention, sentence) !== 'present' || COMPARISON.test(sentence.prose)) return [];
+  const isLoose =
+    !KNOWN.has(packageKey(mention.text)) && !CHOSEN.test(mention.before) && !CALLED_PACKAGE.test(mention.after);
+  return suspectPackage(mention, proof, context).map((each) => ({ ...each, isLoose }));
+}
+
+function isRequired({ text }: Mention, { dependencies }: Context): boolean {
+  const key = packageKey(text);
+  return KNOWN.has(key) ? dependencies.mentions(key) : dependencies.named(key).length > 0;
 }
 
 /** Null unless the sentence claims that the project uses it. */
-function proofFor(mention: Mention, sentence: Sentence): Proof | null {
-  const isInStack = isItem(mention) && (isUnder(STACK, sentence) || STACK.test(mention.before.slice(-LONGEST_LIST)));
+function proofFor(mention: Mention, sentence: Sentence, hasCompany: boolean): Proof | null {
+  const isInStack =
+    hasCompany || (isItem(mention) && (isUnder(STACK, sentence) || STACK.test(mention.before.slice(-LONGEST_LIST))));
   const isStated = isInStack || CHOSEN.test(mention.before);
   const labels = [sentence.prose, sentence.headings.at(-1) ?? '', ...sentence.leads];
   const claimsUse =
@@ -83,8 +104,8 @@ function proofFor(mention: Mention, sentence: Sentence): Proof | null {
   if (known) {
     if (isPlainWord(mention, isInStack)) return claimsUse ? 'if-removed' : null;
     if (isStated) return 'unless-in-setup';
-    if (!claimsUse) return null;
-    if (isAside(mention, sentence)) return 'if-removed';
+    if (!claimsUse) return 'if-removed';
+    if (isAside(mention, sentence) && !USED.test(mention.before)) return 'if-removed';
     // Code that works on other projects names their tools.
     return isItem(mention) && !known.isTool ? 'unless-in-setup' : 'unless-in-code';
   }
@@ -110,10 +131,6 @@ function looksLikePackage(mention: Mention, isStated: boolean, claimsUse: boolea
   if (text.includes('/')) return isStated || (claimsUse && (isItem(mention) || USED.test(before)));
   if (!inCode) return isStated && (before.endsWith('**') || KNOWN.has(text.split('-', 1).join()));
   return isStated || CALLED_PACKAGE.test(after);
-}
-
-function isSaidToBePackage({ before, after }: Mention): boolean {
-  return CHOSEN.test(before) || USED.test(before) || CALLED_PACKAGE.test(after);
 }
 
 /** Whether it stands by itself, as each name does in a list. */

@@ -1,6 +1,7 @@
 import intersects from 'semver/ranges/intersects.js';
 import validRange from 'semver/ranges/valid.js';
 import { listed } from '../../../../core/text.ts';
+import { isNested } from '../../read/documents.ts';
 import type { Block, Sentence, Span } from '../../read/markdown.ts';
 import { phrases } from '../../read/phrases.ts';
 import { isAside, isEssay, isUnder } from '../../read/position.ts';
@@ -91,7 +92,7 @@ function declarationsOf(key: string, { dependencies, document }: Context): Decla
   );
   const above = ancestry(document.folder);
   const near = stated.filter(({ file }) => isInside(file, document.folder) || above.includes(parentOf(file)));
-  return near.length > 0 ? near : stated;
+  return near.length > 0 || isNested(document) ? near : stated;
 }
 
 /** Whether the number is the package's version, and not that of a service with its name, or a count. */

@@ -4,7 +4,6 @@ import { resolveFrom } from '../../repository/checkout.ts';
 import { doubted, type PathSuspect } from '../../suspect.ts';
 import { type Context, homeFolders, namedFolders } from '../context.ts';
 import { checkGlob } from './globs.ts';
-import { proofFor } from './proof.ts';
 import {
   isKindOfDocument,
   isLookalike,
@@ -16,7 +15,7 @@ import {
   toPath,
   topOf,
 } from './shape.ts';
-import { isLoose, weigh } from './weigh.ts';
+import { hasSiblings, type Mention, weigh } from './weigh.ts';
 
 const BARE_WORD = new RegExp(
   [
@@ -47,8 +46,9 @@ export function checkPaths(sentence: Sentence, context: Context): PathSuspect[] 
  * A suspect, unless the path exists from one of the folders. One that only exists deeper in the checkout is
  * taken to be written from there, until git shows that it once stood where the text says.
  */
-export function checkPath(span: Span, bases: string[], stance: Stance, context: Context): PathSuspect | null {
+export function checkPath(mention: Omit<Mention, 'path'>, stance: Stance, context: Context): PathSuspect | null {
   const { checkout } = context;
+  const { span, bases } = mention;
   const path = toPath(span.text);
   if (path === null || stance === 'absent' || isOutput(path) || isProduct(path)) return null;
   const places = resolveFrom(bases, path);
@@ -57,13 +57,13 @@ export function checkPath(span: Span, bases: string[], stance: Stance, context: 
   const elsewhere = checkout.endingIn(path).some((each) => checkout.hasAsWritten(each, span.text));
   if (elsewhere && !anchored) return null;
   const doubtful = elsewhere || stance === 'possible' || isPlaceholder(path) || mayBeOutput(path) || isLookalike(path);
-  const proof = doubtful ? 'if-removed' : proofFor(span.text, path, anchored, checkout);
+  const weight = doubtful ? ({ proof: 'if-removed' } as const) : weigh({ ...mention, path }, context);
   // That some folder once held a `config.json` or an `origin/main` says nothing about this mention.
   const distinct = path.includes('/')
     ? kindOf(path) !== 'other'
     : kindOf(path) === 'source' && !isKindOfDocument(path) && stance === 'present';
   const floating = !elsewhere && (distinct || (span.text.endsWith('/') && stance === 'present'));
-  return { kind: 'path', form: 'inline', offset: span.offset, written: span.text, path, bases, floating, proof };
+  return { kind: 'path', form: 'inline', offset: span.offset, written: span.text, path, bases, floating, ...weight };
 }
 
 function checkMention(span: Span, sentence: Sentence, context: Context, inCode: boolean): PathSuspect | null {
@@ -71,27 +71,26 @@ function checkMention(span: Span, sentence: Sentence, context: Context, inCode: 
   if (!/[./\\]|file$/.test(span.text)) return null;
   const home = homeFolders(context);
   // Most mentions are sound, and are cleared before the words around them are read.
-  if (!checkPath(span, home, 'present', context)) return null;
+  if (!checkPath({ span, bases: home }, 'possible', context)) return null;
   const nearby = sentence.earlier + sentence.text;
   const bases = [...new Set([...home, ...namedFolders(context, sentence, nearby)])];
-  const stance = stanceOnPath(span, sentence);
+  const isAmongItsLike = span.text.includes('/') && hasSiblings(span.text, bases, context.checkout);
+  const stance = stanceOnPath(span, sentence, isAmongItsLike);
   // Any project may once have had a `package-lock.json` or a `views/`.
   if (stance === 'possible' && kindOf(span.text) !== 'source' && !/\/./.test(span.text)) return null;
-  const suspect = checkPath(span, bases, stance, context);
+  const suspect = checkPath({ span, bases, sentence }, stance, context);
   if (!suspect || (!inCode && kindOf(suspect.path) === 'other' && !span.text.includes('/'))) return null;
   // TypeScript imports its own files by the names of their outputs.
   const imported = /\bimport/i.test(sentence.prose) && suspect.path.endsWith('.js');
   if (imported && context.checkout.endingIn(suspect.path.replace(/js$/, 'ts')).length > 0) return null;
-  const mention = { suspect, span, sentence, stance, inCode };
-  const marks = { nearby, isPossible: stance === 'possible', isLoose: isLoose(mention, context) };
-  return { ...suspect, ...marks, proof: weigh(mention, context) };
+  return { ...suspect, nearby, isPossible: stance === 'possible' };
 }
 
 /** Most likely a route or a system file, unless it names a source file in a folder at the top of the checkout. */
 function checkFromTop(span: Span, sentence: Sentence, context: Context): PathSuspect | null {
   const rooted = { text: span.text.slice(1), offset: span.offset + 1 };
   if (kindOf(span.text) === 'other' && !rooted.text.startsWith('src/')) return null;
-  const suspect = checkPath(rooted, [''], stanceOnPath(span, sentence), context);
+  const suspect = checkPath({ span: rooted, bases: [''], sentence }, stanceOnPath(span, sentence), context);
   if (!suspect) return null;
   const isOurs = context.checkout.folders.has(topOf(suspect.path)) && kindOf(span.text) !== 'data';
   return { ...(isOurs ? suspect : doubted(suspect)), floating: false };

@@ -5,7 +5,7 @@ import { nameOf } from '../../repository/checkout.ts';
 const SOURCE = words(`ts tsx mts cts js jsx mjs cjs vue svelte astro py pyi go rs java kt kts scala rb php cs fs swift
   c cc cpp h hpp dart ex exs erl hs lua zig gleam elm clj ml jl nim wgsl glsl sh bash ps1 bat sql proto graphql prisma sol tf css scss less erb md mdx mdc rst`);
 const DATA = words(`json jsonc json5 jsonl yaml yml toml ini cfg conf xml html txt csv lock mod gradle properties ipynb
-  example sample template mk nix pkl csproj sln props plist png jpg svg`);
+  example sample template mk nix pkl csproj sln props plist png jpg svg ejs hbs pug njk twig j2`);
 
 /** Folders that hold a project's own files, so that a path starting with one is meant as a path of this project. */
 const USUAL_TOP = words(`src lib libs app apps packages docs doc test tests scripts cmd internal pkg crates config
@@ -40,6 +40,7 @@ const PRODUCTS = words(`node next nuxt vue react express nest angular ember alpi
 const HOST = /^(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|in|co|cn|sh|rs|land)\//;
 /** Such as `Bun.sql`. */
 const PROPERTY = /^[A-Z][a-z]+\.(?:sql|json|css|html|xml|yaml|toml)$(?<!Cargo\.toml)/;
+const BRANCH_PREFIX = /^(?:feat|feature|fix|bugfix|hotfix|chore|release|refactor)$/;
 const SETTINGS_FILE = anyOf(
   /^\.[a-z]+rc(\.\w+)?$/,
   /^\.env\.\w+$/,
@@ -57,6 +58,10 @@ export function kindOf(path: string): FileKind {
   const extension = /[^/]\.(\w+)$/.exec(path)?.[1] ?? '';
   if (SOURCE.has(extension)) return 'source';
   return DATA.has(extension) ? 'data' : 'other';
+}
+
+export function isProgram(path: string): boolean {
+  return kindOf(path) === 'source' && !/\.(md[xc]?|rst)$/.test(path);
 }
 
 /** The relative path that a text spells, or null if it is no such thing: a URL, a route, an alias, an expression. */
@@ -106,15 +111,15 @@ export function isProduct(path: string): boolean {
   );
 }
 
-/** Such as `other-project/src/main.rs`, where a usual top folder stands below one that is not here. */
-export function looksLikeAnotherProject(path: string): boolean {
-  return !hasUsualTop(path) && /^[^.][^/]*\/(.*\/)?(src|scripts|docs|packages)\//.test(path);
-}
-
-/** Such as `.d.ts` or `a.ts/b.ts`: shaped like a file, but a suffix, a property or a choice. */
+/** Such as `.d.ts` or `a.ts/b.ts`: shaped like a path, but a suffix, a property, a choice or the start of a branch. */
 export function isLookalike(path: string): boolean {
   const isChoice = path.split('/').some((segment, index, all) => index < all.length - 1 && kindOf(segment) !== 'other');
-  return isChoice || PROPERTY.test(path) || (SUFFIX.test(path) && !path.includes('/') && !isSettingsFile(path));
+  return (
+    isChoice ||
+    BRANCH_PREFIX.test(path) ||
+    PROPERTY.test(path) ||
+    (SUFFIX.test(path) && !path.includes('/') && !isSettingsFile(path))
+  );
 }
 
 /** Such as `.eslintrc.json` or `Dockerfile`. */

@@ -52,11 +52,12 @@ function showsThisProject(
   const [root] = roots;
   const hasLabel = entries[0] !== root;
   if (root && hasLabel && GENERATED.test(root.comment)) return false;
+  const isPlaced = bases.includes(base);
   // The diagram of what a tool makes fits a sample project, and that of one package may fit its neighbour.
-  if (!bases.includes(base) && (isExample(base) || isNeighbour(base, context))) return false;
-  if (roots.some(({ text }) => text.startsWith('src/'))) return true;
+  if (!isPlaced && (isExample(base) || isNeighbour(base, context))) return false;
+  if (isPlaced && roots.some(({ text }) => text.startsWith('src/'))) return true;
   if (found > 0 && base !== '' && base === context.document.folder) return true;
-  const isNamed = bases.includes(base) || !hasLabel || roots.some((entry) => pathOf(entry) === nameOf(base));
+  const isNamed = isPlaced || !hasLabel || roots.some((entry) => pathOf(entry) === nameOf(base));
   return found / (found + missing) >= (isNamed ? LEAST_FOUND : LEAST_FOUND_UNNAMED);
 }
 
@@ -75,8 +76,9 @@ function bestFit(top: TreeEntry[], bases: string[], { checkout }: Context): Fit 
     return [...roots].map((base) => ({ entries, base, found: countFound(entries, base, checkout) }));
   });
   const best = bestOf(fits);
-  // One chance likeness, such as an `index.ts`, does not move a `src/` that is gone to some other folder.
-  const keepsLabel = labelled && (NEVER_A_PROJECT.test(first.text) || (best.found <= 1 && hasUsualTop(first.text)));
+  // Neither one chance likeness, such as an `index.ts`, nor a folder that took its place stands for a `src/` that is gone.
+  const isGuess = best.found <= 1 || !bases.includes(best.base);
+  const keepsLabel = labelled && (NEVER_A_PROJECT.test(first.text) || (isGuess && hasUsualTop(first.text)));
   return keepsLabel ? bestOf(fits.filter((fit) => fit.entries === top)) : best;
 }
 

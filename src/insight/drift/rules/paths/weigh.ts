@@ -1,124 +1,122 @@
+// How surely a missing path was meant as one of this project's. Each sign adds points or takes them away.
+import { basename, extname } from 'node:path/posix';
 import { NOT_FILES } from '../../read/cues.ts';
-import type { Sentence, Span } from '../../read/markdown.ts';
+import { isShort } from '../../read/documents.ts';
+import { BLANK, type Sentence, type Span } from '../../read/markdown.ts';
 import { anyOf } from '../../read/phrases.ts';
 import { headsItem, isAside, isBrief, isPointedAt, isUnder } from '../../read/position.ts';
-import type { Stance } from '../../read/stance.ts';
-import { nameOf, parentOf, resolveFrom } from '../../repository/checkout.ts';
+import { type Checkout, resolveFrom } from '../../repository/checkout.ts';
 import type { PathSuspect, Proof } from '../../suspect.ts';
 import type { Context } from '../context.ts';
-import { hasUsualTop, isPlaceholder, isSettingsFile, kindOf, mayBeOutput } from './shape.ts';
+import { hasUsualTop, isKindOfDocument, isProgram, isSettingsFile, kindOf, topOf } from './shape.ts';
+import { followsOuterFolder, illustrates, isListedInMissingFolder, listsWhatIsHere } from './surroundings.ts';
 
-/** A missing path, where a sentence mentions it. */
-interface Mention {
-  suspect: PathSuspect;
+/** A missing path, and the folders that it may start from. One in a command has no sentence. */
+export interface Mention {
   span: Span;
-  sentence: Sentence;
-  stance: Stance;
-  inCode: boolean;
+  path: string;
+  bases: string[];
+  sentence?: Sentence;
 }
 
+/** Enough to report, unless code names the path. */
+const LIKELY = 4;
+/** Enough even where a long history never saw it. */
+const FIRM = 7;
+/** Enough whatever the code names. */
+const SURE = 9;
+
+/** A project in any language may have one of these. */
+const ANY_LANGUAGE = /\.(sh|bat|ps1|sql|prisma|graphql|proto|css)$/;
+const JAVASCRIPT = /\.[cm]?[jt]sx?$|(^|\/)package\.json$/;
 /** In prose, these name a product or a convention. */
 const PROPER_NAME = anyOf(/^[A-Z]\w*\.js$/, /^(?:CLAUDE|Claude|AGENTS|Agents|GEMINI|Gemini|SKILL)\.md$/);
-/** At home, behind a variable, or at the root of the disk. */
-const OUTER_ROOT = anyOf(/~/, /\$\{?\w+\}?|%\w+%|\{\w+\}/, /\/(?:etc|var|opt|usr|home|tmp|mnt|Users)/);
-/** A path from there that does not end in a file's name. */
-const OUTER_FOLDER = new RegExp(String.raw`(?<![\w.])(?:${OUTER_ROOT.source})/(?![\w./-]*\w\.[a-z]+\b(?!/))`);
-/** Any project may have a `core.rs`, and few a `session_state.py`. */
-const COMPOUND_NAME = /^[a-zA-Z]+(?:[_-][a-z]|[a-z][A-Z])[^/]*$/;
-const FOLDER_ITEM = /^[#|*`\s]*([\w./-]+)\/(?![\w.])/;
 
-const folderSections = new WeakMap<Context, Set<string | undefined>>();
-
-/** What it takes to report a missing path, once its place in the sentence is added to its shape. */
-export function weigh(mention: Mention, context: Context): Proof {
-  const { suspect, span, sentence, inCode } = mention;
-  if (illustrates(span, sentence)) return 'if-removed';
-  if (!isRooted(suspect, context) && isAdrift(mention, context)) return 'if-removed';
-  if (isNamedFolder(mention, context)) return 'unless-in-code';
-  if (kindOf(suspect.path) === 'other' && !span.text.endsWith('/') && NOT_FILES.test(sentence.prose))
-    return 'if-removed';
-  return inCode ? suspect.proof : proofInProse(suspect, sentence);
+/** What it takes to report a missing path that the text takes to be there. */
+export function weigh(mention: Mention, context: Context): Pick<PathSuspect, 'proof' | 'isLoose'> {
+  const { path, span } = mention;
+  // Such as `shop.jobs.queue`, `config/options.Map` or `release/v1.2`.
+  const isName = kindOf(path) === 'other' && !isSettingsFile(path) && !/[/\\][^./\\]*$/.test(span.text);
+  if (isName) return { proof: 'if-removed' };
+  const { checkout } = context;
+  const points =
+    pointsForKind(mention, checkout) + pointsForFolder(mention, checkout) + pointsForPlace(mention, context);
+  return { proof: proofFor(points), isLoose: points < FIRM && !startsAsUsual(mention) };
 }
 
-/** What the text points at, or lists as a program file, is the project's own with or without its folder. */
-export function isLoose({ suspect, span, sentence }: Mention, context: Context): boolean {
-  const isClaimed = isPointedAt(span, sentence) || (isProgram(suspect.path) && headsItem(span, sentence));
-  return !isClaimed && !isRooted(suspect, context);
+/** Whether files of its type are kept in its folder, as opposed to made there. */
+export function hasSiblings(path: string, bases: string[], checkout: Checkout): boolean {
+  return kindOf(path) !== 'other' && resolveFrom(bases, path).some((place) => checkout.keepsItsType(place));
 }
 
-function isProgram(path: string): boolean {
-  return kindOf(path) === 'source' && !path.endsWith('.md');
+function proofFor(points: number): Proof {
+  if (points >= SURE) return 'sure';
+  return points >= LIKELY ? 'unless-in-code' : 'if-removed';
 }
 
-/** Whether it starts where this project keeps things, and so can be no other's. */
-function isRooted({ path, written, bases }: PathSuspect, { checkout }: Context): boolean {
-  if (!written.includes('/')) return false;
-  return (
-    hasUsualTop(path) ||
-    (path.includes('/') && resolveFrom(bases, parentOf(path)).some((folder) => checkout.folders.has(folder)))
-  );
+/** People write programs, where programs write data and fill folders. */
+function pointsForKind({ path, span }: Mention, checkout: Checkout): number {
+  if (isProgram(path)) return isInOurLanguage(path, checkout) ? 6 : 0;
+  if (isKindOfDocument(path)) return 1;
+  if (isSettingsFile(path)) return 4;
+  if (kindOf(path) === 'source' || span.text.endsWith('/')) return 3;
+  return kindOf(path) === 'data' ? 2 : 0;
 }
 
-/** Whether nothing in the text ties a path that is not rooted to this project. */
-function isAdrift({ suspect, span, sentence }: Mention, context: Context): boolean {
-  if (followsOuterFolder(span, sentence)) return true;
-  if (isAside(span, sentence) && !(isProgram(suspect.path) && COMPOUND_NAME.test(suspect.path))) return true;
-  if (!isProgram(suspect.path) && isListedInMissingFolder(sentence, context)) return true;
-  const isBareData = kindOf(suspect.path) === 'data' && !suspect.path.includes('/') && !isSettingsFile(suspect.path);
-  return isBareData && !isBrief(sentence) && !headsItem(span, sentence) && !isPointedAt(span, sentence);
+/** How much of the way to it is here. */
+function pointsForFolder(mention: Mention, checkout: Checkout): number {
+  const { path, bases } = mention;
+  const isNested = path.includes('/');
+  const isAnchored = isNested && resolveFrom(bases, topOf(path)).some((top) => checkout.folders.has(top));
+  const isUsual = startsAsUsual(mention);
+  return sum([
+    [3, isAnchored],
+    [3, isUsual],
+    [-2, isNested && !isAnchored && !isUsual],
+    [1, hasSiblings(path, bases, checkout)],
+    // It may have moved there, or changed its extension.
+    [2, kindOf(path) !== 'other' && checkout.endingIn(basename(path, extname(path))).length === 1],
+  ]);
 }
 
-/** The folder that introduces a list stands for all that is in it. */
-function isListedInMissingFolder({ leads }: Sentence, { checkout }: Context): boolean {
-  const [, folder] = /`\/?([^`\s]+)\/`[^`]*$/.exec(leads.at(-1) ?? '') ?? [];
-  return folder !== undefined && checkout.endingIn(folder.replace(/^\.\//, '')).length === 0;
+/** Whether the text is about the path, or only names it. */
+function pointsForPlace({ path, span, sentence }: Mention, context: Context): number {
+  const isFolder = span.text.endsWith('/');
+  // A command cannot run without its file, but may well enter another checkout.
+  if (!sentence) return isFolder ? 0 : 2;
+  const isFirst = headsItem(span, sentence);
+  const isPlain = sentence.prose[span.offset - sentence.offset] !== BLANK;
+  // With no extension and no last slash, it may be no path at all.
+  const isUnmarked = kindOf(path) === 'other' && !isFolder;
+  const isInShortText = !isPlain && !isUnmarked && isShort(context.document);
+  return sum([
+    [4, isPointedAt(span, sentence)],
+    [2, isFirst],
+    [4, isFirst && listsWhatIsHere(sentence, context)],
+    [2, isInShortText],
+    [2, !isFirst && isBrief(sentence) && (isInShortText || (!isPlain && kindOf(path) === 'data'))],
+    [-2, isPlain && !isFirst],
+    [-4, isPlain && PROPER_NAME.test(path)],
+    // "src/test split" is a choice of two.
+    [-2, isPlain && isUnmarked],
+    [-4, isUnmarked && NOT_FILES.test(sentence.prose)],
+    [-4, isFolder && !path.includes('/') && isUnder(NOT_FILES, sentence)],
+    [-3, isAside(span, sentence)],
+    [-5, !hasUsualTop(path) && followsOuterFolder(span, sentence)],
+    [-4, !isProgram(path) && isListedInMissingFolder(sentence, context.checkout)],
+    [-6, illustrates(span, sentence)],
+  ]);
 }
 
-/** A name with a last slash is a folder where something is said to be, or where it heads an item as other folders do. */
-function isNamedFolder({ suspect: { path }, span, sentence, stance }: Mention, context: Context): boolean {
-  if (stance !== 'present' || !/^\w[\w-]*\/$/.test(span.text) || isPlaceholder(path) || mayBeOutput(path)) return false;
-  if (context.checkout.endingIn(path).length > 0 || isUnder(NOT_FILES, sentence)) return false;
-  if (!headsItem(span, sentence)) return isPointedAt(span, sentence);
-  return sectionsListingFolders(context).has(sentence.headings.at(-1));
+function startsAsUsual({ path, span }: Mention): boolean {
+  return hasUsualTop(path) && /[/\\]/.test(span.text);
 }
 
-/** The headings under which some item starts with a folder that is there. */
-function sectionsListingFolders(context: Context): Set<string | undefined> {
-  const known = folderSections.get(context);
-  if (known) return known;
-  const items = context.document.sentences.filter(({ text }) => {
-    const [, name] = FOLDER_ITEM.exec(text) ?? [];
-    return name !== undefined && context.checkout.endingIn(name).length > 0;
-  });
-  const sections = new Set(items.map(({ headings }) => headings.at(-1)));
-  folderSections.set(context, sections);
-  return sections;
+function sum(signs: [points: number, isShown: boolean][]): number {
+  return signs.reduce((total, [points, isShown]) => (isShown ? total + points : total), 0);
 }
 
-/** Outside code, a word with a dot or a slash is less surely a path. */
-function proofInProse(suspect: PathSuspect, sentence: Sentence): Proof {
-  const { path, written, proof, offset } = suspect;
-  if (proof === 'if-removed') return proof;
-  // "src/test split" is a choice of two.
-  if (kindOf(path) === 'other' && !written.endsWith('/')) {
-    const isPlace = /\b(?:in|under|inside|at) $/.test(sentence.text.slice(0, offset - sentence.offset));
-    return isPlace && hasUsualTop(path) ? proof : 'if-removed';
-  }
-  if (hasUsualTop(path) || (proof === 'sure' && path.includes('/'))) return proof;
-  const isFile = kindOf(path) === 'source' || headsItem({ text: written, offset }, sentence);
-  return isFile && !PROPER_NAME.test(nameOf(path)) ? 'unless-in-code' : 'if-removed';
-}
-
-/** What comes after `~/.config/shop/`, or in a list below it, may well lie in it. */
-function followsOuterFolder(span: Span, { headings, leads, earlier, text, offset }: Sentence): boolean {
-  const labels = [headings.at(-1) ?? '', ...leads, earlier, text.slice(0, span.offset - offset)];
-  return labels.some((label) => OUTER_FOLDER.test(label));
-}
-
-/** Whether it follows the pattern of which it is a case, as `user.test.ts` may follow `*.test.ts`. */
-function illustrates(span: Span, sentence: Sentence): boolean {
-  return sentence.code.some(({ text, offset }) => {
-    const ending = /(?:^|[*>}\]])([._-][\w.-]+)$/.exec(text)?.[1];
-    return offset < span.offset && ending !== undefined && span.text.endsWith(ending);
-  });
+function isInOurLanguage(path: string, checkout: Checkout): boolean {
+  const pattern = JAVASCRIPT.test(path) ? JAVASCRIPT : new RegExp(`\\${extname(path)}$`);
+  return ANY_LANGUAGE.test(path) || checkout.matching(pattern).length > 0;
 }
