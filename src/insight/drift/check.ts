@@ -23,7 +23,10 @@ export async function checkDrift(root: string, file?: string): Promise<DriftRepo
   const manifests = documents.length > 0 ? readManifests(checkout) : [];
   const dependencies = new Dependencies(manifests);
   const suspects = documents.map((document) => suspectsIn({ document, checkout, manifests, dependencies }));
-  const [findings, dates] = await Promise.all([judge(suspects.flat(), checkout, history), dating]);
+  const sources = new Map(
+    documents.flatMap((document, index) => suspects[index]?.map((each) => [each, document] as const) ?? []),
+  );
+  const [findings, dates] = await Promise.all([judge(sources, checkout, history), dating]);
   return documents.map((document, index) => {
     const proved = suspects[index]?.flatMap((suspect) => findings.get(suspect) ?? []);
     const issues = toIssues(proved ?? [], document.text);

@@ -1,22 +1,33 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { explainMissing, explainRemoval } from './explain.ts';
+import type { Document } from './read/documents.ts';
 import { removalsOf } from './removal.ts';
 import { type Checkout, nameOf, resolveFrom } from './repository/checkout.ts';
-import type { History } from './repository/history.ts';
+import type { Change, History } from './repository/history.ts';
 import { ignoredAmong, namedInCode, namedInSetup } from './repository/search.ts';
 import { kindOf } from './rules/paths/shape.ts';
 import type { Finding, Missing, PathSuspect, Suspect } from './suspect.ts';
 
+/** A removal, and its finding unless the text knows of it. */
+interface Explained {
+  finding: Finding | null;
+  change: Change;
+}
+
 const SEARCHES = { 'unless-in-code': namedInCode, 'unless-in-setup': namedInSetup };
 
 /** Asks git about all the suspects at once, and returns the finding for each one that is proved. */
-export async function judge(suspects: Suspect[], checkout: Checkout, history: History): Promise<Map<Suspect, Finding>> {
+export async function judge(
+  suspects: Map<Suspect, Document>,
+  checkout: Checkout,
+  history: History,
+): Promise<Map<Suspect, Finding>> {
+  const all = [...suspects.keys()];
   const missing = await withoutExcused(
-    suspects.filter((suspect) => suspect.kind !== 'finding'),
+    all.filter((suspect) => suspect.kind !== 'finding'),
     checkout.root,
   );
-  const findings = new Map<Suspect, Finding>();
   // The search of all the code takes longest, so it runs beside all the rest.
   const [notInCode, { removed, notInSetup }] = await Promise.all([
     unnamed(missing, 'unless-in-code', checkout.root),
@@ -25,14 +36,30 @@ export async function judge(suspects: Suspect[], checkout: Checkout, history: Hi
       return { removed, notInSetup: await unnamed(rest, 'unless-in-setup', checkout.root) };
     }),
   ]);
-  const proved = [...missing.filter(({ proof }) => proof === 'sure'), ...notInCode, ...notInSetup];
-  for (const suspect of proved.filter((each) => !removed.has(each))) {
+  const proved = new Set([...missing.filter(({ proof }) => proof === 'sure'), ...notInCode, ...notInSetup]);
+  const findings = new Map<Suspect, Finding>();
+  for (const suspect of [...proved].filter((each) => !removed.has(each))) {
     const isAnotherProjects = suspect.isLoose && (await history.isLong());
     if (!isAnotherProjects) findings.set(suspect, explainMissing(suspect, checkout));
   }
-  for (const [suspect, finding] of removed) if (finding) findings.set(suspect, finding);
-  for (const suspect of suspects) if (suspect.kind === 'finding') findings.set(suspect, suspect);
+  for (const [suspect, { finding, change }] of removed) {
+    const isDoubtful = !proved.has(suspect) && suspect.proof !== 'unless-in-setup';
+    if (!finding || (isDoubtful && (await isWrittenKnowing(suspect, suspects.get(suspect), change, history)))) continue;
+    findings.set(suspect, finding);
+  }
+  for (const suspect of all) if (suspect.kind === 'finding') findings.set(suspect, suspect);
   return findings;
+}
+
+/** A line that was written when the thing had already gone has not drifted from it. It means something else. */
+async function isWrittenKnowing(
+  { offset }: Missing,
+  document: Document | undefined,
+  change: Change,
+  history: History,
+): Promise<boolean> {
+  if (!document || change === null) return false;
+  return history.isWrittenSince(document.file, document.text.slice(0, offset).split('\n').length, change);
 }
 
 /** A path is excused if git ignores it. On disk but not listed is an empty folder, or a name in another letter case. */
@@ -43,13 +70,13 @@ async function withoutExcused(suspects: Missing[], root: string): Promise<Missin
   return suspects.filter((suspect) => suspect.kind === 'name' || !placesOf(suspect).some(isExcused));
 }
 
-/** The suspects that git saw go. One whose text knows that has no finding. */
-async function explainRemoved(suspects: Missing[], history: History): Promise<Map<Missing, Finding | null>> {
-  const findings = new Map<Missing, Finding | null>();
+/** The suspects that git saw go. */
+async function explainRemoved(suspects: Missing[], history: History): Promise<Map<Missing, Explained>> {
+  const explained = new Map<Missing, Explained>();
   for (const [suspect, removal] of await removalsOf(suspects, history)) {
-    findings.set(suspect, await explainRemoval(suspect, removal, history));
+    explained.set(suspect, { finding: await explainRemoval(suspect, removal, history), change: removal.change });
   }
-  return findings;
+  return explained;
 }
 
 /** Of the suspects that need this proof, those that its search does not find. */

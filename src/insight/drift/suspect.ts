@@ -7,6 +7,7 @@ import type { IssueType } from './report.ts';
  *   that no manifest has, where a program can only import it.
  * - `unless-in-code`: git shows its removal, or no code names it. Code names the files that it makes at run time.
  * - `if-removed`: git shows its removal. The mention could as well be an example, or no reference at all.
+ * Where a removal is all the proof there is, it must have come after the line was written.
  */
 export type Proof = 'sure' | 'unless-in-setup' | 'unless-in-code' | 'if-removed';
 

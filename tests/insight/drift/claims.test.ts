@@ -69,6 +69,7 @@ const DRIFT = [
   [block('forge check src/auth/token.ts'), 'stale-path', 'src/auth/token.ts'],
   ['### Adding a new route\n\nDefine its type in `src/types.ts`.', 'stale-path', 'src/types.ts'],
   ['### Parts\n\n- `shop/`: the API\n- `db/`: seeds\n- `pandas/`: reports', 'stale-path', 'pandas/'],
+  ['See go.mod and PLANS.md.', 'stale-path', 'PLANS.md'],
   ['Rendering: `react`, `tiny-motion`', 'missing-module', 'tiny-motion'],
   ['### Parts\n\n- `react`: views\n- `openai`: chat\n- `hyperid`: ids', 'missing-module', 'hyperid'],
   [block('go test ./internal/billing/... ./...'), 'stale-path', 'internal/billing'],

@@ -117,3 +117,22 @@ test('a bare name that a long history never saw is taken for the file of another
   for (let count = 0; count < 20; count++) project.git('commit', '--allow-empty', '-qm', 'Work');
   expect(await lines()).toEqual([3]);
 });
+
+test('a doubtful mention is drift only if it was written before the thing went', async () => {
+  const before = 'One for each job, e.g. `src/a.ts`.\n\nSee `src/b.ts` first.\n\nReset ESLint.\n';
+  const project = repo({
+    'CLAUDE.md': before,
+    'package.json': manifest({ devDependencies: { eslint: '^9.0.0' } }),
+    '.eslintrc.json': '{}',
+    'src/a.ts': source('a'),
+    'src/b.ts': source('b'),
+  });
+  project.git('rm', '-q', 'src/a.ts', 'src/b.ts');
+  project.write({ 'package.json': '{}', 'src/b.ts.bak': '' });
+  commitAll(project);
+  const lines = async () => (await checkDrift(project.root))[0].issues.map(({ line }) => line);
+  project.write({ 'CLAUDE.md': `${before}\nName it freely, e.g. \`src/a.ts\`.\n\nSee \`src/a.ts\`.\n` });
+  expect(await lines()).toEqual([1, 3, 5, 9]);
+  commitAll(project);
+  expect(await lines()).toEqual([1, 3, 5, 9]);
+});

@@ -88,7 +88,7 @@ export const PLAN_SECTION = phrases(
   '(?:target|desired|ideal|output|generated) (?:\\w+ )?(?:structure|layout|architecture|files|state)',
 );
 export const EXAMPLE_SECTION = phrases(
-  'examples?, sample, template, typical, expected, e\\.g\\., naming, 示例, 예시, 例',
+  'examples?, sample, template(?=\\W*$), typical, expected, e\\.g\\., naming, 示例, 예시, 例',
 );
 export const HOW_TO_SECTION = phrases(
   'add(?:ing)? (?:an? )?new, creat(?:e|ing) (?:an?|new), ^\\W*create, 添加新, 新增, 创建',

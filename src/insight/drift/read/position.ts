@@ -4,6 +4,8 @@ import { BLANK, type Sentence, type Setting, type Span } from './markdown.ts';
 /** These make a mention the point of its sentence, however long that is. */
 const POINTED_AT =
   /\b(?:(?:is|are|lives?|kept|defined|configured|documented) (?:in|at|under)|see|read|done with)[\s*]*$/i;
+/** What points at the first file of a list points at the rest. */
+const EARLIER_ITEMS = /(?<= )(?:(?:\ufffc+|[\w/-]+\.\w+)(?:,? and|,) ){1,6}$/;
 /** Chinese and Japanese have no spaces, and about two characters to a word. */
 const SPOKEN_WORD = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]{1,2}|\p{L}+/gu;
 const LONGEST_LABEL = 3;
@@ -49,7 +51,7 @@ export function isEssay({ prose }: Sentence): boolean {
 }
 
 export function isPointedAt(mention: Span, sentence: Sentence): boolean {
-  return POINTED_AT.test(wordsAround(mention, sentence)[0]);
+  return POINTED_AT.test(wordsAround(mention, sentence)[0].replace(EARLIER_ITEMS, ''));
 }
 
 /** Whether it is the first thing in a bullet, a heading or a row. */

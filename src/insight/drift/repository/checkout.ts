@@ -3,6 +3,9 @@ import { join, posix } from 'node:path';
 import { LIMITS } from '../../../core/limits.ts';
 import { fields, git } from '../../../git/git.ts';
 
+/** Such a file does not stand for the one that it was made from. */
+const BACKUP = /\.(bak|backup|old|orig)$/;
+
 /** The files of a working tree that git tracks or would track. Paths are relative to its root, which is ''. */
 export class Checkout {
   readonly root: string;
@@ -33,7 +36,7 @@ export class Checkout {
     for (const file of files) {
       this.list(file);
       const dot = file.lastIndexOf('.');
-      if (dot > file.lastIndexOf('/') + 1) this.list(file.slice(0, dot));
+      if (dot > file.lastIndexOf('/') + 1 && !BACKUP.test(file)) this.list(file.slice(0, dot));
       for (let folder = parentOf(file); !this.folders.has(folder); folder = parentOf(folder)) {
         this.folders.add(folder);
         this.list(folder);

@@ -35,6 +35,7 @@ interface Rename {
 export class History {
   private readonly checkout: Checkout;
   private readonly renames = new Map<Change, Promise<Rename[]>>();
+  private readonly blames = new Map<string, Promise<string[]>>();
   private removals: Promise<Map<string, Change>> | undefined;
   private commits: Promise<string[]> | undefined;
   private shallow: Promise<string> | undefined;
@@ -99,6 +100,16 @@ export class History {
       else if (line.startsWith('-')) lines.push({ file, text: line.slice(1), change });
     }
     return lines;
+  }
+
+  /** Whether a line of a file, counted from 1, was last written by that commit or after it. False if git cannot tell. */
+  async isWrittenSince(file: string, line: number, commit: string): Promise<boolean> {
+    const key = `${commit} ${file}`;
+    const args = ['-c', 'blame.blankBoundary=false', 'blame', '-s', '-w', '--no-textconv', `^${commit}^`, '--', file];
+    const blame = this.blames.get(key) ?? this.ask(args).then((text) => text.split('\n'));
+    this.blames.set(key, blame);
+    // A caret marks the lines that are older than the range.
+    return /^[^^]/.test((await blame)[line - 1] ?? '');
   }
 
   private recentCommits(): Promise<string[]> {

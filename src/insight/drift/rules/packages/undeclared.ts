@@ -25,7 +25,7 @@ export function checkProgram(program: Span, context: Context): NameSuspect[] {
   return isTool && !isDeclared(program.text, context) ? suspectPackage(program, 'unless-in-code', context) : [];
 }
 
-/** A tool may have only its settings file, a library may be copied in, and any other name may be the project's own. */
+/** A library may be copied in, and any other name may be the project's own. */
 export function isDeclared(name: string, { dependencies, checkout }: Context): boolean {
   const key = packageKey(name);
   const known = KNOWN.get(key);
@@ -34,18 +34,26 @@ export function isDeclared(name: string, { dependencies, checkout }: Context): b
   if (!known) return checkout.endingIn(name).length > 0;
   // Such as "Redux" for `@reduxjs/toolkit`, but not "Vite" for `vitest`.
   if (dependencies.keysFrom(key).some((other) => !KNOWN.has(other) || ALIASES.get(other))) return true;
-  const ownFile = known.isTool ? `\\.?${key}(rc|config|\\.(?!svg|png|md)|/)` : `${key}[\\w.-]*\\.min\\.`;
-  return checkout.matching(new RegExp(`(^|/)${ownFile}`)).length > 0;
+  return !known.isTool && checkout.matching(new RegExp(`(^|/)${key}[\\w.-]*\\.min\\.`)).length > 0;
 }
 
 /** None where the project has no manifest that could declare the package, or one that cannot be read. */
-export function suspectPackage(span: Span, proof: Proof, { manifests }: Context, from?: Ecosystem): NameSuspect[] {
+export function suspectPackage(
+  span: Span,
+  proof: Proof,
+  { manifests, checkout }: Context,
+  from?: Ecosystem,
+): NameSuspect[] {
   const key = packageKey(span.text);
   const known = KNOWN.get(key);
   const ecosystem = from ?? known?.ecosystem;
   const own = manifests.filter((manifest) => !ecosystem || manifest.ecosystem === ecosystem);
   if (own.length === 0 || own.some(({ file, broken }) => broken && !isForeign(file))) return [];
   const files = own.map(({ file }) => file);
+  // A tool may have only its settings file, which is also often left behind when the tool goes.
+  const isSetUp =
+    known?.isTool && checkout.matching(new RegExp(`(^|/)\\.?${key}(rc|config|\\.(?!svg|png|md)|/)`)).length > 0;
+  const needed = isSetUp ? 'if-removed' : proof;
   const kind = known?.isTool
     ? ({ type: 'dead-rule', description: `The project does not have the tool \`${span.text}\`` } as const)
     : ({ type: 'missing-module', description: `\`${span.text}\` is not a dependency` } as const);
@@ -58,7 +66,7 @@ export function suspectPackage(span: Span, proof: Proof, { manifests }: Context,
       evidence: `Not declared in ${listed(files, 3)}`,
       files,
       declares: (line) => line.toLowerCase().includes(key.slice(0, 1)) && requires(line, key),
-      proof: ecosystem === 'python' ? proofInPython(proof, known?.isTool === true, own) : proof,
+      proof: ecosystem === 'python' ? proofInPython(needed, known?.isTool === true, own) : needed,
     },
   ];
 }

@@ -1,8 +1,7 @@
 import type { Block } from '../../read/markdown.ts';
 import { stanceOnFilesIn } from '../../read/stance.ts';
 import type { TreeEntry } from '../../read/tree.ts';
-import { INSTRUCTION_FILE } from '../../report.ts';
-import { type Checkout, isExample, isInside, nameOf, parentOf, resolveFrom } from '../../repository/checkout.ts';
+import { type Checkout, isExample, nameOf, resolveFrom } from '../../repository/checkout.ts';
 import { doubted, type PathSuspect } from '../../suspect.ts';
 import { type Context, homeFolders, namedFolders } from '../context.ts';
 import { hasUsualTop } from './shape.ts';
@@ -53,8 +52,8 @@ function showsThisProject(
   const hasLabel = entries[0] !== root;
   if (root && hasLabel && GENERATED.test(root.comment)) return false;
   const isPlaced = bases.includes(base);
-  // The diagram of what a tool makes fits a sample project, and that of one package may fit its neighbour.
-  if (!isPlaced && (isExample(base) || isNeighbour(base, context))) return false;
+  // The diagram of what a tool makes fits a sample project.
+  if (!isPlaced && isExample(base)) return false;
   if (isPlaced && roots.some(({ text }) => text.startsWith('src/'))) return true;
   if (found > 0 && base !== '' && base === context.document.folder) return true;
   const isNamed = isPlaced || !hasLabel || roots.some((entry) => pathOf(entry) === nameOf(base));
@@ -80,15 +79,6 @@ function bestFit(top: TreeEntry[], bases: string[], { checkout }: Context): Fit 
   const isGuess = best.found <= 1 || !bases.includes(best.base);
   const keepsLabel = labelled && (NEVER_A_PROJECT.test(first.text) || (isGuess && hasUsualTop(first.text)));
   return keepsLabel ? bestOf(fits.filter((fit) => fit.entries === top)) : best;
-}
-
-function isNeighbour(base: string, { document, checkout }: Context): boolean {
-  const own = document.folder;
-  return (
-    !isInside(base, own) &&
-    !/^(\.|docs?\b)/.test(own) &&
-    checkout.matching(INSTRUCTION_FILE).some((file) => parentOf(file) === base)
-  );
 }
 
 function bestOf(fits: Fit[]): Fit {
