@@ -16,7 +16,7 @@ export class Checkout {
   /** Files and folders by their last segment. A file is also listed without its extension, as imports name it. */
   private readonly byName = new Map<string, string[]>();
   private readonly matches = new Map<string, string[]>();
-  private types: Set<string> | undefined;
+  private readonly foldersByType = new Map<string, Set<string>>();
 
   static async open(root: string): Promise<Checkout> {
     const args = ['ls-files', '-z', '-t', '--cached', '--deleted', '--others', '--exclude-standard'];
@@ -62,9 +62,12 @@ export class Checkout {
 
   /** Whether the path's folder holds a file with the same extension. */
   keepsItsType(path: string): boolean {
-    const typeOf = (file: string): string => `${parentOf(file)}/*${posix.extname(file)}`;
-    this.types ??= new Set([...this.files].map(typeOf));
-    return this.types.has(typeOf(path));
+    const extension = posix.extname(path);
+    const folders =
+      this.foldersByType.get(extension) ??
+      new Set([...this.files].filter((file) => file.endsWith(extension)).map(parentOf));
+    this.foldersByType.set(extension, folders);
+    return folders.has(parentOf(path));
   }
 
   /** The files that a pattern matches. */
