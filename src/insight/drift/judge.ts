@@ -3,7 +3,7 @@ import { join, posix } from 'node:path';
 import { explainMissing, explainRemoval } from './explain.ts';
 import type { Document } from './read/documents.ts';
 import { removalsOf } from './removal.ts';
-import { type Checkout, nameOf, resolveFrom } from './repository/checkout.ts';
+import { type Checkout, nameOf, parentOf, resolveFrom } from './repository/checkout.ts';
 import type { Change, History } from './repository/history.ts';
 import { ignoredAmong, namedInCode, namedInSetup } from './repository/search.ts';
 import { kindOf } from './rules/paths/shape.ts';
@@ -26,7 +26,7 @@ export async function judge(
   const all = [...suspects.keys()];
   const missing = await withoutExcused(
     all.filter((suspect) => suspect.kind !== 'finding'),
-    checkout.root,
+    checkout,
   );
   // The search of all the code takes longest, so it runs beside all the rest.
   const [notInCode, { removed, notInSetup }] = await Promise.all([
@@ -63,11 +63,11 @@ async function isWrittenKnowing(
 }
 
 /** A path is excused if git ignores it. On disk but not listed is an empty folder, or a name in another letter case. */
-async function withoutExcused(suspects: Missing[], root: string): Promise<Missing[]> {
-  const paths = suspects.filter((suspect) => suspect.kind === 'path');
-  const ignored = await ignoredAmong(root, [...new Set(paths.flatMap(placesOf))]);
-  const isExcused = (place: string): boolean => ignored.has(place) || existsSync(join(root, place));
-  return suspects.filter((suspect) => suspect.kind === 'name' || !placesOf(suspect).some(isExcused));
+async function withoutExcused(suspects: Missing[], checkout: Checkout): Promise<Missing[]> {
+  const places = new Map(suspects.map((each) => [each, each.kind === 'path' ? placesOf(each, checkout) : []]));
+  const ignored = await ignoredAmong(checkout.root, [...new Set([...places.values()].flat())]);
+  const isExcused = (place: string): boolean => ignored.has(place) || existsSync(join(checkout.root, place));
+  return suspects.filter((suspect) => !places.get(suspect)?.some(isExcused));
 }
 
 /** The suspects that git saw go. */
@@ -86,9 +86,11 @@ async function unnamed(suspects: Missing[], proof: keyof typeof SEARCHES, root: 
   return needing.filter((suspect) => !spellingsOf(suspect).some((word) => named.has(word)));
 }
 
-/** A glob is tried with a letter for each wildcard. */
-function placesOf({ bases, path, form }: PathSuspect): string[] {
-  return resolveFrom(bases, form === 'glob' ? path.replace(/\*+/g, 'x').replace(/\{([^,]*).*\}/, '$1') : path);
+/** Where its folder exists, or else anywhere that it may be. A glob is tried with a letter for each wildcard. */
+function placesOf({ bases, path, form }: PathSuspect, checkout: Checkout): string[] {
+  const places = resolveFrom(bases, form === 'glob' ? path.replace(/\*+/g, 'x').replace(/\{([^,]*).*\}/, '$1') : path);
+  const likely = places.filter((place) => checkout.folders.has(parentOf(place)));
+  return likely.length > 0 ? likely : places;
 }
 
 /** What code would have to hold to make or use the thing. It often joins a file's name to a folder. */

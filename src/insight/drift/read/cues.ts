@@ -27,7 +27,7 @@ export const ELSEWHERE = phrases(
 );
 
 export const EXAMPLE = phrases(
-  'e\\.g\\.?, eg, ex[.:], examples?, for instance, such as, like, say, sample, hypothetical, following, imagine',
+  'e\\.g\\.?, eg, ex[.:], examples?, for instance, such as, like, say, sample, hypothetical, the following, imagine',
   'named, naming, (?:kebab-|snake_|camel|pascal)case, 케이스, 命名, 例, 例如, 如, 示例, 예, 예시, ejemplo, exemplo, exemple, z\\.B\\., например',
 );
 

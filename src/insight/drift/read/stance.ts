@@ -48,6 +48,7 @@ export function stanceOn(mention: Span, sentence: Sentence): Stance {
 export function stanceOnPath(mention: Span, sentence: Sentence, hasSiblings = false): Stance {
   const stance = stanceOn(mention, sentence);
   if (stance !== 'present') return stance;
+  if (mention.text !== '.gitignore' && sentence.text.includes('.gitignore')) return 'possible';
   // It is written so to be run.
   if (/^\.\/.*\.sh$/.test(mention.text)) return stanceOnFilesIn(sentence);
   const [before, after] = wordsAround(mention, sentence);

@@ -16,7 +16,7 @@ const SUBJECT = /(?<![\w./@-])(?<subject>@?[A-Za-z][\w./-]*(?: [A-Za-z][\w.-]*){
 /** Marks and "version" or "is". An equals sign alone, as in `DEBUG=1`, sets a variable. */
 const GAP = /(?:(?:[\s*`:|(@"]|= )+(?:(?:[Vv]ersion(?: is)?|is|버전|版本)[\s*`:]+)?|(?=[>~=]=))/;
 const OPERATOR = /(?<operator>[\^~≥]|[>~=]=|>)? ?v?/;
-const NUMBER = /(?<number>\d+(?:\.(?:\d+|x)){0,2})(?![\w%/]|[.,]\d)/;
+const NUMBER = /(?<number>\d+(?:\.(?:\d+|x)){0,2})(?![\w%]|[.,/]\d|\/[a-z]+\b)/;
 const CLAIM = new RegExp([SUBJECT, GAP, OPERATOR, NUMBER].map((part) => part.source).join(''), 'g');
 const NUMBER_FIRST = /\b[Vv]ersion (\d+(?:\.\d+){0,2}) of [`*]*([\w@/.-]*\w)/g;
 

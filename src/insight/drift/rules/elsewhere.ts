@@ -7,6 +7,8 @@ import { kindOf, toPath } from './paths/shape.ts';
 
 /** A tool or a skill keeps its manual in its own folder, and that tells of any project which uses it. */
 const TOOL_FOLDER = /(^|\/)(\.(?!claude|gemini|codex|github|agents?\/)[\w-]+|openspec|skills)\//;
+/** A program ships such a file, to copy it into the projects of its users. */
+const SHIPPED = /(^|\/)_?(resources|assets)\/[^/]+$/;
 const PLAN = /(?<![a-z])(plan|roadmap|todo|prd)(?![a-z])[^/]*$/i;
 const FEWEST_MISSING = 4;
 const FEWEST_IN_CATALOGUE = 6;
@@ -19,7 +21,7 @@ const MOST_FOUND = 1 / 3;
  */
 export function isAboutElsewhere(suspects: Suspect[], context: Context): boolean {
   const { file, folder, sentences } = context.document;
-  if (PLAN.test(file) || TOOL_FOLDER.test(file)) return true;
+  if (PLAN.test(file) || TOOL_FOLDER.test(file) || SHIPPED.test(file)) return true;
   const missing = new Set(suspects.flatMap(subjectOf)).size;
   if (PROJECT_FOLDER.test(folder) || missing < FEWEST_MISSING || standsBesideCode(context)) return false;
   const found = new Set(sentences.flatMap((sentence) => pathsFound(sentence, context))).size;

@@ -13,6 +13,8 @@ import { isPlaceholder } from '../paths/shape.ts';
 interface TaskFile {
   file: string;
   defines: (name: string) => boolean;
+  /** Whether it may run any task, by a catch-all rule or an included file that is not here. */
+  isOpen?: boolean;
 }
 
 interface Runner {
@@ -76,7 +78,7 @@ export function checkTasks([program, ...args]: Words, folders: string[], context
     (arg) => FLAGS_WITH_VALUE.has(arg.text.replace(/=.*/, '')) || /^(-r|--recursive|--workspaces)$/.test(arg.text),
   );
   const check = (runner: Runner, task: Span | undefined): NameSuspect[] =>
-    task && TASK_NAME.test(task.text) ? checkTask(runner, task, anywhere ? null : folders, context) : [];
+    task && isTaskName(task.text, runner, context) ? checkTask(runner, task, anywhere ? null : folders, context) : [];
   if (program.text === 'make' || program.text === 'just') {
     if (operands.some((operand) => ENGLISH.has(operand.text)) || isGenerated(context)) return [];
     if (program.text === 'just') return check(RECIPES, operands[0]);
@@ -99,6 +101,12 @@ export function checkTaskNames(sentence: Sentence, context: Context): NameSuspec
     // A script may be a program of any other kind.
     return suspects.map((each) => (each.proof === 'sure' ? { ...each, proof: 'unless-in-setup' } : each));
   });
+}
+
+/** A slash is part of a name only in a project that groups its targets so, as in `test/unit`. */
+function isTaskName(name: string, runner: Runner, context: Context): boolean {
+  if (runner !== TARGETS || !/^[\w-]+(\/[\w-]+)+$/.test(name)) return TASK_NAME.test(name);
+  return TARGETS.files(context).some(({ file }) => /^[\w-]+\/[\w/-]+:/m.test(context.checkout.read(file)));
 }
 
 function scriptOf(manager: string, [first, second]: Span[], context: Context): Span | undefined {
@@ -125,7 +133,8 @@ function checkTask(runner: Runner, task: Span, folders: string[] | null, context
   const near = all.filter(isNear);
   if (near.some(({ defines }) => defines(task.text))) return [];
   const files = (near.length > 0 ? near : all).map(({ file }) => file);
-  const doubtful = isPlaceholder(task.text) || all.some(({ defines }) => defines(task.text));
+  const isOpen = (near.length > 0 ? near : all).some((each) => each.isOpen);
+  const doubtful = isOpen || isPlaceholder(task.text) || all.some(({ defines }) => defines(task.text));
   if (doubtful && near.length === 0) return [];
   return [
     {
@@ -146,10 +155,9 @@ function taskFiles({ checkout }: Context, pattern: RegExp, runner: Runner): Task
   return checkout.matching(pattern).map((file) => {
     const lines = checkout.read(file).split(/\r?\n/);
     const names = lines.flatMap(runner.namesIn);
-    // What an included file that is not here defines cannot be known.
     const includes = lines.map((line) => /^-?include\s+(?!\S*\.env)(\S+)/.exec(line)?.[1]);
-    const open = includes.some((path) => path && checkout.endingIn(nameOf(path)).length === 0);
-    return { file, defines: (name) => open || names.some((each) => each === name || fitsPattern(name, each)) };
+    const isOpen = names.includes('%') || includes.some((path) => path && checkout.endingIn(nameOf(path)).length === 0);
+    return { file, isOpen, defines: (name) => names.some((each) => each === name || fitsPattern(name, each)) };
   });
 }
 
@@ -157,7 +165,7 @@ function taskFiles({ checkout }: Context, pattern: RegExp, runner: Runner): Task
 function fitsPattern(name: string, target: string): boolean {
   const [start = '', ...rest] = target.split(/%|\$[({].*[)}]/);
   const end = rest.at(-1);
-  return end !== undefined && (target === '%' || start + end !== '') && name.startsWith(start) && name.endsWith(end);
+  return end !== undefined && start + end !== '' && name.startsWith(start) && name.endsWith(end);
 }
 
 /** CMake and Autotools write the Makefile. */

@@ -121,6 +121,7 @@ export const PROVIDERS = new Map(
     psycopg2: 'psycopg',
     beautifulsoup: 'bs4',
     pyright: 'basedpyright',
+    gomock: 'mock',
     hyper: 'axum reqwest',
   }).map(([name, providers]) => [name, providers.split(' ')]),
 );

@@ -6,7 +6,7 @@ import { packageKey } from '../../repository/dependencies.ts';
 import type { NameSuspect, Proof } from '../../suspect.ts';
 import type { Context } from '../context.ts';
 import { isPlaceholder, kindOf } from '../paths/shape.ts';
-import { ALSO_ENGLISH, KNOWN, UNDECLARED } from './known.ts';
+import { ALSO_ENGLISH, ALSO_SERVICE, KNOWN, UNDECLARED } from './known.ts';
 import { isDeclared, suspectPackage } from './undeclared.ts';
 
 /** A name that may be a package's, and the prose on each side of it. */
@@ -112,6 +112,7 @@ function proofFor(mention: Mention, sentence: Sentence, hasCompany: boolean): Pr
   if (isAside(mention, sentence) && !isStated) return null;
   if (looksLikePackage(mention, isStated, claimsUse)) return 'unless-in-code';
   // A service often outlives the package with its name.
+  if (!mention.inCode && ALSO_SERVICE.has(packageKey(mention.text))) return null;
   return isStated || (claimsUse && !/[A-Z]/.test(mention.text)) ? 'if-removed' : null;
 }
 

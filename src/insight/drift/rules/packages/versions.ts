@@ -37,7 +37,14 @@ export function checkVersions(sentence: Sentence, context: Context): Finding[] {
   const claims = claimsIn(sentence)
     .flatMap((claim) => withSubject(claim, context) ?? [])
     .filter(isVersion);
-  const right = claims.filter(({ declared, range }) => declared.some((each) => allows(each, range)));
+  if (claims.length === 0) return [];
+  const earlier = claimsIn({ ...sentence, text: sentence.earlier }).flatMap(
+    (claim) => withSubject(claim, context) ?? [],
+  );
+  const isRow = sentence.text.startsWith('|') || sentence.earlier.endsWith('\n');
+  const right = [...claims, ...(isRow ? [] : earlier)].filter(({ declared, range }) =>
+    declared.some((each) => allows(each, range)),
+  );
   // Beside the right version of the same thing, another one is there for comparison.
   const wrong = claims.filter((claim) => !right.some(({ name }) => name.text === claim.name.text));
   if (wrong.length === 0 || isUnder(UPGRADES, sentence)) return [];

@@ -17,6 +17,7 @@ import {
 } from './shape.ts';
 import { hasSiblings, type Mention, weigh } from './weigh.ts';
 
+const NEVER_A_ROUTE = /^src\/|^(?:internal|pkg|cmd|crates|packages|scripts|tests?)\/.+\/$/;
 const BARE_WORD = new RegExp(
   [
     /(?<=^|(?<![\w/])\*|[\s(（"'|：，、\p{Script=Han}\p{Script=Hiragana}])/u,
@@ -89,7 +90,7 @@ function checkMention(span: Span, sentence: Sentence, context: Context, inCode: 
 /** Most likely a route or a system file, unless it names a source file in a folder at the top of the checkout. */
 function checkFromTop(span: Span, sentence: Sentence, context: Context): PathSuspect | null {
   const rooted = { text: span.text.slice(1), offset: span.offset + 1 };
-  if (kindOf(span.text) === 'other' && !rooted.text.startsWith('src/')) return null;
+  if (kindOf(span.text) === 'other' && !NEVER_A_ROUTE.test(rooted.text)) return null;
   const suspect = checkPath({ span: rooted, bases: [''], sentence }, stanceOnPath(span, sentence), context);
   if (!suspect) return null;
   const isOurs = context.checkout.folders.has(topOf(suspect.path)) && kindOf(span.text) !== 'data';

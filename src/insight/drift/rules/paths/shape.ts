@@ -24,7 +24,7 @@ const LOCAL_FILE = /(^|\/)\.env(?!\.(example|sample|template))|\.local(\.|$)|\.(
 
 const PLACEHOLDER = anyOf(
   // A blank to fill in.
-  /\.\.\.|\[\w+_\w+\]|path\/to|\/path\/|\bX{1,3}\b|xxx|xyz|YYYY|NNN|\bv?N\b/,
+  /\.\.\.|\[(?:\w+_|[A-Z])\w+\]|path\/to|\/path\/|\bX{1,3}\b|xxx|xyz|YYYY|NNN|\bv?N\b/,
   // `foo.ts`, `MyWidget.tsx`
   /(?<![a-zA-Z])(?:[Ff]oo|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific|something)(?![a-z])/,
   // `file.ts`, `test_module.py`
@@ -32,7 +32,7 @@ const PLACEHOLDER = anyOf(
   // `new-page.tsx`, `task-1.md`
   /(?:^|\/)[Nn]ew(?!s(?:letter)?[._/-])[\w-]+\.|(?:^|\/)[a-z]+-[12]\.md$/,
   // `featureName/`, `kebab-case.ts`
-  /(?:[a-z]Name|[-_]name)(?:[./]|$)|[Cc]amelCase|PascalCase|snake_case|kebab-case/,
+  /(?:[a-z]Name|[-_]name|[-_]NAME)(?:[./]|$)|[Cc]amelCase|PascalCase|snake_case|kebab-case/,
 );
 const PATH_CHARACTERS = /^[\p{L}\p{N}_.@+()[\]/-]+$/u;
 const PRODUCTS = words(`node next nuxt vue react express nest angular ember alpine solid three chart d3 p5 sql highlight

@@ -3,7 +3,7 @@ import type { Sentence, Span } from '../../read/markdown.ts';
 import { anyOf } from '../../read/phrases.ts';
 import type { Checkout } from '../../repository/checkout.ts';
 import type { Context } from '../context.ts';
-import { toPath } from './shape.ts';
+import { kindOf, toPath } from './shape.ts';
 
 const FIRST_PATH = /^[|*`\s]*([\w-]*[./][\w./-]*)/;
 const FEWEST_FOUND = 2;
@@ -26,6 +26,13 @@ export function listsWhatIsHere(sentence: Sentence, context: Context): boolean {
   talliesByContext.set(context, tallies);
   const tally = tallies.get(listOf(sentence));
   return tally !== undefined && tally.found >= FEWEST_FOUND && tally.found > tally.rows / 2;
+}
+
+/** Whether its sentence has other paths, and all of them are here. */
+export function standsAmongWhatIsHere(span: Span, { code }: Sentence, checkout: Checkout): boolean {
+  const others = code.filter(({ text }) => text !== span.text && (text.endsWith('/') || kindOf(text) !== 'other'));
+  const paths = others.flatMap(({ text }) => toPath(text) ?? []);
+  return paths.length >= FEWEST_FOUND && paths.every((path) => checkout.endingIn(path).length > 0);
 }
 
 /** What comes after `~/.config/shop/`, or in a list below it, may well lie in it. */

@@ -9,7 +9,13 @@ import { type Checkout, resolveFrom } from '../../repository/checkout.ts';
 import type { PathSuspect, Proof } from '../../suspect.ts';
 import type { Context } from '../context.ts';
 import { hasUsualTop, isKindOfDocument, isProgram, isSettingsFile, kindOf, topOf } from './shape.ts';
-import { followsOuterFolder, illustrates, isListedInMissingFolder, listsWhatIsHere } from './surroundings.ts';
+import {
+  followsOuterFolder,
+  illustrates,
+  isListedInMissingFolder,
+  listsWhatIsHere,
+  standsAmongWhatIsHere,
+} from './surroundings.ts';
 
 /** A missing path, and the folders that it may start from. One in a command has no sentence. */
 export interface Mention {
@@ -73,6 +79,8 @@ function pointsForFolder(mention: Mention, checkout: Checkout): number {
     [3, isAnchored],
     [3, isUsual],
     [-2, isNested && !isAnchored && !isUsual],
+    // Such a folder is some tool's, which makes it when it runs.
+    [-3, isNested && !isAnchored && !isUsual && /^\.(?!claude|\.)/.test(path)],
     [1, hasSiblings(path, bases, checkout)],
     // It may have moved there, or changed its extension.
     [2, kindOf(path) !== 'other' && checkout.endingIn(basename(path, extname(path))).length === 1],
@@ -93,6 +101,7 @@ function pointsForPlace({ path, span, sentence }: Mention, context: Context): nu
     [4, isPointedAt(span, sentence)],
     [2, isFirst],
     [4, isFirst && listsWhatIsHere(sentence, context)],
+    [3, !isPlain && standsAmongWhatIsHere(span, sentence, context.checkout)],
     [2, isInShortText],
     [2, !isFirst && isBrief(sentence) && (isInShortText || (!isPlain && kindOf(path) === 'data'))],
     [-2, isPlain && !isFirst],
