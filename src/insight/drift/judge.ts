@@ -6,7 +6,7 @@ import { removalsOf } from './removal.ts';
 import { type Checkout, nameOf, parentOf, resolveFrom } from './repository/checkout.ts';
 import type { Change, History } from './repository/history.ts';
 import { ignoredAmong, namedInCode, namedInSetup } from './repository/search.ts';
-import { kindOf } from './rules/paths/shape.ts';
+import { isProgram, kindOf } from './rules/paths/shape.ts';
 import type { Finding, Missing, PathSuspect, Suspect } from './suspect.ts';
 
 /** A removal, and its finding unless the text knows of it. */
@@ -30,10 +30,10 @@ export async function judge(
   );
   // The search of all the code takes longest, so it runs beside all the rest.
   const [notInCode, { removed, notInSetup }] = await Promise.all([
-    unnamed(missing, 'unless-in-code', checkout.root),
+    unnamed(missing, 'unless-in-code', checkout),
     explainRemoved(missing, history).then(async (removed) => {
       const rest = missing.filter((suspect) => !removed.has(suspect));
-      return { removed, notInSetup: await unnamed(rest, 'unless-in-setup', checkout.root) };
+      return { removed, notInSetup: await unnamed(rest, 'unless-in-setup', checkout) };
     }),
   ]);
   const proved = new Set([...missing.filter(({ proof }) => proof === 'sure'), ...notInCode, ...notInSetup]);
@@ -80,10 +80,11 @@ async function explainRemoved(suspects: Missing[], history: History): Promise<Ma
 }
 
 /** Of the suspects that need this proof, those that its search does not find. */
-async function unnamed(suspects: Missing[], proof: keyof typeof SEARCHES, root: string): Promise<Missing[]> {
+async function unnamed(suspects: Missing[], proof: keyof typeof SEARCHES, checkout: Checkout): Promise<Missing[]> {
   const needing = suspects.filter((suspect) => suspect.proof === proof);
-  const named = await SEARCHES[proof](root, needing.flatMap(spellingsOf));
-  return needing.filter((suspect) => !spellingsOf(suspect).some((word) => named.has(word)));
+  const spellings = needing.flatMap((suspect) => spellingsOf(suspect, checkout));
+  const named = await SEARCHES[proof](checkout.root, spellings);
+  return needing.filter((suspect) => !spellingsOf(suspect, checkout).some((word) => named.has(word)));
 }
 
 /** Where its folder exists, or else anywhere that it may be. A glob is tried with a letter for each wildcard. */
@@ -94,9 +95,11 @@ function placesOf({ bases, path, form }: PathSuspect, checkout: Checkout): strin
 }
 
 /** What code would have to hold to make or use the thing. It often joins a file's name to a folder. */
-function spellingsOf(suspect: Missing): string[] {
+function spellingsOf(suspect: Missing, checkout: Checkout): string[] {
   if (suspect.kind === 'name') return suspect.spellings;
   const { form, path, bases } = suspect;
+  // Code that names an `index.js` may mean any of them.
+  if (form !== 'glob' && isProgram(path) && checkout.endingIn(nameOf(path)).length > 0) return [path];
   if (form !== 'glob' && kindOf(path) !== 'other') return [nameOf(path)];
   // In `jobs/Scheduler`, the last part may be a class.
   if (form === 'inline' && /\/[A-Z]\w+$/.test(path)) return [path, nameOf(path)];

@@ -24,7 +24,7 @@ const PROJECT = {
   'src/components/Button.tsx': '',
   'tests/a.test.ts': '',
   'db/seed.sql': '',
-  'internal/a.go': '',
+  'internal/a.go': '// Serves index.ts',
 };
 
 const DRIFT = [
@@ -79,6 +79,8 @@ const DRIFT = [
   ['Keep `db/seed.sql` and `db/rows.xml` in step.', 'stale-path', 'db/rows.xml'],
   ['The parts of `src/` are `auth/` and `billing/`.', 'stale-path', 'billing/'],
   ['A React 16/Bulma theme.', 'wrong-version', 'React 16'],
+  ['Formats are in `internal/output/`.', 'stale-path', 'internal/output/'],
+  ['Routes are defined in `routes/index.ts`.', 'stale-path', 'routes/index.ts'],
   ['Rendering: `react`, `tiny-motion`', 'missing-module', 'tiny-motion'],
   ['### Parts\n\n- `react`: views\n- `openai`: chat\n- `hyperid`: ids', 'missing-module', 'hyperid'],
   [block('go test ./internal/billing/... ./...'), 'stale-path', 'internal/billing'],
@@ -109,6 +111,7 @@ const NOT_DRIFT = [
   'We need React 18. On React 17 it fails.',
   'Run `node .indexer/run.cjs`.',
   block('cd manual && make html'),
+  'The repair is run just before each call.',
   '- [ ] `docs/scaling.md`: benchmarks',
   'Save the plan to `docs/plan-of-work.md`. Keep to `docs/plan-of-work.md`.',
   'It finds the real working folder by looking for the files that the generator leaves behind (`provider.ts`).',

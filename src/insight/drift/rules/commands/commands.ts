@@ -9,7 +9,7 @@ import { checkProgram } from '../packages/undeclared.ts';
 import { checkPath } from '../paths/mentions.ts';
 import { checkFileArguments } from './files.ts';
 import { checkModuleArguments } from './modules.ts';
-import { checkTasks } from './tasks.ts';
+import { checkTasks, JUSTFILE } from './tasks.ts';
 
 /** How the text stands to the scripts and tools of a command, and to its files. */
 interface Stances {
@@ -52,7 +52,10 @@ export function checkShellBlock(block: Block, context: Context): Missing[] {
 }
 
 export function checkInlineCommands(sentence: Sentence, context: Context): Missing[] {
-  const unmarked = [...sentence.prose.matchAll(UNMARKED_COMMAND)];
+  // Without a justfile, "is run just before" is English.
+  const unmarked = [...sentence.prose.matchAll(UNMARKED_COMMAND)].filter(
+    ([command]) => !command.startsWith('just') || context.checkout.matching(JUSTFILE).length > 0,
+  );
   const spans = [
     ...sentence.code.filter((span) => span.text.includes(' ')),
     ...unmarked.map((match) => ({ text: match[0], offset: sentence.offset + match.index })),

@@ -38,6 +38,7 @@ const PROGRAMS = words('tsc changeset ng nest sv svelte-kit tauri biome playwrig
 const FLAGS_WITH_VALUE = words('--filter -F --prefix -C --dir --cwd -w --workspace -f --file -j --directory');
 /** Words that follow `make` and `just` in English. */
 const ENGLISH = words('sure a an the it this that them your changes use do works');
+export const JUSTFILE = /(^|\/)\.?justfile$|\.just$/i;
 const MOST_TARGETS = 2;
 const TASK_NAME = /^[a-z][\w:.-]*(?<![:.])$/i;
 
@@ -64,7 +65,7 @@ const RECIPES: Runner = {
   noun: 'just recipe',
   called: /^\ufffc just(?:file)? recipe\b/i,
   fileName: 'justfile',
-  files: (context) => taskFiles(context, /(^|\/)\.?justfile$|\.just$/i, RECIPES),
+  files: (context) => taskFiles(context, JUSTFILE, RECIPES),
   namesIn: (line) => /^(?:alias |mod\?? |@)?([\w-]+)(?=.*:|$| ['"])/.exec(line)?.slice(1) ?? [],
 };
 

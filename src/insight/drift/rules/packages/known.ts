@@ -30,7 +30,7 @@ const LIBRARIES: Record<Ecosystem, string> = {
     fastmcp litellm chromadb lancedb yfinance sentence-transformers aiosqlite pypdf2 pdfplumber openpyxl`,
   cargo: `tokio async-std serde serde_json bincode clap structopt anyhow thiserror eyre miette tracing env_logger
     axum actix actix-web warp rocket hyper tonic reqwest diesel sqlx rusqlite sea-orm rayon crossbeam parking_lot
-    dashmap once_cell lazy_static itertools chrono ratatui crossterm egui bevy tauri proptest criterion insta pyo3 winit wgpu`,
+    dashmap once_cell lazy_static itertools chrono ratatui crossterm egui bevy tauri proptest criterion insta rstest divan mockall pyo3 winit wgpu`,
   go: 'gin echo fiber chi gorilla cobra viper gorm pgx testify gomock ginkgo logrus zerolog zap bubbletea lipgloss fsnotify',
 };
 

@@ -86,7 +86,8 @@ export function isOutput(path: string): boolean {
 /** Named after a day, or in a folder that programs usually fill, though some projects commit it. */
 export function mayBeOutput(path: string): boolean {
   const isStamped = /20\d\d-?\d\d-?\d\d/.test(path);
-  return (isStamped || path.split('/').some((segment) => USUAL_OUTPUT.has(segment))) && kindOf(path) !== 'source';
+  const isFilled = !isAmongSources(path) && path.split('/').some((segment) => USUAL_OUTPUT.has(segment));
+  return (isStamped || isFilled) && kindOf(path) !== 'source';
 }
 
 export function hasUsualTop(path: string): boolean {
