@@ -173,6 +173,7 @@ const NOT_DRIFT = [
   block('cd api', 'python shopapi/main.py > out/report.txt', 'uvicorn shopapi.main:app', 'python -m pytest'),
   block('mkdir src/extra', 'touch src/extra/a.ts', 'tsx src/extra/a.ts'),
   block('git clone https://example.com/shop.git', 'cd shop', 'npm install', 'npm test', 'npm run <script>'),
+  'Use `@scope/pkg` for packages, and run `bun run api/shopapi/main.py`.',
   'Run `bun run scripts/seed.ts`, `bun test`, `pnpm install`, `pnpm tsc`, `yarn vitest` or `npm run db:seed -- --all`.',
   'Run `npm run deploy --if-present` and `pnpm -r story`.',
   'Run `make`, `make -j 4 check`, `make lint-go PORT=1`, `just s` or `just serve 8080`.',

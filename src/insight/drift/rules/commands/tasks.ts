@@ -7,7 +7,7 @@ import { stanceOnPath } from '../../read/stance.ts';
 import { ancestry, nameOf, parentOf } from '../../repository/checkout.ts';
 import type { NameSuspect } from '../../suspect.ts';
 import type { Context } from '../context.ts';
-import { isPlaceholder } from '../paths/shape.ts';
+import { isPlaceholder, kindOf } from '../paths/shape.ts';
 
 /** A file that defines tasks. */
 interface TaskFile {
@@ -124,7 +124,7 @@ function scriptOf(manager: string, [first, second]: Span[], context: Context): S
   const isProgram = context.manifests.some(({ requirements }) =>
     requirements.some(({ name }) => name.split(/[@/]|-cli$/).includes(script.text)),
   );
-  return isProgram || PROGRAMS.has(script.text) || /\.[cm]?[jt]sx?$/.test(script.text) ? undefined : script;
+  return isProgram || PROGRAMS.has(script.text) || kindOf(script.text) === 'source' ? undefined : script;
 }
 
 function checkTask(runner: Runner, task: Span, folders: string[] | null, context: Context): NameSuspect[] {

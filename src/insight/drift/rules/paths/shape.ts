@@ -25,6 +25,8 @@ const LOCAL_FILE = /(^|\/)\.env(?!\.(example|sample|template))|\.local(\.|$)|\.(
 const PLACEHOLDER = anyOf(
   // A blank to fill in.
   /\.\.\.|\[(?:\w+_|[A-Z])\w+\]|path\/to|\/path\/|\bX{1,3}\b|xxx|xyz|YYYY|NNN|\bv?N\b/,
+  // `@scope/name`
+  /^@(?:scope|org)\//,
   // `foo.ts`, `MyWidget.tsx`
   /(?<![a-zA-Z])(?:[Ff]oo|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific|something)(?![a-z])/,
   // `file.ts`, `test_module.py`
