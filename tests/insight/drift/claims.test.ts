@@ -7,7 +7,7 @@ const PROJECT = {
   'package.json': JSON.stringify({
     scripts: { build: 'tsc', docs: 'npx typedoc' },
     dependencies: { react: '^18.3.1', 'vue-router': '^4.0.0', openai: '^5.0.0' },
-    devDependencies: { lefthook: '^1.0.0' },
+    devDependencies: { lefthook: '^1.0.0', 'vite-plus': '^0.1.0' },
   }),
   'pyproject.toml': '[project]\nname = "shop"\ndependencies = ["fastapi"]\n[dependency-groups]\ndev = ["pytest"]\n',
   'Cargo.toml': '[package]\nname = "engine"\nrust-version = "1.78"\n',
@@ -92,6 +92,7 @@ const DRIFT = [
 ];
 
 const NOT_DRIFT = [
+  'We use Oxlint.',
   'We use Pydantic for models, pandas for reports, D3.js for charts and TypeDoc for the manual.',
   'Click the button. Requests go through the proxy. Types come with `@types/node`.',
   'Install `@acme/cli` globally. Libraries: only the stdlib (`textwrap`, `shlex`).',

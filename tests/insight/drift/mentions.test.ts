@@ -36,12 +36,15 @@ const PROJECT = {
   'src/index.ts': "writeFileSync(join('data', 'state.json'), '');\n",
   'src/db/client.ts': '',
   'src/app/(shop)/[id]/page.tsx': '',
+  'src/routes/+page.svelte': '',
   'scripts/seed.ts': '',
   'docs/setup guide.md': '',
   'docs/한글.md': '',
 };
 
 const DRIFT = [
+  [block('src/routes/', '├── +page.svelte', '└── +layout.svelte'), 'stale-path', 'src/routes/+layout.svelte'],
+  ['Do not load [the notes](docs/notes.md) by default.', 'stale-path', 'docs/notes.md'],
   ['The entry point is `src/main.ts`.', 'stale-path', 'src/main.ts'],
   ['The entry point is src/server.ts.', 'stale-path', 'src/server.ts'],
   ['Legacy code lives in `src/legacy/`.', 'stale-path', 'src/legacy/'],
@@ -130,6 +133,11 @@ const DRIFT = [
 ];
 
 const NOT_DRIFT = [
+  block('src/routes/', '+-- +page.svelte'),
+  '_src/index.ts starts it_',
+  'Plans (`src/plans/`) are **not** kept on `main`.',
+  'État : jamais Redux.',
+  'Run `tsx scripts/seed.ts scripts/FILE.ts`. Tests are `*action-name*.test.ts`.',
   'See `src/index.ts`, `./src/db/`, `src/db/client`, `src/index.ts:10-20` and `src/app/(shop)/[id]/page.tsx`.',
   'See [the guide](docs/setup%20guide.md), [this](<docs/setup guide.md>), [that](docs/한글.md) and [above](#top).',
   'Sources match `src/**/*.ts`, `*.tsx`, `packages/*/src/` and `src/**/*.{ts,tsx}`.',

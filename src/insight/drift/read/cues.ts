@@ -4,7 +4,7 @@ import { phrases } from './phrases.ts';
 export const GONE = phrases(
   'removed, deleted, renamed, replaced, retired, dropped, superseded, migrated, moved, merged into, no longer, gone',
   'deprecated, refactored, extracted from, formerly, former, previously, used to be, used to live, originally, never (?:landed|existed|shipped)',
-  "doesn't exist, not exist, not committed, not tracked, not checked in, untracked, git-?ignored, not used, not\\W+a dependency, not in this",
+  "doesn't exist, not exist, not\\W+(?:committed|tracked|checked in|kept|used), untracked, git-?ignored, not\\W+a dependency, not in this",
   '없음, 없다, 없습니다, 삭제, 제거, 복원, 이동, 폐기, 已删除, 已移除, 已废弃, 不存在, 削除, 廃止, eliminado, removido, supprimé, entfernt',
 );
 /** What follows is gone, and what comes before is not. */
@@ -12,6 +12,7 @@ export const SUCCEEDS = phrases('replaces, replacing, supersedes');
 
 export const REFUSED = phrases(
   "no, not, never, don't, avoid, without, instead of, rather than, unlike, over, nor, neither, vs(?! code), versus",
+  'jamais, pas de, sans, nunca, não, niemals, nicht, keine?, ohne, никогда',
   '❌, 不要, 禁止, 不使用, 不用, 跳过, 避免, (?:rewrite|port|fork) of',
 );
 /** Korean and Japanese put the refusal after the thing. */
@@ -19,7 +20,9 @@ export const REFUSED_AFTER = phrases(
   '사용하지, 쓰지, 만들지, 사용 ?금지, 대신, 미사용, 使わない, 使用しない, 使用禁止, ではなく',
 );
 /** "Never edit X" still takes X to be there. */
-export const PROTECTED = phrases('edit, modify, touch, change, delete, remove, bypass, skip, forget, break, outside');
+export const PROTECTED = phrases(
+  'load, edit, modify, touch, change, delete, remove, bypass, skip, forget, break, outside',
+);
 
 export const ELSEWHERE = phrases(
   'upstream, sibling, (?:that|another|other|separate|external|their|target|consumer|downstream) (?:repo|project)\\w*',

@@ -1,4 +1,5 @@
 import type { Sentence, Span } from '../../read/markdown.ts';
+import { wordsAround } from '../../read/position.ts';
 import { type Stance, stanceOnPath } from '../../read/stance.ts';
 import { resolveFrom } from '../../repository/checkout.ts';
 import { doubted, type PathSuspect } from '../../suspect.ts';
@@ -34,7 +35,7 @@ const BARE_WORD = new RegExp(
 /** The paths of a sentence that lead nowhere, in code spans and in plain words. */
 export function checkPaths(sentence: Sentence, context: Context): PathSuspect[] {
   const words = [...sentence.prose.matchAll(BARE_WORD)]
-    .map((match) => ({ text: match[0], offset: sentence.offset + match.index }))
+    .map((match) => withoutEmphasis({ text: match[0], offset: sentence.offset + match.index }, sentence))
     .filter((word) => !isLinkLabel(word, sentence));
   const code = sentence.code.filter((span) => !isLinkLabel(span, sentence));
   return [
@@ -95,6 +96,13 @@ function checkFromTop(span: Span, sentence: Sentence, context: Context): PathSus
   if (!suspect) return null;
   const isOurs = context.checkout.folders.has(topOf(suspect.path)) && kindOf(span.text) !== 'data';
   return { ...(isOurs ? suspect : doubted(suspect)), floating: false };
+}
+
+/** An underscore that a later one closes is Markdown's, and no part of the name. */
+function withoutEmphasis(word: Span, sentence: Sentence): Span {
+  const text = word.text.replace(/^_+/, '');
+  if (text === word.text || !/^[^_]*_+(?!\w)/.test(wordsAround(word, sentence)[1])) return word;
+  return { text, offset: word.offset + word.text.length - text.length };
 }
 
 /** The link's target is checked in its stead. */

@@ -30,11 +30,11 @@ const PLACEHOLDER = anyOf(
   // `foo.ts`, `MyWidget.tsx`
   /(?<![a-zA-Z])(?:[Ff]oo|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific|something)(?![a-z])/,
   // `file.ts`, `test_module.py`
-  /(?:^|\/)(?:test_)?(?:[Ff]ile|filename|[Ee]xample|name|bar|x|[Cc]omponent|feature|module|script)\./,
+  /(?:^|\/)(?:test_)?(?:[Ff]ile|filename|FILE(?:NAME)?|[Ee]xample|name|NAME|bar|x|[Cc]omponent|feature|module|script)\./,
   // `new-page.tsx`, `task-1.md`
   /(?:^|\/)[Nn]ew(?!s(?:letter)?[._/-])[\w-]+\.|(?:^|\/)[a-z]+-[12]\.md$/,
   // `featureName/`, `kebab-case.ts`
-  /(?:[a-z]Name|[-_]name|[-_]NAME)(?:[./]|$)|[Cc]amelCase|PascalCase|snake_case|kebab-case/,
+  /(?:[a-z]Name|[-_]name|[-_]NAME)(?:[./*]|$)|[Cc]amelCase|PascalCase|snake_case|kebab-case/,
 );
 const PATH_CHARACTERS = /^[\p{L}\p{N}_.@+()[\]/-]+$/u;
 const PRODUCTS = words(`node next nuxt vue react express nest angular ember alpine solid three chart d3 p5 sql highlight
