@@ -27,6 +27,7 @@ test('says where each thing went, committed or not', async () => {
       'Keep `*.snap` small.',
       'Wir nennen `src/a.ts` jetzt `lib/c.ts`.',
       'See `src/keep.ts`, and `Acme.Core`.',
+      'Open [the old part](/src/old/), or [the prices](/shop/prices/).',
     ].join('\n\n'),
     'package.json': manifest({ scripts: { lint: 'x', test: 'x' }, dependencies: { hyperid: '^3.0.0' } }),
     'examples/one/package.json': manifest({ scripts: { lint: 'x' } }),
@@ -52,6 +53,7 @@ test('says where each thing went, committed or not', async () => {
     [9, 'dead-rule', `Removed from package.json in ${commit}`],
     [11, 'missing-module', `Removed from package.json in ${commit}`],
     [13, 'dead-rule', `Its last match, a.snap, went in ${commit}`],
+    [19, 'stale-path', `Moved to lib in ${commit}`],
   ]);
   expect(severity).toBe('high');
 });

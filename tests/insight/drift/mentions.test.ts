@@ -43,6 +43,7 @@ const PROJECT = {
 };
 
 const DRIFT = [
+  [block('engine/', '├── Cargo.toml', '└── Dockerfile.test'), 'stale-path', 'engine/Dockerfile.test'],
   [block('src/routes/', '├── +page.svelte', '└── +layout.svelte'), 'stale-path', 'src/routes/+layout.svelte'],
   ['Do not load [the notes](docs/notes.md) by default.', 'stale-path', 'docs/notes.md'],
   ['The entry point is `src/main.ts`.', 'stale-path', 'src/main.ts'],

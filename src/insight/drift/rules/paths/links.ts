@@ -17,12 +17,13 @@ export function checkLinks(sentence: Sentence, context: Context): PathSuspect[] 
 function checkLink(link: Span, sentence: Sentence, context: Context): PathSuspect | null {
   if (/^(?:[a-z][\w+.-]*:|[#~]|\/\/)/i.test(link.text)) return null;
   const target = decoded(link.text.replace(/[#?].*|:\d+$/, ''));
-  // A site's own links start with a slash too, so only what looks like a file of this checkout counts.
   const fromRoot = target.startsWith('/');
   const path = target.replace(/^\/|^\.\/|\/$/g, '');
-  if (fromRoot && !(context.checkout.folders.has(topOf(path)) && kindOf(path) === 'source')) return null;
   if (!/[./]/.test(target) || /[<>{}$*]/.test(path) || stanceOnPath(link, sentence) === 'absent') return null;
-  return checkExact('link', link, path, fromRoot ? [''] : homeFolders(context), context);
+  const suspect = checkExact('link', link, path, fromRoot ? [''] : homeFolders(context), context);
+  // A site's own links start with a slash too, so only what looks like a file of this checkout is sure.
+  const mayBeRoute = fromRoot && !(context.checkout.folders.has(topOf(path)) && kindOf(path) === 'source');
+  return suspect && mayBeRoute ? doubted(suspect) : suspect;
 }
 
 function checkImport(span: Span, sentence: Sentence, context: Context): PathSuspect | null {

@@ -60,7 +60,9 @@ function proofFor(entry: TreeEntry, place: string, isInPlace: boolean): Proof {
   const isFolder = /^\/|\/$/.test(entry.text) || entry.children.length > 0;
   if (kind === 'source' || (isFolder && (holdsSource(entry) || isAmongSources(place)))) return 'sure';
   const isBareName = isInPlace && /^[a-z][\w.-]*$/.test(entry.text);
-  return isFolder || isBareName || kind === 'data' || /^\.|file$/.test(entry.text) ? 'unless-in-code' : 'if-removed';
+  return isFolder || isBareName || kind === 'data' || /^\.|file(\.\w+)?$/.test(entry.text)
+    ? 'unless-in-code'
+    : 'if-removed';
 }
 
 /** Whatever follows a name in a diagram describes it, with or without a mark between them. */
