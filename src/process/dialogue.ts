@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
-import type { Socket } from 'node:net';
 import { CtxdError } from '../core/errors.ts';
 import type { Env } from './exec.ts';
+import { keepAlive } from './keep-alive.ts';
 
 interface Reader {
   line(): Promise<string>;
@@ -24,9 +24,10 @@ export class Dialogue {
     const answer = this.turn.then(() => {
       if (!this.session || this.session.ended) this.session = new Session(this.command);
       const { session } = this;
-      session.keepAlive(true);
+      keepAlive(session.child, true);
       session.child.stdin.write(request);
-      return read(session).finally(() => session.keepAlive(false));
+      // Between requests, the program is no reason for this process to stay.
+      return read(session).finally(() => keepAlive(session.child, false));
     });
     this.turn = answer.catch(() => {});
     return answer;
@@ -83,14 +84,6 @@ class Session implements Reader {
       Buffer.concat(this.chunks.slice(-mark.length).map((chunk) => chunk.subarray(-mark.length)));
     while (!tail().toString('latin1').endsWith(mark)) await this.more();
     return (await this.bytes(this.size)).subarray(0, -mark.length);
-  }
-
-  /** Between requests, the program is no reason for this process to stay. */
-  keepAlive(wanted: boolean): void {
-    const { stdin, stdout, stderr } = this.child;
-    for (const handle of [this.child, ...([stdin, stdout, stderr] as unknown[] as Socket[])]) {
-      handle[wanted ? 'ref' : 'unref']();
-    }
   }
 
   private joined(): Buffer {

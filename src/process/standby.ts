@@ -1,9 +1,9 @@
 // Setting up a sandbox takes longer than a quick check runs. So while programs follow each other closely in one folder,
 // the next one's enclosure is made ahead of time, with a shell that waits in it to become the program.
 import { statSync } from 'node:fs';
-import type { Socket } from 'node:net';
 import { isAbsolute } from 'node:path';
 import type { Env } from './exec.ts';
+import { keepAlive } from './keep-alive.ts';
 import { quoted } from './quote.ts';
 import { type Enclosure, type Started, start } from './start.ts';
 
@@ -113,8 +113,4 @@ function commandLine(argv: readonly string[], env: Env): string {
 function end({ child, family }: Standby): Promise<void> {
   for (const stream of child.stdio) stream?.destroy();
   return family.kill();
-}
-
-function keepAlive(child: Started['child'], wanted: boolean): void {
-  for (const handle of [child, ...(child.stdio as unknown[] as Socket[])]) handle[wanted ? 'ref' : 'unref']();
 }
