@@ -16,7 +16,7 @@ import {
   toPath,
   topOf,
 } from './shape.ts';
-import { hasSiblings, type Mention, weigh } from './weigh.ts';
+import { hasSiblings, hasTop, type Mention, weigh } from './weigh.ts';
 
 const NEVER_A_ROUTE = /^src\/|^(?:internal|pkg|cmd|crates|packages|scripts|tests?)\/.+\/$/;
 const BARE_WORD = new RegExp(
@@ -55,7 +55,7 @@ export function checkPath(mention: Omit<Mention, 'path'>, stance: Stance, contex
   if (path === null || stance === 'absent' || isOutput(path) || isProduct(path)) return null;
   const places = resolveFrom(bases, path);
   if (places.length === 0 || places.some((place) => checkout.hasAsWritten(place, span.text))) return null;
-  const anchored = resolveFrom(bases, topOf(path)).some((top) => checkout.folders.has(top));
+  const anchored = hasTop(path, bases, checkout);
   const elsewhere = checkout.endingIn(path).some((each) => checkout.hasAsWritten(each, span.text));
   if (elsewhere && !anchored) return null;
   const doubtful = elsewhere || stance === 'possible' || isPlaceholder(path) || mayBeOutput(path) || isLookalike(path);

@@ -50,6 +50,11 @@ export function weigh(mention: Mention, context: Context): Pick<PathSuspect, 'pr
   return { proof: proofFor(points), isLoose: points < FIRM && !startsAsUsual(mention) };
 }
 
+/** Whether the first folder of the path is here. */
+export function hasTop(path: string, bases: string[], checkout: Checkout): boolean {
+  return resolveFrom(bases, topOf(path)).some((top) => checkout.folders.has(top));
+}
+
 /** Whether files of its type are kept in its folder, as opposed to made there. */
 export function hasSiblings(path: string, bases: string[], checkout: Checkout): boolean {
   return kindOf(path) !== 'other' && resolveFrom(bases, path).some((place) => checkout.keepsItsType(place));
@@ -73,9 +78,9 @@ function pointsForKind({ path, span }: Mention, checkout: Checkout): number {
 function pointsForFolder(mention: Mention, checkout: Checkout): number {
   const { path, bases } = mention;
   const isNested = path.includes('/');
-  const isAnchored = isNested && resolveFrom(bases, topOf(path)).some((top) => checkout.folders.has(top));
+  const isAnchored = isNested && hasTop(path, bases, checkout);
   const isUsual = startsAsUsual(mention);
-  return sum([
+  return pointsOf([
     [3, isAnchored],
     [3, isUsual],
     [-2, isNested && !isAnchored && !isUsual],
@@ -97,7 +102,7 @@ function pointsForPlace({ path, span, sentence }: Mention, context: Context): nu
   // With no extension and no last slash, it may be no path at all.
   const isUnmarked = kindOf(path) === 'other' && !isFolder;
   const isInShortText = !isPlain && !isUnmarked && isShort(context.document);
-  return sum([
+  return pointsOf([
     [4, isPointedAt(span, sentence)],
     [2, isFirst],
     [4, isFirst && listsWhatIsHere(sentence, context)],
@@ -121,7 +126,7 @@ function startsAsUsual({ path, span }: Mention): boolean {
   return hasUsualTop(path) && /[/\\]/.test(span.text);
 }
 
-function sum(signs: [points: number, isShown: boolean][]): number {
+function pointsOf(signs: [points: number, isShown: boolean][]): number {
   return signs.reduce((total, [points, isShown]) => (isShown ? total + points : total), 0);
 }
 
