@@ -108,3 +108,11 @@ export const FILES_SECTION = phrases(
 export const HOW_TO_SECTION = phrases(
   'add(?:ing)? (?:an? )?new, creat(?:e|ing) (?:an?|new), ^\\W*create, 添加新, 新增, 创建',
 );
+
+/** What uses what is drawn with the same lines as folders are. */
+export const GRAPH_SECTION = phrases('dependenc\\w+, hierarchy, flow, 依赖关系, 依存関係, 의존성');
+/** One layout for many folders, each of which has only some of it. */
+export const PATTERN_SECTION = phrases('patterns?(?=\\W*$), \\(target\\)');
+export const FOR_EACH = phrases(
+  '^\\W*(?:each|every) (?:new )?\\w+ (?:\\w+ )?(?:follows?|has|contains|should|must|uses), 每个',
+);

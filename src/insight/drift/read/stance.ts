@@ -1,5 +1,5 @@
 import * as cue from './cues.ts';
-import type { Sentence, Setting, Span } from './markdown.ts';
+import type { Block, Sentence, Setting, Span } from './markdown.ts';
 import { columnOf, DESCRIPTION, isUnder, wordsAround } from './position.ts';
 
 /**
@@ -117,6 +117,14 @@ export function stanceOfSetting(setting: Setting): Stance {
 export function stanceOnFilesIn(block: Setting): Stance {
   const isSample = isAmongSamples(block) || isUnder(cue.HOW_TO_SECTION, block);
   return weaker(stanceOfSetting(block), isSample ? 'possible' : 'present');
+}
+
+export function stanceOnDiagram(block: Block): Stance {
+  const heading = block.headings.at(-1) ?? '';
+  if (cue.GRAPH_SECTION.test(heading)) return 'absent';
+  const isPattern = cue.PATTERN_SECTION.test(heading) || cue.FOR_EACH.test(block.leads.at(-1) ?? '');
+  const isSample = block.lines.some(({ text }) => text.startsWith('#') && cue.SAMPLE.test(text));
+  return weaker(stanceOnFilesIn(block), isPattern || isSample ? 'possible' : 'present');
 }
 
 /** A comment in a code block mostly says what the code does, so "deleted" or "creates" in it says nothing more. */

@@ -1,7 +1,5 @@
-import { SAMPLE } from '../../read/cues.ts';
 import type { Block } from '../../read/markdown.ts';
-import { phrases } from '../../read/phrases.ts';
-import { stanceOnFilesIn } from '../../read/stance.ts';
+import { stanceOnDiagram } from '../../read/stance.ts';
 import type { TreeEntry } from '../../read/tree.ts';
 import { type Checkout, isExample, nameOf, resolveFrom } from '../../repository/checkout.ts';
 import { doubted, type PathSuspect } from '../../suspect.ts';
@@ -15,13 +13,6 @@ const LEAST_FOUND = 1 / 3;
 const LEAST_FOUND_UNNAMED = 2 / 3;
 const NEVER_A_PROJECT = /^(tests?|__tests__)\//;
 const MOST_ROOTS = 200;
-/** What uses what is drawn with the same lines. */
-const GRAPH = phrases('dependenc\\w+, hierarchy, flow, 依赖关系, 依存関係, 의존성');
-/** One layout for many folders, each of which has only some of it. */
-const PATTERN = phrases('patterns?(?=\\W*$), \\(target\\)');
-const FOR_EACH = phrases(
-  '^\\W*(?:each|every) (?:new )?\\w+ (?:\\w+ )?(?:follows?|has|contains|should|must|uses), 每个',
-);
 
 /** A way to lay a diagram over the checkout. */
 interface Fit {
@@ -32,11 +23,8 @@ interface Fit {
 
 /** The entries of a directory diagram that are not there. */
 export function checkTree(top: TreeEntry[], block: Block, context: Context): PathSuspect[] {
-  const stance = stanceOnFilesIn(block);
-  if (stance === 'absent' || GRAPH.test(block.headings.at(-1) ?? '')) return [];
-  const isPattern = PATTERN.test(block.headings.at(-1) ?? '') || FOR_EACH.test(block.leads.at(-1) ?? '');
-  const isSample = block.lines.some(({ text }) => text.startsWith('#') && SAMPLE.test(text));
-  const isClaim = stance === 'present' && !isPattern && !isSample;
+  const stance = stanceOnDiagram(block);
+  if (stance === 'absent') return [];
   const bases = [...homeFolders(context), ...namedFolders(context, block)];
   const whole = bestFit(top, bases, context);
   // Several roots in one block need not share a parent.
@@ -49,7 +37,7 @@ export function checkTree(top: TreeEntry[], block: Block, context: Context): Pat
     const roots = apart ? top.slice(index, index + 1) : top;
     const standsWithOurs = apart && whole.found > 0 && fit.entries[0] === roots[0];
     const isOurs = standsWithOurs || showsThisProject(fit, missing.length, roots, bases, context);
-    return isClaim && isOurs ? missing : missing.map(doubted);
+    return stance === 'present' && isOurs ? missing : missing.map(doubted);
   });
 }
 
