@@ -9,11 +9,14 @@ async function issuesIn(text: string, files: Record<string, string>, gone: strin
   return (await checkDrift(project.root)).flatMap(({ issues }) => issues);
 }
 
-test('a name that the text places in the home folder is not the file that git saw go', async () => {
-  const short = 'Plugins are listed in `config.json`.\n';
-  expect(await issuesIn(short, {}, ['config.json'])).toHaveLength(1);
-  expect(await issuesIn(`${short}\nThe settings: \`~/.shop/config.json\`\n`, {}, ['config.json'])).toEqual([]);
-});
+test.each(['~/.shop', '/etc/shop', '%APPDATA%/shop'])(
+  'a name in %s is not the file that git saw go',
+  async (folder) => {
+    const short = 'Plugins are listed in `config.json`.\n';
+    expect(await issuesIn(short, {}, ['config.json'])).toHaveLength(1);
+    expect(await issuesIn(`${short}\nThe settings: \`${folder}/config.json\`\n`, {}, ['config.json'])).toEqual([]);
+  },
+);
 
 test('a file that a build once held is not the one that the text means', async () => {
   const text = 'The widget loads, for example, `pages/view.html`.';
@@ -69,11 +72,20 @@ test("a target of a fixture's Makefile does not stand for the project's", async 
   expect(await issuesIn('Run `make check`.', files)).toMatchObject([{ type: 'dead-rule' }]);
 });
 
-test('a requirements file in UTF-16 may declare anything', async () => {
-  const text = 'We use Celery.';
-  expect(await issuesIn(text, { 'requirements.txt': 'flask==3.0.0\n' })).toHaveLength(1);
-  const wide = Buffer.from('celery==5.4.0\n', 'utf16le').toString('latin1');
-  expect(await issuesIn(text, { 'requirements.txt': wide })).toEqual([]);
+test.each([
+  ['requirements.txt', 'We use Celery.', 'flask==3.0.0\n'],
+  ['Makefile', 'Run `make check`.', 'build:\n'],
+  ['justfile', 'Run `just check`.', 'build:\n'],
+  ['Taskfile.yml', 'Run `task check`.', 'tasks:\n  build:\n'],
+  ['Cargo.toml', 'Run `cargo run --bin till`.', '[package]\n'],
+])('a %s in UTF-16 may declare anything', async (file, text, content) => {
+  expect(await issuesIn(text, { [file]: content })).toHaveLength(1);
+  expect(await issuesIn(text, { [file]: Buffer.from(content, 'utf16le').toString('latin1') })).toEqual([]);
+});
+
+test('`peers` is a command of pnpm alone', async () => {
+  const issues = await issuesIn('Run `pnpm peers check`.\n\nRun `yarn peers`.', { 'package.json': '{}' });
+  expect(issues).toMatchObject([{ line: 3 }]);
 });
 
 test('evidence names no folder that the text does not, and no namesake from afar', async () => {

@@ -82,19 +82,21 @@ export class Checkout {
   ignoredNames(): Set<string> {
     this.ignored ??= new Set(
       this.read('.gitignore')
-        .match(/^[^#!\s]\S*/gm)
+        ?.match(/^[^#!\s]\S*/gm)
         ?.map(nameOf),
     );
     return this.ignored;
   }
 
-  /** A file that cannot be read, such as one outside a sparse checkout, is empty. */
-  read(file: string): string {
+  /** Null for a file that is too large, outside a sparse checkout, or in UTF-16, as PowerShell saves `pip freeze`. */
+  read(file: string): string | null {
     try {
       const path = join(this.root, file);
-      return statSync(path).size > LIMITS.inputFileBytes ? '' : new TextDecoder().decode(readFileSync(path));
+      if (statSync(path).size > LIMITS.inputFileBytes) return null;
+      const bytes = readFileSync(path);
+      return bytes.includes(0) ? null : new TextDecoder().decode(bytes);
     } catch {
-      return '';
+      return null;
     }
   }
 

@@ -26,7 +26,7 @@ export interface Manifest {
   programs: string[];
   /** The paths by which other packages import its parts. */
   exports: string[];
-  /** One that does not parse may declare anything. */
+  /** One that cannot be read or parsed may declare anything. */
   broken: boolean;
 }
 
@@ -67,8 +67,7 @@ export function readManifests(checkout: Checkout): Manifest[] {
       };
       try {
         const text = checkout.read(file);
-        // PowerShell saves the output of `pip freeze` as UTF-16.
-        manifests.push({ ...empty, ...(text.includes('\0') ? { broken: true } : read(text)) });
+        manifests.push({ ...empty, ...(text === null ? { broken: true } : read(text)) });
       } catch (error) {
         if (!(error instanceof TomlError || error instanceof UsageError)) throw error;
         manifests.push({ ...empty, broken: true });

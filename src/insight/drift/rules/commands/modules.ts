@@ -86,7 +86,7 @@ function checkCalledModule(span: Span, sentence: Sentence, context: Context): Na
 /** Cargo names a target after its file or folder, unless a manifest names it. */
 function checkCargoTarget(span: Span, flag: string, { checkout, manifests }: Context): NameSuspect[] {
   const crates = manifests.filter(({ ecosystem }) => ecosystem === 'cargo');
-  const isNamed = crates.some(({ file }) => checkout.read(file).includes(`"${span.text}"`));
+  const isNamed = crates.some(({ file }) => checkout.read(file)?.includes(`"${span.text}"`) ?? true);
   if (crates.length === 0 || isNamed || !/^[\w-]+$/.test(span.text) || checkout.endingIn(span.text).length > 0)
     return [];
   const description = `Cargo has no ${flag.slice(2)} target \`${span.text}\``;

@@ -10,6 +10,8 @@ export interface TaskFile {
   isOpen?: boolean;
 }
 
+type Tasks = Omit<TaskFile, 'file'>;
+
 export interface Runner {
   noun: string;
   /** The words after a name in code that make it one of these. */
@@ -37,7 +39,7 @@ export const TARGETS: Runner = {
   noun: 'make target',
   called: /^\ufffc make(?:file)? target\b/i,
   fileName: 'Makefile',
-  files: readOnce((checkout) => taskFiles(checkout, /(^|\/)(GNUm|[Mm])akefile[\w.]*$|\.mk$/, TARGETS)),
+  files: taskFiles(/(^|\/)(GNUm|[Mm])akefile[\w.]*$|\.mk$/, readMakefile),
   namesIn: (line) => /^(?!\.PHONY)([^\s#:=][^#:=]*):(?!:?=)/.exec(line)?.[1]?.trim().split(/\s+/) ?? [],
 };
 
@@ -45,18 +47,14 @@ export const RECIPES: Runner = {
   noun: 'just recipe',
   called: /^\ufffc just(?:file)? recipe\b/i,
   fileName: 'justfile',
-  files: readOnce((checkout) => taskFiles(checkout, JUSTFILE, RECIPES)),
+  files: taskFiles(JUSTFILE, (text) => ({ defines: isAmong(namesIn(text, RECIPES)) })),
   namesIn: (line) => /^(?:alias |mod\?? |@)?([\w-]+)(?=.*:|$| ['"])/.exec(line)?.slice(1) ?? [],
 };
 
 export const TASKS: Runner = {
   noun: 'task',
   fileName: 'Taskfile',
-  files: readOnce((checkout) =>
-    taskFiles(checkout, /(^|\/)[Tt]askfile(\.dist)?\.ya?ml$/, TASKS).map((each) =>
-      withIncluded(each, checkout.read(each.file)),
-    ),
-  ),
+  files: taskFiles(/(^|\/)[Tt]askfile(\.dist)?\.ya?ml$/, (text) => ({ defines: definedByTaskfile(text) })),
   // A key near the margin, or an alias.
   namesIn: (line) =>
     (/^(?: {2,4}|\t)["']?(\w[\w:*-]*)["']?:(?:\s|$)/.exec(line)?.slice(1) ?? []).concat(
@@ -64,33 +62,40 @@ export const TASKS: Runner = {
     ),
 };
 
-/** Every command of every document asks for the same files. */
-function readOnce(read: (checkout: Checkout) => TaskFile[]): Runner['files'] {
+/** Every command of every document asks for the same files, so each is read once. One that cannot be read may define anything. */
+function taskFiles(pattern: RegExp, parse: (text: string, checkout: Checkout) => Tasks): Runner['files'] {
   const known = new WeakMap<Checkout, TaskFile[]>();
   return ({ checkout }) => {
-    const files = known.get(checkout) ?? read(checkout);
+    const read = (file: string): TaskFile => {
+      const text = checkout.read(file);
+      return { file, ...(text === null ? { defines: () => true } : parse(text, checkout)) };
+    };
+    const files = known.get(checkout) ?? checkout.matching(pattern).map(read);
     known.set(checkout, files);
     return files;
   };
 }
 
-function taskFiles(checkout: Checkout, pattern: RegExp, runner: Runner): TaskFile[] {
-  return checkout.matching(pattern).map((file) => {
-    const lines = checkout.read(file).split(/[\r\n]+/);
-    const names = lines.flatMap(runner.namesIn);
-    const includes = lines.map((line) => /^-?include\s+(?!\S*\.env)(\S+)/.exec(line)?.[1]);
-    const isOpen = names.includes('%') || includes.some((path) => path && checkout.endingIn(nameOf(path)).length === 0);
-    return { file, isOpen, defines: (name) => names.some((each) => each === name || fitsPattern(name, each)) };
-  });
+function readMakefile(text: string, checkout: Checkout): Tasks {
+  const names = namesIn(text, TARGETS);
+  const includes = [...text.matchAll(/^-?include[ \t]+(?!\S*\.env)(\S+)/gm)];
+  const lacksIncluded = includes.some(([, path = '']) => checkout.endingIn(nameOf(path)).length === 0);
+  return { defines: isAmong(names), isOpen: names.includes('%') || lacksIncluded };
 }
 
 /** An included Taskfile may be on another host, so its namespace may hold any task. A flattened one has no namespace. */
-function withIncluded(taskfile: TaskFile, text: string): TaskFile {
+function definedByTaskfile(text: string): Tasks['defines'] {
   const includes = text.split(/^(?=\w)/m).find((part) => part.startsWith('includes:')) ?? '';
-  const namespaces = includes.split(/[\r\n]+/).flatMap(TASKS.namesIn);
-  const isFlat = /flatten:\s*true|^includes:\s*\{/.test(includes);
-  const isIncluded = (name: string): boolean => isFlat || namespaces.some((each) => name.startsWith(`${each}:`));
-  return { ...taskfile, defines: (name) => taskfile.defines(name) || isIncluded(name) };
+  if (/flatten:\s*true|^includes:\s*\{/.test(includes)) return () => true;
+  return isAmong([...namesIn(text, TASKS), ...namesIn(includes, TASKS).map((namespace) => `${namespace}:*`)]);
+}
+
+function namesIn(text: string, runner: Runner): string[] {
+  return text.split(/[\r\n]+/).flatMap(runner.namesIn);
+}
+
+function isAmong(names: string[]): Tasks['defines'] {
+  return (name) => names.some((each) => each === name || fitsPattern(name, each));
 }
 
 /** For a target such as `test-%`, `plan-*` or `build-$(OS)`. */

@@ -16,7 +16,7 @@ const BUILT_IN =
   env exec explain fetch global help i import info init install licenses link list ll login logout ls node npm outdated
   pack patch patch-commit plugin pm prune publish rebuild recursive remove repl rm root sbom self-update set setup store
   uninstall unlink up update upgrade upgrade-interactive version view whoami why workspace workspaces x`);
-const BUILT_IN_TO_ONE = ['bun test', 'bun build', 'yarn check'];
+const BUILT_IN_TO_ONE = ['bun test', 'bun build', 'yarn check', 'pnpm peers'];
 /** Programs whose package has another name. */
 const PROGRAMS = words('tsc changeset ng nest sv svelte-kit tauri biome playwright');
 const FLAGS_WITH_VALUE = words(
@@ -72,7 +72,7 @@ export function checkTaskNames(sentence: Sentence, context: Context): NameSuspec
 /** A slash is part of a name only in a project that groups its targets so, as in `test/unit`. */
 function isTaskName(name: string, runner: Runner, context: Context): boolean {
   if (runner !== TARGETS || !/^[\w-]+(\/[\w-]+)+$/.test(name)) return TASK_NAME.test(name);
-  return TARGETS.files(context).some(({ file }) => /^[\w-]+\/[\w/-]+:/m.test(context.checkout.read(file)));
+  return TARGETS.files(context).some(({ file }) => /^[\w-]+\/[\w/-]+:/m.test(context.checkout.read(file) ?? ''));
 }
 
 function scriptOf(manager: string, [first, second]: Span[], context: Context): Span | undefined {

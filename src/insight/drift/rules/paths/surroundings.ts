@@ -15,7 +15,7 @@ const OTHER_PLACE = /~\/|https?:\/\/|(?<!\b(?:this|the|our) )\b(?:repos?|reposit
 const OUTER_ROOT = anyOf(/~/, /\$\{?\w+\}?|%\w+%|\{\w+\}/, /\/(?:etc|var|opt|usr|home|tmp|mnt|Users)/);
 /** A path from there that does not end in a file's name. */
 const OUTER_FOLDER = new RegExp(String.raw`(?<![\w.])(?:${OUTER_ROOT.source})/(?![\w./-]*\w\.[a-z]+\b(?!/))`);
-const HOME_PATH = /(?:~|\$HOME|\$XDG_\w+)\/[\w./-]*\w/g;
+const OUTER_PATH = new RegExp(String.raw`(?<![\w.])(?:${OUTER_ROOT.source})/[\w./-]*\w`, 'g');
 
 /** How many paths a part of the text names, and how many of them are here. */
 interface Tally {
@@ -114,7 +114,11 @@ function isMost(found: number, paths: string[]): boolean {
 function namedIn(context: Context): Named {
   const known = namedByContext.get(context);
   if (known) return known;
-  const named: Named = { lists: new Map(), sections: new Map(), outside: context.document.text.match(HOME_PATH) ?? [] };
+  const named: Named = {
+    lists: new Map(),
+    sections: new Map(),
+    outside: context.document.text.match(OUTER_PATH) ?? [],
+  };
   const add = (parts: Map<string, Part>, key: string, path: string): void => {
     const part = parts.get(key) ?? { paths: [], found: 0 };
     part.paths.push(path);
