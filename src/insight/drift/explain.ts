@@ -3,6 +3,7 @@ import { shortCommit } from '../../core/text.ts';
 import type { Removal } from './removal.ts';
 import { type Checkout, isInside, nameOf, parentOf, resolveFrom } from './repository/checkout.ts';
 import type { History, Move } from './repository/history.ts';
+import { nearMissOf } from './rules/paths/likeness.ts';
 import { kindOf } from './rules/paths/shape.ts';
 import { hasTop } from './rules/paths/weigh.ts';
 import type { Finding, Missing, PathSuspect } from './suspect.ts';
@@ -32,9 +33,13 @@ export function explainMissing(suspect: Missing, checkout: Checkout): Finding {
   const home = bases.filter((base) => hasTop(path, [base], checkout));
   // Prose need not start from its document's folder, so naming that would be a guess.
   const [place = path] = resolveFrom(form === 'inline' ? home : [...home, ...bases], path);
-  const [namesake, ...more] = checkout.endingIn(nameOf(path)).filter((each) => checkout.files.has(each));
-  const isNear = namesake !== undefined && more.length === 0 && isInside(namesake, parentOf(parentOf(place)));
-  return findingFor(suspect, `${place} is not in the repository${isNear ? `; there is ${namesake}` : ''}`);
+  const meant = nearMissOf(path, bases, checkout) ?? onlyNamesakeNear(place, checkout);
+  return findingFor(suspect, `${place} is not in the repository${meant ? `; there is ${meant}` : ''}`);
+}
+
+function onlyNamesakeNear(place: string, checkout: Checkout): string | undefined {
+  const [namesake, ...more] = checkout.endingIn(nameOf(place)).filter((each) => checkout.files.has(each));
+  return namesake && more.length === 0 && isInside(namesake, parentOf(parentOf(place))) ? namesake : undefined;
 }
 
 /** A text that gives the new name too is a note on the move, in whatever language. */

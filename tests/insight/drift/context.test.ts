@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest';
 import { checkDrift } from '../../../src/insight/drift/check.ts';
 import { repo } from '../../support/repo.ts';
+import { block } from './sections.ts';
 
 async function issuesIn(text: string, files: Record<string, string>, gone: string[] = []) {
   const project = repo({ 'CLAUDE.md': text, ...files, ...Object.fromEntries(gone.map((file) => [file, file])) });
@@ -99,4 +100,96 @@ test('evidence names no folder that the text does not, and no namesake from afar
     'web/src/db/pool.ts is not in the repository',
     'web/src/db/rows.ts is not in the repository; there is web/src/sql/rows.ts',
   ]);
+});
+
+test('a target may have a colon in its name', async () => {
+  const files = { Makefile: '.PHONY: db\\:reset\ndb\\:seed db\\:seed\\:all: build\n\techo\n' };
+  const text = ['db:seed', 'db:seed:all', 'db:reset', 'db'].map((name) => `Run \`make ${name}\`.`).join('\n');
+  expect(await issuesIn(text, files)).toMatchObject([{ line: 3 }, { line: 4 }]);
+});
+
+test('a Makefile that git ignores may have any target', async () => {
+  expect(await issuesIn('Run `make check`.', {})).toHaveLength(1);
+  expect(await issuesIn('Run `make check`.', { '.gitignore': 'Makefile\n' })).toEqual([]);
+});
+
+test("a module's recipes are run by way of its name, and an import's are not", async () => {
+  const text = block('just db reset', 'just db::reset', 'just reset');
+  expect(await issuesIn(text, { justfile: 'mod db\n', 'db.just': 'reset:\n' })).toMatchObject([{ line: 4 }]);
+  expect(await issuesIn('Run `just reset`.', { justfile: "import 'db.just'\n", 'db.just': 'reset:\n' })).toEqual([]);
+});
+
+test('a package is no stand-in for a script that has the last part of its name', async () => {
+  const files = { 'package.json': JSON.stringify({ devDependencies: { '@playwright/test': '1', '@shop/seed': '1' } }) };
+  expect(await issuesIn(block('pnpm test', 'pnpm seed'), files)).toMatchObject([{ line: 2 }]);
+});
+
+test.each([
+  '[tool.hatch.envs.dev]\ndependencies = ["celery"]',
+  '[tool.hatch.envs.dev]\nextra-dependencies = ["celery"]',
+  '[tool.pdm.dev-dependencies]\njobs = ["celery"]',
+  '[tool.rye]\ndev-dependencies = ["celery"]',
+])('a version is read from %s', async (table) => {
+  const files = { 'pyproject.toml': table.replace('celery', 'celery==5.4.0') };
+  expect(await issuesIn('We use Celery 4.', files)).toMatchObject([{ type: 'wrong-version' }]);
+});
+
+test("a library is missed where its language's only manifest went", async () => {
+  const project = repo({ 'CLAUDE.md': 'We use FastAPI and Django.', 'requirements.txt': 'fastapi==0.110.0\n' });
+  project.git('rm', '-q', 'requirements.txt');
+  const [{ issues }] = await checkDrift(project.root);
+  expect(issues).toMatchObject([{ description: '`FastAPI` is not a dependency' }]);
+});
+
+test('programs that people keep in a folder called build are checked', async () => {
+  const text = `See \`scripts/build/pack.ts\`.\n\n${block('scripts/', '└── build/', '    ├── sign.ts', '    └── sizes.json')}`;
+  expect(await issuesIn(text, { 'scripts/build/zip.ts': '' })).toMatchObject([{ line: 1 }, { line: 6 }]);
+  expect(await issuesIn(text, { 'scripts/zip.ts': '' })).toEqual([]);
+  expect(await issuesIn('See `dist/pack.js`.', { 'dist/zip.js': '' })).toEqual([]);
+});
+
+test('what a diagram calls downloaded need not be committed any more', async () => {
+  const diagram = (comment: string) => block('server/', '├── main.c', `└── sdk/  # ${comment}`);
+  expect(await issuesIn(diagram('the kit'), { 'server/main.c': '' }, ['server/sdk/a.h'])).toHaveLength(1);
+  expect(await issuesIn(diagram('the kit (downloaded)'), { 'server/main.c': '' }, ['server/sdk/a.h'])).toEqual([]);
+});
+
+test('a long sample imports what it likes, except in a short document', async () => {
+  const sample = block('import structlog', ...Array(10).fill('pass'));
+  const files = { 'requirements.txt': 'flask\n' };
+  expect(await issuesIn(sample, files)).toHaveLength(1);
+  expect(await issuesIn(`${'Be brief. '.repeat(300)}\n\n${sample}`, files)).toEqual([]);
+});
+
+// Each is a text that is no drift, and one like it that is.
+test.each([
+  ['### MCP servers\n\n- **Playwright**: a browser', '### Tools\n\n- **Playwright**: a browser'],
+  ['Tests: Playwright with MCP', 'Tests: Playwright with Chrome'],
+  ['技术栈，**禁止引入**：\n\n- lodash', '技术栈：\n\n- lodash'],
+  ['- **UI**：不需要 Ant Design', '- **UI**：使用 Ant Design'],
+  ['### Libraries\n\n- Axios: https://example.com/', '### Libraries\n\n- Axios: requests'],
+  ['### Stack file\n\nUse `networks` (plural).', '### Stack\n\nUse `networks` (plural).'],
+  ['Schemas: any of Zod, Yup', 'Schemas: Zod'],
+  ['The client uses `current_thread`.', 'The client uses `threadpool`.'],
+  ['Node 18 is not supported.', 'Node 18 is supported.'],
+  ['Node 18 works despite the manifest.', 'Node 18 works.'],
+  ['The file sets `bun = "latest"`.', 'The file runs `bun latest`.'],
+  [block('npm run lint || cargo clippy'), block('npm run lint || true')],
+  [
+    `Add to \`package.json\`:\n\n${block('"seed": "node a.js"')}\n\nThen \`npm run seed\`.`,
+    `From \`package.json\`:\n\n${block('"seed": "node a.js"')}\n\nThen \`npm run seed\`.`,
+  ],
+  ['Rules: none found in `src/rules.ts`.', 'Rules: found in `src/rules.ts`.'],
+  ['The folder `src/samples/` is ignored.', 'The folder `src/samples/` is checked.'],
+  ['Use plain file names: `dateUtils.ts`', 'Use plain dates: `dateUtils.ts`'],
+  ['Tests go in `src/test_newstore.ts`.', 'Tests go in `src/test_store.ts`.'],
+  ['- `error.js`: the boundary', '- `errors.ts`: the boundary'],
+  ['### Pastas sugeridas\n\n- `src/store/`: estado', '### Pastas\n\n- `src/store/`: estado'],
+  [block('src/project/', '├── a.ts', '└── b.ts'), block('src/', '├── a.ts', '└── b.ts')],
+  [block('./', '└── src/  # CLI (Commander.js)'), block('./', '└── src/  # CLI (Commander.ts)')],
+  [block('src/', '├── a.ts', '└── b.ts      └── c.ts'), block('src/', '├── a.ts', '└── b.ts      # c')],
+])('%s', async (sound, stale) => {
+  const files = { 'src/a.ts': '', 'package.json': JSON.stringify({ engines: { node: '>=20' } }) };
+  expect(await issuesIn(sound, files)).toEqual([]);
+  expect(await issuesIn(stale, files)).toHaveLength(1);
 });

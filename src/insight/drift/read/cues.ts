@@ -4,7 +4,7 @@ import { phrases } from './phrases.ts';
 export const GONE = phrases(
   'removed, deleted, renamed, replaced, retired, dropped, superseded, migrated, moved, merged into, no longer, gone',
   '(?<!\\bis \\W{0,2})deprecated, refactored (?:into|to|out|from|away), (?:extracted|promoted|carved|lifted) (?:from|out of), (?<=\\ufffc )split into, there was, never commit (?:these|them|it), formerly, former, previously, used to (?:be|live|hold|serve|have|exist), originally, never (?:landed|existed|shipped)',
-  "doesn't exist, not exist, not\\W+(?:committed|tracked|checked in|kept|used|configured|set up), untracked, git-?ignored, not\\W+a dependency, not in this, (?:is|but) empty, cleaned up",
+  "doesn't exist, not exist, not\\W+(?:committed|tracked|checked in|kept|used|configured|set up), untracked, (?:git-?|(?<=\\ufffc )is )ignored, not\\W+a dependency, not in this, (?:is|but) empty, cleaned up",
   '없음, 없다, 없습니다, 삭제, 제거, 복원, 이동, 폐기, 已删除, 已移除, 已废弃, 已迁移, 重命名, 不存在, 未发现, 暂无, 削除, 廃止, 移動',
   '(?:elimin|borr|extra[ií]|remov|mov|apag|renome|renombr|migr)(?:ad|id|d)[oa]s?, não existe\\w*, no existe\\w*, supprimée?s?, entfernt, gelöscht, удал[её]н',
 );
@@ -12,9 +12,9 @@ export const GONE = phrases(
 export const SUCCEEDS = phrases('replaces, replacing, supersedes');
 
 export const REFUSED = phrases(
-  "no, not, never, don't, avoid, without, instead of, rather than, unlike, over, nor, neither, vs(?! code), versus",
+  "no, not, none, never, don't, avoid, without, instead of, rather than, unlike, over, nor, neither, vs(?! code), versus",
   'jamais, pas de, sans, nunca, não, niemals, nicht, keine?, ohne, никогда',
-  '❌, 没有, 不要, 禁止, 严禁, (?<=[（(，、而并])非, 不使用, 不用, 跳过, 避免, (?:rewrite|port|fork) of',
+  '❌, 没有, 不要, 禁止, 严禁, (?<=[（(，、而并])非, 不使用, 不需要(?!的), 无需, 不用, 跳过, 避免, (?:rewrite|port|fork) of',
 );
 /** Korean and Japanese put the refusal after the thing. */
 export const REFUSED_AFTER = phrases(
@@ -27,12 +27,12 @@ export const PROTECTED = phrases(
 
 export const ELSEWHERE = phrases(
   'upstream, sibling, (?:that|another|other|separate|external|their|target|consumer|downstream|original) (?:repo|project)\\w*',
-  "user's, users', on the server, in the container, home directory, hosted (?:at|on), memory file, (?:claude|auto)[ -]memory",
+  "user's, users', on the server, in the container, home directory, hosted (?:at|on), lives? there, for consumers, memory file, (?:claude|auto)[ -]memory",
 );
 
 export const EXAMPLE = phrases(
   'e\\.g\\.?, eg, ex[.:], examples?, for instance, such as, like, say, sample, hypothetical, the following, imagine',
-  'named, naming, ^\\W*name \\w+, (?:kebab-|snake_|camel|pascal)case, 케이스, 命名, 例, 例如, 如, 示例, 예, 예시, ejemplo, exemplo, exemple, z\\.B\\., например',
+  'named, naming, file ?names(?::| use| follow), ^\\W*name \\w+, (?:kebab-|snake_|camel|pascal)case, 케이스, 命名, 例, 例如, 如, 示例, 예, 예시, ejemplo, exemplo, exemple, z\\.B\\., например',
 );
 
 /** A list that trails off is one of examples. */
@@ -48,7 +48,7 @@ export const BRANCHES = phrases('branch\\w*, 分支, 브랜치, ブランチ');
 export const PLANNED = phrases(
   'planned, proposed, todo, tbd, is \\W{0,2}deprecated, (?<=^\\W*)would, (?<=\\| )(?:pending|not started)(?= \\|), only if (?:requested|asked), lazily created, not yet, coming soon, (?:to|will|would|could) be \\w+ed, will (?:contain|hold|live)',
   'if\\s+(?:\\S+\\s+){0,5}(?:exists?|present|needed|missing|available|any|applicable), when (?:present|needed|added)',
-  '(?:is|are) (?:optional|recommended), (?:optional|future)(?=\\W*(?:[):|]|$))',
+  '(?:is|are) (?:an? )?(?:optional|recommended), (?:optional|future)(?=\\W*(?:[):|]|$))',
   '\\([^()]*\\b(?:optional|optionally|future)',
   '\\((?:placeholder|assumed), 🆕',
   '待, 若, 需添加, 需要添加, 计划, 可选, 如有, 如需, 如果存在, 考虑, 予定, 検討, 存在時, (?:存在する|ある)場合, あれば, 必要に応じて',
@@ -56,13 +56,13 @@ export const PLANNED = phrases(
 );
 /** These make doubtful only what follows them. */
 export const UNCERTAIN = phrases(
-  'optional, optionally, future, will, would, could, consider, recommended, suggested, each \\w+ (?:has|gets|needs), 建议, 如果, 每个',
+  'if using, optional, optionally, future, will, would, could, consider, recommended, suggested, each \\w+ (?:has|gets|needs), 建议, 如果, 每个',
 );
 
 /** The reader or a program makes what follows. */
 export const AUTHORING = phrases(
   '(?:re)?creat(?:e|ing), reintroduce, writ(?:e|ing), cop(?:y|ies|ied), new, becomes?, rename, extract, implement, put, place, split (?:\\w+ )?into, ✅',
-  '创建, 新建, 作成, crear, criar, créer',
+  '创建, 新建, 添加(?= ?$), 作成, crear, criar, créer',
 );
 export const OUTPUT = phrases(
   'creat(?:es|ed), generat(?:e|es|ed|ing), writ(?:es|ten), sav(?:e|es|ed|ing), produc(?:e|es|ed), outputs?, emits?',
@@ -85,7 +85,7 @@ export const SAMPLE = phrases('examples?, e\\.g\\., if (?:configured|using|you)'
 export const PAST_SECTION = phrases(
   '^#+\\W*(?:\\w+ )?(?:change ?log|history)\\W*$, (?:recent|latest|previous) (?:changes|updates?), migration notes?',
   '(?:session|progress|work) (?:log|notes|summary|history)',
-  "removed, deleted, renamed, anti-?patterns?, don'ts, forbidden, avoid, do not use, old (?:name|path), 已删除, 已移除, 已废弃, 削除済み, 삭제된, 제거된, (?:removid|eliminad)[oa]s, 变更记录, 更新日志, 反模式, アンチパターン, 안티 ?패턴",
+  "removed, deleted, renamed, anti-?patterns?, don'ts, forbidden, banned, avoid, do not use, 禁止(?:引入|使用), 使用禁止, 사용 ?금지, old (?:name|path), 已删除, 已移除, 已废弃, 削除済み, 삭제된, 제거된, (?:removid|eliminad)[oa]s, 变更记录, 更新日志, 反模式, アンチパターン, 안티 ?패턴",
   // The notes on a release, or on a day's work.
   '^#+\\W*(?:v\\d+\\.\\d+\\.\\d+|20\\d\\d-\\d\\d-\\d\\d)',
 );
@@ -94,7 +94,7 @@ export const DISOWNED_COLUMN = phrases(
   "old, before, previous, original, legacy, was, not, don't, never, instead of, replaces, bad, wrong, keywords?, triggers?, ❌, 禁止",
 );
 export const PLAN_SECTION = phrases(
-  'planned, proposed, future, roadmap, not yet (?:implemented|built), when adding tests, when ready, if using, suggested, next steps, to (?:create|add|implement)(?=\\W*(?:\\(|$)), recommend\\w+, to ?do, would, will (?:be|look|\\w+ate), 建议, 待, 计划, 予定, 예정',
+  'planned, proposed, future, roadmap, not yet (?:implemented|built), when adding tests, when ready, if using, suggested, next steps, to (?:create|add|implement)(?=\\W*(?:\\(|$)), recommend\\w+, to ?do, would, will (?:be|look|\\w+ate), steps to complete, (?:sugerid|recomendad)[oa]s?, 推荐, 推奨, 권장, 建议, 待, 计划, 予定, 예정',
   '(?:target|desired|ideal|output|generated) (?:\\w+ )?(?:structure|layout|architecture|files|state)',
   '^#+ what .*(?:generates|generated|creates|scaffolds|produces)',
 );

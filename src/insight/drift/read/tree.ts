@@ -22,8 +22,8 @@ const LANGUAGES = new Set([
   'markdown',
 ]);
 const BRANCH = /[├└┣┗╰]|[|`+\\]--/;
-/** Boxes and arrows belong to flow charts. */
-const CHART = /[┌┐┘┤▼▲►]/;
+/** Boxes, arrows and branches side by side belong to flow charts. */
+const CHART = /[┌┐┘┤▼▲►]|[├└]─+ \S[^├└#]* {3}[├└]─/;
 /** The drawing and any icon before a name, the name, and the rest. A plus or a star may start a name: `+page.svelte`. */
 const ROW = /^((?:[\s│├└─┬┣┗┃━╰|`\\]|\*\*(?=[\s\w])|\*(?=\s)|[-+](?!\w)|\p{Extended_Pictographic}|\ufe0f)*)(\S*)(.*)$/u;
 const CAPTION = /^(?:#|\/\/|❌|✅)/;

@@ -107,6 +107,12 @@ function readPyproject(text: string): Contents {
     at(toml, 'project', 'dependencies'),
     at(toml, 'build-system', 'requires'),
     at(toml, 'tool', 'uv', 'dev-dependencies'),
+    at(toml, 'tool', 'rye', 'dev-dependencies'),
+    ...valuesOf(at(toml, 'tool', 'pdm', 'dev-dependencies')),
+    ...valuesOf(at(toml, 'tool', 'hatch', 'envs')).flatMap((env) => [
+      at(env, 'dependencies'),
+      at(env, 'extra-dependencies'),
+    ]),
     ...valuesOf(at(toml, 'project', 'optional-dependencies')),
     ...valuesOf(at(toml, 'dependency-groups')),
   ];

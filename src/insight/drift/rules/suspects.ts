@@ -4,6 +4,7 @@ import { nameOf } from '../repository/checkout.ts';
 import { doubted, type PathSuspect, type Suspect } from '../suspect.ts';
 import { checkInlineCommands, checkShellBlock } from './commands/commands.ts';
 import { checkModuleNames } from './commands/modules.ts';
+import { SCRIPTS } from './commands/runners.ts';
 import { checkTaskNames } from './commands/tasks.ts';
 import type { Context } from './context.ts';
 import { isAboutElsewhere, isCatalogue, isRetired, namesSubmodule } from './elsewhere.ts';
@@ -28,6 +29,7 @@ const SENTENCE_RULES = [
 const BLOCK_RULES = [checkShellBlock, checkVersionsInBlock, checkImportsInBlock, checkChartLinks];
 
 const FILE_LABEL = /^[*`]+([\w./-]+)[*`:]+$/;
+const TO_ADD = /\badd\b.*package\.json/i;
 const NOTES = /\.(md|txt|json|ya?ml)$/;
 
 /** All that a document mentions and that is not as it says, before git is asked. */
@@ -43,7 +45,16 @@ export function suspectsIn(context: Context): Suspect[] {
   const made = notesToMake(suspects);
   const needNotExist = ({ form, path }: PathSuspect): boolean =>
     shown.has(nameOf(path)) || (form === 'inline' && made.has(nameOf(path))) || isItself(path, file);
-  return suspects.map((each) => (each.kind === 'path' && needNotExist(each) ? doubted(each) : each));
+  const proposed = new Set(blocks.flatMap(scriptsToAdd));
+  return suspects.map((each) => {
+    if (each.kind === 'path') return needNotExist(each) ? doubted(each) : each;
+    return each.kind === 'name' && each.spellings.some((name) => proposed.has(name)) ? doubted(each) : each;
+  });
+}
+
+/** The scripts that a block has the reader put into a `package.json`. */
+function scriptsToAdd({ leads, lines }: Block): string[] {
+  return TO_ADD.test(leads.at(-1) ?? '') ? lines.flatMap(({ text }) => SCRIPTS.namesIn(text)) : [];
 }
 
 /** The names after its fence, or in a label of its own just above it. */

@@ -34,6 +34,8 @@ const MAKER = /^(mkdir|touch|rm|mv|tee|curl|wget|git|echo)$/;
 /** "Run a single test" goes on to make up a name for it. */
 const ANY_FILE = phrases('single, specific, one, individual, particular, targeted, 单个, 特定, 특정, 단일');
 const UNMARKED_COMMAND = /\b(?:npm|pnpm|yarn|bun) run [\w:-]*\w|(?<=\b[Rr]un )(?:make|just) [\w-]*\w/g;
+/** As in `npm test || cargo test`, for a project of either kind. */
+const FALLBACK = /\|\| *(?!true|exit|echo|[{( ])/;
 const LONGEST_LINE = 1000;
 
 export function checkShellBlock(block: Block, context: Context): Missing[] {
@@ -50,7 +52,7 @@ export function checkShellBlock(block: Block, context: Context): Missing[] {
     if (line.text.length > LONGEST_LINE) return [];
     const { commands, comment } = parseLine(line);
     if (commands.length === 0) remark = comment;
-    const own = stanceOfComment(`${remark} ${comment}`);
+    const own = weaker(stanceOfComment(`${remark} ${comment}`), FALLBACK.test(line.text) ? 'possible' : 'present');
     const files = ANY_FILE.test(`${block.leads.at(-1)} ${remark} ${comment}`) ? 'possible' : setting.files;
     const stances = { names: weaker(own, setting.names), files: weaker(own, files) };
     return commands.flatMap((words) => checkCommand(words, shell, stances, context));
@@ -84,8 +86,9 @@ function checkCommand(words: Words, shell: Shell, stances: Stances, context: Con
   const [program, ...args] = words;
   if (program.text === 'git' && args[0]?.text === 'clone') shell.cloned = true;
   if (program.text === 'cd') return changeFolder(args[0], shell, stances.files, context);
-  // An import is source code, whose paths start from the file that holds it.
-  if (shell.lost || stances.names === 'absent' || program.text === 'import') return [];
+  // An import is source code, whose paths start from the file that holds it, and `bun = "latest"` is a setting.
+  const isCommand = program.text !== 'import' && args[0]?.text !== '=';
+  if (shell.lost || stances.names === 'absent' || !isCommand) return [];
   if (MAKER.test(program.text)) {
     shell.made.push(...args.map((arg) => arg.text));
     return [];

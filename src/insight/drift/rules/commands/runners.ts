@@ -8,6 +8,8 @@ export interface TaskFile {
   defines: (name: string) => boolean;
   /** Whether it may run any task, by a catch-all rule or an included file that is not here. */
   isOpen?: boolean;
+  /** The names of the files whose tasks it keeps apart from its own. */
+  modules?: string[];
 }
 
 type Tasks = Omit<TaskFile, 'file'>;
@@ -21,6 +23,9 @@ export interface Runner {
   /** The task that a line of such a file defines. */
   namesIn: (line: string) => string[];
 }
+
+/** The targets before a colon. A name may hold one after a backslash. */
+const RULE = /^(?!\.PHONY)([^\s#:=](?:\\:|[^#:=])*)(?<!\\):(?!:?=)/;
 
 export const JUSTFILE = /(^|\/)\.?justfile$|\.just$/i;
 
@@ -40,14 +45,14 @@ export const TARGETS: Runner = {
   called: /^\ufffc make(?:file)? target\b/i,
   fileName: 'Makefile',
   files: taskFiles(/(^|\/)(GNUm|[Mm])akefile[\w.]*$|\.mk$/, readMakefile),
-  namesIn: (line) => /^(?!\.PHONY)([^\s#:=][^#:=]*):(?!:?=)/.exec(line)?.[1]?.trim().split(/\s+/) ?? [],
+  namesIn: (line) => RULE.exec(line)?.[1]?.replaceAll('\\:', ':').trim().split(/\s+/) ?? [],
 };
 
 export const RECIPES: Runner = {
   noun: 'just recipe',
   called: /^\ufffc just(?:file)? recipe\b/i,
   fileName: 'justfile',
-  files: taskFiles(JUSTFILE, (text) => ({ defines: isAmong(namesIn(text, RECIPES)) })),
+  files: taskFiles(JUSTFILE, readJustfile),
   namesIn: (line) => /^(?:alias |mod\?? |@)?([\w-]+)(?=.*:|$| ['"])/.exec(line)?.slice(1) ?? [],
 };
 
@@ -81,6 +86,12 @@ function readMakefile(text: string, checkout: Checkout): Tasks {
   const includes = [...text.matchAll(/^-?include[ \t]+(?!\S*\.env)(\S+)/gm)];
   const lacksIncluded = includes.some(([, path = '']) => checkout.endingIn(nameOf(path)).length === 0);
   return { defines: isAmong(names), isOpen: names.includes('%') || lacksIncluded };
+}
+
+/** The recipes of a module are run by way of its name, as `just db reset` or `just db::reset`. */
+function readJustfile(text: string): Tasks {
+  const modules = [...text.matchAll(/^mod\?? ([\w-]+)/gm)].map(([, name = '']) => name);
+  return { defines: isAmong([...namesIn(text, RECIPES), ...modules.map((name) => `${name}::*`)]), modules };
 }
 
 /** An included Taskfile may be on another host, so its namespace may hold any task. A flattened one has no namespace. */

@@ -1,7 +1,7 @@
 import { listed } from '../../../../core/text.ts';
 import type { Sentence, Span } from '../../read/markdown.ts';
 import { words } from '../../read/phrases.ts';
-import { wordsAround } from '../../read/position.ts';
+import { isEssay, wordsAround } from '../../read/position.ts';
 import type { Words } from '../../read/shell.ts';
 import { stanceOnPath } from '../../read/stance.ts';
 import { ancestry, isForeign, parentOf } from '../../repository/checkout.ts';
@@ -19,6 +19,7 @@ const BUILT_IN =
 const BUILT_IN_TO_ONE = ['bun test', 'bun build', 'yarn check', 'pnpm peers'];
 /** Programs whose package has another name. */
 const PROGRAMS = words('tsc changeset ng nest sv svelte-kit tauri biome playwright');
+const USUAL_SCRIPTS = words('build dev start test');
 const FLAGS_WITH_VALUE = words(
   '--conditions --env-file --filter -F --prefix -C --dir --cwd -w --workspace -f --file -j --directory',
 );
@@ -59,7 +60,7 @@ export function checkTasks([program, ...args]: Words, folders: string[], context
 /** The tasks that a sentence calls by their kind, as in "the `lint` script", and that nothing defines. */
 export function checkTaskNames(sentence: Sentence, context: Context): NameSuspect[] {
   return sentence.code.flatMap((span) => {
-    if (!TASK_NAME.test(span.text) || span.text.includes('.')) return [];
+    if (!TASK_NAME.test(span.text) || span.text.includes('.') || isEssay(sentence)) return [];
     const [, after] = wordsAround(span, sentence);
     const runner = [SCRIPTS, TARGETS, RECIPES].find(({ called }) => called?.test(after));
     if (!runner || runner.files(context).length === 0 || context.checkout.endingIn(span.text).length > 0) return [];
@@ -87,10 +88,14 @@ function scriptOf(manager: string, [first, second]: Span[], context: Context): S
   // These three also run files and the programs of dependencies.
   const isProgram = context.manifests.some(
     ({ programs, requirements }) =>
-      programs.includes(script.text) ||
-      requirements.some(({ name }) => !name.startsWith('@types/') && name.split(/[@/]|-cli$/).includes(script.text)),
+      programs.includes(script.text) || requirements.some(({ name }) => mayInstall(name, script.text)),
   );
   return isProgram || PROGRAMS.has(script.text) || kindOf(script.text) === 'source' ? undefined : script;
+}
+
+/** A package's program is mostly named after it or its scope, but `@playwright/test` installs no `test`. */
+function mayInstall(name: string, program: string): boolean {
+  return !name.startsWith('@types/') && !USUAL_SCRIPTS.has(program) && name.split(/[@/]|-cli$/).includes(program);
 }
 
 function isBuiltIn(manager: string, command: string): boolean {
@@ -98,7 +103,9 @@ function isBuiltIn(manager: string, command: string): boolean {
 }
 
 function checkTask(runner: Runner, task: Span, folders: string[] | null, context: Context): NameSuspect[] {
-  const all = runner.files(context);
+  // Such a file is each developer's own.
+  if (context.checkout.ignoredNames().has(runner.fileName) && runner.files(context).length === 0) return [];
+  const all = folders ? withoutModules(runner.files(context)) : runner.files(context);
   const isNear = ({ file }: TaskFile): boolean =>
     !folders || folders.some((folder) => ancestry(folder).includes(parentOf(file)));
   const near = all.filter(isNear);
@@ -122,6 +129,13 @@ function checkTask(runner: Runner, task: Span, folders: string[] | null, context
       proof: doubtful ? 'if-removed' : 'sure',
     },
   ];
+}
+
+function withoutModules(files: TaskFile[]): TaskFile[] {
+  const endings = files.flatMap(({ modules = [] }) =>
+    modules.flatMap((name) => [`/${name}.just`, `/${name}/mod.just`]),
+  );
+  return files.filter(({ file }) => !endings.some((ending) => `/${file}`.endsWith(ending)));
 }
 
 /** CMake and Autotools write the Makefile. */

@@ -1,4 +1,5 @@
 import { isBuiltin } from 'node:module';
+import { isShort } from '../../read/documents.ts';
 import type { Block, Sentence, Span } from '../../read/markdown.ts';
 import { stanceOfComment, stanceOfSetting, stanceOn, weaker } from '../../read/stance.ts';
 import { packageKey } from '../../repository/dependencies.ts';
@@ -26,15 +27,16 @@ export function checkImportsInBlock(block: Block, context: Context): NameSuspect
   let remark = '';
   if (showsMissingFile(block, context)) return [];
   const isSketch = block.lines.length > LONGEST_SNIPPET;
-  const weighed = (suspect: NameSuspect): NameSuspect =>
-    isSketch && !suspect.spellings.some((name) => KNOWN.has(name)) ? doubted(suspect) : suspect;
+  const isTelling = ({ spellings }: NameSuspect): boolean =>
+    isShort(context.document) && spellings.some((name) => KNOWN.has(name));
+  const weighed = (suspect: NameSuspect): NameSuspect => (isSketch && !isTelling(suspect) ? doubted(suspect) : suspect);
   return block.lines.flatMap((line) => {
     const comment = COMMENT.exec(line.text);
     if (comment?.index === 0) remark = comment[0];
     const suspects = checkImport(line, context);
     if (suspects.length === 0) return [];
     const own = stanceOfComment(`${block.leads.at(-1)} ${remark} ${comment?.[0]}`);
-    return own === 'absent' || weaker(own, stanceOfSetting(block)) === 'absent' ? [] : suspects.map(weighed);
+    return weaker(own, stanceOfSetting(block)) === 'absent' ? [] : suspects.map(weighed);
   });
 }
 

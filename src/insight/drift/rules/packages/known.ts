@@ -66,7 +66,12 @@ export const UNDECLARED = words(`std core alloc os sys re json http fs path time
   docker docker-compose kubectl mise pre-commit`);
 
 /** A project takes one of each group, so a sentence with two is about others. */
-export const RIVALS = ['react vue svelte angular', 'django flask fastapi', 'express fastify koa hono'].map(words);
+export const RIVALS = [
+  'react vue svelte angular',
+  'django flask fastapi',
+  'express fastify koa hono',
+  'zod valibot yup joi',
+].map(words);
 
 /** How prose names a package whose own name is different. */
 export const ALIASES = new Map([

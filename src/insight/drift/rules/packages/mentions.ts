@@ -18,6 +18,8 @@ const NOT_PACKAGE = anyOf(
   /-$|^create-/,
   // A subcommand, which Cargo installs outside the project.
   /^cargo-/,
+  // A constant's or a metric's name.
+  /_.*_.*_/,
   // An alias, such as `np`.
   /^..$/,
   // Types come with whatever needs them.
@@ -25,7 +27,7 @@ const NOT_PACKAGE = anyOf(
 );
 
 const STACK = phrases(
-  'stack, technolog\\w+, dependenc\\w+, librar\\w+, frameworks?, built with, 技术栈, 依赖, 기술, 스택, 라이브러리, 技術',
+  'stack(?! (?:trace|yaml|file|schema)), technolog\\w+, dependenc\\w+, librar\\w+, frameworks?, built with, 技术栈, 依赖, 기술, 스택, 라이브러리, 技術',
 );
 const USE = phrases(
   'us(?:e|es|ed|ing), leverag\\w+, utiliz\\w+, built on, powered by, based on, depends? on, rel(?:y|ies) on, prefer, import, via, with, runs?, through',
@@ -46,12 +48,16 @@ const IN_CASE = /^\W*For \W*$/;
 const CALLED_PACKAGE = /^\ufffc\** (?:npm )?(?:library|crate|dependency|package)\b/i;
 const COMPARISON = phrases(
   'or, (?<!code |coding )style, like, compared, compatible, inspired, similar, supports?, detects?, equivalent, projects, etc, install, globally',
-  'stdlib, standard library, built-?in, recommended, older, または, 或, 또는, provided by .* at runtime',
+  'stdlib, standard library, built-?in, recommended, older, または, 或, 또는, provided by .* at runtime, with mcp',
 );
 /** These have other tools' rules built in, so "isort via Ruff" needs no isort. */
-const BUILT_INTO = phrases('(?:via|through) (?:ruff|biome|oxlint)');
+const BUILT_INTO = phrases('(?:via|through|by) (?:ruff|biome|oxlint)');
 
-const KNOW_HOW = phrases('knowledge, expertise, references(?=\\W*$), inspirations?, alternatives, prior art');
+const KNOW_HOW = phrases(
+  'knowledge, expertise, references(?=\\W*$), inspirations?, alternatives, prior art, mcp servers',
+);
+/** As in a list of links to read. */
+const LINKED = /^\W*https?:\S+\s*$/;
 
 const FEWEST_ROWS = 2;
 const LONGEST_LIST = 120;
@@ -112,11 +118,11 @@ function sharesScope({ text }: Mention, { dependencies }: Context): boolean {
 }
 
 /** Whether it is named as one that there is, and not as one that is used: beside a rival, or among things to know. */
-function isOneOfMany({ text }: Mention, mentions: Mention[], sentence: Sentence): boolean {
+function isOneOfMany({ text, after }: Mention, mentions: Mention[], sentence: Sentence): boolean {
   const key = packageKey(text);
   const rivals = RIVALS.find((group) => group.has(key));
   const hasRival = mentions.some((other) => packageKey(other.text) !== key && rivals?.has(packageKey(other.text)));
-  return hasRival || isUnder(KNOW_HOW, sentence);
+  return hasRival || isUnder(KNOW_HOW, sentence) || LINKED.test(after);
 }
 
 function isRequired({ text }: Mention, { dependencies }: Context): boolean {
@@ -164,5 +170,5 @@ function looksLikePackage(mention: Mention, isStated: boolean, claimsUse: boolea
   // A scope or a host makes it a package's name, whatever the words around it.
   if (text.includes('/')) return isStated || (claimsUse && (isItem(mention) || USED.test(before)));
   if (!inCode) return isStated && ((before.endsWith('**') && isItem(mention)) || KNOWN.has(text.split('-', 1).join()));
-  return isStated || CALLED_PACKAGE.test(after) || IS_USED.test(before);
+  return isStated || CALLED_PACKAGE.test(after) || (IS_USED.test(before) && !text.includes('_'));
 }

@@ -9,6 +9,14 @@ import type { NameSuspect, Proof } from '../../suspect.ts';
 import type { Context } from '../context.ts';
 import { ALIASES, KNOWN, PROVIDERS } from './known.ts';
 
+/** A project that has left a language has no manifest for it, but git may have seen one of these go. */
+const USUAL_MANIFESTS: Record<Ecosystem, string[]> = {
+  npm: ['package.json'],
+  python: ['pyproject.toml', 'requirements.txt'],
+  cargo: ['Cargo.toml'],
+  go: ['go.mod'],
+};
+
 /** A suspect, if a command starts a known tool that the project does not have. */
 export function checkProgram(program: Span, context: Context): NameSuspect[] {
   const isTool = KNOWN.get(packageKey(program.text))?.isTool && /^[a-z][\w-]*$/.test(program.text);
@@ -35,7 +43,7 @@ function isInModule(path: string, manifests: Manifest[]): boolean {
   return modules.some((module) => module !== '' && isInside(path, module.replace(/\/v\d+$/, '')));
 }
 
-/** None where the project has no manifest that could declare the package, or one that cannot be read. */
+/** None where a manifest that could declare the package cannot be read. */
 export function suspectPackage(
   span: Span,
   proof: Proof,
@@ -46,12 +54,13 @@ export function suspectPackage(
   const known = KNOWN.get(key);
   const ecosystem = from ?? known?.ecosystem ?? (/^\w+\.\w+\//.test(span.text) ? 'go' : undefined);
   const own = manifests.filter((manifest) => !ecosystem || manifest.ecosystem === ecosystem);
-  if (own.length === 0 || own.some(({ file, broken }) => broken && !isForeign(file))) return [];
-  const files = own.map(({ file }) => file);
+  if (own.some(({ file, broken }) => broken && !isForeign(file))) return [];
+  const files = own.length === 0 && known ? USUAL_MANIFESTS[known.ecosystem] : own.map(({ file }) => file);
+  if (files.length === 0) return [];
   // A tool may have only its settings file, which is also often left behind when the tool goes.
   const isSetUp =
     known?.isTool && checkout.matching(new RegExp(`(^|/)\\.?${key}(rc|config|\\.(?!svg|png|md)|/)`)).length > 0;
-  const needed = isSetUp ? 'if-removed' : proof;
+  const needed = isSetUp || own.length === 0 ? 'if-removed' : proof;
   const kind = known?.isTool
     ? ({ type: 'dead-rule', description: `The project does not have the tool \`${span.text}\`` } as const)
     : ({ type: 'missing-module', description: `\`${span.text}\` is not a dependency` } as const);

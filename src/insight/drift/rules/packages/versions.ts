@@ -23,7 +23,8 @@ interface Claim extends VersionClaim {
 
 /** A remark on some release, not a claim that the project is on it. */
 const ASIDE = phrases(
-  'since, until, before, prior to, older, from, upgrad\\w+, migrat\\w+, introduced, fixed in, added in, breaks?, bug, incompatible, if',
+  'since, until, before, prior to, older, from, upgrad\\w+, migrat\\w+, introduced, fixed in, added in, breaks?, bug, incompatible, if, despite',
+  'unsupported, not (?:supported|validated|tested)',
   'we (?:used|had|were), 移行, 迁移, 升级, 마이그레이션',
 );
 const UPGRADES = phrases('upgrad\\w+, bump\\w*, held[ -]back, outdated');

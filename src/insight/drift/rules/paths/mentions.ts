@@ -1,16 +1,17 @@
+import { posix } from 'node:path';
 import type { Sentence, Span } from '../../read/markdown.ts';
 import { headsItem, isEntry, isPointedAt, wordsAround } from '../../read/position.ts';
 import { type Stance, stanceOnPath } from '../../read/stance.ts';
-import { type Checkout, isInside, parentOf, resolveFrom } from '../../repository/checkout.ts';
+import { type Checkout, isInside, resolveFrom } from '../../repository/checkout.ts';
 import { packageKey } from '../../repository/dependencies.ts';
 import { doubted, type PathSuspect } from '../../suspect.ts';
 import { type Context, homeFolders, namedFolders } from '../context.ts';
 import { checkGlob } from './globs.ts';
+import { isShorthand } from './likeness.ts';
 import {
-  hasUsualTop,
   isKindOfDocument,
   isLookalike,
-  isOutput,
+  isMadeByRuns,
   isPlaceholder,
   isProduct,
   kindOf,
@@ -55,8 +56,9 @@ export function checkPath(mention: Omit<Mention, 'path'>, stance: Stance, contex
   const { checkout } = context;
   const { span, bases } = mention;
   const path = toPath(span.text);
-  if (path === null || stance === 'absent' || isOutput(path) || isProduct(path)) return null;
+  if (path === null || stance === 'absent' || isProduct(path)) return null;
   const places = resolveFrom(bases, path);
+  if (isMadeByRuns(path, places, checkout)) return null;
   if (places.length === 0 || places.some((place) => checkout.hasAsWritten(place, span.text))) return null;
   const anchored = hasTop(path, bases, checkout);
   const namesakes = namesakesOf(mention, path, context);
@@ -64,7 +66,7 @@ export function checkPath(mention: Omit<Mention, 'path'>, stance: Stance, contex
   if (path.includes('/') && namesakes.some((each) => context.document.text.includes(each))) return null;
   const elsewhere = namesakes.length > 0;
   if (elsewhere && !anchored && !span.text.includes('/')) return null;
-  const isInexact = anchored ? skipsSources(path, checkout) || skipsPackage(path, checkout) : hasPrefix(path, checkout);
+  const isInexact = isShorthand(path, anchored, checkout) || listsFolders(span.text, bases, checkout);
   const doubtful = elsewhere || isInexact || stance === 'possible' || mayBeNoFile(path, checkout);
   const weight = doubtful ? ({ proof: 'if-removed' } as const) : weigh({ ...mention, path }, context);
   // That some folder once held a `config.json` or an `origin/main` says nothing about this mention.
@@ -75,24 +77,12 @@ export function checkPath(mention: Omit<Mention, 'path'>, stance: Stance, contex
   return { kind: 'path', form: 'inline', offset: span.offset, written: span.text, path, bases, floating, ...weight };
 }
 
-/** The checkout's own name may come first. */
-function hasPrefix(path: string, checkout: Checkout): boolean {
-  return !hasUsualTop(path) && /\/.*\//.test(path) && checkout.has(path.replace(/.*?\//, ''));
-}
-
-/** People write `core/Parser.java` for `core/src/main/java/shop/Parser.java`. */
-function skipsSources(path: string, checkout: Checkout): boolean {
-  const [, top, rest = ''] = /^([^/]+)\/(.+)/.exec(path) ?? [];
-  if (hasUsualTop(path) || hasUsualTop(rest)) return false;
-  return checkout.endingIn(rest).some((each) => `/${each}`.includes(`/${top}/src/`));
-}
-
-/** And `src/jobs/` for `src/shop/jobs/`, where `shop` is the project's one Python package. */
-function skipsPackage(path: string, checkout: Checkout): boolean {
-  const top = topOf(path);
-  const packages = checkout.endingIn('__init__.py').map(parentOf);
-  const [only, ...more] = packages.filter((each) => parentOf(each) === top && !/tests?$/.test(each));
-  return only !== undefined && more.length === 0 && !packages.includes(top) && checkout.has(path.replace(top, only));
+/** In `client/server/tests`, the slashes may stand for "and". */
+function listsFolders(written: string, bases: string[], checkout: Checkout): boolean {
+  const names = written.split('/').filter(Boolean);
+  const areIn = (base: string): boolean => names.every((name) => checkout.folders.has(posix.join(base, name)));
+  // `src/tests/` is plainly one folder.
+  return names.length > (written.endsWith('/') ? 2 : 1) && bases.some(areIn);
 }
 
 function mayBeNoFile(path: string, checkout: Checkout): boolean {

@@ -1,5 +1,5 @@
 import { anyOf, words } from '../../read/phrases.ts';
-import { nameOf } from '../../repository/checkout.ts';
+import { type Checkout, nameOf } from '../../repository/checkout.ts';
 
 /** Files that people write. Programs seldom make them at run time. */
 const SOURCE = words(`ts tsx mts cts js jsx mjs cjs vue svelte astro py pyi go rs java kt kts scala rb php cs fs swift
@@ -18,6 +18,8 @@ const SOURCE_TOP = words('src lib app cmd internal pkg crates components');
 /** Made by builds, installs and runs, whether or not git is told to ignore them. */
 const OUTPUT = words(`node_modules dist build out target coverage htmlcov venv .venv __pycache__ .next .nuxt .git .cache
   tmp temp logs .ctxd`);
+/** These hold only built or installed programs, even where they are committed. */
+const NEVER_WRITTEN = /(^|\/)(?:node_modules|dist|out|\.\w+)\//;
 const USUAL_OUTPUT = words(
   'screenshots traces reports results output outputs uploads downloads artifacts backups runs',
 );
@@ -38,8 +40,10 @@ const PLACEHOLDER = anyOf(
   // `file.ts`, `test_module.py`, `package_test.go`
   /(?:^|\/)(?:test_)?(?:[Ff]ile|filename|FILE(?:NAME)?|[Ee]xample|name|NAME|bar|x|[Cc]omponent|feature|module|script)\./,
   /(?:^|\/)(?:(?:package|file|name)_test\.|entity\.|(?:test_)?module\/)/,
+  // `useFeature.ts`, `src/project/`
+  /(?:^|\/)useFeature\.|^src\/(?:project|package)(?:\/|$)/,
   // `new-page.tsx`, `task-1.md`
-  /(?:^|\/)[Nn]ew(?!s(?:letter)?[._/-])[\w-]+\.|(?:^|\/)[a-z]+-[12]\.md$/,
+  /(?:^|\/)(?:test_)?[Nn]ew(?!s(?:letter)?[._/-])[\w-]+\.|(?:^|\/)[a-z]+-[12]\.md$/,
   // `featureName/`, `ComponentNamePage.tsx`, `kebab-case.ts`
   /(?:[a-z]Name|[-_]name|[-_]NAME)(?:[./*]|$)|(?:[Ff]eature|[Cc]omponent|[Mm]odule)Name/,
   /(?<![a-z])(?:tool|page|module|feature|component|service|app|plugin|model|class|test|package|command)name/,
@@ -55,7 +59,8 @@ const HOST = /^(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|in|co|cn|sh|rs|land)\//
 const PROPERTY = /^[A-Z][a-z]+\.(?:sql|json|css|html|xml|yaml|toml)$(?<!(?:Cargo|Makefile)\.toml)/;
 const BRANCH_PREFIX = /^(?:feat|feature|fix|bugfix|hotfix|chore|release|refactor)$/;
 /** A framework gives these names a meaning in any folder. */
-const CONVENTION = /^(?:(?:page|layout|loading|not-found|route)\.tsx?|\+\w[\w.]+|conftest\.py|__init__\.py|mod\.rs)$/;
+const CONVENTION =
+  /^(?:(?:page|layout|loading|not-found|route)\.[jt]sx?|error\.[jt]sx|error\.js|\+\w[\w.]+|conftest\.py|__init__\.py|mod\.rs)$/;
 const SETTINGS_FILE = anyOf(
   /^\.[a-z]+rc(\.\w+)?$/,
   /^\.env\.\w+$/,
@@ -99,9 +104,16 @@ export function isOutput(path: string): boolean {
   return LOCAL_FILE.test(path) || path.split('/').some((segment) => OUTPUT.has(segment));
 }
 
+/** As `isOutput`, but a project may keep its own programs in a folder such as `scripts/build`. */
+export function isMadeByRuns(path: string, places: string[], checkout: Checkout): boolean {
+  if (!isOutput(path)) return false;
+  const mayBeWritten = isProgram(path) && !LOCAL_FILE.test(path) && !NEVER_WRITTEN.test(path);
+  return !(mayBeWritten && places.some((place) => checkout.keepsItsType(place)));
+}
+
 /** Named after a day, a log or a coverage report, or in a folder that programs usually fill, though some projects commit it. */
 export function mayBeOutput(path: string): boolean {
-  const isStamped = /20\d\d-?\d\d-?\d\d|(?:log\.jsonl?|coverage\.\w+)$/.test(path);
+  const isStamped = /20\d\d-?\d\d-?\d\d|(?:log\.json|\.jsonl|coverage\.\w+)$/.test(path);
   const isFilled = !isAmongSources(path) && path.split('/').some((segment) => USUAL_OUTPUT.has(segment));
   return (isStamped || isFilled) && kindOf(path) !== 'source';
 }

@@ -2,11 +2,20 @@ import { type Stance, stanceBetween } from '../../read/stance.ts';
 import type { TreeEntry } from '../../read/tree.ts';
 import { type Checkout, isInside, resolveFrom } from '../../repository/checkout.ts';
 import { doubted, type PathSuspect, type Proof } from '../../suspect.ts';
-import { isAmongSources, isOutput, isPlaceholder, isProduct, kindOf, mayBeOutput, toPath } from './shape.ts';
+import {
+  isAmongSources,
+  isMadeByRuns,
+  isOutput,
+  isPlaceholder,
+  isProduct,
+  kindOf,
+  mayBeOutput,
+  toPath,
+} from './shape.ts';
 
 export const GENERATED = /generated|downloaded|created (?:by|at|on)|自动|生成/i;
 /** Of a source file, these only tell what it does. */
-const FILLED = /created|runtime|output|example|e\.g\./i;
+const FILLED = /created|runtime(?!-)|output|example|e\.g\./i;
 /** As in the row `a.ts, b.ts` or `a.ts / b.ts`. */
 const MORE_NAMES = /^ (\/ )?\w[\w-]*\.\w+(,|\s|$)/;
 
@@ -16,11 +25,13 @@ export function missingFrom(entries: TreeEntry[], base: string, checkout: Checko
   return entries.flatMap((entry): PathSuspect[] => {
     const path = pathOf(entry);
     const place = placeOf(entry, base);
-    if (path === null || place === undefined || isOutput(path)) return [];
+    if (path === null || place === undefined) return [];
     if (checkout.folders.has(place)) {
-      const inside = [...missingFromComment(entry, place, checkout), ...missingFrom(entry.children, place, checkout)];
+      const all = [...missingFromComment(entry, place, checkout), ...missingFrom(entry.children, place, checkout)];
+      const inside = isOutput(path) ? all.filter((each) => isWritten(each, checkout)) : all;
       return stanceOnEntry(entry) === 'possible' ? inside.map(doubted) : inside;
     }
+    if (isOutput(path) || (GENERATED.test(entry.comment) && kindOf(path) !== 'source')) return [];
     // What hangs below a file is its contents.
     if (checkout.hasAsWritten(place, entry.text))
       return MORE_NAMES.test(entry.comment) ? missingFromComment(entry, base, checkout) : [];
@@ -38,10 +49,16 @@ export function missingFrom(entries: TreeEntry[], base: string, checkout: Checko
   });
 }
 
+function isWritten({ bases, path }: PathSuspect, checkout: Checkout): boolean {
+  return resolveFrom(bases, path).some((place) => !isMadeByRuns(place, [place], checkout));
+}
+
 /** A folder's comment often lists its files, as in `api/  # users.ts, orders.ts`. */
 function missingFromComment({ comment, commentOffset }: TreeEntry, folder: string, checkout: Checkout): PathSuspect[] {
   return [...comment.matchAll(/(?<=[\s(])\w[\w.-]*\.[a-z]+(?=[,\s)]|$)/g)].flatMap(({ 0: name, index }) => {
     if (kindOf(name) !== 'source' || isProduct(name) || checkout.endingIn(name).length > 0) return [];
+    // Such as `Commander.js`.
+    if (/^[A-Z]\w*\.js$/.test(name) && !checkout.keepsItsType(`${folder}/${name}`)) return [];
     const stance = stanceBetween(comment.slice(0, index), comment.slice(index + name.length));
     if (stance === 'absent') return [];
     const proof = stance === 'present' && !isPlaceholder(name) ? 'unless-in-code' : 'if-removed';
@@ -52,12 +69,12 @@ function missingFromComment({ comment, commentOffset }: TreeEntry, folder: strin
 
 function proofFor(entry: TreeEntry, place: string, isInPlace: boolean): Proof {
   const kind = kindOf(place);
-  const isMade = GENERATED.test(entry.comment) || (kind !== 'source' && FILLED.test(entry.comment));
   const isPattern = [place, ...entry.children.map((child) => `${place}/${child.text}`)].some(
     (path) => /[<{]/.test(path) || isPlaceholder(path),
   );
-  if (isMade && kind !== 'source') return 'if-all-gone';
-  if (isMade || isPattern || mayBeOutput(place) || stanceOnEntry(entry) === 'possible') return 'if-removed';
+  if (kind !== 'source' && FILLED.test(entry.comment)) return 'if-all-gone';
+  if (GENERATED.test(entry.comment) || isPattern || mayBeOutput(place) || stanceOnEntry(entry) === 'possible')
+    return 'if-removed';
   // With no slash and no neighbour in place, it may hang below what depends on it.
   const isFolder = /^\/|\/$/.test(entry.text) || holdsSource(entry) || (entry.children.length > 0 && isInPlace);
   if (kind === 'source' || (isFolder && (holdsSource(entry) || isAmongSources(place)))) return 'sure';

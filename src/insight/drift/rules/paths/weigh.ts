@@ -9,6 +9,7 @@ import { headsItem, isAside, isBrief, isGivenAsPlace, isMarked, isPointedAt, isU
 import { type Checkout, nameOf, parentOf, resolveFrom } from '../../repository/checkout.ts';
 import type { PathSuspect, Proof } from '../../suspect.ts';
 import type { Context } from '../context.ts';
+import { nearMissOf } from './likeness.ts';
 import { hasUsualTop, isKindOfDocument, isProgram, isSettingsFile, kindOf, topOf } from './shape.ts';
 import {
   followsOuterFolder,
@@ -54,11 +55,12 @@ export function weigh(mention: Mention, context: Context): Pick<PathSuspect, 'pr
   const isName = kindOf(path) === 'other' && !isSettingsFile(path) && !/[/\\][^./\\]*$/.test(span.text);
   if (isName) return { proof: 'if-removed' };
   const { checkout } = context;
-  const points = pointsForName(mention, checkout) + pointsForFolder(mention, checkout) + pointsInText(mention, context);
+  const nearMiss = nearMissOf(path, mention.bases, checkout);
+  const points =
+    pointsForName(mention, checkout) + pointsForFolder(mention, nearMiss, checkout) + pointsInText(mention, context);
   return {
     proof: proofFor(points),
-    isLoose:
-      !isInInventory(mention) && !isNearMiss(mention, checkout) && !(points >= SURE && isSentTo(mention, checkout)),
+    isLoose: !isInInventory(mention) && !nearMiss && !(points >= SURE && isSentTo(mention, checkout)),
   };
 }
 
@@ -81,15 +83,6 @@ function isInInventory({ span, sentence }: Mention): boolean {
     !followsOuterFolder(span, sentence) &&
     !looksOutside(sentence)
   );
-}
-
-/** As `.golangci.yml` for `.golangci.yaml`, or `make-types.rs` for `make_types.rs`. */
-function isNearMiss({ path, bases }: Mention, checkout: Checkout): boolean {
-  const others = [
-    path.replace(/\.ya?ml$/, (extension) => (extension === '.yml' ? '.yaml' : '.yml')),
-    path.replace(/[^/]+$/, (name) => name.replace(/[-_]/g, (mark) => (mark === '-' ? '_' : '-'))),
-  ];
-  return others.some((other) => resolveFrom(bases, other).some((place) => checkout.files.has(place)));
 }
 
 /** Whether the reader is told to read or run it, in a folder that is here. */
@@ -128,7 +121,7 @@ function pointsForName({ path, span }: Mention, checkout: Checkout): number {
 }
 
 /** How much of the way to it is here. */
-function pointsForFolder({ path, span, bases }: Mention, checkout: Checkout): number {
+function pointsForFolder({ path, span, bases }: Mention, nearMiss: string | undefined, checkout: Checkout): number {
   const isNested = path.includes('/');
   const isAnchored = isNested && hasTop(path, bases, checkout);
   const isUsual = hasUsualTop(path) && /[/\\]/.test(span.text);
@@ -141,6 +134,14 @@ function pointsForFolder({ path, span, bases }: Mention, checkout: Checkout): nu
     [-3, isStrange && /^\.(?!claude|\.)/.test(path)],
     [2, isNested && checkout.endingIn(parentOf(path)).length > 0],
     [3, hasSiblings(path, bases, checkout)],
+    // Only a folder's name is misspelt.
+    [
+      10,
+      isNested &&
+        (kindOf(path) !== 'other' || span.text.endsWith('/')) &&
+        nearMiss !== undefined &&
+        nameOf(nearMiss) === nameOf(path),
+    ],
   ]);
 }
 
