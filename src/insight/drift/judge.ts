@@ -32,7 +32,7 @@ export async function judge(
   // The search of all the code takes longest, so it runs beside all the rest.
   const [notInCode, { removed, notInSetup }] = await Promise.all([
     unnamed(missing, 'unless-in-code', checkout),
-    explainRemoved(missing, history).then(async (removed) => {
+    explainRemoved(missing, history, checkout).then(async (removed) => {
       const rest = missing.filter((suspect) => !removed.has(suspect));
       return { removed, notInSetup: await unnamed(rest, 'unless-in-setup', checkout) };
     }),
@@ -62,11 +62,23 @@ async function withoutExcused(suspects: Missing[], checkout: Checkout): Promise<
   return suspects.filter((suspect) => !places.get(suspect)?.some(isExcused));
 }
 
-/** The suspects that git saw go. */
-async function explainRemoved(suspects: Missing[], history: History): Promise<Map<Missing, Explained>> {
+/** The suspects that git saw go. A path that it ignores where it stood has only been taken out of the repository. */
+async function explainRemoved(
+  suspects: Missing[],
+  history: History,
+  checkout: Checkout,
+): Promise<Map<Missing, Explained>> {
+  const removals = [...(await removalsOf(suspects, history))];
+  // Git has already been asked about the places that the text names.
+  const unplaced = removals.filter(([{ kind }, { base }]) => kind === 'path' && base === undefined);
+  const ignored = await ignoredAmong(
+    checkout.root,
+    unplaced.map(([, { path }]) => path),
+  );
   const explained = new Map<Missing, Explained>();
-  for (const [suspect, removal] of await removalsOf(suspects, history)) {
-    explained.set(suspect, { finding: await explainRemoval(suspect, removal, history), change: removal.change });
+  for (const [suspect, removal] of removals) {
+    const finding = ignored.has(removal.path) ? null : await explainRemoval(suspect, removal, history);
+    explained.set(suspect, { finding, change: removal.change });
   }
   return explained;
 }

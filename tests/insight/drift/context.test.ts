@@ -161,6 +161,15 @@ test('a long sample imports what it likes, except in a short document', async ()
   expect(await issuesIn(`${'Be brief. '.repeat(300)}\n\n${sample}`, files)).toEqual([]);
 });
 
+test('a file that git saw go is not missed where it is now ignored', async () => {
+  const text = 'The main suite is `test_totals.py`.';
+  const project = repo({ 'CLAUDE.md': text, 'shop/main.py': '', 'shop/local/test_totals.py': 'pass' });
+  project.git('rm', '-qr', 'shop/local');
+  expect(await checkDrift(project.root)).toMatchObject([{ issues: [{ line: 1 }] }]);
+  project.write({ '.gitignore': 'local/\n' });
+  expect(await checkDrift(project.root)).toMatchObject([{ issues: [] }]);
+});
+
 // Each is a text that is no drift, and one like it that is.
 test.each([
   ['### MCP servers\n\n- **Playwright**: a browser', '### Tools\n\n- **Playwright**: a browser'],
@@ -179,6 +188,7 @@ test.each([
     `Add to \`package.json\`:\n\n${block('"seed": "node a.js"')}\n\nThen \`npm run seed\`.`,
     `From \`package.json\`:\n\n${block('"seed": "node a.js"')}\n\nThen \`npm run seed\`.`,
   ],
+  ['- NOT allowed: `src/a.ts`, `src/hooks.ts`', '- Allowed: `src/a.ts`, `src/hooks.ts`'],
   ['Rules: none found in `src/rules.ts`.', 'Rules: found in `src/rules.ts`.'],
   ['The folder `src/samples/` is ignored.', 'The folder `src/samples/` is checked.'],
   ['Use plain file names: `dateUtils.ts`', 'Use plain dates: `dateUtils.ts`'],

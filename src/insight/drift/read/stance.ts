@@ -16,6 +16,8 @@ const NEARBY_WORDS = 6;
 const REACH_OF_VERB = 10;
 /** "Never commit without X" takes X to be there. */
 const REQUIRED = /\b(?:never|not|don't)\b.*\bwithout\b/i;
+/** Such a label refuses every name of the list that follows it, however long. */
+const REFUSED_LIST = /^\W*(?:not allowed|forbidden|banned|avoid|(?:never|do not|don't) use)\**:[^;—:]*$/i;
 /** In a note on a move, these lead to the new name. */
 const NEW_NAME = /(?:\b(?:to|into|by|with|now(?: \w+){0,2})|→|->)[\s*]*$/i;
 const CALLED_GONE = /\b(?:was\W*|(?:empty|missing|obsolete) )$/;
@@ -169,5 +171,5 @@ function isRefused(before: string, after: string): boolean {
   const clause = before.split(CLAUSE_START).at(-1) ?? '';
   const nearby = lastWords(clause, NEARBY_WORDS);
   const isGuarded = cue.PROTECTED.test(nearby) || REQUIRED.test(clause) || /^\ufffc directly/.test(after);
-  return (cue.REFUSED.test(nearby) && !isGuarded) || cue.REFUSED_AFTER.test(after);
+  return (cue.REFUSED.test(nearby) && !isGuarded) || REFUSED_LIST.test(before) || cue.REFUSED_AFTER.test(after);
 }
