@@ -62,7 +62,7 @@ async function withoutExcused(suspects: Missing[], checkout: Checkout): Promise<
   return suspects.filter((suspect) => !places.get(suspect)?.some(isExcused));
 }
 
-/** The suspects that git saw go. A path that it ignores where it stood has only been taken out of the repository. */
+/** The suspects that git saw go. A deleted path that it now ignores may well be on its owner's disk. */
 async function explainRemoved(
   suspects: Missing[],
   history: History,
@@ -77,7 +77,8 @@ async function explainRemoved(
   );
   const explained = new Map<Missing, Explained>();
   for (const [suspect, removal] of removals) {
-    const finding = ignored.has(removal.path) ? null : await explainRemoval(suspect, removal, history);
+    const isUntracked = ignored.has(removal.path) && !(await history.follow(removal.path));
+    const finding = isUntracked ? null : await explainRemoval(suspect, removal, history);
     explained.set(suspect, { finding, change: removal.change });
   }
   return explained;

@@ -117,6 +117,8 @@ test("a module's recipes are run by way of its name, and an import's are not", a
   const text = block('just db reset', 'just db::reset', 'just reset');
   expect(await issuesIn(text, { justfile: 'mod db\n', 'db.just': 'reset:\n' })).toMatchObject([{ line: 4 }]);
   expect(await issuesIn('Run `just reset`.', { justfile: "import 'db.just'\n", 'db.just': 'reset:\n' })).toEqual([]);
+  const both = { justfile: 'mod db\n', 'web/justfile': "import 'db.just'\n", 'web/db.just': 'reset:\n' };
+  expect(await issuesIn(block('cd web', 'just reset'), both)).toEqual([]);
 });
 
 test('a package is no stand-in for a script that has the last part of its name', async () => {
@@ -139,18 +141,23 @@ test("a library is missed where its language's only manifest went", async () => 
   project.git('rm', '-q', 'requirements.txt');
   const [{ issues }] = await checkDrift(project.root);
   expect(issues).toMatchObject([{ description: '`FastAPI` is not a dependency' }]);
+  project.write({ 'setup.py': "setup(install_requires=['fastapi'])" });
+  project.git('add', '-A');
+  expect(await checkDrift(project.root)).toMatchObject([{ issues: [] }]);
 });
 
 test('programs that people keep in a folder called build are checked', async () => {
   const text = `See \`scripts/build/pack.ts\`.\n\n${block('scripts/', '└── build/', '    ├── sign.ts', '    └── sizes.json')}`;
   expect(await issuesIn(text, { 'scripts/build/zip.ts': '' })).toMatchObject([{ line: 1 }, { line: 6 }]);
   expect(await issuesIn(text, { 'scripts/zip.ts': '' })).toEqual([]);
-  expect(await issuesIn('See `dist/pack.js`.', { 'dist/zip.js': '' })).toEqual([]);
+  expect(await issuesIn('See `build/pack.js`.', { 'build/zip.js': '' })).toEqual([]);
 });
 
 test('what a diagram calls downloaded need not be committed any more', async () => {
   const diagram = (comment: string) => block('server/', '├── main.c', `└── sdk/  # ${comment}`);
-  expect(await issuesIn(diagram('the kit'), { 'server/main.c': '' }, ['server/sdk/a.h'])).toHaveLength(1);
+  expect(await issuesIn(diagram('serves generated pages'), { 'server/main.c': '' }, ['server/sdk/a.h'])).toHaveLength(
+    1,
+  );
   expect(await issuesIn(diagram('the kit (downloaded)'), { 'server/main.c': '' }, ['server/sdk/a.h'])).toEqual([]);
 });
 
@@ -168,6 +175,15 @@ test('a file that git saw go is not missed where it is now ignored', async () =>
   expect(await checkDrift(project.root)).toMatchObject([{ issues: [{ line: 1 }] }]);
   project.write({ '.gitignore': 'local/\n' });
   expect(await checkDrift(project.root)).toMatchObject([{ issues: [] }]);
+  project.write({ 'shop/test_sums.py': 'pass' });
+  project.git('add', '-A');
+  expect(await checkDrift(project.root)).toMatchObject([{ issues: [{ evidence: expect.stringContaining('Moved') }] }]);
+});
+
+test("a linter's rules may be named after a tool that the project does not have", async () => {
+  const files = { 'requirements.txt': 'ruff\n' };
+  expect(await issuesIn('Imports: Ruff (isort rules)', files)).toEqual([]);
+  expect(await issuesIn('Imports: Ruff, isort', files)).toHaveLength(1);
 });
 
 // Each is a text that is no drift, and one like it that is.
@@ -180,22 +196,21 @@ test.each([
   ['### Stack file\n\nUse `networks` (plural).', '### Stack\n\nUse `networks` (plural).'],
   ['Schemas: any of Zod, Yup', 'Schemas: Zod'],
   ['The client uses `current_thread`.', 'The client uses `threadpool`.'],
-  ['Node 18 is not supported.', 'Node 18 is supported.'],
+  ['Node 18 is not supported.', 'Node 18 (Windows is not supported).'],
   ['Node 18 works despite the manifest.', 'Node 18 works.'],
   ['The file sets `bun = "latest"`.', 'The file runs `bun latest`.'],
-  [block('npm run lint || cargo clippy'), block('npm run lint || true')],
+  [block('npm run lint || cargo clippy'), block('npm run lint || :')],
   [
     `Add to \`package.json\`:\n\n${block('"seed": "node a.js"')}\n\nThen \`npm run seed\`.`,
     `From \`package.json\`:\n\n${block('"seed": "node a.js"')}\n\nThen \`npm run seed\`.`,
   ],
-  ['- NOT allowed: `src/a.ts`, `src/hooks.ts`', '- Allowed: `src/a.ts`, `src/hooks.ts`'],
+  ['- NOT allowed: `src/a.ts`, `src/hooks.ts`', '- Not allowed: raw calls, use `src/hooks.ts`'],
   ['Rules: none found in `src/rules.ts`.', 'Rules: found in `src/rules.ts`.'],
-  ['The folder `src/samples/` is ignored.', 'The folder `src/samples/` is checked.'],
+  ['The folder `src/samples/` is ignored.', 'The folder `src/samples/` is ignored by the linter.'],
   ['Use plain file names: `dateUtils.ts`', 'Use plain dates: `dateUtils.ts`'],
   ['Tests go in `src/test_newstore.ts`.', 'Tests go in `src/test_store.ts`.'],
   ['- `error.js`: the boundary', '- `errors.ts`: the boundary'],
   ['### Pastas sugeridas\n\n- `src/store/`: estado', '### Pastas\n\n- `src/store/`: estado'],
-  [block('src/project/', '├── a.ts', '└── b.ts'), block('src/', '├── a.ts', '└── b.ts')],
   [block('./', '└── src/  # CLI (Commander.js)'), block('./', '└── src/  # CLI (Commander.ts)')],
   [block('src/', '├── a.ts', '└── b.ts      └── c.ts'), block('src/', '├── a.ts', '└── b.ts      # c')],
 ])('%s', async (sound, stale) => {

@@ -22,6 +22,18 @@ test.each([
   expect(await evidenceFor(text, real.replace(/[^/]+$/, 'other.txt'))).toEqual([]);
 });
 
+test('neither what a file compiles to nor another format beside it is a slip', async () => {
+  expect(
+    await evidenceFor(
+      'Tsc compiles all of the sources first, and only then does Node start `server.js`.',
+      'server.ts',
+      'a.js',
+      'b.js',
+    ),
+  ).toEqual([]);
+  expect(await evidenceFor('The command also accepts `config.json` and `config.toml`.', 'config.json')).toEqual([]);
+});
+
 test('plain words with a slash are no slip for a folder', async () => {
   expect(await evidenceFor('It sends the traffic to app/api workers.', 'apps/api/index.ts')).toEqual([]);
 });
@@ -39,4 +51,5 @@ test('slashes between folders that stand side by side make a list', async () => 
   const text = '| `tests/core/api` | what is covered |';
   expect(await evidenceFor(text, 'tests/a.py', 'core/a.py', 'api/a.py')).toEqual([]);
   expect(await evidenceFor(text, 'tests/a.py', 'core/a.py')).toHaveLength(1);
+  expect(await evidenceFor(text.replace('/api', ''), 'tests/a.py', 'core/a.py')).toHaveLength(1);
 });

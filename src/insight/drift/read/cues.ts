@@ -4,7 +4,7 @@ import { phrases } from './phrases.ts';
 export const GONE = phrases(
   'removed, deleted, renamed, replaced, retired, dropped, superseded, migrated, moved, merged into, no longer, gone',
   '(?<!\\bis \\W{0,2})deprecated, refactored (?:into|to|out|from|away), (?:extracted|promoted|carved|lifted) (?:from|out of), (?<=\\ufffc )split into, there was, never commit (?:these|them|it), formerly, former, previously, used to (?:be|live|hold|serve|have|exist), originally, never (?:landed|existed|shipped)',
-  "doesn't exist, not exist, not\\W+(?:committed|tracked|checked in|kept|used|configured|set up), untracked, (?:git-?|(?<=\\ufffc )is )ignored, not\\W+a dependency, not in this, (?:is|but) empty, cleaned up",
+  "doesn't exist, not exist, not\\W+(?:committed|tracked|checked in|kept|used|configured|set up), untracked, git-?ignored, (?<=\\ufffc )is ignored(?! by), not\\W+a dependency, not in this, (?:is|but) empty, cleaned up",
   '없음, 없다, 없습니다, 삭제, 제거, 복원, 이동, 폐기, 已删除, 已移除, 已废弃, 已迁移, 重命名, 不存在, 未发现, 暂无, 削除, 廃止, 移動',
   '(?:elimin|borr|extra[ií]|remov|mov|apag|renome|renombr|migr)(?:ad|id|d)[oa]s?, não existe\\w*, no existe\\w*, supprimée?s?, entfernt, gelöscht, удал[её]н',
 );

@@ -17,7 +17,8 @@ const REACH_OF_VERB = 10;
 /** "Never commit without X" takes X to be there. */
 const REQUIRED = /\b(?:never|not|don't)\b.*\bwithout\b/i;
 /** Such a label refuses every name of the list that follows it, however long. */
-const REFUSED_LIST = /^\W*(?:not allowed|forbidden|banned|avoid|(?:never|do not|don't) use)\**:[^;—:]*$/i;
+const REFUSED_LIST =
+  /^\W*(?:not allowed|forbidden|banned|avoid|(?:never|do not|don't) use)\**:[\s*]*(?:\ufffc+(?: \w+)?, )*$/i;
 /** In a note on a move, these lead to the new name. */
 const NEW_NAME = /(?:\b(?:to|into|by|with|now(?: \w+){0,2})|→|->)[\s*]*$/i;
 const CALLED_GONE = /\b(?:was\W*|(?:empty|missing|obsolete) )$/;

@@ -8,7 +8,7 @@ import { kindOf, toPath, topOf } from './paths/shape.ts';
 /** A tool or a skill keeps its manual in its own folder, and that tells of any project which uses it. */
 const TOOL_FOLDER = /(^|\/)(\.(?!claude|gemini|codex|github|agents?\/)[\w-]+|skills)\//;
 /** A program ships such a file, to copy it into the projects of its users or into their home folder. */
-const SHIPPED = /(^|\/)_?(resources|assets|global)\/[^/]+$/;
+const SHIPPED = /(^|\/)(_?(resources|assets)|\.\w+\/global)\/[^/]+$/;
 const PLAN = /(?<![a-z])(plan|roadmap|todo|prd)(?![a-z])[^/]*$/i;
 const RETIRED = /^[>* ]*status[*: ]+(?:deprecated|archived|superseded|obsolete)\b/im;
 const OPENING = 500;

@@ -35,7 +35,7 @@ const MAKER = /^(mkdir|touch|rm|mv|tee|curl|wget|git|echo)$/;
 const ANY_FILE = phrases('single, specific, one, individual, particular, targeted, 单个, 特定, 특정, 단일');
 const UNMARKED_COMMAND = /\b(?:npm|pnpm|yarn|bun) run [\w:-]*\w|(?<=\b[Rr]un )(?:make|just) [\w-]*\w/g;
 /** As in `npm test || cargo test`, for a project of either kind. */
-const FALLBACK = /\|\| *(?!true|exit|echo|[{( ])/;
+const FALLBACK = /\|\| *(?!true|exit|echo|[{(: ])/;
 const LONGEST_LINE = 1000;
 
 export function checkShellBlock(block: Block, context: Context): Missing[] {

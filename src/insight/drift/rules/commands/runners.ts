@@ -8,7 +8,7 @@ export interface TaskFile {
   defines: (name: string) => boolean;
   /** Whether it may run any task, by a catch-all rule or an included file that is not here. */
   isOpen?: boolean;
-  /** The names of the files whose tasks it keeps apart from its own. */
+  /** The names of its modules, whose tasks it keeps apart from its own. */
   modules?: string[];
 }
 

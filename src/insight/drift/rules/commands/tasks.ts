@@ -4,7 +4,7 @@ import { words } from '../../read/phrases.ts';
 import { isEssay, wordsAround } from '../../read/position.ts';
 import type { Words } from '../../read/shell.ts';
 import { stanceOnPath } from '../../read/stance.ts';
-import { ancestry, isForeign, parentOf } from '../../repository/checkout.ts';
+import { ancestry, isForeign, parentOf, resolveFrom } from '../../repository/checkout.ts';
 import type { NameSuspect } from '../../suspect.ts';
 import type { Context } from '../context.ts';
 import { isPlaceholder, kindOf } from '../paths/shape.ts';
@@ -132,10 +132,11 @@ function checkTask(runner: Runner, task: Span, folders: string[] | null, context
 }
 
 function withoutModules(files: TaskFile[]): TaskFile[] {
-  const endings = files.flatMap(({ modules = [] }) =>
-    modules.flatMap((name) => [`/${name}.just`, `/${name}/mod.just`]),
-  );
-  return files.filter(({ file }) => !endings.some((ending) => `/${file}`.endsWith(ending)));
+  const apart = files.flatMap(({ file, modules = [] }) => {
+    const paths = modules.flatMap((name) => [`${name}.just`, `${name}/mod.just`]);
+    return paths.flatMap((path) => resolveFrom([parentOf(file)], path));
+  });
+  return files.filter(({ file }) => !apart.includes(file));
 }
 
 /** CMake and Autotools write the Makefile. */

@@ -51,7 +51,7 @@ const COMPARISON = phrases(
   'stdlib, standard library, built-?in, recommended, older, または, 或, 또는, provided by .* at runtime, with mcp',
 );
 /** These have other tools' rules built in, so "isort via Ruff" needs no isort. */
-const BUILT_INTO = phrases('(?:via|through|by) (?:ruff|biome|oxlint)');
+const BUILT_INTO = phrases('(?:via|through) (?:ruff|biome|oxlint), isort (?:rules|order)');
 
 const KNOW_HOW = phrases(
   'knowledge, expertise, references(?=\\W*$), inspirations?, alternatives, prior art, mcp servers',

@@ -60,7 +60,8 @@ export function suspectPackage(
   // A tool may have only its settings file, which is also often left behind when the tool goes.
   const isSetUp =
     known?.isTool && checkout.matching(new RegExp(`(^|/)\\.?${key}(rc|config|\\.(?!svg|png|md)|/)`)).length > 0;
-  const needed = isSetUp || own.length === 0 ? 'if-removed' : proof;
+  const needed = isSetUp ? 'if-removed' : proof;
+  const inLanguage = ecosystem === 'python' ? proofInPython(needed, known?.isTool === true, own) : needed;
   const kind = known?.isTool
     ? ({ type: 'dead-rule', description: `The project does not have the tool \`${span.text}\`` } as const)
     : ({ type: 'missing-module', description: `\`${span.text}\` is not a dependency` } as const);
@@ -73,7 +74,8 @@ export function suspectPackage(
       evidence: `Not declared in ${listed(files, 3)}`,
       files,
       declares: (line) => requires(line, key),
-      proof: ecosystem === 'python' ? proofInPython(needed, known?.isTool === true, own) : needed,
+      // With no manifest left, it may be declared in a file that is not read, such as `setup.py`.
+      proof: own.length === 0 ? 'if-all-gone' : inLanguage,
     },
   ];
 }

@@ -24,9 +24,9 @@ interface Claim extends VersionClaim {
 /** A remark on some release, not a claim that the project is on it. */
 const ASIDE = phrases(
   'since, until, before, prior to, older, from, upgrad\\w+, migrat\\w+, introduced, fixed in, added in, breaks?, bug, incompatible, if, despite',
-  'unsupported, not (?:supported|validated|tested)',
   'we (?:used|had|were), 移行, 迁移, 升级, 마이그레이션',
 );
+const UNSUPPORTED = /^\W* is (?:unsupported|not (?:supported|validated|tested))\b/;
 const UPGRADES = phrases('upgrad\\w+, bump\\w*, held[ -]back, outdated');
 /** In "React 17 class components", another number could make the rest untrue. */
 const QUALIFIES = /^ (?!with|for|and|on|as)[A-Za-z]/;
@@ -58,6 +58,7 @@ export function checkVersions(sentence: Sentence, context: Context): (Finding | 
   if (ASIDE.test(sentence.prose) || isEssay(sentence)) return [];
   const isStated = (claim: Claim): boolean =>
     stanceOn(claim.name, sentence) === 'present' &&
+    !UNSUPPORTED.test(claim.after) &&
     !looksAhead(claim, sentence) &&
     !datesFeature(claim, sentence, context);
   return [...wrong.filter(isStated).map(toFinding), ...tooOld.filter(isStated).map(suspectRaised)];

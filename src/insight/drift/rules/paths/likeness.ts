@@ -7,7 +7,8 @@ const JVM_SOURCES = /\/src\/\w+\/(?:java|kotlin|scala)\//;
 const SLIPS: [RegExp, string][] = [
   [/[-_]|s(?=\/)/g, ''],
   [/\.(?:ya?ml|jsonc?|toml)$/, '.json'],
-  [/\.[cm]?[jt]sx?$/, '.js'],
+  // Any other `.js` may be what its `.ts` compiles to.
+  [/\.config\.[cm]?[jt]s$/, '.config.js'],
   // An AGENTS.md is often a CLAUDE.md with the one name put for the other throughout.
   [/^\.codex\//, '.claude/'],
 ];

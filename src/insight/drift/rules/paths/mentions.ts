@@ -81,8 +81,8 @@ export function checkPath(mention: Omit<Mention, 'path'>, stance: Stance, contex
 function listsFolders(written: string, bases: string[], checkout: Checkout): boolean {
   const names = written.split('/').filter(Boolean);
   const areIn = (base: string): boolean => names.every((name) => checkout.folders.has(posix.join(base, name)));
-  // `src/tests/` is plainly one folder.
-  return names.length > (written.endsWith('/') ? 2 : 1) && bases.some(areIn);
+  // Two, such as `src/tests`, are as likely a path.
+  return names.length > 2 && bases.some(areIn);
 }
 
 function mayBeNoFile(path: string, checkout: Checkout): boolean {

@@ -18,8 +18,8 @@ const SOURCE_TOP = words('src lib app cmd internal pkg crates components');
 /** Made by builds, installs and runs, whether or not git is told to ignore them. */
 const OUTPUT = words(`node_modules dist build out target coverage htmlcov venv .venv __pycache__ .next .nuxt .git .cache
   tmp temp logs .ctxd`);
-/** These hold only built or installed programs, even where they are committed. */
-const NEVER_WRITTEN = /(^|\/)(?:node_modules|dist|out|\.\w+)\//;
+/** What a build makes, and the folders that hold nothing else even where they are committed. */
+const MAY_BE_BUILT = /\.(?:[cm]?js|css)$|(^|\/)(?:node_modules|dist|out|\.\w+)\//;
 const USUAL_OUTPUT = words(
   'screenshots traces reports results output outputs uploads downloads artifacts backups runs',
 );
@@ -34,14 +34,12 @@ const PLACEHOLDER = anyOf(
   /\[(?:\w+_\w+|[A-Z]\w+|feature|resource|route|page|entity)\]/,
   // `@scope/name`
   /^@(?:scope|org)\//,
-  // `foo.ts`, `MyWidget.tsx`, `useSomething.ts`
-  /(?<![a-zA-Z])(?:[Ff]oo|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific)(?![a-z])|[Ss]omething|[a-z]Foo/,
+  // `foo.ts`, `MyWidget.tsx`, `useSomething.ts`, `useFeature.ts`
+  /(?<![a-zA-Z])(?:[Ff]oo|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific)(?![a-z])|[Ss]omething|[a-z]Foo|useFeature\./,
   /(?<![a-z])my(?:app|component|feature|file|module|plugin|service|test|widget|provider|tool|project|package|command)/,
   // `file.ts`, `test_module.py`, `package_test.go`
   /(?:^|\/)(?:test_)?(?:[Ff]ile|filename|FILE(?:NAME)?|[Ee]xample|name|NAME|bar|x|[Cc]omponent|feature|module|script)\./,
   /(?:^|\/)(?:(?:package|file|name)_test\.|entity\.|(?:test_)?module\/)/,
-  // `useFeature.ts`, `src/project/`
-  /(?:^|\/)useFeature\.|^src\/(?:project|package)(?:\/|$)/,
   // `new-page.tsx`, `task-1.md`
   /(?:^|\/)(?:test_)?[Nn]ew(?!s(?:letter)?[._/-])[\w-]+\.|(?:^|\/)[a-z]+-[12]\.md$/,
   // `featureName/`, `ComponentNamePage.tsx`, `kebab-case.ts`
@@ -107,13 +105,13 @@ export function isOutput(path: string): boolean {
 /** As `isOutput`, but a project may keep its own programs in a folder such as `scripts/build`. */
 export function isMadeByRuns(path: string, places: string[], checkout: Checkout): boolean {
   if (!isOutput(path)) return false;
-  const mayBeWritten = isProgram(path) && !LOCAL_FILE.test(path) && !NEVER_WRITTEN.test(path);
+  const mayBeWritten = isProgram(path) && !LOCAL_FILE.test(path) && !MAY_BE_BUILT.test(path);
   return !(mayBeWritten && places.some((place) => checkout.keepsItsType(place)));
 }
 
 /** Named after a day, a log or a coverage report, or in a folder that programs usually fill, though some projects commit it. */
 export function mayBeOutput(path: string): boolean {
-  const isStamped = /20\d\d-?\d\d-?\d\d|(?:log\.json|\.jsonl|coverage\.\w+)$/.test(path);
+  const isStamped = /20\d\d-?\d\d-?\d\d|(?:log\.jsonl?|coverage\.\w+)$/.test(path);
   const isFilled = !isAmongSources(path) && path.split('/').some((segment) => USUAL_OUTPUT.has(segment));
   return (isStamped || isFilled) && kindOf(path) !== 'source';
 }

@@ -14,6 +14,7 @@ import {
 } from './shape.ts';
 
 export const GENERATED = /generated|downloaded|created (?:by|at|on)|自动|生成/i;
+const NOT_COMMITTED = /\((?:downloaded|generated)\)/i;
 /** Of a source file, these only tell what it does. */
 const FILLED = /created|runtime(?!-)|output|example|e\.g\./i;
 /** As in the row `a.ts, b.ts` or `a.ts / b.ts`. */
@@ -31,7 +32,7 @@ export function missingFrom(entries: TreeEntry[], base: string, checkout: Checko
       const inside = isOutput(path) ? all.filter((each) => isWritten(each, checkout)) : all;
       return stanceOnEntry(entry) === 'possible' ? inside.map(doubted) : inside;
     }
-    if (isOutput(path) || (GENERATED.test(entry.comment) && kindOf(path) !== 'source')) return [];
+    if (isOutput(path) || NOT_COMMITTED.test(entry.comment)) return [];
     // What hangs below a file is its contents.
     if (checkout.hasAsWritten(place, entry.text))
       return MORE_NAMES.test(entry.comment) ? missingFromComment(entry, base, checkout) : [];
@@ -69,12 +70,12 @@ function missingFromComment({ comment, commentOffset }: TreeEntry, folder: strin
 
 function proofFor(entry: TreeEntry, place: string, isInPlace: boolean): Proof {
   const kind = kindOf(place);
+  const isMade = GENERATED.test(entry.comment) || (kind !== 'source' && FILLED.test(entry.comment));
   const isPattern = [place, ...entry.children.map((child) => `${place}/${child.text}`)].some(
     (path) => /[<{]/.test(path) || isPlaceholder(path),
   );
-  if (kind !== 'source' && FILLED.test(entry.comment)) return 'if-all-gone';
-  if (GENERATED.test(entry.comment) || isPattern || mayBeOutput(place) || stanceOnEntry(entry) === 'possible')
-    return 'if-removed';
+  if (isMade && kind !== 'source') return 'if-all-gone';
+  if (isMade || isPattern || mayBeOutput(place) || stanceOnEntry(entry) === 'possible') return 'if-removed';
   // With no slash and no neighbour in place, it may hang below what depends on it.
   const isFolder = /^\/|\/$/.test(entry.text) || holdsSource(entry) || (entry.children.length > 0 && isInPlace);
   if (kind === 'source' || (isFolder && (holdsSource(entry) || isAmongSources(place)))) return 'sure';

@@ -4,7 +4,7 @@ import type { TreeEntry } from '../../read/tree.ts';
 import { type Checkout, isExample, nameOf, resolveFrom } from '../../repository/checkout.ts';
 import { doubted, type PathSuspect } from '../../suspect.ts';
 import { type Context, homeFolders, namedFolders } from '../context.ts';
-import { hasUsualTop, isPlaceholder } from './shape.ts';
+import { hasUsualTop } from './shape.ts';
 import { countFound, GENERATED, missingFrom, pathOf } from './tree-entries.ts';
 
 /** Below this share of entries found, a diagram shows something else: another project, an output, a pattern. */
@@ -50,7 +50,6 @@ function showsThisProject(
 ): boolean {
   const [root] = roots;
   const hasLabel = entries[0] !== root;
-  if (root && isPlaceholder(root.text) && root.text.startsWith('src/')) return false;
   if (root && hasLabel && GENERATED.test(root.comment)) return false;
   // `<module>/` stands for many folders, each of which has only some of the layout.
   if (root && hasLabel && base !== '' && /[<{]/.test(root.text)) return false;

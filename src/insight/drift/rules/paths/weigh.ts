@@ -55,7 +55,9 @@ export function weigh(mention: Mention, context: Context): Pick<PathSuspect, 'pr
   const isName = kindOf(path) === 'other' && !isSettingsFile(path) && !/[/\\][^./\\]*$/.test(span.text);
   if (isName) return { proof: 'if-removed' };
   const { checkout } = context;
-  const nearMiss = nearMissOf(path, mention.bases, checkout);
+  const alike = nearMissOf(path, mention.bases, checkout);
+  // A sentence that names both gives a choice.
+  const nearMiss = mention.sentence?.code.some(({ text }) => `/${alike}`.endsWith(`/${text}`)) ? undefined : alike;
   const points =
     pointsForName(mention, checkout) + pointsForFolder(mention, nearMiss, checkout) + pointsInText(mention, context);
   return {
