@@ -3,7 +3,7 @@ import { shortCommit } from '../../core/text.ts';
 import type { Removal } from './removal.ts';
 import { type Checkout, isInside, nameOf, parentOf, resolveFrom } from './repository/checkout.ts';
 import type { History, Move } from './repository/history.ts';
-import { nearMissOf } from './rules/paths/likeness.ts';
+import { meantBySlip } from './rules/paths/likeness.ts';
 import { kindOf } from './rules/paths/shape.ts';
 import { hasTop } from './rules/paths/weigh.ts';
 import type { Finding, Missing, PathSuspect } from './suspect.ts';
@@ -33,7 +33,7 @@ export function explainMissing(suspect: Missing, checkout: Checkout): Finding {
   const home = bases.filter((base) => hasTop(path, [base], checkout));
   // Prose need not start from its document's folder, so naming that would be a guess.
   const [place = path] = resolveFrom(form === 'inline' ? home : [...home, ...bases], path);
-  const meant = nearMissOf(path, bases, checkout) ?? onlyNamesakeNear(place, checkout);
+  const meant = meantBySlip(path, bases, checkout) ?? onlyNamesakeNear(place, checkout);
   return findingFor(suspect, `${place} is not in the repository${meant ? `; there is ${meant}` : ''}`);
 }
 

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { checkDrift } from '../../../src/insight/drift/check.ts';
 import { fixDrift } from '../../../src/insight/drift/fix.ts';
 import { repo } from '../../support/repo.ts';
+import { lengthen } from './sections.ts';
 
 const source = (name: string, lines = 20) =>
   Array.from({ length: lines }, (_, n) => `const ${name}${n} = 1;\n`).join('');
@@ -20,10 +21,6 @@ function commitDaysAgo(project, days: number) {
   project.git('add', '-A');
   const env = { ...project.env, GIT_COMMITTER_DATE: new Date(Date.now() - days * 86_400_000).toISOString() };
   execFileSync('git', ['commit', '-qm', 'Change'], { cwd: project.root, env });
-}
-
-function lengthen(project) {
-  for (let count = 0; count < 20; count++) project.git('commit', '--allow-empty', '-qm', 'Work');
 }
 
 async function linesWithIssues(project) {

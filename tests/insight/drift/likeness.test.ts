@@ -2,11 +2,12 @@
 import { expect, test } from 'vitest';
 import { checkDrift } from '../../../src/insight/drift/check.ts';
 import { repo } from '../../support/repo.ts';
+import { lengthen } from './sections.ts';
 
 /** The history is long and never saw what is missing, so that only a likeness can tie a mention to the project. */
 async function evidenceFor(text: string, ...files: string[]) {
   const project = repo({ 'CLAUDE.md': text, ...Object.fromEntries(files.map((file) => [file, ''])) });
-  for (let count = 0; count < 20; count++) project.git('commit', '--allow-empty', '-qm', 'Work');
+  lengthen(project);
   return (await checkDrift(project.root))[0].issues.map(({ evidence }) => evidence);
 }
 

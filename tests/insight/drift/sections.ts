@@ -4,6 +4,11 @@ import { Scratch } from '../../support/scratch.ts';
 
 export const block = (...lines: string[]) => ['```', ...lines, '```'].join('\n');
 
+/** Adds enough commits for the history to count as long. */
+export function lengthen(project) {
+  for (let count = 0; count < 20; count++) project.git('commit', '--allow-empty', '-qm', 'Work');
+}
+
 /**
  * Tests texts against a project of one commit, so that git has never seen what is missing and the words alone decide.
  * Each of `drift` is a text, the type of the one issue that it must give, and a part of that issue's description.

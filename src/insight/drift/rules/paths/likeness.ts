@@ -21,7 +21,7 @@ export function isShorthand(path: string, isAnchored: boolean, checkout: Checkou
 }
 
 /** The real path that differs from it only by a slip, as `.golangci.yaml` from `.golangci.yml`, or `doc/a.md` from `docs/a.md`. */
-export function nearMissOf(path: string, bases: string[], checkout: Checkout): string | undefined {
+export function meantBySlip(path: string, bases: string[], checkout: Checkout): string | undefined {
   const spellings =
     spellingsByCheckout.get(checkout) ??
     new Map([...checkout.folders, ...checkout.files].map((each) => [withoutSlips(each), each]));

@@ -9,7 +9,7 @@ import { headsItem, isAside, isBrief, isGivenAsPlace, isMarked, isPointedAt, isU
 import { type Checkout, nameOf, parentOf, resolveFrom } from '../../repository/checkout.ts';
 import type { PathSuspect, Proof } from '../../suspect.ts';
 import type { Context } from '../context.ts';
-import { nearMissOf } from './likeness.ts';
+import { meantBySlip } from './likeness.ts';
 import { hasUsualTop, isKindOfDocument, isProgram, isSettingsFile, kindOf, topOf } from './shape.ts';
 import {
   followsOuterFolder,
@@ -55,14 +55,15 @@ export function weigh(mention: Mention, context: Context): Pick<PathSuspect, 'pr
   const isName = kindOf(path) === 'other' && !isSettingsFile(path) && !/[/\\][^./\\]*$/.test(span.text);
   if (isName) return { proof: 'if-removed' };
   const { checkout } = context;
-  const alike = nearMissOf(path, mention.bases, checkout);
-  // A sentence that names both gives a choice.
-  const nearMiss = mention.sentence?.code.some(({ text }) => `/${alike}`.endsWith(`/${text}`)) ? undefined : alike;
+  const meant = slipIn(mention, checkout);
   const points =
-    pointsForName(mention, checkout) + pointsForFolder(mention, nearMiss, checkout) + pointsInText(mention, context);
+    pointsForName(mention, checkout) +
+    pointsForFolder(mention, checkout) +
+    pointsForSlip(mention, meant) +
+    pointsInText(mention, context);
   return {
     proof: proofFor(points),
-    isLoose: !isInInventory(mention) && !nearMiss && !(points >= SURE && isSentTo(mention, checkout)),
+    isLoose: !isInInventory(mention) && !meant && !(points >= SURE && isSentTo(mention, checkout)),
   };
 }
 
@@ -85,6 +86,12 @@ function isInInventory({ span, sentence }: Mention): boolean {
     !followsOuterFolder(span, sentence) &&
     !looksOutside(sentence)
   );
+}
+
+/** The real path that it is a slip for. A sentence that names both gives a choice instead. */
+function slipIn({ path, bases, sentence }: Mention, checkout: Checkout): string | undefined {
+  const meant = meantBySlip(path, bases, checkout);
+  return meant && sentence?.code.some(({ text }) => `/${meant}`.endsWith(`/${text}`)) ? undefined : meant;
 }
 
 /** Whether the reader is told to read or run it, in a folder that is here. */
@@ -123,7 +130,7 @@ function pointsForName({ path, span }: Mention, checkout: Checkout): number {
 }
 
 /** How much of the way to it is here. */
-function pointsForFolder({ path, span, bases }: Mention, nearMiss: string | undefined, checkout: Checkout): number {
+function pointsForFolder({ path, span, bases }: Mention, checkout: Checkout): number {
   const isNested = path.includes('/');
   const isAnchored = isNested && hasTop(path, bases, checkout);
   const isUsual = hasUsualTop(path) && /[/\\]/.test(span.text);
@@ -136,15 +143,13 @@ function pointsForFolder({ path, span, bases }: Mention, nearMiss: string | unde
     [-3, isStrange && /^\.(?!claude|\.)/.test(path)],
     [2, isNested && checkout.endingIn(parentOf(path)).length > 0],
     [3, hasSiblings(path, bases, checkout)],
-    // Only a folder's name is misspelt.
-    [
-      10,
-      isNested &&
-        (kindOf(path) !== 'other' || span.text.endsWith('/')) &&
-        nearMiss !== undefined &&
-        nameOf(nearMiss) === nameOf(path),
-    ],
   ]);
+}
+
+/** Only a slip in a folder's name counts, and only in what is plainly a path. */
+function pointsForSlip({ path, span }: Mention, meant: string | undefined): number {
+  const isPlainPath = path.includes('/') && (kindOf(path) !== 'other' || span.text.endsWith('/'));
+  return pointsOf([[10, isPlainPath && meant !== undefined && nameOf(meant) === nameOf(path)]]);
 }
 
 function pointsInText({ path, span, sentence }: Mention, context: Context): number {
