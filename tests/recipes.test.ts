@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { expect, test } from 'vitest';
 import { buildProgram } from '../src/cli/program.ts';
 import { packageFile } from '../src/files/package.ts';
-import { findProgram } from '../src/process/exec.ts';
+import { findProgram } from '../src/process/run.ts';
 
 const recipe = (name: string) => packageFile('config', 'recipes', name);
 

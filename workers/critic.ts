@@ -1,13 +1,13 @@
 import { mergeFindings } from '../src/core/findings.ts';
-import type { JobOf } from '../src/core/job.ts';
-import type { Outcome } from '../src/core/outcome.ts';
+import type { JobOf } from '../src/core/schema/job.ts';
+import type { Outcome } from '../src/core/schema/outcome.ts';
 import { listed } from '../src/core/text.ts';
 import { readChange } from '../src/review/change.ts';
-import { Inquiry, type PartReview } from '../src/review/inquiry.ts';
 import { TooLargeToReview } from '../src/review/patches.ts';
 import { occasionOf, reviewPrompts } from '../src/review/prompt.ts';
-import { Stop, unusable } from '../src/workspace/ask.ts';
+import { Inquiry, type PartReview } from '../src/review/session.ts';
 import type { JobContext } from '../src/workspace/context.ts';
+import { Stop, unusable } from '../src/workspace/run-agent.ts';
 
 /** After this many unusable answers in a row, the fault is the Critic's and not one part's. */
 const MAX_FAILURES_IN_A_ROW = 2;

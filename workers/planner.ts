@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { personaOf } from '../src/context/persona.ts';
 import { decomposePrompt, specifyPrompt } from '../src/context/prompts.ts';
-import type { Pin } from '../src/core/feature.ts';
 import { pinsRef } from '../src/core/ids.ts';
-import type { JobOf } from '../src/core/job.ts';
 import { KINDS } from '../src/core/kinds.ts';
 import { LIMITS } from '../src/core/limits.ts';
-import type { Outcome } from '../src/core/outcome.ts';
-import { planProblem, tidyPlan } from '../src/core/plan.ts';
+import { planProblem, tidyPlan } from '../src/core/machine/plan.ts';
+import type { Pin } from '../src/core/schema/feature.ts';
+import type { JobOf } from '../src/core/schema/job.ts';
+import type { Outcome } from '../src/core/schema/outcome.ts';
 import { agentOf } from '../src/core/team.ts';
 import { listed } from '../src/core/text.ts';
 import { sha256 } from '../src/files/hash.ts';
@@ -17,9 +17,9 @@ import { keepWork } from '../src/git/work.ts';
 import { planEach } from '../src/review/plan-skills.ts';
 import { decidesHowTestsRun, isGate, isVerifierFile, SOURCE_FOLDER } from '../src/verify/classify.ts';
 import { missingVerifierFiles, pathsNamedIn, verifierFilesNamedIn } from '../src/verify/named-files.ts';
-import { withPins } from '../src/verify/pins.ts';
-import { askFor, unusable } from '../src/workspace/ask.ts';
+import { withPins } from '../src/verify/pins/apply.ts';
 import type { JobContext } from '../src/workspace/context.ts';
+import { askFor, unusable } from '../src/workspace/run-agent.ts';
 
 const Specified = z.object({
   verification: z

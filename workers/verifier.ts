@@ -1,6 +1,6 @@
-import type { JobOf } from '../src/core/job.ts';
-import type { Outcome } from '../src/core/outcome.ts';
-import { removeHidden } from '../src/verify/hidden.ts';
+import type { JobOf } from '../src/core/schema/job.ts';
+import type { Outcome } from '../src/core/schema/outcome.ts';
+import { removeHidden } from '../src/verify/checks/hidden.ts';
 import { prove, recheck } from '../src/verify/prove.ts';
 import { verify } from '../src/verify/verification.ts';
 import type { JobContext } from '../src/workspace/context.ts';

@@ -2,21 +2,21 @@ import * as z from 'zod';
 import { personaOf } from '../src/context/persona.ts';
 import { dispatchPrompt } from '../src/context/prompts.ts';
 import { workerPrompt } from '../src/context/worker-prompt.ts';
-import { closingOnlyAsIn } from '../src/core/closing.ts';
-import type { JobOf } from '../src/core/job.ts';
-import { failure } from '../src/core/judge-attempt.ts';
-import type { Failure, Outcome } from '../src/core/outcome.ts';
+import { failure } from '../src/core/machine/decide-attempt.ts';
+import type { JobOf } from '../src/core/schema/job.ts';
+import type { Failure, Outcome } from '../src/core/schema/outcome.ts';
 import { agentOf } from '../src/core/team.ts';
 import { listed, oneLine } from '../src/core/text.ts';
+import { closingOnlyAsIn } from '../src/core/view/commit-message.ts';
 import { isByProduct } from '../src/files/path-kinds.ts';
 import { diffTrees } from '../src/git/trees.ts';
 import { ownWork, patchId, within } from '../src/git/work.ts';
 import { flawIn } from '../src/verify/attempt.ts';
-import { ask, assertStarted, crashOf, type Reply } from '../src/workspace/ask.ts';
 import type { JobContext } from '../src/workspace/context.ts';
-import { enclosureOf } from '../src/workspace/enclosure.ts';
 import { SetupFailed } from '../src/workspace/provision.ts';
+import { ask, assertStarted, crashOf, type Reply } from '../src/workspace/run-agent.ts';
 import { beginSession, savePatches, saveSession } from '../src/workspace/session.ts';
+import { enclosureOf } from '../src/workspace/spawn-options.ts';
 import type { Snapshot } from '../src/workspace/workspace.ts';
 
 /** The answer is optional, so whatever part of it can be read counts. */

@@ -1,5 +1,5 @@
-import { compare, type Metric, type Pair, type Score } from '../../src/insight/ab/compare.ts';
-import { seededRandom } from '../../src/insight/ab/random.ts';
+import { compare, type Metric, type Pair, type Score } from '../../src/experiments/ab/compare.ts';
+import { seededRandom } from '../../src/experiments/ab/random.ts';
 
 interface Setting {
   metric: Metric;

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Event } from '../../src/core/events.ts';
+import type { Event } from '../../src/core/schema/events.ts';
 import { findProject } from '../../src/files/project.ts';
 import { Journal } from '../../src/journal/journal.ts';
 import { tryLock } from '../../src/journal/lock.ts';

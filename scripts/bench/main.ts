@@ -1,6 +1,6 @@
 // `npm run bench [-- PART...]`: ctxd's speed as ratios taken in one run. Exits 1 if a bar is missed. Needs Linux.
 import { table } from '../../src/cli/terminal/table.ts';
-import { findProgram } from '../../src/process/exec.ts';
+import { findProgram } from '../../src/process/run.ts';
 import { benchDaemon, benchStatus } from './daemon.ts';
 import { benchDrift } from './drift.ts';
 import { benchImport } from './import.ts';

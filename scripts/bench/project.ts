@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Draft } from '../../src/core/feature.ts';
-import { submit } from '../../src/daemon/control/submit.ts';
+import type { Draft } from '../../src/core/schema/feature.ts';
+import { submit } from '../../src/daemon/rpc/submit.ts';
 import { findProject } from '../../src/files/project.ts';
 import { Scratch } from '../../tests/support/scratch.ts';
 

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findProgram } from '../../src/process/exec.ts';
+import { findProgram } from '../../src/process/run.ts';
 import { freePort } from '../../tests/support/free-port.ts';
 import { addRemote, startWorker } from '../../tests/support/remote.ts';
 import { BUILDS_IT, Story } from '../../tests/support/story.ts';

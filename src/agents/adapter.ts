@@ -1,5 +1,5 @@
-import type { Agent, AgentTask } from '../core/agent.ts';
-import type { Env } from '../process/exec.ts';
+import type { Agent, AgentTask } from '../core/schema/agent.ts';
+import type { Env } from '../process/run.ts';
 import type { JsonSchema } from './schema.ts';
 import type { Transcript } from './transcript.ts';
 

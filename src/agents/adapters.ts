@@ -1,4 +1,4 @@
-import type { AgentCli } from '../core/agent.ts';
+import type { AgentCli } from '../core/schema/agent.ts';
 import type { Adapter } from './adapter.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';

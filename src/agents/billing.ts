@@ -1,6 +1,6 @@
-import type { Agent, AgentCli } from '../core/agent.ts';
+import type { Agent, AgentCli } from '../core/schema/agent.ts';
 import { listed } from '../core/text.ts';
-import type { Env } from '../process/exec.ts';
+import type { Env } from '../process/run.ts';
 import { ADAPTERS } from './adapters.ts';
 import { environmentOf } from './program.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Usage } from '../core/agent.ts';
+import type { Usage } from '../core/schema/agent.ts';
 
 const Tokens = z.number().catch(0);
 

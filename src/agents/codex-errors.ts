@@ -1,4 +1,4 @@
-import { MINUTE_MS } from '../core/time.ts';
+import { MINUTE_MS } from '../core/limits.ts';
 import type { Transcript } from './transcript.ts';
 import { outage, type RunFailure, retryDelayEnd, troubled } from './trouble.ts';
 

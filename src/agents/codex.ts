@@ -2,7 +2,7 @@ import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { Env } from '../process/exec.ts';
+import type { Env } from '../process/run.ts';
 import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
 import { answerAtEnd } from './answer.ts';
 import { codexFailure } from './codex-errors.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { Trouble } from '../core/agent.ts';
 import type { JsonObject } from '../core/json.ts';
-import { Tail } from '../process/tail.ts';
+import { Trouble } from '../core/schema/agent.ts';
+import { Tail } from '../process/buffers.ts';
 import type { Adapter, Listener } from './adapter.ts';
 import { answerOnLastLine } from './answer.ts';
 import { Lines, MESSAGE_BYTES } from './lines.ts';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { Env } from '../process/exec.ts';
+import type { Env } from '../process/run.ts';
 import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
 import { jsonEvents, logLines, MESSAGE_BYTES } from './lines.ts';
 import { ToolCalls, type ToolKinds } from './tools.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { parseObject } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
-import { Tail } from '../process/tail.ts';
+import { Tail } from '../process/buffers.ts';
 import type { Listener } from './adapter.ts';
 
 /** The longest answer, event or measured text that is read. */

@@ -1,5 +1,5 @@
-import type { Agent } from '../core/agent.ts';
-import { type Env, type ExecResult, exec } from '../process/exec.ts';
+import type { Agent } from '../core/schema/agent.ts';
+import { type Env, type ExecResult, exec } from '../process/run.ts';
 import type { Adapter, Call } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 import { environmentOf, findAgentProgram } from './program.ts';

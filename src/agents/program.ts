@@ -1,5 +1,5 @@
-import type { Agent } from '../core/agent.ts';
-import { type Env, findProgram } from '../process/exec.ts';
+import type { Agent } from '../core/schema/agent.ts';
+import { type Env, findProgram } from '../process/run.ts';
 
 /**
  * What a CLI sets for its own shell commands, and a nested CLI would take for its own session. They are listed by name,

@@ -1,4 +1,4 @@
-import type { AgentResult } from '../core/agent.ts';
+import type { AgentResult } from '../core/schema/agent.ts';
 import { duration, oneLine, plain } from '../core/text.ts';
 import type { Supervised } from '../process/supervise.ts';
 import { ADAPTERS } from './adapters.ts';

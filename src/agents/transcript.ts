@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import type { AgentEvent, Usage } from '../core/agent.ts';
 import type { JsonObject } from '../core/json.ts';
+import type { AgentEvent, Usage } from '../core/schema/agent.ts';
 import { excerpt, oneLine, plain } from '../core/text.ts';
 import { type ApiError, apiFailure, type RunFailure } from './trouble.ts';
 

@@ -1,6 +1,6 @@
-import type { Trouble } from '../core/agent.ts';
+import { MINUTE_MS } from '../core/limits.ts';
+import type { Trouble } from '../core/schema/agent.ts';
 import { oneLine } from '../core/text.ts';
-import { MINUTE_MS } from '../core/time.ts';
 
 const MESSAGE_CHARACTERS = 600;
 const OUTAGE_WAIT_MS = 2 * MINUTE_MS;

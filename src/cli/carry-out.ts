@@ -1,5 +1,5 @@
-import type { Command } from '../core/command.ts';
-import { submit } from '../daemon/control/submit.ts';
+import type { Command } from '../core/schema/command.ts';
+import { submit } from '../daemon/rpc/submit.ts';
 import { findProject } from '../files/project.ts';
 import { printWarnings } from './terminal/output.ts';
 

@@ -1,6 +1,6 @@
 import type { Command, Option } from 'commander';
-import { type FeatureView, statusView } from '../core/view.ts';
-import { observe } from '../daemon/control/observe.ts';
+import { type FeatureView, statusView } from '../core/view/status.ts';
+import { observe } from '../daemon/rpc/observe.ts';
 import { findProject } from '../files/project.ts';
 import { buildProgram, COMMAND_NAMES } from './program.ts';
 import { needsPerson, takesApproval } from './views/overview.ts';

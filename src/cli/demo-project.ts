@@ -1,8 +1,8 @@
 import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { AgentCli } from '../core/agent.ts';
-import type { Draft } from '../core/feature.ts';
-import type { FeatureState } from '../core/state.ts';
+import type { FeatureState } from '../core/machine/state.ts';
+import type { AgentCli } from '../core/schema/agent.ts';
+import type { Draft } from '../core/schema/feature.ts';
 import { TEAM_FILE } from '../core/team.ts';
 import { packageFile } from '../files/package.ts';
 import { git } from '../git/git.ts';

@@ -1,8 +1,8 @@
 import { UsageError } from '../core/errors.ts';
 import { withLab } from '../daemon/experiments/lab.ts';
+import { clearBenches } from '../experiments/lab/bench.ts';
+import type { Lab } from '../experiments/lab/pool.ts';
 import type { Project } from '../files/project.ts';
-import { clearBenches } from '../insight/lab/bench.ts';
-import type { Lab } from '../insight/lab/pool.ts';
 import { confirm } from './terminal/confirm.ts';
 import { interruptible } from './terminal/interruptible.ts';
 

@@ -1,8 +1,8 @@
 import { CtxdError } from '../core/errors.ts';
-import type { State } from '../core/state.ts';
-import { reachWriter } from '../daemon/control/submit.ts';
+import type { State } from '../core/machine/state.ts';
 import { type DaemonOptions, runDaemon } from '../daemon/daemon.ts';
 import type { Mode } from '../daemon/mode.ts';
+import { reachWriter } from '../daemon/rpc/submit.ts';
 import type { Project } from '../files/project.ts';
 import { interruptible } from './terminal/interruptible.ts';
 import { warn } from './terminal/output.ts';

@@ -1,5 +1,5 @@
-import { statusView } from '../core/view.ts';
-import { observe } from '../daemon/control/observe.ts';
+import { statusView } from '../core/view/status.ts';
+import { observe } from '../daemon/rpc/observe.ts';
 import { findProject, type Project } from '../files/project.ts';
 import { listOffer } from '../import/offer.ts';
 import { print, printJson } from './terminal/output.ts';

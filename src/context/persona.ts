@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import type { Agent } from '../core/agent.ts';
+import type { Agent } from '../core/schema/agent.ts';
 import { readUserFile } from '../files/read.ts';
 import { splitFrontMatter } from './front-matter.ts';
 

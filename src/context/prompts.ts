@@ -1,8 +1,8 @@
-import type { Prompt } from '../core/agent.ts';
-import type { Spec } from '../core/feature.ts';
 import { findingText } from '../core/findings.ts';
-import type { JobOf } from '../core/job.ts';
-import type { Failure, Gates } from '../core/outcome.ts';
+import type { Prompt } from '../core/schema/agent.ts';
+import type { Spec } from '../core/schema/feature.ts';
+import type { JobOf } from '../core/schema/job.ts';
+import type { Failure, Gates } from '../core/schema/outcome.ts';
 import { fenced, listed, oneLine } from '../core/text.ts';
 import { bullets, type PromptValues, renderPrompt } from './template.ts';
 

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Prompt } from '../core/agent.ts';
+import type { Prompt } from '../core/schema/agent.ts';
 import { sha256 } from '../files/hash.ts';
 import { packageFile } from '../files/package.ts';
 

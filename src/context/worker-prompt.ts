@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { Prompt } from '../core/agent.ts';
-import type { JobOf } from '../core/job.ts';
+import type { Prompt } from '../core/schema/agent.ts';
+import type { JobOf } from '../core/schema/job.ts';
 import { agentOf } from '../core/team.ts';
 import { textOf } from '../git/trees.ts';
 import type { Enclosure } from '../process/start.ts';

@@ -1,5 +1,5 @@
-import type { Draft } from './feature.ts';
-import type { Finding } from './outcome.ts';
+import type { Draft } from './schema/feature.ts';
+import type { Finding } from './schema/outcome.ts';
 import type { Team } from './team.ts';
 import { oneLine } from './text.ts';
 

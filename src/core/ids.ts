@@ -1,5 +1,5 @@
 import { UsageError } from './errors.ts';
-import type { Feature, State } from './state.ts';
+import type { Feature, State } from './machine/state.ts';
 import { listed, oneLine } from './text.ts';
 
 export const ID_PATTERN = /^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$/;

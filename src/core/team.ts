@@ -1,7 +1,7 @@
-import type { Agent, Role } from './agent.ts';
-import type { ContextSettings } from './context.ts';
 import { UsageError } from './errors.ts';
-import type { Gates, Priority } from './outcome.ts';
+import type { Agent, Role } from './schema/agent.ts';
+import type { ContextSettings } from './schema/context.ts';
+import type { Gates, Priority } from './schema/outcome.ts';
 import { listed, oneLine } from './text.ts';
 
 /** The team file with every default filled in. It may hold secrets, so it never goes into a job or the journal. */

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MINUTE_MS } from '../core/time.ts';
+import { MINUTE_MS } from '../core/limits.ts';
 import { jobMarker, type Project } from '../files/project.ts';
 import { GIT_MARK } from '../git/git.ts';
-import { Family, signal } from '../process/family.ts';
 import { hasVariable, listPids, rowsOf } from '../process/table.ts';
-import { type Address, readAddress } from './control/address.ts';
+import { Family, signal } from '../process/tree.ts';
+import { type Address, readAddress } from './rpc/address.ts';
 
 const GIT_PATIENCE_MS = { silent: 1000, beforeTerm: MINUTE_MS, afterTerm: 5000 };
 const LOOK_MS = 20;

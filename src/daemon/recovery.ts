@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { abandon } from '../core/judge.ts';
+import { abandon } from '../core/machine/decide.ts';
 import type { Team } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
+import type { Machine } from '../jobs/execute.ts';
 import type { Journal } from '../journal/journal.ts';
 import { processRow } from '../process/table.ts';
 import { endSession } from '../workspace/session.ts';
-import { type Address, writeAddress } from './control/address.ts';
-import type { Machine } from './jobs/machine.ts';
 import { endLeftovers, predecessorOf } from './leftovers.ts';
+import { type Address, writeAddress } from './rpc/address.ts';
 
 /** Ends what the last daemon left running and takes over its clones. Only the holder of the lock may call it. */
 export async function takeOver(project: Project, notice: (message: string) => void): Promise<Address> {

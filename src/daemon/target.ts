@@ -1,7 +1,7 @@
 import { UsageError } from '../core/errors.ts';
-import type { Event } from '../core/events.ts';
 import { idGenerator } from '../core/ids.ts';
-import { passingFeatures, type State } from '../core/state.ts';
+import { passingFeatures, type State } from '../core/machine/state.ts';
+import type { Event } from '../core/schema/events.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
 import { git, tryGit } from '../git/git.ts';
 import type { Repository } from '../git/repository.ts';

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode } from '../core/errors.ts';
-import { exec } from '../process/exec.ts';
+import { exec } from '../process/run.ts';
 
 /** The paths in a folder that may not exist. */
 export function pathsIn(folder: string): string[] {

@@ -4,7 +4,7 @@ import { CtxdError, isDiskFull } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
 import { readIfPresent } from '../files/read.ts';
 import { stampOf } from '../files/stamp.ts';
-import { type Env, exec } from '../process/exec.ts';
+import { type Env, exec } from '../process/run.ts';
 import { DotGit } from './dot-git.ts';
 import { fields, type GitPlace, git, tryGit } from './git.ts';
 

@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hasCode } from '../core/errors.ts';
-import type { Pin } from '../core/feature.ts';
+import type { Pin } from '../core/schema/feature.ts';
 import { fields, git } from './git.ts';
 import { MODE } from './objects.ts';
 import type { Change } from './trees.ts';

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { CtxdError } from '../core/errors.ts';
-import { type Env, type ExecResult, exec } from '../process/exec.ts';
 import { Launcher } from '../process/launcher.ts';
+import { type Env, type ExecResult, exec } from '../process/run.ts';
 import { processRow } from '../process/table.ts';
 
 /** Where git runs. The environment may name another git directory, work tree or index. */

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Pin } from '../core/feature.ts';
-import type { Candidate, Outcome } from '../core/outcome.ts';
+import type { Pin } from '../core/schema/feature.ts';
+import type { Candidate, Outcome } from '../core/schema/outcome.ts';
 import { listed, oneLine } from '../core/text.ts';
 import { type Checkout, checkoutOfBranch, operationInProgress } from './checkouts.ts';
 import { changesMissingFile, findCollisions } from './collisions.ts';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CtxdError } from '../core/errors.ts';
-import { Dialogue } from '../process/dialogue.ts';
+import { Dialogue } from '../process/batch.ts';
 import { type GitPlace, gitCommand } from './git.ts';
 
 export const MODE = {

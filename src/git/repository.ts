@@ -1,9 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { CtxdError, UsageError } from '../core/errors.ts';
-import type { Pin } from '../core/feature.ts';
+import type { Pin } from '../core/schema/feature.ts';
 import type { Project } from '../files/project.ts';
-import { Dialogue } from '../process/dialogue.ts';
+import { Dialogue } from '../process/batch.ts';
 import { fields, type GitPlace, git, gitCommand, tryGit } from './git.ts';
 import { Objects } from './objects.ts';
 

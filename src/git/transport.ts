@@ -1,8 +1,8 @@
 import { CtxdError } from '../core/errors.ts';
-import type { Parcel } from '../core/remote.ts';
+import type { Parcel } from '../core/schema/remote.ts';
 import { oneLine } from '../core/text.ts';
 import { sha256 } from '../files/hash.ts';
-import { exec } from '../process/exec.ts';
+import { exec } from '../process/run.ts';
 import { type GitPlace, git, gitCommand } from './git.ts';
 import { MODE, type Objects } from './objects.ts';
 import type { Repository } from './repository.ts';

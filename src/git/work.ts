@@ -1,5 +1,5 @@
 import { CtxdError } from '../core/errors.ts';
-import type { Work } from '../core/outcome.ts';
+import type { Work } from '../core/schema/outcome.ts';
 import { sha256 } from '../files/hash.ts';
 import { fields, tryGit } from './git.ts';
 import type { Repository } from './repository.ts';

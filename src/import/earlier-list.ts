@@ -1,6 +1,6 @@
-import type { Origin } from '../core/feature.ts';
-import type { Feature, State } from '../core/state.ts';
-import type { TaskList } from '../core/task-list.ts';
+import type { Feature, State } from '../core/machine/state.ts';
+import type { Origin } from '../core/schema/feature.ts';
+import type { TaskList } from '../core/schema/task-list.ts';
 import { areAlike } from './likeness.ts';
 import { digest } from './merge.ts';
 

@@ -1,5 +1,5 @@
 import { dump } from 'js-yaml';
-import type { ListedFeature } from '../core/feature-list.ts';
+import type { ListedFeature } from '../core/view/feature-list.ts';
 import { writeOwnMarkdown } from './formats/own-markdown.ts';
 
 /** Each gives a text that `ctxd import` reads back without loss. */

@@ -1,7 +1,7 @@
-import type { Draft } from '../core/feature.ts';
 import { ID_PATTERN, idGenerator } from '../core/ids.ts';
-import type { State } from '../core/state.ts';
-import type { ListEntry, TaskList } from '../core/task-list.ts';
+import type { State } from '../core/machine/state.ts';
+import type { Draft } from '../core/schema/feature.ts';
+import type { ListEntry, TaskList } from '../core/schema/task-list.ts';
 import { oneLine } from '../core/text.ts';
 import type { Matches } from './match.ts';
 import { warningAbout } from './reading.ts';

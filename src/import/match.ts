@@ -1,6 +1,6 @@
-import type { Draft } from '../core/feature.ts';
-import type { Feature, State } from '../core/state.ts';
-import type { ListEntry, TaskList } from '../core/task-list.ts';
+import type { Feature, State } from '../core/machine/state.ts';
+import type { Draft } from '../core/schema/feature.ts';
+import type { ListEntry, TaskList } from '../core/schema/task-list.ts';
 import type { EarlierList } from './earlier-list.ts';
 import { ALIKE, areAlike, likeness, wordsIn } from './likeness.ts';
 import { digest, hasStarted } from './merge.ts';

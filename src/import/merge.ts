@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { Draft, type Origin, type Spec } from '../core/feature.ts';
-import { draftFor } from '../core/feature-list.ts';
-import type { Feature } from '../core/state.ts';
+import type { Feature } from '../core/machine/state.ts';
+import { Draft, type Origin, type Spec } from '../core/schema/feature.ts';
+import { draftFor } from '../core/view/feature-list.ts';
 
 const FIELDS = Draft.keyof().options.filter((name) => name !== 'id' && name !== 'notes');
 const DIGEST_LENGTH = 11;

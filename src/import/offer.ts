@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { State } from '../core/state.ts';
+import type { State } from '../core/machine/state.ts';
 
 import { count } from '../core/text.ts';
 import { readIfPresent } from '../files/read.ts';

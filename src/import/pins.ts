@@ -1,11 +1,11 @@
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Pin } from '../core/feature.ts';
 import { LIMITS } from '../core/limits.ts';
+import type { Pin } from '../core/schema/feature.ts';
 import type { Repository } from '../git/repository.ts';
-import { buildOutputAmong } from '../verify/build-output.ts';
-import { capturePins } from '../verify/capture.ts';
 import { verifierFilesNamedIn } from '../verify/named-files.ts';
+import { buildOutputAmong } from '../verify/pins/build-output.ts';
+import { capturePins } from '../verify/pins/capture.ts';
 import type { Step } from './plan.ts';
 import { warningAbout } from './reading.ts';
 

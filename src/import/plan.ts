@@ -1,11 +1,11 @@
 import { UsageError } from '../core/errors.ts';
-import type { Draft, Origin, Spec } from '../core/feature.ts';
-import { draftFor } from '../core/feature-list.ts';
-import { assertRoomFor, assertValid, problemWith, specOf } from '../core/specs.ts';
-import type { Feature, State } from '../core/state.ts';
-import type { Imported, ListEntry, TaskList } from '../core/task-list.ts';
+import { assertRoomFor, assertValid, problemWith, specOf } from '../core/machine/specs.ts';
+import type { Feature, State } from '../core/machine/state.ts';
+import type { Draft, Origin, Spec } from '../core/schema/feature.ts';
+import type { Imported, ListEntry, TaskList } from '../core/schema/task-list.ts';
 import type { Team } from '../core/team.ts';
 import { oneLine } from '../core/text.ts';
+import { draftFor } from '../core/view/feature-list.ts';
 import { earlierList } from './earlier-list.ts';
 import { withIds } from './ids.ts';
 import { areAlike } from './likeness.ts';

@@ -1,5 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import type { TaskList } from '../core/task-list.ts';
+import type { TaskList } from '../core/schema/task-list.ts';
 import { count, listed } from '../core/text.ts';
 
 /** What a format's reader gives. */

@@ -1,5 +1,5 @@
-import type { Draft } from '../core/feature.ts';
 import { isObject } from '../core/json.ts';
+import type { Draft } from '../core/schema/feature.ts';
 import { oneLine } from '../core/text.ts';
 import { type Fields, textOf } from './fields.ts';
 import { EntryError, type Reading, warningAbout } from './reading.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { State } from '../core/state.ts';
+import type { State } from '../core/machine/state.ts';
 import type { Project } from '../files/project.ts';
 
 /** The journal's first line. Raise the version when an older ctxd would misread a new entry. */

@@ -1,9 +1,9 @@
 import { appendFileSync, closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
-import type { Activity } from '../core/job.ts';
 import { LIMITS, MB } from '../core/limits.ts';
 import type { Redactor } from '../core/redact.ts';
+import type { Activity } from '../core/schema/job.ts';
 import type { Project } from '../files/project.ts';
 
 export type LoggedActivity = Activity & { at: string };

@@ -9,10 +9,10 @@ import {
   statSync,
   truncateSync,
 } from 'node:fs';
-import { apply, copyOf } from '../core/apply.ts';
 import { CtxdError, messageOf } from '../core/errors.ts';
-import type { Entry, Event } from '../core/events.ts';
-import type { State } from '../core/state.ts';
+import { apply, copyOf } from '../core/machine/apply.ts';
+import type { State } from '../core/machine/state.ts';
+import type { Entry, Event } from '../core/schema/events.ts';
 import type { Project } from '../files/project.ts';
 import { syncToDisk } from '../files/write.ts';
 import { HEADER, journalPath, type Loaded } from './format.ts';

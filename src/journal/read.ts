@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, watch } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import type { Entry } from '../core/events.ts';
+import type { Entry } from '../core/schema/events.ts';
 import type { Project } from '../files/project.ts';
 import { journalPath, type Loaded } from './format.ts';
 import { linesOf } from './lines.ts';

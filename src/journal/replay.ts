@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import * as z from 'zod';
-import { apply } from '../core/apply.ts';
 import { CtxdError, messageOf } from '../core/errors.ts';
-import { type Entry, Event, Stamp } from '../core/events.ts';
-import { emptyState } from '../core/state.ts';
+import { apply } from '../core/machine/apply.ts';
+import { emptyState } from '../core/machine/state.ts';
+import { type Entry, Event, Stamp } from '../core/schema/events.ts';
 import { oneLine } from '../core/text.ts';
 import { HEADER, type Loaded } from './format.ts';
 import { linesOf } from './lines.ts';

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { emptyState, restored, type StoredState, stored } from '../core/state.ts';
+import { emptyState, restored, type StoredState, stored } from '../core/machine/state.ts';
 import type { Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';

@@ -1,6 +1,6 @@
 import { MB } from '../core/limits.ts';
+import { Tail } from './buffers.ts';
 import { type SuperviseOptions, supervise } from './supervise.ts';
-import { Tail } from './tail.ts';
 
 interface CollectOptions extends Omit<SuperviseOptions, 'onOutput' | 'idleSeconds'> {
   timeoutSeconds: number;

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import type { Env } from './exec.ts';
+import type { Env } from './run.ts';
 
 /**
  * Runs ctxd again in a session of its own, to outlive this process and its terminal. Resolves with the first message

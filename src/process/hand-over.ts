@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import type { ExecOptions } from './exec.ts';
+import type { ExecOptions } from './run.ts';
 
 /** Gives the terminal to a program until it exits. Resolves with its exit code, or null if a signal ended it. */
 export async function handOver(

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { Dialogue } from './dialogue.ts';
-import type { Env, ExecResult } from './exec.ts';
+import { Dialogue } from './batch.ts';
 import { quoted } from './quote.ts';
+import type { Env, ExecResult } from './run.ts';
 
 /**
  * Runs short programs through shells that stay up. Node starts a program by forking itself, which stalls a daemon for

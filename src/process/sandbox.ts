@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { oneLine } from '../core/text.ts';
-import { exec, findProgram } from './exec.ts';
+import { exec, findProgram } from './run.ts';
 
 /** What a sandboxed process may do with the disk. The rest of it is read-only, and the network stays open. */
 interface Walls {

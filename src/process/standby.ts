@@ -2,9 +2,9 @@
 // the next one's enclosure is made ahead of time, with a shell that waits in it to become the program.
 import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import type { Env } from './exec.ts';
 import { keepAlive } from './keep-alive.ts';
 import { quoted } from './quote.ts';
+import type { Env } from './run.ts';
 import { type Enclosure, type Started, start } from './start.ts';
 
 interface Standby extends Started {

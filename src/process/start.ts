@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import type { Env } from './exec.ts';
-import { Family } from './family.ts';
+import type { Env } from './run.ts';
+import { Family } from './tree.ts';
 
 /** What every process of a job shares. */
 export interface Enclosure {

@@ -1,5 +1,5 @@
 import { CtxdError } from '../core/errors.ts';
-import type { ExecOptions } from './exec.ts';
+import type { ExecOptions } from './run.ts';
 
 /** Like `exec`, for output that is binary or too big to hold. Throws at the end unless the program exited 0. */
 export async function* stream(

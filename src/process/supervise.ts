@@ -4,9 +4,9 @@ import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CtxdError, messageOf } from '../core/errors.ts';
 import { afterAwake } from './awake-timer.ts';
-import { signal } from './family.ts';
 import { dropStandby, startQuickly } from './standby.ts';
 import type { Enclosure, Started } from './start.ts';
+import { signal } from './tree.ts';
 
 export interface SuperviseOptions extends Enclosure {
   /** Written to stdin, which is then closed. */

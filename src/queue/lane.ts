@@ -1,7 +1,7 @@
 import { ErrorCode, type IQueueBackend, type Job, Queue, Worker } from 'bullmq';
-import type { Role } from '../core/agent.ts';
 import { hasCode } from '../core/errors.ts';
-import { DAY_MS } from '../core/time.ts';
+import { DAY_MS } from '../core/limits.ts';
+import type { Role } from '../core/schema/agent.ts';
 import type { Server } from './server.ts';
 
 /** JSON inside a string, because Postgres refuses JSON that holds a NUL or half a surrogate pair, as output may. */

@@ -1,5 +1,5 @@
-import { ROLES, type Role } from '../core/agent.ts';
 import { CtxdError, messageOf } from '../core/errors.ts';
+import { ROLES, type Role } from '../core/schema/agent.ts';
 import { inTime } from './deadline.ts';
 import { Lane } from './lane.ts';
 import type { QueueOptions, Queues } from './queues.ts';

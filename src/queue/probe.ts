@@ -1,6 +1,6 @@
 import { messageOf } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
-import { exec } from '../process/exec.ts';
+import { exec } from '../process/run.ts';
 import { chooseServer, describeFallback, describePrivate } from './server.ts';
 
 const VERSION_TIMEOUT_SECONDS = 5;

@@ -1,7 +1,7 @@
-import type { Role } from '../core/agent.ts';
 import { messageOf } from '../core/errors.ts';
+import type { Role } from '../core/schema/agent.ts';
 import type { Project } from '../files/project.ts';
-import { PrivateServer } from './private-server.ts';
+import { PrivateServer } from './backends/private-server.ts';
 import { chooseServer, describeFallback, type Server } from './server.ts';
 
 export interface QueueOptions {
@@ -49,13 +49,13 @@ export async function openQueues(options: QueueOptions): Promise<Queues> {
 /** Each backend's libraries are loaded only when it is chosen, and while a private server is already starting. */
 async function openServer(options: QueueOptions): Promise<Server> {
   const embedded = async (description: string): Promise<Server> =>
-    (await import('./embedded.ts')).openEmbedded(options.project, description);
+    (await import('./backends/embedded.ts')).openEmbedded(options.project, description);
   const choice = chooseServer(options.url);
   if (choice.kind === 'embedded') return embedded(choice.description);
-  if (choice.kind === 'url') return (await import('./redis.ts')).openUrl(choice.url, options);
+  if (choice.kind === 'url') return (await import('./backends/redis.ts')).openUrl(choice.url, options);
   const own = new PrivateServer(choice.program, options);
   try {
-    return await (await import('./redis.ts')).openPrivate(own, options);
+    return await (await import('./backends/redis.ts')).openPrivate(own, options);
   } catch (error) {
     await own.stop();
     return embedded(describeFallback(messageOf(error)));

@@ -1,7 +1,7 @@
 import type { BackendFactory } from 'bullmq';
 import { UsageError } from '../core/errors.ts';
-import { MINUTE_MS } from '../core/time.ts';
-import { findProgram } from '../process/exec.ts';
+import { MINUTE_MS } from '../core/limits.ts';
+import { findProgram } from '../process/run.ts';
 
 /** A running server, whichever kind it is, as BullMQ needs it. */
 export interface Server {

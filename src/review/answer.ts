@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
 import { isObject } from '../core/json.ts';
-import { type Finding, Priority } from '../core/outcome.ts';
+import { type Finding, Priority } from '../core/schema/outcome.ts';
 import { excerpt, oneLine } from '../core/text.ts';
 
 const TITLE_KEPT = 300;

@@ -1,4 +1,4 @@
-import { knownCost } from '../core/spend.ts';
+import { knownCost } from '../core/machine/spend.ts';
 import { TEAM_FILE } from '../core/team.ts';
 import { usd } from '../core/text.ts';
 import type { JobContext } from '../workspace/context.ts';

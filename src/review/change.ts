@@ -1,4 +1,4 @@
-import type { LeftOut } from '../core/outcome.ts';
+import type { LeftOut } from '../core/schema/outcome.ts';
 import type { Team } from '../core/team.ts';
 import type { Repository } from '../git/repository.ts';
 import { type Change, diffTrees, editTree } from '../git/trees.ts';

@@ -1,6 +1,6 @@
 import { personaOf } from '../context/persona.ts';
 import { loadSkills } from '../context/skills/load.ts';
-import { estimateTokens } from '../core/context.ts';
+import { estimateTokens } from '../core/schema/context.ts';
 import { agentOf, type Team } from '../core/team.ts';
 import type { Repository } from '../git/repository.ts';
 import { readChange, type Subject } from './change.ts';

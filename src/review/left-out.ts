@@ -1,4 +1,4 @@
-import type { LeftOut } from '../core/outcome.ts';
+import type { LeftOut } from '../core/schema/outcome.ts';
 import { MODE, type Objects, type TreeEntry } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Change } from '../git/trees.ts';

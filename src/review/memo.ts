@@ -2,7 +2,7 @@ import { rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type * as z from 'zod';
 import { parseObject } from '../core/json.ts';
-import { DAY_MS } from '../core/time.ts';
+import { DAY_MS } from '../core/limits.ts';
 import { pathsIn } from '../files/folder.ts';
 import { digestOf } from '../files/hash.ts';
 import type { Project } from '../files/project.ts';

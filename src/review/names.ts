@@ -1,5 +1,5 @@
 import { basename } from 'node:path/posix';
-import type { LeftOut } from '../core/outcome.ts';
+import type { LeftOut } from '../core/schema/outcome.ts';
 import { extensionOf, kindOf } from '../files/path-kinds.ts';
 
 const LOCKFILES = new Set(

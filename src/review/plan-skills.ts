@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { personaOf } from '../context/persona.ts';
 import { bullets, renderPrompt } from '../context/template.ts';
-import type { Prompt } from '../core/agent.ts';
-import type { JobOf } from '../core/job.ts';
-import type { Outcome } from '../core/outcome.ts';
-import type { SkillPlan, SkillQuestion } from '../core/skill.ts';
+import type { Prompt } from '../core/schema/agent.ts';
+import type { JobOf } from '../core/schema/job.ts';
+import type { Outcome } from '../core/schema/outcome.ts';
+import type { SkillPlan, SkillQuestion } from '../core/schema/skill.ts';
 import { agentOf } from '../core/team.ts';
-import { askFor, Stop } from '../workspace/ask.ts';
 import type { JobContext } from '../workspace/context.ts';
+import { askFor, Stop } from '../workspace/run-agent.ts';
 import { budgetStop } from './budget.ts';
 import { nameList } from './name-list.ts';
 

@@ -1,11 +1,11 @@
 import { selectSkills } from '../context/skills/order.ts';
 import { bullets, renderPrompt } from '../context/template.ts';
-import type { Prompt } from '../core/agent.ts';
 import { findingText } from '../core/findings.ts';
-import type { JobOf } from '../core/job.ts';
 import { groupBy } from '../core/lists.ts';
-import type { CheckResult, Finding, LeftOut, Priority } from '../core/outcome.ts';
-import type { Occasion, Skill } from '../core/skill.ts';
+import type { Prompt } from '../core/schema/agent.ts';
+import type { JobOf } from '../core/schema/job.ts';
+import type { CheckResult, Finding, LeftOut, Priority } from '../core/schema/outcome.ts';
+import type { Occasion, Skill } from '../core/schema/skill.ts';
 import { count, fenced, oneLine, plain } from '../core/text.ts';
 import { kindOf } from '../files/path-kinds.ts';
 import type { Reading } from './change.ts';

@@ -1,6 +1,6 @@
-import { AGENT_CLIS } from '../core/agent.ts';
-import type { Gates } from '../core/outcome.ts';
-import { findProgram } from '../process/exec.ts';
+import { AGENT_CLIS } from '../core/schema/agent.ts';
+import type { Gates } from '../core/schema/outcome.ts';
+import { findProgram } from '../process/run.ts';
 import { detectEcosystems, type Ecosystem } from './ecosystems.ts';
 import type { DefaultClis } from './resolve.ts';
 

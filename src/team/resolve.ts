@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import type { Agent, AgentCli } from '../core/agent.ts';
 import { UsageError } from '../core/errors.ts';
+import type { Agent, AgentCli } from '../core/schema/agent.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
 import { isWebUrl, listed } from '../core/text.ts';
 import type { TeamFile } from './schema.ts';

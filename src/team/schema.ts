@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { AGENT_CLIS } from '../core/agent.ts';
+import { AGENT_CLIS } from '../core/schema/agent.ts';
 
 /** People type `"Claude"` and `"p1"`. */
 export function choice<const Values extends readonly [string, ...string[]]>(values: Values) {

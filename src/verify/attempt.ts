@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { failure } from '../core/judge-attempt.ts';
-import type { Failure } from '../core/outcome.ts';
+import { failure } from '../core/machine/decide-attempt.ts';
+import type { Failure } from '../core/schema/outcome.ts';
 import { listed } from '../core/text.ts';
 import { MODE, type Objects } from '../git/objects.ts';
 import { type Change, textOf } from '../git/trees.ts';

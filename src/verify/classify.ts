@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
 import { parse } from 'shell-quote';
-import type { Gates } from '../core/outcome.ts';
+import type { Gates } from '../core/schema/outcome.ts';
 
 /** One expression for many globs, since it is asked about every file of a repository. */
 function anywhere(...globs: string[]): (path: string) => boolean {

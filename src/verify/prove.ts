@@ -1,11 +1,11 @@
-import type { JobOf } from '../core/job.ts';
-import type { CheckResult, Outcome, OutcomeOf } from '../core/outcome.ts';
+import type { JobOf } from '../core/schema/job.ts';
+import type { CheckResult, Outcome, OutcomeOf } from '../core/schema/outcome.ts';
 import type { JobContext } from '../workspace/context.ts';
-import { gateWithoutPins } from './baseline.ts';
-import { gateChecks, verifierCheck } from './check.ts';
-import { type Bench, CheckRun, type Site } from './check-run.ts';
+import { gateWithoutPins } from './checks/baseline.ts';
+import { gateChecks, verifierCheck } from './checks/check.ts';
+import { type Bench, CheckRun, type Site } from './checks/check-run.ts';
+import { withheld } from './checks/hidden.ts';
 import { isGate } from './classify.ts';
-import { withheld } from './hidden.ts';
 
 /** Before any work: the gates on the target, then the feature's verifier on the target with its pins. */
 export async function prove(job: JobOf<'prove'>, context: JobContext): Promise<Outcome> {

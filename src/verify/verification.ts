@@ -1,19 +1,19 @@
-import { greensOf } from '../core/apply.ts';
-import type { JobOf } from '../core/job.ts';
-import { failure } from '../core/judge-attempt.ts';
-import { redBaseline } from '../core/judge-proof.ts';
-import type { CheckResult, Edit, Failure, Green, Outcome } from '../core/outcome.ts';
+import { greensOf } from '../core/machine/apply.ts';
+import { failure } from '../core/machine/decide-attempt.ts';
+import { redBaseline } from '../core/machine/decide-proof.ts';
+import type { JobOf } from '../core/schema/job.ts';
+import type { CheckResult, Edit, Failure, Green, Outcome } from '../core/schema/outcome.ts';
 import { listed, oneLine } from '../core/text.ts';
 import { entryAt } from '../git/trees.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { SetupFailed } from '../workspace/provision.ts';
-import { gateWithoutPins } from './baseline.ts';
-import { type Check, gateChecks, isGateStage, verifierCheck } from './check.ts';
-import { type Bench, CheckRun } from './check-run.ts';
-import { editOf, findGuarded, type Guarded } from './guard.ts';
-import { redWithoutHidden, withheld } from './hidden.ts';
-import { rewritesTests, whyTestsAreLost } from './lost-tests.ts';
-import { withPins } from './pins.ts';
+import { gateWithoutPins } from './checks/baseline.ts';
+import { type Check, gateChecks, isGateStage, verifierCheck } from './checks/check.ts';
+import { type Bench, CheckRun } from './checks/check-run.ts';
+import { redWithoutHidden, withheld } from './checks/hidden.ts';
+import { withPins } from './pins/apply.ts';
+import { editOf, findGuarded, type Guarded } from './protected/guard.ts';
+import { rewritesTests, whyTestsAreLost } from './protected/lost-tests.ts';
 
 /** A gate is red on the target itself, which is nobody's attempt. */
 class RedBaseline extends Error {

@@ -1,7 +1,7 @@
-import type { Activity } from '../core/job.ts';
-import type { AgentRun } from '../core/outcome.ts';
+import type { Activity } from '../core/schema/job.ts';
+import type { AgentRun } from '../core/schema/outcome.ts';
 import type { Repository } from '../git/repository.ts';
-import type { Confinement } from './enclosure.ts';
+import type { Confinement } from './spawn-options.ts';
 import type { Workspace } from './workspace.ts';
 
 /** What a role needs from the machine that it runs on. Everything about the work itself is in the job. */

@@ -10,11 +10,11 @@ import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
 import type { Objects } from '../git/objects.ts';
 import { TreeFilter } from '../git/trees.ts';
-import type { Env } from '../process/exec.ts';
+import type { Env } from '../process/run.ts';
 import type { JobContext } from './context.ts';
-import { enclosureOf } from './enclosure.ts';
-import { restoreSealed, Seal, sealOf } from './seal.ts';
+import { restoreSealed, Seal, sealOf } from './fingerprint.ts';
 import { runShell } from './shell.ts';
+import { enclosureOf } from './spawn-options.ts';
 
 const Provided = z.object({ key: z.string(), outputs: z.array(z.string()), seal: Seal });
 type Provided = z.infer<typeof Provided>;

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { CtxdError, messageOf } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
-import type { Work } from '../core/outcome.ts';
+import type { Work } from '../core/schema/outcome.ts';
 import type { Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';

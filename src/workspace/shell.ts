@@ -2,10 +2,10 @@ import { statfsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { CtxdError } from '../core/errors.ts';
-import type { Activity } from '../core/job.ts';
 import { LIMITS } from '../core/limits.ts';
+import type { Activity } from '../core/schema/job.ts';
 import { duration } from '../core/text.ts';
-import { Ends } from '../process/ends.ts';
+import { Ends } from '../process/buffers.ts';
 import type { Enclosure } from '../process/start.ts';
 import { supervise } from '../process/supervise.ts';
 

@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
 import { homePaths } from '../../src/agents/adapters.ts';
 import { reportsCost } from '../../src/agents/billing.ts';
-import { AGENT_CLIS, AgentResult } from '../../src/core/agent.ts';
+import { AGENT_CLIS, AgentResult } from '../../src/core/schema/agent.ts';
 import { sandboxWords } from '../../src/process/sandbox.ts';
 import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
 import { hasSandbox } from '../support/machine.ts';

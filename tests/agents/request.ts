@@ -1,5 +1,5 @@
 import { type AgentRequest, runAgent } from '../../src/agents/run.ts';
-import type { Agent } from '../../src/core/agent.ts';
+import type { Agent } from '../../src/core/schema/agent.ts';
 import type { Scratch } from '../support/scratch.ts';
 
 export function agentOf(fields: Partial<Agent>): Agent {

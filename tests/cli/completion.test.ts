@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { choicesFor } from '../../src/cli/choices.ts';
-import { findProgram } from '../../src/process/exec.ts';
+import { findProgram } from '../../src/process/run.ts';
 import { repo } from '../support/repo.ts';
 import { Story } from '../support/story.ts';
 import { hasTmux, terminal } from '../support/terminal.ts';

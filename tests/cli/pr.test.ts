@@ -5,7 +5,7 @@ import { fitted } from '../../src/cli/pull-request/fit.ts';
 import { issueLines, issueOf } from '../../src/cli/pull-request/issues.ts';
 import { inert, inertBlock, withOwnPart } from '../../src/cli/pull-request/markdown.ts';
 import { hostedAt } from '../../src/cli/pull-request/remote.ts';
-import { closingPhrases } from '../../src/core/closing.ts';
+import { closingPhrases } from '../../src/core/view/commit-message.ts';
 import { withGitHub } from '../support/github.ts';
 import { scenario } from '../support/scenario.ts';
 

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { closingPhrases } from '../../src/core/closing.ts';
-import { commitMessage } from '../../src/core/commit-message.ts';
+import { closingPhrases, commitMessage } from '../../src/core/view/commit-message.ts';
 
 const messageFor = (behavior: string, more = {}) =>
   commitMessage({ id: 'F01', kind: 'fix', behavior, verification: 'check', ...more }, '{id}: {behavior}');

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { landedUnnoticed } from '../../src/core/judge.ts';
-import { failure } from '../../src/core/judge-attempt.ts';
-import { noteCaveats, steer } from '../../src/core/steer.ts';
+import { noteCaveats, steer } from '../../src/core/machine/commands.ts';
+import { landedUnnoticed } from '../../src/core/machine/decide.ts';
+import { failure } from '../../src/core/machine/decide-attempt.ts';
 import { World } from './world.ts';
 
 /** A world in which this step of F01 is running. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { costText } from '../../src/core/narrate.ts';
+import { costText } from '../../src/core/view/narrate.ts';
 
 test.each([
   [0.0162, 'at least $0.01'],

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { apply } from '../../src/core/apply.ts';
-import { emptyState, restored, stored } from '../../src/core/state.ts';
-import { IllegalEvent } from '../../src/core/transition.ts';
-import { featureViews } from '../../src/core/view.ts';
+import { apply } from '../../src/core/machine/apply.ts';
+import { emptyState, restored, stored } from '../../src/core/machine/state.ts';
+import { IllegalEvent } from '../../src/core/machine/transition.ts';
+import { featureViews } from '../../src/core/view/status.ts';
 import { World } from './world.ts';
 
 const SEEDED = { seed: 20270105, numRuns: 150 };

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { steer } from '../../src/core/steer.ts';
-import { queueErrand } from '../../src/daemon/desk/errands.ts';
+import { steer } from '../../src/core/machine/commands.ts';
+import { queueErrand } from '../../src/daemon/commands/one-off.ts';
 import { World } from './world.ts';
 
 const tasksOf = (world: World) => world.entries.filter(({ type }) => type === 'job_started').map(({ task }) => task);

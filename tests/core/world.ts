@@ -1,11 +1,11 @@
-import { apply } from '../../src/core/apply.ts';
 import { UsageError } from '../../src/core/errors.ts';
-import { abandon, judge } from '../../src/core/judge.ts';
-import { failure } from '../../src/core/judge-attempt.ts';
-import { schedule } from '../../src/core/schedule.ts';
-import { assertValid, specsOf } from '../../src/core/specs.ts';
-import { emptyState } from '../../src/core/state.ts';
-import { approveFeature, interrupt, steer } from '../../src/core/steer.ts';
+import { apply } from '../../src/core/machine/apply.ts';
+import { approveFeature, interrupt, steer } from '../../src/core/machine/commands.ts';
+import { abandon, judge } from '../../src/core/machine/decide.ts';
+import { failure } from '../../src/core/machine/decide-attempt.ts';
+import { schedule } from '../../src/core/machine/schedule.ts';
+import { assertValid, specsOf } from '../../src/core/machine/specs.ts';
+import { emptyState } from '../../src/core/machine/state.ts';
 import { resolveTeam } from '../../src/team/resolve.ts';
 import { TeamFile } from '../../src/team/schema.ts';
 

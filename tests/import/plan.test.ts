@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { listedFeatures } from '../../src/core/feature-list.ts';
+import { listedFeatures } from '../../src/core/view/feature-list.ts';
 import { Queue } from './support.ts';
 
 const boxes = (...texts: string[]) => texts.map((text) => `- [ ] ${text}`).join('\n');

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
-import { emptyState } from '../../src/core/state.ts';
-import { newFeature } from '../../src/core/transition.ts';
+import { emptyState } from '../../src/core/machine/state.ts';
+import { newFeature } from '../../src/core/machine/transition.ts';
 import { planImport } from '../../src/import/plan.ts';
 import { readTaskList } from '../../src/import/read.ts';
 import { loadTeam } from '../../src/team/load.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Ends } from '../../src/process/ends.ts';
+import { Ends } from '../../src/process/buffers.ts';
 
 function through(text: string, size: number) {
   const ends = new Ends(size);

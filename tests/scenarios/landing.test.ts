@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { submit } from '../../src/daemon/control/submit.ts';
+import { submit } from '../../src/daemon/rpc/submit.ts';
 import { projectOf } from '../support/project.ts';
 import { queueDrafts } from '../support/queue-drafts.ts';
 import { BUILDS_IT, happened, NO_FINDINGS, noted, scenario, until } from '../support/scenario.ts';

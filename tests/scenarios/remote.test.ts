@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { findProgram } from '../../src/process/exec.ts';
+import { findProgram } from '../../src/process/run.ts';
 import { sharedServer } from '../queue/support.ts';
 import { freePort } from '../support/free-port.ts';
 import { SERVER } from '../support/machine.ts';

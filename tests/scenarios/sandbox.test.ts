@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findProgram } from '../../src/process/exec.ts';
+import { findProgram } from '../../src/process/run.ts';
 import { hasSandbox } from '../support/machine.ts';
 import { BUILDS_IT, type Story, scenario } from '../support/scenario.ts';
 import { CTXD } from '../support/scratch.ts';

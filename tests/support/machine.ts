@@ -1,4 +1,4 @@
-import { findProgram } from '../../src/process/exec.ts';
+import { findProgram } from '../../src/process/run.ts';
 import { whyNoSandbox } from '../../src/process/sandbox.ts';
 
 export const hasSandbox = (await whyNoSandbox()) === null;

@@ -1,5 +1,5 @@
-import type { Draft } from '../../src/core/feature.ts';
-import { submit } from '../../src/daemon/control/submit.ts';
+import type { Draft } from '../../src/core/schema/feature.ts';
+import { submit } from '../../src/daemon/rpc/submit.ts';
 import { projectOf } from './project.ts';
 import type { Story } from './story.ts';
 

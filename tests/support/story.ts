@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { statusView } from '../../src/core/view.ts';
-import { observe } from '../../src/daemon/control/observe.ts';
+import { statusView } from '../../src/core/view/status.ts';
+import { observe } from '../../src/daemon/rpc/observe.ts';
 import { projectOf } from './project.ts';
 import { queueDrafts } from './queue-drafts.ts';
 import { Scratch } from './scratch.ts';

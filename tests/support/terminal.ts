@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { findProgram } from '../../src/process/exec.ts';
+import { findProgram } from '../../src/process/run.ts';
 import { CTXD, type Scratch } from './scratch.ts';
 
 export const hasTmux = findProgram('tmux') !== null;

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { autoCritic, autoCriticForAll } from '../../src/core/auto-critic.ts';
+import { autoCritic, autoCriticForAll } from '../../src/core/machine/auto-critic.ts';
 import { agentOf } from '../../src/core/team.ts';
 import { loadTeam } from '../../src/team/load.ts';
 import { nearMisses } from '../../src/team/near-miss.ts';

@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { Objects } from '../../src/git/objects.ts';
-import { withInlineTestsOf } from '../../src/verify/inline-tests.ts';
-import { machineryOf } from '../../src/verify/machinery.ts';
-import { withGuardedKeysOf } from '../../src/verify/manifests.ts';
-import { onlyAddsCases } from '../../src/verify/new-cases.ts';
+import { machineryOf } from '../../src/verify/protected/harness.ts';
+import { withInlineTestsOf } from '../../src/verify/protected/inline-tests.ts';
+import { withGuardedKeysOf } from '../../src/verify/protected/manifests.ts';
+import { onlyAddsCases } from '../../src/verify/protected/new-cases.ts';
 import { repo } from '../support/repo.ts';
 
 const OLD_CASES = "import { a } from '../a.js';\ntest('a', () => a());\n";

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { casesOnlyIn } from '../../src/verify/case-names.ts';
-import { withCasesOf, withLinesOf } from '../../src/verify/merge-cases.ts';
+import { casesOnlyIn } from '../../src/verify/pins/case-names.ts';
+import { withCasesOf, withLinesOf } from '../../src/verify/pins/merge-cases.ts';
 
 const js = (name: string, body = 'check();') => `\ntest('${name}', () => {\n  ${body}\n});\n`;
 const python = (name: string) => `\n\n@pytest.mark.parametrize("n", [1])\ndef test_${name}(n):\n    assert n\n`;

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { submit } from '../../src/daemon/control/submit.ts';
+import { submit } from '../../src/daemon/rpc/submit.ts';
 import { readTaskList } from '../../src/import/read.ts';
 import { loadState } from '../../src/journal/snapshot.ts';
-import { currentPins } from '../../src/verify/current-pins.ts';
+import { currentPins } from '../../src/verify/pins/current.ts';
 import { repo, repositoryOf } from '../support/repo.ts';
 
 const cases = (...names: string[]) => names.map((name) => `test('${name}', () => {});\n`).join('');

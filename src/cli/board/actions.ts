@@ -1,4 +1,4 @@
-import type { Command } from '../../core/command.ts';
+import type { Command } from '../../core/schema/command.ts';
 import type { Key } from '../terminal/layout.ts';
 import { needsPerson, takesApproval } from '../views/overview.ts';
 import type { Item } from './items.ts';

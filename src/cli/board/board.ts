@@ -1,8 +1,8 @@
-import type { Command } from '../../core/command.ts';
 import { messageOf } from '../../core/errors.ts';
-import type { Entry } from '../../core/events.ts';
+import type { Command } from '../../core/schema/command.ts';
+import type { Entry } from '../../core/schema/events.ts';
 import { oneLine } from '../../core/text.ts';
-import { submit } from '../../daemon/control/submit.ts';
+import { submit } from '../../daemon/rpc/submit.ts';
 import type { Project } from '../../files/project.ts';
 import { clamp, cut, type Key, keyLine, type Size, wrappedTo } from '../terminal/layout.ts';
 import { paint } from '../terminal/style.ts';

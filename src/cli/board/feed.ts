@@ -1,4 +1,4 @@
-import type { Activity } from '../../core/job.ts';
+import type { Activity } from '../../core/schema/job.ts';
 import { duration, oneLine } from '../../core/text.ts';
 import { paint } from '../terminal/style.ts';
 import { activityText, GUTTER, outputText } from '../text/activity.ts';

@@ -1,6 +1,6 @@
-import { costText } from '../../core/narrate.ts';
 import { count, listed, oneLine, shortCommit } from '../../core/text.ts';
-import type { FeatureView, StatusView } from '../../core/view.ts';
+import { costText } from '../../core/view/narrate.ts';
+import type { FeatureView, StatusView } from '../../core/view/status.ts';
 import { cut, spread } from '../terminal/layout.ts';
 import { paint } from '../terminal/style.ts';
 import { groupsOf, whyBlocked } from '../views/overview.ts';

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
-import type { Entry } from '../../core/events.ts';
-import { narrate } from '../../core/narrate.ts';
-import type { State } from '../../core/state.ts';
-import { type StatusView, statusView } from '../../core/view.ts';
-import { followDaemon, followState, type Observation, observe } from '../../daemon/control/observe.ts';
+import type { State } from '../../core/machine/state.ts';
+import type { Entry } from '../../core/schema/events.ts';
+import { narrate } from '../../core/view/narrate.ts';
+import { type StatusView, statusView } from '../../core/view/status.ts';
+import { followDaemon, followState, type Observation, observe } from '../../daemon/rpc/observe.ts';
 import type { Project } from '../../files/project.ts';
 import { followActivity } from '../../journal/activity.ts';
 import { journalPath } from '../../journal/format.ts';

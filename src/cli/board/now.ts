@@ -1,11 +1,11 @@
 import { visibleWidth } from '@mariozechner/pi-tui';
-import type { Errand } from '../../core/events.ts';
-import { Phase } from '../../core/feature.ts';
-import { ROLE_OF } from '../../core/job.ts';
-import { costText } from '../../core/narrate.ts';
-import { activeFeature, type Feature, type RunningJob, type State } from '../../core/state.ts';
+import { activeFeature, type Feature, type RunningJob, type State } from '../../core/machine/state.ts';
+import type { Errand } from '../../core/schema/events.ts';
+import { Phase } from '../../core/schema/feature.ts';
+import { ROLE_OF } from '../../core/schema/job.ts';
 import { listed, oneLine } from '../../core/text.ts';
-import type { StatusView } from '../../core/view.ts';
+import { costText } from '../../core/view/narrate.ts';
+import type { StatusView } from '../../core/view/status.ts';
 import { wrapped } from '../terminal/layout.ts';
 import { paint, withCommands } from '../terminal/style.ts';
 import { NOT_RUNNING, remoteText } from '../text/status.ts';

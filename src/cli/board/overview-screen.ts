@@ -1,6 +1,6 @@
-import { pauseTitle } from '../../core/narrate.ts';
 import { count, oneLine } from '../../core/text.ts';
-import type { StatusView } from '../../core/view.ts';
+import { pauseTitle } from '../../core/view/narrate.ts';
+import type { StatusView } from '../../core/view/status.ts';
 import { clamp, filled, rule, type Size, spread, wrappedTo } from '../terminal/layout.ts';
 import { paint, withCommands } from '../terminal/style.ts';
 import { stepLine } from '../text/steps.ts';

@@ -1,7 +1,7 @@
 import { featureNamed } from '../../core/ids.ts';
-import { findSuggestion } from '../../core/steer.ts';
+import { findSuggestion } from '../../core/machine/commands.ts';
 import { plain } from '../../core/text.ts';
-import { observe } from '../../daemon/control/observe.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
 import type { Project } from '../../files/project.ts';
 import { readEntries } from '../../journal/read.ts';
 import { highlighted, paint } from '../terminal/style.ts';

@@ -1,5 +1,5 @@
-import { statusView } from '../../core/view.ts';
-import { followDaemon, observe } from '../../daemon/control/observe.ts';
+import { statusView } from '../../core/view/status.ts';
+import { followDaemon, observe } from '../../daemon/rpc/observe.ts';
 import type { Project } from '../../files/project.ts';
 import { followActivity } from '../../journal/activity.ts';
 import { followJournal } from '../../journal/read.ts';

@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 import { matchesKey, ProcessTerminal, parseKey, TUI } from '@mariozechner/pi-tui';
 import { decodePrintableKey } from '@mariozechner/pi-tui/dist/keys.js';
-import { observe } from '../../daemon/control/observe.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
 import type { Project } from '../../files/project.ts';
 import { Board } from './board.ts';
 import { followLive } from './live.ts';

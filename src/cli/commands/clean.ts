@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { clean } from '../../daemon/chores/disk/clean.ts';
+import { clean } from '../../daemon/maintenance/disk/clean.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
 import { print, printJson } from '../terminal/output.ts';

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { featureNamed } from '../../core/ids.ts';
 import { count } from '../../core/text.ts';
-import { observe } from '../../daemon/control/observe.ts';
-import { previewPrompt } from '../../daemon/jobs/preview.ts';
+import { previewPrompt } from '../../daemon/preview.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
 import { print, printJson } from '../terminal/output.ts';

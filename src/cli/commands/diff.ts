@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { featureNamed } from '../../core/ids.ts';
-import { observe } from '../../daemon/control/observe.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { changedFiles } from '../../git/summaries.ts';
 import { define, wholeNumber } from '../define.ts';

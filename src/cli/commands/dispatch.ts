@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
 import { CtxdError, EXIT } from '../../core/errors.ts';
-import type { Entry } from '../../core/events.ts';
 import { blocking } from '../../core/findings.ts';
-import type { OutcomeOf } from '../../core/outcome.ts';
-import { lastOutcome } from '../../core/receipt.ts';
+import type { Entry } from '../../core/schema/events.ts';
+import type { OutcomeOf } from '../../core/schema/outcome.ts';
 import { shortCommit } from '../../core/text.ts';
+import { lastOutcome } from '../../core/view/receipt.ts';
 import { findProject } from '../../files/project.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
-import { awaitErrand, expectOutcome, suggestedIn, whyItEnded } from '../errand.ts';
+import { awaitErrand, expectOutcome, suggestedIn, whyItEnded } from '../one-off.ts';
 import { print, printJson } from '../terminal/output.ts';
 import { reviewText, suggestedText } from '../text/review.ts';
 

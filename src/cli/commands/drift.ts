@@ -1,12 +1,12 @@
 import { relative, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { EXIT } from '../../core/errors.ts';
+import { checkDrift } from '../../drift/check.ts';
+import { fixDrift } from '../../drift/fix.ts';
+import { formatAnnotations, formatReports } from '../../drift/format.ts';
+import { type DriftReport, SEVERITIES, type Severity } from '../../drift/report.ts';
+import { recordDriftRun } from '../../drift/runs.ts';
 import { findProject } from '../../files/project.ts';
-import { checkDrift } from '../../insight/drift/check.ts';
-import { fixDrift } from '../../insight/drift/fix.ts';
-import { formatAnnotations, formatReports } from '../../insight/drift/format.ts';
-import { type DriftReport, SEVERITIES, type Severity } from '../../insight/drift/report.ts';
-import { recordDriftRun } from '../../insight/drift/runs.ts';
 import { define } from '../define.ts';
 import { print, printJson, warn } from '../terminal/output.ts';
 

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
-import type { Draft } from '../../core/feature.ts';
-import { observe } from '../../daemon/control/observe.ts';
+import type { Draft } from '../../core/schema/feature.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { carryOut } from '../carry-out.ts';
 import { define } from '../define.ts';

@@ -2,15 +2,15 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { CtxdError, EXIT, UsageError } from '../../core/errors.ts';
-import type { SkillPlan } from '../../core/skill.ts';
+import type { SkillPlan } from '../../core/schema/skill.ts';
 import { count, listed } from '../../core/text.ts';
+import { type EvalCase, readCases } from '../../experiments/planner-eval/cases.ts';
+import { compare, readSnapshot } from '../../experiments/planner-eval/compare.ts';
+import { evaluate } from '../../experiments/planner-eval/evaluate.ts';
+import { readRecording, recordingOf } from '../../experiments/planner-eval/recording.ts';
 import { packageFile } from '../../files/package.ts';
 import { findProject } from '../../files/project.ts';
 import { replaceFile } from '../../files/write.ts';
-import { type EvalCase, readCases } from '../../insight/planner-eval/cases.ts';
-import { compare, readSnapshot } from '../../insight/planner-eval/compare.ts';
-import { evaluate } from '../../insight/planner-eval/evaluate.ts';
-import { readRecording, recordingOf } from '../../insight/planner-eval/recording.ts';
 import { define } from '../define.ts';
 import { print, printJson, printWarnings } from '../terminal/output.ts';
 import { comparisonText, evaluationText } from '../text/eval.ts';
@@ -77,7 +77,7 @@ async function answersFor(cases: EvalCase[], { live, record, replay }: Flags): P
 
 /** Adds its answers, and returns why it stopped early, if it did. */
 async function askPlanner(cases: EvalCase[], answers: Map<string, SkillPlan>): Promise<string | null> {
-  const { awaitErrand, expectOutcome } = await import('../errand.ts');
+  const { awaitErrand, expectOutcome } = await import('../one-off.ts');
   const questions = cases.map(({ question }) => question);
   const entries = await awaitErrand(findProject(), { task: 'order-skills', questions });
   const { plans, stopped } = expectOutcome(entries, 'ordered');

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { Entry } from '../../core/events.ts';
-import { observe } from '../../daemon/control/observe.ts';
+import type { Entry } from '../../core/schema/events.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { followJournal, readEntries } from '../../journal/read.ts';
 import { define } from '../define.ts';

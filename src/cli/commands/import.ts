@@ -1,9 +1,9 @@
 import { relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
-import type { Imported, TaskList } from '../../core/task-list.ts';
-import { observe } from '../../daemon/control/observe.ts';
-import { submit } from '../../daemon/control/submit.ts';
+import type { Imported, TaskList } from '../../core/schema/task-list.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
+import { submit } from '../../daemon/rpc/submit.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { readUserInput } from '../../files/read.ts';
 import { wantedPins } from '../../import/pins.ts';

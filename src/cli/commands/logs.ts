@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
-import { ROLES, type Role } from '../../core/agent.ts';
-import type { Entry, Step } from '../../core/events.ts';
 import { featureNamed, findFeature } from '../../core/ids.ts';
-import { ROLE_OF } from '../../core/job.ts';
-import type { State } from '../../core/state.ts';
-import { observe } from '../../daemon/control/observe.ts';
+import type { State } from '../../core/machine/state.ts';
+import { ROLES, type Role } from '../../core/schema/agent.ts';
+import type { Entry, Step } from '../../core/schema/events.ts';
+import { ROLE_OF } from '../../core/schema/job.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { logReader } from '../../journal/activity.ts';
 import { followJournal, readEntries } from '../../journal/read.ts';

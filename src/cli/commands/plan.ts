@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
-import type { Suggestion } from '../../core/feature.ts';
+import type { Suggestion } from '../../core/schema/feature.ts';
 import { count } from '../../core/text.ts';
 import { findProject } from '../../files/project.ts';
 import { readUserInput } from '../../files/read.ts';
 import { carryOut } from '../carry-out.ts';
 import { define } from '../define.ts';
-import { awaitErrand, expectOutcome } from '../errand.ts';
+import { awaitErrand, expectOutcome } from '../one-off.ts';
 import { confirm } from '../terminal/confirm.ts';
 import { print, printJson } from '../terminal/output.ts';
 import { suggestionText } from '../text/detail.ts';

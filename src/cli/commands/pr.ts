@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { observe } from '../../daemon/control/observe.ts';
-import { assertNotInJob } from '../../daemon/control/submit.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
+import { assertNotInJob } from '../../daemon/rpc/submit.ts';
 import { findProject } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { define } from '../define.ts';

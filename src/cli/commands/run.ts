@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { EXIT } from '../../core/errors.ts';
-import { owedChecks } from '../../core/state.ts';
-import { NO_DAEMON, statusView } from '../../core/view.ts';
+import { owedChecks } from '../../core/machine/state.ts';
+import { NO_DAEMON, statusView } from '../../core/view/status.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
 import { runInForeground } from '../foreground.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { featureNamed } from '../../core/ids.ts';
-import { findSuggestion } from '../../core/steer.ts';
-import { observe } from '../../daemon/control/observe.ts';
+import { findSuggestion } from '../../core/machine/commands.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
 import { printJson } from '../terminal/output.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import * as z from 'zod';
 import { CtxdError, messageOf, UsageError } from '../../core/errors.ts';
-import { observe } from '../../daemon/control/observe.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { detach } from '../../process/detach.ts';
 import { define } from '../define.ts';

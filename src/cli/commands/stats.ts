@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { findProject } from '../../files/project.ts';
-import { groupsCsv, rowsCsv } from '../../insight/stats/csv.ts';
-import type { Selection } from '../../insight/stats/stats.ts';
+import { groupsCsv, rowsCsv } from '../../stats/csv.ts';
+import type { Selection } from '../../stats/stats.ts';
 import { define } from '../define.ts';
 import { readStats, withSelectionFlags } from '../flags/selection.ts';
 import { printExactly, printJson } from '../terminal/output.ts';

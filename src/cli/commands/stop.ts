@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { observe } from '../../daemon/control/observe.ts';
-import { reachWriter } from '../../daemon/control/submit.ts';
 import { endLeftovers, predecessorOf } from '../../daemon/leftovers.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
+import { reachWriter } from '../../daemon/rpc/submit.ts';
 import { findProject } from '../../files/project.ts';
 import { processRow } from '../../process/table.ts';
 import { define } from '../define.ts';

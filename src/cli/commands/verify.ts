@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import { EXIT, UsageError } from '../../core/errors.ts';
 import { oneLine, shortCommit } from '../../core/text.ts';
-import { featureViews } from '../../core/view.ts';
-import { observe } from '../../daemon/control/observe.ts';
+import { featureViews } from '../../core/view/status.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
-import { awaitErrand, expectOutcome } from '../errand.ts';
+import { awaitErrand, expectOutcome } from '../one-off.ts';
 import { indented, print, printJson } from '../terminal/output.ts';
 
 export function register(program: Command): void {

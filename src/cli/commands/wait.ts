@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { EXIT } from '../../core/errors.ts';
 import { featureNamed } from '../../core/ids.ts';
-import type { State } from '../../core/state.ts';
-import { type FeatureView, featureViews } from '../../core/view.ts';
-import { connect } from '../../daemon/control/connection.ts';
-import { followState, observe } from '../../daemon/control/observe.ts';
+import type { State } from '../../core/machine/state.ts';
+import { type FeatureView, featureViews } from '../../core/view/status.ts';
+import { connect } from '../../daemon/rpc/connection.ts';
+import { followState, observe } from '../../daemon/rpc/observe.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { define, wholeNumber } from '../define.ts';
 import { print, printJson, warn } from '../terminal/output.ts';

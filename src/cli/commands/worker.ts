@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
-import { localTime } from '../../core/narrate.ts';
-import { REMOTE_ROLES, type RemoteRole } from '../../core/remote.ts';
-import { assertNotInJob } from '../../daemon/control/submit.ts';
+import { REMOTE_ROLES, type RemoteRole } from '../../core/schema/remote.ts';
+import { localTime } from '../../core/view/narrate.ts';
 import { runRemoteWorker } from '../../daemon/remote/worker.ts';
+import { assertNotInJob } from '../../daemon/rpc/submit.ts';
 import { findProject } from '../../files/project.ts';
 import { define, wholeNumber } from '../define.ts';
 import { interruptible } from '../terminal/interruptible.ts';

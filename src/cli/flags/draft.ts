@@ -1,7 +1,7 @@
 import { relative, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import type { Draft } from '../../core/feature.ts';
 import { KINDS, type Kind } from '../../core/kinds.ts';
+import type { Draft } from '../../core/schema/feature.ts';
 import { findProject } from '../../files/project.ts';
 import { repeated, wholeNumber } from '../define.ts';
 

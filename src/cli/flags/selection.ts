@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { KINDS } from '../../core/kinds.ts';
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../core/time.ts';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../core/limits.ts';
+import { readDriftRuns } from '../../drift/trend.ts';
 import type { Project } from '../../files/project.ts';
-import { readDriftRuns } from '../../insight/drift/trend.ts';
-import { readRecord } from '../../insight/record/read.ts';
-import { DIMENSIONS, type Selection, type Stats, statsOf } from '../../insight/stats/stats.ts';
+import { readRecord } from '../../stats/record/read.ts';
+import { DIMENSIONS, type Selection, type Stats, statsOf } from '../../stats/stats.ts';
 import { loadTeam } from '../../team/load.ts';
 
 const UNITS: Record<string, number> = { m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };

@@ -1,7 +1,7 @@
 import { groupBy } from '../../core/lists.ts';
-import { receiptOf } from '../../core/receipt.ts';
-import type { Feature } from '../../core/state.ts';
+import type { Feature } from '../../core/machine/state.ts';
 import { count, excerpt, oneLine } from '../../core/text.ts';
+import { receiptOf } from '../../core/view/receipt.ts';
 import type { Project } from '../../files/project.ts';
 import type { Loaded } from '../../journal/format.ts';
 import { readEntries } from '../../journal/read.ts';

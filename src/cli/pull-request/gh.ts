@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { CtxdError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import { withoutGitLocation } from '../../git/git.ts';
-import { exec, findProgram } from '../../process/exec.ts';
+import { exec, findProgram } from '../../process/run.ts';
 
 /** The two ends of a pull request. */
 export interface Route {

@@ -1,4 +1,4 @@
-import type { Feature, State } from '../../core/state.ts';
+import type { Feature, State } from '../../core/machine/state.ts';
 import type { Hosted } from './remote.ts';
 
 const ISSUE_URL = /^https?:\/\/(?:www\.)?([^/]+)\/([\w.-]+\/[\w.-]+)\/issues\/(\d+)\/?(?:[?#]\S*)?$/i;

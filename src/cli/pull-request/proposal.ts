@@ -1,7 +1,7 @@
-import { closingPhrases } from '../../core/closing.ts';
 import { UsageError } from '../../core/errors.ts';
 import { TEAM_FILE } from '../../core/team.ts';
 import { count, oneLine, shortCommit } from '../../core/text.ts';
+import { closingPhrases } from '../../core/view/commit-message.ts';
 import { findTarget } from '../../daemon/target.ts';
 import { fields, git } from '../../git/git.ts';
 import type { Repository } from '../../git/repository.ts';

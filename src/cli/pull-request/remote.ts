@@ -2,7 +2,7 @@ import { CtxdError, UsageError } from '../../core/errors.ts';
 import { listed, oneLine } from '../../core/text.ts';
 import { git, withoutGitLocation } from '../../git/git.ts';
 import type { Repository } from '../../git/repository.ts';
-import { type ExecResult, exec } from '../../process/exec.ts';
+import { type ExecResult, exec } from '../../process/run.ts';
 
 /** A repository on a host such as GitHub. */
 export interface Hosted {

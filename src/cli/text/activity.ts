@@ -1,5 +1,5 @@
-import type { Activity } from '../../core/job.ts';
 import { parseObject } from '../../core/json.ts';
+import type { Activity } from '../../core/schema/job.ts';
 import { duration, oneLine, plain } from '../../core/text.ts';
 import { paint } from '../terminal/style.ts';
 

@@ -1,6 +1,6 @@
 import { MB } from '../../core/limits.ts';
 import { sumOf } from '../../core/lists.ts';
-import type { Cleaning, Measured } from '../../daemon/chores/disk/clean.ts';
+import type { Cleaning, Measured } from '../../daemon/maintenance/disk/clean.ts';
 import { indented } from '../terminal/output.ts';
 import { table } from '../terminal/table.ts';
 

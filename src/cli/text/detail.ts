@@ -1,9 +1,9 @@
-import type { Suggestion } from '../../core/feature.ts';
 import { findingText } from '../../core/findings.ts';
-import { costText, narrate, narrationLine } from '../../core/narrate.ts';
-import type { CheckResult } from '../../core/outcome.ts';
-import type { Receipt } from '../../core/receipt.ts';
+import type { Suggestion } from '../../core/schema/feature.ts';
+import type { CheckResult } from '../../core/schema/outcome.ts';
 import { duration, excerpt, listed, oneLine } from '../../core/text.ts';
+import { costText, narrate, narrationLine } from '../../core/view/narrate.ts';
+import type { Receipt } from '../../core/view/receipt.ts';
 import { indented } from '../terminal/output.ts';
 import { table } from '../terminal/table.ts';
 import type { Detail } from '../views/detail.ts';

@@ -1,7 +1,7 @@
 import { count, listed, oneLine } from '../../core/text.ts';
-import type { Comparison, Shift } from '../../insight/planner-eval/compare.ts';
-import type { CaseResult, Evaluation } from '../../insight/planner-eval/evaluate.ts';
-import { METRICS, type Scores } from '../../insight/planner-eval/metrics.ts';
+import type { Comparison, Shift } from '../../experiments/planner-eval/compare.ts';
+import type { CaseResult, Evaluation } from '../../experiments/planner-eval/evaluate.ts';
+import { METRICS, type Scores } from '../../experiments/planner-eval/metrics.ts';
 import { table } from '../terminal/table.ts';
 
 export function evaluationText({ summary, cases }: Evaluation): string {

@@ -1,4 +1,4 @@
-import type { Imported, TaskList } from '../../core/task-list.ts';
+import type { Imported, TaskList } from '../../core/schema/task-list.ts';
 import { count, oneLine } from '../../core/text.ts';
 
 const ROWS = 15;

@@ -1,8 +1,8 @@
-import type { Entry, EventOf } from '../../core/events.ts';
 import { findingText } from '../../core/findings.ts';
-import type { Activity } from '../../core/job.ts';
-import { localTime, narrate } from '../../core/narrate.ts';
+import type { Entry, EventOf } from '../../core/schema/events.ts';
+import type { Activity } from '../../core/schema/job.ts';
 import { oneLine, plain } from '../../core/text.ts';
+import { localTime, narrate } from '../../core/view/narrate.ts';
 import type { Project } from '../../files/project.ts';
 import { readIfPresent } from '../../files/read.ts';
 import { logReader } from '../../journal/activity.ts';

@@ -1,6 +1,6 @@
 import { count, duration, oneLine, shortCommit } from '../../core/text.ts';
-import type { Row } from '../../insight/measure/store.ts';
-import type { Group } from '../../insight/measure/summary.ts';
+import type { Row } from '../../experiments/measure/store.ts';
+import type { Group } from '../../experiments/measure/summary.ts';
 import { table } from '../terminal/table.ts';
 
 export function callText({ model, run, error, metrics, durationMs }: Row): string {

@@ -1,5 +1,5 @@
 import { findingText } from '../../core/findings.ts';
-import type { Finding, OutcomeOf } from '../../core/outcome.ts';
+import type { Finding, OutcomeOf } from '../../core/schema/outcome.ts';
 import { count, listed, oneLine } from '../../core/text.ts';
 
 /** A finished review, as `ctxd review` and `ctxd dispatch` print it. */

@@ -9,9 +9,9 @@ import {
   rateFigures,
   relevanceFigures,
   spendFigures,
-} from '../../insight/stats/figures.ts';
-import type { FileCount } from '../../insight/stats/metrics.ts';
-import type { Group, Stats } from '../../insight/stats/stats.ts';
+} from '../../stats/figures.ts';
+import type { FileCount } from '../../stats/metrics.ts';
+import type { Group, Stats } from '../../stats/stats.ts';
 import { table } from '../terminal/table.ts';
 
 const FILES_SHOWN = 5;

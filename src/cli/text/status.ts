@@ -1,8 +1,8 @@
-import { costText, pauseTitle } from '../../core/narrate.ts';
-import { spentToday } from '../../core/spend.ts';
-import type { State } from '../../core/state.ts';
+import { spentToday } from '../../core/machine/spend.ts';
+import type { State } from '../../core/machine/state.ts';
 import { count, duration, listed, oneLine, shortCommit, usd } from '../../core/text.ts';
-import type { FeatureView, StatusView } from '../../core/view.ts';
+import { costText, pauseTitle } from '../../core/view/narrate.ts';
+import type { FeatureView, StatusView } from '../../core/view/status.ts';
 import { indented } from '../terminal/output.ts';
 import { type Groups, groupsOf, totalCost, whyBlocked } from '../views/overview.ts';
 

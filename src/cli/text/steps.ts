@@ -1,5 +1,5 @@
-import type { Entry } from '../../core/events.ts';
-import { localTime, narrate, narrationLine } from '../../core/narrate.ts';
+import type { Entry } from '../../core/schema/events.ts';
+import { localTime, narrate, narrationLine } from '../../core/view/narrate.ts';
 import { paint, withCommands } from '../terminal/style.ts';
 
 const COLORS: Partial<Record<Entry['type'], (text: string) => string>> = {

@@ -1,4 +1,4 @@
-import { ROLES } from '../../core/agent.ts';
+import { ROLES } from '../../core/schema/agent.ts';
 import { ownCommand } from '../../process/detach.ts';
 import type { Tmux, TmuxCommand } from './tmux.ts';
 

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { CtxdError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import type { Project } from '../../files/project.ts';
-import { type ExecOptions, exec, findProgram } from '../../process/exec.ts';
 import { handOver } from '../../process/hand-over.ts';
+import { type ExecOptions, exec, findProgram } from '../../process/run.ts';
 
 /** A command's name and arguments. */
 export type TmuxCommand = string[];

@@ -1,6 +1,6 @@
 import { UsageError } from '../../core/errors.ts';
 import { attemptRef } from '../../core/ids.ts';
-import type { Feature } from '../../core/state.ts';
+import type { Feature } from '../../core/machine/state.ts';
 import { TEAM_FILE } from '../../core/team.ts';
 import type { Project } from '../../files/project.ts';
 import { git } from '../../git/git.ts';

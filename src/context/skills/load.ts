@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import * as z from 'zod';
 import { UsageError } from '../../core/errors.ts';
-import { ReviewPhase, type Skill } from '../../core/skill.ts';
+import { ReviewPhase, type Skill } from '../../core/schema/skill.ts';
 import { TEAM_FILE, type Team } from '../../core/team.ts';
 import { checked } from '../../files/data.ts';
 import { packageFile } from '../../files/package.ts';

@@ -1,5 +1,5 @@
 import picomatch from 'picomatch';
-import type { Occasion, SkillCard } from '../../core/skill.ts';
+import type { Occasion, SkillCard } from '../../core/schema/skill.ts';
 
 /** The hints that lie one step from `balanced`. A skill with no hint, or an unknown one, counts as balanced. */
 const OFF_BALANCE = ['cheap', 'high-accuracy'];

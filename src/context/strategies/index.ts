@@ -1,4 +1,4 @@
-import { type ContextSettings, estimateTokens } from '../../core/context.ts';
+import { type ContextSettings, estimateTokens } from '../../core/schema/context.ts';
 import type { BuiltContext, ChosenContext, ContextRequest } from './request.ts';
 
 export type { BuiltContext, ContextRequest };

@@ -1,5 +1,5 @@
-import { estimateTokens } from '../../core/context.ts';
 import { sumOf, tally } from '../../core/lists.ts';
+import { estimateTokens } from '../../core/schema/context.ts';
 import { count, listed, plain } from '../../core/text.ts';
 import { type FileKind, folderOf, kindOf } from '../../files/path-kinds.ts';
 import type { TreeFile } from './files/blobs.ts';

@@ -1,4 +1,4 @@
-import type { ContextFile, ContextSettings } from '../../core/context.ts';
+import type { ContextFile, ContextSettings } from '../../core/schema/context.ts';
 import type { GitPlace } from '../../git/git.ts';
 import type { Enclosure } from '../../process/start.ts';
 

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf } from '../../core/errors.ts';
-import type { ExperimentJob } from '../../core/experiment.ts';
-import type { ExperimentReport } from '../../core/remote.ts';
-import { dayBudgetPause } from '../../core/schedule.ts';
-import { hiddenPaths } from '../../core/state.ts';
+import { dayBudgetPause } from '../../core/machine/schedule.ts';
+import { hiddenPaths } from '../../core/machine/state.ts';
+import type { ExperimentJob } from '../../core/schema/experiment.ts';
+import type { ExperimentReport } from '../../core/schema/remote.ts';
+import type { Machine, Terms } from '../../jobs/execute.ts';
 import type { Journal } from '../../journal/journal.ts';
 import type { Queues } from '../../queue/queues.ts';
-import type { Machine, Terms } from '../jobs/machine.ts';
-import type { InTurn } from '../one-at-a-time.ts';
+import type { InTurn } from '../mutex.ts';
 import type { Remote } from '../remote/remote.ts';
 import type { TeamSource } from '../team-source.ts';
 

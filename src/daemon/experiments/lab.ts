@@ -1,9 +1,9 @@
 import { CtxdError } from '../../core/errors.ts';
+import type { Lab } from '../../experiments/lab/pool.ts';
 import type { Project } from '../../files/project.ts';
-import type { Lab } from '../../insight/lab/pool.ts';
-import { connect } from '../control/connection.ts';
-import type { Answers, Request } from '../control/protocol.ts';
-import { reachWriter } from '../control/submit.ts';
+import { connect } from '../rpc/connection.ts';
+import type { Answers, Request } from '../rpc/protocol.ts';
+import { reachWriter } from '../rpc/submit.ts';
 
 /** Gives an experiment the daemon's queues. If no daemon runs, this process is one for that long, and takes no features. */
 export async function withLab<Value>(

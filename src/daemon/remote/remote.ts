@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { CtxdError, UsageError } from '../../core/errors.ts';
-import { Activity } from '../../core/job.ts';
 import { Redactor } from '../../core/redact.ts';
-import { objectsOf, type Parcel, RemoteReply, type SharedQueue } from '../../core/remote.ts';
+import { Activity } from '../../core/schema/job.ts';
+import { objectsOf, type Parcel, RemoteReply, type SharedQueue } from '../../core/schema/remote.ts';
 import { TEAM_FILE, type Team } from '../../core/team.ts';
-import type { RemoteView } from '../../core/view.ts';
+import type { RemoteView } from '../../core/view/status.ts';
 import type { Repository } from '../../git/repository.ts';
 import { Transport } from '../../git/transport.ts';
 import { JobLog } from '../../journal/job-log.ts';

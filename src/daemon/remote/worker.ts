@@ -8,20 +8,20 @@ import {
   type RemoteReply,
   type RemoteRole,
   type SharedQueue,
-} from '../../core/remote.ts';
+} from '../../core/schema/remote.ts';
 import { TEAM_FILE, type Team } from '../../core/team.ts';
+import { clearBenches } from '../../experiments/lab/bench.ts';
 import type { Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import type { Transport } from '../../git/transport.ts';
-import { clearBenches } from '../../insight/lab/bench.ts';
+import { Machine } from '../../jobs/execute.ts';
+import { troubleFrom } from '../../jobs/roles.ts';
 import { type Receiving, receive } from '../../queue/shared-receiver.ts';
-import { Machine } from '../jobs/machine.ts';
-import { troubleFrom } from '../jobs/roles.ts';
+import { oneAtATime } from '../mutex.ts';
 import { sandboxNotice } from '../notices.ts';
-import { oneAtATime } from '../one-at-a-time.ts';
 import { takeOver } from '../recovery.ts';
 import { TeamSource } from '../team-source.ts';
-import { Relay } from './relay.ts';
+import { Relay } from './log-forwarder.ts';
 import { openMeetingPoint } from './remote.ts';
 import { claimSlot } from './slots.ts';
 

@@ -1,5 +1,5 @@
-import type { Draft } from '../../core/feature.ts';
 import { isObject } from '../../core/json.ts';
+import type { Draft } from '../../core/schema/feature.ts';
 import { Fields } from '../fields.ts';
 import { type Reading, warningAbout } from '../reading.ts';
 import { keywordOf, priorityOf, readEach } from '../vocabulary.ts';

@@ -1,4 +1,4 @@
-import type { Draft } from '../../core/feature.ts';
+import type { Draft } from '../../core/schema/feature.ts';
 import { type Fields, nameSet, plainName } from '../fields.ts';
 import type { Reading } from '../reading.ts';
 import {

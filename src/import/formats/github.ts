@@ -1,5 +1,5 @@
-import type { Draft } from '../../core/feature.ts';
 import { isObject } from '../../core/json.ts';
+import type { Draft } from '../../core/schema/feature.ts';
 import { type Fields, textOf } from '../fields.ts';
 import type { Reading } from '../reading.ts';
 import { readEach } from '../vocabulary.ts';

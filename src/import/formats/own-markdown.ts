@@ -1,4 +1,4 @@
-import type { ListedFeature } from '../../core/feature-list.ts';
+import type { ListedFeature } from '../../core/view/feature-list.ts';
 import { Fields, plainName } from '../fields.ts';
 import { EntryError, type Reading } from '../reading.ts';
 import { readOwn } from './own.ts';

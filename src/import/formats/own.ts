@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Draft } from '../../core/feature.ts';
+import { Draft } from '../../core/schema/feature.ts';
 import { type Fields, nameSet, shown, textOf } from '../fields.ts';
 import { EntryError, type Reading, warningAbout } from '../reading.ts';
 import {

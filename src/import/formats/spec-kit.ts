@@ -1,4 +1,4 @@
-import type { ListEntry } from '../../core/task-list.ts';
+import type { ListEntry } from '../../core/schema/task-list.ts';
 import { type Box, isOpenBox, type Section } from '../outline.ts';
 import { type Reading, warningAbout } from '../reading.ts';
 

@@ -1,5 +1,5 @@
-import type { Draft } from '../../core/feature.ts';
 import { isObject } from '../../core/json.ts';
+import type { Draft } from '../../core/schema/feature.ts';
 import { Fields, textOf } from '../fields.ts';
 import type { Reading } from '../reading.ts';
 import { behaviorOf, dependenciesOf, priorityOf, proseWarnings, readEach, verificationOf } from '../vocabulary.ts';

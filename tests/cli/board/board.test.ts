@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Board } from '../../../src/cli/board/board.ts';
 import { Feed } from '../../../src/cli/board/feed.ts';
 import { Pager } from '../../../src/cli/board/pager.ts';
-import { statusView } from '../../../src/core/view.ts';
+import { statusView } from '../../../src/core/view/status.ts';
 import { feature, night, RUNNING, SINCE, STOPPED, stateWith } from '../support.ts';
 
 const ESCAPES = '\x1b]0;title\x07\x1b[2J\x1b]52;c;aGk=\x07\x9b5m\x1bPq\x1b\\';

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { shortText, statusText } from '../../../src/cli/text/status.ts';
-import { addSpend } from '../../../src/core/spend.ts';
-import { statusView } from '../../../src/core/view.ts';
+import { addSpend } from '../../../src/core/machine/spend.ts';
+import { statusView } from '../../../src/core/view/status.ts';
 import { repo } from '../../support/repo.ts';
 import { feature, night, RUNNING, STOPPED, stateWith } from '../support.ts';
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { symbolsOf } from '../../../src/context/strategies/files/symbols.ts';
 import { importedBy } from '../../../src/context/strategies/ranked/imports.ts';
 import { termsIn } from '../../../src/context/strategies/words.ts';
-import { estimateTokens } from '../../../src/core/context.ts';
+import { estimateTokens } from '../../../src/core/schema/context.ts';
 
 test.each([
   ['a.ts', 'export class A {\r\n  async run(x): void {\r\n    if (x) {\r\nexport const b = 1;', ['A', 'run', 'b']],

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { buildContext, type ContextRequest } from '../../../src/context/strategies/index.ts';
-import type { ContextSettings } from '../../../src/core/context.ts';
+import type { ContextSettings } from '../../../src/core/schema/context.ts';
 import type { Scratch } from '../../support/scratch.ts';
 
 type Options = Partial<Omit<ContextRequest, 'settings'> & ContextSettings>;

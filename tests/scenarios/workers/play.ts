@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { detailText } from '../../../src/cli/text/detail.ts';
 import { detailOf } from '../../../src/cli/views/detail.ts';
-import { observe } from '../../../src/daemon/control/observe.ts';
+import { observe } from '../../../src/daemon/rpc/observe.ts';
 import { findProject } from '../../../src/files/project.ts';
 import { assertPromises } from '../../support/promises.ts';
 import { queueDrafts } from '../../support/queue-drafts.ts';

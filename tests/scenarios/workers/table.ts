@@ -1,4 +1,4 @@
-import type { Draft } from '../../../src/core/feature.ts';
+import type { Draft } from '../../../src/core/schema/feature.ts';
 import { cargo } from './cargo.ts';
 import { go } from './go.ts';
 import { make } from './make.ts';

@@ -1,5 +1,5 @@
-import { estimateTokens } from '../../../core/context.ts';
 import { sumOf, tally } from '../../../core/lists.ts';
+import { estimateTokens } from '../../../core/schema/context.ts';
 import type { TermWeights } from '../query.ts';
 import { termsIn } from '../words.ts';
 import { firstWithin } from './fit.ts';

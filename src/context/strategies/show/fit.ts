@@ -1,4 +1,4 @@
-import { estimateTokens } from '../../../core/context.ts';
+import { estimateTokens } from '../../../core/schema/context.ts';
 
 /** As many of the first items as fit the budget. */
 export function firstWithin<Item>(budget: number, items: readonly Item[], textOf: (item: Item) => string): Item[] {

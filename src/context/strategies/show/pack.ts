@@ -1,5 +1,5 @@
-import { type ContextFile, estimateTokens } from '../../../core/context.ts';
 import { sumOf } from '../../../core/lists.ts';
+import { type ContextFile, estimateTokens } from '../../../core/schema/context.ts';
 import { fenced, listed, plain } from '../../../core/text.ts';
 import type { TextFile } from '../files/blobs.ts';
 import { symbolsOf } from '../files/symbols.ts';

@@ -1,0 +1,133 @@
+import type { Entry, EventOf } from '../schema/events.ts';
+import type { CheckResult, Green } from '../schema/outcome.ts';
+import { addSpend } from './spend.ts';
+import type { State } from './state.ts';
+import { withoutSuggestion } from './suggestions.ts';
+import { IllegalEvent, newFeature, transition } from './transition.ts';
+
+/** Enough for the target's tree to outlast a feature's failed attempts. */
+const GREENS_KEPT = 200;
+
+/**
+ * Folds one entry into the state. It updates the state in place, since a copy for each entry would make a replay
+ * quadratic; features and lists are replaced, never changed, so `copyOf` is a full copy in effect.
+ */
+export function apply(state: State, entry: Entry): void {
+  applyToProject(state, entry);
+  if ('featureId' in entry && entry.featureId !== null) applyToFeature(state, entry, entry.featureId);
+  state.seq = entry.seq;
+}
+
+/** A copy to try events on. */
+export function copyOf(state: State): State {
+  return { ...state, features: new Map(state.features) };
+}
+
+function applyToFeature(state: State, entry: Entry, id: string): void {
+  const feature = state.features.get(id);
+  if (entry.type === 'feature_added') {
+    if (feature) throw new IllegalEvent(`${id} is added twice`);
+    state.features.set(id, newFeature(entry.spec));
+    noteNumber(state, 'F', id);
+    return;
+  }
+  if (!feature) {
+    if (entry.type === 'job_abandoned') return;
+    throw new IllegalEvent(`${entry.type}: there is no feature ${id}`);
+  }
+  const next = entry.type === 'feature_removed' ? null : transition(feature, entry);
+  if (next?.status.state === 'active') {
+    if (state.activeId !== null && state.activeId !== id) throw new IllegalEvent(`${state.activeId} is already active`);
+    state.activeId = id;
+  } else if (state.activeId === id) state.activeId = null;
+  if (next) state.features.set(id, next);
+  else state.features.delete(id);
+}
+
+function applyToProject(state: State, entry: Entry): void {
+  switch (entry.type) {
+    case 'target_seen':
+      state.target = { branch: entry.branch, commit: entry.commit };
+      break;
+    case 'paused':
+      state.pause = { reason: entry.reason, message: entry.message, until: entry.until, command: entry.command };
+      break;
+    case 'resumed':
+      state.pause = null;
+      break;
+    case 'drift_seen':
+      state.drift = entry.drift;
+      break;
+    case 'agent_limited': {
+      const { agent, until } = entry;
+      state.limited = [...state.limited.filter((limit) => limit.agent !== agent), { agent, until }];
+      break;
+    }
+    case 'job_started': {
+      if (state.job) throw new IllegalEvent(`${state.job.id} is still running`);
+      const { jobId, task, featureId, errandId, agent, attempt } = entry;
+      state.job = { id: jobId, task, featureId, errandId, agent, attempt, since: entry.at, cancelled: false };
+      break;
+    }
+    case 'job_cancelled':
+      if (state.job?.id === entry.jobId) state.job = { ...state.job, cancelled: true };
+      break;
+    case 'job_finished':
+    case 'job_abandoned':
+      if (state.job?.id !== entry.jobId || (state.job.cancelled && entry.type === 'job_finished')) {
+        throw new IllegalEvent(`no result is expected from ${entry.jobId}`);
+      }
+      state.job = null;
+      state.spend = addSpend(state.spend, entry.at, entry.runs);
+      if (entry.type === 'job_finished') applyOutcome(state, entry);
+      break;
+    case 'experiment_ran':
+      state.spend = addSpend(state.spend, entry.at, entry.runs);
+      break;
+    case 'errand_queued': {
+      // Queued again under its id, an errand keeps its place: a dispatched change is reviewed next.
+      const queued = { id: entry.errandId, errand: entry.errand, unusable: [] };
+      const index = state.errands.findIndex(({ id }) => id === entry.errandId);
+      state.errands = index < 0 ? [...state.errands, queued] : state.errands.with(index, queued);
+      noteNumber(state, 'E', entry.errandId);
+      break;
+    }
+    case 'errand_ended':
+      state.errands = state.errands.filter(({ id }) => id !== entry.errandId);
+      break;
+    case 'suggestion_added':
+      state.suggestions = [...state.suggestions, entry.suggestion];
+      noteNumber(state, 'S', entry.suggestion.id);
+      break;
+    case 'suggestion_resolved':
+      state.suggestions = withoutSuggestion(state.suggestions, entry.suggestionId, entry.addedAs);
+      break;
+  }
+}
+
+function applyOutcome(state: State, { outcome, errandId }: EventOf<'job_finished'>): void {
+  state.troubleStreak = outcome.type === 'trouble' ? state.troubleStreak + 1 : 0;
+  if (outcome.type === 'landed' && state.target) state.target = { ...state.target, commit: outcome.commit };
+  if ('checks' in outcome) state.greens = [...state.greens, ...greensOf(outcome.checks)].slice(-GREENS_KEPT);
+  if (outcome.type === 'rechecked') {
+    // Or a verifier that is also a gate would pass again, on a green from before it was red.
+    const reds = new Set(outcome.results.flatMap(({ check }) => (check.red === null ? [] : check.command)));
+    state.greens = state.greens.filter(({ command }) => !reds.has(command));
+  }
+  if (outcome.type === 'unusable') {
+    state.errands = state.errands.map((queued) =>
+      queued.id === errandId ? { ...queued, unusable: [...queued.unusable, outcome.message] } : queued,
+    );
+  }
+}
+
+export function greensOf(checks: CheckResult[]): Green[] {
+  return checks
+    .filter(({ stage, red }) => red === null && stage !== 'verifier' && stage !== 'earlier')
+    .map(({ tree, command, builds, tests }) => ({ tree, command, builds, testsPassed: tests?.passed ?? null }));
+}
+
+function noteNumber(state: State, letter: keyof State['lastNumber'], id: string): void {
+  const number = id[0]?.toUpperCase() === letter && /^\d{1,9}$/.test(id.slice(1)) ? Number(id.slice(1)) : 0;
+  if (number > state.lastNumber[letter]) state.lastNumber = { ...state.lastNumber, [letter]: number };
+}

@@ -1,0 +1,161 @@
+import { UsageError } from '../errors.ts';
+import { featureNamed } from '../ids.ts';
+import { LIMITS } from '../limits.ts';
+import type { Steering } from '../schema/command.ts';
+import type { Event } from '../schema/events.ts';
+import type { Suggestion } from '../schema/feature.ts';
+import { listed } from '../text.ts';
+import { heldUp } from './order.ts';
+import type { Feature, State } from './state.ts';
+
+/** The events for a person's command. It throws where the command makes no sense in this state. */
+export function steer(state: State, command: Steering): Event[] {
+  switch (command.op) {
+    case 'pause':
+      return [
+        { type: 'paused', reason: 'manual', message: 'Paused by hand. Run `ctxd resume` to go on.', until: null },
+      ];
+    case 'resume': {
+      // Whoever resumes may know that a limit has been lifted.
+      const limits = state.pause?.reason === 'rate_limit' ? state.limited : [];
+      const lifted = limits.map(
+        ({ agent }): Event => ({ type: 'agent_limited', agent, until: new Date(0).toISOString() }),
+      );
+      return state.pause ? [...lifted, { type: 'resumed' }] : [];
+    }
+    case 'remove':
+      return remove(state, featureNamed(state, command.id));
+    case 'block':
+      return block(state, featureNamed(state, command.id), command.reason);
+    case 'retry':
+      return retry(state, featureNamed(state, command.id), command.note);
+    case 'note':
+      return note(state, featureNamed(state, command.id), command.note, command.now);
+    case 'reject':
+      return [...new Set(command.ids)].flatMap((id) => reject(state, id));
+    case 'cancel_errand':
+      return [...cancel(state, state.job?.errandId === command.id), { type: 'errand_ended', errandId: command.id }];
+  }
+}
+
+/** Ends the feature's job, so that a late result is dropped, and any pause that was about this feature alone. */
+export function interrupt(state: State, { spec: { id } }: Feature): Event[] {
+  const itsPause = state.activeId === id && ['landing', 'red_baseline'].includes(state.pause?.reason ?? '');
+  return [...cancel(state, state.job?.featureId === id), ...(itsPause ? [{ type: 'resumed' } as const] : [])];
+}
+
+export function findSuggestion(state: State, id: string): Suggestion | undefined {
+  if (state.features.has(id)) return undefined;
+  return state.suggestions.find((suggestion) => suggestion.id === id.toUpperCase());
+}
+
+/** A person's yes to a feature. It never makes one pass. */
+export function approveFeature(feature: Feature): Event {
+  const featureId = feature.spec.id;
+  if (waitsForApproval(feature)) return { type: 'edits_approved', featureId };
+  assertLanded(feature, 'approve');
+  return { type: 'feature_rated', featureId, approved: true };
+}
+
+function reject(state: State, id: string): Event[] {
+  const suggestion = findSuggestion(state, id);
+  if (suggestion) return [{ type: 'suggestion_resolved', suggestionId: suggestion.id, addedAs: null }];
+  const feature = featureNamed(state, id);
+  const featureId = feature.spec.id;
+  if (waitsForApproval(feature)) {
+    const message = `Its edits to guarded files were rejected. Run \`ctxd retry ${featureId} --note "..."\`, or remove it.`;
+    return [{ type: 'feature_blocked', featureId, reason: 'manual', message }];
+  }
+  assertLanded(feature, 'reject');
+  return [{ type: 'feature_rated', featureId, approved: false }];
+}
+
+function waitsForApproval({ status }: Feature): boolean {
+  return status.state === 'blocked' && status.reason === 'needs_approval';
+}
+
+function assertLanded({ spec: { id }, status, commit }: Feature, verb: string): void {
+  if (commit !== null) return;
+  throw new UsageError(`${id} is ${status.state} and has nothing to ${verb}. See \`ctxd show ${id}\`.`);
+}
+
+function remove(state: State, feature: Feature): Event[] {
+  const { id } = feature.spec;
+  const dependents = [...state.features.values()]
+    .filter(({ spec, status }) => status.state !== 'passing' && spec.dependsOn.includes(id))
+    .map(({ spec }) => spec.id);
+  if (dependents.length > 0 && feature.status.state !== 'passing') {
+    const next = `Remove them first, or free them with \`ctxd edit ${dependents[0]} --clear after\``;
+    throw new UsageError(`${id} is a prerequisite of ${listed(dependents)}. ${next}.`);
+  }
+  return [...interrupt(state, feature), { type: 'feature_removed', featureId: id }];
+}
+
+function block(state: State, feature: Feature, reason: string): Event[] {
+  const { id } = feature.spec;
+  if (feature.status.state === 'passing') {
+    throw new UsageError(`${id} is passing. To check it again, run \`ctxd verify ${id}\`.`);
+  }
+  assertText(reason, 'reason', feature);
+  return [...interrupt(state, feature), { type: 'feature_blocked', featureId: id, reason: 'manual', message: reason }];
+}
+
+function retry(state: State, feature: Feature, text: string | undefined): Event[] {
+  const { id } = feature.spec;
+  if (feature.status.state !== 'blocked') {
+    const cause = heldUp(state).get(id);
+    if (cause) throw new UsageError(`${id} only waits for ${cause}. Run \`ctxd retry ${cause}\`.`);
+    throw new UsageError(`${id} is ${feature.status.state}, not blocked. See \`ctxd show ${id}\`.`);
+  }
+  return [...(text === undefined ? [] : note(state, feature, text, false)), { type: 'feature_retried', featureId: id }];
+}
+
+function note(state: State, feature: Feature, text: string, now: boolean): Event[] {
+  const { id } = feature.spec;
+  if (feature.status.state === 'passing') {
+    throw new UsageError(`${id} is passing, so no agent would read the note. Queue more work with \`ctxd add\`.`);
+  }
+  assertText(text, 'note', feature);
+  const added: Event = { type: 'note_added', featureId: id, note: text };
+  if (now && isBeingJudged(feature)) {
+    // The attempt stays open, so the Worker goes on under the same number.
+    return [added, ...interrupt(state, feature), { type: 'phase_entered', featureId: id, phase: 'implement' }];
+  }
+  return [added, ...cancel(state, now && isBeingWritten(state, feature))];
+}
+
+/** What a note will not do that its writer may expect. */
+export function noteCaveats(state: State, { id, now }: { id: string; now: boolean }): string[] {
+  const feature = featureNamed(state, id);
+  const name = feature.spec.id;
+  if (feature.progress.pinsOnly) {
+    return [`${name} is already green and lands without a Worker, so nothing is restarted.`];
+  }
+  if (isBeingJudged(feature)) {
+    const unread = `${name}'s Worker has finished, and reads the note only if this attempt fails. --now sends it back to work.`;
+    return now ? [] : [unread];
+  }
+  if (!now || isBeingWritten(state, feature)) return [];
+  return [`No agent is working on ${name}, so nothing is restarted. The next one reads the note.`];
+}
+
+function isBeingWritten({ job }: State, { spec }: Feature): boolean {
+  return job?.featureId === spec.id && (job.task === 'implement' || job.task === 'specify');
+}
+
+/** A Worker has finished its attempt, which has neither failed nor landed. */
+function isBeingJudged({ status, progress }: Feature): boolean {
+  return status.state === 'active' && ['verify', 'review', 'land'].includes(status.phase) && !progress.pinsOnly;
+}
+
+function assertText(text: string, name: string, { spec }: Feature): void {
+  if (text.trim() === '') throw new UsageError(`The ${name} is empty. Give it some words.`);
+  if (Buffer.byteLength([spec.behavior, ...spec.notes, text].join('')) <= LIMITS.behaviorBytes) return;
+  throw new UsageError(
+    `With this ${name}, ${spec.id} passes the limit of ${LIMITS.behaviorBytes / 1024} KB. Shorten it.`,
+  );
+}
+
+function cancel({ job }: State, wanted: boolean): Event[] {
+  return job && wanted && !job.cancelled ? [{ type: 'job_cancelled', jobId: job.id }] : [];
+}

@@ -1,0 +1,87 @@
+import { fixFor } from '../findings.ts';
+import { MINUTE_MS } from '../limits.ts';
+import type { Event } from '../schema/events.ts';
+import type { Outcome, OutcomeOf } from '../schema/outcome.ts';
+import { findAgent, type Team } from '../team.ts';
+import { autoCritic } from './auto-critic.ts';
+import { MAX_ASKS, regressions } from './decide-feature.ts';
+import type { QueuedErrand, RunningJob, State } from './state.ts';
+import { suggest, suggestPlan } from './suggestions.ts';
+import { IllegalEvent } from './transition.ts';
+
+export function judgeErrand(state: State, job: RunningJob, outcome: Outcome, team: Team): Event[] {
+  const queued = state.errands.find(({ id }) => id === job.errandId);
+  if (!queued) throw new IllegalEvent(`${job.id} belongs to no errand`);
+  const { id: errandId, errand } = queued;
+  const ended: Event = { type: 'errand_ended', errandId };
+  switch (outcome.type) {
+    case 'unusable':
+      return queued.unusable.length + 1 < MAX_ASKS ? [] : [ended];
+    case 'trouble':
+      return handOver(state, outcome, team) ?? [ended];
+    case 'decomposed':
+      // Kept before anyone is asked, so that a plan that was paid for is never lost.
+      return [...suggestPlan(state, outcome.drafts), ended];
+    case 'rechecked':
+      return [...judgeRecheck(state, outcome), ended];
+    case 'dispatched': {
+      const drafts = outcome.followUps.map((behavior) => ({ behavior }));
+      return [...suggest(state, drafts, errandId), ...reviewOfDispatch(queued, job.agent ?? '', outcome, team)];
+    }
+    case 'reviewed': {
+      const wanted = errand.task === 'review' && errand.suggest;
+      return [...suggest(state, wanted ? outcome.findings.map(fixFor) : [], errandId), ended];
+    }
+    default:
+      return [ended];
+  }
+}
+
+/** The errand goes on as the review of its own change, or ends with the reason why there is none. */
+function reviewOfDispatch(
+  { id: errandId, errand }: QueuedErrand,
+  author: string,
+  { base, commit }: OutcomeOf<'dispatched'>,
+  team: Team,
+): Event[] {
+  const reason = autoCritic(author, team, base, commit);
+  if (reason !== null) {
+    return [
+      { type: 'review_skipped', featureId: null, errandId, reason },
+      { type: 'errand_ended', errandId },
+    ];
+  }
+  const intent = errand.task === 'dispatch' ? errand.instruction : '';
+  return [{ type: 'errand_queued', errandId, errand: { task: 'review', base, commit, intent, authors: [author] } }];
+}
+
+/** At a usage limit the errand stays queued for the agent's fallback. The streak bounds this. */
+function handOver(state: State, { reason, agent, retryAt }: OutcomeOf<'trouble'>, team: Team): Event[] | null {
+  const hasFallback = agent !== undefined && Boolean(findAgent(team, agent)?.fallback);
+  if (reason !== 'rate_limit' || !hasFallback || state.troubleStreak >= team.agents.length) return null;
+  const aMinuteOn = Date.parse(state.job?.since ?? '') + MINUTE_MS;
+  const until = new Date(Math.max(Date.parse(retryAt ?? '') || 0, aMinuteOn)).toISOString();
+  return [{ type: 'agent_limited', agent, until }];
+}
+
+function judgeRecheck(state: State, { target, results }: OutcomeOf<'rechecked'>): Event[] {
+  // A feature may have been edited, started or removed while its verifier ran.
+  const current = results.filter(({ check }) => {
+    const feature = state.features.get(check.featureId);
+    return feature?.spec.verification === check.command && feature.status.state !== 'active';
+  });
+  const passes = current.flatMap(({ check: { featureId, command, red }, pinsOnTarget, stillLanded }): Event[] => {
+    const feature = state.features.get(featureId);
+    if (!feature || red !== null || (feature.status.state === 'passing' && stillLanded)) return [];
+    if (!pinsOnTarget) return [{ type: 'feature_confirmed', featureId }];
+    const commit = (stillLanded && feature.commit) || target;
+    return [{ type: 'feature_passed', featureId, verdict: { commit: target, command, exitCode: 0 }, commit }];
+  });
+  return [
+    ...regressions(
+      state,
+      current.map(({ check }) => check),
+    ),
+    ...passes,
+  ];
+}

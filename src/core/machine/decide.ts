@@ -1,0 +1,86 @@
+import { HOUR_MS, MINUTE_MS } from '../limits.ts';
+import type { Event, Step } from '../schema/events.ts';
+import type { JobResult, OutcomeOf, Work } from '../schema/outcome.ts';
+import type { Team } from '../team.ts';
+import { listed } from '../text.ts';
+import { judgeFeature, passedAt } from './decide-feature.ts';
+import { judgeErrand } from './decide-one-off.ts';
+import { type Feature, owedChecks, type RunningJob, type State } from './state.ts';
+
+/** After this many troubled jobs in a row, waiting has stopped being a cure. */
+const MAX_TROUBLE_STREAK = 16;
+const FIRST_WAIT_MS = MINUTE_MS;
+const LONGEST_WAIT_MS = HOUR_MS;
+
+export interface Delivery extends JobResult {
+  jobId: string;
+  /** What a Worker left in the workspace, where the outcome does not carry it. */
+  salvaged?: Work | null;
+}
+
+/** The events that follow from a job's result. A result that is late, repeated or for another job gives none. */
+export function judge(state: State, delivery: Delivery, team: Team, now: Date): Event[] {
+  const { job } = state;
+  if (job?.id !== delivery.jobId) return [];
+  const { outcome, runs, salvaged = null } = delivery;
+  const work = outcome.type === 'implemented' ? outcome.work : salvaged;
+  if (job.cancelled) return abandon(state, job, { runs, work });
+
+  const finished: Event[] = [{ type: 'job_finished', ...stepOf(job), outcome, runs }, ...saved(state, job, work)];
+  const owed = state.errands.filter(({ id }) => id === job.errandId).flatMap(owedChecks);
+  if (outcome.type === 'trouble' && owed.length > 0) {
+    const message = `After an amend or a reset of the target, ${listed(owed)} must be verified again. ${outcome.message}`;
+    return [...finished, ...judgeTrouble(state, { ...outcome, reason: 'setup', message }, now)];
+  }
+  if (job.errandId !== null) return [...finished, ...judgeErrand(state, job, outcome, team)];
+  if (outcome.type === 'trouble') return [...finished, ...judgeTrouble(state, outcome, now)];
+  return [...finished, ...judgeFeature(state, job, outcome, team)];
+}
+
+/** Ends a job without a result. Its work and its cost are kept, and no attempt is spent. */
+export function abandon(state: State, job: RunningJob, left: Pick<JobResult, 'runs'> & { work: Work | null }): Event[] {
+  return [{ type: 'job_abandoned', ...stepOf(job), runs: left.runs }, ...saved(state, job, left.work)];
+}
+
+/** Ends a landing whose commit is found on the target. If its job still reports, that is dropped. */
+export function landedUnnoticed(state: State, feature: Feature, commit: string): Event[] {
+  const { job, pause } = state;
+  const outcome = { type: 'landed', commit } as const;
+  const finished: Event[] =
+    job?.task === 'land' && !job.cancelled ? [{ type: 'job_finished', ...stepOf(job), outcome, runs: [] }] : [];
+  const resumed: Event[] = pause?.reason === 'landing' ? [{ type: 'resumed' }] : [];
+  return [...finished, passedAt(feature, commit), ...resumed];
+}
+
+function stepOf({ id, task, featureId, errandId, agent, attempt }: RunningJob): Step & { jobId: string } {
+  return { jobId: id, task, featureId, errandId, agent, attempt };
+}
+
+function saved(state: State, { featureId, agent }: RunningJob, work: Work | null): Event[] {
+  if (!work || agent === null || featureId === null || !state.features.has(featureId)) return [];
+  return [{ type: 'work_saved', featureId, work, agent }];
+}
+
+function judgeTrouble(state: State, trouble: OutcomeOf<'trouble'>, now: Date): Event[] {
+  const { reason, agent, command, retryAt } = trouble;
+  const curable = reason === 'rate_limit' || Boolean(retryAt);
+  const givingUp = curable && (state.troubleStreak + 1) % MAX_TROUBLE_STREAK === 0;
+  const until = curable && !givingUp ? retryTime(retryAt, state.troubleStreak % MAX_TROUBLE_STREAK, now) : null;
+  // The scheduler then turns to the fallback agent, or pauses until the first one is free.
+  if (reason === 'rate_limit' && agent !== undefined && until !== null) {
+    return [{ type: 'agent_limited', agent, until }];
+  }
+  if (state.pause?.reason === 'manual') return [];
+  const message = givingUp
+    ? `${trouble.message} This has happened ${MAX_TROUBLE_STREAK} times in a row. Run \`ctxd resume\` to try again.`
+    : trouble.message;
+  return [{ type: 'paused', reason, message, until, command }];
+}
+
+/** A reset time that is missing, unreadable or long past would mean a hot loop, so the wait doubles instead. */
+function retryTime(retryAt: string | null | undefined, streak: number, now: Date): string {
+  const given = Date.parse(retryAt ?? '');
+  const usable = given > now.getTime() || (streak === 0 && Number.isFinite(given));
+  const backOff = now.getTime() + Math.min(FIRST_WAIT_MS * 2 ** streak, LONGEST_WAIT_MS);
+  return new Date(usable ? given : backOff).toISOString();
+}

@@ -1,0 +1,164 @@
+import type { Event, Pause, Step, Task } from '../schema/events.ts';
+import { findAgent, TEAM_FILE, type Team, withFallbacks } from '../team.ts';
+import { usd } from '../text.ts';
+import { nextFeature } from './order.ts';
+import { nextMidnight, spentToday } from './spend.ts';
+import { activeFeature, type Feature, owedChecks, type QueuedErrand, type State } from './state.ts';
+import { firstPhase } from './transition.ts';
+
+interface Circumstances {
+  team: Team;
+  now: Date;
+  /** A daemon that a command started for itself takes only features that land without an agent. */
+  takesFeatures: boolean;
+}
+
+const ROUNDING_USD = 1e-9;
+
+/** What to record next. A `job_started` among the events is the job to run; none at all means wait. */
+export function schedule(state: State, circumstances: Circumstances): Event[] {
+  if (state.job) return [];
+  const errand = state.errands.find((each) => !waitsForResume(each, state.pause));
+  if (errand) return [started(state, errandStep(state, errand, circumstances))];
+  if (state.pause) return whilePaused(state, state.pause, circumstances);
+
+  const { team, takesFeatures } = circumstances;
+  const active = activeFeature(state);
+  if (active) return takesFeatures || active.progress.pinsOnly ? advance(state, active, circumstances) : [];
+  const halting = haltingFeature(state, team);
+  const next = nextFeature(
+    state,
+    ({ progress }) => (takesFeatures || progress.pinsOnly === true) && (!halting || progress.halting === true),
+  );
+  if (next) return [{ type: 'feature_started', featureId: next.spec.id, phase: firstPhase(next) }];
+  if (!halting || !takesFeatures) return [];
+  const { id } = halting.spec;
+  const message = `${id} is blocked and onBlocked is "halt". See \`ctxd show ${id}\`, then \`ctxd retry ${id}\`.`;
+  return [{ type: 'paused', reason: 'halted', message, until: null }];
+}
+
+/** Why no agent may start today, or null. */
+export function dayBudgetPause(state: State, team: Team, now: Date): Pause | null {
+  const { dayUsd } = team.limits;
+  const spent = spentToday(state, now);
+  if (dayUsd === null || !isUsedUp(dayUsd, spent)) return null;
+  const message =
+    `${usd(spent)} is spent today, and limits.dayUsd is ${usd(dayUsd)}. ` +
+    `Work goes on at midnight; to go on now, raise the limit in ${TEAM_FILE} and run \`ctxd resume\`.`;
+  return { reason: 'budget', message, until: nextMidnight(now).toISOString() };
+}
+
+/** The most that the next agent run may cost, or null for no limit. */
+export function remainingUsd(state: State, feature: Feature | undefined, team: Team, now: Date): number | null {
+  const { featureUsd, dayUsd } = team.limits;
+  const forFeature = feature && featureUsd !== null ? featureUsd - (feature.costUsd ?? 0) : Infinity;
+  const least = Math.min(forFeature, dayUsd === null ? Infinity : dayUsd - spentToday(state, now));
+  return Number.isFinite(least) ? least : null;
+}
+
+/** Eight runs at $0.10 add up to a little less than $0.80. */
+function isUsedUp(budget: number, spent: number): boolean {
+  return budget - spent < ROUNDING_USD;
+}
+
+/** An owed recheck that met trouble is still queued, under one of these pauses. Run at once, it would only meet it again. */
+function waitsForResume(errand: QueuedErrand, pause: Pause | null): boolean {
+  return owedChecks(errand).length > 0 && (pause?.reason === 'setup' || pause?.reason === 'manual');
+}
+
+function whilePaused(state: State, pause: Pause, { team, now, takesFeatures }: Circumstances): Event[] {
+  if (pause.until !== null && Date.parse(pause.until) <= now.getTime()) return [{ type: 'resumed' }];
+  if (pause.reason === 'halted') {
+    const released = !haltingFeature(state, team) || nextFeature(state, ({ progress }) => progress.halting === true);
+    return released ? [{ type: 'resumed' }] : [];
+  }
+  if (pause.reason !== 'red_baseline' || !takesFeatures) return [];
+  // Only a fix can turn the gate green, so it goes first. Equals do not yield to each other, which would never end.
+  const active = activeFeature(state);
+  const claim = (feature?: Feature): number => {
+    if (feature && mayStartRed(feature)) return 2;
+    return feature?.spec.verification === pause.command ? 1 : 0;
+  };
+  const fix = nextFeature(state, (feature) => claim(feature) > claim(active));
+  if (!fix) return [];
+  const yielded: Event[] = active ? [{ type: 'feature_yielded', featureId: active.spec.id }] : [];
+  return [...yielded, { type: 'resumed' }, { type: 'feature_started', featureId: fix.spec.id, phase: firstPhase(fix) }];
+}
+
+/** A fix, or a landed feature that regressed and is being repaired. */
+export function mayStartRed({ spec, commit }: Feature): boolean {
+  return spec.kind === 'fix' || commit !== null;
+}
+
+function haltingFeature(state: State, team: Team): Feature | undefined {
+  if (team.onBlocked !== 'halt') return undefined;
+  return [...state.features.values()].find(({ progress }) => progress.halting);
+}
+
+function advance(state: State, feature: Feature, { team, now }: Circumstances): Event[] {
+  if (feature.status.state !== 'active') return [];
+  const { id } = feature.spec;
+  const task = feature.status.phase;
+  const step: Step = { task, featureId: id, errandId: null, agent: null, attempt: attemptNumber(feature, task) };
+  const wanted = task === 'implement' ? (feature.spec.agent ?? team.roles.worker) : roleAgent(task, team);
+  if (wanted === null) return [started(state, step)];
+
+  if (!findAgent(team, wanted)) {
+    const message = `Its agent "${wanted}" is no longer in ${TEAM_FILE}. Run \`ctxd edit ${id} --agent NAME\`.`;
+    return [{ type: 'feature_blocked', featureId: id, reason: 'agent_blocked', message }];
+  }
+  const { featureUsd } = team.limits;
+  if (featureUsd !== null && isUsedUp(featureUsd, feature.costUsd ?? 0)) {
+    const message =
+      `It has cost ${usd(feature.costUsd ?? 0)}, and limits.featureUsd is ${usd(featureUsd)}. ` +
+      `Its work is kept. Raise the limit in ${TEAM_FILE}, then run \`ctxd retry ${id}\`.`;
+    return [{ type: 'feature_blocked', featureId: id, reason: 'budget', message }];
+  }
+  const overBudget = dayBudgetPause(state, team, now);
+  if (overBudget) return [{ type: 'paused', ...overBudget }];
+
+  const limits = limitsOf(state, team, wanted, task === 'review' ? feature.progress.authors : []);
+  const free = limits.find(({ until }) => until <= now.getTime());
+  if (free) return [started(state, { ...step, agent: free.agent })];
+  const until = Math.min(...limits.map((limit) => limit.until));
+  const message = `${wanted} has hit its usage limit, and no fallback agent is free. ctxd goes on by itself.`;
+  return [{ type: 'paused', reason: 'rate_limit', message, until: new Date(until).toISOString() }];
+}
+
+interface Limit {
+  agent: string;
+  until: number;
+}
+
+/** An agent and its fallbacks, each with the time from which it may run. An author never stands in for the Critic. */
+function limitsOf(state: State, team: Team, wanted: string, authors: string[] = []): Limit[] {
+  return withFallbacks(team, wanted)
+    .filter((agent) => agent === wanted || !authors.includes(agent))
+    .map((agent) => {
+      const limit = state.limited.find((each) => each.agent === agent);
+      return { agent, until: limit ? Date.parse(limit.until) : 0 };
+    });
+}
+
+/** Someone is waiting for an errand, so it does not wait for a limit to end: it tries, and reports the trouble. */
+function errandStep(state: State, { id, errand }: QueuedErrand, { team, now }: Circumstances): Step {
+  const step: Step = { task: errand.task, featureId: null, errandId: id, agent: null, attempt: null };
+  const wanted = errand.task === 'dispatch' ? errand.agent : roleAgent(errand.task, team);
+  if (wanted === null) return step;
+  const limits = limitsOf(state, team, wanted, errand.task === 'review' ? errand.authors : []);
+  return { ...step, agent: limits.find(({ until }) => until <= now.getTime())?.agent ?? wanted };
+}
+
+function roleAgent(task: Task, team: Team): string | null {
+  if (task === 'review') return team.roles.critic;
+  return task === 'specify' || task === 'decompose' || task === 'order-skills' ? team.roles.planner : null;
+}
+
+function attemptNumber({ attempts, progress }: Feature, task: Task): number | null {
+  if (task === 'specify' || task === 'prove' || progress.pinsOnly) return null;
+  return task === 'implement' || progress.attemptOpen ? attempts + 1 : attempts;
+}
+
+function started(state: State, step: Step): Event {
+  return { type: 'job_started', jobId: `job-${state.seq + 1}`, ...step };
+}

@@ -1,0 +1,100 @@
+import * as z from 'zod';
+import { KINDS } from '../kinds.ts';
+
+export const Phase = z.enum(['specify', 'prove', 'implement', 'verify', 'review', 'land']);
+export type Phase = z.infer<typeof Phase>;
+
+export const BlockReason = z.enum([
+  'attempts_exhausted',
+  'stuck',
+  'already_green',
+  'no_verifier',
+  'needs_approval',
+  'agent_blocked',
+  'review_rejected',
+  'review_failed',
+  'budget',
+  'dependency',
+  'regressed',
+  'manual',
+]);
+export type BlockReason = z.infer<typeof BlockReason>;
+
+/** A verifier file, captured by content. */
+export const Pin = z.object({
+  path: z.string(),
+  mode: z.string(),
+  blob: z.string(),
+  /** SHA-256 of the content, for the receipt. */
+  digest: z.string(),
+  hidden: z.boolean(),
+  /** The target's tip at the capture, to tell whether a person has committed to the file since. */
+  capturedAt: z.string(),
+});
+export type Pin = z.infer<typeof Pin>;
+
+/** What a person, a task list or the Planner asks for. Only the behaviour is needed. */
+export const Draft = z.object({
+  id: z.string().optional(),
+  behavior: z.string(),
+  verification: z.string().nullish(),
+  kind: z.enum(KINDS).optional(),
+  dependsOn: z.array(z.string()).optional(),
+  priority: z.number().optional(),
+  /** Paths from the top of the checkout. */
+  pin: z.array(z.string()).optional(),
+  hidden: z.array(z.string()).optional(),
+  expect: z.string().nullish(),
+  allow: z.array(z.string()).optional(),
+  scope: z.array(z.string()).optional(),
+  agent: z.string().nullish(),
+  notes: z.array(z.string()).optional(),
+  claimedDone: z.boolean().optional(),
+  source: z.string().nullish(),
+});
+export type Draft = z.infer<typeof Draft>;
+
+/** What an import remembers of an entry, to know it again and to tell the file's edits from a person's. */
+export const Origin = z.object({
+  /** The same for every feature of one task list, wherever its file moves. */
+  list: z.string(),
+  format: z.string(),
+  file: z.string().nullable(),
+  /** What the list calls itself, such as Ralph's branch. */
+  title: z.string().optional(),
+  /** The entry's id in the file, which the feature may not have been able to keep. */
+  key: z.string().nullable(),
+  /** A digest of each field that the file gave, and of each note. */
+  fields: z.record(z.string(), z.string()),
+  notes: z.array(z.string()),
+  /** The pins that it named and the checkout did not have. */
+  lacking: z.object({ pin: z.array(z.string()), hidden: z.array(z.string()) }).optional(),
+});
+export type Origin = z.infer<typeof Origin>;
+
+/** A feature as it was asked for, apart from how far it has come. */
+export const Spec = z.object({
+  id: z.string(),
+  behavior: z.string(),
+  verification: z.string().nullable(),
+  kind: z.enum(KINDS),
+  dependsOn: z.array(z.string()),
+  priority: z.number(),
+  pins: z.array(Pin),
+  expect: z.string().nullable(),
+  allow: z.array(z.string()),
+  scope: z.array(z.string()),
+  agent: z.string().nullable(),
+  /** For the Planner and the Worker. Prose, which never reaches a shell. */
+  notes: z.array(z.string()),
+  /** A task list called it done. That is only a claim until its verifier has run. */
+  claimedDone: z.boolean(),
+  /** Where it was imported from, such as an issue's URL. */
+  source: z.string().nullable(),
+  origin: Origin.optional(),
+});
+export type Spec = z.infer<typeof Spec>;
+
+/** A feature that waits for a person's word before it joins the queue. */
+export const Suggestion = z.object({ id: z.string(), from: z.string().nullable(), draft: Draft });
+export type Suggestion = z.infer<typeof Suggestion>;

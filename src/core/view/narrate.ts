@@ -1,0 +1,161 @@
+import { findingLine } from '../findings.ts';
+import type { Event, EventOf, Pause, SkipReason } from '../schema/events.ts';
+import type { AgentRun, CheckResult, Outcome } from '../schema/outcome.ts';
+import { count, duration, listed, oneLine, shortCommit, usd } from '../text.ts';
+
+/** One step in words: whose it is, what kind, and what happened. */
+interface Narration {
+  subject: string;
+  label: string;
+  text: string;
+}
+
+const SKIPS: Record<SkipReason, string> = {
+  disabled: 'auto-critic is off',
+  critic_self: 'the Critic never reviews its own work',
+  not_code_changing: 'the agent is not listed as code-changing',
+  no_commit: 'no agent changed anything',
+};
+
+/** Null for bookkeeping that a person has no use for. */
+export function narrate(event: Event): Narration | null {
+  const words = wordsFor(event);
+  if (!words) return null;
+  const subject = ('featureId' in event && event.featureId) || ('errandId' in event && event.errandId) || 'ctxd';
+  return { subject, label: words[0], text: oneLine(words[1], 600) };
+}
+
+function costOf(runs: readonly AgentRun[]): string {
+  const known = runs.flatMap(({ usage }) => usage.costUsd ?? []);
+  const sum = known.reduce((total, cost) => total + cost, 0);
+  return costText(known.length === 0 ? null : sum, known.length === runs.length);
+}
+
+export function costText(costUsd: number | null, complete: boolean): string {
+  if (costUsd === null) return complete ? 'no cost' : 'cost unknown';
+  return complete ? usd(costUsd) : `at least ${usd(roundedDown(costUsd))}`;
+}
+
+/** Rounded to the nearest, $0.016 would read "at least $0.02". */
+function roundedDown(amount: number): number {
+  const scale = amount < 0.01 ? 10_000 : 100;
+  return Math.floor(Number((amount * scale).toFixed(6))) / scale;
+}
+
+export function pauseTitle({ reason, until }: Pick<Pause, 'reason' | 'until'>): string {
+  return `Paused (${reason})${until ? ` until ${localTime(until)}` : ''}`;
+}
+
+function wordsFor(event: Event): [label: string, text: string] | null {
+  switch (event.type) {
+    case 'paused':
+      return ['paused', `${event.reason}${event.until ? ` until ${localTime(event.until)}` : ''}: ${event.message}`];
+    case 'resumed':
+      return ['resumed', 'work goes on'];
+    case 'drift_seen':
+      return event.message === null ? null : ['drift', event.message];
+    case 'agent_limited':
+      return Date.parse(event.until) > 0 ? ['limit', `${event.agent} rests until ${localTime(event.until)}`] : null;
+    case 'feature_added':
+      return ['added', oneLine(event.spec.behavior, 100)];
+    case 'feature_edited':
+      return ['edited', oneLine(event.spec.behavior, 100)];
+    case 'feature_removed':
+      return ['removed', 'its attempts stay under refs/ctxd/attempts/'];
+    case 'feature_yielded':
+      return ['waiting', 'a fix for the red gate goes first'];
+    case 'feature_blocked':
+      return ['blocked', `${event.reason}: ${event.message}`];
+    case 'feature_retried':
+      return ['retry', 'queued with fresh attempts'];
+    case 'feature_confirmed':
+      return ['confirmed', 'already green, so its pins land without a Worker'];
+    case 'feature_passed':
+      return ['passing', `at ${shortCommit(event.commit)}, verified by \`${oneLine(event.verdict.command, 100)}\``];
+    case 'feature_rated':
+      return [event.approved ? 'approved' : 'rejected', 'by a person'];
+    case 'edits_approved':
+      return ['approved', 'its edits to guarded files now count'];
+    case 'note_added':
+      return ['note', event.note];
+    case 'attempt_failed':
+      return ['failed', `attempt ${event.attempt}: ${event.failure.message}`];
+    case 'review_skipped':
+      return ['review', `skipped (${event.reason}): ${SKIPS[event.reason]}`];
+    case 'job_started':
+      return event.agent === null ? null : [event.task, `${event.agent} starts${attemptOf(event)}`];
+    case 'job_finished': {
+      const text = outcomeText(event.outcome);
+      const time = event.runs.reduce((sum, run) => sum + run.durationMs, 0);
+      const spent = event.runs.length > 0 ? ` (${duration(time)}, ${costOf(event.runs)})` : '';
+      return text === null ? null : [event.task, `${text}${spent}`];
+    }
+    case 'job_abandoned':
+      return [event.task, 'interrupted; no attempt is spent'];
+    case 'suggestion_added':
+      return ['suggested', `${event.suggestion.id}: ${oneLine(event.suggestion.draft.behavior, 100)}`];
+    default:
+      return null;
+  }
+}
+
+function outcomeText(outcome: Outcome): string | null {
+  switch (outcome.type) {
+    case 'trouble':
+      return outcome.reason === 'rate_limit' ? outcome.message : `stopped (${outcome.reason})`;
+    case 'unusable':
+      return `no usable answer: ${outcome.message}`;
+    case 'specified': {
+      const dropped = outcome.dropped.length > 0 ? `; dropped ${listed(outcome.dropped)}, which is no test` : '';
+      return `wrote the verifier \`${oneLine(outcome.verification, 100)}\`${dropped}`;
+    }
+    case 'proved':
+      return `before any work: ${checksText(outcome.checks)}`;
+    case 'implemented':
+      return [outcome.summary ? `says "${oneLine(outcome.summary, 120)}"` : 'done', ...outcome.remarks].join('. ');
+    case 'conflicted':
+      if (outcome.inPins) return null;
+      return `new commits on the target conflict in ${listed(outcome.paths)}; back to the Worker`;
+    case 'verified':
+      return checksText(outcome.checks);
+    case 'reviewed':
+      return outcome.findings.length === 0 ? 'no findings' : listed(outcome.findings.map(findingLine), 3);
+    case 'unfinished':
+      return outcome.message;
+    case 'ordered':
+      return `answered ${count(outcome.plans.length, 'case')}`;
+    case 'landed':
+      return null;
+    case 'target_moved':
+      return `${outcome.branch} has moved, so the candidate is rebuilt`;
+    case 'decomposed':
+      return `planned ${count(outcome.drafts.length, 'feature')}`;
+    case 'dispatched':
+      return outcome.branch === null ? 'changed nothing' : `its change is on the branch ${outcome.branch}`;
+    case 'rechecked':
+      return checksText(outcome.results.map(({ check }) => check));
+  }
+}
+
+function checksText(checks: readonly CheckResult[]): string {
+  const green = checks.filter(({ red }) => red === null);
+  const flaky = green.filter((check) => check.flaky).map(({ command }) => `\`${oneLine(command, 60)}\` was flaky`);
+  const red = checks.flatMap(({ command, red }) => (red === null ? [] : `\`${oneLine(command, 60)}\` is red`));
+  const greens = green.length > 0 ? [`${count(green.length, 'check')} green`] : [];
+  return listed([...greens, ...flaky, ...new Set(red)], 5) || 'no check ran';
+}
+
+function attemptOf({ task, attempt }: EventOf<'job_started'>): string {
+  return task === 'implement' ? ` attempt ${attempt}` : '';
+}
+
+/** The local time of day, with the date unless it is today's. */
+export function localTime(iso: string, now: Date = new Date()): string {
+  const time = new Date(iso);
+  const day = time.toDateString() === now.toDateString() ? '' : `${time.toDateString().slice(4, 10)} `;
+  return `${day}${time.toTimeString().slice(0, 8)}`;
+}
+
+export function narrationLine(at: string, { subject, label, text }: Narration): string {
+  return `${localTime(at)}  ${subject.padEnd(4)}  ${label.padEnd(9)}  ${text}`;
+}

@@ -1,0 +1,62 @@
+import type { Entry } from '../schema/events.ts';
+import type { CheckResult, Finding, Outcome, OutcomeOf } from '../schema/outcome.ts';
+
+/** The evidence on which a feature passed. */
+export interface Receipt {
+  commit: string;
+  at: string;
+  /** The verifier's run before any work. It is red, except for a refactor or a feature that was already there. */
+  redBefore: boolean;
+  before: CheckResult | null;
+  checks: CheckResult[];
+  pins: { path: string; digest: string; hidden: boolean }[];
+  review: { skipped: string | null; agent: string | null; sessionIds: string[]; findings: Finding[] };
+}
+
+/** From one feature's entries. Null if it has never passed. */
+export function receiptOf(history: readonly Entry[]): Receipt | null {
+  const latest = history.findLast((entry) => entry.type === 'feature_passed');
+  if (!latest) return null;
+  // Passing again on the same commit, after a regression, does not replace the evidence that it landed on.
+  const passed = history.find((entry) => entry.type === 'feature_passed' && entry.commit === latest.commit) ?? latest;
+  const earlier = history.filter(({ seq }) => seq <= passed.seq);
+  const verified = lastOutcome(earlier, 'verified');
+  const landed = verified?.candidate.commit === latest.commit ? verified : undefined;
+  const before = lastOutcome(earlier, 'proved')?.checks.find(({ stage }) => stage === 'verifier') ?? null;
+  const rechecks = lastOutcome(earlier, 'rechecked')?.results.map(({ check }) => check) ?? [];
+  const onTip = earlier.at(-2)?.type === 'job_finished' && before?.red === null ? [before] : rechecks;
+  const spec = earlier.findLast((entry) => entry.type === 'feature_added' || entry.type === 'feature_edited')?.spec;
+  return {
+    commit: latest.commit,
+    at: passed.at,
+    redBefore: Boolean(before?.red),
+    before,
+    checks: landed?.checks ?? onTip.filter(({ featureId }) => featureId === latest.featureId),
+    pins: (verified?.pins ?? spec?.pins ?? []).map(({ path, digest, hidden }) => ({ path, digest, hidden })),
+    review: reviewOf(earlier),
+  };
+}
+
+export function lastOutcome<Type extends Outcome['type']>(
+  entries: readonly Entry[],
+  type: Type,
+): OutcomeOf<Type> | undefined {
+  const entry = entries.findLast((each) => each.type === 'job_finished' && each.outcome.type === type);
+  return entry?.type === 'job_finished' ? (entry.outcome as OutcomeOf<Type>) : undefined;
+}
+
+function reviewOf(entries: readonly Entry[]): Receipt['review'] {
+  const last = entries.findLast(
+    (entry) => entry.type === 'review_skipped' || (entry.type === 'job_finished' && entry.outcome.type === 'reviewed'),
+  );
+  if (last?.type === 'job_finished' && last.outcome.type === 'reviewed') {
+    const { sessionIds, findings } = last.outcome;
+    return { skipped: null, agent: last.agent, sessionIds, findings };
+  }
+  return {
+    skipped: last?.type === 'review_skipped' ? last.reason : 'no_commit',
+    agent: null,
+    sessionIds: [],
+    findings: [],
+  };
+}

@@ -1,0 +1,117 @@
+import { UsageError } from '../../core/errors.ts';
+import { featureNamed, findFeature, ID_PATTERN, idGenerator } from '../../core/ids.ts';
+import { approveFeature, findSuggestion, interrupt } from '../../core/machine/commands.ts';
+import { assertValid, specsOf } from '../../core/machine/specs.ts';
+import type { State } from '../../core/machine/state.ts';
+import type { Event } from '../../core/schema/events.ts';
+import type { Draft, Pin, Spec, Suggestion } from '../../core/schema/feature.ts';
+import type { Team } from '../../core/team.ts';
+import { listed } from '../../core/text.ts';
+import { draftFor } from '../../core/view/feature-list.ts';
+import type { Repository } from '../../git/repository.ts';
+import { verifierFilesNamedIn } from '../../verify/named-files.ts';
+import { capturePins } from '../../verify/pins/capture.ts';
+import { pinWarnings } from '../../verify/pins/warnings.ts';
+
+/** What taking in a feature needs. */
+export interface Intake {
+  repo: Repository;
+  state: State;
+  team: Team;
+  /** The checkout that pins are captured from. */
+  root: string;
+  tip: string;
+  warnings: string[];
+}
+
+export async function add(intake: Intake, drafts: readonly Draft[]): Promise<Event[]> {
+  const specs = specsOf(intake.state, drafts, intake.team);
+  assertValid(intake.state, specs, intake.team);
+  const events: Event[] = [];
+  for (const [index, spec] of specs.entries()) {
+    const pins = await pinsFor(intake, spec, { ...drafts[index], verification: spec.verification });
+    events.push({ type: 'feature_added', featureId: spec.id, spec: { ...spec, pins } });
+  }
+  return events;
+}
+
+/** A list that is given replaces the old one. Pins are captured afresh only where the edit names them again. */
+export async function edit(intake: Intake, id: string, changes: Partial<Draft>): Promise<Event[]> {
+  const { state, team } = intake;
+  const feature = featureNamed(state, id);
+  const old = feature.spec;
+  if (feature.status.state === 'passing') {
+    throw new UsageError(
+      `${old.id} is passing, and stays as it was verified. Queue a change with \`ctxd add --kind modify\`.`,
+    );
+  }
+  if (changes.id !== undefined && changes.id !== old.id) {
+    throw new UsageError(`The id ${old.id} cannot change. Run \`ctxd remove ${old.id}\` and add the feature again.`);
+  }
+  const others = { ...state, features: new Map([...state.features].filter(([each]) => each !== old.id)) };
+  const [spec = old] = specsOf(others, [{ ...draftFor(old), ...changes }], team);
+  assertValid(state, [spec], team);
+
+  const namesCommand = changes.verification !== undefined;
+  const namedBefore = verifierFilesNamedIn(old.verification ?? '');
+  const fresh = await pinsFor(intake, spec, { ...changes, verification: namesCommand ? spec.verification : null });
+  const isReplaced = ({ path, hidden }: Pin): boolean => {
+    if (hidden) return changes.hidden !== undefined;
+    return namedBefore.includes(path) ? namesCommand : changes.pin !== undefined;
+  };
+  const kept = old.pins.filter((pin) => !isReplaced(pin));
+  const staysHidden = (path: string): boolean => kept.some((pin) => pin.path === path && pin.hidden);
+  const pins = [
+    ...kept.filter(({ path }) => !fresh.some((pin) => pin.path === path)),
+    ...fresh.map((pin) => ({ ...pin, hidden: pin.hidden || staysHidden(pin.path) })),
+  ];
+  // Whoever gives it another verifier no longer waits for the files that an import lacked.
+  const newVerifier = namesCommand || changes.pin !== undefined || changes.hidden !== undefined;
+  const origin = old.origin && newVerifier ? { ...old.origin, lacking: undefined } : old.origin;
+  return [...interrupt(state, feature), { type: 'feature_edited', featureId: old.id, spec: { ...spec, pins, origin } }];
+}
+
+export async function approve(intake: Intake, ids: readonly string[]): Promise<Event[]> {
+  const { state } = intake;
+  const suggestions = [...new Set(ids.flatMap((id) => findSuggestion(state, id) ?? []))];
+  const features = new Set(ids.filter((id) => !findSuggestion(state, id)).map((id) => featureNamed(state, id)));
+  const addedAs = idsFor(state, suggestions);
+  const drafts = suggestions.map(({ id, draft }) => {
+    const unapproved = draft.dependsOn?.filter((each) => findSuggestion(state, each) && !addedAs.has(each)) ?? [];
+    if (unapproved.length > 0) {
+      throw new UsageError(
+        `${id} depends on ${listed(unapproved)}. Run \`ctxd approve ${[...unapproved, id].join(' ')}\`.`,
+      );
+    }
+    return { ...draft, id: addedAs.get(id), dependsOn: draft.dependsOn?.map((each) => addedAs.get(each) ?? each) };
+  });
+  return [
+    ...[...features].map(approveFeature),
+    ...(await add(intake, drafts)),
+    ...[...addedAs].map(
+      ([suggestionId, featureId]): Event => ({ type: 'suggestion_resolved', suggestionId, addedAs: featureId }),
+    ),
+  ];
+}
+
+/** A suggestion keeps the id that the Planner gave it, where that is usable. */
+function idsFor(state: State, suggestions: Suggestion[]): Map<string, string> {
+  const taken = new Set<string>();
+  const nextId = idGenerator(state, 'F', taken);
+  const isUsable = (id = ''): boolean =>
+    ID_PATTERN.test(id) && !/^S?\d+$/.test(id) && !findFeature(state, id) && !taken.has(id.toLowerCase());
+  return new Map(
+    suggestions.map(({ id, draft }) => {
+      const featureId = draft.id !== undefined && isUsable(draft.id) ? draft.id : nextId();
+      taken.add(featureId.toLowerCase());
+      return [id, featureId];
+    }),
+  );
+}
+
+async function pinsFor(intake: Intake, { id }: Spec, wanted: Partial<Draft>): Promise<Pin[]> {
+  const { repo, root, tip, warnings } = intake;
+  const pins = await capturePins(repo, root, tip, wanted);
+  warnings.push(...(await pinWarnings(intake, id, wanted.verification ?? '', pins)));
+  return pins;
+}

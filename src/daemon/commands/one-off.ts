@@ -1,0 +1,55 @@
+import { loadSkills } from '../../context/skills/load.ts';
+import { UsageError } from '../../core/errors.ts';
+import { featureNamed, idGenerator } from '../../core/ids.ts';
+import { LIMITS } from '../../core/limits.ts';
+import { dayBudgetPause } from '../../core/machine/schedule.ts';
+import type { Feature } from '../../core/machine/state.ts';
+import type { Errand, Event } from '../../core/schema/events.ts';
+import { agentOf, type Team } from '../../core/team.ts';
+import { oneLine } from '../../core/text.ts';
+import { isGate } from '../../verify/classify.ts';
+import type { Intake } from './features.ts';
+
+export function queueErrand({ repo, state, team }: Pick<Intake, 'repo' | 'state' | 'team'>, errand: Errand): Event {
+  const errandId = idGenerator(state, 'E')();
+  if (errand.task === 'recheck') {
+    const features = [...new Set(errand.featureIds.map((id) => featureNamed(state, id)))];
+    for (const feature of features) assertCheckable(feature, team);
+    return { type: 'errand_queued', errandId, errand: { ...errand, featureIds: features.map(({ spec }) => spec.id) } };
+  }
+  if (errand.task === 'dispatch') {
+    agentOf(team, errand.agent);
+    assertWords(errand.instruction, 'task');
+    // A broken skill is refused now, and not once the agent has been paid.
+    if (team.autoCritic.enabled) loadSkills(repo.project.root, team);
+  }
+  if (errand.task === 'decompose') assertWords(errand.requirement, 'requirement');
+  const overBudget = dayBudgetPause(state, team, new Date());
+  if (overBudget) throw new UsageError(overBudget.message);
+  return { type: 'errand_queued', errandId, errand };
+}
+
+function assertWords(text: string, name: string): void {
+  if (text.trim() === '') throw new UsageError(`The ${name} is empty. Say what you want done.`);
+  if (Buffer.byteLength(text) <= LIMITS.behaviorBytes) return;
+  throw new UsageError(`The ${name} is longer than the limit of ${LIMITS.behaviorBytes / 1024} KB. Split it up.`);
+}
+
+/** A green that could not have been red must not make a feature pass. */
+function assertCheckable({ spec, status, commit }: Feature, team: Team): void {
+  const { id, verification, kind, pins } = spec;
+  if (status.state === 'active') {
+    throw new UsageError(`${id} is active, and is verified as part of that. See \`ctxd wait ${id}\`.`);
+  }
+  const next = `Give it one with \`ctxd edit ${id} --verify CMD\`, or let \`ctxd run\` have one written.`;
+  if (verification === null) throw new UsageError(`${id} has no verifier yet. ${next}`);
+  if (commit !== null) return;
+  if (kind === 'refactor' && !spec.claimedDone) {
+    throw new UsageError(`${id} is a refactor, so its verifier is green before any work. Build it with \`ctxd run\`.`);
+  }
+  if (pins.length === 0 && kind !== 'fix' && isGate(verification, team.verify.gates)) {
+    throw new UsageError(
+      `\`${oneLine(verification)}\` says nothing about ${id} in particular, so it has no verifier yet. ${next}`,
+    );
+  }
+}

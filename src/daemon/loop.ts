@@ -1,0 +1,163 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CtxdError } from '../core/errors.ts';
+import { type Delivery, judge } from '../core/machine/decide.ts';
+import { schedule } from '../core/machine/schedule.ts';
+import { Runner, type RunnerParts } from '../jobs/dispatch.ts';
+import { JournalGone } from '../journal/journal.ts';
+import { endSession } from '../workspace/session.ts';
+import type { Desk } from './commands/handle.ts';
+import { type Mode, takesFeatures } from './mode.ts';
+import type { InTurn } from './mutex.ts';
+import { PauseWatch } from './pause-watch.ts';
+import { noticeTarget } from './target.ts';
+import type { TeamSource } from './team-source.ts';
+
+export interface LoopParts extends Desk, RunnerParts {
+  mode: Mode;
+  teams: TeamSource;
+  /** So that commands and ticks never interleave. */
+  inTurn: InTurn;
+  warn(message: string): void;
+  /** Called when there is no job to start. False means that something else is under way, and will wake the loop. */
+  atRest(): Promise<boolean>;
+}
+
+/** Commands and results wake the loop at once. The timer is for what sends no word: git, the team file and the clock. */
+const LOOK_AGAIN_MS = { paused: 1000, idle: 5000 };
+/** How long a daemon waits out a full disk or a broken repository, in looks. */
+const MAX_FAILED_TICKS = 720;
+/** Longer than a cancelled agent is given to end. */
+const WIND_DOWN_MS = 20_000;
+
+/** Records the last job's result, then starts the next. Every decision is the core's. */
+export class Loop {
+  readonly runner: Runner;
+  readonly ended: Promise<void>;
+  /** What it is waiting out, such as a full disk. That cannot be a pause, since the journal may not take one. */
+  stalled: string | undefined;
+  private end: { done(): void; fail(error: unknown): void } | null = null;
+  private readonly pauseWatch: PauseWatch;
+  private stopping: 'no' | 'gently' | 'by force' = 'no';
+  private delivery: Delivery | null = null;
+  private tickQueued = false;
+  private timer: NodeJS.Timeout | undefined;
+  private failedTicks = 0;
+
+  constructor(private readonly parts: LoopParts) {
+    this.pauseWatch = new PauseWatch(parts.repo);
+    this.runner = new Runner(parts, (delivery) => {
+      this.delivery = delivery;
+      this.wake();
+    });
+    this.ended = new Promise<void>((done, fail) => {
+      this.end = { done, fail };
+    }).finally(() => clearTimeout(this.timer));
+  }
+
+  wake(): void {
+    if (this.tickQueued) return;
+    this.tickQueued = true;
+    void this.parts.inTurn(async () => {
+      this.tickQueued = false;
+      if (!this.end) return;
+      this.lookAgain(LOOK_AGAIN_MS.idle);
+      try {
+        await this.tick();
+        this.stalled = undefined;
+      } catch (error) {
+        await this.survive(error);
+      }
+    });
+  }
+
+  stop(force: boolean): void {
+    if (this.stopping !== 'by force') this.stopping = force ? 'by force' : 'gently';
+    this.wake();
+  }
+
+  private async tick(): Promise<void> {
+    const { repo, journal, teams, mode } = this.parts;
+    journal.assertInPlace();
+    const team = teams.current();
+    await this.record();
+    const { job } = journal.state;
+    if (job) {
+      if (this.stopping === 'by force' && !job.cancelled) journal.append([{ type: 'job_cancelled', jobId: job.id }]);
+      if (journal.state.job?.cancelled) this.runner.cancel();
+      return;
+    }
+    if (this.stopping !== 'no') return this.finish();
+
+    journal.append(await noticeTarget(repo, journal.state, team));
+    if (await this.pauseWatch.isOver(journal.state, team)) journal.append([{ type: 'resumed' }]);
+    const events = schedule(journal.state, {
+      team,
+      now: new Date(),
+      takesFeatures: takesFeatures(mode),
+    });
+    journal.append(events);
+    this.failedTicks = 0;
+    if (journal.state.job) await this.runner.begin(journal.state.job, journal.state, team);
+    else if (events.length > 0) this.wake();
+    else if (await this.parts.atRest()) this.rest();
+    // A landing is over by now. A command that came in between could cancel it after the target has moved.
+    await this.record();
+  }
+
+  private async record(): Promise<void> {
+    const { repo, journal, teams, machine } = this.parts;
+    const { delivery } = this;
+    if (!delivery) return;
+    const team = teams.current();
+    // The job failed even to save its files, as on a full disk. The next job would wipe them.
+    if (delivery.outcome.type === 'trouble' && delivery.salvaged === undefined) {
+      delivery.salvaged = await machine.salvage(delivery.jobId, team);
+    }
+    journal.append(judge(journal.state, delivery, team, new Date()));
+    this.delivery = null;
+    endSession(repo.project);
+  }
+
+  private rest(): void {
+    const { pause } = this.parts.journal.state;
+    const { mode } = this.parts;
+    if (mode === 'errands' || (mode === 'run' && !pause?.until)) {
+      this.finish();
+      return;
+    }
+    const untilEnd = pause?.until ? Date.parse(pause.until) - Date.now() : Infinity;
+    if (pause) this.lookAgain(Math.min(untilEnd, LOOK_AGAIN_MS.paused));
+  }
+
+  private lookAgain(ms: number): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.wake(), ms);
+  }
+
+  /** A result that could not be written is still held, and is written once there is room. */
+  private async survive(error: unknown): Promise<void> {
+    const staysUp = this.parts.mode === 'start' && this.stopping === 'no';
+    if (staysUp && mayPass(error) && ++this.failedTicks < MAX_FAILED_TICKS) {
+      this.stalled = `${error.message} The daemon keeps trying for an hour.`;
+      if (this.failedTicks === 1) this.parts.warn(this.stalled);
+      return;
+    }
+    this.runner.cancel();
+    // The lock must outlast the job, or the next daemon would share the clones with it.
+    const patience = AbortSignal.timeout(WIND_DOWN_MS);
+    while (this.parts.journal.state.job && !this.delivery && !patience.aborted) await sleep(20);
+    this.end?.fail(error);
+    this.end = null;
+  }
+
+  private finish(): void {
+    this.end?.done();
+    this.end = null;
+  }
+}
+
+/** Trouble in the surroundings may pass. A fault in ctxd itself would only repeat. */
+function mayPass(error: unknown): error is Error {
+  if (error instanceof JournalGone) return false;
+  return error instanceof CtxdError || (error instanceof Error && 'syscall' in error);
+}

@@ -1,0 +1,81 @@
+import { join } from 'node:path';
+import { UsageError } from '../../../core/errors.ts';
+import { pathsIn, removeFolder } from '../../../files/folder.ts';
+import type { Project } from '../../../files/project.ts';
+import { Repository } from '../../../git/repository.ts';
+import { loadState } from '../../../journal/snapshot.ts';
+import { claimIdleSlots } from '../../remote/slots.ts';
+import { reachWriter } from '../../rpc/submit.ts';
+import { bytesAt, type Leftover } from './leftover.ts';
+import { finishedLogs } from './logs.ts';
+import { ownBranches, removeRefs, workRefs } from './refs.ts';
+import { clones, orphans } from './state-folders.ts';
+import { unusedObjects } from './vault.ts';
+
+interface CleanOptions {
+  dryRun: boolean;
+  /** Also removes work that has not landed. */
+  unlanded: boolean;
+}
+
+export interface Measured extends Leftover {
+  /** Null for a ref, whose objects git frees in its own time. */
+  bytes: number | null;
+}
+
+export interface Cleaning {
+  /** If so, the clones and the vault were not looked at. */
+  daemonRunning: boolean;
+  removed: Measured[];
+  kept: Measured[];
+}
+
+/** Without a daemon it holds the lock, and those of idle workers, so that none can start on half-removed clones. */
+export async function clean(project: Project, options: CleanOptions): Promise<Cleaning> {
+  const writer = await reachWriter(project);
+  const daemonRunning = 'connection' in writer;
+  const repo = new Repository(project);
+  const slots = claimIdleSlots(project);
+  try {
+    if (daemonRunning && options.unlanded && !options.dryRun) {
+      throw new UsageError('The daemon may be using unlanded work. Run `ctxd stop`, then the command again.');
+    }
+    const found: Measured[] = [];
+    const ofWorkers = slots.map((slot): Leftover => ({ kind: 'clones', name: slot.project.stateDir, worth: 'spare' }));
+    for (const leftover of [...(await findLeftovers(repo, daemonRunning)), ...ofWorkers]) {
+      found.push({ ...leftover, bytes: leftover.commit ? null : await bytesAt(leftover.name) });
+    }
+    const goes = ({ worth }: Leftover): boolean => worth === 'spare' || (worth === 'unlanded' && options.unlanded);
+    const removed = found.filter(goes);
+    if (!options.dryRun) await remove(repo, removed);
+    return { daemonRunning, removed, kept: found.filter((leftover) => !goes(leftover)) };
+  } finally {
+    repo.close();
+    for (const { lock } of slots) lock.release();
+    if ('lock' in writer) writer.lock.release();
+    else writer.connection.close();
+  }
+}
+
+async function findLeftovers(repo: Repository, daemonRunning: boolean): Promise<Leftover[]> {
+  const { project } = repo;
+  const loaded = await loadState(project);
+  const { state } = loaded;
+  const patches = pathsIn(join(project.dataDir, 'patches'));
+  return [
+    ...(daemonRunning ? [] : [...clones(project, state), ...(await unusedObjects(repo, state))]),
+    ...finishedLogs(project, loaded),
+    ...orphans(),
+    ...(await workRefs(repo, state, new Date())),
+    ...(await ownBranches(repo, state)),
+    ...patches.map((name): Leftover => ({ kind: 'patches', name, worth: 'unlanded' })),
+  ];
+}
+
+async function remove(repo: Repository, leftovers: readonly Leftover[]): Promise<void> {
+  const refs = leftovers.filter(({ commit }) => commit);
+  await removeRefs(repo, refs);
+  // Reversed, so that what vouches for a clone, such as `work.index`, goes before the clone does.
+  const paths = leftovers.filter(({ commit }) => !commit).map(({ name }) => name);
+  for (const path of paths.sort().reverse()) await removeFolder(path);
+}

@@ -1,0 +1,123 @@
+import { isDeepStrictEqual } from 'node:util';
+import { DAY_MS } from '../../../core/limits.ts';
+import { dayBudgetPause } from '../../../core/machine/schedule.ts';
+import type { Drift } from '../../../core/schema/drift.ts';
+import { count, listed } from '../../../core/text.ts';
+import { INSTRUCTION_FILE } from '../../../drift/report.ts';
+import { recordDriftRun } from '../../../drift/runs.ts';
+import { fields, git } from '../../../git/git.ts';
+import type { Chore, ChoreParts } from '../maintenance.ts';
+import { askAgent, takeAgentFix } from './agent-fix.ts';
+import { driftAfter, findingsIn, keysOf, without } from './findings.ts';
+import { fixMechanically, openFix } from './fix.ts';
+import { Inspector } from './inspector.ts';
+
+const IN_ANY_CASE = new RegExp(INSTRUCTION_FILE, 'i');
+/** A resident daemon is idle between any two features that are added one by one, so it waits for the target to settle. */
+const SETTLE_MS = 3000;
+
+/** Checks the target's instruction files once for each daemon, after the target has moved, and daily. */
+export class DriftWatch implements Chore {
+  readonly name = 'The drift check';
+  private last = { subject: '', at: 0 };
+  private hasFailed = false;
+  private movedAt = 0;
+
+  constructor(private readonly parts: ChoreParts) {
+    parts.journal.onEntry(({ type }) => {
+      if (parts.mode === 'start' && (type === 'feature_passed' || type === 'target_seen')) this.movedAt = Date.now();
+    });
+  }
+
+  async isDue(): Promise<boolean> {
+    if (this.isStale()) return Date.now() - this.movedAt >= SETTLE_MS || this.isBusy();
+    return !this.hasFailed && (this.endedErrand() !== null || (await this.isFixDeleted()));
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { repo, journal, teams } = this.parts;
+    const tip = journal.state.target?.commit;
+    const isStale = this.isStale();
+    if (isStale) this.last = { subject: this.subject(), at: Date.now() };
+    this.hasFailed = true;
+    const inspector = (): Inspector => new Inspector(repo, signal);
+    if (!teams.current().drift.enabled) this.record(null);
+    await this.collectErrand(inspector);
+    const { drift } = journal.state;
+    if (drift && (await this.isFixDeleted())) this.record({ ...drift, fix: null });
+    if (isStale && tip && teams.current().drift.enabled) await this.check(inspector, tip);
+    this.hasFailed = false;
+  }
+
+  private async check(inspector: () => Inspector, tip: string): Promise<void> {
+    const { repo, journal } = this.parts;
+    const files = fields(await git(repo.place, ['ls-tree', '-r', '-z', '--name-only', tip]));
+    const reports = files.some((file) => IN_ANY_CASE.test(file)) ? await inspector().check(tip) : [];
+    if (reports.length > 0) recordDriftRun(repo.project.dataDir, reports);
+    const previous = journal.state.drift;
+    const drift = driftAfter(previous, reports);
+    if (!drift) return this.record(null);
+
+    const agent = this.freeAgent();
+    const fixable = findingsIn(reports).filter(({ fix }) => fix !== null || agent !== null);
+    const wantsFix =
+      drift.severity === 'high' && !drift.fix && !drift.errand && without(fixable, drift.tried).length > 0;
+    if (!wantsFix) {
+      const wasTold = new Set(previous?.told);
+      const next = drift.fix ? `The fix on ${drift.fix.branch} is still open.` : 'See `ctxd drift`.';
+      return this.record(drift, drift.told.some((key) => !wasTold.has(key)) ? next : null);
+    }
+    const tried = { ...drift, tried: [...new Set([...drift.tried, ...keysOf(fixable)])] };
+    const draft = await fixMechanically(repo, inspector(), tip, reports);
+    if (agent !== null && draft.left.length > 0) return askAgent(this.parts, agent, tried, { ...draft, base: tip });
+    const { fix, words } = await openFix(repo, draft);
+    this.record({ ...tried, fix }, words);
+  }
+
+  private async collectErrand(inspector: () => Inspector): Promise<void> {
+    const { drift } = this.parts.journal.state;
+    const errand = this.endedErrand();
+    if (!drift || !errand) return;
+    const { draft, remark } = await takeAgentFix(this.parts, inspector(), errand);
+    const { fix, words } = await openFix(this.parts.repo, draft);
+    this.record({ ...drift, fix, errand: null }, remark ? `${words} ${remark}` : words);
+  }
+
+  /** With `next`, the words that follow the summary, it is news. */
+  private record(drift: Drift | null, next: string | null = null): void {
+    const { journal } = this.parts;
+    if (next === null && isDeepStrictEqual(drift, journal.state.drift)) return;
+    const summary =
+      drift && `Drift is ${drift.severity}: ${count(drift.issues, 'issue')} in ${listed(drift.files, 3)}.`;
+    journal.append([{ type: 'drift_seen', drift, message: next && `${summary} ${next}` }]);
+  }
+
+  private subject(): string {
+    return JSON.stringify([this.parts.journal.state.target?.commit, this.parts.teams.current().drift]);
+  }
+
+  private isStale(): boolean {
+    return this.subject() !== this.last.subject || Date.now() - this.last.at >= DAY_MS;
+  }
+
+  private isBusy(): boolean {
+    return this.parts.journal.state.job !== null;
+  }
+
+  private endedErrand(): Drift['errand'] {
+    const { drift, errands } = this.parts.journal.state;
+    return drift?.errand && !errands.some(({ id }) => id === drift.errand?.id) ? drift.errand : null;
+  }
+
+  private async isFixDeleted(): Promise<boolean> {
+    const branch = this.parts.journal.state.drift?.fix?.branch;
+    return branch !== undefined && (await this.parts.repo.branchTip(branch)) === null;
+  }
+
+  /** Errands run even during a pause, because a person waits for them. Nobody waits for this one. */
+  private freeAgent(): string | null {
+    const { state } = this.parts.journal;
+    const team = this.parts.teams.current();
+    return state.pause || dayBudgetPause(state, team, new Date()) ? null : team.drift.agent;
+  }
+}

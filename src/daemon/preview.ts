@@ -1,0 +1,29 @@
+import { workerPrompt } from '../context/worker-prompt.ts';
+import { type Feature, hiddenPaths, type State } from '../core/machine/state.ts';
+import type { Project } from '../files/project.ts';
+import { Repository } from '../git/repository.ts';
+import { prepareImplement } from '../jobs/build.ts';
+import { loadTeam } from '../team/load.ts';
+import { enclosureOf } from '../workspace/spawn-options.ts';
+import { findTarget } from './target.ts';
+
+/** The prompt that the feature's next attempt would get, built by the same code and with no daemon. */
+export async function previewPrompt(project: Project, state: State, feature: Feature): ReturnType<typeof workerPrompt> {
+  const { team } = loadTeam(project.root);
+  const repo = new Repository(project);
+  try {
+    const tip = (await findTarget(repo, state, team)).commit;
+    const running = { id: 'preview', agent: feature.spec.agent ?? team.roles.worker, attempt: null };
+    const job = await prepareImplement({ repo, state, team, job: running, tip }, feature);
+    const surroundings = { project, repo, team, hiddenPaths: hiddenPaths(state) };
+    // The clones may be in use, so a user's own context command runs in their checkout.
+    const enclosure = enclosureOf(project.root, {
+      ...surroundings,
+      sandboxed: false,
+      signal: new AbortController().signal,
+    });
+    return await workerPrompt(job, surroundings, enclosure);
+  } finally {
+    repo.close();
+  }
+}

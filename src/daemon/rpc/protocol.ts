@@ -1,0 +1,49 @@
+import * as z from 'zod';
+import type { StoredState } from '../../core/machine/state.ts';
+import { Command } from '../../core/schema/command.ts';
+import { ExperimentJob } from '../../core/schema/experiment.ts';
+import type { ExperimentReport } from '../../core/schema/remote.ts';
+import type { Imported } from '../../core/schema/task-list.ts';
+import type { RemoteView } from '../../core/view/status.ts';
+
+/**
+ * The control socket carries one JSON value a line. The daemon greets, the client asks once, and the daemon answers. A
+ * client that got no greeting has sent nothing, so it can safely try again.
+ */
+export interface Greeting {
+  pid: number;
+  backend: 'redis' | 'embedded' | null;
+  /** What it is waiting out, such as a full disk. */
+  stalled?: string;
+}
+
+export const Request = z.discriminatedUnion('op', [
+  z.object({ op: z.literal('state') }),
+  /** `root` is the checkout that the command was typed in. */
+  z.object({ op: z.literal('command'), command: Command, root: z.string() }),
+  z.object({ op: z.literal('stop'), force: z.boolean() }),
+  z.object({ op: z.literal('slots') }),
+  /** Answered when the job ends. Hanging up withdraws it. */
+  z.object({ op: z.literal('experiment'), job: ExperimentJob }),
+]);
+export type Request = z.infer<typeof Request>;
+
+export interface Acknowledgement {
+  /** What the command made or touched. */
+  ids: string[];
+  warnings: string[];
+  /** The journal's length just before the command. Whatever follows from it is written after. */
+  from: number;
+  /** For an import: what became of each entry. */
+  imported?: Imported[];
+}
+
+export interface Answers {
+  state: { state: StoredState; bytes: number; remote?: RemoteView };
+  command: Acknowledgement;
+  stop: null;
+  slots: number;
+  experiment: ExperimentReport;
+}
+
+export type Response = { value: unknown } | { error: string; usage: boolean };

@@ -1,0 +1,70 @@
+import { DAY_MS } from '../core/limits.ts';
+import { judge } from './judge.ts';
+import { type Document, readDocuments } from './read/documents.ts';
+import { type DriftIssue, type DriftReport, severityOf } from './report.ts';
+import { Checkout } from './repository/checkout.ts';
+import { Dependencies } from './repository/dependencies.ts';
+import { History } from './repository/history.ts';
+import { readManifests } from './repository/manifests.ts';
+import { formerPackages } from './rules/packages/former.ts';
+import { suspectsIn } from './rules/suspects.ts';
+import type { Finding } from './suspect.ts';
+
+/**
+ * Checks the instruction files of the git checkout at `root`, or the one `file` (absolute, or relative to `root`),
+ * and the files that they import. There is a report for each, with or without issues. It writes nothing.
+ */
+export async function checkDrift(root: string, file?: string): Promise<DriftReport[]> {
+  const listing = Checkout.open(root);
+  const reading = letGitStart().then(() => readDocuments(root, listing, file));
+  const [checkout, documents] = await Promise.all([listing, reading]);
+  const history = new History(checkout);
+  const dating = datesOf(documents, history);
+  await letGitStart();
+  const manifests = documents.length > 0 ? readManifests(checkout) : [];
+  const dependencies = new Dependencies(manifests);
+  const former = formerPackages(await history.removedLines(manifests.map(({ file }) => file)));
+  const suspects = documents.map((document) => suspectsIn({ document, checkout, manifests, dependencies, former }));
+  const sources = new Map(
+    documents.flatMap((document, index) => suspects[index]?.map((each) => [each, document] as const) ?? []),
+  );
+  const [findings, dates] = await Promise.all([judge(sources, checkout, history), dating]);
+  return documents.map((document, index) => {
+    const proved = suspects[index]?.flatMap((suspect) => findings.get(suspect) ?? []);
+    const issues = toIssues(proved ?? [], document.text);
+    const lastUpdated = dates[index] ?? null;
+    const staleDays =
+      lastUpdated === null ? null : Math.max(0, Math.floor((Date.now() - Date.parse(lastUpdated)) / DAY_MS));
+    return { file: document.file, severity: severityOf(issues.length), lastUpdated, staleDays, issues };
+  });
+}
+
+/** A call to git is sent on a later tick, which the long work that follows it would put off. */
+function letGitStart(): Promise<void> {
+  return new Promise((done) => setImmediate(done));
+}
+
+/** One at a time, since each is a git process and a large repository has hundreds of these files. */
+async function datesOf(documents: Document[], history: History): Promise<(string | null)[]> {
+  const dates = [];
+  for (const { file } of documents) dates.push(await history.lastUpdated(file));
+  return dates;
+}
+
+/** In the order of the text. What a line says twice is one issue, unless each needs its fix. */
+function toIssues(findings: Finding[], text: string): DriftIssue[] {
+  const issues = new Map<string, DriftIssue>();
+  let line = 1;
+  let lineStart = 0;
+  for (const { type, description, evidence, offset, replace } of findings.toSorted((a, b) => a.offset - b.offset)) {
+    for (let end = text.indexOf('\n', lineStart); end !== -1 && end < offset; end = text.indexOf('\n', lineStart)) {
+      line++;
+      lineStart = end + 1;
+    }
+    // Markdown escapes can make what was read differ from what is written.
+    const fix =
+      replace && text.startsWith(replace.from, offset) ? { column: offset - lineStart + 1, ...replace } : null;
+    issues.set(`${line} ${description.toLowerCase()} ${fix?.column}`, { type, description, evidence, line, fix });
+  }
+  return [...issues.values()];
+}

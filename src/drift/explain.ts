@@ -1,0 +1,66 @@
+import { posix } from 'node:path';
+import { shortCommit } from '../core/text.ts';
+import type { Removal } from './removal.ts';
+import { type Checkout, isInside, nameOf, parentOf, resolveFrom } from './repository/checkout.ts';
+import type { History, Move } from './repository/history.ts';
+import { meantBySlip } from './rules/paths/likeness.ts';
+import { kindOf } from './rules/paths/shape.ts';
+import { hasTop } from './rules/paths/weigh.ts';
+import type { Finding, Missing, PathSuspect } from './suspect.ts';
+
+/** A path with other characters might need quoting or escaping where it is put. */
+const PLAIN_PATH = /^[\p{L}\p{N}_./-]+$/u;
+
+/** The finding for something that git saw go. Null if the text turns out to know that. */
+export async function explainRemoval(suspect: Missing, removal: Removal, history: History): Promise<Finding | null> {
+  const when = removal.change === null ? 'in a change that is not committed' : `in ${shortCommit(removal.change)}`;
+  if (suspect.kind === 'name' && suspect.type === 'wrong-version') {
+    return findingFor(suspect, `${suspect.evidence}, raised ${when}`);
+  }
+  if (suspect.kind === 'name') return findingFor(suspect, `Removed from ${removal.path} ${when}`);
+  if (suspect.form === 'glob') return findingFor(suspect, `Its last match, ${removal.path}, went ${when}`);
+  const move = await history.follow(removal.path);
+  if (!move) return findingFor(suspect, `${removal.path} was deleted ${when}`);
+  if (isNoteOnMove(suspect, move)) return null;
+  return { ...findingFor(suspect, `Moved to ${move.to} ${when}`), replace: replacement(suspect, removal, move) };
+}
+
+/** The finding for something of which git knows nothing. */
+export function explainMissing(suspect: Missing, checkout: Checkout): Finding {
+  if (suspect.kind === 'name') return findingFor(suspect, suspect.evidence);
+  if (suspect.form === 'glob') return findingFor(suspect, 'No file in the repository matches it, from any folder');
+  const { form, path, bases } = suspect;
+  const home = bases.filter((base) => hasTop(path, [base], checkout));
+  // Prose need not start from its document's folder, so naming that would be a guess.
+  const [place = path] = resolveFrom(form === 'inline' ? home : [...home, ...bases], path);
+  const meant = meantBySlip(path, bases, checkout) ?? onlyNamesakeNear(place, checkout);
+  return findingFor(suspect, `${place} is not in the repository${meant ? `; there is ${meant}` : ''}`);
+}
+
+function onlyNamesakeNear(place: string, checkout: Checkout): string | undefined {
+  const [namesake, ...more] = checkout.endingIn(nameOf(place)).filter((each) => checkout.files.has(each));
+  return namesake && more.length === 0 && isInside(namesake, parentOf(parentOf(place))) ? namesake : undefined;
+}
+
+/** A text that gives the new name too is a note on the move, in whatever language. */
+function isNoteOnMove({ path, nearby = '' }: PathSuspect, move: Move): boolean {
+  const name = nameOf(move.to);
+  return name !== nameOf(path) && kindOf(name) !== 'other' && nearby.split(/[\s`/*,()[\]]/).includes(name);
+}
+
+/** The new path, written the way the old one was. A diagram can only take a new name in the same folder. */
+function replacement({ written, path, form }: PathSuspect, removal: Removal, move: Move): Finding['replace'] {
+  if (!move.certain || removal.base === undefined || !written.includes(path)) return undefined;
+  if (form === 'tree' && parentOf(move.to) !== parentOf(removal.path)) return undefined;
+  const relative = posix.relative(`/${removal.base}`, `/${move.to}`);
+  return PLAIN_PATH.test(relative) ? { from: written, to: written.replace(path, relative) } : undefined;
+}
+
+function findingFor(suspect: Missing, evidence: string): Finding {
+  const finding = { kind: 'finding', offset: suspect.offset, evidence } as const;
+  if (suspect.kind === 'name') return { ...finding, type: suspect.type, description: suspect.description };
+  const { form, written, bases } = suspect;
+  if (form === 'glob') return { ...finding, type: 'dead-rule', description: `\`${written}\` matches no file` };
+  const shown = form === 'tree' ? posix.join(bases[0] ?? '', written) : written;
+  return { ...finding, type: 'stale-path', description: `\`${shown}\` does not exist` };
+}

@@ -1,0 +1,48 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { hasCode } from '../core/errors.ts';
+import { appendRecord } from '../experiments/lab/records.ts';
+import { readIfPresent } from '../files/read.ts';
+import { replaceFile } from '../files/write.ts';
+import { type DriftReport, type Severity, worstSeverity } from './report.ts';
+
+export interface DriftRun {
+  at: string;
+  /** The one file that was asked for. Null for the whole repository: only those runs make a trend. */
+  file: string | null;
+  files: number;
+  issues: number;
+  severity: Severity;
+}
+
+/** About 2,000 runs. Past it, the older half goes. */
+const LARGEST_BYTES = 256 * 1024;
+
+export function runsFile(dataDir: string): string {
+  return join(dataDir, 'drift.jsonl');
+}
+
+/** Adds a line for this run. Returns false where it cannot be written, as in a read-only checkout. */
+export function recordDriftRun(dataDir: string, reports: readonly DriftReport[], file?: string): boolean {
+  const run: DriftRun = {
+    at: new Date().toISOString(),
+    file: file ?? null,
+    files: reports.length,
+    issues: reports.reduce((sum, report) => sum + report.issues.length, 0),
+    severity: worstSeverity(reports) ?? 'low',
+  };
+  const path = runsFile(dataDir);
+  try {
+    appendRecord(path, run);
+    if (statSync(path).size > LARGEST_BYTES) dropOlderHalf(path);
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'EACCES', 'EPERM', 'EROFS', 'ENOSPC', 'EDQUOT', 'EEXIST', 'ENOTDIR', 'EISDIR')) return false;
+    throw error;
+  }
+}
+
+function dropOlderHalf(path: string): void {
+  const text = readIfPresent(path) ?? '';
+  replaceFile(path, text.slice(text.indexOf('\n', text.length / 2) + 1));
+}

@@ -1,0 +1,18 @@
+import * as z from 'zod';
+import { readRecords } from '../experiments/lab/records.ts';
+import { SEVERITIES } from './report.ts';
+import { type DriftRun, runsFile } from './runs.ts';
+
+// Apart from runs.ts, so that `ctxd drift` does not load zod only to write a line.
+const driftRun = z.object({
+  at: z.iso.datetime(),
+  file: z.string().nullable(),
+  files: z.number(),
+  issues: z.number(),
+  severity: z.enum(SEVERITIES),
+});
+
+/** The recorded runs, oldest first. A damaged line is passed over. */
+export function readDriftRuns(dataDir: string): DriftRun[] {
+  return [...readRecords(runsFile(dataDir), driftRun)];
+}

@@ -1,0 +1,113 @@
+import { sum } from 'simple-statistics';
+import { knownCost } from '../../core/machine/spend.ts';
+import type { TrialJob } from '../../core/schema/experiment.ts';
+import type { AgentRun } from '../../core/schema/outcome.ts';
+import type { ExperimentReport } from '../../core/schema/remote.ts';
+import { fillSlots, type Lab } from '../lab/pool.ts';
+import { allowance } from './budget.ts';
+import type { Experiment } from './file.ts';
+import type { Trial } from './plan.ts';
+import type { TrialRow } from './rows.ts';
+
+/** The trials that one `ctxd ab` has to run. */
+interface Series {
+  experiment: Experiment;
+  attempts: number;
+  trials: readonly Trial[];
+  /** The rows of earlier runs. */
+  done: readonly TrialRow[];
+  signal: AbortSignal;
+  onStart(trial: Trial): void;
+  onRow(row: TrialRow): void;
+}
+
+/** Why trials are left. */
+export interface Halt {
+  cause: 'budget' | 'trouble';
+  message: string;
+}
+
+const CUT_SHORT: Halt = {
+  cause: 'budget',
+  message: 'The budget ran out during a trial. Raise it with --budget to go on.',
+};
+
+/** Runs the trials in order, as many at once as the lab takes. */
+export async function runTrials(lab: Lab, series: Series): Promise<Halt | null> {
+  const { experiment, signal } = series;
+  const rows = [...series.done];
+  let waiting = [...series.trials];
+  let heldUsd = 0;
+  let halt: Halt | null = null;
+  let refusal: string | null = null;
+
+  const run = async (trial: Trial, maxUsd: number | null): Promise<void> => {
+    heldUsd += maxUsd ?? 0;
+    series.onStart(trial);
+    const report = await lab.run(jobOf(trial, series, maxUsd));
+    heldUsd -= maxUsd ?? 0;
+    const row = rowOf(trial, report, signal);
+    rows.push(row);
+    series.onRow(row);
+    if ('trouble' in report) halt = { cause: 'trouble', message: `${row.featureId}: ${report.trouble}` };
+    if (row.ending === 'over_budget') halt ??= CUT_SHORT;
+    if (row.ending === 'unfit') waiting = waiting.filter(({ task }) => task !== trial.task);
+  };
+
+  await fillSlots(lab, (freeSlots) => {
+    const [trial] = waiting;
+    if (!trial || halt || signal.aborted) return null;
+    const allowed = allowance(experiment.budgetUsd, rows, { heldUsd, freeSlots });
+    // A trial under way may yet give back some of what is held for it.
+    refusal = 'refusal' in allowed ? allowed.refusal : null;
+    if ('refusal' in allowed) return null;
+    waiting.shift();
+    return run(trial, allowed.maxUsd);
+  });
+  if (halt || waiting.length === 0) return halt;
+  return refusal === null ? { cause: 'trouble', message: 'Interrupted.' } : { cause: 'budget', message: refusal };
+}
+
+function jobOf({ task: { replay }, arm, repetition }: Trial, series: Series, maxUsd: number | null): TrialJob {
+  return {
+    task: 'trial',
+    id: `${replay.spec.id}-${arm}-${repetition}`,
+    commits: [replay.base, replay.landed],
+    ...series.experiment.arms[arm],
+    replay,
+    attempts: series.attempts,
+    maxUsd,
+  };
+}
+
+function rowOf({ task, arm, repetition }: Trial, report: ExperimentReport, signal: AbortSignal): TrialRow {
+  const { runs } = report;
+  const result = 'result' in report && report.result.task === 'trial' ? report.result : null;
+  return {
+    type: 'trial',
+    at: new Date().toISOString(),
+    featureId: task.replay.spec.id,
+    landed: task.replay.landed,
+    arm,
+    repetition,
+    ending: result?.ending ?? 'interrupted',
+    attempts: result?.attempts ?? 0,
+    message: 'trouble' in report ? report.trouble : (result?.message ?? null),
+    durationMs: result?.durationMs ?? sum(runs.map(({ durationMs }) => durationMs)),
+    costUsd: knownCost(runs),
+    // A job that was withdrawn does not report what it had spent.
+    costComplete: runs.every(isPriced) && (result !== null || !signal.aborted),
+    tokens: tokensOf(runs),
+    model: runs.at(-1)?.model ?? null,
+    promptHash: runs.at(-1)?.promptHash ?? null,
+  };
+}
+
+function isPriced({ usage }: AgentRun): boolean {
+  return usage.costUsd !== null;
+}
+
+function tokensOf(runs: AgentRun[]): number | null {
+  const counts = runs.flatMap(({ usage }) => [usage.inputTokens, usage.outputTokens]);
+  return counts.length > 0 && counts.every((each) => each !== null) ? sum(counts) : null;
+}

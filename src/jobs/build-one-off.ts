@@ -1,0 +1,135 @@
+import { loadSkills } from '../context/skills/load.ts';
+import { CtxdError } from '../core/errors.ts';
+import { errandRef } from '../core/ids.ts';
+import { dayBudgetPause } from '../core/machine/schedule.ts';
+import { hiddenPins, type QueuedErrand, type State } from '../core/machine/state.ts';
+import type { ErrandOf } from '../core/schema/events.ts';
+import type { Job, JobOf } from '../core/schema/job.ts';
+import type { Outcome } from '../core/schema/outcome.ts';
+import { notOnTarget } from '../daemon/target.ts';
+import type { Repository } from '../git/repository.ts';
+import { diffTrees, editTree } from '../git/trees.ts';
+import { ownWork } from '../git/work.ts';
+import { NO_FEATURE } from '../review/prompt.ts';
+import { forAgents, withPins } from '../verify/pins/apply.ts';
+import { currentPins } from '../verify/pins/current.ts';
+import { forAgent, forVerifier, type Sources, verifierOf } from './build.ts';
+
+/** The Planner is told of the latest features only, so that its prompt stays small. */
+const FEATURES_SHOWN = 300;
+
+const UNHEARD = {
+  type: 'dispatched' as const,
+  summary: '',
+  followUps: [],
+  gaveUp: false,
+  error: 'ctxd was interrupted before it could record how the agent ended.',
+};
+
+export async function prepareErrandJob(
+  sources: Sources,
+  { id, errand, unusable }: QueuedErrand,
+): Promise<Job | Outcome> {
+  const { repo, state, team, tip } = sources;
+  if (errand.task === 'recheck') return prepareRecheck(sources, errand.featureIds);
+  const overBudget = dayBudgetPause(state, team, new Date());
+  if (overBudget) throw new CtxdError(overBudget.message);
+  if (errand.task === 'dispatch') return prepareDispatch(sources, id, errand);
+  if (errand.task === 'review') return prepareReview(sources, errand, unusable);
+
+  const { tree } = await conceal(repo, state, tip);
+  if (errand.task === 'order-skills') return { ...errand, ...forAgent(sources), base: tip, tree };
+  const existing = [...state.features.values()]
+    .slice(-FEATURES_SHOWN)
+    .map(({ spec: { id, behavior } }) => ({ id, behavior }));
+  return { ...errand, ...forAgent(sources), base: tip, tree, existing, gates: team.verify.gates, unusable };
+}
+
+async function prepareDispatch(sources: Sources, id: string, errand: ErrandOf<'dispatch'>): Promise<Job | Outcome> {
+  const { repo, state, tip } = sources;
+  // After an interruption it goes on from its own files.
+  const ref = errandRef(id);
+  const saved = await repo.objects.resolve(ref);
+  const base = (saved && (await repo.objects.resolve(`${saved}^`))) ?? tip;
+  const { tree, concealed } = await conceal(repo, state, base);
+  const branch = `ctxd-dispatch-${id}`;
+  const made = saved && (await repo.branchTip(branch));
+  if (made) {
+    // The crash came after the agent had ended and its branch was made, so it is not paid for again.
+    const work = await ownWork(repo, { base, commit: saved, pinned: concealed }, []);
+    if (work.tree === (await repo.objects.treeOf(made))) return { ...UNHEARD, base, commit: made, branch };
+  }
+  return {
+    ...errand,
+    ...forAgent(sources),
+    base,
+    tree: saved ? await repo.objects.treeOf(saved) : tree,
+    concealed,
+    ref,
+    branch: await freeBranch(repo, branch),
+  };
+}
+
+async function prepareReview(sources: Sources, errand: ErrandOf<'review'>, unusable: string[]): Promise<Job> {
+  const { repo, state, team } = sources;
+  const { base, commit, intent, phase = 'midstream', paths = [] } = errand;
+  const { tree, concealed } = await conceal(repo, state, commit);
+  // Taken from one side only, a hidden pin would show as a deleted test, with its text.
+  const before = base && (await conceal(repo, state, base)).tree;
+  const removals = concealed.map((path) => [path, null] as const);
+  return {
+    task: 'review',
+    ...forAgent(sources),
+    ...NO_FEATURE,
+    featureId: null,
+    attempt: null,
+    base: before && (await editTree(repo.objects, before, removals)),
+    head: base ?? commit,
+    tree,
+    intent,
+    phase,
+    paths,
+    skills: loadSkills(repo.project.root, team),
+    unusable,
+  };
+}
+
+/** A commit's files without the hidden pins, which a person may have committed, and the paths taken out. */
+async function conceal(repo: Repository, state: State, commit: string): Promise<{ tree: string; concealed: string[] }> {
+  const whole = await repo.objects.treeOf(commit);
+  const tree = await forAgents(repo, whole, hiddenPins(state));
+  return { tree, concealed: (await diffTrees(repo.objects, whole, tree)).map(({ path }) => path) };
+}
+
+async function prepareRecheck(sources: Sources, featureIds: string[]): Promise<Job> {
+  const { repo, state, tip } = sources;
+  const tipTree = await repo.objects.treeOf(tip);
+  const wanted = featureIds
+    .flatMap((id) => state.features.get(id) ?? [])
+    .filter(({ spec }) => spec.verification !== null);
+  const gone = await notOnTarget(
+    repo,
+    wanted.flatMap(({ commit }) => commit ?? []),
+    tip,
+  );
+  const features: JobOf<'recheck'>['features'] = [];
+  for (const feature of wanted) {
+    const { commit } = feature;
+    // Once a feature has landed, the target's version of its pins counts.
+    const pins = commit === null ? (await currentPins(repo, state, feature, tip)).pins : [];
+    features.push({
+      verifier: verifierOf(feature),
+      tree: await withPins(repo, repo.storeFor(pins), tipTree, pins),
+      hidden: pins.some(({ hidden }) => hidden),
+      landed: commit !== null,
+      stillLanded: commit !== null && !gone.has(commit),
+    });
+  }
+  return { task: 'recheck', ...forVerifier(sources), target: tip, features };
+}
+
+async function freeBranch(repo: Repository, name: string): Promise<string> {
+  let branch = name;
+  for (let number = 2; await repo.branchTip(branch); number++) branch = `${name}-${number}`;
+  return branch;
+}

@@ -1,0 +1,135 @@
+import { CtxdError, messageOf } from '../core/errors.ts';
+import type { Delivery } from '../core/machine/decide.ts';
+import { activeFeature, hiddenPaths, type RunningJob, type State } from '../core/machine/state.ts';
+import { type Job, ROLE_OF } from '../core/schema/job.ts';
+import type { JobResult, Outcome } from '../core/schema/outcome.ts';
+import { answers, type SharedQueue } from '../core/schema/remote.ts';
+import type { Team } from '../core/team.ts';
+import type { Remote } from '../daemon/remote/remote.ts';
+import { type Landing, land } from '../git/landing.ts';
+import type { Repository } from '../git/repository.ts';
+import type { Queues } from '../queue/queues.ts';
+import { prepareFeatureJob } from './build.ts';
+import { prepareErrandJob } from './build-one-off.ts';
+import type { Machine, Terms } from './execute.ts';
+import { troubleFrom } from './roles.ts';
+
+export interface RunnerParts {
+  repo: Repository;
+  machine: Machine;
+  queues: Queues;
+  remote: Remote | null;
+}
+
+interface Expected {
+  job: Job;
+  terms: Terms;
+  abort: AbortController;
+  taken: boolean;
+}
+
+const QUEUE_RETRY_MS = 15_000;
+
+/** Takes the one job that the journal expects through a queue, and delivers its result exactly once. */
+export class Runner {
+  private expected: Expected | null = null;
+
+  constructor(
+    private readonly parts: RunnerParts,
+    private readonly deliver: (delivery: Delivery) => void,
+  ) {}
+
+  async begin(running: RunningJob, state: State, team: Team): Promise<void> {
+    const job = await this.prepare(running, state, team).catch(troubleFrom);
+    if ('type' in job) return this.deliver({ jobId: running.id, outcome: job, runs: [] });
+    const abort = new AbortController();
+    const terms = { team, hiddenPaths: hiddenPaths(state), signal: abort.signal };
+    const expected = { job, terms, abort, taken: false };
+    this.expected = expected;
+    const { remote } = this.parts;
+    const role = ROLE_OF[job.task];
+    void (remote?.serves(role) ? this.send(remote, role, expected) : this.enqueue());
+  }
+
+  /** Also after the queue's server has lost its jobs. */
+  async enqueue(): Promise<void> {
+    const { expected } = this;
+    if (!expected || expected.taken) return;
+    try {
+      await this.parts.queues.add(ROLE_OF[expected.job.task], expected.job.id, expected.job);
+    } catch (error) {
+      if (!expected.taken) this.finish(expected, transientTrouble(messageOf(error)));
+    }
+  }
+
+  /** What the four BullMQ workers do with a job. One that is not expected, or comes a second time, runs nothing. */
+  async process(job: Job): Promise<void> {
+    const { expected } = this;
+    if (expected?.job.id !== job.id || expected.taken) return;
+    expected.taken = true;
+    const result = await this.parts.machine
+      .run(job, expected.terms)
+      .catch((error) => ({ outcome: troubleFrom(error), runs: [] }));
+    this.finish(expected, result);
+  }
+
+  cancel(): void {
+    const { expected } = this;
+    expected?.abort.abort();
+    if (expected && !expected.taken) this.finish(expected, transientTrouble('The job was cancelled.'));
+  }
+
+  private async send(remote: Remote, role: SharedQueue, expected: Expected): Promise<void> {
+    const { job, terms } = expected;
+    expected.taken = true;
+    try {
+      const reply = await remote.run(role, { job, hiddenPaths: terms.hiddenPaths }, terms.team, terms.signal);
+      if (!reply) throw new CtxdError('The job was cancelled.');
+      const { worker, report } = reply;
+      if (!('outcome' in report) || !answers(job, report.outcome)) {
+        throw new CtxdError(`The worker ${worker} answered ${job.id} with a result for another commit. It is refused.`);
+      }
+      if (report.outcome.type === 'trouble') {
+        report.outcome.message = `On the worker ${worker}: ${report.outcome.message}`;
+      }
+      this.finish(expected, report);
+    } catch (error) {
+      this.finish(expected, transientTrouble(messageOf(error)));
+    }
+  }
+
+  private finish(expected: Expected, result: Omit<Delivery, 'jobId'>): void {
+    if (this.expected !== expected) return;
+    this.expected = null;
+    this.deliver({ ...result, jobId: expected.job.id });
+  }
+
+  private async prepare(job: RunningJob, state: State, team: Team): Promise<Job | Outcome> {
+    const sources = { repo: this.parts.repo, state, team, job, tip: state.target?.commit ?? '' };
+    const errand = state.errands.find(({ id }) => id === job.errandId);
+    if (errand) return prepareErrandJob(sources, errand);
+    const feature = activeFeature(state);
+    if (feature?.status.state !== 'active') throw new CtxdError(`${job.id} belongs to no active feature.`);
+    if (feature.status.phase !== 'land') return prepareFeatureJob(sources, feature, feature.status.phase);
+    const landing = landingOf(state);
+    if (!landing) throw new CtxdError(`${feature.spec.id} has no verified change to land.`);
+    return land(this.parts.repo, landing);
+  }
+}
+
+/** A queue or a network that fails now may well work in a moment. */
+function transientTrouble(message: string): JobResult {
+  const retryAt = new Date(Date.now() + QUEUE_RETRY_MS).toISOString();
+  return { outcome: { type: 'trouble', reason: 'setup', message, retryAt }, runs: [] };
+}
+
+/** The landing that the active feature waits for, if it does. */
+export function landingOf(state: State): Landing | null {
+  const candidate = activeFeature(state)?.progress.verified?.candidate;
+  if (!candidate || !state.target) return null;
+  return {
+    branch: state.target.branch,
+    candidate,
+    pins: () => [...state.features.values()].flatMap(({ spec }) => spec.pins),
+  };
+}

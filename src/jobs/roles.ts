@@ -1,0 +1,62 @@
+import { critic } from '../../workers/critic.ts';
+import { planner } from '../../workers/planner.ts';
+import { verifier } from '../../workers/verifier.ts';
+import { worker } from '../../workers/worker.ts';
+import { isDiskFull, isOwnFault, messageOf } from '../core/errors.ts';
+import type { Job } from '../core/schema/job.ts';
+import type { Outcome } from '../core/schema/outcome.ts';
+import { TEAM_FILE } from '../core/team.ts';
+import { excerpt, plain } from '../core/text.ts';
+import type { JobContext } from '../workspace/context.ts';
+import { SetupFailed } from '../workspace/provision.ts';
+import { Stop } from '../workspace/run-agent.ts';
+
+/** Runs a job in its role. However that ends, there is an outcome. This is the one file that knows `workers/`. */
+export async function runRole(job: Job, context: JobContext): Promise<Outcome> {
+  try {
+    return await roleFor(job, context);
+  } catch (error) {
+    return error instanceof Stop ? error.outcome : troubleFrom(error);
+  }
+}
+
+/** What went wrong around the work is never the feature's fault, so it pauses the daemon. */
+export function troubleFrom(error: unknown): Outcome {
+  if (error instanceof SetupFailed) {
+    const next = `Repair it, or change workspace.setup in ${TEAM_FILE}, then run \`ctxd resume\`.`;
+    return {
+      type: 'trouble',
+      reason: 'setup',
+      message: `${error.message} ${next}\n${plain(excerpt(error.output, 1500))}`.trim(),
+    };
+  }
+  if (isDiskFull(messageOf(error))) {
+    // By the time that this is in the journal there may be room again. If not, the waits double.
+    const message = `${excerpt(messageOf(error), 2000)} Free some space, as with \`ctxd clean\`.`;
+    return { type: 'trouble', reason: 'setup', message, retryAt: new Date().toISOString() };
+  }
+  const cause = isOwnFault(error) ? error.stack : messageOf(error);
+  return {
+    type: 'trouble',
+    reason: 'setup',
+    message: `${excerpt(cause ?? '', 2000)} Once that is put right, run \`ctxd resume\`.`,
+  };
+}
+
+function roleFor(job: Job, context: JobContext): Promise<Outcome> {
+  switch (job.task) {
+    case 'specify':
+    case 'decompose':
+    case 'order-skills':
+      return planner(job, context);
+    case 'implement':
+    case 'dispatch':
+      return worker(job, context);
+    case 'prove':
+    case 'verify':
+    case 'recheck':
+      return verifier(job, context);
+    case 'review':
+      return critic(job, context);
+  }
+}

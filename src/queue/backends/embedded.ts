@@ -1,0 +1,84 @@
+import { EventEmitter } from 'node:events';
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { PGlite, types } from '@electric-sql/pglite';
+import { createPostgresBackend, DEFAULT_SCHEMA, type PgPool, type PgQueryable, runMigrations } from 'bullmq';
+import { CtxdError, messageOf } from '../../core/errors.ts';
+import type { Project } from '../../files/project.ts';
+import type { Server } from '../server.ts';
+import { restoreTemplate, saveTemplate } from './embedded-template.ts';
+
+/** The defaults suit a real database; this one holds a job or two. */
+const SETTINGS = [`search_path=${DEFAULT_SCHEMA}`, 'shared_buffers=2MB'];
+const SMALLEST_LOG_SEGMENT = '--wal-segsize=1';
+
+/** Postgres as WebAssembly in this process, under BullMQ's Postgres backend. */
+export async function openEmbedded(project: Project, description: string): Promise<Server> {
+  // Optimising Postgres's code doubles the CPU time of a start, and delays the exit by half a second.
+  setFlagsFromString('--no-wasm-dynamic-tiering');
+  setFlagsFromString('--no-wasm-tier-up');
+  const dataDir = join(project.stateDir, 'queue');
+  const database = await openFresh(dataDir).catch((error: unknown) => {
+    throw new CtxdError(`Cannot start the embedded queue in ${dataDir}: ${messageOf(error)}. Run \`ctxd doctor\`.`);
+  });
+  const connection = poolOn(database);
+  return {
+    backend: 'embedded',
+    description,
+    createBackend: (queue, options, needs) => createPostgresBackend(queue, { ...options, connection }, needs),
+    close: async () => {
+      await database.close();
+      rmSync(dataDir, { recursive: true, force: true });
+    },
+  };
+}
+
+/** What an earlier daemon left in the folder is never opened, so it cannot matter how that daemon ended. */
+async function openFresh(dataDir: string): Promise<PGlite> {
+  if (!restoreTemplate(dataDir)) {
+    const database = await openDatabase(dataDir);
+    await runMigrations(queryable(database), DEFAULT_SCHEMA);
+    await database.close();
+    saveTemplate(dataDir);
+  }
+  return openDatabase(dataDir);
+}
+
+function openDatabase(dataDir: string): Promise<PGlite> {
+  // BullMQ is written for node-postgres, which returns a bigint as text and takes JSON as text.
+  const asJson = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+  return PGlite.create({
+    dataDir,
+    initDbStartParams: [SMALLEST_LOG_SEGMENT],
+    startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ['-c', setting])],
+    parsers: { [types.INT8]: (text) => text },
+    serializers: { [types.JSON]: asJson, [types.JSONB]: asJson },
+  });
+}
+
+/** PGlite has one session, so every client of the pool is that session. Each BullMQ command is one statement. */
+function poolOn(database: PGlite): PgPool {
+  const { query } = queryable(database);
+  const clients = new Set<EventEmitter>();
+  database.onNotification((channel, payload) => {
+    for (const client of clients) client.emit('notification', { channel, payload });
+  });
+  const connect = async () => {
+    const client = new EventEmitter();
+    clients.add(client);
+    return Object.assign(client, { query, release: () => clients.delete(client) });
+  };
+  return Object.assign(new EventEmitter().setMaxListeners(0), { query, connect, end: async () => {} });
+}
+
+function queryable(database: PGlite): PgQueryable {
+  return {
+    async query<Row>(sql: string, parameters: readonly unknown[] = []) {
+      // Only `exec` takes several statements, as a migration has; only `query` takes parameters.
+      const results = parameters.length > 0 ? [await database.query(sql, [...parameters])] : await database.exec(sql);
+      const rows = (results.at(-1)?.rows ?? []) as Row[];
+      return { rows, rowCount: results.at(-1)?.affectedRows || rows.length };
+    },
+  };
+}

@@ -1,0 +1,93 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { CtxdError, messageOf } from '../../core/errors.ts';
+import { oneLine } from '../../core/text.ts';
+import { makeRuntimeDir } from '../../files/project.ts';
+import { supervise } from '../../process/supervise.ts';
+import { inTime } from '../deadline.ts';
+import type { QueueOptions } from '../queues.ts';
+import { describePrivate } from '../server.ts';
+
+const MOST_RESTARTS = 5;
+const LOG_TAIL = 2000;
+/** The wording around these words, and their letter case, differ between versions. */
+const READY = /ready to accept connections/i;
+
+/** A Valkey or Redis of this daemon's own. It keeps nothing on disk and has no TCP port. */
+export class PrivateServer {
+  readonly socket: string;
+  readonly description: string;
+  /** Fails, with the server's last words, if it never comes up. */
+  readonly ready: Promise<void>;
+  private readonly stopping = new AbortController();
+  private ended: Promise<void> = Promise.resolve();
+  private log = '';
+
+  constructor(
+    private readonly program: string,
+    private readonly options: QueueOptions,
+  ) {
+    makeRuntimeDir(options.project);
+    this.socket = join(options.project.runtimeDir, 'queue.sock');
+    this.description = describePrivate(program);
+    const started = new Promise<void>((done, fail) => {
+      this.ended = this.keepRunning(done).catch(fail);
+    });
+    this.ready = inTime(started, program);
+    // It may fail while its owner is still loading BullMQ, before anything awaits it.
+    this.ready.catch(() => {});
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    await this.ended;
+    rmSync(this.socket, { force: true });
+  }
+
+  private async keepRunning(onReady: () => void): Promise<void> {
+    let hasServed = false;
+    for (let restarts = 0; restarts <= MOST_RESTARTS; restarts++) {
+      await this.runOnce(() => {
+        hasServed = true;
+        onReady();
+      });
+      if (this.stopping.signal.aborted) return;
+      if (!hasServed) throw new CtxdError(`${this.program} did not start: ${this.lastWords()}`);
+    }
+    const advice = 'Restart the daemon; with CTXD_QUEUE=embedded it needs no server.';
+    this.options.onError(
+      new CtxdError(
+        `${this.program} died ${MOST_RESTARTS + 1} times, so no job can run: ${this.lastWords()}. ${advice}`,
+      ),
+    );
+  }
+
+  private async runOnce(onReady: () => void): Promise<void> {
+    const listening = ['--port', '0', '--unixsocket', this.socket, '--unixsocketperm', '700'];
+    this.log = '';
+    try {
+      // Cleaners of /tmp remove folders while a daemon runs.
+      makeRuntimeDir(this.options.project);
+      await supervise([this.program, ...listening, '--save', '', '--maxmemory-policy', 'noeviction'], {
+        cwd: this.options.project.runtimeDir,
+        // It refuses to start under a locale that is not installed.
+        env: { ...process.env, LC_ALL: 'C' },
+        marker: this.options.marker,
+        sandbox: [],
+        signal: this.stopping.signal,
+        onOutput: (chunk) => {
+          const log = this.log + chunk.toString();
+          if (READY.test(log)) onReady();
+          // What it prints while starting well says nothing about a later death.
+          this.log = READY.test(log) ? '' : log.slice(-LOG_TAIL);
+        },
+      });
+    } catch (error) {
+      this.log = messageOf(error);
+    }
+  }
+
+  private lastWords(): string {
+    return oneLine(this.log.trimEnd().split('\n').at(-1) || 'it printed nothing');
+  }
+}

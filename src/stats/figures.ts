@@ -1,0 +1,118 @@
+import { count, duration } from '../core/text.ts';
+import { costText } from '../core/view/narrate.ts';
+import type { DriftRun } from '../drift/runs.ts';
+import type { RateName } from './metrics.ts';
+import { type Group, localDay, type Stats } from './stats.ts';
+
+/** A metric in words, the same in the terminal and in the report. */
+export interface Figure {
+  label: string;
+  value: string;
+  detail: string;
+}
+
+export const NO_TASKS = 'There is no task to count. A feature becomes one when a Worker runs on it; see `ctxd status`.';
+const COUNTED_APART = 'Tasks with different models or prompt structures are counted apart.';
+
+const UNKNOWN = 'unknown';
+const DRIFT_RUNS_SHOWN = 8;
+
+const RATE_LABELS: [RateName, label: string, whenEmpty: string][] = [
+  ['fullSuccessRate', 'Full success', 'no task has ended'],
+  ['firstAttemptRate', 'First attempt', 'no task has ended'],
+  ['buildSuccessRate', 'Build', 'no build gate ran'],
+  ['lintSuccessRate', 'Lint', 'no lint gate ran'],
+  ['testSuccessRate', 'Tests', 'no test ran'],
+  ['humanApprovalRate', 'Human approval', 'none approved or rejected'],
+];
+
+/** Null where only `--by` sets the groups apart. */
+export function apartText(groups: readonly Group[]): string | null {
+  const stamps = new Set(groups.map(({ stamp }) => JSON.stringify(stamp)));
+  return stamps.size > 1 ? COUNTED_APART : null;
+}
+
+export function groupName({ stamp, by }: Group): string {
+  const models = [stamp.model, stamp.agent && `${stamp.agent} (model unknown)`].filter(Boolean).join(' + ');
+  const splits = Object.entries(by).flatMap(([name, value]) => (name === 'model' ? [] : `${name} ${value}`));
+  return [`${stamp.mixed ? 'Mixed: ' : ''}${models}`, `prompt ${stamp.promptHash}`, ...splits].join(', ');
+}
+
+export function groupSize({ tasks, open, strategies }: Group): string {
+  return `${count(tasks, 'task')}${open > 0 ? `, ${open} still open` : ''}; context: ${strategies.join(', ') || UNKNOWN}`;
+}
+
+export function rateFigures(group: Group): Figure[] {
+  return RATE_LABELS.map(([name, label, whenEmpty]) => {
+    const { successes, n, interval } = group.rates[name];
+    const detail = interval ? `${successes} of ${n}; 95% interval ${interval.map(percent).join(' to ')}` : whenEmpty;
+    return { label, value: percent(group[name]), detail };
+  });
+}
+
+export function spendFigures(group: Group): Figure[] {
+  const { successes, costUsd, costComplete, successPerToken, totalTokens, tokensComplete, timePerSuccess } = group;
+  const none = successes === 0 ? 'no success' : UNKNOWN;
+  const cost = costUsd === null || successes === 0 ? none : costText(costUsd / successes, costComplete);
+  const perMillion = successPerToken && Number((successPerToken * 1e6).toPrecision(3)).toLocaleString('en');
+  const tokens = `${tokensComplete ? '' : 'at least '}${totalTokens?.toLocaleString('en')} tokens in all`;
+  return [
+    {
+      label: 'Cost per success',
+      value: cost,
+      detail: costUsd === null ? '' : `${costText(costUsd, costComplete)} in all`,
+    },
+    { label: 'Time per success', value: timePerSuccess === null ? none : duration(timePerSuccess * 1000), detail: '' },
+    {
+      label: 'Successes per million tokens',
+      value: perMillion === null ? UNKNOWN : `${tokensComplete || !perMillion ? '' : 'at most '}${perMillion}`,
+      detail: totalTokens === null ? '' : tokens,
+    },
+    {
+      label: 'Waste',
+      value: percent(group.wasteRatio),
+      detail: group.wasteRatio === null ? '' : 'of the known tokens went to failed work',
+    },
+  ];
+}
+
+export function relevanceFigures(group: Group): Figure[] {
+  const whyUnknown = group.relevanceTasks === 0 ? 'no agent said what it read' : 'nothing to count';
+  const share = (label: string, value: number | null, detail: string): Figure => ({
+    label,
+    value: percent(value),
+    detail: value === null ? whyUnknown : detail,
+  });
+  const tasks = count(group.relevanceTasks, 'task');
+  return [
+    share('File utilisation', group.fileUtilization, `of the files given were used, in ${tasks}`),
+    share('Line relevance', group.lineRelevance, 'of the lines given were in used files'),
+    share('Missing context', group.missingContext, 'of the files used were not given'),
+    share('Unused context', group.unusedContext, 'of the tokens given were in unused files'),
+  ];
+}
+
+/** Null when every known and unknown cost is in a group. */
+export function outsideText({ outside: { featuresWithoutWorker, costUsd, costComplete } }: Stats): string | null {
+  if (featuresWithoutWorker === 0 && costUsd === null && costComplete) return null;
+  const features = featuresWithoutWorker > 0 ? `${count(featuresWithoutWorker, 'feature')} without a Worker, and ` : '';
+  return `In no group: ${features}any plans, dispatches, reviews and experiments (${costText(costUsd, costComplete)}).`;
+}
+
+export function driftText(runs: readonly DriftRun[]): string {
+  const shown = runs.slice(-DRIFT_RUNS_SHOWN);
+  const [first, last] = [shown[0], shown.at(-1)];
+  if (!first || !last) return 'No drift check is recorded. `ctxd drift` makes one.';
+  const now = `${count(last.issues, 'drift issue')} on ${localDay(last.at)}${last.issues > 0 ? ` (${last.severity})` : ''}`;
+  if (shown.length === 1) return `${now}.`;
+  return `${now}. Since ${localDay(first.at)}: ${shown.map(({ issues }) => issues).join(' → ')}.`;
+}
+
+export function percent(share: number | null): string {
+  if (share === null) return UNKNOWN;
+  const whole = Math.round(share * 100);
+  // 199 of 200 is not all, and 1 of 3,000 is not none.
+  if (whole === 100 && share < 1) return `${Math.min(share * 100, 99.9).toFixed(1)}%`;
+  if (whole === 0 && share > 0) return `${Math.max(share * 100, 0.1).toFixed(1)}%`;
+  return `${whole}%`;
+}

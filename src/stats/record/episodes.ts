@@ -1,0 +1,100 @@
+import { sum } from 'simple-statistics';
+import { apply } from '../../core/machine/apply.ts';
+import { emptyState, type Feature, type State } from '../../core/machine/state.ts';
+import type { Entry, EventOf, Task } from '../../core/schema/events.ts';
+import type { AgentRun, Failure, Outcome } from '../../core/schema/outcome.ts';
+
+export interface PastJob {
+  task: Task;
+  agent: string | null;
+  attempt: number | null;
+  startedAt: string;
+  durationMs: number;
+  /** Null if it was interrupted. */
+  outcome: Outcome | null;
+  runs: AgentRun[];
+}
+
+/** The work on one feature, up to its passing. A repair after a regression is another episode. */
+export interface Episode {
+  /** As it stood at the episode's end. */
+  feature: Feature;
+  attemptsBefore: number;
+  jobs: PastJob[];
+  failures: Failure[];
+  /** `passed` is a Worker's change that landed; `confirmed` passed on work that was not the Worker's. */
+  ending: 'passed' | 'confirmed' | 'removed' | null;
+  approved: boolean | null;
+}
+
+export interface History {
+  episodes: Episode[];
+  /** Agent runs that belong to no feature: plans, dispatches, reviews and experiments. */
+  errands: { at: string; runs: Pick<AgentRun, 'usage'>[] }[];
+}
+
+export function historyOf(entries: readonly Entry[]): History {
+  const history: History = { episodes: [], errands: [] };
+  const latest = new Map<string, Episode>();
+  const state = emptyState();
+  for (const entry of entries) {
+    const id = ('featureId' in entry && entry.featureId) || '';
+    const before = state.features.get(id);
+    const startedAt = state.job?.since ?? entry.at;
+    apply(state, entry);
+    if (entry.type === 'feature_added') latest.delete(id);
+    if (entry.type === 'feature_started' && before && latest.get(id)?.ending !== null) {
+      const episode = newEpisode(before);
+      latest.set(id, episode);
+      history.episodes.push(episode);
+    }
+    const episode = latest.get(id);
+    if (episode) follow(episode, entry, { before, state, startedAt });
+    else if ('runs' in entry && entry.runs.length > 0) history.errands.push({ at: entry.at, runs: entry.runs });
+  }
+  return history;
+}
+
+function newEpisode(feature: Feature): Episode {
+  return { feature, attemptsBefore: feature.attempts, jobs: [], failures: [], ending: null, approved: null };
+}
+
+interface Moment {
+  before: Feature | undefined;
+  state: State;
+  startedAt: string;
+}
+
+function follow(episode: Episode, entry: Entry, { before, state, startedAt }: Moment): void {
+  if (entry.type === 'feature_rated') episode.approved = entry.approved;
+  // Even after the end, since a removed feature's agent is stopped only afterwards.
+  if (entry.type === 'job_finished' || entry.type === 'job_abandoned') episode.jobs.push(jobOf(entry, startedAt));
+  if (episode.ending !== null) return;
+  episode.feature = state.features.get(episode.feature.spec.id) ?? episode.feature;
+  if (entry.type === 'attempt_failed') episode.failures.push(entry.failure);
+  if (entry.type === 'feature_removed') episode.ending = 'removed';
+  if (entry.type === 'feature_passed') {
+    const landed = before?.status.state === 'active' && before.status.phase === 'land' && !before.progress.pinsOnly;
+    episode.ending = landed ? 'passed' : 'confirmed';
+  }
+}
+
+function jobOf(entry: Entry & EventOf<'job_finished' | 'job_abandoned'>, startedAt: string): PastJob {
+  const { task, agent, attempt, runs } = entry;
+  const outcome = entry.type === 'job_finished' ? entry.outcome : null;
+  // A job that died with the daemon is closed at the next start, which may be days later.
+  const durationMs = outcome ? Date.parse(entry.at) - Date.parse(startedAt) : sum(runs.map((run) => run.durationMs));
+  return { task, agent, attempt, startedAt, durationMs: Math.max(durationMs, 0), outcome, runs };
+}
+
+/** The Worker's runs, apart from those that were turned away before they did anything, as at a rate limit. */
+export function workerRuns({ jobs }: Episode): AgentRun[] {
+  return jobs
+    .filter(({ task }) => task === 'implement')
+    .flatMap(({ outcome, runs }) =>
+      runs.filter(
+        ({ toolCalls, usage }) =>
+          outcome?.type === 'implemented' || toolCalls > 0 || usage.outputTokens || usage.costUsd,
+      ),
+    );
+}

@@ -1,0 +1,65 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import type { AbResult } from '../../experiments/ab/result.ts';
+import { packageFile } from '../../files/package.ts';
+import type { Selection, Stats } from '../stats.ts';
+import { chartData } from './chart-data.ts';
+import { experimentsSection } from './experiments.ts';
+import { Html, html } from './html.ts';
+import { driftSection, taskSections } from './sections.ts';
+
+interface Report {
+  /** The repository's. */
+  name: string;
+  stats: Stats;
+  selection: Selection;
+  experiments: AbResult[];
+}
+
+/** One page that needs no other file. Its policy lets it load nothing and run only ctxd's two scripts. */
+export function reportPage({ name, stats, selection, experiments }: Report): string {
+  const scripts = [chartLibrary(), readFileSync(packageFile('config', 'report', 'charts.js'), 'utf8')];
+  const allowed = scripts.map((script) => `'sha256-${createHash('sha256').update(script).digest('base64')}'`);
+  const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src ${allowed.join(' ')}`;
+  // Without a `<`, no text can end its script element.
+  const data = JSON.stringify(chartData(stats, experiments)).replaceAll('<', '\\u003c');
+  return html`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${name}: ctxd report</title>
+<style>${new Html(readFileSync(packageFile('config', 'report', 'report.css'), 'utf8'))}</style>
+</head>
+<body>
+<main>
+<h1>${name}</h1>
+<p class="quiet">Written by ctxd on ${timeText(Date.now())}. ${selectionText(selection)}</p>
+${taskSections(stats)}
+${experimentsSection(experiments)}
+${driftSection(stats)}
+</main>
+<script type="application/json" id="data">${new Html(data)}</script>
+${scripts.map((script) => html`<script>${new Html(script)}</script>\n`)}</body>
+</html>
+`.markup;
+}
+
+/** The package does not export its build for browsers, which lies beside its main file. */
+function chartLibrary(): string {
+  const folder = dirname(createRequire(import.meta.url).resolve('chart.js'));
+  return readFileSync(join(folder, 'chart.umd.min.js'), 'utf8').replace(/^\/\/# sourceMappingURL=.*$/m, '');
+}
+
+function selectionText({ since, until, agent, model, strategy, kind }: Selection): string {
+  const filters = { since: since && timeText(since), before: until && timeText(until), agent, model, strategy, kind };
+  const given = Object.entries(filters).flatMap(([name, value]) => (value ? `${name} ${value}` : []));
+  return given.length === 0 ? '' : `Only tasks that match: ${given.join('; ')}.`;
+}
+
+function timeText(time: number): string {
+  return new Date(time).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
+}

@@ -1,0 +1,101 @@
+import { MINUTE_MS } from '../core/limits.ts';
+import { groupBy } from '../core/lists.ts';
+import type { DriftRun } from '../drift/runs.ts';
+import { type Metrics, metricsOf } from './metrics.ts';
+import type { Episode } from './record/episodes.ts';
+import type { TaskRecord } from './record/read.ts';
+import { distinct, type Stamp, spanOf, type TaskRow } from './record/row.ts';
+import { type Amount, costIn, usagesOf } from './record/spend.ts';
+
+/** What groups can be split by, beyond their stamps. */
+export const DIMENSIONS = {
+  agent: (row: TaskRow) => row.agents.join(' + '),
+  model: (row: TaskRow) => row.stamp.model ?? 'unknown',
+  strategy: (row: TaskRow) => row.strategies.join(' + '),
+  kind: (row: TaskRow) => row.kind,
+  day: (row: TaskRow) => localDay(row.endedAt),
+  month: (row: TaskRow) => localDay(row.endedAt).slice(0, -3),
+};
+type Dimension = keyof typeof DIMENSIONS;
+
+export interface Selection {
+  /** Times in milliseconds. `until` is the first that is left out. */
+  since?: number;
+  until?: number;
+  agent?: string;
+  model?: string;
+  strategy?: string;
+  kind?: string;
+  by?: Dimension[];
+}
+
+export interface Group extends Metrics {
+  stamp: Stamp;
+  by: Partial<Record<Dimension, string>>;
+  agents: string[];
+  strategies: string[];
+}
+
+export interface Stats {
+  /** Each with its rows, in the order of first use. */
+  groups: { group: Group; rows: TaskRow[] }[];
+  rows: TaskRow[];
+  /** The features behind the rows and, unless a filter needs a Worker, those that had none. */
+  episodes: Episode[];
+  /** Spend in the time range that is in no group. */
+  outside: { featuresWithoutWorker: number; costUsd: Amount['known']; costComplete: boolean };
+  drift: DriftRun[];
+}
+
+export function statsOf({ tasks, errands }: TaskRecord, driftRuns: readonly DriftRun[], selection: Selection): Stats {
+  const { since = -Infinity, until = Infinity, by = [] } = selection;
+  const inRange = (at: string): boolean => Date.parse(at) >= since && Date.parse(at) < until;
+  const timely = tasks.filter(({ episode }) => inRange(spanOf(episode).endedAt));
+  const chosen = timely.filter(({ episode, row }) => isChosen(episode, row, selection));
+  const rows = chosen.flatMap(({ row }) => row ?? []);
+  const withoutWorker = timely.filter(({ row }) => row === null);
+  const { known, complete } = costIn([
+    ...withoutWorker.flatMap(({ episode }) => episode.jobs.flatMap(usagesOf)),
+    ...errands.filter(({ at }) => inRange(at)).flatMap(({ runs }) => runs.map(({ usage }) => usage)),
+  ]);
+  return {
+    groups: groupsOf(rows, by),
+    rows,
+    episodes: chosen.map(({ episode }) => episode),
+    outside: { featuresWithoutWorker: withoutWorker.length, costUsd: known, costComplete: complete },
+    drift: driftRuns.filter(({ at, file }) => file === null && inRange(at)),
+  };
+}
+
+/** A task counts for an agent, a model or a strategy if any of its attempts used it. */
+function isChosen(episode: Episode, row: TaskRow | null, { agent, model, strategy, kind }: Selection): boolean {
+  const has = (values: readonly string[] | undefined, wanted: string | undefined): boolean =>
+    wanted === undefined || (values ?? []).some((value) => value.toLowerCase() === wanted.toLowerCase());
+  // A CLI reports `sonnet` under a longer name.
+  const hasModel = model === undefined || row?.models.some((each) => each.toLowerCase().includes(model.toLowerCase()));
+  return (
+    Boolean(hasModel) &&
+    has(row?.agents, agent) &&
+    has(row?.strategies, strategy) &&
+    has([episode.feature.spec.kind], kind)
+  );
+}
+
+function groupsOf(rows: readonly TaskRow[], dimensions: readonly Dimension[]): Stats['groups'] {
+  const identityOf = (row: TaskRow): Pick<Group, 'stamp' | 'by'> => ({
+    stamp: row.stamp,
+    by: Object.fromEntries(dimensions.map((name) => [name, DIMENSIONS[name](row)])),
+  });
+  const inOrder = rows.toSorted((a, b) => a.endedAt.localeCompare(b.endedAt));
+  const groups = groupBy(inOrder, (row) => JSON.stringify(identityOf(row)));
+  return [...groups.values()].map((members) => {
+    const agents = distinct(members.flatMap((row) => row.agents));
+    const strategies = distinct(members.flatMap((row) => row.strategies));
+    return { group: { ...identityOf(members[0]), agents, strategies, ...metricsOf(members) }, rows: members };
+  });
+}
+
+export function localDay(iso: string): string {
+  const time = new Date(iso);
+  return new Date(time.getTime() - time.getTimezoneOffset() * MINUTE_MS).toISOString().slice(0, 10);
+}

@@ -1,0 +1,22 @@
+import type { Pin } from '../../core/schema/feature.ts';
+import type { CheckResult } from '../../core/schema/outcome.ts';
+import { editTree } from '../../git/trees.ts';
+import type { Check } from './check.ts';
+import { type Bench, CheckRun } from './check-run.ts';
+
+/**
+ * A person may commit the feature's failing test, which turns a gate red on the target. This runs that gate without the
+ * pins, or gives null if the target holds none of them.
+ */
+export async function gateWithoutPins(
+  onTarget: CheckRun,
+  gate: Check,
+  pins: readonly Pin[],
+  bench: Bench,
+): Promise<CheckResult | null> {
+  const { site, builders } = onTarget;
+  const removals = pins.map(({ path }): [string, null] => [path, null]);
+  const tree = await editTree(bench.context.repo.vault, site.tree, removals);
+  if (tree === site.tree) return null;
+  return new CheckRun({ ...site, tree }, bench, builders).check({ ...gate, needsTests: false });
+}

@@ -1,0 +1,219 @@
+import { rmSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { CheckResult, Green } from '../../core/schema/outcome.ts';
+import { excerpt, plain } from '../../core/text.ts';
+import { isByProduct } from '../../files/path-kinds.ts';
+import { readIfPresent } from '../../files/read.ts';
+import { tryGit } from '../../git/git.ts';
+import { entryAt } from '../../git/trees.ts';
+import type { JobContext } from '../../workspace/context.ts';
+import { runShell } from '../../workspace/shell.ts';
+import { enclosureOf } from '../../workspace/spawn-options.ts';
+import type { Start } from '../../workspace/workspace.ts';
+import { isAutoLoaded } from '../classify.ts';
+import { readTests, reportOf, runnerEnv } from '../reports/index.ts';
+import { type Check, type Execution, feeds, isGateStage, whyRed } from './check.ts';
+import { checkFilesOf, watchFiles } from './tamper.ts';
+
+export interface Site extends Start {
+  on: CheckResult['on'];
+  /** Files that must not be written while a check runs, besides the tree's tests. */
+  pinned: string[];
+}
+
+export interface Bench {
+  context: JobContext;
+  greens: Green[];
+  timeoutSeconds: number;
+}
+
+const OUTPUT_KEPT = { red: 6000, green: 1500, earlier: 300 };
+const SANDBOX_HINT = ' after the sandbox refused a write (workspace.writable can allow it)';
+/** A program, or an interpreter's script, that is not in the tree, so nobody can tell what it reads. */
+const RUNS_FROM_OUTSIDE = /(^|[;&|] *)(((ba)?sh|node|python3?) +)?["']?(\/|~|\$\{?\w)/;
+
+/**
+ * Checks on one tree, from a clean start. Tracked files are restored before each command, while untracked output lasts, so
+ * that a build can feed a later check. Several runs may take turns in the clone: each starts afresh when it gets it back.
+ */
+export class CheckRun {
+  /** The commands that later ones may depend on. They run again after a fresh start. */
+  readonly builders: Check[];
+  private readonly executions = new Map<string, { featureId: string; execution: Execution }>();
+  /** The commands that have run since the last fresh start. */
+  private readonly ran = new Set<string>();
+  private readsFeatureId: boolean | null = null;
+
+  constructor(
+    readonly site: Site,
+    private readonly bench: Bench,
+    builders: readonly Check[] = [],
+  ) {
+    this.builders = [...builders];
+  }
+
+  /** A gate that is remembered as green on this tree does not run. Nor does a command that already has. */
+  async check(check: Check): Promise<CheckResult> {
+    const earlier = this.executions.get(check.command);
+    if (earlier && (earlier.featureId === check.featureId || !(await this.dependsOnFeatureId(check)))) {
+      return { ...this.resultOf(check, earlier.execution), reused: true };
+    }
+    const green = this.bench.greens.find(({ tree, command }) => tree === this.site.tree && command === check.command);
+    if (!green || (check.needsTests && !isGateStage(check.stage))) return this.execute(check);
+    if (green.builds) this.addBuilders([check]);
+    const execution = {
+      exitCode: 0,
+      red: null,
+      output: '',
+      durationMs: 0,
+      tests: null,
+      rewrote: [],
+      builds: green.builds,
+    };
+    return { ...this.resultOf({ ...check, needsTests: false }, execution), reused: true };
+  }
+
+  /** For what is not the feature's own verifier: red runs once more from a clean start, and green then counts. */
+  async checkTwice(check: Check): Promise<CheckResult> {
+    const first = await this.check(check);
+    if (first.red === null || first.reused) return first;
+    this.bench.context.check.holder = null;
+    const second = await this.execute(check);
+    return { ...second, flaky: second.red === null };
+  }
+
+  addBuilders(checks: readonly Check[]): void {
+    const known = new Set(this.builders.map(({ command }) => command));
+    this.builders.push(...checks.filter(({ command }) => !known.has(command)));
+  }
+
+  executionOf({ command }: Check): Execution | undefined {
+    return this.executions.get(command)?.execution;
+  }
+
+  private async execute(check: Check): Promise<CheckResult> {
+    const { context } = this.bench;
+    if (context.check.holder !== this) {
+      await context.check.open(this.site, context);
+      context.check.holder = this;
+      this.ran.clear();
+    }
+    for (const builder of this.builders.filter((each) => feeds(each, check))) {
+      if (!this.ran.has(builder.command)) await this.runCommand(builder);
+    }
+    const execution = await this.runCommand(check);
+    if (execution.builds && execution.red === null) this.addBuilders([check]);
+    this.executions.set(check.command, { featureId: check.featureId, execution });
+    const result = this.resultOf(check, execution);
+    context.log.report({ type: 'checked', command: check.command, red: result.red, durationMs: result.durationMs });
+    return result;
+  }
+
+  private async runCommand({ stage, command, featureId }: Check): Promise<Execution> {
+    const { context, timeoutSeconds } = this.bench;
+    const { folder } = context.check;
+    const before = this.ran.size > 0 ? await this.tidy() : new Set<string>();
+    this.ran.add(command);
+    const rewritten = watchFiles(folder, [
+      ...this.site.pinned,
+      ...(await checkFilesOf(context.repo.vault, this.site.tree)),
+    ]);
+    const enclosure = enclosureOf(folder, context, this.site.secret ? [context.repo.vaultDir] : []);
+    const checkout = { command, readFile: (path: string) => readSafely(resolve(folder, path)) };
+    const env = {
+      ...runnerEnv(context.check.provision.activated(enclosure.env), checkout),
+      CI: 'true',
+      CTXD_FEATURE_ID: featureId,
+    };
+    context.log.report({ type: 'check', stage, command });
+    const result = await runShell(command, { ...enclosure, env }, timeoutSeconds, (activity) =>
+      context.log.report(activity),
+    );
+    const builds = isGateStage(stage) && (await this.mayHaveBuilt(before));
+    const wasRefused = result.red !== null && context.sandboxed && /read-only file system/i.test(result.output);
+    return {
+      ...result,
+      red: wasRefused ? `${result.red}${SANDBOX_HINT}` : result.red,
+      tests: readTests(result.output, checkout),
+      rewrote: rewritten(),
+      builds,
+    };
+  }
+
+  /** A build into the cache or the setup's output leaves no new file, and none at all when it is up to date. */
+  private async mayHaveBuilt(before: ReadonlySet<string>): Promise<boolean> {
+    const { check, team } = this.bench.context;
+    if (check.mayKeepBuild(team.workspace)) return true;
+    return (await this.leftovers()).some((path) => !before.has(path) && !isByProduct(path));
+  }
+
+  /** Undoes what one command could do to the next: changed tracked files, and settings planted beside them. */
+  private async tidy(): Promise<Set<string>> {
+    const { check, repo } = this.bench.context;
+    await check.restore(this.site.tree);
+    const left = await this.leftovers();
+    for (const path of left.filter(isAutoLoaded)) {
+      const folder = dirname(path.replace('.cargo/', ''));
+      const isBesideTracked = folder === '.' || (await entryAt(repo.vault, this.site.tree, folder));
+      if (isBesideTracked) rmSync(join(check.folder, path), { force: true });
+    }
+    return new Set(left);
+  }
+
+  private leftovers(): Promise<string[]> {
+    const { check, team } = this.bench.context;
+    return check.leftovers(team.workspace.cache);
+  }
+
+  /** One command may serve many features by reading their id, and must then run for each. */
+  private async dependsOnFeatureId({ command }: Check): Promise<boolean> {
+    const search = [
+      'grep',
+      '-qIF',
+      'CTXD_FEATURE_ID',
+      this.site.tree,
+      '--',
+      ':!*.md',
+      ':!*.jsonl',
+      ':!.claude-team.json',
+    ];
+    this.readsFeatureId ??= (await tryGit(this.bench.context.repo.vault.place, search)).exitCode !== 1;
+    return this.readsFeatureId || command.includes('CTXD_FEATURE_ID') || RUNS_FROM_OUTSIDE.test(command);
+  }
+
+  private resultOf(check: Check, execution: Execution): CheckResult {
+    const { stage, command, featureId } = check;
+    const { exitCode, durationMs, builds, tests } = execution;
+    const relative = (text: string): string => text.replaceAll(`${this.bench.context.check.folder}/`, '');
+    const why = whyRed(check, execution);
+    const red = why && relative(why);
+    const kept = red === null ? OUTPUT_KEPT[stage === 'earlier' ? 'earlier' : 'green'] : OUTPUT_KEPT.red;
+    const output = relative(plain(excerpt(execution.output, kept)));
+    const { tree, on } = this.site;
+    const report = tests && reportOf(tests);
+    return {
+      stage,
+      command,
+      featureId,
+      tree,
+      on,
+      exitCode,
+      red,
+      durationMs,
+      output,
+      tests: report,
+      flaky: false,
+      reused: false,
+      builds,
+    };
+  }
+}
+
+/** A runner may name anything as a file. */
+function readSafely(path: string): string | null {
+  try {
+    return readIfPresent(path);
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,73 @@
+import { runInNewContext } from 'node:vm';
+import type { Verifier } from '../../core/schema/job.ts';
+import { type Gates, Stage } from '../../core/schema/outcome.ts';
+import type { TestReport } from '../../core/schema/test-report.ts';
+import { oneLine, plain } from '../../core/text.ts';
+import type { ShellResult } from '../../workspace/shell.ts';
+import { type ObservedTests, whyNotGreen } from '../reports/index.ts';
+
+/** A command, and what it must show besides exit 0. */
+export interface Check {
+  stage: Stage;
+  command: string;
+  featureId: string;
+  expect: string | null;
+  /** Whether a recognised runner must have run tests. A gate of a project that has none yet is green. */
+  needsTests: boolean;
+  /** What the same command ran at `prove`. */
+  before: TestReport | null;
+}
+
+/** One run of a command, which several checks may share. */
+export interface Execution extends ShellResult {
+  tests: ObservedTests | null;
+  /** Tests and runner settings that were written while it ran. */
+  rewrote: string[];
+  builds: boolean;
+}
+
+const EXPECT_TIMEOUT_MS = 5000;
+
+export function gateChecks(gates: Gates, stage: keyof Gates, featureId: string): Check[] {
+  return gates[stage].map((command) => ({ stage, command, featureId, expect: null, needsTests: false, before: null }));
+}
+
+export function verifierCheck(
+  verifier: Verifier,
+  stage: 'verifier' | 'earlier',
+  before: TestReport | null = null,
+): Check {
+  return { ...verifier, stage, needsTests: true, before };
+}
+
+export function isGateStage(stage: Stage): boolean {
+  return stage !== 'verifier' && stage !== 'earlier';
+}
+
+/** Whether a check may rely on what this gate leaves behind. A verifier first ran with only the static gates before it. */
+export function feeds(builder: Check, check: Check): boolean {
+  if (builder.command === check.command) return false;
+  const last = isGateStage(check.stage) ? check.stage : 'static';
+  return Stage.options.indexOf(builder.stage) <= Stage.options.indexOf(last);
+}
+
+/** Why the check is red, in words that follow its command; null if it is green. */
+export function whyRed(check: Check, execution: Execution): string | null {
+  if (execution.red !== null) return execution.red;
+  const doubt = check.needsTests ? whyNotGreen(execution.tests, check.before, check.command) : null;
+  if (doubt !== null) return `exited with code 0, but that is not green: ${doubt.replace(/\.$/, '')}`;
+  if (check.expect === null || matches(check.expect, plain(execution.output))) return null;
+  return `exited with code 0, but its output lacks the expected /${oneLine(check.expect)}/`;
+}
+
+/** With a time limit, since a pattern that backtracks without end would stop the whole daemon. */
+function matches(pattern: string, output: string): boolean {
+  try {
+    return (
+      runInNewContext('new RegExp(pattern, "m").test(output)', { pattern, output }, { timeout: EXPECT_TIMEOUT_MS }) ===
+      true
+    );
+  } catch {
+    return false;
+  }
+}

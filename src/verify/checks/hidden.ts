@@ -1,0 +1,67 @@
+import { existsSync, realpathSync, rmSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import type { Pin } from '../../core/schema/feature.ts';
+import type { CheckResult } from '../../core/schema/outcome.ts';
+import type { TreeEntry } from '../../git/objects.ts';
+import { editTree, entryAt } from '../../git/trees.ts';
+import type { JobContext } from '../../workspace/context.ts';
+import type { Start } from '../../workspace/workspace.ts';
+import { pathsNamedIn } from '../named-files.ts';
+import type { Check } from './check.ts';
+import { type Bench, CheckRun } from './check-run.ts';
+
+const WITHHELD = 'The output is withheld, because it may quote a hidden check. `ctxd logs` shows it to a person.';
+const NO_TESTS = /no tests? (ran|found|files)|no test suite found|must contain at least one test/i;
+
+/** Without the sandbox, an agent that looks around could read what the last check left in the clone beside its own. */
+export function removeHidden({ check, hiddenPaths }: JobContext): void {
+  for (const path of hiddenPaths.filter((each) => existsSync(join(check.folder, each)))) {
+    // A check may have put a symlink in its way.
+    const file = join(realpathSync(check.folder), path);
+    if (realpathSync(file) === file) rmSync(file, { force: true, recursive: true });
+  }
+}
+
+/** Any command that ran beside a hidden file may have printed it, or the names of its tests. */
+export function withheld(result: CheckResult): CheckResult {
+  if (result.on === 'target') return result;
+  const red =
+    result.red !== null && result.exitCode === 0
+      ? 'exited with code 0, but its output does not show that every check passed'
+      : result.red;
+  const tests = result.tests && { ...result.tests, failedNames: [] };
+  return { ...result, red, tests, output: WITHHELD };
+}
+
+/**
+ * What the Worker may learn of a red check that ran beside hidden files. The check runs again without them: if it is
+ * still red, that output gives nothing away.
+ */
+export async function redWithoutHidden(
+  { run, check, result }: { run: CheckRun; check: Check; result: CheckResult },
+  pins: readonly Pin[],
+  target: Start,
+  bench: Bench,
+): Promise<Pick<CheckResult, 'red' | 'output'>> {
+  if (result.exitCode === 0) return withheld(result);
+  const { vault } = bench.context.repo;
+  const hidden = pins.filter((pin) => pin.hidden);
+  const edits: [string, TreeEntry | null][] = [];
+  for (const { path, mode, blob } of hidden) {
+    const older = await entryAt(vault, target.tree, path);
+    // A command that names the file would only complain that it is missing.
+    const blank = pathsNamedIn(check.command).includes(path) ? { mode, id: await vault.writeBlob('') } : null;
+    edits.push([path, older && older.id !== blob ? older : blank]);
+  }
+  const site = { ...run.site, tree: await editTree(vault, run.site.tree, edits), head: target.head, secret: false };
+  const open = new CheckRun(site, bench, run.builders);
+  const without = await open.check({ ...check, needsTests: false, expect: null });
+  const missesThem =
+    hidden.some(({ path }) => without.output.includes(posix.basename(path))) || NO_TESTS.test(without.output);
+  const namesFailures = Boolean(without.tests?.failedNames.length);
+  if (without.red !== null && (namesFailures || !missesThem)) return without;
+  return {
+    red: 'fails on a hidden check: the behaviour must hold in general, not only for the examples in sight',
+    output: WITHHELD,
+  };
+}

@@ -1,0 +1,99 @@
+import { isObject, type JsonObject, parseObject } from '../../core/json.ts';
+import type { Gates } from '../../core/schema/outcome.ts';
+import type { Objects } from '../../git/objects.ts';
+import { entryAt, textOf } from '../../git/trees.ts';
+import { decidesHowTestsRun, isGate, wordsOf } from '../classify.ts';
+import { pathsNamedIn } from '../named-files.ts';
+
+const CHECKING_TASK = /^(pre|post)?(test|lint|check|verify|typecheck|e2e)/;
+const PRELOAD_FLAG = /^(-r|--require|--import|--loader|--setupFiles\w*|--config|-c|--test-reporter)$/;
+const TOOLING = /^(scripts?|tools|\.?ci|hack)\//;
+const NAMED_LIKE_A_CHECK = /(^|[/_.-])(ci|tests?|lint|checks?|suite|gates?|e2e|qa)[/_.-]/;
+/** What may stand before the file that a command runs. `sh -n` and `node --check` only read it. */
+const LAUNCHER = /^(\w+=.*|env|exec|npx|source|\.|(ba|z)?sh|node|tsx|python[\d.]*|ruby|-(?!n$|m$|-check$).*)$/;
+const MAKEFILE = /^(GNUm|[Mm])akefile$/;
+/** A rule's name, its prerequisites and its recipe. */
+const MAKE_RULE = /^([\w-]+) *:(?!=)(.*)((?:\n\t.*)*)/gm;
+const MAKE_VARIABLE = /\$[({]\w+[)}]/g;
+const MAKE_INCLUDE = /^[-s]?include +(.*)/gm;
+/** A key of a runner's config whose value, a string or a list, is loaded before the tests. */
+const PRELOAD_KEY =
+  /\b(?:setupFiles\w*|globalSetup|testEnvironment|require|preload)["']? *[:=] *(\[[^\]]*\]|"[^"]*"|'[^']*'|.*)/g;
+/** The keys of package.json that hold such a config. Under `exports`, `require` names the product. */
+const RUNNER_KEYS = ['jest', 'vitest', 'mocha', 'ava', 'tap', 'c8', 'nyc'];
+/** After `-c`, anything else is code for a shell or a source file to compile. */
+const SETTINGS_OR_SCRIPT = /^\S*(conf\S*|rc(\.\w+)?|\.(json|toml|ini|ya?ml|cfg|sh))$/;
+
+/**
+ * The files through which the checks run on the target: their scripts, whatever those preload, and the names of make's
+ * targets, since a file of that name makes a target "up to date".
+ */
+export async function machineryOf(objects: Objects, target: string, gates: Gates, verifier: string): Promise<string[]> {
+  const read = async (path: string): Promise<string> => textOf(objects, await entryAt(objects, target, path));
+  const topFiles = [...(await objects.readTree(target)).keys()];
+  const manifest = parseObject(await read('package.json')) ?? {};
+  const configs = [
+    ...(await Promise.all(topFiles.filter(decidesHowTestsRun).map(read))),
+    ...RUNNER_KEYS.map((key) => JSON.stringify(manifest[key] ?? {})),
+  ];
+  const makefiles = await Promise.all(topFiles.filter((name) => MAKEFILE.test(name)).map(read));
+  const tasks = new Map([...makefiles.flatMap(rulesOf), ...scriptsOf(manifest)]);
+  const commands = Object.values(gates).flat();
+  const lines = [...commands, ...checkingLines(tasks)];
+
+  const preloads = [...lines.flatMap(preloadedBy), ...configs.flatMap(preloadedIn)];
+  const includes = makefiles.flatMap((text) => [...text.matchAll(MAKE_INCLUDE)].map(([, names = '']) => names));
+  const files = [
+    ...includes.flatMap(pathsNamedIn),
+    ...preloads.filter((path) => !path.startsWith('src/')),
+    ...lines.flatMap((line) => line.split(/&&|\|\||;/)).flatMap(scriptRunBy),
+  ];
+  // What a verification of the feature's own runs is what the Worker is there to change.
+  const subject = new Set(isGate(verifier, gates) ? [] : pathsNamedIn(verifier));
+  const makeTargets = [...lines, verifier].flatMap((line) => /\bmake((?: +[\w-]+)+)/.exec(line)?.[1]?.split(' ') ?? []);
+  return [...files.filter((path) => !subject.has(path)), ...makeTargets.filter(Boolean)];
+}
+
+/** The tasks that check, and those that they start. A build is the product's own, whoever starts it. */
+function checkingLines(tasks: Map<string, string>): string[] {
+  const names = new Set([...tasks.keys()].filter((name) => CHECKING_TASK.test(name)));
+  for (const name of names) {
+    for (const word of wordsOf(tasks.get(name) ?? '')) if (tasks.has(word) && !/build|gen/.test(word)) names.add(word);
+  }
+  return [...names].map((name) => tasks.get(name) ?? '');
+}
+
+/** The script that does the checking. One that is only linted, or whose output is judged, is the product. */
+function scriptRunBy(command: string): string[] {
+  const words = wordsOf(command);
+  const index = words.findIndex((word, at) => !LAUNCHER.test(word) && !PRELOAD_FLAG.test(words[at - 1] ?? ''));
+  const isJudged = /\||\$\(/.test(command);
+  const hasArguments = index < words.length - 1;
+  return pathsNamedIn(words[index] ?? '').filter((path) => {
+    if (!TOOLING.test(path) && !path.endsWith('.sh')) return false;
+    return NAMED_LIKE_A_CHECK.test(path) || (!isJudged && (TOOLING.test(path) || !hasArguments));
+  });
+}
+
+function preloadedBy(line: string): string[] {
+  const words = wordsOf(line.replace(/( --[\w-]+)=/g, '$1 '));
+  const isLoaded = (word: string, flag = ''): boolean =>
+    flag === '-c' ? SETTINGS_OR_SCRIPT.test(word) : PRELOAD_FLAG.test(flag);
+  return words.filter((word, index) => isLoaded(word, words[index - 1])).flatMap(pathsNamedIn);
+}
+
+function preloadedIn(config: string): string[] {
+  const values = [...config.matchAll(PRELOAD_KEY)].map(([, value = '']) => value.replaceAll('<rootDir>/', ''));
+  return values.flatMap((value) => value.match(/[\w@./-]+\.[cm]?[jt]sx?\b/g) ?? []).flatMap(pathsNamedIn);
+}
+
+function rulesOf(makefile: string): [name: string, line: string][] {
+  return [...makefile.matchAll(MAKE_RULE)].map(([, name = '', needs, recipe = '']) => [
+    name,
+    `${needs}${recipe.replace(/\n\t[@-]*/g, ' ; ').replace(MAKE_VARIABLE, '')}`,
+  ]);
+}
+
+function scriptsOf({ scripts }: JsonObject): [name: string, line: string][] {
+  return Object.entries(isObject(scripts) ? scripts : {}).map(([name, line]) => [name, String(line)]);
+}

@@ -1,0 +1,118 @@
+import * as z from 'zod';
+import { runAgent } from '../agents/run.ts';
+import { knownCost } from '../core/machine/spend.ts';
+import type { AgentResult, AgentTask, Prompt, Role, Trouble } from '../core/schema/agent.ts';
+import type { AgentRun, Outcome, PauseReason } from '../core/schema/outcome.ts';
+import { agentOf } from '../core/team.ts';
+import { oneLine } from '../core/text.ts';
+import type { JobContext } from './context.ts';
+import { assertRoom, Cancelled } from './shell.ts';
+import { enclosureOf } from './spawn-options.ts';
+
+interface Question {
+  agent: string;
+  role: Role;
+  task: AgentTask;
+  prompt: Prompt;
+  access: 'write' | 'read';
+  maxUsd: number | null;
+  answerSchema?: z.ZodType;
+  featureId?: string | null;
+  attempt?: number | null;
+  context?: AgentRun['context'];
+}
+
+export type Reply = AgentResult & { answer: unknown };
+
+/** Ends a job early with this outcome. */
+export class Stop extends Error {
+  constructor(readonly outcome: Outcome) {
+    super(outcome.type);
+  }
+}
+
+const PAUSE_FOR: Record<Trouble['kind'], PauseReason> = {
+  rate_limit: 'rate_limit',
+  auth: 'auth',
+  unavailable: 'agent_unavailable',
+};
+const INSTANT_MS = 10_000;
+const LAST_WORDS = 2000;
+const FILES_KEPT = 500;
+
+/** Runs an agent in the work clone and records the run. Trouble and cancellation end the job. */
+export async function ask(question: Question, context: JobContext): Promise<Reply> {
+  const { team, log, runs } = context;
+  const spent = knownCost(runs);
+  const reply = await runAgent({
+    agent: agentOf(team, question.agent),
+    role: question.role,
+    task: question.task,
+    prompt: question.prompt.text,
+    access: question.access,
+    answerSchema: question.answerSchema ?? null,
+    featureId: question.featureId ?? null,
+    attempt: question.attempt ?? null,
+    maxUsd: question.maxUsd === null ? null : Math.max(question.maxUsd - spent, 0.01),
+    timeoutSeconds: team.limits.agentSeconds,
+    idleSeconds: team.limits.idleSeconds,
+    enclosure: enclosureOf(context.work.folder, context),
+    onEvent: (event) => log.report(event),
+    onRaw: (chunk) => log.raw(chunk),
+  });
+  const { answer: _answer, ...result } = reply;
+  runs.push({
+    ...result,
+    text: result.text.slice(-LAST_WORDS),
+    filesRead: result.filesRead?.slice(0, FILES_KEPT) ?? null,
+    filesEdited: result.filesEdited.slice(0, FILES_KEPT),
+    agent: question.agent,
+    task: question.task,
+    promptHash: question.prompt.hash,
+    context: question.context ?? null,
+  });
+  if (context.signal.aborted) throw new Cancelled();
+  if (reply.ending !== 'finished') assertRoom(context.work.folder);
+  if (reply.trouble) throw troubleOf(question.agent, reply.trouble);
+  return reply;
+}
+
+/** For the Planner and the Critic. Silence, an apology or a wrong shape ends the job as `unusable`. */
+export async function askFor<Schema extends z.ZodType>(
+  answerSchema: Schema,
+  question: Question,
+  context: JobContext,
+): Promise<{ answer: z.output<Schema>; sessionId: string | null }> {
+  const reply = await ask({ ...question, answerSchema }, context);
+  assertStarted(question.agent, reply);
+  if (reply.ending !== 'finished') throw unusable(reply.error ?? 'The agent did not finish.');
+  const parsed = answerSchema.safeParse(reply.answer);
+  if (parsed.success) return { answer: parsed.data, sessionId: reply.sessionId };
+  if (reply.answer !== null) {
+    throw unusable(`The JSON has the wrong shape: ${oneLine(z.prettifyError(parsed.error), 400)}.`);
+  }
+  const said = reply.text.trim() === '' ? 'was empty' : `was "${oneLine(reply.text, 200)}"`;
+  throw unusable(`The reply must end with a JSON object, but ${said}.`);
+}
+
+export function unusable(message: string): Stop {
+  return new Stop({ type: 'unusable', message });
+}
+
+/** A program that fails at once, having done nothing, would fail for every feature and drain the queue. */
+export function assertStarted(agent: string, reply: Reply): void {
+  const message = crashOf(agent, reply);
+  if (message && reply.toolCalls === 0) throw troubleOf(agent, { kind: 'unavailable', message, retryAt: null });
+}
+
+/** How an agent failed at once, if it did. One that reports its usage got as far as an ending of its own. */
+export function crashOf(agent: string, { ending, durationMs, usage, error }: Reply): string | undefined {
+  if (ending !== 'failed' || durationMs > INSTANT_MS || usage.costUsd || usage.outputTokens) return undefined;
+  return `Agent "${agent}" failed at once. ${error ?? ''}`.trim();
+}
+
+function troubleOf(agent: string, { kind, message, retryAt }: Trouble): Stop {
+  const waits = kind === 'rate_limit' || retryAt !== null;
+  const next = waits ? '' : ' Check it with `ctxd doctor`, then run `ctxd resume`.';
+  return new Stop({ type: 'trouble', reason: PAUSE_FOR[kind], message: `${message.trim()}${next}`, agent, retryAt });
+}

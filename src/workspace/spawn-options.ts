@@ -1,0 +1,119 @@
+import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
+import { delimiter, dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import { homePaths } from '../agents/adapters.ts';
+import { type Team, WEBHOOK_VARIABLE } from '../core/team.ts';
+import { cacheHome, jobMarker, type Project, stateHome } from '../files/project.ts';
+import { checkoutsOf } from '../git/checkouts.ts';
+import { withoutGitLocation } from '../git/git.ts';
+import type { Env } from '../process/run.ts';
+import { sandboxWords } from '../process/sandbox.ts';
+import type { Enclosure } from '../process/start.ts';
+
+/** What decides how a job's processes are confined. */
+export interface Confinement {
+  project: Project;
+  team: Team;
+  sandboxed: boolean;
+  /** Hidden pins that have not landed. The user's checkout may hold a copy of them. */
+  hiddenPaths: string[];
+  /** For a trial: folders that hold the answer, and what must stay readable inside masked folders. */
+  blindfold?: { masked: string[]; readable: string[] };
+  signal: AbortSignal;
+}
+
+/** Where package managers and compilers keep their caches, under the home. */
+const TOOL_PATHS = (
+  '.cache .npm .yarn .pnpm-store .bun .deno .node-gyp .cargo .rustup go .m2 .gradle .nuget .dotnet .gem .bundle ' +
+  '.local/state .local/share/pnpm .local/share/uv .local/share/virtualenvs .config/go'
+).split(' ');
+/** Variables that move those caches, or an agent CLI's own files, elsewhere. */
+const TOOL_VARIABLES = (
+  'XDG_CACHE_HOME XDG_STATE_HOME XDG_DATA_HOME CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME GOPATH GOCACHE GOMODCACHE ' +
+  'npm_config_cache PNPM_HOME PIP_CACHE_DIR UV_CACHE_DIR GRADLE_USER_HOME CLAUDE_CONFIG_DIR CODEX_HOME'
+).split(' ');
+/** Set by an activated virtualenv or by `npm run`. They lead back to the user's checkout. */
+const LEADS_BACK = /^(VIRTUAL_ENV|INIT_CWD|OLDPWD|npm_(config_local_prefix|package_.*|lifecycle_.*|command))$/;
+
+/** Whoever can write to the shared queue can run code on its workers. */
+const QUEUE_SECRET = /^CTXD_QUEUE_(URL|PASSWORD)$/;
+
+export function enclosureOf(folder: string, confinement: Confinement, alsoReadable: string[] = []): Enclosure {
+  const { project, sandboxed, signal } = confinement;
+  const roots = checkoutsOf(project).map(({ root }) => root);
+  return {
+    cwd: folder,
+    // Should a job delete the clone's `.git`, git must not find another repository above it.
+    env: { ...jobEnvironment(roots), GIT_CEILING_DIRECTORIES: dirname(folder) },
+    marker: jobMarker(project),
+    sandbox: sandboxed ? sandboxOf(folder, roots, confinement, alsoReadable) : [],
+    signal,
+  };
+}
+
+/** The user's environment, less whatever would make a check load the user's checkout instead of the candidate. */
+function jobEnvironment(roots: string[]): Env {
+  const inherited = withoutGitLocation(process.env);
+  const env = Object.fromEntries(
+    Object.entries(inherited).filter(([name]) => !LEADS_BACK.test(name) && !QUEUE_SECRET.test(name)),
+  );
+  delete env[WEBHOOK_VARIABLE];
+  const banned = [...roots, inherited.VIRTUAL_ENV ?? []].flat();
+  const leadsBack = (entry: string): boolean => banned.some((root) => `${entry}${sep}`.startsWith(root + sep));
+  for (const name of ['PATH', 'PYTHONPATH', 'NODE_PATH']) {
+    env[name] =
+      env[name]
+        ?.split(delimiter)
+        .filter((entry) => !leadsBack(entry))
+        .join(delimiter) || undefined;
+  }
+  return env;
+}
+
+function sandboxOf(
+  folder: string,
+  roots: string[],
+  { project, team, hiddenPaths, blindfold }: Confinement,
+  alsoReadable: string[],
+): string[] {
+  const home = homedir();
+  const variables = [process.env, ...team.agents.map(({ env }) => env)];
+  const movedCaches = variables.flatMap((env) => TOOL_VARIABLES.flatMap((name) => env[name] || [])).filter(isAbsolute);
+  for (const path of movedCaches) makeFolder(path);
+  return sandboxWords({
+    home,
+    writable: [
+      ...new Set(['/tmp', '/var/tmp', tmpdir()]),
+      ...[...TOOL_PATHS, ...cachesIn(home), ...homePaths()].map((path) => join(home, path)),
+      ...movedCaches,
+      ...team.workspace.writable.map((path) => resolve(project.root, path.replace(/^~(?=\/|$)/, home))),
+    ],
+    readOnly: [...roots, project.commonDir],
+    maskedFolders: [
+      dirname(project.runtimeDir),
+      stateHome(),
+      cacheHome(),
+      ...(blindfold?.masked ?? []),
+      // Last, since a trial's lies inside another of these, and only a mount that is on top can be sealed.
+      project.dataDir,
+    ],
+    sealedFolders: [project.dataDir],
+    maskedFiles: roots.flatMap((root) => hiddenPaths.map((path) => join(root, path))),
+    own: folder,
+    ownReadOnly: [...alsoReadable, ...(blindfold?.readable ?? [])],
+  });
+}
+
+/** Such as `.standard-cache`. The command that first made it could write there, and so must the next. */
+function cachesIn(home: string): string[] {
+  return existsSync(home) ? readdirSync(home).filter((name) => /^\.(.+[-_.])?cache$/.test(name)) : [];
+}
+
+/** Only a folder that exists can be mounted, and a tool could not make it from inside. */
+function makeFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true });
+  } catch {
+    // The tool would fail without the sandbox too, and will say so itself.
+  }
+}
