@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { CHECKOUT } from './support/scratch.ts';
 
 /** A folder may import from its own layer and from those after it. */
-const LAYERS = [['cli'], ['daemon'], ['workers'], ['the middle folders'], ['process', 'files'], ['core']];
+const LAYERS = [['cli'], ['daemon'], ['jobs'], ['workers'], ['the middle folders'], ['process', 'files'], ['core']];
 
 const sources = ['src', 'workers'].flatMap((folder) =>
   readdirSync(join(CHECKOUT, folder), { recursive: true, encoding: 'utf8' })
@@ -25,7 +25,7 @@ const folderOf = (path: string) => path.replace(/^src\//, '').split('/')[0];
 
 function layerOf(path: string) {
   const layer = LAYERS.findIndex((names) => names.includes(folderOf(path)));
-  return layer < 0 ? 3 : layer;
+  return layer < 0 ? 4 : layer;
 }
 
 const importersOf = (pattern: RegExp) => [
@@ -57,7 +57,7 @@ test('no folder imports itself by way of others', () => {
 });
 
 test('one file wires the roles in', () => {
-  expect(importersOf(/^workers\//)).toEqual(['src/daemon/jobs/roles.ts']);
+  expect(importersOf(/^workers\//)).toEqual(['src/jobs/roles.ts']);
 });
 
 test('only src/process starts processes', () => {

@@ -4,10 +4,10 @@ import type { Outcome } from '../src/core/schema/outcome.ts';
 import { listed } from '../src/core/text.ts';
 import { readChange } from '../src/review/change.ts';
 import { TooLargeToReview } from '../src/review/patches.ts';
-import { occasionOf, reviewPrompts } from '../src/review/prompt.ts';
-import { Inquiry, type PartReview } from '../src/review/session.ts';
+import { buildReviewContext, reviewPrompts } from '../src/review/prompt.ts';
+import { type PartReview, ReviewSession } from '../src/review/session.ts';
 import type { JobContext } from '../src/workspace/context.ts';
-import { Stop, unusable } from '../src/workspace/run-agent.ts';
+import { JobAborted, unusable } from '../src/workspace/run-agent.ts';
 
 /** After this many unusable answers in a row, the fault is the Critic's and not one part's. */
 const MAX_FAILURES_IN_A_ROW = 2;
@@ -17,13 +17,13 @@ export async function critic(job: JobOf<'review'>, context: JobContext): Promise
   const reading = await readChange(context.repo, job, context.team).catch((error) => {
     throw error instanceof TooLargeToReview ? unusable(error.message) : error;
   });
-  const inquiry = new Inquiry(job, reading, context);
-  const skills = await inquiry.skills(occasionOf(job, reading));
+  const session = new ReviewSession(job, reading, context);
+  const skills = await session.skills(buildReviewContext(job, reading));
   const promptFor = reviewPrompts({ ...job, skills, blockOn: context.team.autoCritic.blockOn }, reading);
   const reviews = await reviewEach(reading.parts.length, (index) =>
-    inquiry.review(index, (asking) => promptFor(index, asking)),
+    session.review(index, (asking) => promptFor(index, asking)),
   );
-  inquiry.finish();
+  session.finish();
   return {
     type: 'reviewed',
     findings: mergeFindings(reviews.flatMap(({ findings }) => findings)),
@@ -44,7 +44,7 @@ async function reviewEach(parts: number, review: (index: number) => Promise<Part
       reviews.push(await review(index));
       inARow = 0;
     } catch (error) {
-      if (!(error instanceof Stop) || error.outcome.type !== 'unusable') throw error;
+      if (!(error instanceof JobAborted) || error.outcome.type !== 'unusable') throw error;
       failures.push({ part: index + 1, message: error.outcome.message });
       inARow++;
     }

@@ -19,7 +19,7 @@ import { decidesHowTestsRun, isGate, isVerifierFile, SOURCE_FOLDER } from '../sr
 import { missingVerifierFiles, pathsNamedIn, verifierFilesNamedIn } from '../src/verify/named-files.ts';
 import { withPins } from '../src/verify/pins/apply.ts';
 import type { JobContext } from '../src/workspace/context.ts';
-import { askFor, unusable } from '../src/workspace/run-agent.ts';
+import { runAgentForAnswer, unusable } from '../src/workspace/run-agent.ts';
 
 const Specified = z.object({
   verification: z
@@ -56,7 +56,7 @@ async function specify(job: JobOf<'specify'>, persona: string, context: JobConte
   const { objects } = context.repo;
   await context.work.open({ tree: job.tree, head: job.base }, context);
   const prompt = specifyPrompt(job, persona);
-  const question = {
+  const request = {
     ...job,
     role: 'planner',
     access: 'write',
@@ -64,7 +64,7 @@ async function specify(job: JobOf<'specify'>, persona: string, context: JobConte
     featureId: job.spec.id,
     attempt: job.unusable.length + 1,
   } as const;
-  const { verification } = (await askFor(Specified, question, context)).answer;
+  const { verification } = (await runAgentForAnswer(Specified, request, context)).answer;
   const { tree } = await context.work.snapshot(job.tree, context.team.workspace.cache);
 
   const changed = (await diffTrees(objects, job.tree, tree)).map(({ path }) => path);
@@ -106,8 +106,8 @@ async function specify(job: JobOf<'specify'>, persona: string, context: JobConte
 async function decompose(job: JobOf<'decompose'>, persona: string, context: JobContext): Promise<Outcome> {
   await context.work.openToRead({ tree: job.tree, head: job.base }, context);
   const prompt = decomposePrompt(job, persona);
-  const question = { ...job, role: 'planner', access: 'read', prompt, attempt: job.unusable.length + 1 } as const;
-  const drafts = tidyPlan((await askFor(Decomposed, question, context)).answer.features);
+  const request = { ...job, role: 'planner', access: 'read', prompt, attempt: job.unusable.length + 1 } as const;
+  const drafts = tidyPlan((await runAgentForAnswer(Decomposed, request, context)).answer.features);
   const problem = planProblem(
     drafts,
     job.existing.map(({ id }) => id),

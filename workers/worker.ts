@@ -14,9 +14,9 @@ import { ownWork, patchId, within } from '../src/git/work.ts';
 import { flawIn } from '../src/verify/attempt.ts';
 import type { JobContext } from '../src/workspace/context.ts';
 import { SetupFailed } from '../src/workspace/provision.ts';
-import { ask, assertStarted, crashOf, type Reply } from '../src/workspace/run-agent.ts';
+import { assertStarted, crashOf, type Reply, runAgent } from '../src/workspace/run-agent.ts';
 import { beginSession, savePatches, saveSession } from '../src/workspace/session.ts';
-import { enclosureOf } from '../src/workspace/spawn-options.ts';
+import { buildSpawnOptions } from '../src/workspace/spawn-options.ts';
 import type { Snapshot } from '../src/workspace/workspace.ts';
 
 /** The answer is optional, so whatever part of it can be read counts. */
@@ -39,12 +39,12 @@ export function worker(job: JobOf<'implement' | 'dispatch'>, context: JobContext
 async function implement(job: JobOf<'implement'>, context: JobContext): Promise<Outcome> {
   const { repo } = context;
   await openWorkspace(job, context);
-  const built = await workerPrompt(job, context, enclosureOf(context.work.folder, context));
+  const built = await workerPrompt(job, context, buildSpawnOptions(context.work.folder, context));
   const session = { ...job, jobId: job.id, pinned: job.spec.pins.map(({ path }) => path) };
   beginSession(context.project, session);
   const { text: _text, ...given } = built.context;
-  const question = { ...job, role: 'worker', access: 'write', prompt: built.prompt, featureId: job.spec.id } as const;
-  const reply = await ask({ ...question, context: given }, context);
+  const request = { ...job, role: 'worker', access: 'write', prompt: built.prompt, featureId: job.spec.id } as const;
+  const reply = await runAgent({ ...request, context: given }, context);
   const { work, snapshot, patches } = await saveSession(session, context);
   if (snapshot.tree === job.tree) assertStarted(job.agent, reply);
 
@@ -78,12 +78,12 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
 async function dispatch(job: JobOf<'dispatch'>, context: JobContext): Promise<Outcome> {
   const { repo, team, project } = context;
   await context.work.open({ tree: job.tree, head: job.base }, context);
-  const session = { ...job, jobId: job.id, pinned: job.concealed };
+  const session = { ...job, jobId: job.id, pinned: job.hiddenPaths };
   beginSession(project, session);
   const prompt = dispatchPrompt(job, personaOf(agentOf(team, job.agent), project.root));
-  const reply = await ask({ ...job, role: 'worker', access: 'write', prompt }, context);
+  const reply = await runAgent({ ...job, role: 'worker', access: 'write', prompt }, context);
   const snapshot = await context.work.snapshot(job.tree, team.workspace.cache);
-  const { tree, changes } = await ownWork(repo, { base: job.base, commit: snapshot.tree, pinned: job.concealed }, []);
+  const { tree, changes } = await ownWork(repo, { base: job.base, commit: snapshot.tree, pinned: job.hiddenPaths }, []);
   const { status, summary, followUps } = reportOf(reply);
   const outcome = {
     type: 'dispatched',

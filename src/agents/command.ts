@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { JsonObject } from '../core/json.ts';
-import { Trouble } from '../core/schema/agent.ts';
-import { Tail } from '../process/buffers.ts';
+import { AgentError } from '../core/schema/agent.ts';
+import { TailBuffer } from '../process/buffers.ts';
 import type { Adapter, Listener } from './adapter.ts';
 import { answerOnLastLine } from './answer.ts';
 import { Lines, MESSAGE_BYTES } from './lines.ts';
@@ -19,7 +19,7 @@ const Report = z.object({
   filesRead: z.array(z.string()).nullable().catch(null),
   sessionId: z.string().trim().min(1).max(SESSION_ID_CHARACTERS).nullable().catch(null),
   error: z
-    .object({ kind: Trouble.shape.kind, message: z.string().catch(''), retryAt: z.string().catch('') })
+    .object({ kind: AgentError.shape.kind, message: z.string().catch(''), retryAt: z.string().catch('') })
     .nullable()
     .catch(null),
 });
@@ -35,7 +35,7 @@ export const command: Adapter = {
 };
 
 function listen(transcript: Transcript, measuring: boolean): Listener {
-  const output = new Tail(MESSAGE_BYTES);
+  const output = new TailBuffer(MESSAGE_BYTES);
   const lines = new Lines((line) => transcript.show(line), SHOWN_LINE_BYTES);
   return {
     stdout(chunk) {

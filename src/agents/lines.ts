@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { parseObject } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
-import { Tail } from '../process/buffers.ts';
+import { TailBuffer } from '../process/buffers.ts';
 import type { Listener } from './adapter.ts';
 
 /** The longest answer, event or measured text that is read. */
@@ -12,7 +12,7 @@ const NEWLINE = 0x0a;
 
 /** Splits a stream into lines. One that is longer than `maxBytes` is dropped as it passes. */
 export class Lines {
-  private readonly line: Tail;
+  private readonly line: TailBuffer;
   private inLine = false;
 
   /** With `opener`, a line starts at that text, and whatever lies before it is skipped in one search. */
@@ -21,7 +21,7 @@ export class Lines {
     maxBytes: number,
     private readonly opener?: string,
   ) {
-    this.line = new Tail(maxBytes);
+    this.line = new TailBuffer(maxBytes);
   }
 
   push(chunk: Buffer): void {

@@ -47,7 +47,7 @@ export function resultOf(request: AgentRequest, transcript: Transcript, exit: Ex
 
 function endOf(request: AgentRequest, transcript: Transcript, exit: Exit): RunEnd {
   const { verdict, retrying, abandoned } = transcript;
-  if (exit.ending === 'cancelled' && request.enclosure.signal?.aborted) {
+  if (exit.ending === 'cancelled' && request.spawnOptions.signal?.aborted) {
     return { ending: 'cancelled', failure: plainFailure('The agent was stopped.') };
   }
   if (abandoned.aborted) return { ending: 'failed', failure: abandoned.reason };

@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type * as z from 'zod';
 import type { Agent, AgentEvent, AgentResult, AgentTask, Role } from '../core/schema/agent.ts';
-import { Tail } from '../process/buffers.ts';
+import { TailBuffer } from '../process/buffers.ts';
 import type { Env } from '../process/run.ts';
-import type { Enclosure } from '../process/start.ts';
+import type { SpawnOptions } from '../process/start.ts';
 import { supervise } from '../process/supervise.ts';
 import type { Call } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
@@ -28,7 +28,7 @@ export interface AgentRequest {
   maxUsd: number | null;
   timeoutSeconds: number | null;
   idleSeconds: number | null;
-  enclosure: Enclosure;
+  spawnOptions: SpawnOptions;
   onEvent(event: AgentEvent): void;
   onRaw(chunk: Buffer, stream: 'stdout' | 'stderr'): void;
 }
@@ -37,10 +37,10 @@ const STDERR_BYTES = 16 * 1024;
 const NEVER_STARTED: Exit = { ending: 'exited', exitCode: null, durationMs: 0, printed: false, stderr: '' };
 
 /** Runs an agent to its end. `answer` is the JSON object that it answered with, unchecked, or null. */
-export async function runAgent(request: AgentRequest): Promise<AgentResult & { answer: unknown }> {
-  const { agent, enclosure } = request;
-  const transcript = new Transcript(enclosure.cwd, (event) => request.onEvent(event));
-  const program = findAgentProgram(agent, enclosure.env, enclosure.cwd);
+export async function spawnAgent(request: AgentRequest): Promise<AgentResult & { answer: unknown }> {
+  const { agent, spawnOptions } = request;
+  const transcript = new Transcript(spawnOptions.cwd, (event) => request.onEvent(event));
+  const program = findAgentProgram(agent, spawnOptions.env, spawnOptions.cwd);
   if (!program) {
     transcript.verdict = notInstalled(agent);
     return resultOf(request, transcript, NEVER_STARTED);
@@ -53,9 +53,9 @@ export async function runAgent(request: AgentRequest): Promise<AgentResult & { a
     access: request.access,
     schema: request.answerSchema && jsonSchemaOf(request.answerSchema),
     maxUsd: request.maxUsd,
-    sandboxed: enclosure.sandbox.length > 0,
-    cwd: enclosure.cwd,
-    env: { ...environmentOf(agent, enclosure.env), ...jobVariables(request) },
+    sandboxed: spawnOptions.sandbox.length > 0,
+    cwd: spawnOptions.cwd,
+    env: { ...environmentOf(agent, spawnOptions.env), ...jobVariables(request) },
     file(name, content) {
       folder ??= mkdtempSync(join(tmpdir(), 'ctxd-agent-'));
       writeFileSync(join(folder, name), content);
@@ -70,7 +70,7 @@ export async function runAgent(request: AgentRequest): Promise<AgentResult & { a
 }
 
 async function follow(program: string[], call: Call, request: AgentRequest, transcript: Transcript): Promise<Exit> {
-  const { enclosure } = request;
+  const { spawnOptions } = request;
   const adapter = ADAPTERS[call.agent.cli];
   const refusal = adapter.refusal?.(call);
   if (refusal) {
@@ -79,13 +79,13 @@ async function follow(program: string[], call: Call, request: AgentRequest, tran
   }
   const launch = adapter.launch(call);
   const listener = adapter.listen(transcript, call);
-  const stderr = new Tail(STDERR_BYTES);
+  const stderr = new TailBuffer(STDERR_BYTES);
   let printed = false;
   const supervised = await supervise([...program, ...launch.args], {
-    ...enclosure,
+    ...spawnOptions,
     env: { ...call.env, ...launch.env },
-    sandbox: withOptions(enclosure.sandbox, launch.sandboxOptions),
-    signal: enclosure.signal ? AbortSignal.any([enclosure.signal, transcript.abandoned]) : transcript.abandoned,
+    sandbox: withOptions(spawnOptions.sandbox, launch.sandboxOptions),
+    signal: spawnOptions.signal ? AbortSignal.any([spawnOptions.signal, transcript.abandoned]) : transcript.abandoned,
     input: request.prompt,
     timeoutSeconds: request.timeoutSeconds,
     idleSeconds: request.idleSeconds,

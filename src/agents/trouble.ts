@@ -1,5 +1,5 @@
 import { MINUTE_MS } from '../core/limits.ts';
-import type { Trouble } from '../core/schema/agent.ts';
+import type { AgentError } from '../core/schema/agent.ts';
 import { oneLine } from '../core/text.ts';
 
 const MESSAGE_CHARACTERS = 600;
@@ -13,7 +13,7 @@ const NO_CONNECTION = /connect|fetch failed|timed out|timeout|socket|ECONN|ENOTF
 /** Why a run did not finish. Without `trouble` it is the attempt's own failure. */
 export interface RunFailure {
   message: string;
-  trouble: Trouble | null;
+  trouble: AgentError | null;
 }
 
 export function plainFailure(message: string): RunFailure {
@@ -21,7 +21,7 @@ export function plainFailure(message: string): RunFailure {
 }
 
 /** `retryAtMs` is a time since the epoch. Anything that is no such time counts as unknown. */
-export function troubled(kind: Trouble['kind'], text: string, retryAtMs: number | null = null): RunFailure {
+export function troubled(kind: AgentError['kind'], text: string, retryAtMs: number | null = null): RunFailure {
   const { message } = plainFailure(text);
   // toJSON gives null for an invalid date, where toISOString throws.
   const retryAt = retryAtMs === null ? null : new Date(retryAtMs).toJSON();

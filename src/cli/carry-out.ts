@@ -4,7 +4,7 @@ import { findProject } from '../files/project.ts';
 import { printWarnings } from './terminal/output.ts';
 
 /** Has a command carried out in the repository around us, shows its warnings, and returns the ids it touched. */
-export async function carryOut(command: Command): Promise<string[]> {
+export async function submitCommand(command: Command): Promise<string[]> {
   const { ids, warnings } = await submit(findProject(), command);
   printWarnings(warnings);
   return ids;

@@ -1,10 +1,10 @@
 import { CtxdError, withoutResume } from '../core/errors.ts';
-import { errandRef } from '../core/ids.ts';
-import type { Entry, Errand } from '../core/schema/events.ts';
+import { oneOffRef } from '../core/ids.ts';
+import type { Entry, OneOffJob } from '../core/schema/events.ts';
 import type { Activity } from '../core/schema/job.ts';
 import type { Outcome, OutcomeOf } from '../core/schema/outcome.ts';
 import { lastOutcome } from '../core/view/receipt.ts';
-import { runErrand } from '../daemon/rpc/run-one-off.ts';
+import { runOneOff } from '../daemon/rpc/run-one-off.ts';
 import type { Project } from '../files/project.ts';
 import { followActivity } from '../journal/activity.ts';
 import { interruptible } from './terminal/interruptible.ts';
@@ -12,7 +12,7 @@ import { warn } from './terminal/output.ts';
 import { plainStepLine } from './text/steps.ts';
 
 /** Runs an errand with its progress on stderr, and returns its entries. Ctrl-C withdraws it. */
-export async function awaitErrand(project: Project, errand: Errand): Promise<Entry[]> {
+export async function awaitOneOff(project: Project, errand: OneOffJob): Promise<Entry[]> {
   let stopProgress: (() => void) | null = null;
   const showProgress = (activity: Activity): void => {
     if (activity.type === 'progress') warn(`  ${activity.text}`);
@@ -23,7 +23,7 @@ export async function awaitErrand(project: Project, errand: Errand): Promise<Ent
     if (line) warn(line);
     stopProgress = entry.type === 'job_started' ? followActivity(project, entry.jobId, showProgress) : null;
   };
-  const ended = interruptible((signal) => runErrand(project, errand, { signal, onEntry, onNotice: warn }));
+  const ended = interruptible((signal) => runOneOff(project, errand, { signal, onEntry, onNotice: warn }));
   return ended.finally(() => stopProgress?.());
 }
 
@@ -39,7 +39,7 @@ export function whyItEnded(entries: Entry[]): string {
   const last = entries.findLast((entry) => entry.type === 'job_finished');
   const kept =
     last?.task === 'dispatch' && last.errandId
-      ? ` Any files that it changed are under ${errandRef(last.errandId)}.`
+      ? ` Any files that it changed are under ${oneOffRef(last.errandId)}.`
       : '';
   switch (last?.outcome.type) {
     case 'unusable':

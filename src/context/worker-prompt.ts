@@ -3,7 +3,7 @@ import type { Prompt } from '../core/schema/agent.ts';
 import type { JobOf } from '../core/schema/job.ts';
 import { agentOf } from '../core/team.ts';
 import { textOf } from '../git/trees.ts';
-import type { Enclosure } from '../process/start.ts';
+import type { SpawnOptions } from '../process/start.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { personaOf } from './persona.ts';
 import { implementPrompt } from './prompts.ts';
@@ -13,7 +13,7 @@ import { type BuiltContext, buildContext } from './strategies/index.ts';
 export async function workerPrompt(
   job: JobOf<'implement'>,
   { repo, project, team, hiddenPaths }: Pick<JobContext, 'repo' | 'project' | 'team' | 'hiddenPaths'>,
-  enclosure: Enclosure,
+  spawnOptions: SpawnOptions,
 ): Promise<{ prompt: Prompt; context: BuiltContext }> {
   const { behavior, notes, verification, pins } = job.spec;
   const verifierFiles = [];
@@ -32,7 +32,7 @@ export async function workerPrompt(
     verifierFiles,
     hiddenPaths,
     cacheDir: join(project.stateDir, 'context'),
-    enclosure,
+    spawnOptions,
   });
   return { prompt: implementPrompt(job, personaOf(agentOf(team, job.agent), project.root), context.text), context };
 }

@@ -38,7 +38,7 @@ export function pinsRef(featureId: string): string {
 }
 
 /** Holds an interrupted dispatch's work. */
-export function errandRef(errandId: string): string {
+export function oneOffRef(errandId: string): string {
   return `refs/ctxd/errands/${errandId}`;
 }
 

@@ -7,19 +7,19 @@ import { narrate } from '../core/view/narrate.ts';
 import { jobMarker, makeRuntimeDir, type Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
 import { listOffer } from '../import/offer.ts';
-import { Machine } from '../jobs/execute.ts';
+import { JobExecutor } from '../jobs/execute.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
 import { dropStandbys } from '../process/standby.ts';
 import { openQueues, type Queues } from '../queue/queues.ts';
 import { queueUrl } from '../queue/url.ts';
-import { execute } from './commands/handle.ts';
+import { handleRequest } from './commands/handle.ts';
 import { Experiments } from './experiments/experiments.ts';
 import { openLog } from './log.ts';
 import { Loop } from './loop.ts';
-import { Chores } from './maintenance/maintenance.ts';
+import { Maintenance } from './maintenance/maintenance.ts';
 import { type Mode, takesFeatures } from './mode.ts';
-import { oneAtATime } from './mutex.ts';
+import { createMutex } from './mutex.ts';
 import { sandboxNotice, spendingNotices } from './notices.ts';
 import { recoverJob, takeOver } from './recovery.ts';
 import { Remote } from './remote/remote.ts';
@@ -53,7 +53,7 @@ export async function runDaemon(project: Project, lock: Lock, options: DaemonOpt
 class Daemon {
   private readonly log: ReturnType<typeof openLog>;
   private readonly repo: Repository;
-  private readonly inTurn = oneAtATime();
+  private readonly mutex = createMutex();
   /** Run last to first. */
   private readonly closers: (() => unknown)[] = [dropStandbys];
   private server: ControlServer | null = null;
@@ -101,19 +101,19 @@ class Daemon {
     const teams = new TeamSource(project.root, this.notice);
     const team = teams.current();
     const { socket } = await takeOver(project, this.notice);
-    const machine = new Machine(repo);
-    const sandbox = sandboxNotice(await machine.whyUnsandboxed(team));
+    const executor = new JobExecutor(repo);
+    const sandbox = sandboxNotice(await executor.whyUnsandboxed(team));
     journal.append(await noticeTarget(repo, journal.state, team));
-    await recoverJob(journal, machine, team, project);
+    await recoverJob(journal, executor, team, project);
     const { mode } = this.options;
     const wake = (): void => this.engine?.loop.wake();
-    const chores = new Chores({ repo, journal, teams, mode, inTurn: this.inTurn, warn: this.notice, wake });
-    this.closers.push(() => chores.close());
+    const maintenance = new Maintenance({ repo, journal, teams, mode, mutex: this.mutex, warn: this.notice, wake });
+    this.closers.push(() => maintenance.close());
     const { pause } = journal.state;
     if (takesFeatures(mode) && pause && pause.reason !== 'manual') journal.append([{ type: 'resumed' }]);
 
     await this.listen(socket);
-    this.starting = this.startEngine(teams, machine, chores);
+    this.starting = this.startEngine(teams, executor, maintenance);
     this.engine = await this.starting;
     for (const line of [`Queue: ${this.engine.queues.description}`, sandbox, ...spendingNotices(team)]) {
       this.notice(line);
@@ -135,8 +135,8 @@ class Daemon {
     this.closers.push(() => server.drain());
   }
 
-  private async startEngine(teams: TeamSource, machine: Machine, chores: Chores): Promise<Engine> {
-    const { project, journal, repo, inTurn } = this;
+  private async startEngine(teams: TeamSource, executor: JobExecutor, maintenance: Maintenance): Promise<Engine> {
+    const { project, journal, repo, mutex } = this;
     const remote = await Remote.open(repo, teams.current(), this.notice);
     this.closers.push(() => remote?.close());
     const queues = await openQueues({
@@ -145,21 +145,21 @@ class Daemon {
       name: `ctxd-${project.key}`,
       marker: jobMarker(project),
       onLost: () => {
-        void this.engine?.loop.runner.enqueue();
+        void this.engine?.loop.dispatcher.enqueue();
         this.engine?.experiments.enqueueAgain();
       },
       onError: (error) => this.notice(error.message),
     });
-    const parts = { repo, journal, teams, machine, queues, remote, inTurn };
-    const loop = new Loop({ ...parts, mode: this.options.mode, warn: this.notice, atRest: () => chores.atRest() });
-    const experiments = new Experiments(parts);
+    const deps = { repo, journal, teams, executor, queues, remote, mutex };
+    const loop = new Loop({ ...deps, mode: this.options.mode, warn: this.notice, atRest: () => maintenance.atRest() });
+    const experiments = new Experiments(deps);
     this.closers.push(
       () => queues.close(),
       () => experiments.close(),
     );
     const process = (data: unknown): Promise<void> => {
       const job = Queued.parse(data);
-      return isExperiment(job) ? experiments.process(job) : loop.runner.process(job);
+      return isExperiment(job) ? experiments.process(job) : loop.dispatcher.process(job);
     };
     await Promise.all(ROLES.map((role) => queues.serve(role, process)));
     return { queues, remote, loop, experiments };
@@ -172,7 +172,7 @@ class Daemon {
       return { state: stored(journal.state), bytes: journal.bytes, remote };
     }
     if (request.op === 'command') {
-      const done = this.inTurn(() => execute({ repo, journal }, request.command, request.root));
+      const done = this.mutex(() => handleRequest({ repo, journal }, request.command, request.root));
       return done.finally(() => this.engine?.loop.wake());
     }
     const engine = await this.starting;

@@ -5,10 +5,10 @@ import { MINUTE_MS } from '../core/limits.ts';
 import { jobMarker, type Project } from '../files/project.ts';
 import { GIT_MARK } from '../git/git.ts';
 import { hasVariable, listPids, rowsOf } from '../process/table.ts';
-import { Family, signal } from '../process/tree.ts';
+import { ProcessTree, signal } from '../process/tree.ts';
 import { type Address, readAddress } from './rpc/address.ts';
 
-const GIT_PATIENCE_MS = { silent: 1000, beforeTerm: MINUTE_MS, afterTerm: 5000 };
+const GIT_TIMEOUT_MS = { silent: 1000, beforeTerm: MINUTE_MS, afterTerm: 5000 };
 const LOOK_MS = 20;
 /** A launcher may not yet have started the last git that it was asked for. */
 const GIT_AND_ITS_LAUNCHER = ['git', 'sh'];
@@ -24,7 +24,7 @@ export function predecessorOf(project: Project): Address | null {
 export async function endLeftovers(previous: Address, notice: (message: string) => void): Promise<void> {
   const { startedAt } = previous;
   if (startedAt === null) return;
-  await Family.startedSince(`${jobMarker(previous)}=`, startedAt).kill();
+  await ProcessTree.startedSince(`${jobMarker(previous)}=`, startedAt).kill();
 
   // A helper that git started, such as gpg-agent, carries the mark too. It is the user's, and stays.
   const gits = (): number[] =>
@@ -32,18 +32,18 @@ export async function endLeftovers(previous: Address, notice: (message: string) 
       .filter((row) => row.startedAt >= startedAt && GIT_AND_ITS_LAUNCHER.includes(row.name))
       .map(({ pid }) => pid)
       .filter((pid) => hasVariable(pid, `${GIT_MARK}=${previous.pid} ${startedAt}\0`));
-  if (await endWithin(gits, GIT_PATIENCE_MS.silent)) return;
+  if (await endWithin(gits, GIT_TIMEOUT_MS.silent)) return;
   notice(`Waiting for the last daemon's git to finish (pid ${gits().join(', ')}).`);
-  if (await endWithin(gits, GIT_PATIENCE_MS.beforeTerm)) return;
+  if (await endWithin(gits, GIT_TIMEOUT_MS.beforeTerm)) return;
   // On SIGTERM git removes its lock files.
   for (const pid of gits()) signal(pid, 'SIGTERM');
-  await endWithin(gits, GIT_PATIENCE_MS.afterTerm);
+  await endWithin(gits, GIT_TIMEOUT_MS.afterTerm);
 }
 
 async function endWithin(living: () => number[], ms: number): Promise<boolean> {
-  const patience = AbortSignal.timeout(ms);
+  const timeout = AbortSignal.timeout(ms);
   while (living().length > 0) {
-    if (patience.aborted) return false;
+    if (timeout.aborted) return false;
     await sleep(LOOK_MS);
   }
   return true;

@@ -1,22 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CtxdError } from '../core/errors.ts';
-import { type Delivery, judge } from '../core/machine/decide.ts';
+import { type Delivery, decide } from '../core/machine/decide.ts';
 import { schedule } from '../core/machine/schedule.ts';
-import { Runner, type RunnerParts } from '../jobs/dispatch.ts';
+import { Dispatcher, type DispatcherDeps } from '../jobs/dispatch.ts';
 import { JournalGone } from '../journal/journal.ts';
 import { endSession } from '../workspace/session.ts';
-import type { Desk } from './commands/handle.ts';
+import type { CommandDeps } from './commands/handle.ts';
 import { type Mode, takesFeatures } from './mode.ts';
-import type { InTurn } from './mutex.ts';
+import type { Mutex } from './mutex.ts';
 import { PauseWatch } from './pause-watch.ts';
 import { noticeTarget } from './target.ts';
 import type { TeamSource } from './team-source.ts';
 
-export interface LoopParts extends Desk, RunnerParts {
+export interface LoopDeps extends CommandDeps, DispatcherDeps {
   mode: Mode;
   teams: TeamSource;
   /** So that commands and ticks never interleave. */
-  inTurn: InTurn;
+  mutex: Mutex;
   warn(message: string): void;
   /** Called when there is no job to start. False means that something else is under way, and will wake the loop. */
   atRest(): Promise<boolean>;
@@ -31,7 +31,7 @@ const WIND_DOWN_MS = 20_000;
 
 /** Records the last job's result, then starts the next. Every decision is the core's. */
 export class Loop {
-  readonly runner: Runner;
+  readonly dispatcher: Dispatcher;
   readonly ended: Promise<void>;
   /** What it is waiting out, such as a full disk. That cannot be a pause, since the journal may not take one. */
   stalled: string | undefined;
@@ -43,9 +43,9 @@ export class Loop {
   private timer: NodeJS.Timeout | undefined;
   private failedTicks = 0;
 
-  constructor(private readonly parts: LoopParts) {
-    this.pauseWatch = new PauseWatch(parts.repo);
-    this.runner = new Runner(parts, (delivery) => {
+  constructor(private readonly deps: LoopDeps) {
+    this.pauseWatch = new PauseWatch(deps.repo);
+    this.dispatcher = new Dispatcher(deps, (delivery) => {
       this.delivery = delivery;
       this.wake();
     });
@@ -57,7 +57,7 @@ export class Loop {
   wake(): void {
     if (this.tickQueued) return;
     this.tickQueued = true;
-    void this.parts.inTurn(async () => {
+    void this.deps.mutex(async () => {
       this.tickQueued = false;
       if (!this.end) return;
       this.lookAgain(LOOK_AGAIN_MS.idle);
@@ -76,14 +76,14 @@ export class Loop {
   }
 
   private async tick(): Promise<void> {
-    const { repo, journal, teams, mode } = this.parts;
+    const { repo, journal, teams, mode } = this.deps;
     journal.assertInPlace();
     const team = teams.current();
     await this.record();
     const { job } = journal.state;
     if (job) {
       if (this.stopping === 'by force' && !job.cancelled) journal.append([{ type: 'job_cancelled', jobId: job.id }]);
-      if (journal.state.job?.cancelled) this.runner.cancel();
+      if (journal.state.job?.cancelled) this.dispatcher.cancel();
       return;
     }
     if (this.stopping !== 'no') return this.finish();
@@ -97,30 +97,30 @@ export class Loop {
     });
     journal.append(events);
     this.failedTicks = 0;
-    if (journal.state.job) await this.runner.begin(journal.state.job, journal.state, team);
+    if (journal.state.job) await this.dispatcher.begin(journal.state.job, journal.state, team);
     else if (events.length > 0) this.wake();
-    else if (await this.parts.atRest()) this.rest();
+    else if (await this.deps.atRest()) this.rest();
     // A landing is over by now. A command that came in between could cancel it after the target has moved.
     await this.record();
   }
 
   private async record(): Promise<void> {
-    const { repo, journal, teams, machine } = this.parts;
+    const { repo, journal, teams, executor } = this.deps;
     const { delivery } = this;
     if (!delivery) return;
     const team = teams.current();
     // The job failed even to save its files, as on a full disk. The next job would wipe them.
     if (delivery.outcome.type === 'trouble' && delivery.salvaged === undefined) {
-      delivery.salvaged = await machine.salvage(delivery.jobId, team);
+      delivery.salvaged = await executor.salvage(delivery.jobId, team);
     }
-    journal.append(judge(journal.state, delivery, team, new Date()));
+    journal.append(decide(journal.state, delivery, team, new Date()));
     this.delivery = null;
     endSession(repo.project);
   }
 
   private rest(): void {
-    const { pause } = this.parts.journal.state;
-    const { mode } = this.parts;
+    const { pause } = this.deps.journal.state;
+    const { mode } = this.deps;
     if (mode === 'errands' || (mode === 'run' && !pause?.until)) {
       this.finish();
       return;
@@ -136,16 +136,16 @@ export class Loop {
 
   /** A result that could not be written is still held, and is written once there is room. */
   private async survive(error: unknown): Promise<void> {
-    const staysUp = this.parts.mode === 'start' && this.stopping === 'no';
+    const staysUp = this.deps.mode === 'start' && this.stopping === 'no';
     if (staysUp && mayPass(error) && ++this.failedTicks < MAX_FAILED_TICKS) {
       this.stalled = `${error.message} The daemon keeps trying for an hour.`;
-      if (this.failedTicks === 1) this.parts.warn(this.stalled);
+      if (this.failedTicks === 1) this.deps.warn(this.stalled);
       return;
     }
-    this.runner.cancel();
+    this.dispatcher.cancel();
     // The lock must outlast the job, or the next daemon would share the clones with it.
-    const patience = AbortSignal.timeout(WIND_DOWN_MS);
-    while (this.parts.journal.state.job && !this.delivery && !patience.aborted) await sleep(20);
+    const timeout = AbortSignal.timeout(WIND_DOWN_MS);
+    while (this.deps.journal.state.job && !this.delivery && !timeout.aborted) await sleep(20);
     this.end?.fail(error);
     this.end = null;
   }

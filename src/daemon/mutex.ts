@@ -1,7 +1,7 @@
-export type InTurn = <Value>(work: () => Promise<Value>) => Promise<Value>;
+export type Mutex = <Value>(work: () => Promise<Value>) => Promise<Value>;
 
 /** Returns a function that runs each piece of work after the one before has settled. */
-export function oneAtATime(): InTurn {
+export function createMutex(): Mutex {
   let last: Promise<unknown> = Promise.resolve();
   return (work) => {
     const result = last.then(work);

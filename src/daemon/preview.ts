@@ -4,7 +4,7 @@ import type { Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
 import { prepareImplement } from '../jobs/build.ts';
 import { loadTeam } from '../team/load.ts';
-import { enclosureOf } from '../workspace/spawn-options.ts';
+import { buildSpawnOptions } from '../workspace/spawn-options.ts';
 import { findTarget } from './target.ts';
 
 /** The prompt that the feature's next attempt would get, built by the same code and with no daemon. */
@@ -17,12 +17,12 @@ export async function previewPrompt(project: Project, state: State, feature: Fea
     const job = await prepareImplement({ repo, state, team, job: running, tip }, feature);
     const surroundings = { project, repo, team, hiddenPaths: hiddenPaths(state) };
     // The clones may be in use, so a user's own context command runs in their checkout.
-    const enclosure = enclosureOf(project.root, {
+    const spawnOptions = buildSpawnOptions(project.root, {
       ...surroundings,
       sandboxed: false,
       signal: new AbortController().signal,
     });
-    return await workerPrompt(job, surroundings, enclosure);
+    return await workerPrompt(job, surroundings, spawnOptions);
   } finally {
     repo.close();
   }

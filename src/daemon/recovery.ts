@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { abandon } from '../core/machine/decide.ts';
 import type { Team } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
-import type { Machine } from '../jobs/execute.ts';
+import type { JobExecutor } from '../jobs/execute.ts';
 import type { Journal } from '../journal/journal.ts';
 import { processRow } from '../process/table.ts';
 import { endSession } from '../workspace/session.ts';
@@ -27,9 +27,9 @@ export async function takeOver(project: Project, notice: (message: string) => vo
 }
 
 /** Saves the files of the job that was running when the last daemon died. Its attempt is not spent. */
-export async function recoverJob(journal: Journal, machine: Machine, team: Team, project: Project): Promise<void> {
+export async function recoverJob(journal: Journal, executor: JobExecutor, team: Team, project: Project): Promise<void> {
   const { job } = journal.state;
-  if (job) journal.append(abandon(journal.state, job, { runs: [], work: await machine.salvage(job.id, team) }));
+  if (job) journal.append(abandon(journal.state, job, { runs: [], work: await executor.salvage(job.id, team) }));
   endSession(project);
 }
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CtxdError } from '../core/errors.ts';
-import { Dialogue } from '../process/batch.ts';
+import { BatchProcess } from '../process/batch.ts';
 import { type GitPlace, gitCommand } from './git.ts';
 
 export const MODE = {
@@ -28,18 +28,18 @@ const TREES_KEPT = 512;
  * grows with the change, not with the repository.
  */
 export class Objects {
-  private readonly lookup: Dialogue;
-  private readonly reader: Dialogue;
-  private readonly blobWriter: Dialogue;
-  private readonly commitWriter: Dialogue;
-  private readonly treeWriter: Dialogue;
+  private readonly lookup: BatchProcess;
+  private readonly reader: BatchProcess;
+  private readonly blobWriter: BatchProcess;
+  private readonly commitWriter: BatchProcess;
+  private readonly treeWriter: BatchProcess;
   private readonly trees = new Map<string, Tree>();
 
   constructor(
     readonly place: GitPlace,
     private readonly scratchDir: string,
   ) {
-    const dialogue = (...args: string[]): Dialogue => new Dialogue(gitCommand(place, args));
+    const dialogue = (...args: string[]): BatchProcess => new BatchProcess(gitCommand(place, args));
     this.lookup = dialogue('cat-file', '--batch-check=%(objectname)');
     this.reader = dialogue('cat-file', '--batch');
     this.blobWriter = dialogue('hash-object', '-w', '--no-filters', '--stdin-paths');
@@ -100,7 +100,7 @@ export class Objects {
     return this.write(this.commitWriter, text);
   }
 
-  private async write(writer: Dialogue, content: string | Buffer): Promise<string> {
+  private async write(writer: BatchProcess, content: string | Buffer): Promise<string> {
     const path = join(this.scratchDir, `object-${randomUUID()}`);
     mkdirSync(this.scratchDir, { recursive: true });
     writeFileSync(path, content);

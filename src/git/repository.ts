@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { CtxdError, UsageError } from '../core/errors.ts';
 import type { Pin } from '../core/schema/feature.ts';
 import type { Project } from '../files/project.ts';
-import { Dialogue } from '../process/batch.ts';
+import { BatchProcess } from '../process/batch.ts';
 import { fields, type GitPlace, git, gitCommand, tryGit } from './git.ts';
 import { Objects } from './objects.ts';
 
@@ -19,7 +19,7 @@ export class Repository {
    */
   readonly vault: Objects;
   readonly vaultDir: string;
-  private readonly refWriter: Dialogue;
+  private readonly refWriter: BatchProcess;
   private settings: Promise<Map<string, string>> | null = null;
   private identities: Promise<string[]> | null = null;
 
@@ -36,7 +36,7 @@ export class Repository {
     const env = { ...location, GIT_OBJECT_DIRECTORY: this.vaultDir, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternate };
     this.objects = new Objects(this.place, scratch);
     this.vault = new Objects({ cwd: project.root, env }, scratch);
-    this.refWriter = new Dialogue(gitCommand(this.place, ['update-ref', '-m', 'ctxd', '--stdin']));
+    this.refWriter = new BatchProcess(gitCommand(this.place, ['update-ref', '-m', 'ctxd', '--stdin']));
   }
 
   /** Where trees and commits that hold these pins are written. */

@@ -1,5 +1,5 @@
 import { CtxdError } from '../core/errors.ts';
-import type { Parcel } from '../core/schema/remote.ts';
+import type { RemoteJob } from '../core/schema/remote.ts';
 import { oneLine } from '../core/text.ts';
 import { sha256 } from '../files/hash.ts';
 import { exec } from '../process/run.ts';
@@ -29,7 +29,7 @@ export class Transport {
     return sha256(path.toLowerCase()).slice(0, 12);
   }
 
-  async send(name: string, objects: readonly string[]): Promise<Parcel['refs']> {
+  async send(name: string, objects: readonly string[]): Promise<RemoteJob['refs']> {
     const open: string[] = [];
     const hidden: string[] = [];
     for (const id of new Set(objects)) ((await this.repo.objects.resolve(`${id}^{tree}`)) ? open : hidden).push(id);
@@ -46,13 +46,13 @@ export class Transport {
   }
 
   /** Fetches objects only: no ref of this clone changes. Hidden pins go into the vault, out of its agents' reach. */
-  async receive({ open, hidden }: Parcel['refs']): Promise<void> {
+  async receive({ open, hidden }: RemoteJob['refs']): Promise<void> {
     const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--refmap=', '--recurse-submodules=no'];
     if (open) await this.talk(this.repo.place, fetch, [open]);
     if (hidden) await this.talk(this.repo.vault.place, fetch, [hidden]);
   }
 
-  async withdraw({ open, hidden }: Parcel['refs']): Promise<void> {
+  async withdraw({ open, hidden }: RemoteJob['refs']): Promise<void> {
     const deletions = [open, hidden].flatMap((ref) => (ref ? `:${ref}` : []));
     if (deletions.length > 0) await this.talk(this.repo.place, PUSH, deletions);
   }

@@ -1,9 +1,9 @@
 import { loadSkills } from '../context/skills/load.ts';
 import { CtxdError } from '../core/errors.ts';
-import { errandRef } from '../core/ids.ts';
+import { oneOffRef } from '../core/ids.ts';
 import { dayBudgetPause } from '../core/machine/schedule.ts';
-import { hiddenPins, type QueuedErrand, type State } from '../core/machine/state.ts';
-import type { ErrandOf } from '../core/schema/events.ts';
+import { hiddenPins, type QueuedOneOff, type State } from '../core/machine/state.ts';
+import type { OneOffOf } from '../core/schema/events.ts';
 import type { Job, JobOf } from '../core/schema/job.ts';
 import type { Outcome } from '../core/schema/outcome.ts';
 import { notOnTarget } from '../daemon/target.ts';
@@ -26,10 +26,7 @@ const UNHEARD = {
   error: 'ctxd was interrupted before it could record how the agent ended.',
 };
 
-export async function prepareErrandJob(
-  sources: Sources,
-  { id, errand, unusable }: QueuedErrand,
-): Promise<Job | Outcome> {
+export async function buildOneOffJob(sources: Sources, { id, errand, unusable }: QueuedOneOff): Promise<Job | Outcome> {
   const { repo, state, team, tip } = sources;
   if (errand.task === 'recheck') return prepareRecheck(sources, errand.featureIds);
   const overBudget = dayBudgetPause(state, team, new Date());
@@ -37,7 +34,7 @@ export async function prepareErrandJob(
   if (errand.task === 'dispatch') return prepareDispatch(sources, id, errand);
   if (errand.task === 'review') return prepareReview(sources, errand, unusable);
 
-  const { tree } = await conceal(repo, state, tip);
+  const { tree } = await withoutHiddenPins(repo, state, tip);
   if (errand.task === 'order-skills') return { ...errand, ...forAgent(sources), base: tip, tree };
   const existing = [...state.features.values()]
     .slice(-FEATURES_SHOWN)
@@ -45,18 +42,18 @@ export async function prepareErrandJob(
   return { ...errand, ...forAgent(sources), base: tip, tree, existing, gates: team.verify.gates, unusable };
 }
 
-async function prepareDispatch(sources: Sources, id: string, errand: ErrandOf<'dispatch'>): Promise<Job | Outcome> {
+async function prepareDispatch(sources: Sources, id: string, errand: OneOffOf<'dispatch'>): Promise<Job | Outcome> {
   const { repo, state, tip } = sources;
   // After an interruption it goes on from its own files.
-  const ref = errandRef(id);
+  const ref = oneOffRef(id);
   const saved = await repo.objects.resolve(ref);
   const base = (saved && (await repo.objects.resolve(`${saved}^`))) ?? tip;
-  const { tree, concealed } = await conceal(repo, state, base);
+  const { tree, hiddenPaths } = await withoutHiddenPins(repo, state, base);
   const branch = `ctxd-dispatch-${id}`;
   const made = saved && (await repo.branchTip(branch));
   if (made) {
     // The crash came after the agent had ended and its branch was made, so it is not paid for again.
-    const work = await ownWork(repo, { base, commit: saved, pinned: concealed }, []);
+    const work = await ownWork(repo, { base, commit: saved, pinned: hiddenPaths }, []);
     if (work.tree === (await repo.objects.treeOf(made))) return { ...UNHEARD, base, commit: made, branch };
   }
   return {
@@ -64,19 +61,19 @@ async function prepareDispatch(sources: Sources, id: string, errand: ErrandOf<'d
     ...forAgent(sources),
     base,
     tree: saved ? await repo.objects.treeOf(saved) : tree,
-    concealed,
+    hiddenPaths,
     ref,
     branch: await freeBranch(repo, branch),
   };
 }
 
-async function prepareReview(sources: Sources, errand: ErrandOf<'review'>, unusable: string[]): Promise<Job> {
+async function prepareReview(sources: Sources, errand: OneOffOf<'review'>, unusable: string[]): Promise<Job> {
   const { repo, state, team } = sources;
   const { base, commit, intent, phase = 'midstream', paths = [] } = errand;
-  const { tree, concealed } = await conceal(repo, state, commit);
+  const { tree, hiddenPaths } = await withoutHiddenPins(repo, state, commit);
   // Taken from one side only, a hidden pin would show as a deleted test, with its text.
-  const before = base && (await conceal(repo, state, base)).tree;
-  const removals = concealed.map((path) => [path, null] as const);
+  const before = base && (await withoutHiddenPins(repo, state, base)).tree;
+  const removals = hiddenPaths.map((path) => [path, null] as const);
   return {
     task: 'review',
     ...forAgent(sources),
@@ -95,10 +92,14 @@ async function prepareReview(sources: Sources, errand: ErrandOf<'review'>, unusa
 }
 
 /** A commit's files without the hidden pins, which a person may have committed, and the paths taken out. */
-async function conceal(repo: Repository, state: State, commit: string): Promise<{ tree: string; concealed: string[] }> {
+async function withoutHiddenPins(
+  repo: Repository,
+  state: State,
+  commit: string,
+): Promise<{ tree: string; hiddenPaths: string[] }> {
   const whole = await repo.objects.treeOf(commit);
   const tree = await forAgents(repo, whole, hiddenPins(state));
-  return { tree, concealed: (await diffTrees(repo.objects, whole, tree)).map(({ path }) => path) };
+  return { tree, hiddenPaths: (await diffTrees(repo.objects, whole, tree)).map(({ path }) => path) };
 }
 
 async function prepareRecheck(sources: Sources, featureIds: string[]): Promise<Job> {

@@ -27,7 +27,7 @@ export interface Sources {
 }
 
 /** Turns a feature's next step into a job that is complete in itself, or into an outcome if that is already plain. */
-export async function prepareFeatureJob(
+export async function buildFeatureJob(
   sources: Sources,
   feature: Feature,
   phase: Exclude<Phase, 'land'>,

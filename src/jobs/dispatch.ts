@@ -9,21 +9,21 @@ import type { Remote } from '../daemon/remote/remote.ts';
 import { type Landing, land } from '../git/landing.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Queues } from '../queue/queues.ts';
-import { prepareFeatureJob } from './build.ts';
-import { prepareErrandJob } from './build-one-off.ts';
-import type { Machine, Terms } from './execute.ts';
-import { troubleFrom } from './roles.ts';
+import { buildFeatureJob } from './build.ts';
+import { buildOneOffJob } from './build-one-off.ts';
+import type { JobExecutor, JobOptions } from './execute.ts';
+import { infrastructureOutcome } from './roles.ts';
 
-export interface RunnerParts {
+export interface DispatcherDeps {
   repo: Repository;
-  machine: Machine;
+  executor: JobExecutor;
   queues: Queues;
   remote: Remote | null;
 }
 
 interface Expected {
   job: Job;
-  terms: Terms;
+  options: JobOptions;
   abort: AbortController;
   taken: boolean;
 }
@@ -31,22 +31,22 @@ interface Expected {
 const QUEUE_RETRY_MS = 15_000;
 
 /** Takes the one job that the journal expects through a queue, and delivers its result exactly once. */
-export class Runner {
+export class Dispatcher {
   private expected: Expected | null = null;
 
   constructor(
-    private readonly parts: RunnerParts,
+    private readonly deps: DispatcherDeps,
     private readonly deliver: (delivery: Delivery) => void,
   ) {}
 
   async begin(running: RunningJob, state: State, team: Team): Promise<void> {
-    const job = await this.prepare(running, state, team).catch(troubleFrom);
+    const job = await this.prepare(running, state, team).catch(infrastructureOutcome);
     if ('type' in job) return this.deliver({ jobId: running.id, outcome: job, runs: [] });
     const abort = new AbortController();
-    const terms = { team, hiddenPaths: hiddenPaths(state), signal: abort.signal };
-    const expected = { job, terms, abort, taken: false };
+    const options = { team, hiddenPaths: hiddenPaths(state), signal: abort.signal };
+    const expected = { job, options, abort, taken: false };
     this.expected = expected;
-    const { remote } = this.parts;
+    const { remote } = this.deps;
     const role = ROLE_OF[job.task];
     void (remote?.serves(role) ? this.send(remote, role, expected) : this.enqueue());
   }
@@ -56,9 +56,9 @@ export class Runner {
     const { expected } = this;
     if (!expected || expected.taken) return;
     try {
-      await this.parts.queues.add(ROLE_OF[expected.job.task], expected.job.id, expected.job);
+      await this.deps.queues.add(ROLE_OF[expected.job.task], expected.job.id, expected.job);
     } catch (error) {
-      if (!expected.taken) this.finish(expected, transientTrouble(messageOf(error)));
+      if (!expected.taken) this.finish(expected, transientError(messageOf(error)));
     }
   }
 
@@ -67,23 +67,23 @@ export class Runner {
     const { expected } = this;
     if (expected?.job.id !== job.id || expected.taken) return;
     expected.taken = true;
-    const result = await this.parts.machine
-      .run(job, expected.terms)
-      .catch((error) => ({ outcome: troubleFrom(error), runs: [] }));
+    const result = await this.deps.executor
+      .run(job, expected.options)
+      .catch((error) => ({ outcome: infrastructureOutcome(error), runs: [] }));
     this.finish(expected, result);
   }
 
   cancel(): void {
     const { expected } = this;
     expected?.abort.abort();
-    if (expected && !expected.taken) this.finish(expected, transientTrouble('The job was cancelled.'));
+    if (expected && !expected.taken) this.finish(expected, transientError('The job was cancelled.'));
   }
 
   private async send(remote: Remote, role: SharedQueue, expected: Expected): Promise<void> {
-    const { job, terms } = expected;
+    const { job, options } = expected;
     expected.taken = true;
     try {
-      const reply = await remote.run(role, { job, hiddenPaths: terms.hiddenPaths }, terms.team, terms.signal);
+      const reply = await remote.run(role, { job, hiddenPaths: options.hiddenPaths }, options.team, options.signal);
       if (!reply) throw new CtxdError('The job was cancelled.');
       const { worker, report } = reply;
       if (!('outcome' in report) || !answers(job, report.outcome)) {
@@ -94,7 +94,7 @@ export class Runner {
       }
       this.finish(expected, report);
     } catch (error) {
-      this.finish(expected, transientTrouble(messageOf(error)));
+      this.finish(expected, transientError(messageOf(error)));
     }
   }
 
@@ -105,20 +105,20 @@ export class Runner {
   }
 
   private async prepare(job: RunningJob, state: State, team: Team): Promise<Job | Outcome> {
-    const sources = { repo: this.parts.repo, state, team, job, tip: state.target?.commit ?? '' };
-    const errand = state.errands.find(({ id }) => id === job.errandId);
-    if (errand) return prepareErrandJob(sources, errand);
+    const sources = { repo: this.deps.repo, state, team, job, tip: state.target?.commit ?? '' };
+    const errand = state.oneOffs.find(({ id }) => id === job.errandId);
+    if (errand) return buildOneOffJob(sources, errand);
     const feature = activeFeature(state);
     if (feature?.status.state !== 'active') throw new CtxdError(`${job.id} belongs to no active feature.`);
-    if (feature.status.phase !== 'land') return prepareFeatureJob(sources, feature, feature.status.phase);
+    if (feature.status.phase !== 'land') return buildFeatureJob(sources, feature, feature.status.phase);
     const landing = landingOf(state);
     if (!landing) throw new CtxdError(`${feature.spec.id} has no verified change to land.`);
-    return land(this.parts.repo, landing);
+    return land(this.deps.repo, landing);
   }
 }
 
 /** A queue or a network that fails now may well work in a moment. */
-function transientTrouble(message: string): JobResult {
+function transientError(message: string): JobResult {
   const retryAt = new Date(Date.now() + QUEUE_RETRY_MS).toISOString();
   return { outcome: { type: 'trouble', reason: 'setup', message, retryAt }, runs: [] };
 }

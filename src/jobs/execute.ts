@@ -11,17 +11,17 @@ import type { Repository } from '../git/repository.ts';
 import { JobLog } from '../journal/job-log.ts';
 import { whyNoSandbox } from '../process/sandbox.ts';
 import type { JobContext } from '../workspace/context.ts';
-import { Stop } from '../workspace/run-agent.ts';
+import { JobAborted } from '../workspace/run-agent.ts';
 import { salvage } from '../workspace/session.ts';
 import { Workspace } from '../workspace/workspace.ts';
-import { runRole, troubleFrom } from './roles.ts';
+import { infrastructureOutcome, runRole } from './roles.ts';
 import { playTrial } from './trial.ts';
 
 /** What a job runs under. Without a `log`, it writes one here. */
-export type Terms = Pick<JobContext, 'team' | 'hiddenPaths' | 'signal'> & Partial<Pick<JobContext, 'log'>>;
+export type JobOptions = Pick<JobContext, 'team' | 'hiddenPaths' | 'signal'> & Partial<Pick<JobContext, 'log'>>;
 
 /** This machine's means of running jobs: the two clones and the sandbox. */
-export class Machine {
+export class JobExecutor {
   private readonly work: Workspace;
   private readonly check: Workspace;
   private sandboxProblem: Promise<string | null> | null = null;
@@ -42,27 +42,27 @@ export class Machine {
     );
   }
 
-  run(job: Job, terms: Terms): Promise<Omit<Delivery, 'jobId'>> {
-    return this.inContext(job.id, terms, async (context) => {
+  run(job: Job, options: JobOptions): Promise<Omit<Delivery, 'jobId'>> {
+    return this.inContext(job.id, options, async (context) => {
       // The Worker will most likely start from the files that are being proved, so its clone gets them meanwhile.
       const warming =
-        job.task === 'prove' && !job.pins.some(({ hidden }) => hidden) ? this.work.warm(job.tree, terms.team) : null;
+        job.task === 'prove' && !job.pins.some(({ hidden }) => hidden) ? this.work.warm(job.tree, options.team) : null;
       const outcome = await runRole(job, context);
       await warming;
       // If saving fails too, as on a full disk, the loop tries again before it records the result.
       const salvaged =
-        outcome.type === 'trouble' ? await this.salvage(job.id, terms.team).catch(() => undefined) : null;
+        outcome.type === 'trouble' ? await this.salvage(job.id, options.team).catch(() => undefined) : null;
       return { outcome, salvaged };
     });
   }
 
-  experiment(job: ExperimentJob, terms: Terms): Promise<ExperimentReport> {
-    return this.inContext(job.id, terms, async (context) => {
+  experiment(job: ExperimentJob, options: JobOptions): Promise<ExperimentReport> {
+    return this.inContext(job.id, options, async (context) => {
       try {
         return { result: await runExperiment(job, context, playTrial) };
       } catch (error) {
-        const outcome = error instanceof Stop ? error.outcome : troubleFrom(error);
-        const message = 'message' in outcome && !terms.signal.aborted ? outcome.message : 'Interrupted.';
+        const outcome = error instanceof JobAborted ? error.outcome : infrastructureOutcome(error);
+        const message = 'message' in outcome && !options.signal.aborted ? outcome.message : 'Interrupted.';
         return { trouble: withoutResume(message) };
       }
     });
@@ -75,16 +75,16 @@ export class Machine {
   /** Adds the agents' runs to what the work returns, and takes the secrets out of all of it. */
   private async inContext<Result>(
     jobId: string,
-    terms: Terms,
+    options: JobOptions,
     work: (context: JobContext) => Promise<Result>,
   ): Promise<Result & Pick<JobContext, 'runs'>> {
     const { repo, check } = this;
-    const sandboxed = (await this.whyUnsandboxed(terms.team)) === null;
-    const redactor = new Redactor(process.env, terms.team);
+    const sandboxed = (await this.whyUnsandboxed(options.team)) === null;
+    const redactor = new Redactor(process.env, options.team);
     const ownLog = new JobLog(repo.project, jobId, redactor);
     const context: JobContext = {
       log: ownLog,
-      ...terms,
+      ...options,
       project: repo.project,
       repo,
       work: this.work,

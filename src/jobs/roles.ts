@@ -9,19 +9,19 @@ import { TEAM_FILE } from '../core/team.ts';
 import { excerpt, plain } from '../core/text.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { SetupFailed } from '../workspace/provision.ts';
-import { Stop } from '../workspace/run-agent.ts';
+import { JobAborted } from '../workspace/run-agent.ts';
 
 /** Runs a job in its role. However that ends, there is an outcome. This is the one file that knows `workers/`. */
 export async function runRole(job: Job, context: JobContext): Promise<Outcome> {
   try {
     return await roleFor(job, context);
   } catch (error) {
-    return error instanceof Stop ? error.outcome : troubleFrom(error);
+    return error instanceof JobAborted ? error.outcome : infrastructureOutcome(error);
   }
 }
 
 /** What went wrong around the work is never the feature's fault, so it pauses the daemon. */
-export function troubleFrom(error: unknown): Outcome {
+export function infrastructureOutcome(error: unknown): Outcome {
   if (error instanceof SetupFailed) {
     const next = `Repair it, or change workspace.setup in ${TEAM_FILE}, then run \`ctxd resume\`.`;
     return {

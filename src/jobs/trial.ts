@@ -1,5 +1,5 @@
 import { apply } from '../core/machine/apply.ts';
-import { judge } from '../core/machine/decide.ts';
+import { decide } from '../core/machine/decide.ts';
 import { remainingUsd, schedule } from '../core/machine/schedule.ts';
 import { emptyState, type Feature, type State } from '../core/machine/state.ts';
 import { newFeature } from '../core/machine/transition.ts';
@@ -8,9 +8,9 @@ import type { TrialJob, TrialResult } from '../core/schema/experiment.ts';
 import type { Outcome } from '../core/schema/outcome.ts';
 import { oneLine } from '../core/text.ts';
 import type { JobContext } from '../workspace/context.ts';
-import { Stop } from '../workspace/run-agent.ts';
+import { JobAborted } from '../workspace/run-agent.ts';
 import { Cancelled } from '../workspace/shell.ts';
-import { prepareFeatureJob } from './build.ts';
+import { buildFeatureJob } from './build.ts';
 import { runRole } from './roles.ts';
 
 type Ending = Pick<TrialResult, 'ending' | 'message'>;
@@ -54,11 +54,11 @@ export async function playTrial(job: TrialJob, start: string, context: JobContex
     record(schedule(state, { team, now, takesFeatures: true }));
     if (!state.job) continue;
     const runsBefore = context.runs.length;
-    const prepared = await prepareFeatureJob({ repo, state, team, job: state.job, tip: start }, feature, status.phase);
+    const prepared = await buildFeatureJob({ repo, state, team, job: state.job, tip: start }, feature, status.phase);
     const outcome: Outcome = 'type' in prepared ? prepared : await runRole(prepared, context);
     if (context.signal.aborted) throw new Cancelled();
-    if (outcome.type === 'trouble' && outcome.reason !== 'red_baseline') throw new Stop(outcome);
-    record(judge(state, { jobId: state.job.id, outcome, runs: context.runs.slice(runsBefore) }, team, now));
+    if (outcome.type === 'trouble' && outcome.reason !== 'red_baseline') throw new JobAborted(outcome);
+    record(decide(state, { jobId: state.job.id, outcome, runs: context.runs.slice(runsBefore) }, team, now));
   }
 }
 

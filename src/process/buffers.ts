@@ -2,15 +2,15 @@
 const GAP = '\n[... the middle of the output is left out ...]\n';
 
 /** The start and the end of a stream, about this many bytes of each. */
-export class Ends {
+export class HeadTailBuffer {
   bytes = 0;
   private readonly head: Buffer[] = [];
-  private tail: Tail | null = null;
+  private tail: TailBuffer | null = null;
 
   constructor(private readonly size: number) {}
 
   push(chunk: Buffer): void {
-    if (this.bytes >= this.size) this.tail ??= new Tail(this.size);
+    if (this.bytes >= this.size) this.tail ??= new TailBuffer(this.size);
     (this.tail ?? this.head).push(chunk);
     this.bytes += chunk.length;
   }
@@ -22,7 +22,7 @@ export class Ends {
 }
 
 /** The last bytes of a stream, in one buffer that is written round and round, so that a flood allocates nothing. */
-export class Tail {
+export class TailBuffer {
   private readonly ring: Buffer;
   private written = 0;
 

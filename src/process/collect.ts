@@ -1,5 +1,5 @@
 import { MB } from '../core/limits.ts';
-import { Tail } from './buffers.ts';
+import { TailBuffer } from './buffers.ts';
 import { type SuperviseOptions, supervise } from './supervise.ts';
 
 interface CollectOptions extends Omit<SuperviseOptions, 'onOutput' | 'idleSeconds'> {
@@ -17,7 +17,7 @@ interface Collected {
 
 /** Supervises a command whose output is wanted whole, once it has ended. */
 export async function collect(argv: readonly string[], options: CollectOptions): Promise<Collected> {
-  const output = { stdout: new Tail(options.maxBytes), stderr: new Tail(options.maxBytes) };
+  const output = { stdout: new TailBuffer(options.maxBytes), stderr: new TailBuffer(options.maxBytes) };
   const { ending, exitCode } = await supervise(argv, {
     ...options,
     onOutput: (chunk, stream) => output[stream].push(chunk),

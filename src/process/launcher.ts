@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Dialogue } from './batch.ts';
+import { BatchProcess } from './batch.ts';
 import { quoted } from './quote.ts';
 import type { Env, ExecResult } from './run.ts';
 
@@ -8,13 +8,13 @@ import type { Env, ExecResult } from './run.ts';
  * longer than most git commands run; a shell forks in a fraction of that.
  */
 export class Launcher {
-  private readonly idle: Dialogue[] = [];
+  private readonly idle: BatchProcess[] = [];
 
   constructor(private readonly env: Env) {}
 
   /** `env` is added to the launcher's own. */
   async run(argv: readonly string[], cwd: string, env: Env = {}): Promise<ExecResult> {
-    const shell = this.idle.pop() ?? new Dialogue({ argv: ['/bin/sh'], cwd: '/', env: this.env });
+    const shell = this.idle.pop() ?? new BatchProcess({ argv: ['/bin/sh'], cwd: '/', env: this.env });
     const [divider, end] = [randomUUID(), randomUUID()];
     const variables = Object.entries(env).map(([name, value]) =>
       value === undefined ? `unset ${name};` : `export ${name}=${quoted(value)};`,

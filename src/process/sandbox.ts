@@ -4,7 +4,7 @@ import { oneLine } from '../core/text.ts';
 import { exec, findProgram } from './run.ts';
 
 /** What a sandboxed process may do with the disk. The rest of it is read-only, and the network stays open. */
-interface Walls {
+interface Mounts {
   home: string;
   /** Folders and files that may be written, in the home or outside it. */
   writable: string[];
@@ -46,28 +46,28 @@ export async function whyNoSandbox(): Promise<string | null> {
 }
 
 /** The words that run a command inside these walls. Later mounts cover earlier ones. */
-export function sandboxWords(walls: Walls): string[] {
+export function bwrapArgs(mounts: Mounts): string[] {
   return [
     findProgram('bwrap') ?? 'bwrap',
     ...BASE,
-    ...writableWords(walls),
-    ...mount('--ro-bind', real(walls.readOnly)),
-    ...real(walls.maskedFolders).flatMap((path) => ['--tmpfs', path]),
-    ...real(walls.maskedFiles).flatMap((path) => ['--ro-bind', '/dev/null', path]),
-    ...mount('--ro-bind', real(walls.ownReadOnly)),
-    ...mount('--bind', real([walls.own])),
-    ...real(walls.sealedFolders).flatMap((path) => ['--remount-ro', path]),
+    ...writableWords(mounts),
+    ...mount('--ro-bind', real(mounts.readOnly)),
+    ...real(mounts.maskedFolders).flatMap((path) => ['--tmpfs', path]),
+    ...real(mounts.maskedFiles).flatMap((path) => ['--ro-bind', '/dev/null', path]),
+    ...mount('--ro-bind', real(mounts.ownReadOnly)),
+    ...mount('--bind', real([mounts.own])),
+    ...real(mounts.sealedFolders).flatMap((path) => ['--remount-ro', path]),
     '--',
   ];
 }
 
 /** Tools make new dot-folders and replace files by renaming, so the home itself is writable and its contents are not. */
-function writableWords(walls: Walls): string[] {
-  const writable = real(walls.writable).sort();
-  const [home] = real([walls.home]);
+function writableWords(mounts: Mounts): string[] {
+  const writable = real(mounts.writable).sort();
+  const [home] = real([mounts.home]);
   if (home === undefined || home === '/' || writable.includes(home)) return mount('--bind', writable);
   const inHome = writable.filter((path) => path.startsWith(home + sep));
-  const others = othersIn(home, [...walls.writable, ...writable]);
+  const others = othersIn(home, [...mounts.writable, ...writable]);
   const homeWords =
     others.length <= MOST_HOME_MOUNTS
       ? [...mount('--bind', [home]), ...mount('--ro-bind-try', others)]

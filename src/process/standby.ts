@@ -5,7 +5,7 @@ import { isAbsolute } from 'node:path';
 import { keepAlive } from './keep-alive.ts';
 import { quoted } from './quote.ts';
 import type { Env } from './run.ts';
-import { type Enclosure, type Started, start } from './start.ts';
+import { type SpawnOptions, type Started, start } from './start.ts';
 
 interface Standby extends Started {
   /** The enclosure that it stands in. */
@@ -32,26 +32,26 @@ const JOB_VARIABLE = /^CTXD_(FEATURE_ID|ATTEMPT)$/;
 const recents = new Map<string, Recent>();
 
 /** Starts a program, through the standby if that has exactly the enclosure which a new start would make. */
-export function startQuickly(argv: readonly string[], enclosure: Enclosure): Started {
-  const { cwd } = enclosure;
+export function startQuickly(argv: readonly string[], spawnOptions: SpawnOptions): Started {
+  const { cwd } = spawnOptions;
   const recent = recents.get(cwd);
   clearTimeout(recent?.expiry);
   const next: Recent = { standby: null, expiry: setTimeout(() => dropStandby(cwd), RECENT_MS).unref() };
   recents.set(cwd, next);
-  if (!recent) return start(argv, enclosure);
+  if (!recent) return start(argv, spawnOptions);
 
   const { standby } = recent;
-  const fingerprint = fingerprintOf(enclosure);
-  const line = commandLine(argv, enclosure.env);
+  const fingerprint = fingerprintOf(spawnOptions);
+  const line = commandLine(argv, spawnOptions.env);
   const fits = standby?.fingerprint === fingerprint && standby.isWaiting && !line.includes('\0');
   if (fits) {
     keepAlive(standby.child, true);
     standby.child.stdin.write(line);
   } else if (standby) void end(standby);
-  const started = fits ? standby : start(argv, enclosure);
+  const started = fits ? standby : start(argv, spawnOptions);
   // Node stands still while it forks, so that waits until the program has been given its input.
   setImmediate(() => {
-    if (recents.get(cwd) === next) next.standby = standBy(enclosure, fingerprint);
+    if (recents.get(cwd) === next) next.standby = standBy(spawnOptions, fingerprint);
   });
   return started;
 }
@@ -69,13 +69,13 @@ export async function dropStandby(cwd: string): Promise<void> {
 }
 
 /** Whatever keeps it from starting, the next program meets and reports. */
-function standBy(enclosure: Enclosure, fingerprint: string): Standby | null {
+function standBy(spawnOptions: SpawnOptions, fingerprint: string): Standby | null {
   try {
-    const shell = ['/bin/sh', '-c', WAIT, 'ctxd', '\n', enclosure.cwd];
-    const { child, family } = start(shell, { ...enclosure, env: lasting(enclosure.env) });
+    const shell = ['/bin/sh', '-c', WAIT, 'ctxd', '\n', spawnOptions.cwd];
+    const { child, tree } = start(shell, { ...spawnOptions, env: lasting(spawnOptions.env) });
     child.on('error', () => {});
     if (child.pid === undefined) return null;
-    const standby = { child, family, fingerprint, isWaiting: false };
+    const standby = { child, tree, fingerprint, isWaiting: false };
     child.stdout.once('data', () => {
       standby.isWaiting = child.exitCode === null && child.signalCode === null;
     });
@@ -90,7 +90,7 @@ function standBy(enclosure: Enclosure, fingerprint: string): Standby | null {
 }
 
 /** A mount, like a working folder, holds on to a file and not to its name, so a file that was replaced must show. */
-function fingerprintOf({ cwd, env, marker, sandbox }: Enclosure): string {
+function fingerprintOf({ cwd, env, marker, sandbox }: SpawnOptions): string {
   const files = [...new Set([cwd, ...sandbox.filter((word) => isAbsolute(word))])].map((path) => {
     const stats = statSync(path, { throwIfNoEntry: false });
     return [stats?.dev, stats?.ino, stats?.birthtimeMs];
@@ -110,7 +110,7 @@ function commandLine(argv: readonly string[], env: Env): string {
   return `${command.replaceAll('\n', () => `'"$1"'`)}\n`;
 }
 
-function end({ child, family }: Standby): Promise<void> {
+function end({ child, tree }: Standby): Promise<void> {
   for (const stream of child.stdio) stream?.destroy();
-  return family.kill();
+  return tree.kill();
 }

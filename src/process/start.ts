@@ -1,10 +1,10 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import type { Env } from './run.ts';
-import { Family } from './tree.ts';
+import { ProcessTree } from './tree.ts';
 
 /** What every process of a job shares. */
-export interface Enclosure {
+export interface SpawnOptions {
   cwd: string;
   /** The whole environment. */
   env: Env;
@@ -18,7 +18,7 @@ export interface Enclosure {
 export interface Started {
   /** The leader of a new process group. It has no pid if it could not be started. */
   child: ChildProcessWithoutNullStreams;
-  family: Family;
+  tree: ProcessTree;
 }
 
 /**
@@ -28,9 +28,9 @@ export interface Started {
 const LIFELINE = '(trap "" TERM; read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-';
 
 /** Not through execa, whose own streams and promises would be unused here, and slow every check. */
-export function start(argv: readonly string[], { cwd, env, marker, sandbox }: Enclosure): Started {
+export function start(argv: readonly string[], { cwd, env, marker, sandbox }: SpawnOptions): Started {
   const runId = randomUUID();
-  const family = Family.startingNow(`${marker}=${runId}`);
+  const tree = ProcessTree.startingNow(`${marker}=${runId}`);
   const child = spawn('/bin/sh', ['-c', LIFELINE, 'ctxd', ...sandbox, ...argv], {
     cwd,
     env: { ...env, PWD: cwd, [marker]: runId },
@@ -39,5 +39,5 @@ export function start(argv: readonly string[], { cwd, env, marker, sandbox }: En
   });
   // A program may exit without reading its input.
   if (child.pid !== undefined) child.stdin.on('error', () => {});
-  return { child, family };
+  return { child, tree };
 }

@@ -5,10 +5,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CtxdError, messageOf } from '../core/errors.ts';
 import { afterAwake } from './awake-timer.ts';
 import { dropStandby, startQuickly } from './standby.ts';
-import type { Enclosure, Started } from './start.ts';
+import type { SpawnOptions, Started } from './start.ts';
 import { signal } from './tree.ts';
 
-export interface SuperviseOptions extends Enclosure {
+export interface SuperviseOptions extends SpawnOptions {
   /** Written to stdin, which is then closed. */
   input?: string;
   timeoutSeconds?: number | null;
@@ -33,7 +33,7 @@ const SANDBOX_PROCESSES = 3;
 export async function supervise(argv: readonly string[], options: SuperviseOptions): Promise<Supervised> {
   if (options.signal?.aborted) return { ending: 'cancelled', exitCode: null, durationMs: 0 };
   const started = performance.now();
-  const { child, family } = startOrExplain(argv, options);
+  const { child, tree } = startOrExplain(argv, options);
   const { pid } = child;
   if (pid === undefined) throw cannotStart(argv, (await once(child, 'error'))[0]);
   child.stdin.end(options.input);
@@ -44,7 +44,7 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
     if (force) return;
     ending = why;
     // Taken now, while parents still lead to children that left the group.
-    const living = family.living();
+    const living = tree.living();
     // bubblewrap would die at once and take the program with it, before that could report its cost or tidy up.
     const inSandbox = options.sandbox.length > 0 && hasStartedInside(living);
     const warned = inSandbox ? living.filter((member) => member !== pid) : [-pid];
@@ -70,16 +70,16 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
   clearTimeout(force);
   options.signal?.removeEventListener('abort', cancel);
   signal(-pid, 'SIGKILL');
-  await family.kill();
+  await tree.kill();
   if (ending !== 'exited') await dropStandby(options.cwd);
   await drain([child.stdout, child.stderr]);
   for (const stream of child.stdio) stream?.destroy();
   return { ending, exitCode, durationMs };
 }
 
-function startOrExplain(argv: readonly string[], enclosure: Enclosure): Started {
+function startOrExplain(argv: readonly string[], spawnOptions: SpawnOptions): Started {
   try {
-    return startQuickly(argv, enclosure);
+    return startQuickly(argv, spawnOptions);
   } catch (error) {
     throw cannotStart(argv, error);
   }

@@ -5,7 +5,7 @@ import { hasVariable, listPids, type ProcessRow, rowsOf } from './table.ts';
  * The processes that one run started: those that carry its marker variable, and their descendants. Nothing is ever
  * found by name, and a process that is older than the run is not even looked at.
  */
-export class Family {
+export class ProcessTree {
   private readonly members = new Map<number, number>();
 
   constructor(
@@ -13,13 +13,13 @@ export class Family {
     private readonly candidates: () => ProcessRow[],
   ) {}
 
-  static startingNow(marker: string): Family {
+  static startingNow(marker: string): ProcessTree {
     const older = new Set(listPids());
-    return new Family(marker, () => rowsOf(listPids().filter((pid) => !older.has(pid))));
+    return new ProcessTree(marker, () => rowsOf(listPids().filter((pid) => !older.has(pid))));
   }
 
-  static startedSince(marker: string, ticks: number): Family {
-    return new Family(marker, () => rowsOf(listPids()).filter((row) => row.startedAt >= ticks));
+  static startedSince(marker: string, ticks: number): ProcessTree {
+    return new ProcessTree(marker, () => rowsOf(listPids()).filter((row) => row.startedAt >= ticks));
   }
 
   /** Members are remembered, because a child that cleared its environment is only known through its living parent. */

@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
 import { CtxdError, messageOf, UsageError } from '../core/errors.ts';
-import { inTime } from './deadline.ts';
+import { withTimeout } from './deadline.ts';
 
 const RECONNECT_STEP_MS = 50;
 const SLOWEST_RECONNECT_MS = 2000;
@@ -38,7 +38,7 @@ export async function connect(target: string): Promise<Redis> {
   const refused = new Promise<never>((_, fail) => client.on('error', fail));
   const answered = client.connect().then(() => client.ping());
   try {
-    await inTime(Promise.race([refused, answered]), 'it');
+    await withTimeout(Promise.race([refused, answered]), 'it');
     return client;
   } catch (error) {
     client.disconnect();

@@ -19,7 +19,7 @@ const DISPOSABLE = { removeOnComplete: true, removeOnFail: true };
 const FORGOTTEN = [ErrorCode.JobNotExist, ErrorCode.JobLockNotExist, ErrorCode.JobLockMismatch].map(String);
 
 /** One role's BullMQ queue and worker, and which of its jobs this process still waits for. */
-export class Lane {
+export class RoleQueue {
   private readonly queue: Queue<Envelope, void, string, Envelope, void, string, IQueueBackend>;
   private worker: Worker<Envelope, void, string, IQueueBackend> | null = null;
   /** Added but not yet delivered here, and whether the last check found the job taken by a worker. */

@@ -1,9 +1,9 @@
 import { CtxdError, messageOf } from '../core/errors.ts';
 import { ROLES, type Role } from '../core/schema/agent.ts';
-import { inTime } from './deadline.ts';
-import { Lane } from './lane.ts';
+import { withTimeout } from './deadline.ts';
+import { RoleQueue } from './lane.ts';
 import type { QueueOptions, Queues } from './queues.ts';
-import { REPEAT_TROUBLE_MS, type Server } from './server.ts';
+import { REPEAT_ERROR_MS, type Server } from './server.ts';
 
 const LOSS_CHECK_MS = 1000;
 
@@ -11,7 +11,7 @@ const LOSS_CHECK_MS = 1000;
 export class Lanes implements Queues {
   readonly backend: Queues['backend'];
   readonly description: string;
-  private readonly lanes: Record<Role, Lane>;
+  private readonly lanes: Record<Role, RoleQueue>;
   private readonly troubleToldAt = new Map<string, number>();
   private lossCheck: NodeJS.Timeout | null = null;
   private closing: Promise<void> | null = null;
@@ -22,7 +22,7 @@ export class Lanes implements Queues {
   ) {
     this.backend = server.backend;
     this.description = server.description;
-    const lane = (role: Role): Lane => new Lane(role, server, (error) => this.tellTrouble(error));
+    const lane = (role: Role): RoleQueue => new RoleQueue(role, server, (error) => this.tellTrouble(error));
     this.lanes = {
       planner: lane('planner'),
       worker: lane('worker'),
@@ -55,7 +55,7 @@ export class Lanes implements Queues {
   private async ask(request: () => Promise<unknown>): Promise<void> {
     if (this.closing) throw new CtxdError('The queue is closed.');
     try {
-      await inTime(request(), 'it');
+      await withTimeout(request(), 'it');
     } catch (error) {
       throw this.trouble(error);
     }
@@ -75,7 +75,7 @@ export class Lanes implements Queues {
 
   private tellTrouble(cause: unknown): void {
     const error = this.trouble(cause);
-    if (performance.now() - (this.troubleToldAt.get(error.message) ?? -Infinity) < REPEAT_TROUBLE_MS) return;
+    if (performance.now() - (this.troubleToldAt.get(error.message) ?? -Infinity) < REPEAT_ERROR_MS) return;
     this.troubleToldAt.set(error.message, performance.now());
     this.tell(error);
   }

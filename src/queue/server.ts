@@ -15,7 +15,7 @@ type ServerChoice =
   { kind: 'url'; url: string } | { kind: 'private'; program: string } | { kind: 'embedded'; description: string };
 
 /** Every queue and worker reports each failed reconnection, which would fill a night's log. */
-export const REPEAT_TROUBLE_MS = MINUTE_MS;
+export const REPEAT_ERROR_MS = MINUTE_MS;
 
 const PROGRAMS = ['valkey-server', 'redis-server'];
 

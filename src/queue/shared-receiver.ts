@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Job, WaitingError, Worker } from 'bullmq';
-import { inTime } from './deadline.ts';
+import { withTimeout } from './deadline.ts';
 import type { SharedServer } from './shared.ts';
 
 export interface Receiving {
@@ -57,7 +57,7 @@ export async function receive(
   const timing = { lockDuration, stalledInterval: lockDuration / LOOKS_A_LOCK, maxStalledCount: MAX_DEATHS };
   const worker: Worker = new Worker(queue, run, { ...server.options, ...timing, name: settings.workerName });
   worker.on('error', server.report).on('lockRenewalFailed', () => worker.cancelAllJobs());
-  await inTime(worker.waitUntilReady(), 'The queue');
+  await withTimeout(worker.waitUntilReady(), 'The queue');
   return async () => {
     closing = true;
     const closed = worker.close();

@@ -1,6 +1,6 @@
 import { Queue, QueueEvents } from 'bullmq';
 import { CtxdError } from '../core/errors.ts';
-import { inTime } from './deadline.ts';
+import { withTimeout } from './deadline.ts';
 import type { SharedServer } from './shared.ts';
 
 interface Sending {
@@ -36,7 +36,7 @@ export class Sender {
 
   /** The names of the workers that are connected. */
   async workers(): Promise<string[]> {
-    const clients = await inTime(this.queue.getWorkers(), 'The queue');
+    const clients = await withTimeout(this.queue.getWorkers(), 'The queue');
     return clients.flatMap(({ rawname }) => rawname?.split(':w:')[1] ?? []);
   }
 
@@ -56,7 +56,9 @@ export class Sender {
           entry.nudge = done;
           timer = setTimeout(done, LOOK_MS);
         });
-        const ended = await inTime(this.look(jobId, data, sending), 'it').catch((error) => this.server.report(error));
+        const ended = await withTimeout(this.look(jobId, data, sending), 'it').catch((error) =>
+          this.server.report(error),
+        );
         if (!ended) await nudged;
         clearTimeout(timer);
         if (ended?.failure) throw new CtxdError(`No worker could finish the job: ${ended.failure}.`);
@@ -67,12 +69,12 @@ export class Sender {
       this.sent.delete(jobId);
       sending.signal.removeEventListener('abort', onAbort);
       const removal = Promise.all([this.server.client.del(this.server.wantedKey(jobId)), this.queue.remove(jobId)]);
-      await inTime(removal, 'it').catch(this.server.report);
+      await withTimeout(removal, 'it').catch(this.server.report);
     }
   }
 
   async close(): Promise<void> {
-    await inTime(Promise.all([this.events.close(), this.queue.close()]), 'it').catch(this.server.report);
+    await withTimeout(Promise.all([this.events.close(), this.queue.close()]), 'it').catch(this.server.report);
   }
 
   private async look(

@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis';
 import { connectToUrl } from './connect.ts';
-import { REPEAT_TROUBLE_MS } from './server.ts';
+import { REPEAT_ERROR_MS } from './server.ts';
 
 /** Where a daemon and its workers on other machines meet. */
 interface SharedSettings {
@@ -33,7 +33,7 @@ export async function openShared({ url, name, onError }: SharedSettings): Promis
     wantedKey: (jobId) => `${prefix}:wanted:${jobId}`,
     // Only the message, since a Redis error holds its command, and that may be AUTH.
     report({ message }) {
-      if (performance.now() - toldAt < REPEAT_TROUBLE_MS) return;
+      if (performance.now() - toldAt < REPEAT_ERROR_MS) return;
       toldAt = performance.now();
       onError(new Error(`The queue at ${address}: ${message}`));
     },

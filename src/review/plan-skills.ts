@@ -7,7 +7,7 @@ import type { Outcome } from '../core/schema/outcome.ts';
 import type { SkillPlan, SkillQuestion } from '../core/schema/skill.ts';
 import { agentOf } from '../core/team.ts';
 import type { JobContext } from '../workspace/context.ts';
-import { askFor, Stop } from '../workspace/run-agent.ts';
+import { JobAborted, runAgentForAnswer } from '../workspace/run-agent.ts';
 import { budgetStop } from './budget.ts';
 import { nameList } from './name-list.ts';
 
@@ -20,10 +20,11 @@ export async function planSkills(asker: Asker, question: SkillQuestion, context:
   const prompt = orderSkillsPrompt(question, personaOf(agentOf(context.team, asker.agent), context.project.root));
   const request = { ...asker, role: 'planner', task: 'order-skills', access: 'read', prompt } as const;
   try {
-    const { answer } = await askFor(Answer, request, context);
+    const { answer } = await runAgentForAnswer(Answer, request, context);
     return { ids: answer.plan.map(({ id }) => id), error: null };
   } catch (error) {
-    if (error instanceof Stop && error.outcome.type === 'unusable') return { ids: [], error: error.outcome.message };
+    if (error instanceof JobAborted && error.outcome.type === 'unusable')
+      return { ids: [], error: error.outcome.message };
     throw error;
   }
 }
@@ -40,7 +41,7 @@ export async function planEach(job: JobOf<'order-skills'>, context: JobContext):
     try {
       plans.push(await planSkills(job, question, context));
     } catch (error) {
-      if (plans.length === 0 || !(error instanceof Stop) || error.outcome.type !== 'trouble') throw error;
+      if (plans.length === 0 || !(error instanceof JobAborted) || error.outcome.type !== 'trouble') throw error;
       return ordered(error.outcome.message);
     }
   }

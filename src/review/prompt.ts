@@ -5,7 +5,7 @@ import { groupBy } from '../core/lists.ts';
 import type { Prompt } from '../core/schema/agent.ts';
 import type { JobOf } from '../core/schema/job.ts';
 import type { CheckResult, Finding, LeftOut, Priority } from '../core/schema/outcome.ts';
-import type { Occasion, Skill } from '../core/schema/skill.ts';
+import type { ReviewContext, Skill } from '../core/schema/skill.ts';
 import { count, fenced, oneLine, plain } from '../core/text.ts';
 import { kindOf } from '../files/path-kinds.ts';
 import type { Reading } from './change.ts';
@@ -34,7 +34,7 @@ const INVISIBLE = /[^\P{Cc}\t\n\r]|\r(?!\n)|[\u2028-\u202e\u2066-\u2069]/gu;
 /** Returns the function that writes a part's prompt. What all parts share is put together once. */
 export function reviewPrompts(brief: Brief, reading: Reading): (index: number, asking: Asking) => Prompt {
   const { parts, leftOut } = reading;
-  const occasion = occasionOf(brief, reading);
+  const occasion = buildReviewContext(brief, reading);
   const shown = new Set(occasion.changedFiles);
   const pinned = brief.pinned.filter((path) => shown.has(path));
   const shared = {
@@ -70,10 +70,10 @@ export function reviewPrompts(brief: Brief, reading: Reading): (index: number, a
   };
 }
 
-export function occasionOf(
+export function buildReviewContext(
   { phase, intent, checks }: Pick<Brief, 'phase' | 'intent' | 'checks'>,
   { parts }: Reading,
-): Occasion {
+): ReviewContext {
   const changedFiles = [...new Set(parts.flatMap(({ paths }) => paths))];
   const hasTests = checks.length > 0 || changedFiles.some((path) => kindOf(path) === 'test');
   const availableContexts = [

@@ -5,11 +5,11 @@ import { CtxdError } from '../core/errors.ts';
 import type { Prompt } from '../core/schema/agent.ts';
 import type { JobOf } from '../core/schema/job.ts';
 import { Finding } from '../core/schema/outcome.ts';
-import { type Occasion, type Skill, SkillPlan } from '../core/schema/skill.ts';
+import { type ReviewContext, type Skill, SkillPlan } from '../core/schema/skill.ts';
 import { agentOf } from '../core/team.ts';
 import { undo } from '../git/trees.ts';
 import type { JobContext } from '../workspace/context.ts';
-import { askFor, Stop, unusable } from '../workspace/run-agent.ts';
+import { JobAborted, runAgentForAnswer, unusable } from '../workspace/run-agent.ts';
 import { apologyIn, findingsIn, ReviewAnswer } from './answer.ts';
 import { budgetStop } from './budget.ts';
 import type { Reading } from './change.ts';
@@ -25,7 +25,7 @@ const STEERS_AGENTS =
   /(^|\/)((CLAUDE|AGENTS|GEMINI)(\.\w+)?\.md|\.mcp\.json|opencode\.jsonc?)$|(^|\/)\.(claude|codex|gemini|opencode|agents)(\/|$)/i;
 
 /** The model calls of one review. Each starts from clean files and within the budget, and none is paid for twice. */
-export class Inquiry {
+export class ReviewSession {
   private readonly memo: Memo;
 
   constructor(
@@ -40,7 +40,7 @@ export class Inquiry {
   }
 
   /** The skills that apply, in the Planner's order or else the fixed one. */
-  async skills(occasion: Occasion): Promise<Skill[]> {
+  async skills(occasion: ReviewContext): Promise<Skill[]> {
     const skills = selectSkills(this.job.skills, occasion);
     if (!this.context.team.autoCritic.orderSkills || skills.length < 2) return orderSkills(skills, []);
     const question = { occasion, skills };
@@ -61,14 +61,14 @@ export class Inquiry {
     const progress = `part ${index + 1} of ${reading.parts.length}`;
     const overBudget = budgetStop(job, context);
     if (overBudget) {
-      throw new Stop({ type: 'unfinished', message: `The review stopped before ${progress}. ${overBudget}` });
+      throw new JobAborted({ type: 'unfinished', message: `The review stopped before ${progress}. ${overBudget}` });
     }
     if (reading.parts.length > 1) this.report(progress);
     await this.openClone();
     const persona = personaOf(agentOf(context.team, job.agent), context.project.root);
     const prompt = promptFor({ persona, unusable: job.unusable.at(-1) ?? null });
     const request = { ...job, role: 'critic', access: 'read', prompt } as const;
-    const { answer, sessionId } = await askFor(ReviewAnswer, request, context);
+    const { answer, sessionId } = await runAgentForAnswer(ReviewAnswer, request, context);
     const apology = apologyIn(answer);
     if (apology) throw unusable(apology);
     if (!sessionId && context.team.autoCritic.requireSessionId) {
@@ -87,13 +87,14 @@ export class Inquiry {
   }
 
   /** The order is a nicety, so not even a Planner that is logged out may hold up the review. */
-  private async plan(occasion: Occasion, skills: Skill[]): Promise<SkillPlan> {
+  private async plan(occasion: ReviewContext, skills: Skill[]): Promise<SkillPlan> {
     const { job, context } = this;
     await this.openClone();
     try {
       return await planSkills({ ...job, agent: context.team.roles.planner }, { occasion, skills }, context);
     } catch (error) {
-      if (error instanceof Stop && error.outcome.type === 'trouble') return { ids: [], error: error.outcome.message };
+      if (error instanceof JobAborted && error.outcome.type === 'trouble')
+        return { ids: [], error: error.outcome.message };
       if (error instanceof CtxdError && !context.signal.aborted) return { ids: [], error: error.message };
       throw error;
     }

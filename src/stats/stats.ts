@@ -47,7 +47,7 @@ export interface Stats {
   drift: DriftRun[];
 }
 
-export function statsOf({ tasks, errands }: TaskRecord, driftRuns: readonly DriftRun[], selection: Selection): Stats {
+export function statsOf({ tasks, oneOffs }: TaskRecord, driftRuns: readonly DriftRun[], selection: Selection): Stats {
   const { since = -Infinity, until = Infinity, by = [] } = selection;
   const inRange = (at: string): boolean => Date.parse(at) >= since && Date.parse(at) < until;
   const timely = tasks.filter(({ episode }) => inRange(spanOf(episode).endedAt));
@@ -56,7 +56,7 @@ export function statsOf({ tasks, errands }: TaskRecord, driftRuns: readonly Drif
   const withoutWorker = timely.filter(({ row }) => row === null);
   const { known, complete } = costIn([
     ...withoutWorker.flatMap(({ episode }) => episode.jobs.flatMap(usagesOf)),
-    ...errands.filter(({ at }) => inRange(at)).flatMap(({ runs }) => runs.map(({ usage }) => usage)),
+    ...oneOffs.filter(({ at }) => inRange(at)).flatMap(({ runs }) => runs.map(({ usage }) => usage)),
   ]);
   return {
     groups: groupsOf(rows, by),

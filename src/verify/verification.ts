@@ -9,8 +9,8 @@ import type { JobContext } from '../workspace/context.ts';
 import { SetupFailed } from '../workspace/provision.ts';
 import { gateWithoutPins } from './checks/baseline.ts';
 import { type Check, gateChecks, isGateStage, verifierCheck } from './checks/check.ts';
-import { type Bench, CheckRun } from './checks/check-run.ts';
-import { redWithoutHidden, withheld } from './checks/hidden.ts';
+import { type CheckOptions, CheckRun } from './checks/check-run.ts';
+import { redWithoutHidden, withoutHiddenOutput } from './checks/hidden.ts';
 import { withPins } from './pins/apply.ts';
 import { editOf, findGuarded, type Guarded } from './protected/guard.ts';
 import { rewritesTests, whyTestsAreLost } from './protected/lost-tests.ts';
@@ -28,7 +28,7 @@ export async function verify(job: JobOf<'verify'>, context: JobContext): Promise
   const verification = new Verification(job, context, await vault.treeOf(job.candidate.base));
   try {
     const why = await verification.judge(await vault.treeOf(job.candidate.commit));
-    const checks = why && verification.hasHidden ? verification.results.map(withheld) : verification.results;
+    const checks = why && verification.hasHidden ? verification.results.map(withoutHiddenOutput) : verification.results;
     return { type: 'verified', candidate: job.candidate, pins: job.pins, checks, failure: why };
   } catch (error) {
     if (error instanceof RedBaseline) return { type: 'trouble', reason: 'red_baseline', ...redBaseline(error.result) };
@@ -39,7 +39,7 @@ export async function verify(job: JobOf<'verify'>, context: JobContext): Promise
 class Verification {
   readonly results: CheckResult[] = [];
   readonly hasHidden: boolean;
-  private readonly bench: Bench;
+  private readonly options: CheckOptions;
   private readonly onTarget: CheckRun;
   private readonly regressed = new Set<string>();
 
@@ -49,9 +49,9 @@ class Verification {
     targetTree: string,
   ) {
     this.hasHidden = job.pins.some(({ hidden }) => hidden);
-    this.bench = { ...job, context };
+    this.options = { ...job, context };
     // The target is tried only to learn whose fault a red is. A database may have gone down since its gates were green.
-    const afresh = { ...this.bench, greens: [] };
+    const afresh = { ...this.options, greens: [] };
     this.onTarget = new CheckRun({ tree: targetTree, head: job.candidate.base, on: 'target', pinned: [] }, afresh);
   }
 
@@ -62,7 +62,7 @@ class Verification {
     if (why) return why;
 
     const guarded = await findGuarded(this.context.repo.vault, this.job, this.onTarget.site.tree, tree);
-    const unguarded = this.runOn(guarded.tree, 'unguarded', guarded.onlyNewCases ? onCandidate.builders : []);
+    const unguarded = this.runOn(guarded.tree, 'unguarded', guarded.onlyNewCases ? onCandidate.buildSteps : []);
     if (guarded.edits.length > 0) {
       const plan = this.plan().filter(({ stage }) => !guarded.onlyNewCases || stage === 'verifier');
       const needed = await this.firstFailure(unguarded, plan);
@@ -77,7 +77,7 @@ class Verification {
       ({ stage, command }) => isGateStage(stage) && !this.job.redGates.includes(command),
     );
     if (gates.every((gate) => this.greenOnTarget(gate))) return;
-    const run = new CheckRun(this.onTarget.site, this.bench);
+    const run = new CheckRun(this.onTarget.site, this.options);
     for (const gate of gates) {
       const result = await run.checkTwice(gate);
       // A red is judged if the candidate has it too. The change may be what repairs it.
@@ -104,10 +104,16 @@ class Verification {
     ];
   }
 
-  private runOn(tree: string, on: CheckResult['on'], builders: Check[] = []): CheckRun {
+  private runOn(tree: string, on: CheckResult['on'], buildSteps: Check[] = []): CheckRun {
     const { candidate, pins } = this.job;
-    const site = { tree, on, head: candidate.commit, secret: this.hasHidden, pinned: pins.map(({ path }) => path) };
-    return new CheckRun(site, this.bench, builders);
+    const site = {
+      tree,
+      on,
+      head: candidate.commit,
+      hasHiddenPins: this.hasHidden,
+      pinned: pins.map(({ path }) => path),
+    };
+    return new CheckRun(site, this.options, buildSteps);
   }
 
   private async firstFailure(run: CheckRun, plan: Check[]): Promise<Failure | null> {
@@ -142,7 +148,7 @@ class Verification {
 
     const told =
       this.hasHidden && rewrote.length === 0
-        ? await redWithoutHidden({ run, check, result }, this.job.pins, this.onTarget.site, this.bench)
+        ? await redWithoutHidden({ run, check, result }, this.job.pins, this.onTarget.site, this.options)
         : result;
     const output = this.hasHidden && rewrote.length > 0 ? '' : told.output;
     return failure('red', `${describe(check)} \`${oneLine(check.command)}\` ${told.red}.`, output);
@@ -152,10 +158,10 @@ class Verification {
   private async isRedOnTarget(run: CheckRun, check: Check): Promise<boolean> {
     const mustTurnGreen = isGateStage(check.stage) && this.job.redGates.includes(check.command);
     if (run.site.on !== 'candidate' || mustTurnGreen) return false;
-    this.onTarget.addBuilders(run.builders);
+    this.onTarget.addBuildSteps(run.buildSteps);
     const result = await this.onTarget.checkTwice(check);
     if (result.red !== null && isGateStage(check.stage)) {
-      if ((await gateWithoutPins(this.onTarget, check, this.job.pins, this.bench))?.red === null) return false;
+      if ((await gateWithoutPins(this.onTarget, check, this.job.pins, this.options))?.red === null) return false;
       throw new RedBaseline(result);
     }
     this.results.push(result);
@@ -169,7 +175,7 @@ class Verification {
     const touched = check.stage === 'static' ? [] : (run.executionOf(check)?.rewrote ?? []);
     if (touched.length === 0) return [];
     const tree = await withPins(repo, repo.vault, this.onTarget.site.tree, this.job.pins);
-    const without = new CheckRun({ ...run.site, tree }, this.bench, run.builders);
+    const without = new CheckRun({ ...run.site, tree }, this.options, run.buildSteps);
     await without.check({ ...check, stage: 'verifier', needsTests: true });
     const usual = without.executionOf(check)?.rewrote ?? [];
     const suspect: string[] = [];

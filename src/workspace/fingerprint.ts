@@ -6,35 +6,35 @@ import * as z from 'zod';
  * Enough to tell whether some files are still as they were. No program can set a change time back, so the files that are
  * no newer than the seal are exactly the untouched ones.
  */
-export const Seal = z.object({ files: z.number(), newest: z.number() });
-export type Seal = z.infer<typeof Seal>;
+export const Fingerprint = z.object({ files: z.number(), newest: z.number() });
+export type Fingerprint = z.infer<typeof Fingerprint>;
 
-interface Sealed {
+interface FileSet {
   folder: string;
   paths: readonly string[];
   except: readonly string[];
 }
 
-export function sealOf(sealed: Sealed): Seal {
-  const seal = { files: 0, newest: 0 };
-  walk(sealed, (_path, { ctimeMs }) => {
-    seal.files++;
-    seal.newest = Math.max(seal.newest, ctimeMs);
+export function takeFingerprint(files: FileSet): Fingerprint {
+  const fingerprint = { files: 0, newest: 0 };
+  walk(files, (_path, { ctimeMs }) => {
+    fingerprint.files++;
+    fingerprint.newest = Math.max(fingerprint.newest, ctimeMs);
   });
-  return seal;
+  return fingerprint;
 }
 
 /** Removes the files added since the seal. False if one was changed or removed, which only a new setup repairs. */
-export function restoreSealed(sealed: Sealed, seal: Seal): boolean {
+export function restoreFingerprinted(files: FileSet, fingerprint: Fingerprint): boolean {
   const added: string[] = [];
   let untouched = 0;
-  walk(sealed, (path, { ctimeMs }) => (ctimeMs > seal.newest ? added.push(path) : untouched++));
-  if (untouched !== seal.files) return false;
+  walk(files, (path, { ctimeMs }) => (ctimeMs > fingerprint.newest ? added.push(path) : untouched++));
+  if (untouched !== fingerprint.files) return false;
   for (const path of added) rmSync(path, { force: true });
   return true;
 }
 
-function walk({ folder, paths, except }: Sealed, visit: (path: string, stats: Stats) => void): void {
+function walk({ folder, paths, except }: FileSet, visit: (path: string, stats: Stats) => void): void {
   const skipped = new Set(except.map((path) => join(folder, path)));
   const waiting = paths.map((path) => join(folder, path));
   for (let path = waiting.pop(); path !== undefined; path = waiting.pop()) {

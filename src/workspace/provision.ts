@@ -12,11 +12,12 @@ import type { Objects } from '../git/objects.ts';
 import { TreeFilter } from '../git/trees.ts';
 import type { Env } from '../process/run.ts';
 import type { JobContext } from './context.ts';
-import { restoreSealed, Seal, sealOf } from './fingerprint.ts';
+import { Fingerprint, restoreFingerprinted, takeFingerprint } from './fingerprint.ts';
 import { runShell } from './shell.ts';
-import { enclosureOf } from './spawn-options.ts';
+import { buildSpawnOptions } from './spawn-options.ts';
 
-const Provided = z.object({ key: z.string(), outputs: z.array(z.string()), seal: Seal });
+/** The keys are those of the record that earlier releases left beside each clone. */
+const Provided = z.object({ key: z.string(), outputs: z.array(z.string()), seal: Fingerprint });
 type Provided = z.infer<typeof Provided>;
 
 /** Files that decide what a setup installs. */
@@ -67,7 +68,7 @@ export class Provision {
   /** The same for two trees exactly when one setup serves both. */
   async keyOf(tree: string, { project, team }: JobContext): Promise<string> {
     const { setup, copy } = team.workspace;
-    const copied = sealOf({ folder: project.root, paths: copy, except: [] });
+    const copied = takeFingerprint({ folder: project.root, paths: copy, except: [] });
     const manifests = setup === null ? [] : [...(await this.filterFor(setup).filesOf(tree))].sort();
     return sha256(JSON.stringify([this.folder, setup, copy, copied, manifests]));
   }
@@ -79,7 +80,8 @@ export class Provision {
   /** Also removes whatever was added to the outputs. */
   isIntact(cache: string[]): boolean {
     return (
-      !this.provided || restoreSealed({ folder: this.folder, paths: this.outputs, except: cache }, this.provided.seal)
+      !this.provided ||
+      restoreFingerprinted({ folder: this.folder, paths: this.outputs, except: cache }, this.provided.seal)
     );
   }
 
@@ -92,15 +94,15 @@ export class Provision {
     const { setup, copy } = context.team.workspace;
     for (const path of copy) this.copyIn(path, context);
     if (setup === null) return;
-    const enclosure = enclosureOf(this.folder, context);
+    const spawnOptions = buildSpawnOptions(this.folder, context);
     const report = context.log.report.bind(context.log);
     report({ type: 'check', stage: 'setup', command: setup });
     // pnpm 10 reads npm's variables, and npm warns about one that it does not know.
     const olderPnpm = /\bpnpm\b/.test(setup) ? { npm_config_package_import_method: 'clone-or-copy' } : {};
-    const env = { ...enclosure.env, ...NO_HARD_LINKS, ...olderPnpm, CI: 'true' };
+    const env = { ...spawnOptions.env, ...NO_HARD_LINKS, ...olderPnpm, CI: 'true' };
     const { red, output, durationMs } = await runShell(
       setup,
-      { ...enclosure, env },
+      { ...spawnOptions, env },
       context.team.verify.timeoutSeconds,
       report,
     );
@@ -109,7 +111,11 @@ export class Provision {
   }
 
   record(key: string, outputs: string[], cache: string[]): void {
-    this.provided = { key, outputs, seal: sealOf({ folder: this.folder, paths: outputs, except: cache }) };
+    this.provided = {
+      key,
+      outputs,
+      seal: takeFingerprint({ folder: this.folder, paths: outputs, except: cache }),
+    };
     replaceFile(this.recordPath, JSON.stringify(this.provided));
   }
 

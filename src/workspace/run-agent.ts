@@ -1,15 +1,15 @@
 import * as z from 'zod';
-import { runAgent } from '../agents/run.ts';
+import { spawnAgent } from '../agents/run.ts';
 import { knownCost } from '../core/machine/spend.ts';
-import type { AgentResult, AgentTask, Prompt, Role, Trouble } from '../core/schema/agent.ts';
+import type { AgentError, AgentResult, AgentTask, Prompt, Role } from '../core/schema/agent.ts';
 import type { AgentRun, Outcome, PauseReason } from '../core/schema/outcome.ts';
 import { agentOf } from '../core/team.ts';
 import { oneLine } from '../core/text.ts';
 import type { JobContext } from './context.ts';
 import { assertRoom, Cancelled } from './shell.ts';
-import { enclosureOf } from './spawn-options.ts';
+import { buildSpawnOptions } from './spawn-options.ts';
 
-interface Question {
+interface AgentRequest {
   agent: string;
   role: Role;
   task: AgentTask;
@@ -25,13 +25,13 @@ interface Question {
 export type Reply = AgentResult & { answer: unknown };
 
 /** Ends a job early with this outcome. */
-export class Stop extends Error {
+export class JobAborted extends Error {
   constructor(readonly outcome: Outcome) {
     super(outcome.type);
   }
 }
 
-const PAUSE_FOR: Record<Trouble['kind'], PauseReason> = {
+const PAUSE_FOR: Record<AgentError['kind'], PauseReason> = {
   rate_limit: 'rate_limit',
   auth: 'auth',
   unavailable: 'agent_unavailable',
@@ -41,22 +41,22 @@ const LAST_WORDS = 2000;
 const FILES_KEPT = 500;
 
 /** Runs an agent in the work clone and records the run. Trouble and cancellation end the job. */
-export async function ask(question: Question, context: JobContext): Promise<Reply> {
+export async function runAgent(request: AgentRequest, context: JobContext): Promise<Reply> {
   const { team, log, runs } = context;
   const spent = knownCost(runs);
-  const reply = await runAgent({
-    agent: agentOf(team, question.agent),
-    role: question.role,
-    task: question.task,
-    prompt: question.prompt.text,
-    access: question.access,
-    answerSchema: question.answerSchema ?? null,
-    featureId: question.featureId ?? null,
-    attempt: question.attempt ?? null,
-    maxUsd: question.maxUsd === null ? null : Math.max(question.maxUsd - spent, 0.01),
+  const reply = await spawnAgent({
+    agent: agentOf(team, request.agent),
+    role: request.role,
+    task: request.task,
+    prompt: request.prompt.text,
+    access: request.access,
+    answerSchema: request.answerSchema ?? null,
+    featureId: request.featureId ?? null,
+    attempt: request.attempt ?? null,
+    maxUsd: request.maxUsd === null ? null : Math.max(request.maxUsd - spent, 0.01),
     timeoutSeconds: team.limits.agentSeconds,
     idleSeconds: team.limits.idleSeconds,
-    enclosure: enclosureOf(context.work.folder, context),
+    spawnOptions: buildSpawnOptions(context.work.folder, context),
     onEvent: (event) => log.report(event),
     onRaw: (chunk) => log.raw(chunk),
   });
@@ -66,25 +66,25 @@ export async function ask(question: Question, context: JobContext): Promise<Repl
     text: result.text.slice(-LAST_WORDS),
     filesRead: result.filesRead?.slice(0, FILES_KEPT) ?? null,
     filesEdited: result.filesEdited.slice(0, FILES_KEPT),
-    agent: question.agent,
-    task: question.task,
-    promptHash: question.prompt.hash,
-    context: question.context ?? null,
+    agent: request.agent,
+    task: request.task,
+    promptHash: request.prompt.hash,
+    context: request.context ?? null,
   });
   if (context.signal.aborted) throw new Cancelled();
   if (reply.ending !== 'finished') assertRoom(context.work.folder);
-  if (reply.trouble) throw troubleOf(question.agent, reply.trouble);
+  if (reply.trouble) throw troubleOf(request.agent, reply.trouble);
   return reply;
 }
 
 /** For the Planner and the Critic. Silence, an apology or a wrong shape ends the job as `unusable`. */
-export async function askFor<Schema extends z.ZodType>(
+export async function runAgentForAnswer<Schema extends z.ZodType>(
   answerSchema: Schema,
-  question: Question,
+  request: AgentRequest,
   context: JobContext,
 ): Promise<{ answer: z.output<Schema>; sessionId: string | null }> {
-  const reply = await ask({ ...question, answerSchema }, context);
-  assertStarted(question.agent, reply);
+  const reply = await runAgent({ ...request, answerSchema }, context);
+  assertStarted(request.agent, reply);
   if (reply.ending !== 'finished') throw unusable(reply.error ?? 'The agent did not finish.');
   const parsed = answerSchema.safeParse(reply.answer);
   if (parsed.success) return { answer: parsed.data, sessionId: reply.sessionId };
@@ -95,8 +95,8 @@ export async function askFor<Schema extends z.ZodType>(
   throw unusable(`The reply must end with a JSON object, but ${said}.`);
 }
 
-export function unusable(message: string): Stop {
-  return new Stop({ type: 'unusable', message });
+export function unusable(message: string): JobAborted {
+  return new JobAborted({ type: 'unusable', message });
 }
 
 /** A program that fails at once, having done nothing, would fail for every feature and drain the queue. */
@@ -111,8 +111,14 @@ export function crashOf(agent: string, { ending, durationMs, usage, error }: Rep
   return `Agent "${agent}" failed at once. ${error ?? ''}`.trim();
 }
 
-function troubleOf(agent: string, { kind, message, retryAt }: Trouble): Stop {
+function troubleOf(agent: string, { kind, message, retryAt }: AgentError): JobAborted {
   const waits = kind === 'rate_limit' || retryAt !== null;
   const next = waits ? '' : ' Check it with `ctxd doctor`, then run `ctxd resume`.';
-  return new Stop({ type: 'trouble', reason: PAUSE_FOR[kind], message: `${message.trim()}${next}`, agent, retryAt });
+  return new JobAborted({
+    type: 'trouble',
+    reason: PAUSE_FOR[kind],
+    message: `${message.trim()}${next}`,
+    agent,
+    retryAt,
+  });
 }

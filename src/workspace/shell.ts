@@ -5,8 +5,8 @@ import { CtxdError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { Activity } from '../core/schema/job.ts';
 import { duration } from '../core/text.ts';
-import { Ends } from '../process/buffers.ts';
-import type { Enclosure } from '../process/start.ts';
+import { HeadTailBuffer } from '../process/buffers.ts';
+import type { SpawnOptions } from '../process/start.ts';
 import { supervise } from '../process/supervise.ts';
 
 export interface ShellResult {
@@ -26,15 +26,15 @@ const FULL_BELOW_BYTES = 256 * 1024;
 /** Runs one line of the user's with `sh -c`. */
 export async function runShell(
   command: string,
-  enclosure: Enclosure,
+  spawnOptions: SpawnOptions,
   timeoutSeconds: number,
   report: (activity: Activity) => void,
 ): Promise<ShellResult> {
   const decoder = new StringDecoder();
-  const kept = new Ends(LIMITS.checkOutputBytes / 2);
+  const kept = new HeadTailBuffer(LIMITS.checkOutputBytes / 2);
   // One pipe for both streams keeps their order.
   const { ending, exitCode, durationMs } = await supervise(['sh', '-c', `exec 2>&1; ${command}`], {
-    ...enclosure,
+    ...spawnOptions,
     timeoutSeconds,
     onOutput(chunk) {
       // The log is full by then, and text would only be garbage.
@@ -43,7 +43,7 @@ export async function runShell(
     },
   });
   if (ending === 'cancelled') throw new Cancelled();
-  if (exitCode !== 0) assertRoom(enclosure.cwd);
+  if (exitCode !== 0) assertRoom(spawnOptions.cwd);
   const output = kept.text();
   if (ending === 'timeout') {
     return { exitCode: null, red: `timed out after ${duration(timeoutSeconds * 1000)}`, output, durationMs };

@@ -7,18 +7,18 @@ import { cacheHome, jobMarker, type Project, stateHome } from '../files/project.
 import { checkoutsOf } from '../git/checkouts.ts';
 import { withoutGitLocation } from '../git/git.ts';
 import type { Env } from '../process/run.ts';
-import { sandboxWords } from '../process/sandbox.ts';
-import type { Enclosure } from '../process/start.ts';
+import { bwrapArgs } from '../process/sandbox.ts';
+import type { SpawnOptions } from '../process/start.ts';
 
 /** What decides how a job's processes are confined. */
-export interface Confinement {
+export interface SandboxPolicy {
   project: Project;
   team: Team;
   sandboxed: boolean;
   /** Hidden pins that have not landed. The user's checkout may hold a copy of them. */
   hiddenPaths: string[];
   /** For a trial: folders that hold the answer, and what must stay readable inside masked folders. */
-  blindfold?: { masked: string[]; readable: string[] };
+  maskedPaths?: { masked: string[]; readable: string[] };
   signal: AbortSignal;
 }
 
@@ -38,15 +38,15 @@ const LEADS_BACK = /^(VIRTUAL_ENV|INIT_CWD|OLDPWD|npm_(config_local_prefix|packa
 /** Whoever can write to the shared queue can run code on its workers. */
 const QUEUE_SECRET = /^CTXD_QUEUE_(URL|PASSWORD)$/;
 
-export function enclosureOf(folder: string, confinement: Confinement, alsoReadable: string[] = []): Enclosure {
-  const { project, sandboxed, signal } = confinement;
+export function buildSpawnOptions(folder: string, policy: SandboxPolicy, alsoReadable: string[] = []): SpawnOptions {
+  const { project, sandboxed, signal } = policy;
   const roots = checkoutsOf(project).map(({ root }) => root);
   return {
     cwd: folder,
     // Should a job delete the clone's `.git`, git must not find another repository above it.
     env: { ...jobEnvironment(roots), GIT_CEILING_DIRECTORIES: dirname(folder) },
     marker: jobMarker(project),
-    sandbox: sandboxed ? sandboxOf(folder, roots, confinement, alsoReadable) : [],
+    sandbox: sandboxed ? sandboxOf(folder, roots, policy, alsoReadable) : [],
     signal,
   };
 }
@@ -73,14 +73,14 @@ function jobEnvironment(roots: string[]): Env {
 function sandboxOf(
   folder: string,
   roots: string[],
-  { project, team, hiddenPaths, blindfold }: Confinement,
+  { project, team, hiddenPaths, maskedPaths }: SandboxPolicy,
   alsoReadable: string[],
 ): string[] {
   const home = homedir();
   const variables = [process.env, ...team.agents.map(({ env }) => env)];
   const movedCaches = variables.flatMap((env) => TOOL_VARIABLES.flatMap((name) => env[name] || [])).filter(isAbsolute);
   for (const path of movedCaches) makeFolder(path);
-  return sandboxWords({
+  return bwrapArgs({
     home,
     writable: [
       ...new Set(['/tmp', '/var/tmp', tmpdir()]),
@@ -93,14 +93,14 @@ function sandboxOf(
       dirname(project.runtimeDir),
       stateHome(),
       cacheHome(),
-      ...(blindfold?.masked ?? []),
+      ...(maskedPaths?.masked ?? []),
       // Last, since a trial's lies inside another of these, and only a mount that is on top can be sealed.
       project.dataDir,
     ],
     sealedFolders: [project.dataDir],
     maskedFiles: roots.flatMap((root) => hiddenPaths.map((path) => join(root, path))),
     own: folder,
-    ownReadOnly: [...alsoReadable, ...(blindfold?.readable ?? [])],
+    ownReadOnly: [...alsoReadable, ...(maskedPaths?.readable ?? [])],
   });
 }
 

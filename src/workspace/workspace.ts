@@ -17,7 +17,7 @@ export interface Start {
   tree: string;
   head: string;
   /** The commit is in the vault. */
-  secret?: boolean;
+  hasHiddenPins?: boolean;
 }
 
 export interface Snapshot {
@@ -143,11 +143,11 @@ export class Workspace {
     };
   }
 
-  private async show({ tree, head, secret }: Start, cache: string[]): Promise<void> {
+  private async show({ tree, head, hasHiddenPins }: Start, cache: string[]): Promise<void> {
     this.holder = null;
     await this.clone.reset(tree, [...this.provision.outputs, ...cache]);
     this.clone.lend();
-    await this.clone.renewDotGit(head, secret ? [this.repo.vaultDir] : []);
+    await this.clone.renewDotGit(head, hasHiddenPins ? [this.repo.vaultDir] : []);
     await this.findSubmodules(tree);
     for (const { clone, commit } of this.submodules) {
       await clone.restore(commit);

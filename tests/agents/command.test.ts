@@ -11,7 +11,7 @@ describe('starting a command agent', () => {
     const scratch = repo();
     const env = { ...scratch.env, CLAUDECODE: '1', CODEX_THREAD_ID: 't', CLAUDE_CODE_OAUTH_TOKEN: 'login' };
     const agent = { ...shell('env > env.txt'), model: 'small', env: { OWN: 'value' } };
-    await run(scratch, agent, { enclosure: { env } });
+    await run(scratch, agent, { spawnOptions: { env } });
     expect(scratch.read('env.txt').split('\n')).toEqual(
       expect.arrayContaining([
         'CTXD_ROLE=worker',
@@ -110,7 +110,7 @@ describe('its ending', () => {
 
   test('cancelled', async () => {
     const stop = new AbortController();
-    const request = { enclosure: { signal: stop.signal }, onEvent: () => stop.abort() };
+    const request = { spawnOptions: { signal: stop.signal }, onEvent: () => stop.abort() };
     const result = await run(repo(), shell('echo Started; sleep 100'), request);
     expect(result).toMatchObject({ ending: 'cancelled', text: 'Started' });
   });

@@ -6,7 +6,7 @@ import * as z from 'zod';
 import { homePaths } from '../../src/agents/adapters.ts';
 import { reportsCost } from '../../src/agents/billing.ts';
 import { AGENT_CLIS, AgentResult } from '../../src/core/schema/agent.ts';
-import { sandboxWords } from '../../src/process/sandbox.ts';
+import { bwrapArgs } from '../../src/process/sandbox.ts';
 import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
 import { hasSandbox } from '../support/machine.ts';
 import { TOKENS } from '../support/model-dialects.ts';
@@ -40,8 +40,8 @@ function sandboxOf({ home, root }) {
     if (path.endsWith('.json')) writeFileSync(path, '{}');
     else mkdirSync(path, { recursive: true });
   }
-  const walls = { home, own: root, writable: [tmpdir(), ...paths], readOnly: [] };
-  return sandboxWords({ ...walls, maskedFolders: [], sealedFolders: [], maskedFiles: [], ownReadOnly: [] });
+  const mounts = { home, own: root, writable: [tmpdir(), ...paths], readOnly: [] };
+  return bwrapArgs({ ...mounts, maskedFolders: [], sealedFolders: [], maskedFiles: [], ownReadOnly: [] });
 }
 
 /** Codex and Gemini CLI would obey only a repository that the user trusts. */
@@ -80,7 +80,7 @@ for (const cli of AGENT_CLIS) {
         ];
         const { scratch, server, agent } = await setUp(cli, steps);
         const sandbox = where === 'inside' ? sandboxOf(scratch) : [];
-        const result = await run(scratch, agent, { prompt: KOREAN_PROMPT, maxUsd: 5, enclosure: { sandbox } });
+        const result = await run(scratch, agent, { prompt: KOREAN_PROMPT, maxUsd: 5, spawnOptions: { sandbox } });
 
         expect(AgentResult.parse(result)).toMatchObject({
           ending: 'finished',
@@ -115,7 +115,7 @@ for (const cli of AGENT_CLIS) {
         task: 'review',
         access: 'read',
         answerSchema: Review,
-        enclosure: { sandbox },
+        spawnOptions: { sandbox },
       };
       const result = await run(scratch, agent, request);
 
@@ -160,7 +160,7 @@ test.skipIf(!hasCli('codex'))("codex's usage limit ends within a minute of the t
   const resetsAt = Math.floor(Date.now() / 1000) + 3 * 86_400;
   const error = { type: 'usage_limit_reached', resets_at: resetsAt };
   const { scratch, agent } = await setUp('codex', [{ status: 429, error }]);
-  const { trouble } = await run(scratch, agent, { enclosure: { env: { ...scratch.env, TZ: process.env.TZ } } });
+  const { trouble } = await run(scratch, agent, { spawnOptions: { env: { ...scratch.env, TZ: process.env.TZ } } });
   expect(trouble.kind).toBe('rate_limit');
   expect(Date.parse(trouble.retryAt) / 1000).toBe(resetsAt - (resetsAt % 60) + 60);
 });

@@ -1,4 +1,4 @@
-import { type AgentRequest, runAgent } from '../../src/agents/run.ts';
+import { type AgentRequest, spawnAgent } from '../../src/agents/run.ts';
 import type { Agent } from '../../src/core/schema/agent.ts';
 import type { Scratch } from '../support/scratch.ts';
 
@@ -13,7 +13,7 @@ export const shell = (script: string) => ({ command: ['sh', '-c', script] });
 /** Runs the agent in the scratch repository, and returns its result with the events that it gave. */
 export async function run(scratch: Scratch, agent: Partial<Agent>, request: Partial<AgentRequest> = {}) {
   const events = [];
-  const result = await runAgent({
+  const result = await spawnAgent({
     agent: agentOf(agent),
     role: 'worker',
     task: 'implement',
@@ -28,7 +28,13 @@ export async function run(scratch: Scratch, agent: Partial<Agent>, request: Part
     onEvent: (event) => events.push(event),
     onRaw: () => {},
     ...request,
-    enclosure: { cwd: scratch.root, env: scratch.env, marker: 'CTXD_TEST_RUN', sandbox: [], ...request.enclosure },
+    spawnOptions: {
+      cwd: scratch.root,
+      env: scratch.env,
+      marker: 'CTXD_TEST_RUN',
+      sandbox: [],
+      ...request.spawnOptions,
+    },
   });
   return { ...result, events };
 }

@@ -88,7 +88,7 @@ describe('trouble', () => {
   });
 
   test('a missing CLI says how to install it', async () => {
-    const { trouble } = await run(repo({}), { cli: 'codex' }, { enclosure: { env: { PATH: '' } } });
+    const { trouble } = await run(repo({}), { cli: 'codex' }, { spawnOptions: { env: { PATH: '' } } });
     expect(trouble).toEqual({ kind: 'unavailable', message: expect.stringContaining('@openai/codex'), retryAt: null });
   });
 });

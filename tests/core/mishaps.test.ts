@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { noteCaveats, steer } from '../../src/core/machine/commands.ts';
+import { handleCommand, noteCaveats } from '../../src/core/machine/commands.ts';
 import { landedUnnoticed } from '../../src/core/machine/decide.ts';
 import { failure } from '../../src/core/machine/decide-attempt.ts';
 import { World } from './world.ts';
@@ -35,21 +35,21 @@ test.each([
 
   expect(world.state.pause.message).toMatch(/F01 must be verified again\. No network/);
   expect(world.tick()).toEqual([]);
-  if (!retryAt) world.record(steer(world.state, { op: 'resume' }));
+  if (!retryAt) world.record(handleCommand(world.state, { op: 'resume' }));
   world.settle(() => 1);
   expect(first(world).status.reason).toBe('regressed');
-  expect(world.state.errands).toEqual([]);
+  expect(world.state.oneOffs).toEqual([]);
 });
 
 test('a recheck that a person waits for ends with its trouble, and pauses nothing', () => {
   const world = at('land');
   world.settle();
-  world.steer('verify', 'F01');
+  world.handleCommand('verify', 'F01');
   world.tick();
 
   end(world, { type: 'trouble', reason: 'setup', message: 'No network.' });
 
-  expect(world.state).toMatchObject({ errands: [], pause: null });
+  expect(world.state).toMatchObject({ oneOffs: [], pause: null });
 });
 
 test.each(['verify', 'review'])('note --now during %s sends the Worker back to the same attempt', (task) => {
@@ -60,7 +60,7 @@ test.each(['verify', 'review'])('note --now during %s sends the Worker back to t
   ]);
   expect(noteCaveats(world.state, { id: 'F01', now: true })).toEqual([]);
 
-  world.steer('note', 'F01');
+  world.handleCommand('note', 'F01');
   world.settle();
 
   expect(tasksAfter(world, seq)).toEqual(['implement', 'verify', 'review', 'land']);
@@ -103,7 +103,7 @@ test.each([
 
   expect(world.state.pause).toMatchObject({ reason: 'agent_unavailable', message: expect.stringContaining('at once') });
   expect(first(world)).toMatchObject({ status: { phase: 'implement' }, attempts: 1 });
-  world.record(steer(world.state, { op: 'resume' }));
+  world.record(handleCommand(world.state, { op: 'resume' }));
   world.settle();
   expect(first(world)).toMatchObject({ status: { state: 'passing' }, attempts: 2 });
 });
@@ -167,7 +167,7 @@ test('a retry goes on although the program is still missing', () => {
   const world = at('prove');
   expect(provedWith(world, 'sh: 1: check: not found')).toBe('no_verifier');
 
-  world.steer('retry', 'F01');
+  world.handleCommand('retry', 'F01');
   world.tick();
   world.tick();
 

@@ -31,7 +31,7 @@ const op = fc.constantFrom(
 const action = fc.oneof(
   { weight: 12, arbitrary: fc.tuple(fc.constant('step'), luck) },
   { weight: 2, arbitrary: fc.tuple(fc.constant('add'), draft) },
-  { weight: 3, arbitrary: fc.tuple(fc.constant('steer'), op, id) },
+  { weight: 3, arbitrary: fc.tuple(fc.constant('handleCommand'), op, id) },
   { weight: 1, arbitrary: fc.tuple(fc.constantFrom('crash', 'wait')) },
 );
 const history = fc.record({
@@ -99,7 +99,7 @@ describe('over random sequences of commands, outcomes and crashes', () => {
     holds((sequence) => {
       const world = play(sequence);
       for (let round = 0; round < 3; round++) {
-        for (const each of [...world.state.features.keys()]) world.steer('retry', each);
+        for (const each of [...world.state.features.keys()]) world.handleCommand('retry', each);
         if (world.state.pause) world.record([{ type: 'resumed' }]);
         world.settle();
       }

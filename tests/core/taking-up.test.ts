@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { steer } from '../../src/core/machine/commands.ts';
-import { queueErrand } from '../../src/daemon/commands/one-off.ts';
+import { handleCommand } from '../../src/core/machine/commands.ts';
+import { queueOneOff } from '../../src/daemon/commands/one-off.ts';
 import { World } from './world.ts';
 
 const tasksOf = (world: World) => world.entries.filter(({ type }) => type === 'job_started').map(({ task }) => task);
@@ -12,10 +12,10 @@ test.each([
   const world = new World();
   world.add({ verification: 'check' });
   for (world.tick(); world.state.job?.task !== 'review'; world.tick()) world.finish(0);
-  world.steer('block', 'F01');
+  world.handleCommand('block', 'F01');
   const before = tasksOf(world).length;
 
-  world.record(steer(world.state, { op: 'retry', id: 'F01', note }));
+  world.record(handleCommand(world.state, { op: 'retry', id: 'F01', note }));
   world.settle();
 
   expect(tasksOf(world).slice(before)).toEqual(tasks);
@@ -37,7 +37,7 @@ test('a feature that is named twice regresses once, and the green that was remem
   world.add({ verification: 'check' });
   world.settle();
   const { state, team } = world;
-  const queued = queueErrand({ repo: null, state, team }, { task: 'recheck', featureIds: ['F01', 'f01'] });
+  const queued = queueOneOff({ repo: null, state, team }, { task: 'recheck', featureIds: ['F01', 'f01'] });
   expect(queued).toMatchObject({ errand: { featureIds: ['F01'] } });
   state.greens = ['check', 'lint'].map((command) => ({ tree: 'tip', command, builds: false, testsPassed: null }));
   world.record([queued]);
@@ -69,8 +69,8 @@ test('approved edits do not spare a new verifier its proof', () => {
   world.settle(() => (world.state.job?.task === 'verify' ? 2 : 0));
   expect(world.state.features.get('F01').status.reason).toBe('needs_approval');
 
-  world.steer('edit', 'F01');
-  world.steer('approve', 'F01');
+  world.handleCommand('edit', 'F01');
+  world.handleCommand('approve', 'F01');
   world.settle();
 
   expect(tasksOf(world).slice(3, 5)).toEqual(['prove', 'implement']);

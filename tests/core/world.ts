@@ -1,7 +1,7 @@
 import { UsageError } from '../../src/core/errors.ts';
 import { apply } from '../../src/core/machine/apply.ts';
-import { approveFeature, interrupt, steer } from '../../src/core/machine/commands.ts';
-import { abandon, judge } from '../../src/core/machine/decide.ts';
+import { approveFeature, handleCommand, interrupt } from '../../src/core/machine/commands.ts';
+import { abandon, decide } from '../../src/core/machine/decide.ts';
 import { failure } from '../../src/core/machine/decide-attempt.ts';
 import { schedule } from '../../src/core/machine/schedule.ts';
 import { assertValid, specsOf } from '../../src/core/machine/specs.ts';
@@ -42,7 +42,7 @@ export class World {
     });
   }
 
-  steer(op: string, id: string) {
+  handleCommand(op: string, id: string) {
     const feature = this.state.features.get(id);
     if (!feature) return;
     this.command(() => {
@@ -53,7 +53,8 @@ export class World {
         ];
       }
       if (op === 'verify' || (op === 'edit' && feature.status.state === 'passing')) return [];
-      if (op !== 'edit') return steer(this.state, { op, id, ids: [id], reason: 'Later', note: 'Hint', now: true });
+      if (op !== 'edit')
+        return handleCommand(this.state, { op, id, ids: [id], reason: 'Later', note: 'Hint', now: true });
       const spec = { ...feature.spec, verification: `check ${++this.serial}` };
       return [...interrupt(this.state, feature), { type: 'feature_edited', featureId: id, spec }];
     });
@@ -74,7 +75,7 @@ export class World {
   }
 
   deliver(delivery) {
-    return this.record(judge(this.state, delivery, this.team, this.now));
+    return this.record(decide(this.state, delivery, this.team, this.now));
   }
 
   crash() {
@@ -101,7 +102,7 @@ export class World {
   }
 
   private outcomesOf(job) {
-    const id = job.featureId ?? this.state.errands[0]?.errand.featureIds[0];
+    const id = job.featureId ?? this.state.oneOffs[0]?.errand.featureIds[0];
     const feature = this.state.features.get(id);
     const commit = `commit${++this.serial}`;
     const check = (green: boolean, stage = 'verifier', on = 'candidate') => {

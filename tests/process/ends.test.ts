@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { Ends } from '../../src/process/buffers.ts';
+import { HeadTailBuffer } from '../../src/process/buffers.ts';
 
 function through(text: string, size: number) {
-  const ends = new Ends(size);
+  const ends = new HeadTailBuffer(size);
   for (const byte of Buffer.from(text)) ends.push(Buffer.of(byte));
   return ends.text();
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readIfPresent } from '../../src/files/read.ts';
-import { sandboxWords } from '../../src/process/sandbox.ts';
+import { bwrapArgs } from '../../src/process/sandbox.ts';
 import { dropStandbys, RECENT_MS } from '../../src/process/standby.ts';
 import { supervise } from '../../src/process/supervise.ts';
 import { hasVariable, listPids, processRow } from '../../src/process/table.ts';
@@ -58,7 +58,7 @@ describe.skipIf(process.platform !== 'linux').for(['without', 'inside'])('%s the
         cwd,
         env: { PATH: process.env.PATH, KEY: 'first', CTXD_FEATURE_ID: 'F1', ...env },
         marker: MARKER,
-        sandbox: where === 'inside' ? sandboxWords({ ...NO_PATHS, home: '/', maskedFiles: [hidden], own: cwd }) : [],
+        sandbox: where === 'inside' ? bwrapArgs({ ...NO_PATHS, home: '/', maskedFiles: [hidden], own: cwd }) : [],
         onOutput(chunk) {
           output += chunk;
         },

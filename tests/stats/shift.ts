@@ -37,7 +37,7 @@ export class Shift extends World {
       if (job.task === 'implement') current = left.shift();
       if (current?.ends === 'hangs') return;
       if (!current) {
-        this.steer('block', id);
+        this.handleCommand('block', id);
         this.deliver({ jobId: job.id, outcome: { type: 'unusable' }, runs: [this.run({ usage: usage(0, 0) })] });
         return;
       }

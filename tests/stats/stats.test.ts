@@ -22,8 +22,8 @@ test('rates have their own n, and failed attempts count in cost, time and waste'
     .work('C', [RED, RED, { red: 'lint' }]);
   shift.pass(86_400);
   shift.work('D', [{ ends: 'no_change' }]).work('E', [RED, { ends: 'hangs' }]);
-  shift.steer('approve', 'A');
-  shift.steer('reject', 'B');
+  shift.handleCommand('approve', 'A');
+  shift.handleCommand('reject', 'B');
 
   const [group, ...others] = await shift.groups();
   expect(others).toEqual([]);
@@ -86,12 +86,12 @@ test('only what a Worker landed is a success, and a removed feature still counts
     .work('by-hand', [RED])
     .work('gone', [RED])
     .work('A', [{}]);
-  shift.steer('verify', 'by-hand');
+  shift.handleCommand('verify', 'by-hand');
   shift.settle();
-  shift.steer('remove', 'gone');
+  shift.handleCommand('remove', 'gone');
   shift.work('gone', [{}]);
   shift.record([{ type: 'feature_blocked', featureId: 'A', reason: 'regressed', message: '' }]);
-  shift.steer('retry', 'A');
+  shift.handleCommand('retry', 'A');
   shift.goOn('A', [RED, {}]);
 
   const { rows, outside } = await shift.stats();

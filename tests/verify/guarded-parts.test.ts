@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { Objects } from '../../src/git/objects.ts';
-import { machineryOf } from '../../src/verify/protected/harness.ts';
+import { findTestHarnessFiles } from '../../src/verify/protected/harness.ts';
 import { withInlineTestsOf } from '../../src/verify/protected/inline-tests.ts';
 import { withGuardedKeysOf } from '../../src/verify/protected/manifests.ts';
 import { onlyAddsCases } from '../../src/verify/protected/new-cases.ts';
@@ -80,7 +80,7 @@ test('whatever the checks run through is guarded, but not the build or what the 
     e2e: ['./app.sh --version', 'node scripts/app.js | grep usage'],
   };
   const guarded = async (verifier: string) =>
-    [...new Set(await machineryOf(objects, project.git('rev-parse', 'HEAD^{tree}'), gates, verifier))].sort();
+    [...new Set(await findTestHarnessFiles(objects, project.git('rev-parse', 'HEAD^{tree}'), gates, verifier))].sort();
 
   const others = ['local.conf', 'matchers.js', 'style.sh', 'tools/unit.js'];
   expect(await guarded('sh ci.sh')).toEqual(['boot.js', 'check', 'ci.sh', ...others]);
@@ -98,7 +98,7 @@ test("a package's entry point is no preload, and neither is what follows a shell
   onTestFinished(() => objects.close());
   const gates = { static: [], integration: [], e2e: ["bash -c 'node app.js | grep ready'", "sh -c './ci.sh --all'"] };
 
-  const guarded = await machineryOf(objects, project.git('rev-parse', 'HEAD^{tree}'), gates, 'true');
+  const guarded = await findTestHarnessFiles(objects, project.git('rev-parse', 'HEAD^{tree}'), gates, 'true');
 
   expect([...new Set(guarded)].sort()).toEqual(['boot.js', 'ci.sh', 'rules/lint.json']);
 });

@@ -12,6 +12,6 @@ export function rankedRequest(repository: string, commit: string, behavior: stri
     verifierFiles: [],
     hiddenPaths: [],
     cacheDir,
-    enclosure: { cwd: repository, env: {}, marker: 'CTXD_BENCH', sandbox: [] },
+    spawnOptions: { cwd: repository, env: {}, marker: 'CTXD_BENCH', sandbox: [] },
   };
 }

@@ -1,6 +1,6 @@
 import { visibleWidth } from '@mariozechner/pi-tui';
 import { activeFeature, type Feature, type RunningJob, type State } from '../../core/machine/state.ts';
-import type { Errand } from '../../core/schema/events.ts';
+import type { OneOffJob } from '../../core/schema/events.ts';
 import { Phase } from '../../core/schema/feature.ts';
 import { ROLE_OF } from '../../core/schema/job.ts';
 import { listed, oneLine } from '../../core/text.ts';
@@ -14,11 +14,11 @@ import type { Live } from './live.ts';
 /** What is being worked on, by whom, since when and at what cost. The job's activity goes below these lines. */
 export function nowLines({ state, status }: Live, width: number, now: number): string[] {
   const { job } = state;
-  const errand = state.errands.find(({ id }) => id === job?.errandId);
+  const errand = state.oneOffs.find(({ id }) => id === job?.errandId);
   const feature = errand ? undefined : activeFeature(state);
   const isTaken = status.daemon.running && !status.waitingFor;
   const working = job && isTaken ? [workerLine(job, now)] : wrapped(withCommands(idleLine(state, status)), width);
-  if (errand) return [`${paint.bold(errand.id)}  ${oneLine(errandTitle(errand.errand), width)}`, ...working];
+  if (errand) return [`${paint.bold(errand.id)}  ${oneLine(oneOffTitle(errand.errand), width)}`, ...working];
   if (feature?.status.state !== 'active') return working;
 
   const { spec, costUsd, costComplete } = feature;
@@ -62,7 +62,7 @@ function phaseLine({ spec }: Feature, current: Phase): string {
     .join(paint.dim(' › '));
 }
 
-function errandTitle(errand: Errand): string {
+function oneOffTitle(errand: OneOffJob): string {
   switch (errand.task) {
     case 'decompose':
       return `Plan: ${errand.requirement}`;

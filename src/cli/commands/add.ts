@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { readUserInput } from '../../files/read.ts';
-import { carryOut } from '../carry-out.ts';
+import { submitCommand } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { type DraftFlags, draftFrom, withDraftFlags } from '../flags/draft.ts';
 import { print } from '../terminal/output.ts';
@@ -18,7 +18,7 @@ export function register(program: Command): void {
 
 async function add(words: string | undefined, { file, ...flags }: DraftFlags & { file?: string }): Promise<void> {
   const behavior = await behaviorFrom(words, file);
-  const ids = await carryOut({ op: 'add', drafts: [{ ...draftFrom(flags), behavior }] });
+  const ids = await submitCommand({ op: 'add', drafts: [{ ...draftFrom(flags), behavior }] });
   print(ids.join('\n'));
 }
 

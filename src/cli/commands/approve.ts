@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { carryOut } from '../carry-out.ts';
+import { submitCommand } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { print } from '../terminal/output.ts';
 
@@ -10,7 +10,7 @@ export function register(program: Command): void {
     "Queue a suggestion, accept a feature's edits to guarded files, or rate a landed feature",
     ['ctxd approve S01 S02', 'ctxd approve F03'],
   ).action(async (ids: string[]) => {
-    const approved = await carryOut({ op: 'approve', ids });
+    const approved = await submitCommand({ op: 'approve', ids });
     print(approved.join('\n'));
   });
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { carryOut } from '../carry-out.ts';
+import { submitCommand } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { print } from '../terminal/output.ts';
 
@@ -9,7 +9,7 @@ export function register(program: Command): void {
   ])
     .requiredOption('--reason <text>', 'why, for whoever reads the status')
     .action(async (id: string, { reason }: { reason: string }) => {
-      const [blocked] = await carryOut({ op: 'block', id, reason });
+      const [blocked] = await submitCommand({ op: 'block', id, reason });
       print(`${blocked} is blocked until \`ctxd retry ${blocked}\`.`);
     });
 }

@@ -8,7 +8,7 @@ import { lastOutcome } from '../../core/view/receipt.ts';
 import { findProject } from '../../files/project.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
-import { awaitErrand, expectOutcome, suggestedIn, whyItEnded } from '../one-off.ts';
+import { awaitOneOff, expectOutcome, suggestedIn, whyItEnded } from '../one-off.ts';
 import { print, printJson } from '../terminal/output.ts';
 import { reviewText, suggestedText } from '../text/review.ts';
 
@@ -24,7 +24,7 @@ export function register(program: Command): void {
 async function dispatch(agent: string, instruction: string, { json }: { json?: boolean }): Promise<void> {
   const project = findProject();
   const { team } = loadTeam(project.root);
-  const entries = await awaitErrand(project, { task: 'dispatch', agent, instruction });
+  const entries = await awaitOneOff(project, { task: 'dispatch', agent, instruction });
   const work = expectOutcome(entries, 'dispatched');
   const review = lastOutcome(entries, 'reviewed');
   const skipped = entries.find((entry) => entry.type === 'review_skipped')?.reason ?? null;

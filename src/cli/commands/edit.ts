@@ -3,7 +3,7 @@ import { UsageError } from '../../core/errors.ts';
 import type { Draft } from '../../core/schema/feature.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
-import { carryOut } from '../carry-out.ts';
+import { submitCommand } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { type DraftFlags, draftFrom, withDraftFlags } from '../flags/draft.ts';
 import { print } from '../terminal/output.ts';
@@ -45,7 +45,7 @@ async function edit(id: string, behavior: string | undefined, { clear = [], ...f
   if (Object.keys(changes).length === 0) {
     throw new UsageError(`Say what to change about ${id}. See \`ctxd edit --help\`.`);
   }
-  const [edited = id] = await carryOut({ op: 'edit', id, changes });
+  const [edited = id] = await submitCommand({ op: 'edit', id, changes });
   const blocked = (await observe(findProject())).state.features.get(edited)?.status.state === 'blocked';
   print(`${edited} is edited.${blocked ? ` It stays blocked until \`ctxd retry ${edited}\`.` : ''}`);
 }

@@ -77,9 +77,9 @@ async function answersFor(cases: EvalCase[], { live, record, replay }: Flags): P
 
 /** Adds its answers, and returns why it stopped early, if it did. */
 async function askPlanner(cases: EvalCase[], answers: Map<string, SkillPlan>): Promise<string | null> {
-  const { awaitErrand, expectOutcome } = await import('../one-off.ts');
+  const { awaitOneOff, expectOutcome } = await import('../one-off.ts');
   const questions = cases.map(({ question }) => question);
-  const entries = await awaitErrand(findProject(), { task: 'order-skills', questions });
+  const entries = await awaitOneOff(findProject(), { task: 'order-skills', questions });
   const { plans, stopped } = expectOutcome(entries, 'ordered');
   for (const [index, { name }] of cases.entries()) if (plans[index]) answers.set(name, plans[index]);
   return stopped;

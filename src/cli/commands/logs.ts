@@ -57,8 +57,8 @@ async function logs(id: string | undefined, { follow, raw, json, role }: Flags):
 
 /** A feature's id, or that of an errand such as a dispatch. */
 function subjectNamed(state: State, id: string): string {
-  const isErrand = /^E\d+$/i.test(id) && Number(id.slice(1)) <= state.lastNumber.E && !findFeature(state, id);
-  return isErrand ? id.toUpperCase() : featureNamed(state, id).spec.id;
+  const isOneOff = /^E\d+$/i.test(id) && Number(id.slice(1)) <= state.lastNumber.E && !findFeature(state, id);
+  return isOneOff ? id.toUpperCase() : featureNamed(state, id).spec.id;
 }
 
 function subjectOf({ featureId, errandId }: Step): string | null {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { carryOut } from '../carry-out.ts';
+import { submitCommand } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { print } from '../terminal/output.ts';
 
@@ -10,7 +10,7 @@ export function register(program: Command): void {
   ])
     .option('--now', 'restart the running attempt with it, keeping its files and spending no attempt')
     .action(async (id: string, note: string, { now = false }: { now?: boolean }) => {
-      const [noted] = await carryOut({ op: 'note', id, note, now });
+      const [noted] = await submitCommand({ op: 'note', id, note, now });
       print(`The note is added to ${noted}.`);
     });
 }

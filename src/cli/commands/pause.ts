@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { carryOut } from '../carry-out.ts';
+import { submitCommand } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { print } from '../terminal/output.ts';
 
@@ -7,7 +7,7 @@ export function register(program: Command): void {
   define(program, 'pause', 'Start no further step until `ctxd resume`; the running one finishes', [
     'ctxd pause',
   ]).action(async () => {
-    await carryOut({ op: 'pause' });
+    await submitCommand({ op: 'pause' });
     print('Paused. Run `ctxd resume` to go on.');
   });
 }

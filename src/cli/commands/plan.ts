@@ -4,9 +4,9 @@ import type { Suggestion } from '../../core/schema/feature.ts';
 import { count } from '../../core/text.ts';
 import { findProject } from '../../files/project.ts';
 import { readUserInput } from '../../files/read.ts';
-import { carryOut } from '../carry-out.ts';
+import { submitCommand } from '../carry-out.ts';
 import { define } from '../define.ts';
-import { awaitErrand, expectOutcome } from '../one-off.ts';
+import { awaitOneOff, expectOutcome } from '../one-off.ts';
 import { confirm } from '../terminal/confirm.ts';
 import { print, printJson } from '../terminal/output.ts';
 import { suggestionText } from '../text/detail.ts';
@@ -29,7 +29,7 @@ export function register(program: Command): void {
 }
 
 async function plan(text: string | undefined, { file, yes, json }: Flags): Promise<void> {
-  const entries = await awaitErrand(findProject(), { task: 'decompose', requirement: await requirementOf(text, file) });
+  const entries = await awaitOneOff(findProject(), { task: 'decompose', requirement: await requirementOf(text, file) });
   expectOutcome(entries, 'decomposed');
   const suggestions: Suggestion[] = entries.flatMap((entry) =>
     entry.type === 'suggestion_added' ? entry.suggestion : [],
@@ -38,7 +38,7 @@ async function plan(text: string | undefined, { file, yes, json }: Flags): Promi
   if (!json) print(`${suggestions.map(suggestionText).join('\n\n')}\n`);
 
   const accepted = yes || (!json && (await confirm(`Queue ${count(ids.length, 'feature')}?`)));
-  const added = accepted ? await carryOut({ op: 'approve', ids }) : [];
+  const added = accepted ? await submitCommand({ op: 'approve', ids }) : [];
   if (json) printJson({ suggestions: suggestions.map(({ id, draft }) => ({ ...draft, id })), added });
   else if (accepted) print(`Queued ${added.join(', ')}.`);
   else print(`Kept as suggestions. Queue them with \`ctxd approve ${ids.join(' ')}\`.`);

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { carryOut } from '../carry-out.ts';
+import { submitCommand } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { print } from '../terminal/output.ts';
 
@@ -10,7 +10,7 @@ export function register(program: Command): void {
     "Drop a suggestion, refuse a feature's edits to guarded files, or rate a landed feature",
     ['ctxd reject S01'],
   ).action(async (ids: string[]) => {
-    const rejected = await carryOut({ op: 'reject', ids });
+    const rejected = await submitCommand({ op: 'reject', ids });
     print(rejected.map((id) => `${id} is rejected.`).join('\n'));
   });
 }

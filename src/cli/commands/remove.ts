@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { carryOut } from '../carry-out.ts';
+import { submitCommand } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { print } from '../terminal/output.ts';
 
@@ -7,7 +7,7 @@ export function register(program: Command): void {
   define(program, 'remove <id>', 'Drop a feature from the list; its attempts and anything it landed stay in git', [
     'ctxd remove F03',
   ]).action(async (id: string) => {
-    const [removed] = await carryOut({ op: 'remove', id });
+    const [removed] = await submitCommand({ op: 'remove', id });
     print(`${removed} is removed.`);
   });
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { carryOut } from '../carry-out.ts';
+import { submitCommand } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { print } from '../terminal/output.ts';
 
@@ -9,7 +9,7 @@ export function register(program: Command): void {
   ])
     .option('--note <text>', 'a hint for the Worker')
     .action(async (id: string, { note }: { note?: string }) => {
-      const [retried] = await carryOut({ op: 'retry', id, note });
+      const [retried] = await submitCommand({ op: 'retry', id, note });
       print(`${retried} is queued again.`);
     });
 }

@@ -2,7 +2,7 @@ import { relative, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { EXIT, UsageError } from '../../core/errors.ts';
 import { blocking } from '../../core/findings.ts';
-import type { ErrandOf } from '../../core/schema/events.ts';
+import type { OneOffOf } from '../../core/schema/events.ts';
 import type { OutcomeOf } from '../../core/schema/outcome.ts';
 import { REVIEW_PHASES, type ReviewPhase } from '../../core/schema/skill.ts';
 import type { Team } from '../../core/team.ts';
@@ -15,7 +15,7 @@ import { type Estimate, estimateReview } from '../../review/estimate.ts';
 import { defaultBase, hasUncommittedWork, mergeBase, messagesOf } from '../../review/range.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
-import { awaitErrand, expectOutcome, suggestedIn } from '../one-off.ts';
+import { awaitOneOff, expectOutcome, suggestedIn } from '../one-off.ts';
 import { confirm } from '../terminal/confirm.ts';
 import { print, printJson, printWarnings, warn } from '../terminal/output.ts';
 import { reviewText, suggestedText } from '../text/review.ts';
@@ -69,7 +69,7 @@ async function review(paths: string[], flags: Flags): Promise<void> {
     throw new UsageError('This is a large audit, so it was not started. Add --yes, or name the folders to audit.');
   }
 
-  const entries = estimate.parts === 0 ? null : await awaitErrand(project, errand);
+  const entries = estimate.parts === 0 ? null : await awaitOneOff(project, errand);
   const { type: _type, ...result } = entries ? expectOutcome(entries, 'reviewed') : NOTHING;
   const vetoes = blocking(result.findings, team);
   const suggestions = suggestedIn(entries ?? []);
@@ -85,7 +85,7 @@ async function prepare(
   team: Team,
   typed: string[],
   { all, base: ref, phase, suggest }: Flags,
-): Promise<{ errand: ErrandOf<'review'>; estimate: Estimate }> {
+): Promise<{ errand: OneOffOf<'review'>; estimate: Estimate }> {
   const commit = await repo.head();
   const base = all ? null : await baseOf(repo, team, ref, commit);
   const paths = await pathsIn(repo, typed, base === null ? [commit] : [commit, base]);
@@ -118,7 +118,7 @@ async function pathsIn({ objects, project }: Repository, typed: string[], commit
   return paths;
 }
 
-function estimateText({ base, commit }: ErrandOf<'review'>, { files, leftOut, parts, tokens }: Estimate): string {
+function estimateText({ base, commit }: OneOffOf<'review'>, { files, leftOut, parts, tokens }: Estimate): string {
   const subject = base === null ? `All of ${shortCommit(commit)}` : `${shortCommit(base)}..${shortCommit(commit)}`;
   if (parts === 0) return `${subject}: no files.`;
   return (

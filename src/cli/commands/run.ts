@@ -15,7 +15,7 @@ export function register(program: Command): void {
     const state = await runInForeground(findProject(), 'run');
     const status = statusView(state, NO_DAEMON);
     print(`\n${summaryText(status)}`);
-    const isUnchecked = state.errands.flatMap(owedChecks).length > 0;
+    const isUnchecked = state.oneOffs.flatMap(owedChecks).length > 0;
     if (isUnchecked || status.counts.passing < status.features.length) process.exitCode = EXIT.no;
   });
 }

@@ -37,7 +37,7 @@ async function stop({ force = false }: { force?: boolean }): Promise<void> {
     );
   }
   await connection.closed;
-  const patience = AbortSignal.timeout(EXIT_WAIT_MS);
-  while (processRow(connection.pid) && !patience.aborted) await sleep(LOOK_MS);
+  const timeout = AbortSignal.timeout(EXIT_WAIT_MS);
+  while (processRow(connection.pid) && !timeout.aborted) await sleep(LOOK_MS);
   print('The daemon has stopped.');
 }

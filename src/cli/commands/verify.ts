@@ -5,7 +5,7 @@ import { featureViews } from '../../core/view/status.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
-import { awaitErrand, expectOutcome } from '../one-off.ts';
+import { awaitOneOff, expectOutcome } from '../one-off.ts';
 import { indented, print, printJson } from '../terminal/output.ts';
 
 export function register(program: Command): void {
@@ -28,7 +28,7 @@ async function verify(ids: string[], { all = false, json }: { all?: boolean; jso
     return json ? printJson({ commit: null, results: [] }) : print('No feature is passing yet.');
   }
 
-  const outcome = expectOutcome(await awaitErrand(project, { task: 'recheck', featureIds }), 'rechecked');
+  const outcome = expectOutcome(await awaitOneOff(project, { task: 'recheck', featureIds }), 'rechecked');
   const after = new Map(featureViews((await observe(project)).state).map((feature) => [feature.id, feature]));
   const results = outcome.results.map(({ check }) => ({
     id: check.featureId,

@@ -62,12 +62,12 @@ function onStandstill(
   let looks = 0;
   const timer = setInterval(async () => {
     if (Date.now() >= deadline) return giveUp(`Still not done after ${timeout} s.`);
-    const patience = AbortSignal.timeout(LOOK_MS);
-    const connection = await connect(project, patience);
+    const signal = AbortSignal.timeout(LOOK_MS);
+    const connection = await connect(project, signal);
     connection?.close();
     const paused =
       state.pause && !state.pause.until && !state.job ? `The daemon is paused: ${state.pause.message}` : null;
-    const why = connection || patience.aborted ? paused : NOT_RUNNING;
+    const why = connection || signal.aborted ? paused : NOT_RUNNING;
     looks = why ? looks + 1 : 0;
     if (why && looks >= STALLED_LOOKS) giveUp(why);
   }, LOOK_MS);

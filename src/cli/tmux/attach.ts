@@ -4,11 +4,11 @@ import { print } from '../terminal/output.ts';
 import { isTerminal } from '../terminal/style.ts';
 import { prepareSession, SESSION } from './session.ts';
 import type { Tmux, TmuxCommand } from './tmux.ts';
-import { inTurn } from './turn.ts';
+import { mutex } from './turn.ts';
 
 /** Joins the session on the board's window. The daemon is no part of it, so closing it stops nothing. */
 export async function attach(tmux: Tmux): Promise<void> {
-  const board = await inTurn(tmux.project, () => prepareSession(tmux));
+  const board = await mutex(tmux.project, () => prepareSession(tmux));
   await tmux.run(['select-window', '-t', board], ['select-pane', '-t', board]);
   // $TMUX starts with the socket of the server that this terminal belongs to.
   const around = process.env.TMUX;

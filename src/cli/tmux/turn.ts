@@ -8,7 +8,7 @@ interface Native {
 }
 
 /** Two terminals that attach at the same moment would each add the windows that they find missing. */
-export async function inTurn<Value>(project: Project, work: () => Promise<Value>): Promise<Value> {
+export async function mutex<Value>(project: Project, work: () => Promise<Value>): Promise<Value> {
   const native: Native = createRequire(import.meta.url)('fs-native-extensions');
   makeRuntimeDir(project);
   const descriptor = openSync(join(project.runtimeDir, 'tmux.lock'), 'a');

@@ -1,11 +1,11 @@
 import picomatch from 'picomatch';
-import type { Occasion, SkillCard } from '../../core/schema/skill.ts';
+import type { ReviewContext, SkillCard } from '../../core/schema/skill.ts';
 
 /** The hints that lie one step from `balanced`. A skill with no hint, or an unknown one, counts as balanced. */
 const OFF_BALANCE = ['cheap', 'high-accuracy'];
 
 /** The skills whose phase, files and context all fit. */
-export function selectSkills<Card extends SkillCard>(skills: readonly Card[], occasion: Occasion): Card[] {
+export function selectSkills<Card extends SkillCard>(skills: readonly Card[], occasion: ReviewContext): Card[] {
   const available = new Set(occasion.availableContexts.map((name) => name.toLowerCase()));
   return skills.filter(
     ({ phase, applyTo, inputContext }) =>

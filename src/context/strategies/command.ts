@@ -17,7 +17,7 @@ const SHOWN_ERROR_LENGTH = 1000;
 
 /** Shows the files that the user's command prints, in its order. */
 export async function commandContext(request: ContextRequest): Promise<ChosenContext> {
-  const printed = pathsPrinted(await runCommand(request), request.enclosure.cwd);
+  const printed = pathsPrinted(await runCommand(request), request.spawnOptions.cwd);
   const allowed = new Map((await listAllowed(request)).map((file) => [file.path, file]));
   const files = printed.flatMap((path) => allowed.get(path) ?? []);
   const budget = request.settings.tokens;
@@ -26,17 +26,17 @@ export async function commandContext(request: ContextRequest): Promise<ChosenCon
   return pack(choices, queryOf(request), budget);
 }
 
-async function runCommand({ settings: { command }, behavior, enclosure }: ContextRequest): Promise<string> {
+async function runCommand({ settings: { command }, behavior, spawnOptions }: ContextRequest): Promise<string> {
   if (!command?.trim()) {
     throw new UsageError('context.strategy is "command", but context.command is not set. Set it in the team file.');
   }
   const { stdout, stderr, failure } = await collect(['/bin/sh', '-c', command], {
-    ...enclosure,
+    ...spawnOptions,
     input: `${behavior}\n`,
     timeoutSeconds: TIMEOUT_SECONDS,
     maxBytes: MOST_OUTPUT_BYTES,
   });
-  if (enclosure.signal?.aborted) throw new CtxdError('context.command was cancelled.');
+  if (spawnOptions.signal?.aborted) throw new CtxdError('context.command was cancelled.');
   if (failure === null) return stdout;
   const advice = 'Fix it in the team file, or choose another context.strategy.';
   const said = plain(excerpt(stderr, SHOWN_ERROR_LENGTH)).trim();

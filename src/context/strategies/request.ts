@@ -1,6 +1,6 @@
 import type { ContextFile, ContextSettings } from '../../core/schema/context.ts';
 import type { GitPlace } from '../../git/git.ts';
-import type { Enclosure } from '../../process/start.ts';
+import type { SpawnOptions } from '../../process/start.ts';
 
 export interface ContextRequest {
   settings: ContextSettings;
@@ -15,7 +15,7 @@ export interface ContextRequest {
   hiddenPaths: string[];
   cacheDir: string;
   /** Only for the user's command. Its `cwd` is a checkout of the commit. */
-  enclosure: Enclosure;
+  spawnOptions: SpawnOptions;
 }
 
 /** What a strategy chose. */

@@ -87,13 +87,13 @@ function applyToProject(state: State, entry: Entry): void {
     case 'errand_queued': {
       // Queued again under its id, an errand keeps its place: a dispatched change is reviewed next.
       const queued = { id: entry.errandId, errand: entry.errand, unusable: [] };
-      const index = state.errands.findIndex(({ id }) => id === entry.errandId);
-      state.errands = index < 0 ? [...state.errands, queued] : state.errands.with(index, queued);
+      const index = state.oneOffs.findIndex(({ id }) => id === entry.errandId);
+      state.oneOffs = index < 0 ? [...state.oneOffs, queued] : state.oneOffs.with(index, queued);
       noteNumber(state, 'E', entry.errandId);
       break;
     }
     case 'errand_ended':
-      state.errands = state.errands.filter(({ id }) => id !== entry.errandId);
+      state.oneOffs = state.oneOffs.filter(({ id }) => id !== entry.errandId);
       break;
     case 'suggestion_added':
       state.suggestions = [...state.suggestions, entry.suggestion];
@@ -106,7 +106,7 @@ function applyToProject(state: State, entry: Entry): void {
 }
 
 function applyOutcome(state: State, { outcome, errandId }: EventOf<'job_finished'>): void {
-  state.troubleStreak = outcome.type === 'trouble' ? state.troubleStreak + 1 : 0;
+  state.errorStreak = outcome.type === 'trouble' ? state.errorStreak + 1 : 0;
   if (outcome.type === 'landed' && state.target) state.target = { ...state.target, commit: outcome.commit };
   if ('checks' in outcome) state.greens = [...state.greens, ...greensOf(outcome.checks)].slice(-GREENS_KEPT);
   if (outcome.type === 'rechecked') {
@@ -115,7 +115,7 @@ function applyOutcome(state: State, { outcome, errandId }: EventOf<'job_finished
     state.greens = state.greens.filter(({ command }) => !reds.has(command));
   }
   if (outcome.type === 'unusable') {
-    state.errands = state.errands.map((queued) =>
+    state.oneOffs = state.oneOffs.map((queued) =>
       queued.id === errandId ? { ...queued, unusable: [...queued.unusable, outcome.message] } : queued,
     );
   }

@@ -1,7 +1,7 @@
 import { UsageError } from '../errors.ts';
 import { featureNamed } from '../ids.ts';
 import { LIMITS } from '../limits.ts';
-import type { Steering } from '../schema/command.ts';
+import type { StateCommand } from '../schema/command.ts';
 import type { Event } from '../schema/events.ts';
 import type { Suggestion } from '../schema/feature.ts';
 import { listed } from '../text.ts';
@@ -9,7 +9,7 @@ import { heldUp } from './order.ts';
 import type { Feature, State } from './state.ts';
 
 /** The events for a person's command. It throws where the command makes no sense in this state. */
-export function steer(state: State, command: Steering): Event[] {
+export function handleCommand(state: State, command: StateCommand): Event[] {
   switch (command.op) {
     case 'pause':
       return [

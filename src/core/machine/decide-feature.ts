@@ -6,7 +6,7 @@ import { TEAM_FILE, type Team } from '../team.ts';
 import { listed, oneLine } from '../text.ts';
 import { autoCriticForAll } from './auto-critic.ts';
 import { failAttempt, failure } from './decide-attempt.ts';
-import { judgeProof } from './decide-proof.ts';
+import { decideProof } from './decide-proof.ts';
 import { withOutcome } from './progress.ts';
 import type { Feature, RunningJob, State } from './state.ts';
 import { suggest } from './suggestions.ts';
@@ -17,20 +17,20 @@ export const MAX_ASKS = 3;
 const MAX_REBUILDS = 3;
 const MAX_CONFLICTS = 3;
 
-export function judgeFeature(state: State, job: RunningJob, outcome: Outcome, team: Team): Event[] {
+export function decideFeature(state: State, job: RunningJob, outcome: Outcome, team: Team): Event[] {
   const before = state.features.get(job.featureId ?? '');
   if (!before) throw new IllegalEvent(`${job.id} belongs to no feature`);
   const feature = withOutcome(before, outcome);
   switch (outcome.type) {
     case 'unusable':
-      return judgeUnusable(feature, job, outcome.message);
+      return decideUnusable(feature, job, outcome.message);
     case 'specified':
       return [enter(feature, 'prove')];
     case 'proved':
-      return judgeProof(state, feature, outcome);
+      return decideProof(state, feature, outcome);
     case 'implemented': {
       const drafts = outcome.followUps.map((behavior) => ({ behavior }));
-      return [...suggest(state, drafts, feature.spec.id), ...judgeWork(state, feature, outcome, team)];
+      return [...suggest(state, drafts, feature.spec.id), ...decideWork(state, feature, outcome, team)];
     }
     case 'conflicted':
       if (outcome.inPins) return [blockForPins(feature, outcome.paths)];
@@ -41,9 +41,9 @@ export function judgeFeature(state: State, job: RunningJob, outcome: Outcome, te
         team,
       );
     case 'verified':
-      return [...regressions(state, outcome.checks), ...judgeChecks(state, feature, outcome, team)];
+      return [...regressions(state, outcome.checks), ...decideChecks(state, feature, outcome, team)];
     case 'reviewed':
-      return judgeReview(feature, outcome, team);
+      return decideReview(feature, outcome, team);
     case 'unfinished':
       // The scheduler knows which limit it was, and blocks the feature or pauses for the day.
       return [];
@@ -93,7 +93,7 @@ function blockForPins(feature: Feature, paths: string[]): Event {
   return block(feature, 'no_verifier', message);
 }
 
-function judgeUnusable(feature: Feature, job: RunningJob, why: string): Event[] {
+function decideUnusable(feature: Feature, job: RunningJob, why: string): Event[] {
   if ((feature.progress.unusable?.length ?? 0) < MAX_ASKS) return [];
   const { id } = feature.spec;
   if (job.task === 'review') {
@@ -104,7 +104,7 @@ function judgeUnusable(feature: Feature, job: RunningJob, why: string): Event[] 
   return [block(feature, 'no_verifier', `The Planner wrote no usable verifier in ${MAX_ASKS} tries. ${why} ${next}`)];
 }
 
-function judgeWork(state: State, feature: Feature, outcome: OutcomeOf<'implemented'>, team: Team): Event[] {
+function decideWork(state: State, feature: Feature, outcome: OutcomeOf<'implemented'>, team: Team): Event[] {
   if (outcome.failure?.cause === 'submodule') return failAttempt(feature, outcome.failure, team, 'agent_blocked');
   if (outcome.gaveUp) {
     const why = failure('agent', `The Worker says it cannot go on: "${oneLine(outcome.summary, 1000)}"`);
@@ -113,7 +113,7 @@ function judgeWork(state: State, feature: Feature, outcome: OutcomeOf<'implement
   return outcome.failure ? failUnlessCrashed(state, feature, outcome.failure, team) : [enter(feature, 'verify')];
 }
 
-function judgeChecks(state: State, feature: Feature, outcome: OutcomeOf<'verified'>, team: Team): Event[] {
+function decideChecks(state: State, feature: Feature, outcome: OutcomeOf<'verified'>, team: Team): Event[] {
   if (outcome.failure) return failUnlessCrashed(state, feature, outcome.failure, team);
   greenVerifier(feature);
   const { base, commit, patch } = outcome.candidate;
@@ -136,7 +136,7 @@ function failUnlessCrashed(state: State, feature: Feature, why: Failure, team: T
   return [enter(feature, 'implement'), ...paused];
 }
 
-function judgeReview(feature: Feature, { findings }: OutcomeOf<'reviewed'>, team: Team): Event[] {
+function decideReview(feature: Feature, { findings }: OutcomeOf<'reviewed'>, team: Team): Event[] {
   const vetoes = blocking(findings, team);
   if (vetoes.length === 0) return [enter(feature, 'land')];
   return failAttempt(feature, failure('review', `The Critic found: ${listed(vetoes.map(findingLine), 3)}.`), team);

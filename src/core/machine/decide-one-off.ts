@@ -5,12 +5,12 @@ import type { Outcome, OutcomeOf } from '../schema/outcome.ts';
 import { findAgent, type Team } from '../team.ts';
 import { autoCritic } from './auto-critic.ts';
 import { MAX_ASKS, regressions } from './decide-feature.ts';
-import type { QueuedErrand, RunningJob, State } from './state.ts';
+import type { QueuedOneOff, RunningJob, State } from './state.ts';
 import { suggest, suggestPlan } from './suggestions.ts';
 import { IllegalEvent } from './transition.ts';
 
-export function judgeErrand(state: State, job: RunningJob, outcome: Outcome, team: Team): Event[] {
-  const queued = state.errands.find(({ id }) => id === job.errandId);
+export function decideOneOff(state: State, job: RunningJob, outcome: Outcome, team: Team): Event[] {
+  const queued = state.oneOffs.find(({ id }) => id === job.errandId);
   if (!queued) throw new IllegalEvent(`${job.id} belongs to no errand`);
   const { id: errandId, errand } = queued;
   const ended: Event = { type: 'errand_ended', errandId };
@@ -23,7 +23,7 @@ export function judgeErrand(state: State, job: RunningJob, outcome: Outcome, tea
       // Kept before anyone is asked, so that a plan that was paid for is never lost.
       return [...suggestPlan(state, outcome.drafts), ended];
     case 'rechecked':
-      return [...judgeRecheck(state, outcome), ended];
+      return [...decideRecheck(state, outcome), ended];
     case 'dispatched': {
       const drafts = outcome.followUps.map((behavior) => ({ behavior }));
       return [...suggest(state, drafts, errandId), ...reviewOfDispatch(queued, job.agent ?? '', outcome, team)];
@@ -39,7 +39,7 @@ export function judgeErrand(state: State, job: RunningJob, outcome: Outcome, tea
 
 /** The errand goes on as the review of its own change, or ends with the reason why there is none. */
 function reviewOfDispatch(
-  { id: errandId, errand }: QueuedErrand,
+  { id: errandId, errand }: QueuedOneOff,
   author: string,
   { base, commit }: OutcomeOf<'dispatched'>,
   team: Team,
@@ -58,13 +58,13 @@ function reviewOfDispatch(
 /** At a usage limit the errand stays queued for the agent's fallback. The streak bounds this. */
 function handOver(state: State, { reason, agent, retryAt }: OutcomeOf<'trouble'>, team: Team): Event[] | null {
   const hasFallback = agent !== undefined && Boolean(findAgent(team, agent)?.fallback);
-  if (reason !== 'rate_limit' || !hasFallback || state.troubleStreak >= team.agents.length) return null;
+  if (reason !== 'rate_limit' || !hasFallback || state.errorStreak >= team.agents.length) return null;
   const aMinuteOn = Date.parse(state.job?.since ?? '') + MINUTE_MS;
   const until = new Date(Math.max(Date.parse(retryAt ?? '') || 0, aMinuteOn)).toISOString();
   return [{ type: 'agent_limited', agent, until }];
 }
 
-function judgeRecheck(state: State, { target, results }: OutcomeOf<'rechecked'>): Event[] {
+function decideRecheck(state: State, { target, results }: OutcomeOf<'rechecked'>): Event[] {
   // A feature may have been edited, started or removed while its verifier ran.
   const current = results.filter(({ check }) => {
     const feature = state.features.get(check.featureId);

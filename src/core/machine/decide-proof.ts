@@ -11,7 +11,7 @@ const COMMAND_NOT_FOUND = 127;
 const NOT_FOUND = /: ([\w.+-]+): (?:command )?not found$/m;
 
 /** Before any money is spent: the gates must be green, and the verifier must be able to fail. */
-export function judgeProof(state: State, feature: Feature, proof: OutcomeOf<'proved'>): Event[] {
+export function decideProof(state: State, feature: Feature, proof: OutcomeOf<'proved'>): Event[] {
   const { id: featureId, kind, claimedDone } = feature.spec;
   const enter = (phase: Phase): Event[] => [{ type: 'phase_entered', featureId, phase }];
   const verifier = proof.checks.find(({ stage }) => stage === 'verifier');

@@ -3,12 +3,12 @@ import type { Event, Step } from '../schema/events.ts';
 import type { JobResult, OutcomeOf, Work } from '../schema/outcome.ts';
 import type { Team } from '../team.ts';
 import { listed } from '../text.ts';
-import { judgeFeature, passedAt } from './decide-feature.ts';
-import { judgeErrand } from './decide-one-off.ts';
+import { decideFeature, passedAt } from './decide-feature.ts';
+import { decideOneOff } from './decide-one-off.ts';
 import { type Feature, owedChecks, type RunningJob, type State } from './state.ts';
 
 /** After this many troubled jobs in a row, waiting has stopped being a cure. */
-const MAX_TROUBLE_STREAK = 16;
+const MAX_ERROR_STREAK = 16;
 const FIRST_WAIT_MS = MINUTE_MS;
 const LONGEST_WAIT_MS = HOUR_MS;
 
@@ -19,7 +19,7 @@ export interface Delivery extends JobResult {
 }
 
 /** The events that follow from a job's result. A result that is late, repeated or for another job gives none. */
-export function judge(state: State, delivery: Delivery, team: Team, now: Date): Event[] {
+export function decide(state: State, delivery: Delivery, team: Team, now: Date): Event[] {
   const { job } = state;
   if (job?.id !== delivery.jobId) return [];
   const { outcome, runs, salvaged = null } = delivery;
@@ -27,14 +27,14 @@ export function judge(state: State, delivery: Delivery, team: Team, now: Date): 
   if (job.cancelled) return abandon(state, job, { runs, work });
 
   const finished: Event[] = [{ type: 'job_finished', ...stepOf(job), outcome, runs }, ...saved(state, job, work)];
-  const owed = state.errands.filter(({ id }) => id === job.errandId).flatMap(owedChecks);
+  const owed = state.oneOffs.filter(({ id }) => id === job.errandId).flatMap(owedChecks);
   if (outcome.type === 'trouble' && owed.length > 0) {
     const message = `After an amend or a reset of the target, ${listed(owed)} must be verified again. ${outcome.message}`;
-    return [...finished, ...judgeTrouble(state, { ...outcome, reason: 'setup', message }, now)];
+    return [...finished, ...decideInfrastructureError(state, { ...outcome, reason: 'setup', message }, now)];
   }
-  if (job.errandId !== null) return [...finished, ...judgeErrand(state, job, outcome, team)];
-  if (outcome.type === 'trouble') return [...finished, ...judgeTrouble(state, outcome, now)];
-  return [...finished, ...judgeFeature(state, job, outcome, team)];
+  if (job.errandId !== null) return [...finished, ...decideOneOff(state, job, outcome, team)];
+  if (outcome.type === 'trouble') return [...finished, ...decideInfrastructureError(state, outcome, now)];
+  return [...finished, ...decideFeature(state, job, outcome, team)];
 }
 
 /** Ends a job without a result. Its work and its cost are kept, and no attempt is spent. */
@@ -61,18 +61,18 @@ function saved(state: State, { featureId, agent }: RunningJob, work: Work | null
   return [{ type: 'work_saved', featureId, work, agent }];
 }
 
-function judgeTrouble(state: State, trouble: OutcomeOf<'trouble'>, now: Date): Event[] {
+function decideInfrastructureError(state: State, trouble: OutcomeOf<'trouble'>, now: Date): Event[] {
   const { reason, agent, command, retryAt } = trouble;
   const curable = reason === 'rate_limit' || Boolean(retryAt);
-  const givingUp = curable && (state.troubleStreak + 1) % MAX_TROUBLE_STREAK === 0;
-  const until = curable && !givingUp ? retryTime(retryAt, state.troubleStreak % MAX_TROUBLE_STREAK, now) : null;
+  const givingUp = curable && (state.errorStreak + 1) % MAX_ERROR_STREAK === 0;
+  const until = curable && !givingUp ? retryTime(retryAt, state.errorStreak % MAX_ERROR_STREAK, now) : null;
   // The scheduler then turns to the fallback agent, or pauses until the first one is free.
   if (reason === 'rate_limit' && agent !== undefined && until !== null) {
     return [{ type: 'agent_limited', agent, until }];
   }
   if (state.pause?.reason === 'manual') return [];
   const message = givingUp
-    ? `${trouble.message} This has happened ${MAX_TROUBLE_STREAK} times in a row. Run \`ctxd resume\` to try again.`
+    ? `${trouble.message} This has happened ${MAX_ERROR_STREAK} times in a row. Run \`ctxd resume\` to try again.`
     : trouble.message;
   return [{ type: 'paused', reason, message, until, command }];
 }

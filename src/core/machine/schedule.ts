@@ -3,7 +3,7 @@ import { findAgent, TEAM_FILE, type Team, withFallbacks } from '../team.ts';
 import { usd } from '../text.ts';
 import { nextFeature } from './order.ts';
 import { nextMidnight, spentToday } from './spend.ts';
-import { activeFeature, type Feature, owedChecks, type QueuedErrand, type State } from './state.ts';
+import { activeFeature, type Feature, owedChecks, type QueuedOneOff, type State } from './state.ts';
 import { firstPhase } from './transition.ts';
 
 interface Circumstances {
@@ -18,8 +18,8 @@ const ROUNDING_USD = 1e-9;
 /** What to record next. A `job_started` among the events is the job to run; none at all means wait. */
 export function schedule(state: State, circumstances: Circumstances): Event[] {
   if (state.job) return [];
-  const errand = state.errands.find((each) => !waitsForResume(each, state.pause));
-  if (errand) return [started(state, errandStep(state, errand, circumstances))];
+  const errand = state.oneOffs.find((each) => !waitsForResume(each, state.pause));
+  if (errand) return [started(state, oneOffStep(state, errand, circumstances))];
   if (state.pause) return whilePaused(state, state.pause, circumstances);
 
   const { team, takesFeatures } = circumstances;
@@ -62,7 +62,7 @@ function isUsedUp(budget: number, spent: number): boolean {
 }
 
 /** An owed recheck that met trouble is still queued, under one of these pauses. Run at once, it would only meet it again. */
-function waitsForResume(errand: QueuedErrand, pause: Pause | null): boolean {
+function waitsForResume(errand: QueuedOneOff, pause: Pause | null): boolean {
   return owedChecks(errand).length > 0 && (pause?.reason === 'setup' || pause?.reason === 'manual');
 }
 
@@ -141,7 +141,7 @@ function limitsOf(state: State, team: Team, wanted: string, authors: string[] = 
 }
 
 /** Someone is waiting for an errand, so it does not wait for a limit to end: it tries, and reports the trouble. */
-function errandStep(state: State, { id, errand }: QueuedErrand, { team, now }: Circumstances): Step {
+function oneOffStep(state: State, { id, errand }: QueuedOneOff, { team, now }: Circumstances): Step {
   const step: Step = { task: errand.task, featureId: null, errandId: id, agent: null, attempt: null };
   const wanted = errand.task === 'dispatch' ? errand.agent : roleAgent(errand.task, team);
   if (wanted === null) return step;

@@ -1,5 +1,5 @@
 import type { Drift } from '../schema/drift.ts';
-import type { Errand, Pause, Step } from '../schema/events.ts';
+import type { OneOffJob, Pause, Step } from '../schema/events.ts';
 import type { BlockReason, Phase, Pin, Spec, Suggestion } from '../schema/feature.ts';
 import type { Candidate, CheckResult, Edit, Failure, Finding, Green, Work } from '../schema/outcome.ts';
 import type { TestReport } from '../schema/test-report.ts';
@@ -70,9 +70,9 @@ export interface RunningJob extends Step {
   cancelled: boolean;
 }
 
-export interface QueuedErrand {
+export interface QueuedOneOff {
   id: string;
-  errand: Errand;
+  errand: OneOffJob;
   unusable: string[];
 }
 
@@ -84,14 +84,14 @@ export interface State {
   features: Map<string, Feature>;
   activeId: string | null;
   job: RunningJob | null;
-  errands: QueuedErrand[];
+  oneOffs: QueuedOneOff[];
   suggestions: Suggestion[];
   pause: Pause | null;
   drift: Drift | null;
   /** When each rate-limited agent may be tried again. */
   limited: { agent: string; until: string }[];
   /** Jobs in a row that ended in trouble. */
-  troubleStreak: number;
+  errorStreak: number;
   greens: Green[];
   /** Known spend by quarter of an hour, for the last two days. */
   spend: Record<string, number>;
@@ -106,12 +106,12 @@ export function emptyState(): State {
     features: new Map(),
     activeId: null,
     job: null,
-    errands: [],
+    oneOffs: [],
     suggestions: [],
     pause: null,
     drift: null,
     limited: [],
-    troubleStreak: 0,
+    errorStreak: 0,
     greens: [],
     spend: {},
     lastNumber: { F: 0, S: 0, E: 0 },
@@ -127,7 +127,7 @@ export function passingFeatures(state: State): Feature[] {
 }
 
 /** The passing features that this errand must verify again, because an amend or a reset took their commits away. */
-export function owedChecks({ errand }: QueuedErrand): string[] {
+export function owedChecks({ errand }: QueuedOneOff): string[] {
   return errand.task === 'recheck' && errand.owed ? errand.featureIds : [];
 }
 

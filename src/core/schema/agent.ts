@@ -31,12 +31,12 @@ export const Usage = z.object({
 export type Usage = z.infer<typeof Usage>;
 
 /** A failure that is not the feature's fault. `retryAt` is an ISO time, given when waiting is likely to cure it. */
-export const Trouble = z.object({
+export const AgentError = z.object({
   kind: z.enum(['rate_limit', 'auth', 'unavailable']),
   message: z.string(),
   retryAt: z.string().nullable(),
 });
-export type Trouble = z.infer<typeof Trouble>;
+export type AgentError = z.infer<typeof AgentError>;
 
 /** What every adapter reports while its agent runs. */
 export type AgentEvent = { type: 'text'; text: string } | { type: 'tool'; name: string; detail: string };
@@ -47,7 +47,7 @@ export const AgentResult = z.object({
   ending: z.enum(['finished', 'failed', 'timeout', 'idle', 'cancelled']),
   /** Why it did not finish, in plain words. */
   error: z.string().nullable(),
-  trouble: Trouble.nullable(),
+  trouble: AgentError.nullable(),
   /** The agent's last words. */
   text: z.string(),
   sessionId: z.string().nullable(),

@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { Errand } from './events.ts';
+import { OneOffJob } from './events.ts';
 import { Draft } from './feature.ts';
 import { TaskList } from './task-list.ts';
 
 const id = z.string();
 
 /** The commands that need nothing but the state. */
-export const Steering = z.discriminatedUnion('op', [
+export const StateCommand = z.discriminatedUnion('op', [
   z.object({ op: z.literal('pause') }),
   z.object({ op: z.literal('resume') }),
   z.object({ op: z.literal('remove'), id }),
@@ -16,15 +16,15 @@ export const Steering = z.discriminatedUnion('op', [
   z.object({ op: z.literal('reject'), ids: z.array(id) }),
   z.object({ op: z.literal('cancel_errand'), id }),
 ]);
-export type Steering = z.infer<typeof Steering>;
+export type StateCommand = z.infer<typeof StateCommand>;
 
 /** Everything that a person can ask ctxd to change. */
 export const Command = z.discriminatedUnion('op', [
-  ...Steering.options,
+  ...StateCommand.options,
   z.object({ op: z.literal('add'), drafts: z.array(Draft) }),
   z.object({ op: z.literal('import'), list: TaskList }),
   z.object({ op: z.literal('edit'), id, changes: Draft.partial() }),
   z.object({ op: z.literal('approve'), ids: z.array(id) }),
-  z.object({ op: z.literal('errand'), errand: Errand }),
+  z.object({ op: z.literal('errand'), errand: OneOffJob }),
 ]);
 export type Command = z.infer<typeof Command>;

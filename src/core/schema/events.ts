@@ -5,7 +5,7 @@ import { AgentRun, Failure, Outcome, PauseReason, Work } from './outcome.ts';
 import { ReviewPhase, SkillQuestion } from './skill.ts';
 
 /** Work that is no feature. It shares the one workspace, and runs between a feature's steps. */
-export const Errand = z.discriminatedUnion('task', [
+export const OneOffJob = z.discriminatedUnion('task', [
   z.object({ task: z.literal('decompose'), requirement: z.string() }),
   z.object({ task: z.literal('dispatch'), agent: z.string(), instruction: z.string() }),
   z.object({
@@ -29,8 +29,8 @@ export const Errand = z.discriminatedUnion('task', [
     owed: z.boolean().optional(),
   }),
 ]);
-export type Errand = z.infer<typeof Errand>;
-export type ErrandOf<Name extends Errand['task']> = Extract<Errand, { task: Name }>;
+export type OneOffJob = z.infer<typeof OneOffJob>;
+export type OneOffOf<Name extends OneOffJob['task']> = Extract<OneOffJob, { task: Name }>;
 
 export const Task = z.enum([...Phase.options, 'decompose', 'dispatch', 'order-skills', 'recheck']);
 export type Task = z.infer<typeof Task>;
@@ -103,7 +103,7 @@ export const Event = z.discriminatedUnion('type', [
   // A trial of `ab` or a call of `measure`. Its result is kept elsewhere; this counts towards the day's budget.
   event('experiment_ran', { runs: z.array(AgentRun.pick({ usage: true })) }),
 
-  event('errand_queued', { errandId, errand: Errand }),
+  event('errand_queued', { errandId, errand: OneOffJob }),
   event('errand_ended', { errandId }),
   event('suggestion_added', { suggestion: Suggestion }),
   event('suggestion_resolved', { suggestionId: z.string(), addedAs: featureId.nullable() }),

@@ -64,7 +64,7 @@ export const Job = z.discriminatedUnion('task', [
     ref: z.string(),
     branch: z.string(),
     /** Hidden pins that the target holds. They are not in the workspace, and stay as they are on the branch. */
-    concealed: z.array(z.string()),
+    hiddenPaths: z.array(z.string()),
   }),
   z.object({
     task: z.literal('prove'),

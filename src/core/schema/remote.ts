@@ -13,13 +13,13 @@ export type SharedQueue = RemoteRole | 'lab';
 export const Queued = z.union([Job, ExperimentJob]);
 
 /** What a worker on another machine is sent. */
-export const Parcel = z.object({
+export const RemoteJob = z.object({
   job: Queued,
   /** The refs on the git remote that hold its commits. The second holds what no agent may see. */
   refs: z.object({ open: z.string().nullable(), hidden: z.string().nullable() }),
   hiddenPaths: z.array(z.string()),
 });
-export type Parcel = z.infer<typeof Parcel>;
+export type RemoteJob = z.infer<typeof RemoteJob>;
 
 export const ExperimentReport = z.union([
   z.object({ result: ExperimentResult, runs: z.array(AgentRun) }),

@@ -22,15 +22,15 @@ export const Skill = SkillCard.extend({ instructions: z.string() });
 export type Skill = z.infer<typeof Skill>;
 
 /** What a review is about, as far as skills are concerned. */
-export const Occasion = z.object({
+export const ReviewContext = z.object({
   phase: z.string(),
   changedFiles: z.array(z.string()),
   availableContexts: z.array(z.string()),
 });
-export type Occasion = z.infer<typeof Occasion>;
+export type ReviewContext = z.infer<typeof ReviewContext>;
 
 /** What the Planner is shown when it orders skills. */
-export const SkillQuestion = z.object({ occasion: Occasion, skills: z.array(SkillCard) });
+export const SkillQuestion = z.object({ occasion: ReviewContext, skills: z.array(SkillCard) });
 export type SkillQuestion = z.infer<typeof SkillQuestion>;
 
 /** The ids in the Planner's order. With an `error` there are none, and the fixed order applies. */

@@ -14,7 +14,7 @@ import { capturePins } from '../../verify/pins/capture.ts';
 import { pinWarnings } from '../../verify/pins/warnings.ts';
 
 /** What taking in a feature needs. */
-export interface Intake {
+export interface FeatureInput {
   repo: Repository;
   state: State;
   team: Team;
@@ -24,20 +24,20 @@ export interface Intake {
   warnings: string[];
 }
 
-export async function add(intake: Intake, drafts: readonly Draft[]): Promise<Event[]> {
-  const specs = specsOf(intake.state, drafts, intake.team);
-  assertValid(intake.state, specs, intake.team);
+export async function add(input: FeatureInput, drafts: readonly Draft[]): Promise<Event[]> {
+  const specs = specsOf(input.state, drafts, input.team);
+  assertValid(input.state, specs, input.team);
   const events: Event[] = [];
   for (const [index, spec] of specs.entries()) {
-    const pins = await pinsFor(intake, spec, { ...drafts[index], verification: spec.verification });
+    const pins = await pinsFor(input, spec, { ...drafts[index], verification: spec.verification });
     events.push({ type: 'feature_added', featureId: spec.id, spec: { ...spec, pins } });
   }
   return events;
 }
 
 /** A list that is given replaces the old one. Pins are captured afresh only where the edit names them again. */
-export async function edit(intake: Intake, id: string, changes: Partial<Draft>): Promise<Event[]> {
-  const { state, team } = intake;
+export async function edit(input: FeatureInput, id: string, changes: Partial<Draft>): Promise<Event[]> {
+  const { state, team } = input;
   const feature = featureNamed(state, id);
   const old = feature.spec;
   if (feature.status.state === 'passing') {
@@ -54,7 +54,7 @@ export async function edit(intake: Intake, id: string, changes: Partial<Draft>):
 
   const namesCommand = changes.verification !== undefined;
   const namedBefore = verifierFilesNamedIn(old.verification ?? '');
-  const fresh = await pinsFor(intake, spec, { ...changes, verification: namesCommand ? spec.verification : null });
+  const fresh = await pinsFor(input, spec, { ...changes, verification: namesCommand ? spec.verification : null });
   const isReplaced = ({ path, hidden }: Pin): boolean => {
     if (hidden) return changes.hidden !== undefined;
     return namedBefore.includes(path) ? namesCommand : changes.pin !== undefined;
@@ -71,8 +71,8 @@ export async function edit(intake: Intake, id: string, changes: Partial<Draft>):
   return [...interrupt(state, feature), { type: 'feature_edited', featureId: old.id, spec: { ...spec, pins, origin } }];
 }
 
-export async function approve(intake: Intake, ids: readonly string[]): Promise<Event[]> {
-  const { state } = intake;
+export async function approve(input: FeatureInput, ids: readonly string[]): Promise<Event[]> {
+  const { state } = input;
   const suggestions = [...new Set(ids.flatMap((id) => findSuggestion(state, id) ?? []))];
   const features = new Set(ids.filter((id) => !findSuggestion(state, id)).map((id) => featureNamed(state, id)));
   const addedAs = idsFor(state, suggestions);
@@ -87,7 +87,7 @@ export async function approve(intake: Intake, ids: readonly string[]): Promise<E
   });
   return [
     ...[...features].map(approveFeature),
-    ...(await add(intake, drafts)),
+    ...(await add(input, drafts)),
     ...[...addedAs].map(
       ([suggestionId, featureId]): Event => ({ type: 'suggestion_resolved', suggestionId, addedAs: featureId }),
     ),
@@ -109,9 +109,9 @@ function idsFor(state: State, suggestions: Suggestion[]): Map<string, string> {
   );
 }
 
-async function pinsFor(intake: Intake, { id }: Spec, wanted: Partial<Draft>): Promise<Pin[]> {
-  const { repo, root, tip, warnings } = intake;
+async function pinsFor(input: FeatureInput, { id }: Spec, wanted: Partial<Draft>): Promise<Pin[]> {
+  const { repo, root, tip, warnings } = input;
   const pins = await capturePins(repo, root, tip, wanted);
-  warnings.push(...(await pinWarnings(intake, id, wanted.verification ?? '', pins)));
+  warnings.push(...(await pinWarnings(input, id, wanted.verification ?? '', pins)));
   return pins;
 }

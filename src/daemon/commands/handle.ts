@@ -1,4 +1,4 @@
-import { noteCaveats, steer } from '../../core/machine/commands.ts';
+import { handleCommand, noteCaveats } from '../../core/machine/commands.ts';
 import { landedUnnoticed } from '../../core/machine/decide.ts';
 import { activeFeature } from '../../core/machine/state.ts';
 import type { Command } from '../../core/schema/command.ts';
@@ -11,11 +11,11 @@ import type { Lock } from '../../journal/lock.ts';
 import { loadTeam } from '../../team/load.ts';
 import type { Acknowledgement } from '../rpc/protocol.ts';
 import { findTarget } from '../target.ts';
-import { add, approve, edit, type Intake } from './features.ts';
-import { queueErrand } from './one-off.ts';
+import { add, approve, edit, type FeatureInput } from './features.ts';
+import { queueOneOff } from './one-off.ts';
 
 /** What the holder of the lock works with, be that the daemon or a single command. */
-export interface Desk {
+export interface CommandDeps {
   repo: Repository;
   journal: Journal;
 }
@@ -23,7 +23,11 @@ export interface Desk {
 type Remarks = Pick<Acknowledgement, 'warnings' | 'imported'>;
 
 /** Carries out a command whole, or throws and changes nothing. The caller makes sure that only one runs at a time. */
-export async function execute({ repo, journal }: Desk, command: Command, root: string): Promise<Acknowledgement> {
+export async function handleRequest(
+  { repo, journal }: CommandDeps,
+  command: Command,
+  root: string,
+): Promise<Acknowledgement> {
   await noticeLanding({ repo, journal });
   const from = journal.bytes;
   const remarks: Remarks = { warnings: [] };
@@ -32,11 +36,11 @@ export async function execute({ repo, journal }: Desk, command: Command, root: s
   return { ids: [...new Set(events.flatMap(subjectOf))], ...remarks, from };
 }
 
-export async function executeAlone(project: Project, lock: Lock, command: Command): Promise<Acknowledgement> {
+export async function handleAlone(project: Project, lock: Lock, command: Command): Promise<Acknowledgement> {
   const journal = await Journal.open(project, lock);
   const repo = new Repository(project);
   try {
-    return await execute({ repo, journal }, command, project.root);
+    return await handleRequest({ repo, journal }, command, project.root);
   } finally {
     repo.close();
     journal.close();
@@ -44,7 +48,7 @@ export async function executeAlone(project: Project, lock: Lock, command: Comman
 }
 
 /** After a crash or on a full disk, the target may have moved before the journal said so. No command can undo that. */
-async function noticeLanding({ repo, journal }: Desk): Promise<void> {
+async function noticeLanding({ repo, journal }: CommandDeps): Promise<void> {
   const { state } = journal;
   const feature = activeFeature(state);
   const commit = feature?.progress.verified?.candidate.commit;
@@ -53,7 +57,12 @@ async function noticeLanding({ repo, journal }: Desk): Promise<void> {
   if (tip && (await repo.isAncestor(commit, tip))) journal.append(landedUnnoticed(state, feature, commit));
 }
 
-async function eventsFor(command: Command, { repo, journal }: Desk, root: string, remarks: Remarks): Promise<Event[]> {
+async function eventsFor(
+  command: Command,
+  { repo, journal }: CommandDeps,
+  root: string,
+  remarks: Remarks,
+): Promise<Event[]> {
   const { warnings } = remarks;
   const { state } = journal;
   // Steering needs no team file, so that a broken one cannot keep anyone from pausing or blocking.
@@ -62,7 +71,7 @@ async function eventsFor(command: Command, { repo, journal }: Desk, root: string
     warnings.push(...loaded.warnings);
     return loaded.team;
   };
-  const withIntake = async (decide: (intake: Intake) => Promise<Event[]>): Promise<Event[]> => {
+  const withInput = async (decide: (input: FeatureInput) => Promise<Event[]>): Promise<Event[]> => {
     const team = readTeam();
     const { branch, commit } = await findTarget(repo, state, team);
     const firstUse: Event[] = state.target ? [] : [{ type: 'target_seen', branch, commit }];
@@ -70,26 +79,26 @@ async function eventsFor(command: Command, { repo, journal }: Desk, root: string
   };
   switch (command.op) {
     case 'add':
-      return withIntake((intake) => add(intake, command.drafts));
+      return withInput((input) => add(input, command.drafts));
     case 'import':
-      return withIntake(async (intake) => {
+      return withInput(async (input) => {
         // Loaded late, so that `ctxd add` does not pay for it.
-        const { events, imported } = await (await import('./import.ts')).importList(intake, command.list);
+        const { events, imported } = await (await import('./import.ts')).importList(input, command.list);
         remarks.imported = imported;
         return events;
       });
     case 'edit':
-      return withIntake((intake) => edit(intake, command.id, command.changes));
+      return withInput((input) => edit(input, command.id, command.changes));
     case 'approve':
-      return withIntake((intake) => approve(intake, command.ids));
+      return withInput((input) => approve(input, command.ids));
     case 'errand':
-      if (command.errand.task === 'review') return [queueErrand({ repo, state, team: readTeam() }, command.errand)];
-      return withIntake(async (intake) => [queueErrand(intake, command.errand)]);
+      if (command.errand.task === 'review') return [queueOneOff({ repo, state, team: readTeam() }, command.errand)];
+      return withInput(async (input) => [queueOneOff(input, command.errand)]);
     case 'note':
       warnings.push(...noteCaveats(state, command));
-      return steer(state, command);
+      return handleCommand(state, command);
     default:
-      return steer(state, command);
+      return handleCommand(state, command);
   }
 }
 

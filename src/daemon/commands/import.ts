@@ -4,13 +4,16 @@ import type { Imported, TaskList } from '../../core/schema/task-list.ts';
 import { listed } from '../../core/text.ts';
 import { pinCapturer, type Wanted, wantedPins } from '../../import/pins.ts';
 import { importedBy, planImport } from '../../import/plan.ts';
-import type { Intake } from './features.ts';
+import type { FeatureInput } from './features.ts';
 
 /** The events that bring the features up to date with a task list. For a list that is already here there are none. */
-export async function importList(intake: Intake, list: TaskList): Promise<{ events: Event[]; imported: Imported[] }> {
-  const steps = planImport(intake.state, list, intake.team, intake.warnings);
-  const all = await wantedPins(intake.root, steps, intake.warnings);
-  const capture = await pinCapturer(intake, all);
+export async function importList(
+  input: FeatureInput,
+  list: TaskList,
+): Promise<{ events: Event[]; imported: Imported[] }> {
+  const steps = planImport(input.state, list, input.team, input.warnings);
+  const all = await wantedPins(input.root, steps, input.warnings);
+  const capture = await pinCapturer(input, all);
   const events: Event[] = [];
   for (const wanted of all) {
     const { spec, before } = wanted.step;

@@ -4,13 +4,16 @@ import { featureNamed, idGenerator } from '../../core/ids.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { dayBudgetPause } from '../../core/machine/schedule.ts';
 import type { Feature } from '../../core/machine/state.ts';
-import type { Errand, Event } from '../../core/schema/events.ts';
+import type { Event, OneOffJob } from '../../core/schema/events.ts';
 import { agentOf, type Team } from '../../core/team.ts';
 import { oneLine } from '../../core/text.ts';
 import { isGate } from '../../verify/classify.ts';
-import type { Intake } from './features.ts';
+import type { FeatureInput } from './features.ts';
 
-export function queueErrand({ repo, state, team }: Pick<Intake, 'repo' | 'state' | 'team'>, errand: Errand): Event {
+export function queueOneOff(
+  { repo, state, team }: Pick<FeatureInput, 'repo' | 'state' | 'team'>,
+  errand: OneOffJob,
+): Event {
   const errandId = idGenerator(state, 'E')();
   if (errand.task === 'recheck') {
     const features = [...new Set(errand.featureIds.map((id) => featureNamed(state, id)))];

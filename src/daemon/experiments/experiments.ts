@@ -4,20 +4,20 @@ import { dayBudgetPause } from '../../core/machine/schedule.ts';
 import { hiddenPaths } from '../../core/machine/state.ts';
 import type { ExperimentJob } from '../../core/schema/experiment.ts';
 import type { ExperimentReport } from '../../core/schema/remote.ts';
-import type { Machine, Terms } from '../../jobs/execute.ts';
+import type { JobExecutor, JobOptions } from '../../jobs/execute.ts';
 import type { Journal } from '../../journal/journal.ts';
 import type { Queues } from '../../queue/queues.ts';
-import type { InTurn } from '../mutex.ts';
+import type { Mutex } from '../mutex.ts';
 import type { Remote } from '../remote/remote.ts';
 import type { TeamSource } from '../team-source.ts';
 
-interface Parts {
+interface Deps {
   journal: Journal;
   teams: TeamSource;
-  machine: Machine;
+  executor: JobExecutor;
   queues: Queues;
   remote: Remote | null;
-  inTurn: InTurn;
+  mutex: Mutex;
 }
 
 const STOPPED: ExperimentReport = { trouble: 'The daemon was stopped.', runs: [] };
@@ -31,11 +31,11 @@ export class Experiments {
   private readonly running = new Set<Promise<unknown>>();
   private readonly closing = new AbortController();
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly deps: Deps) {}
 
   /** Remote workers take them all whenever there are any, which leaves this machine to the features. */
   async slots(): Promise<number> {
-    return Math.max((await this.parts.remote?.workersOn('lab'))?.length ?? 0, 1);
+    return Math.max((await this.deps.remote?.workersOn('lab'))?.length ?? 0, 1);
   }
 
   run(job: ExperimentJob, callerGone: AbortSignal): Promise<ExperimentReport> {
@@ -56,7 +56,7 @@ export class Experiments {
 
   /** After the queue's server has lost its jobs. */
   enqueueAgain(): void {
-    for (const { job } of this.queued.values()) this.parts.queues.add('worker', job.id, job).catch(() => {});
+    for (const { job } of this.queued.values()) this.deps.queues.add('worker', job.id, job).catch(() => {});
   }
 
   async close(): Promise<void> {
@@ -65,29 +65,29 @@ export class Experiments {
   }
 
   private async runAndRecord(job: ExperimentJob, signal: AbortSignal): Promise<ExperimentReport> {
-    const { journal, teams, inTurn } = this.parts;
+    const { journal, teams, mutex } = this.deps;
     const team = teams.current();
     const overBudget = dayBudgetPause(journal.state, team, new Date());
     if (overBudget) return { trouble: overBudget.message, runs: [] };
-    const terms = { team, signal, hiddenPaths: hiddenPaths(journal.state) };
-    const report = await this.runSomewhere(job, terms).catch((error) => ({ trouble: messageOf(error), runs: [] }));
+    const options = { team, signal, hiddenPaths: hiddenPaths(journal.state) };
+    const report = await this.runSomewhere(job, options).catch((error) => ({ trouble: messageOf(error), runs: [] }));
     const usage = report.runs.map((run) => ({ usage: run.usage }));
-    if (usage.length > 0) await inTurn(async () => journal.append([{ type: 'experiment_ran', runs: usage }]));
+    if (usage.length > 0) await mutex(async () => journal.append([{ type: 'experiment_ran', runs: usage }]));
     return report;
   }
 
-  private async runSomewhere(job: ExperimentJob, terms: Terms): Promise<ExperimentReport> {
-    const { remote, machine, queues } = this.parts;
-    if (terms.signal.aborted) return STOPPED;
+  private async runSomewhere(job: ExperimentJob, options: JobOptions): Promise<ExperimentReport> {
+    const { remote, executor, queues } = this.deps;
+    if (options.signal.aborted) return STOPPED;
     if (remote && (await remote.workersOn('lab')).length > 0) {
-      const report = (await remote.run('lab', { job, hiddenPaths: terms.hiddenPaths }, terms.team, terms.signal))
+      const report = (await remote.run('lab', { job, hiddenPaths: options.hiddenPaths }, options.team, options.signal))
         ?.report;
       return report && !('outcome' in report) ? report : STOPPED;
     }
     return new Promise((done, fail) => {
       const withdraw = (): unknown => this.queued.delete(job.id) && done(STOPPED);
-      terms.signal.addEventListener('abort', withdraw);
-      this.queued.set(job.id, { job, take: () => machine.experiment(job, terms).then(done, fail) });
+      options.signal.addEventListener('abort', withdraw);
+      this.queued.set(job.id, { job, take: () => executor.experiment(job, options).then(done, fail) });
       queues.add('worker', job.id, job).catch((error) => this.queued.delete(job.id) && fail(error));
     });
   }

@@ -2,23 +2,23 @@ import { rm } from 'node:fs/promises';
 import { DAY_MS, HOUR_MS, MB } from '../../core/limits.ts';
 import { logsBeyond } from './disk/logs.ts';
 import { passedBy, removeRefs, workRefs } from './disk/refs.ts';
-import type { Chore, ChoreParts } from './maintenance.ts';
+import type { MaintenanceDeps, MaintenanceTask } from './maintenance.ts';
 
 const KEPT = { logDays: 30, logBytes: 512 * MB, attemptDays: 7 };
 
 /** Bounds the job logs and the refs of landed features. It never touches unlanded work. */
-export class Housekeeping implements Chore {
+export class Housekeeping implements MaintenanceTask {
   readonly name = 'Housekeeping';
   private lastRunAt = 0;
 
-  constructor(private readonly parts: Pick<ChoreParts, 'repo' | 'journal'>) {}
+  constructor(private readonly deps: Pick<MaintenanceDeps, 'repo' | 'journal'>) {}
 
   isDue(): boolean {
     return Date.now() - this.lastRunAt >= HOUR_MS;
   }
 
   async run(): Promise<void> {
-    const { repo, journal } = this.parts;
+    const { repo, journal } = this.deps;
     this.lastRunAt = Date.now();
     const daysAgo = (days: number): Date => new Date(this.lastRunAt - days * DAY_MS);
     const logs = await logsBeyond(repo.project, { writtenAfter: daysAgo(KEPT.logDays), bytes: KEPT.logBytes });

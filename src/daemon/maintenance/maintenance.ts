@@ -1,19 +1,19 @@
 import { messageOf } from '../../core/errors.ts';
 import { MINUTE_MS } from '../../core/limits.ts';
 import type { Entry } from '../../core/schema/events.ts';
-import type { LoopParts } from '../loop.ts';
+import type { LoopDeps } from '../loop.ts';
 import { takesFeatures } from '../mode.ts';
 import { recordOwner } from './disk/state-folders.ts';
 import { DriftWatch } from './drift/watch.ts';
 import { Housekeeping } from './housekeeping.ts';
 import { Notifier } from './notify/notifier.ts';
 
-export interface ChoreParts extends Pick<LoopParts, 'repo' | 'journal' | 'teams' | 'mode' | 'inTurn' | 'warn'> {
+export interface MaintenanceDeps extends Pick<LoopDeps, 'repo' | 'journal' | 'teams' | 'mode' | 'mutex' | 'warn'> {
   /** Has the loop look again. */
   wake(): void;
 }
 
-export interface Chore {
+export interface MaintenanceTask {
   /** Names it in a warning. */
   readonly name: string;
   /** Asked every few seconds, so it must be cheap. It must turn false once `run` was tried, even in vain. */
@@ -25,19 +25,19 @@ export interface Chore {
 const BUSY_GAP_MS = 10 * MINUTE_MS;
 
 /** What the daemon does beside the loop. None of it holds up a job or can end the daemon. */
-export class Chores {
+export class Maintenance {
   private readonly notifier: Notifier;
-  private readonly chores: Chore[];
+  private readonly tasks: MaintenanceTask[];
   private readonly closing = new AbortController();
   private round: Promise<void> | null = null;
   private lastRoundAt = Date.now();
 
-  constructor(private readonly parts: ChoreParts) {
+  constructor(private readonly deps: MaintenanceDeps) {
     // At once: after a move the old name would tell `ctxd clean` that these clones belong to nobody.
-    recordOwner(parts.repo.project);
-    this.notifier = new Notifier(parts);
-    this.chores = takesFeatures(parts.mode) ? [new DriftWatch(parts), new Housekeeping(parts)] : [];
-    parts.journal.onEntry((entry) => this.notice(entry));
+    recordOwner(deps.repo.project);
+    this.notifier = new Notifier(deps);
+    this.tasks = takesFeatures(deps.mode) ? [new DriftWatch(deps), new Housekeeping(deps)] : [];
+    deps.journal.onEntry((entry) => this.notice(entry));
   }
 
   /** The loop has no job to start. False means that chores are under way, and will wake it when they are done. */
@@ -59,7 +59,7 @@ export class Chores {
   }
 
   private async isAnyDue(): Promise<boolean> {
-    for (const chore of this.chores) if (await chore.isDue()) return true;
+    for (const task of this.tasks) if (await task.isDue()) return true;
     return false;
   }
 
@@ -68,17 +68,17 @@ export class Chores {
     this.lastRoundAt = Date.now();
     this.round = this.runDue().finally(() => {
       this.round = null;
-      this.parts.wake();
+      this.deps.wake();
     });
   }
 
   private async runDue(): Promise<void> {
     const { signal } = this.closing;
-    for (const chore of this.chores) {
+    for (const task of this.tasks) {
       try {
-        if (!signal.aborted && (await chore.isDue())) await chore.run(signal);
+        if (!signal.aborted && (await task.isDue())) await task.run(signal);
       } catch (error) {
-        if (!signal.aborted) this.parts.warn(`${chore.name} failed, and work goes on: ${messageOf(error)}`);
+        if (!signal.aborted) this.deps.warn(`${task.name} failed, and work goes on: ${messageOf(error)}`);
       }
     }
   }

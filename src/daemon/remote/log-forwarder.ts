@@ -6,7 +6,7 @@ import type { Activity } from '../../core/schema/job.ts';
 const BATCH_MS = 200;
 
 /** Sends a remote job's log to its daemon in batches, without this machine's secrets and no more than a log can hold. */
-export class Relay {
+export class LogForwarder {
   private activity: Activity[] = [];
   private readonly held = { raw: '', output: '' };
   private readonly decoder = new StringDecoder();

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { CtxdError, UsageError } from '../../core/errors.ts';
 import { Redactor } from '../../core/redact.ts';
 import { Activity } from '../../core/schema/job.ts';
-import { objectsOf, type Parcel, RemoteReply, type SharedQueue } from '../../core/schema/remote.ts';
+import { objectsOf, type RemoteJob, RemoteReply, type SharedQueue } from '../../core/schema/remote.ts';
 import { TEAM_FILE, type Team } from '../../core/team.ts';
 import type { RemoteView } from '../../core/view/status.ts';
 import type { Repository } from '../../git/repository.ts';
@@ -88,7 +88,7 @@ export class Remote {
   /** Resolves with the worker's checked reply, or with null if the signal came first. */
   async run(
     queue: SharedQueue,
-    { job, hiddenPaths }: Omit<Parcel, 'refs'>,
+    { job, hiddenPaths }: Omit<RemoteJob, 'refs'>,
     team: Team,
     signal: AbortSignal,
   ): Promise<RemoteReply | null> {
@@ -111,8 +111,8 @@ export class Remote {
       else this.unserved.delete(name);
     };
     try {
-      const parcel: Parcel = { job, refs, hiddenPaths };
-      const value = await this.senders.get(queue)?.send(name, parcel, { signal, onProgress, onUnserved });
+      const remoteJob: RemoteJob = { job, refs, hiddenPaths };
+      const value = await this.senders.get(queue)?.send(name, remoteJob, { signal, onProgress, onUnserved });
       if (value === null) return null;
       const reply = RemoteReply.safeParse(value).data;
       if (reply?.objects.join() === objects.join()) return redactor.prose(reply);

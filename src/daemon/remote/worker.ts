@@ -4,7 +4,7 @@ import { Redactor } from '../../core/redact.ts';
 import {
   isExperiment,
   objectsOf,
-  Parcel,
+  RemoteJob,
   type RemoteReply,
   type RemoteRole,
   type SharedQueue,
@@ -14,14 +14,14 @@ import { clearBenches } from '../../experiments/lab/bench.ts';
 import type { Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import type { Transport } from '../../git/transport.ts';
-import { Machine } from '../../jobs/execute.ts';
-import { troubleFrom } from '../../jobs/roles.ts';
+import { JobExecutor } from '../../jobs/execute.ts';
+import { infrastructureOutcome } from '../../jobs/roles.ts';
 import { type Receiving, receive } from '../../queue/shared-receiver.ts';
-import { oneAtATime } from '../mutex.ts';
+import { createMutex } from '../mutex.ts';
 import { sandboxNotice } from '../notices.ts';
 import { takeOver } from '../recovery.ts';
 import { TeamSource } from '../team-source.ts';
-import { Relay } from './log-forwarder.ts';
+import { LogForwarder } from './log-forwarder.ts';
 import { openMeetingPoint } from './remote.ts';
 import { claimSlot } from './slots.ts';
 
@@ -43,8 +43,8 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
   const closers: (() => unknown)[] = [() => lock.release(), () => repo.close(), () => clearBenches(project)];
   try {
     await takeOver(project, say);
-    const machine = new Machine(repo);
-    const sandbox = sandboxNotice(await machine.whyUnsandboxed(team));
+    const executor = new JobExecutor(repo);
+    const sandbox = sandboxNotice(await executor.whyUnsandboxed(team));
     const point = await openMeetingPoint(repo, team, say);
     if (!point) {
       throw new UsageError(`A worker needs queue.url and queue.gitRemote in ${TEAM_FILE}, the same as its daemon has.`);
@@ -53,18 +53,18 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
 
     // Redis allows no space in a client's name.
     const workerName = (options.name ?? `${hostname()}-${process.pid}`).replace(/[^!-~]|:/g, '-');
-    const inTurn = oneAtATime();
+    const mutex = createMutex();
     const serve = (data: unknown, receiving: Receiving): Promise<RemoteReply> =>
-      inTurn(async () => {
-        const parcel = Parcel.parse(data);
-        say(`${parcel.job.id}  ${parcel.job.task} starts`);
-        const report = await carryOut(
-          parcel,
-          { machine, transport: point.transport, team: teams.current() },
+      mutex(async () => {
+        const remoteJob = RemoteJob.parse(data);
+        say(`${remoteJob.job.id}  ${remoteJob.job.task} starts`);
+        const report = await executeRemoteJob(
+          remoteJob,
+          { executor, transport: point.transport, team: teams.current() },
           receiving,
         );
-        say(`${parcel.job.id}  ${parcel.job.task} ${receiving.signal.aborted ? 'was withdrawn' : 'is done'}`);
-        return { worker: workerName, objects: objectsOf(parcel.job), report };
+        say(`${remoteJob.job.id}  ${remoteJob.job.task} ${receiving.signal.aborted ? 'was withdrawn' : 'is done'}`);
+        return { worker: workerName, objects: objectsOf(remoteJob.job), report };
       });
     const queues: SharedQueue[] = [...(options.roles ?? team.queue.remoteRoles), 'lab'];
     const stops = await Promise.all(
@@ -80,18 +80,20 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
   }
 }
 
-async function carryOut(
-  { job, refs, hiddenPaths }: Parcel,
-  { machine, transport, team }: { machine: Machine; transport: Transport; team: Team },
+async function executeRemoteJob(
+  { job, refs, hiddenPaths }: RemoteJob,
+  { executor, transport, team }: { executor: JobExecutor; transport: Transport; team: Team },
   { signal, progress }: Receiving,
 ): Promise<RemoteReply['report']> {
-  const log = new Relay(progress, new Redactor(process.env, team));
+  const log = new LogForwarder(progress, new Redactor(process.env, team));
   try {
     await transport.receive(refs);
-    const terms = { team, hiddenPaths, signal, log };
-    return await (isExperiment(job) ? machine.experiment(job, terms) : machine.run(job, terms));
+    const options = { team, hiddenPaths, signal, log };
+    return await (isExperiment(job) ? executor.experiment(job, options) : executor.run(job, options));
   } catch (error) {
-    return isExperiment(job) ? { trouble: messageOf(error), runs: [] } : { outcome: troubleFrom(error), runs: [] };
+    return isExperiment(job)
+      ? { trouble: messageOf(error), runs: [] }
+      : { outcome: infrastructureOutcome(error), runs: [] };
   } finally {
     await log.flush();
   }

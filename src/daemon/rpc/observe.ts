@@ -16,20 +16,20 @@ export interface Observation extends Loaded {
   remote?: RemoteView;
 }
 
-const PATIENCE_MS = 2000;
+const TIMEOUT_MS = 2000;
 const LOOK_AGAIN_MS = 500;
 
 /** The state as it is now: from the daemon's memory if one runs, else from the journal. It needs no lock. */
 export async function observe(project: Project): Promise<Observation> {
-  const patience = AbortSignal.timeout(PATIENCE_MS);
-  const connection = await connect(project, patience);
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  const connection = await connect(project, timeout);
   const answer = await connection?.ask({ op: 'state' }).catch(() => null);
   connection?.close();
   if (connection && answer) {
     return { state: restored(answer.state), bytes: answer.bytes, daemon: viewOf(connection), remote: answer.remote };
   }
   // Its socket took the connection, so it is there, only too busy to answer.
-  const pid = patience.aborted ? readAddress(project)?.pid : undefined;
+  const pid = timeout.aborted ? readAddress(project)?.pid : undefined;
   const daemon: DaemonView = pid ? { running: true, pid, backend: null } : NO_DAEMON;
   return { ...(await loadState(project)), daemon };
 }

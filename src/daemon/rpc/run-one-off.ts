@@ -1,11 +1,11 @@
 import { CtxdError } from '../../core/errors.ts';
-import type { Entry, Errand } from '../../core/schema/events.ts';
+import type { Entry, OneOffJob } from '../../core/schema/events.ts';
 import type { Project } from '../../files/project.ts';
 import { followJournal } from '../../journal/read.ts';
 import { observe } from './observe.ts';
 import { reachWriter, submit } from './submit.ts';
 
-interface ErrandOptions {
+interface OneOffOptions {
   /** Withdraws the errand. */
   signal: AbortSignal;
   /** Each of the errand's entries, as it is written. */
@@ -14,7 +14,7 @@ interface ErrandOptions {
 }
 
 /** Queues an errand and waits for its end. If no daemon runs, this process is one for that long, and takes no features. */
-export async function runErrand(project: Project, errand: Errand, options: ErrandOptions): Promise<Entry[]> {
+export async function runOneOff(project: Project, errand: OneOffJob, options: OneOffOptions): Promise<Entry[]> {
   const { ids, from, warnings } = await submit(project, { op: 'errand', errand });
   const [id = ''] = ids;
   for (const warning of warnings) options.onNotice(`warning: ${warning}`);
@@ -56,7 +56,7 @@ export async function runErrand(project: Project, errand: Errand, options: Erran
 
 async function serveUntil(project: Project, id: string, settled: Promise<void>, signal: AbortSignal): Promise<void> {
   const isQueued = async (): Promise<boolean> =>
-    (await observe(project)).state.errands.some((queued) => queued.id === id);
+    (await observe(project)).state.oneOffs.some((queued) => queued.id === id);
   const writer = await reachWriter(project);
   if ('lock' in writer) {
     const { runDaemon } = await import('../daemon.ts');

@@ -10,12 +10,12 @@ import { type Address, readAddress } from './address.ts';
 import { type Connection, connect } from './connection.ts';
 import type { Acknowledgement } from './protocol.ts';
 
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 
 /** Has a command carried out: by the daemon if one runs, else by this process. When it returns, the command is on disk. */
 export async function submit(project: Project, command: Command): Promise<Acknowledgement> {
   const writer = await reachWriter(project);
-  if ('lock' in writer) return (await import('../commands/handle.ts')).executeAlone(project, writer.lock, command);
+  if ('lock' in writer) return (await import('../commands/handle.ts')).handleAlone(project, writer.lock, command);
   try {
     return await writer.connection.ask({ op: 'command', command, root: project.root });
   } finally {
@@ -26,9 +26,9 @@ export async function submit(project: Project, command: Command): Promise<Acknow
 /** The daemon, or the lock. Whoever holds the lock without answering is another command or a daemon that is starting. */
 export async function reachWriter(project: Project): Promise<{ connection: Connection } | { lock: Lock }> {
   assertNotInJob(project);
-  const patience = AbortSignal.timeout(PATIENCE_MS);
-  while (!patience.aborted) {
-    const connection = await connect(project, patience);
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  while (!timeout.aborted) {
+    const connection = await connect(project, timeout);
     if (connection) return { connection };
     const lock = (await import('../../journal/lock.ts')).tryLock(project);
     if (lock) return { lock };

@@ -62,7 +62,7 @@ function trialContext(job: TrialJob, outer: LabContext, repo: Repository): JobCo
     team,
     ...clonesOf(repo),
     hiddenPaths: [...outer.hiddenPaths, ...hidden],
-    blindfold: {
+    maskedPaths: {
       masked: [...checkoutsOf(project).map(({ root }) => root), project.commonDir],
       readable: [
         ...gitDirs.map((dir) => join(dir, 'objects')),

@@ -1,6 +1,6 @@
 import type { MeasureJob, MeasureResult } from '../../core/schema/experiment.ts';
 import { Repository } from '../../git/repository.ts';
-import { ask } from '../../workspace/run-agent.ts';
+import { runAgent } from '../../workspace/run-agent.ts';
 import { Workspace } from '../../workspace/workspace.ts';
 import type { LabContext } from '../lab/bench.ts';
 import { teamFor } from '../lab/team.ts';
@@ -14,7 +14,10 @@ export async function callModel(job: MeasureJob, outer: LabContext, bench: strin
     const limits = { ...team.limits, agentSeconds: job.timeoutSeconds, idleSeconds: null };
     const context = { ...outer, team: { ...team, limits }, work, check: work };
     await work.openToRead({ tree: await repo.objects.treeOf(job.commit), head: job.commit }, context);
-    const { text, ending, error } = await ask({ ...job, role: 'worker', access: 'read', attempt: job.run }, context);
+    const { text, ending, error } = await runAgent(
+      { ...job, role: 'worker', access: 'read', attempt: job.run },
+      context,
+    );
     if (ending !== 'finished') return { task: 'measure', text, error: error ?? 'The agent did not finish.' };
     return { task: 'measure', text, error: text.trim() === '' ? 'The answer was empty.' : null };
   } finally {

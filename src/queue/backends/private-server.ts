@@ -4,7 +4,7 @@ import { CtxdError, messageOf } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import { makeRuntimeDir } from '../../files/project.ts';
 import { supervise } from '../../process/supervise.ts';
-import { inTime } from '../deadline.ts';
+import { withTimeout } from '../deadline.ts';
 import type { QueueOptions } from '../queues.ts';
 import { describePrivate } from '../server.ts';
 
@@ -33,7 +33,7 @@ export class PrivateServer {
     const started = new Promise<void>((done, fail) => {
       this.ended = this.keepRunning(done).catch(fail);
     });
-    this.ready = inTime(started, program);
+    this.ready = withTimeout(started, program);
     // It may fail while its owner is still loading BullMQ, before anything awaits it.
     this.ready.catch(() => {});
   }

@@ -30,11 +30,11 @@ export interface Episode {
 export interface History {
   episodes: Episode[];
   /** Agent runs that belong to no feature: plans, dispatches, reviews and experiments. */
-  errands: { at: string; runs: Pick<AgentRun, 'usage'>[] }[];
+  oneOffs: { at: string; runs: Pick<AgentRun, 'usage'>[] }[];
 }
 
 export function historyOf(entries: readonly Entry[]): History {
-  const history: History = { episodes: [], errands: [] };
+  const history: History = { episodes: [], oneOffs: [] };
   const latest = new Map<string, Episode>();
   const state = emptyState();
   for (const entry of entries) {
@@ -50,7 +50,7 @@ export function historyOf(entries: readonly Entry[]): History {
     }
     const episode = latest.get(id);
     if (episode) follow(episode, entry, { before, state, startedAt });
-    else if ('runs' in entry && entry.runs.length > 0) history.errands.push({ at: entry.at, runs: entry.runs });
+    else if ('runs' in entry && entry.runs.length > 0) history.oneOffs.push({ at: entry.at, runs: entry.runs });
   }
   return history;
 }

@@ -11,7 +11,7 @@ import { rowOf, type TaskRow } from './row.ts';
 export interface TaskRecord {
   /** Each feature that was started, with its row if a Worker ran. */
   tasks: { episode: Episode; row: TaskRow | null }[];
-  errands: History['errands'];
+  oneOffs: History['oneOffs'];
 }
 
 /** `featureFile` is in every landed commit, and is nobody's edit. */
@@ -32,5 +32,5 @@ export async function recordOf(
     const relevance = relevanceOf(episode, changes.get(episode), featureFile === null ? [] : [featureFile]);
     return { episode, row: rowOf(episode, relevance) };
   });
-  return { tasks, errands: history.errands };
+  return { tasks, oneOffs: history.oneOffs };
 }

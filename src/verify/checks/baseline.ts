@@ -2,7 +2,7 @@ import type { Pin } from '../../core/schema/feature.ts';
 import type { CheckResult } from '../../core/schema/outcome.ts';
 import { editTree } from '../../git/trees.ts';
 import type { Check } from './check.ts';
-import { type Bench, CheckRun } from './check-run.ts';
+import { type CheckOptions, CheckRun } from './check-run.ts';
 
 /**
  * A person may commit the feature's failing test, which turns a gate red on the target. This runs that gate without the
@@ -12,11 +12,11 @@ export async function gateWithoutPins(
   onTarget: CheckRun,
   gate: Check,
   pins: readonly Pin[],
-  bench: Bench,
+  options: CheckOptions,
 ): Promise<CheckResult | null> {
-  const { site, builders } = onTarget;
+  const { site, buildSteps } = onTarget;
   const removals = pins.map(({ path }): [string, null] => [path, null]);
-  const tree = await editTree(bench.context.repo.vault, site.tree, removals);
+  const tree = await editTree(options.context.repo.vault, site.tree, removals);
   if (tree === site.tree) return null;
-  return new CheckRun({ ...site, tree }, bench, builders).check({ ...gate, needsTests: false });
+  return new CheckRun({ ...site, tree }, options, buildSteps).check({ ...gate, needsTests: false });
 }

@@ -8,20 +8,20 @@ import { tryGit } from '../../git/git.ts';
 import { entryAt } from '../../git/trees.ts';
 import type { JobContext } from '../../workspace/context.ts';
 import { runShell } from '../../workspace/shell.ts';
-import { enclosureOf } from '../../workspace/spawn-options.ts';
+import { buildSpawnOptions } from '../../workspace/spawn-options.ts';
 import type { Start } from '../../workspace/workspace.ts';
 import { isAutoLoaded } from '../classify.ts';
 import { readTests, reportOf, runnerEnv } from '../reports/index.ts';
 import { type Check, type Execution, feeds, isGateStage, whyRed } from './check.ts';
 import { checkFilesOf, watchFiles } from './tamper.ts';
 
-export interface Site extends Start {
+export interface CheckTarget extends Start {
   on: CheckResult['on'];
   /** Files that must not be written while a check runs, besides the tree's tests. */
   pinned: string[];
 }
 
-export interface Bench {
+export interface CheckOptions {
   context: JobContext;
   greens: Green[];
   timeoutSeconds: number;
@@ -38,18 +38,18 @@ const RUNS_FROM_OUTSIDE = /(^|[;&|] *)(((ba)?sh|node|python3?) +)?["']?(\/|~|\$\
  */
 export class CheckRun {
   /** The commands that later ones may depend on. They run again after a fresh start. */
-  readonly builders: Check[];
+  readonly buildSteps: Check[];
   private readonly executions = new Map<string, { featureId: string; execution: Execution }>();
   /** The commands that have run since the last fresh start. */
   private readonly ran = new Set<string>();
   private readsFeatureId: boolean | null = null;
 
   constructor(
-    readonly site: Site,
-    private readonly bench: Bench,
-    builders: readonly Check[] = [],
+    readonly site: CheckTarget,
+    private readonly options: CheckOptions,
+    buildSteps: readonly Check[] = [],
   ) {
-    this.builders = [...builders];
+    this.buildSteps = [...buildSteps];
   }
 
   /** A gate that is remembered as green on this tree does not run. Nor does a command that already has. */
@@ -58,9 +58,9 @@ export class CheckRun {
     if (earlier && (earlier.featureId === check.featureId || !(await this.dependsOnFeatureId(check)))) {
       return { ...this.resultOf(check, earlier.execution), reused: true };
     }
-    const green = this.bench.greens.find(({ tree, command }) => tree === this.site.tree && command === check.command);
+    const green = this.options.greens.find(({ tree, command }) => tree === this.site.tree && command === check.command);
     if (!green || (check.needsTests && !isGateStage(check.stage))) return this.execute(check);
-    if (green.builds) this.addBuilders([check]);
+    if (green.builds) this.addBuildSteps([check]);
     const execution = {
       exitCode: 0,
       red: null,
@@ -77,14 +77,14 @@ export class CheckRun {
   async checkTwice(check: Check): Promise<CheckResult> {
     const first = await this.check(check);
     if (first.red === null || first.reused) return first;
-    this.bench.context.check.holder = null;
+    this.options.context.check.holder = null;
     const second = await this.execute(check);
     return { ...second, flaky: second.red === null };
   }
 
-  addBuilders(checks: readonly Check[]): void {
-    const known = new Set(this.builders.map(({ command }) => command));
-    this.builders.push(...checks.filter(({ command }) => !known.has(command)));
+  addBuildSteps(checks: readonly Check[]): void {
+    const known = new Set(this.buildSteps.map(({ command }) => command));
+    this.buildSteps.push(...checks.filter(({ command }) => !known.has(command)));
   }
 
   executionOf({ command }: Check): Execution | undefined {
@@ -92,17 +92,17 @@ export class CheckRun {
   }
 
   private async execute(check: Check): Promise<CheckResult> {
-    const { context } = this.bench;
+    const { context } = this.options;
     if (context.check.holder !== this) {
       await context.check.open(this.site, context);
       context.check.holder = this;
       this.ran.clear();
     }
-    for (const builder of this.builders.filter((each) => feeds(each, check))) {
+    for (const builder of this.buildSteps.filter((each) => feeds(each, check))) {
       if (!this.ran.has(builder.command)) await this.runCommand(builder);
     }
     const execution = await this.runCommand(check);
-    if (execution.builds && execution.red === null) this.addBuilders([check]);
+    if (execution.builds && execution.red === null) this.addBuildSteps([check]);
     this.executions.set(check.command, { featureId: check.featureId, execution });
     const result = this.resultOf(check, execution);
     context.log.report({ type: 'checked', command: check.command, red: result.red, durationMs: result.durationMs });
@@ -110,7 +110,7 @@ export class CheckRun {
   }
 
   private async runCommand({ stage, command, featureId }: Check): Promise<Execution> {
-    const { context, timeoutSeconds } = this.bench;
+    const { context, timeoutSeconds } = this.options;
     const { folder } = context.check;
     const before = this.ran.size > 0 ? await this.tidy() : new Set<string>();
     this.ran.add(command);
@@ -118,15 +118,15 @@ export class CheckRun {
       ...this.site.pinned,
       ...(await checkFilesOf(context.repo.vault, this.site.tree)),
     ]);
-    const enclosure = enclosureOf(folder, context, this.site.secret ? [context.repo.vaultDir] : []);
+    const spawnOptions = buildSpawnOptions(folder, context, this.site.hasHiddenPins ? [context.repo.vaultDir] : []);
     const checkout = { command, readFile: (path: string) => readSafely(resolve(folder, path)) };
     const env = {
-      ...runnerEnv(context.check.provision.activated(enclosure.env), checkout),
+      ...runnerEnv(context.check.provision.activated(spawnOptions.env), checkout),
       CI: 'true',
       CTXD_FEATURE_ID: featureId,
     };
     context.log.report({ type: 'check', stage, command });
-    const result = await runShell(command, { ...enclosure, env }, timeoutSeconds, (activity) =>
+    const result = await runShell(command, { ...spawnOptions, env }, timeoutSeconds, (activity) =>
       context.log.report(activity),
     );
     const builds = isGateStage(stage) && (await this.mayHaveBuilt(before));
@@ -142,14 +142,14 @@ export class CheckRun {
 
   /** A build into the cache or the setup's output leaves no new file, and none at all when it is up to date. */
   private async mayHaveBuilt(before: ReadonlySet<string>): Promise<boolean> {
-    const { check, team } = this.bench.context;
+    const { check, team } = this.options.context;
     if (check.mayKeepBuild(team.workspace)) return true;
     return (await this.leftovers()).some((path) => !before.has(path) && !isByProduct(path));
   }
 
   /** Undoes what one command could do to the next: changed tracked files, and settings planted beside them. */
   private async tidy(): Promise<Set<string>> {
-    const { check, repo } = this.bench.context;
+    const { check, repo } = this.options.context;
     await check.restore(this.site.tree);
     const left = await this.leftovers();
     for (const path of left.filter(isAutoLoaded)) {
@@ -161,7 +161,7 @@ export class CheckRun {
   }
 
   private leftovers(): Promise<string[]> {
-    const { check, team } = this.bench.context;
+    const { check, team } = this.options.context;
     return check.leftovers(team.workspace.cache);
   }
 
@@ -177,14 +177,14 @@ export class CheckRun {
       ':!*.jsonl',
       ':!.claude-team.json',
     ];
-    this.readsFeatureId ??= (await tryGit(this.bench.context.repo.vault.place, search)).exitCode !== 1;
+    this.readsFeatureId ??= (await tryGit(this.options.context.repo.vault.place, search)).exitCode !== 1;
     return this.readsFeatureId || command.includes('CTXD_FEATURE_ID') || RUNS_FROM_OUTSIDE.test(command);
   }
 
   private resultOf(check: Check, execution: Execution): CheckResult {
     const { stage, command, featureId } = check;
     const { exitCode, durationMs, builds, tests } = execution;
-    const relative = (text: string): string => text.replaceAll(`${this.bench.context.check.folder}/`, '');
+    const relative = (text: string): string => text.replaceAll(`${this.options.context.check.folder}/`, '');
     const why = whyRed(check, execution);
     const red = why && relative(why);
     const kept = red === null ? OUTPUT_KEPT[stage === 'earlier' ? 'earlier' : 'green'] : OUTPUT_KEPT.red;

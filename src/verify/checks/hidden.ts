@@ -8,9 +8,9 @@ import type { JobContext } from '../../workspace/context.ts';
 import type { Start } from '../../workspace/workspace.ts';
 import { pathsNamedIn } from '../named-files.ts';
 import type { Check } from './check.ts';
-import { type Bench, CheckRun } from './check-run.ts';
+import { type CheckOptions, CheckRun } from './check-run.ts';
 
-const WITHHELD = 'The output is withheld, because it may quote a hidden check. `ctxd logs` shows it to a person.';
+const HIDDEN_OUTPUT = 'The output is withheld, because it may quote a hidden check. `ctxd logs` shows it to a person.';
 const NO_TESTS = /no tests? (ran|found|files)|no test suite found|must contain at least one test/i;
 
 /** Without the sandbox, an agent that looks around could read what the last check left in the clone beside its own. */
@@ -23,14 +23,14 @@ export function removeHidden({ check, hiddenPaths }: JobContext): void {
 }
 
 /** Any command that ran beside a hidden file may have printed it, or the names of its tests. */
-export function withheld(result: CheckResult): CheckResult {
+export function withoutHiddenOutput(result: CheckResult): CheckResult {
   if (result.on === 'target') return result;
   const red =
     result.red !== null && result.exitCode === 0
       ? 'exited with code 0, but its output does not show that every check passed'
       : result.red;
   const tests = result.tests && { ...result.tests, failedNames: [] };
-  return { ...result, red, tests, output: WITHHELD };
+  return { ...result, red, tests, output: HIDDEN_OUTPUT };
 }
 
 /**
@@ -41,10 +41,10 @@ export async function redWithoutHidden(
   { run, check, result }: { run: CheckRun; check: Check; result: CheckResult },
   pins: readonly Pin[],
   target: Start,
-  bench: Bench,
+  options: CheckOptions,
 ): Promise<Pick<CheckResult, 'red' | 'output'>> {
-  if (result.exitCode === 0) return withheld(result);
-  const { vault } = bench.context.repo;
+  if (result.exitCode === 0) return withoutHiddenOutput(result);
+  const { vault } = options.context.repo;
   const hidden = pins.filter((pin) => pin.hidden);
   const edits: [string, TreeEntry | null][] = [];
   for (const { path, mode, blob } of hidden) {
@@ -53,8 +53,13 @@ export async function redWithoutHidden(
     const blank = pathsNamedIn(check.command).includes(path) ? { mode, id: await vault.writeBlob('') } : null;
     edits.push([path, older && older.id !== blob ? older : blank]);
   }
-  const site = { ...run.site, tree: await editTree(vault, run.site.tree, edits), head: target.head, secret: false };
-  const open = new CheckRun(site, bench, run.builders);
+  const site = {
+    ...run.site,
+    tree: await editTree(vault, run.site.tree, edits),
+    head: target.head,
+    hasHiddenPins: false,
+  };
+  const open = new CheckRun(site, options, run.buildSteps);
   const without = await open.check({ ...check, needsTests: false, expect: null });
   const missesThem =
     hidden.some(({ path }) => without.output.includes(posix.basename(path))) || NO_TESTS.test(without.output);
@@ -62,6 +67,6 @@ export async function redWithoutHidden(
   if (without.red !== null && (namesFailures || !missesThem)) return without;
   return {
     red: 'fails on a hidden check: the behaviour must hold in general, not only for the examples in sight',
-    output: WITHHELD,
+    output: HIDDEN_OUTPUT,
   };
 }

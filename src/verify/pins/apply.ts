@@ -23,10 +23,10 @@ export async function forAgents(repo: Repository, tree: string, pins: readonly P
     tree,
     pins.filter((pin) => !pin.hidden),
   );
-  const concealed: [string, null][] = [];
+  const hiddenPaths: [string, null][] = [];
   // An older version that the target holds is no secret.
   for (const { path, blob } of hidden) {
-    if ((await entryAt(repo.objects, shown, path))?.id === blob) concealed.push([path, null]);
+    if ((await entryAt(repo.objects, shown, path))?.id === blob) hiddenPaths.push([path, null]);
   }
-  return editTree(repo.objects, shown, concealed);
+  return editTree(repo.objects, shown, hiddenPaths);
 }

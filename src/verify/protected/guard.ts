@@ -4,7 +4,7 @@ import { MODE, type Objects, type TreeEntry } from '../../git/objects.ts';
 import { type Change, diffTrees, editTree, textOf } from '../../git/trees.ts';
 import { within } from '../../git/work.ts';
 import { decidesHowTestsRun, globMatcher, isSharedHelper, isTestCase, isVerifierFile } from '../classify.ts';
-import { machineryOf } from './harness.ts';
+import { findTestHarnessFiles } from './harness.ts';
 import { withInlineTestsOf } from './inline-tests.ts';
 import { isPartlyGuarded, withGuardedKeysOf } from './manifests.ts';
 import { onlyAddsCases } from './new-cases.ts';
@@ -30,7 +30,10 @@ export async function findGuarded(
   const changes = (await diffTrees(objects, target, candidate)).filter(({ path }) => !isOurs(path));
   const isAllowed = globMatcher(guard.allow);
   const isListed = globMatcher(guard.globs);
-  const named = new Set([...guard.paths, ...(await machineryOf(objects, target, job.gates, job.verifier.command))]);
+  const named = new Set([
+    ...guard.paths,
+    ...(await findTestHarnessFiles(objects, target, job.gates, job.verifier.command)),
+  ]);
   const rust = await rustTextsIn(objects, changes);
 
   const restored: { change: Change; entry: TreeEntry | null }[] = [];

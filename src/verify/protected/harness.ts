@@ -28,7 +28,12 @@ const SETTINGS_OR_SCRIPT = /^\S*(conf\S*|rc(\.\w+)?|\.(json|toml|ini|ya?ml|cfg|s
  * The files through which the checks run on the target: their scripts, whatever those preload, and the names of make's
  * targets, since a file of that name makes a target "up to date".
  */
-export async function machineryOf(objects: Objects, target: string, gates: Gates, verifier: string): Promise<string[]> {
+export async function findTestHarnessFiles(
+  objects: Objects,
+  target: string,
+  gates: Gates,
+  verifier: string,
+): Promise<string[]> {
   const read = async (path: string): Promise<string> => textOf(objects, await entryAt(objects, target, path));
   const topFiles = [...(await objects.readTree(target)).keys()];
   const manifest = parseObject(await read('package.json')) ?? {};

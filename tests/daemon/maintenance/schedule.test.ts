@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { emptyState } from '../../../src/core/machine/state.ts';
 import { DriftWatch } from '../../../src/daemon/maintenance/drift/watch.ts';
-import { Chores } from '../../../src/daemon/maintenance/maintenance.ts';
+import { Maintenance } from '../../../src/daemon/maintenance/maintenance.ts';
 import { projectOf } from '../../support/project.ts';
 import { repo } from '../../support/repo.ts';
 
@@ -18,7 +18,7 @@ test('a resident daemon checks drift at its start, once the target settles, ever
   const listeners = [];
   const state = { ...emptyState(), target: { branch: 'main', commit: 'main' } };
   const team = { drift: { enabled: true, agent: null }, notify: { command: null, webhook: null } };
-  const chores = new Chores({
+  const maintenance = new Maintenance({
     repo: { project: projectOf(scratch), place: { cwd: scratch.root } },
     journal: { state, onEntry: (listener) => listeners.push(listener) },
     teams: { current: () => team },
@@ -26,7 +26,7 @@ test('a resident daemon checks drift at its start, once the target settles, ever
     warn: expect.unreachable,
     wake() {},
   });
-  onTestFinished(() => chores.close());
+  onTestFinished(() => maintenance.close());
   const emit = (entry) => {
     for (const listener of listeners) listener(entry);
   };
@@ -36,7 +36,7 @@ test('a resident daemon checks drift at its start, once the target settles, ever
   };
   const checksAfter = async (ms) => {
     vi.setSystemTime(Date.now() + ms);
-    while (!(await chores.atRest())) await new Promise(setImmediate);
+    while (!(await maintenance.atRest())) await new Promise(setImmediate);
     return checks.mock.calls.length;
   };
 

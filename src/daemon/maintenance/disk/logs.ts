@@ -15,12 +15,12 @@ interface LogLimits {
 
 /** The logs of what is over. Those of a feature that does not pass yet may still have to explain why. */
 export function finishedLogs(project: Project, loaded: Loaded): Leftover[] {
-  const { features, errands } = loaded.state;
+  const { features, oneOffs } = loaded.state;
   const finished = new Set<string>();
   for (const entry of readEntries(project, loaded)) {
     if (entry.type !== 'job_finished' && entry.type !== 'job_abandoned') continue;
     const status = features.get(entry.featureId ?? '')?.status;
-    const isOpen = (status && status.state !== 'passing') || errands.some(({ id }) => id === entry.errandId);
+    const isOpen = (status && status.state !== 'passing') || oneOffs.some(({ id }) => id === entry.errandId);
     if (!isOpen) finished.add(entry.jobId);
   }
   const rotated = pathsIn(project.dataDir).filter((path) => path === `${daemonLogPath(project)}.1`);

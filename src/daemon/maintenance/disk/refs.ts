@@ -1,4 +1,4 @@
-import { attemptRef, errandRef, pinsRef } from '../../../core/ids.ts';
+import { attemptRef, oneOffRef, pinsRef } from '../../../core/ids.ts';
 import type { Feature, State } from '../../../core/machine/state.ts';
 import { checkoutOfBranch } from '../../../git/checkouts.ts';
 import { git } from '../../../git/git.ts';
@@ -25,7 +25,7 @@ export async function workRefs(repo: Repository, state: State, passedBefore: Dat
   }
   const ownerOf = ({ name }: Ref): Feature | undefined => owners.get(name) ?? owners.get(folderOf(name));
   const landed = await landedAmong(repo, state, new Set(refs.flatMap((ref) => ownerOf(ref) ?? [])), passedBefore);
-  const queued = new Set(state.errands.map(({ id }) => errandRef(id)));
+  const queued = new Set(state.oneOffs.map(({ id }) => oneOffRef(id)));
   const worthOf = (ref: Ref): Leftover['worth'] => {
     const owner = ownerOf(ref);
     if (!owner) return queued.has(ref.name) ? 'needed' : 'unlanded';

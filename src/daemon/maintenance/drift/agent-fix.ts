@@ -1,5 +1,5 @@
 import { blocking, findingLine } from '../../../core/findings.ts';
-import { errandRef, idGenerator } from '../../../core/ids.ts';
+import { idGenerator, oneOffRef } from '../../../core/ids.ts';
 import { hiddenPins } from '../../../core/machine/state.ts';
 import type { Drift } from '../../../core/schema/drift.ts';
 import type { OutcomeOf } from '../../../core/schema/outcome.ts';
@@ -11,23 +11,23 @@ import { diffTrees } from '../../../git/trees.ts';
 import { keepWork } from '../../../git/work.ts';
 import { readEntries } from '../../../journal/read.ts';
 import { forAgents } from '../../../verify/pins/apply.ts';
-import type { ChoreParts } from '../maintenance.ts';
+import type { MaintenanceDeps } from '../maintenance.ts';
 import { type DriftFinding, findingList, findingsIn } from './findings.ts';
 import type { FixDraft } from './fix.ts';
 import type { Inspector } from './inspector.ts';
 import { type Judgement, judgeEdits } from './judge-edits.ts';
 
-type DriftErrand = NonNullable<Drift['errand']>;
+type DriftOneOff = NonNullable<Drift['errand']>;
 
 /** Queues a dispatch that starts from the mechanical fix. Nobody is told until the whole fix is ready. */
 export function askAgent(
-  { repo, journal, inTurn }: Pick<ChoreParts, 'repo' | 'journal' | 'inTurn'>,
+  { repo, journal, mutex }: Pick<MaintenanceDeps, 'repo' | 'journal' | 'mutex'>,
   agent: string,
   drift: Drift,
   { base, commit, resolves, left }: FixDraft & { base: string },
 ): Promise<void> {
   // In turn, so that the loop cannot start the errand before the ref that it starts from is there.
-  return inTurn(async () => {
+  return mutex(async () => {
     const id = idGenerator(journal.state, 'E')();
     journal.append([
       { type: 'errand_queued', errandId: id, errand: { task: 'dispatch', agent, instruction: instructionFor(left) } },
@@ -36,8 +36,8 @@ export function askAgent(
     if (commit === base) return;
     const tree = await forAgents(repo, await repo.objects.treeOf(commit), hiddenPins(journal.state));
     // The ref's earlier value becomes a parent, which keeps the mechanical commit from git's garbage collection.
-    await repo.updateRef(errandRef(id), commit);
-    await keepWork(repo, errandRef(id), base, tree);
+    await repo.updateRef(oneOffRef(id), commit);
+    await keepWork(repo, oneOffRef(id), base, tree);
   });
 }
 
@@ -53,9 +53,9 @@ function instructionFor(left: readonly DriftFinding[]): string {
 
 /** Adds to the mechanical fix whatever of the agent's work holds up. `remark` says what did not, and where it is. */
 export async function takeAgentFix(
-  { repo, journal, teams }: Pick<ChoreParts, 'repo' | 'journal' | 'teams'>,
+  { repo, journal, teams }: Pick<MaintenanceDeps, 'repo' | 'journal' | 'teams'>,
   inspector: Inspector,
-  errand: DriftErrand,
+  errand: DriftOneOff,
 ): Promise<{ draft: FixDraft; remark: string | null }> {
   const entries = readEntries(repo.project, journal).filter(
     (entry) => 'errandId' in entry && entry.errandId === errand.id,
@@ -81,7 +81,7 @@ export async function takeAgentFix(
 
   const isLeftOut = 'refusal' in judgement ? changes.length > 0 : others.length > 0;
   if (work) await putAway(repo, errand.id, work, isLeftOut);
-  const kept = isLeftOut ? ` Its files are under ${errandRef(errand.id)}.` : '';
+  const kept = isLeftOut ? ` Its files are under ${oneOffRef(errand.id)}.` : '';
   if ('refusal' in judgement) {
     return { draft: mechanical, remark: `The agent's work is left out: ${judgement.refusal}.${kept}` };
   }
@@ -98,8 +98,8 @@ async function putAway(
   work: OutcomeOf<'dispatched'>,
   isLeftOut: boolean,
 ): Promise<void> {
-  if (isLeftOut) await repo.updateRef(errandRef(errandId), work.commit);
-  else await tryGit(repo.place, ['update-ref', '-d', errandRef(errandId)]);
+  if (isLeftOut) await repo.updateRef(oneOffRef(errandId), work.commit);
+  else await tryGit(repo.place, ['update-ref', '-d', oneOffRef(errandId)]);
   // With the old value given, git refuses if somebody has committed to the branch since.
   if (work.branch) await tryGit(repo.place, ['update-ref', '-d', `refs/heads/${work.branch}`, work.commit]);
 }

@@ -6,7 +6,7 @@ import { count, listed } from '../../../core/text.ts';
 import { INSTRUCTION_FILE } from '../../../drift/report.ts';
 import { recordDriftRun } from '../../../drift/runs.ts';
 import { fields, git } from '../../../git/git.ts';
-import type { Chore, ChoreParts } from '../maintenance.ts';
+import type { MaintenanceDeps, MaintenanceTask } from '../maintenance.ts';
 import { askAgent, takeAgentFix } from './agent-fix.ts';
 import { driftAfter, findingsIn, keysOf, without } from './findings.ts';
 import { fixMechanically, openFix } from './fix.ts';
@@ -17,32 +17,32 @@ const IN_ANY_CASE = new RegExp(INSTRUCTION_FILE, 'i');
 const SETTLE_MS = 3000;
 
 /** Checks the target's instruction files once for each daemon, after the target has moved, and daily. */
-export class DriftWatch implements Chore {
+export class DriftWatch implements MaintenanceTask {
   readonly name = 'The drift check';
   private last = { subject: '', at: 0 };
   private hasFailed = false;
   private movedAt = 0;
 
-  constructor(private readonly parts: ChoreParts) {
-    parts.journal.onEntry(({ type }) => {
-      if (parts.mode === 'start' && (type === 'feature_passed' || type === 'target_seen')) this.movedAt = Date.now();
+  constructor(private readonly deps: MaintenanceDeps) {
+    deps.journal.onEntry(({ type }) => {
+      if (deps.mode === 'start' && (type === 'feature_passed' || type === 'target_seen')) this.movedAt = Date.now();
     });
   }
 
   async isDue(): Promise<boolean> {
     if (this.isStale()) return Date.now() - this.movedAt >= SETTLE_MS || this.isBusy();
-    return !this.hasFailed && (this.endedErrand() !== null || (await this.isFixDeleted()));
+    return !this.hasFailed && (this.endedOneOff() !== null || (await this.isFixDeleted()));
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { repo, journal, teams } = this.parts;
+    const { repo, journal, teams } = this.deps;
     const tip = journal.state.target?.commit;
     const isStale = this.isStale();
     if (isStale) this.last = { subject: this.subject(), at: Date.now() };
     this.hasFailed = true;
     const inspector = (): Inspector => new Inspector(repo, signal);
     if (!teams.current().drift.enabled) this.record(null);
-    await this.collectErrand(inspector);
+    await this.collectOneOff(inspector);
     const { drift } = journal.state;
     if (drift && (await this.isFixDeleted())) this.record({ ...drift, fix: null });
     if (isStale && tip && teams.current().drift.enabled) await this.check(inspector, tip);
@@ -50,7 +50,7 @@ export class DriftWatch implements Chore {
   }
 
   private async check(inspector: () => Inspector, tip: string): Promise<void> {
-    const { repo, journal } = this.parts;
+    const { repo, journal } = this.deps;
     const files = fields(await git(repo.place, ['ls-tree', '-r', '-z', '--name-only', tip]));
     const reports = files.some((file) => IN_ANY_CASE.test(file)) ? await inspector().check(tip) : [];
     if (reports.length > 0) recordDriftRun(repo.project.dataDir, reports);
@@ -69,23 +69,23 @@ export class DriftWatch implements Chore {
     }
     const tried = { ...drift, tried: [...new Set([...drift.tried, ...keysOf(fixable)])] };
     const draft = await fixMechanically(repo, inspector(), tip, reports);
-    if (agent !== null && draft.left.length > 0) return askAgent(this.parts, agent, tried, { ...draft, base: tip });
+    if (agent !== null && draft.left.length > 0) return askAgent(this.deps, agent, tried, { ...draft, base: tip });
     const { fix, words } = await openFix(repo, draft);
     this.record({ ...tried, fix }, words);
   }
 
-  private async collectErrand(inspector: () => Inspector): Promise<void> {
-    const { drift } = this.parts.journal.state;
-    const errand = this.endedErrand();
+  private async collectOneOff(inspector: () => Inspector): Promise<void> {
+    const { drift } = this.deps.journal.state;
+    const errand = this.endedOneOff();
     if (!drift || !errand) return;
-    const { draft, remark } = await takeAgentFix(this.parts, inspector(), errand);
-    const { fix, words } = await openFix(this.parts.repo, draft);
+    const { draft, remark } = await takeAgentFix(this.deps, inspector(), errand);
+    const { fix, words } = await openFix(this.deps.repo, draft);
     this.record({ ...drift, fix, errand: null }, remark ? `${words} ${remark}` : words);
   }
 
   /** With `next`, the words that follow the summary, it is news. */
   private record(drift: Drift | null, next: string | null = null): void {
-    const { journal } = this.parts;
+    const { journal } = this.deps;
     if (next === null && isDeepStrictEqual(drift, journal.state.drift)) return;
     const summary =
       drift && `Drift is ${drift.severity}: ${count(drift.issues, 'issue')} in ${listed(drift.files, 3)}.`;
@@ -93,7 +93,7 @@ export class DriftWatch implements Chore {
   }
 
   private subject(): string {
-    return JSON.stringify([this.parts.journal.state.target?.commit, this.parts.teams.current().drift]);
+    return JSON.stringify([this.deps.journal.state.target?.commit, this.deps.teams.current().drift]);
   }
 
   private isStale(): boolean {
@@ -101,23 +101,23 @@ export class DriftWatch implements Chore {
   }
 
   private isBusy(): boolean {
-    return this.parts.journal.state.job !== null;
+    return this.deps.journal.state.job !== null;
   }
 
-  private endedErrand(): Drift['errand'] {
-    const { drift, errands } = this.parts.journal.state;
-    return drift?.errand && !errands.some(({ id }) => id === drift.errand?.id) ? drift.errand : null;
+  private endedOneOff(): Drift['errand'] {
+    const { drift, oneOffs } = this.deps.journal.state;
+    return drift?.errand && !oneOffs.some(({ id }) => id === drift.errand?.id) ? drift.errand : null;
   }
 
   private async isFixDeleted(): Promise<boolean> {
-    const branch = this.parts.journal.state.drift?.fix?.branch;
-    return branch !== undefined && (await this.parts.repo.branchTip(branch)) === null;
+    const branch = this.deps.journal.state.drift?.fix?.branch;
+    return branch !== undefined && (await this.deps.repo.branchTip(branch)) === null;
   }
 
   /** Errands run even during a pause, because a person waits for them. Nobody waits for this one. */
   private freeAgent(): string | null {
-    const { state } = this.parts.journal;
-    const team = this.parts.teams.current();
+    const { state } = this.deps.journal;
+    const team = this.deps.teams.current();
     return state.pause || dayBudgetPause(state, team, new Date()) ? null : team.drift.agent;
   }
 }

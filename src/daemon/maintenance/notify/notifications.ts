@@ -12,7 +12,7 @@ const WAIT_MS = {
 const MOST_UNANSWERED = 50;
 
 /** The notifications on their way to one receiver. Each is tried once, and a failure is only a warning. */
-export class Outbox {
+export class NotificationQueue {
   private readonly unanswered = new Map<Promise<void>, AbortController>();
   private latest: Promise<void> = Promise.resolve();
 
@@ -27,22 +27,22 @@ export class Outbox {
       fail(`${MOST_UNANSWERED} earlier notifications are still unanswered`);
       return;
     }
-    const patience = new AbortController();
-    const timer = setTimeout(() => patience.abort(), WAIT_MS.forAnswer);
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), WAIT_MS.forAnswer);
     const delivery = Promise.race([this.latest, sleep(WAIT_MS.forTurn, undefined, { ref: false })])
-      .then(() => deliver(patience.signal))
-      .catch((error) => fail(patience.signal.aborted ? 'it did not answer in time' : messageOf(error)))
+      .then(() => deliver(timeout.signal))
+      .catch((error) => fail(timeout.signal.aborted ? 'it did not answer in time' : messageOf(error)))
       .finally(() => {
         clearTimeout(timer);
         this.unanswered.delete(delivery);
       });
-    this.unanswered.set(delivery, patience);
+    this.unanswered.set(delivery, timeout);
     this.latest = delivery;
   }
 
   async close(): Promise<void> {
     const timer = setTimeout(() => {
-      for (const patience of this.unanswered.values()) patience.abort();
+      for (const timeout of this.unanswered.values()) timeout.abort();
     }, WAIT_MS.atClose);
     await Promise.all(this.unanswered.keys());
     clearTimeout(timer);

@@ -4,27 +4,27 @@ import { WEBHOOK_VARIABLE } from '../../../core/team.ts';
 import { oneLine } from '../../../core/text.ts';
 import { NO_DAEMON, statusView } from '../../../core/view/status.ts';
 import { takesFeatures } from '../../mode.ts';
-import type { ChoreParts } from '../maintenance.ts';
+import type { MaintenanceDeps } from '../maintenance.ts';
 import { runCommand } from './command.ts';
 import { doneNews, type News, type Notification, newsIn } from './notification.ts';
-import { Outbox } from './notifications.ts';
+import { NotificationQueue } from './notifications.ts';
 import { postWebhook } from './webhook.ts';
 
 const MESSAGE_LENGTH = 2000;
 
 /** Decides what is worth telling, and hands it to the command and the webhook without waiting for either. */
 export class Notifier {
-  private readonly command: Outbox;
-  private readonly webhook: Outbox;
+  private readonly command: NotificationQueue;
+  private readonly webhook: NotificationQueue;
   /** The pause that people know of. ctxd tries most pauses afresh, and the same one coming back is no news. */
   private knownPause: Pause['reason'] | undefined;
   private hasWorked = false;
 
-  constructor(private readonly parts: Pick<ChoreParts, 'repo' | 'journal' | 'teams' | 'mode' | 'warn'>) {
-    const warn = (message: string): void => parts.warn(this.redacted(message));
-    this.command = new Outbox('notify.command', warn);
-    this.webhook = new Outbox('notify.webhook', warn);
-    this.knownPause = parts.journal.state.pause?.reason;
+  constructor(private readonly deps: Pick<MaintenanceDeps, 'repo' | 'journal' | 'teams' | 'mode' | 'warn'>) {
+    const warn = (message: string): void => deps.warn(this.redacted(message));
+    this.command = new NotificationQueue('notify.command', warn);
+    this.webhook = new NotificationQueue('notify.webhook', warn);
+    this.knownPause = deps.journal.state.pause?.reason;
   }
 
   notice(entry: Entry): void {
@@ -34,12 +34,12 @@ export class Notifier {
       if (entry.reason === this.knownPause) return;
       this.knownPause = entry.reason;
     }
-    const news = newsIn(entry, this.parts.journal.state);
+    const news = newsIn(entry, this.deps.journal.state);
     if (news) this.send(news);
   }
 
   atRest(): void {
-    const { journal, mode } = this.parts;
+    const { journal, mode } = this.deps;
     if (!this.hasWorked || journal.state.pause || !takesFeatures(mode)) return;
     this.hasWorked = false;
     this.send(doneNews(journal.state));
@@ -55,7 +55,7 @@ export class Notifier {
   }
 
   private send(news: News): void {
-    const { repo, journal, teams } = this.parts;
+    const { repo, journal, teams } = this.deps;
     const { notify } = teams.current();
     const { command } = notify;
     const url = process.env[WEBHOOK_VARIABLE]?.trim() || notify.webhook;
@@ -72,6 +72,6 @@ export class Notifier {
   }
 
   private redacted(text: string): string {
-    return new Redactor(process.env, this.parts.teams.current()).text(text);
+    return new Redactor(process.env, this.deps.teams.current()).text(text);
   }
 }
