@@ -3,7 +3,8 @@ import { idGenerator } from '../core/ids.ts';
 import { passingFeatures, type State } from '../core/machine/state.ts';
 import type { Event } from '../core/schema/events.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
-import { git, tryGit } from '../git/git.ts';
+import { notOnTarget } from '../git/ancestry.ts';
+import { tryGit } from '../git/git.ts';
 import type { Repository } from '../git/repository.ts';
 
 export interface Target {
@@ -48,14 +49,6 @@ export async function noticeTarget(repo: Repository, state: State, team: Team): 
   if (featureIds.length === 0) return [seen];
   const errand = { task: 'recheck', featureIds, owed: true } as const;
   return [seen, { type: 'errand_queued', errandId: idGenerator(state, 'E')(), errand }];
-}
-
-/** A set that holds each of these commits that is not part of the tip. */
-export async function notOnTarget(repo: Repository, commits: string[], tip: string): Promise<Set<string>> {
-  const missing = new Set<string>();
-  for (const commit of commits) if (!(await repo.objects.resolve(`${commit}^{commit}`))) missing.add(commit);
-  const revisions = [...commits.filter((commit) => !missing.has(commit)), `^${tip}`, ''];
-  return new Set([...missing, ...(await git(repo.place, ['rev-list', '--stdin'], revisions.join('\n'))).split('\n')]);
 }
 
 async function targetName(repo: Repository, state: State, team: Team): Promise<string | null> {

@@ -6,7 +6,7 @@ import { hiddenPins, type QueuedOneOff, type State } from '../core/machine/state
 import type { OneOffOf } from '../core/schema/events.ts';
 import type { Job, JobOf } from '../core/schema/job.ts';
 import type { Outcome } from '../core/schema/outcome.ts';
-import { notOnTarget } from '../daemon/target.ts';
+import { notOnTarget } from '../git/ancestry.ts';
 import type { Repository } from '../git/repository.ts';
 import { diffTrees, editTree } from '../git/trees.ts';
 import { ownWork } from '../git/work.ts';

@@ -5,13 +5,13 @@ import { type Job, ROLE_OF } from '../core/schema/job.ts';
 import type { JobResult, Outcome } from '../core/schema/outcome.ts';
 import { answers, type SharedQueue } from '../core/schema/remote.ts';
 import type { Team } from '../core/team.ts';
-import type { Remote } from '../daemon/remote/remote.ts';
 import { type Landing, land } from '../git/landing.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Queues } from '../queue/queues.ts';
 import { buildFeatureJob } from './build.ts';
 import { buildOneOffJob } from './build-one-off.ts';
 import type { JobExecutor, JobOptions } from './execute.ts';
+import type { Remote } from './remote.ts';
 import { infrastructureOutcome } from './roles.ts';
 
 export interface DispatcherDeps {

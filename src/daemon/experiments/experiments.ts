@@ -5,10 +5,10 @@ import { hiddenPaths } from '../../core/machine/state.ts';
 import type { ExperimentJob } from '../../core/schema/experiment.ts';
 import type { ExperimentReport } from '../../core/schema/remote.ts';
 import type { JobExecutor, JobOptions } from '../../jobs/execute.ts';
+import type { Remote } from '../../jobs/remote.ts';
 import type { Journal } from '../../journal/journal.ts';
 import type { Queues } from '../../queue/queues.ts';
 import type { Mutex } from '../mutex.ts';
-import type { Remote } from '../remote/remote.ts';
 import type { TeamSource } from '../team-source.ts';
 
 interface Deps {

@@ -15,6 +15,7 @@ import type { Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import type { Transport } from '../../git/transport.ts';
 import { JobExecutor } from '../../jobs/execute.ts';
+import { openMeetingPoint } from '../../jobs/remote.ts';
 import { infrastructureOutcome } from '../../jobs/roles.ts';
 import { type Receiving, receive } from '../../queue/shared-receiver.ts';
 import { createMutex } from '../mutex.ts';
@@ -22,7 +23,6 @@ import { sandboxNotice } from '../notices.ts';
 import { takeOver } from '../recovery.ts';
 import { TeamSource } from '../team-source.ts';
 import { LogForwarder } from './log-forwarder.ts';
-import { openMeetingPoint } from './remote.ts';
 import { claimSlot } from './slots.ts';
 
 interface WorkerOptions {

@@ -1,11 +1,11 @@
 import { attemptRef, oneOffRef, pinsRef } from '../../../core/ids.ts';
 import type { Feature, State } from '../../../core/machine/state.ts';
+import { notOnTarget } from '../../../git/ancestry.ts';
 import { checkoutOfBranch } from '../../../git/checkouts.ts';
 import { git } from '../../../git/git.ts';
 import type { Repository } from '../../../git/repository.ts';
 import { journalPath } from '../../../journal/format.ts';
 import { linesOf } from '../../../journal/lines.ts';
-import { notOnTarget } from '../../target.ts';
 import type { Leftover } from './leftover.ts';
 
 interface Ref {

@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import { CtxdError, UsageError } from '../../core/errors.ts';
-import { Redactor } from '../../core/redact.ts';
-import { Activity } from '../../core/schema/job.ts';
-import { objectsOf, type RemoteJob, RemoteReply, type SharedQueue } from '../../core/schema/remote.ts';
-import { TEAM_FILE, type Team } from '../../core/team.ts';
-import type { RemoteView } from '../../core/view/status.ts';
-import type { Repository } from '../../git/repository.ts';
-import { Transport } from '../../git/transport.ts';
-import { JobLog } from '../../journal/job-log.ts';
-import { openShared, type SharedServer } from '../../queue/shared.ts';
-import { Sender } from '../../queue/shared-sender.ts';
-import { queueUrl } from '../../queue/url.ts';
+import { CtxdError, UsageError } from '../core/errors.ts';
+import { Redactor } from '../core/redact.ts';
+import { Activity } from '../core/schema/job.ts';
+import { objectsOf, type RemoteJob, RemoteReply, type SharedQueue } from '../core/schema/remote.ts';
+import { TEAM_FILE, type Team } from '../core/team.ts';
+import type { RemoteView } from '../core/view/status.ts';
+import type { Repository } from '../git/repository.ts';
+import { Transport } from '../git/transport.ts';
+import { JobLog } from '../journal/job-log.ts';
+import { openShared, type SharedServer } from '../queue/shared.ts';
+import { Sender } from '../queue/shared-sender.ts';
+import { queueUrl } from '../queue/url.ts';
 
 /** A stretch of a remote job's log, as a `Relay` sends it. */
 const LogBatch = z.object({ activity: z.array(Activity), raw: z.string() });
