@@ -1,64 +1,59 @@
-// Bundles ctxd into dist/. Each command is a chunk of its own, so it loads only what it uses. See src/cli/launch.ts.
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+// Bundles ctxd into dist/. Each command is a chunk of its own, so it loads only what it uses.
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { setFlagsFromString } from 'node:v8';
-import { Script } from 'node:vm';
-import { build, transform } from 'esbuild';
+import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
-// Names stay, so that a stack trace can still be read.
-const output = { platform: 'node', target: 'node20', minifyWhitespace: true, minifySyntax: true, lineLimit: 200 };
-const bundling = { ...output, absWorkingDir: root, bundle: true, logLevel: 'warning' };
 
-const { outputFiles } = await build({
-  ...bundling,
-  entryPoints: ['src/cli/entry.ts'],
-  outdir: join(dist, 'chunks'),
-  write: false,
+/** ctxd reads these files of its libraries as data. Each is copied into dist/ under its own name. */
+const ASSETS = ['node_modules/chart.js/dist/chart.umd.min.js'];
+
+const { outputFiles, metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: { ctxd: 'src/cli/entry.ts' },
+  outdir: dist,
+  chunkNames: 'chunks/[name]-[hash]',
+  bundle: true,
   splitting: true,
   format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  // Identifiers keep their names, so that a stack trace can still be read.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  // Libraries written as CommonJS call `require` for Node's own modules.
+  banner: { js: "import{createRequire as ctxdRequire}from'node:module';const require=ctxdRequire(import.meta.url);" },
   // The ES builds leave out what ctxd does not use, and jsonc-parser's CommonJS build cannot be bundled at all.
   alias: { bullmq: 'bullmq/dist/esm/index.js', 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-  // These load files that lie beside their own code: a native addon and WebAssembly.
+  // These load files that lie beside their own code: a native addon and WebAssembly. They alone are `dependencies`.
   external: ['fs-native-extensions', '@electric-sql/pglite'],
+  metafile: true,
+  write: false,
+  logLevel: 'warning',
 });
-const chunks = await Promise.all(outputFiles.map(async ({ path, text }) => ({ path, code: await asFunction(text) })));
 
+// A build that fails leaves the last one in place.
 rmSync(dist, { recursive: true, force: true });
-mkdirSync(join(dist, 'chunks'), { recursive: true });
-for (const { path, code } of chunks) {
-  writeFileSync(path, code);
-  writeFileSync(`${path}.v8`, compiled(code, relative(root, path)));
+for (const { path, contents } of outputFiles) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, contents, { mode: basename(path) === 'ctxd.js' ? 0o755 : 0o644 });
 }
+for (const path of ASSETS) writeFileSync(join(dist, basename(path)), readFileSync(join(root, path)));
 
-// As CommonJS, the launcher does not wait for Node's module loader to start.
-writeFileSync(join(dist, 'package.json'), '{ "type": "commonjs" }\n');
-await build({
-  ...bundling,
-  entryPoints: { ctxd: 'src/cli/launch.ts' },
-  outdir: dist,
-  format: 'cjs',
-  define: { COMPILED_FOR: JSON.stringify(`${process.version} ${process.platform} ${process.arch}`) },
-});
+const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+writeFileSync(join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices([...bundled, ...ASSETS]));
 
-/** esbuild splits only ES modules, and Node can load only scripts from compiled code. */
-async function asFunction(module) {
-  const { code } = await transform(module, {
-    ...output,
-    platform: 'neutral',
-    format: 'cjs',
-    supported: { 'dynamic-import': false },
-    define: { 'import.meta.url': 'ctxdUrl' },
+/** Most licences ask that their text goes wherever the code goes. */
+function licenceNotices(paths) {
+  const folders = new Set(paths.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
+  const notices = [...folders].sort().map((folder) => {
+    const read = (file) => readFileSync(join(root, folder, file), 'utf8').trim();
+    const { name, version, license = 'see below' } = JSON.parse(read('package.json'));
+    const files = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
+    return [`${name} ${version} (${license})`, ...files.map(read)].join('\n\n');
   });
-  return `(function (module, require, ctxdUrl) {'use strict';${code}})`;
-}
-
-/** Left to itself, V8 compiles a function only when it is first called. It refuses code that was saved under other flags. */
-function compiled(code, filename) {
-  setFlagsFromString('--no-lazy');
-  const script = new Script(code, { filename });
-  setFlagsFromString('--lazy');
-  return script.createCachedData();
+  return `${['ctxd includes these libraries.', ...new Set(notices)].join(`\n\n${'='.repeat(80)}\n`)}\n`;
 }

@@ -1,3 +1,4 @@
+#!/usr/bin/env node
 // A prompt runs `ctxd status` all day, and the argument parser would take longer to load than the rest, so the plain
 // forms of it go round the parser.
 const PLAIN_STATUS = new Set(['', '--short', 'status', 'status --short', 'status --json']);

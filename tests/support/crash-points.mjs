@@ -3,7 +3,7 @@
 import childProcess from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import { createRequire, syncBuiltinESMExports } from 'node:module';
+import { syncBuiltinESMExports } from 'node:module';
 import { Socket } from 'node:net';
 import { basename } from 'node:path';
 
@@ -70,7 +70,7 @@ Socket.prototype.write = function (data, ...rest) {
 };
 
 if (process.env.CTXD_QUEUE === 'embedded') {
-  const { PGlite } = createRequire(import.meta.url)('@electric-sql/pglite');
+  const { PGlite } = await import('@electric-sql/pglite');
   const { query } = PGlite.prototype;
   PGlite.prototype.query = async function (sql, parameters) {
     const at = parameters?.some(isJob) ? pointsOf('enqueue') : () => {};

@@ -9,7 +9,10 @@ import { replaceFile } from '../../files/write.ts';
 
 /** Each path in the data directory, parents first, with its content; a folder has none. */
 const Template = z.array(z.tuple([z.string(), z.instanceof(Uint8Array).nullable()]));
-const Manifest = z.object({ dependencies: z.object({ bullmq: z.string(), '@electric-sql/pglite': z.string() }) });
+const Manifest = z.object({
+  dependencies: z.object({ '@electric-sql/pglite': z.string() }),
+  devDependencies: z.object({ bullmq: z.string() }),
+});
 
 /** template1 and template0: two thirds of the files, and read only by CREATE DATABASE. */
 const UNUSED_DATABASES = /^base\/[14]\//;
@@ -53,6 +56,8 @@ function readTemplate(): z.infer<typeof Template> | null {
 
 /** Both libraries are pinned to exact versions, and between them they decide what the directory holds. */
 function templatePath(): string {
-  const { dependencies } = Manifest.parse(JSON.parse(readFileSync(packageFile('package.json'), 'utf8')));
-  return join(cacheHome(), `queue-bullmq-${dependencies.bullmq}-pglite-${dependencies['@electric-sql/pglite']}.gz`);
+  const { dependencies, devDependencies } = Manifest.parse(
+    JSON.parse(readFileSync(packageFile('package.json'), 'utf8')),
+  );
+  return join(cacheHome(), `queue-bullmq-${devDependencies.bullmq}-pglite-${dependencies['@electric-sql/pglite']}.gz`);
 }

@@ -1,7 +1,5 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
 import type { AbResult } from '../../experiments/ab/result.ts';
 import { packageFile } from '../../files/package.ts';
 import type { Selection, Stats } from '../stats.ts';
@@ -48,10 +46,8 @@ ${scripts.map((script) => html`<script>${new Html(script)}</script>\n`)}</body>
 `.markup;
 }
 
-/** The package does not export its build for browsers, which lies beside its main file. */
 function chartLibrary(): string {
-  const folder = dirname(createRequire(import.meta.url).resolve('chart.js'));
-  return readFileSync(join(folder, 'chart.umd.min.js'), 'utf8').replace(/^\/\/# sourceMappingURL=.*$/m, '');
+  return readFileSync(packageFile('dist', 'chart.umd.min.js'), 'utf8').replace(/^\/\/# sourceMappingURL=.*$/m, '');
 }
 
 function selectionText({ since, until, agent, model, strategy, kind }: Selection): string {
