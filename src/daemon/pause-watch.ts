@@ -3,7 +3,7 @@ import type { Pause } from '../core/schema/events.ts';
 import type { Team } from '../core/team.ts';
 import { obstacleTo } from '../git/landing.ts';
 import type { Repository } from '../git/repository.ts';
-import { landingOf } from '../jobs/dispatch.ts';
+import { pendingLanding } from '../jobs/land.ts';
 
 const STILL_MS = 10_000;
 /** git may refuse a landing for a reason that ctxd cannot see. Trying it again for ever would fill the journal. */
@@ -34,10 +34,10 @@ export class PauseWatch {
     const moved = this.seen.tip !== tip;
     if (pause.reason === 'manual') return false;
     if (pause.reason !== 'landing') {
-      return this.seen.team !== team || (moved && ['red_baseline', 'setup'].includes(pause.reason));
+      return this.seen.team !== team || (moved && ['red_baseline', 'setup', 'infrastructure'].includes(pause.reason));
     }
 
-    const landing = landingOf(state);
+    const landing = pendingLanding(state);
     if (!landing) {
       if (moved) this.seen = { pause, tip, team, at: Date.now() };
       return Date.now() - this.seen.at >= STILL_MS;

@@ -5,7 +5,6 @@ import { dayBudgetPause } from '../core/machine/schedule.ts';
 import { hiddenPins, type QueuedOneOff, type State } from '../core/machine/state.ts';
 import type { OneOffOf } from '../core/schema/events.ts';
 import type { Job, JobOf } from '../core/schema/job.ts';
-import type { Outcome } from '../core/schema/outcome.ts';
 import { notOnTarget } from '../git/ancestry.ts';
 import type { Repository } from '../git/repository.ts';
 import { diffTrees, editTree } from '../git/trees.ts';
@@ -13,7 +12,7 @@ import { ownWork } from '../git/work.ts';
 import { NO_FEATURE } from '../review/prompt.ts';
 import { forAgents, withPins } from '../verify/pins/apply.ts';
 import { currentPins } from '../verify/pins/current.ts';
-import { forAgent, forVerifier, type Sources, verifierOf } from './build.ts';
+import { type Built, forAgent, forVerifier, type Sources, settled, toRun, verifierOf } from './build.ts';
 
 /** The Planner is told of the latest features only, so that its prompt stays small. */
 const FEATURES_SHOWN = 300;
@@ -26,23 +25,23 @@ const UNHEARD = {
   error: 'ctxd was interrupted before it could record how the agent ended.',
 };
 
-export async function buildOneOffJob(sources: Sources, { id, errand, unusable }: QueuedOneOff): Promise<Job | Outcome> {
+export async function buildOneOffJob(sources: Sources, { id, errand, unusable }: QueuedOneOff): Promise<Built> {
   const { repo, state, team, tip } = sources;
-  if (errand.task === 'recheck') return prepareRecheck(sources, errand.featureIds);
+  if (errand.task === 'recheck') return toRun(await prepareRecheck(sources, errand.featureIds));
   const overBudget = dayBudgetPause(state, team, new Date());
   if (overBudget) throw new CtxdError(overBudget.message);
   if (errand.task === 'dispatch') return prepareDispatch(sources, id, errand);
-  if (errand.task === 'review') return prepareReview(sources, errand, unusable);
+  if (errand.task === 'review') return toRun(await prepareReview(sources, errand, unusable));
 
   const { tree } = await withoutHiddenPins(repo, state, tip);
-  if (errand.task === 'order-skills') return { ...errand, ...forAgent(sources), base: tip, tree };
+  if (errand.task === 'order-skills') return toRun({ ...errand, ...forAgent(sources), base: tip, tree });
   const existing = [...state.features.values()]
     .slice(-FEATURES_SHOWN)
     .map(({ spec: { id, behavior } }) => ({ id, behavior }));
-  return { ...errand, ...forAgent(sources), base: tip, tree, existing, gates: team.verify.gates, unusable };
+  return toRun({ ...errand, ...forAgent(sources), base: tip, tree, existing, gates: team.verify.gates, unusable });
 }
 
-async function prepareDispatch(sources: Sources, id: string, errand: OneOffOf<'dispatch'>): Promise<Job | Outcome> {
+async function prepareDispatch(sources: Sources, id: string, errand: OneOffOf<'dispatch'>): Promise<Built> {
   const { repo, state, tip } = sources;
   // After an interruption it goes on from its own files.
   const ref = oneOffRef(id);
@@ -54,9 +53,9 @@ async function prepareDispatch(sources: Sources, id: string, errand: OneOffOf<'d
   if (made) {
     // The crash came after the agent had ended and its branch was made, so it is not paid for again.
     const work = await ownWork(repo, { base, commit: saved, pinned: hiddenPaths }, []);
-    if (work.tree === (await repo.objects.treeOf(made))) return { ...UNHEARD, base, commit: made, branch };
+    if (work.tree === (await repo.objects.treeOf(made))) return settled({ ...UNHEARD, base, commit: made, branch });
   }
-  return {
+  return toRun({
     ...errand,
     ...forAgent(sources),
     base,
@@ -64,7 +63,7 @@ async function prepareDispatch(sources: Sources, id: string, errand: OneOffOf<'d
     hiddenPaths,
     ref,
     branch: await freeBranch(repo, branch),
-  };
+  });
 }
 
 async function prepareReview(sources: Sources, errand: OneOffOf<'review'>, unusable: string[]): Promise<Job> {

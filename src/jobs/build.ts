@@ -26,24 +26,30 @@ export interface Sources {
   tip: string;
 }
 
-/** Turns a feature's next step into a job that is complete in itself, or into an outcome if that is already plain. */
+/** Building gives a job to run, or the step's outcome where that is plain without running anything. */
+export type Built = { kind: 'job'; job: Job } | { kind: 'outcome'; outcome: Outcome };
+
+export const toRun = (job: Job): Built => ({ kind: 'job', job });
+export const settled = (outcome: Outcome): Built => ({ kind: 'outcome', outcome });
+
+/** Turns a feature's next step into a job that is complete in itself. */
 export async function buildFeatureJob(
   sources: Sources,
   feature: Feature,
   phase: Exclude<Phase, 'land'>,
-): Promise<Job | Outcome> {
+): Promise<Built> {
   const { repo, team, tip } = sources;
   const { spec, progress } = feature;
-  if (phase === 'implement') return prepareImplement(sources, feature);
-  if (phase === 'review') return prepareReview(sources, feature);
+  if (phase === 'implement') return toRun(await prepareImplement(sources, feature));
+  if (phase === 'review') return toRun(await prepareReview(sources, feature));
   const { pins, conflicts } = await currentPins(repo, sources.state, feature, tip);
-  if (conflicts.length > 0) return { type: 'conflicted', paths: conflicts, inPins: true };
+  if (conflicts.length > 0) return settled({ type: 'conflicted', paths: conflicts, inPins: true });
   if (phase === 'verify') return prepareVerify(sources, feature, pins);
 
   const tipTree = await repo.objects.treeOf(tip);
   if (phase === 'specify') {
     const tree = await forAgents(repo, tipTree, pins);
-    return {
+    return toRun({
       task: phase,
       ...forAgent(sources, feature),
       base: tip,
@@ -51,11 +57,11 @@ export async function buildFeatureJob(
       spec,
       gates: team.verify.gates,
       unusable: progress.unusable ?? [],
-    };
+    });
   }
   const tree = await withPins(repo, repo.storeFor(pins), tipTree, pins);
   const verifier = verifierOf(feature);
-  return {
+  return toRun({
     task: phase,
     ...forVerifier(sources, [tipTree]),
     target: tip,
@@ -63,7 +69,7 @@ export async function buildFeatureJob(
     verifier,
     pins,
     mayStartRed: mayStartRed(feature),
-  };
+  });
 }
 
 export async function prepareImplement(sources: Sources, feature: Feature): Promise<JobOf<'implement'>> {
@@ -92,11 +98,11 @@ export async function prepareImplement(sources: Sources, feature: Feature): Prom
 }
 
 /** Builds the candidate: the tip, the Worker's own changes, the pins and the feature list, as one commit. */
-async function prepareVerify(sources: Sources, feature: Feature, pins: Pin[]): Promise<Job | Outcome> {
+async function prepareVerify(sources: Sources, feature: Feature, pins: Pin[]): Promise<Built> {
   const { repo, state, team, tip } = sources;
   const { spec, progress } = feature;
   const work = await workOn(sources, feature, tip);
-  if (work.conflicts.length > 0) return { type: 'conflicted', paths: work.conflicts };
+  if (work.conflicts.length > 0) return settled({ type: 'conflicted', paths: work.conflicts });
 
   const store = repo.storeFor(pins);
   let tree = await withPins(repo, store, work.tree, pins);
@@ -107,7 +113,7 @@ async function prepareVerify(sources: Sources, feature: Feature, pins: Pin[]): P
   }
   const commit = await repo.commit(store, tree, [tip], commitMessage(spec, team.commitSubject), true);
   const passing = passingFeatures(state);
-  return {
+  return toRun({
     task: 'verify',
     ...forVerifier(sources, [tree, await repo.objects.treeOf(tip)]),
     candidate: { base: tip, commit, patch: work.patch },
@@ -125,7 +131,7 @@ async function prepareVerify(sources: Sources, feature: Feature, pins: Pin[]): P
       approved: progress.approvedEdits ?? [],
       newTestsFree: spec.kind === 'test',
     },
-  };
+  });
 }
 
 async function prepareReview(sources: Sources, feature: Feature): Promise<Job> {

@@ -2,15 +2,15 @@ import { CtxdError, messageOf } from '../core/errors.ts';
 import type { Delivery } from '../core/machine/decide.ts';
 import { activeFeature, hiddenPaths, type RunningJob, type State } from '../core/machine/state.ts';
 import { type Job, ROLE_OF } from '../core/schema/job.ts';
-import type { JobResult, Outcome } from '../core/schema/outcome.ts';
+import type { JobResult } from '../core/schema/outcome.ts';
 import { answers, type SharedQueue } from '../core/schema/remote.ts';
 import type { Team } from '../core/team.ts';
-import { type Landing, land } from '../git/landing.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Queues } from '../queue/queues.ts';
-import { buildFeatureJob } from './build.ts';
+import { type Built, buildFeatureJob, settled } from './build.ts';
 import { buildOneOffJob } from './build-one-off.ts';
 import type { JobExecutor, JobOptions } from './execute.ts';
+import { landFeature } from './land.ts';
 import type { Remote } from './remote.ts';
 import { infrastructureOutcome } from './roles.ts';
 
@@ -40,8 +40,11 @@ export class Dispatcher {
   ) {}
 
   async begin(running: RunningJob, state: State, team: Team): Promise<void> {
-    const job = await this.prepare(running, state, team).catch(infrastructureOutcome);
-    if ('type' in job) return this.deliver({ jobId: running.id, outcome: job, runs: [] });
+    const step =
+      running.task === 'land' ? landFeature(this.deps.repo, state).then(settled) : this.prepare(running, state, team);
+    const built = await step.catch((error) => settled(infrastructureOutcome(error)));
+    if (built.kind === 'outcome') return this.deliver({ jobId: running.id, outcome: built.outcome, runs: [] });
+    const { job } = built;
     const abort = new AbortController();
     const options = { team, hiddenPaths: hiddenPaths(state), signal: abort.signal };
     const expected = { job, options, abort, taken: false };
@@ -104,32 +107,19 @@ export class Dispatcher {
     this.deliver({ ...result, jobId: expected.job.id });
   }
 
-  private async prepare(job: RunningJob, state: State, team: Team): Promise<Job | Outcome> {
+  private async prepare(job: RunningJob, state: State, team: Team): Promise<Built> {
     const sources = { repo: this.deps.repo, state, team, job, tip: state.target?.commit ?? '' };
     const errand = state.oneOffs.find(({ id }) => id === job.errandId);
     if (errand) return buildOneOffJob(sources, errand);
     const feature = activeFeature(state);
-    if (feature?.status.state !== 'active') throw new CtxdError(`${job.id} belongs to no active feature.`);
-    if (feature.status.phase !== 'land') return buildFeatureJob(sources, feature, feature.status.phase);
-    const landing = landingOf(state);
-    if (!landing) throw new CtxdError(`${feature.spec.id} has no verified change to land.`);
-    return land(this.deps.repo, landing);
+    if (feature?.status.state !== 'active' || feature.status.phase === 'land')
+      throw new CtxdError(`${job.id} belongs to no active feature.`);
+    return buildFeatureJob(sources, feature, feature.status.phase);
   }
 }
 
 /** A queue or a network that fails now may well work in a moment. */
 function transientError(message: string): JobResult {
   const retryAt = new Date(Date.now() + QUEUE_RETRY_MS).toISOString();
-  return { outcome: { type: 'trouble', reason: 'setup', message, retryAt }, runs: [] };
-}
-
-/** The landing that the active feature waits for, if it does. */
-export function landingOf(state: State): Landing | null {
-  const candidate = activeFeature(state)?.progress.verified?.candidate;
-  if (!candidate || !state.target) return null;
-  return {
-    branch: state.target.branch,
-    candidate,
-    pins: () => [...state.features.values()].flatMap(({ spec }) => spec.pins),
-  };
+  return { outcome: { type: 'trouble', reason: 'infrastructure', message, retryAt }, runs: [] };
 }

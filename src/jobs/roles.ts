@@ -8,7 +8,7 @@ import type { Outcome } from '../core/schema/outcome.ts';
 import { TEAM_FILE } from '../core/team.ts';
 import { excerpt, plain } from '../core/text.ts';
 import type { JobContext } from '../workspace/context.ts';
-import { SetupFailed } from '../workspace/provision.ts';
+import { CopyRefused, SetupFailed } from '../workspace/provision.ts';
 import { JobAborted } from '../workspace/run-agent.ts';
 
 /** Runs a job in its role. However that ends, there is an outcome. This is the one file that knows `workers/`. */
@@ -33,12 +33,12 @@ export function infrastructureOutcome(error: unknown): Outcome {
   if (isDiskFull(messageOf(error))) {
     // By the time that this is in the journal there may be room again. If not, the waits double.
     const message = `${excerpt(messageOf(error), 2000)} Free some space, as with \`ctxd clean\`.`;
-    return { type: 'trouble', reason: 'setup', message, retryAt: new Date().toISOString() };
+    return { type: 'trouble', reason: 'infrastructure', message, retryAt: new Date().toISOString() };
   }
   const cause = isOwnFault(error) ? error.stack : messageOf(error);
   return {
     type: 'trouble',
-    reason: 'setup',
+    reason: error instanceof CopyRefused ? 'setup' : 'infrastructure',
     message: `${excerpt(cause ?? '', 2000)} Once that is put right, run \`ctxd resume\`.`,
   };
 }

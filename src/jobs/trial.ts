@@ -5,7 +5,6 @@ import { emptyState, type Feature, type State } from '../core/machine/state.ts';
 import { newFeature } from '../core/machine/transition.ts';
 import type { Event } from '../core/schema/events.ts';
 import type { TrialJob, TrialResult } from '../core/schema/experiment.ts';
-import type { Outcome } from '../core/schema/outcome.ts';
 import { oneLine } from '../core/text.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { JobAborted } from '../workspace/run-agent.ts';
@@ -54,8 +53,8 @@ export async function playTrial(job: TrialJob, start: string, context: JobContex
     record(schedule(state, { team, now, takesFeatures: true }));
     if (!state.job) continue;
     const runsBefore = context.runs.length;
-    const prepared = await buildFeatureJob({ repo, state, team, job: state.job, tip: start }, feature, status.phase);
-    const outcome: Outcome = 'type' in prepared ? prepared : await runRole(prepared, context);
+    const built = await buildFeatureJob({ repo, state, team, job: state.job, tip: start }, feature, status.phase);
+    const outcome = built.kind === 'job' ? await runRole(built.job, context) : built.outcome;
     if (context.signal.aborted) throw new Cancelled();
     if (outcome.type === 'trouble' && outcome.reason !== 'red_baseline') throw new JobAborted(outcome);
     record(decide(state, { jobId: state.job.id, outcome, runs: context.runs.slice(runsBefore) }, team, now));

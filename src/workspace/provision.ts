@@ -40,6 +40,9 @@ export class SetupFailed extends CtxdError {
   }
 }
 
+/** `workspace.copy` lists a path that cannot be copied into a clone. */
+export class CopyRefused extends CtxdError {}
+
 /** What `workspace.setup` and `workspace.copy` have put into one clone, and whether it still holds. */
 export class Provision {
   private provided: Provided | null;
@@ -138,7 +141,7 @@ export class Provision {
   private copyIn(path: string, { project: { root }, hiddenPaths }: JobContext): void {
     const source = join(root, path);
     const refuse = (why: string): never => {
-      throw new CtxdError(`workspace.copy in ${TEAM_FILE} lists ${path}, ${why}.`);
+      throw new CopyRefused(`workspace.copy in ${TEAM_FILE} lists ${path}, ${why}.`);
     };
     if (!existsSync(source)) refuse('which is not in your checkout');
     const filter = (each: string): boolean => {

@@ -21,9 +21,9 @@ const tasksAfter = (world: World, seq: number) =>
     .flatMap(({ type, task, featureId }) => (type === 'job_started' && featureId === 'F01' ? task : []));
 
 test.each([
-  ['needs a person', null],
-  ['passes', '2027-01-05T12:05:00Z'],
-])('the recheck after an amend outlasts trouble that %s', (_kind, retryAt) => {
+  ['needs a person', 'setup', null],
+  ['passes', 'infrastructure', '2027-01-05T12:05:00Z'],
+])('the recheck after an amend outlasts a failure that %s', (_kind, reason, retryAt) => {
   const world = at('land');
   world.settle();
   world.record([
@@ -31,8 +31,9 @@ test.each([
   ]);
   world.tick();
 
-  end(world, { type: 'trouble', reason: 'setup', message: 'No network.', retryAt });
+  end(world, { type: 'trouble', reason, message: 'No network.', retryAt });
 
+  expect(world.state.pause.reason).toBe(reason);
   expect(world.state.pause.message).toMatch(/F01 must be verified again\. No network/);
   expect(world.tick()).toEqual([]);
   if (!retryAt) world.record(handleCommand(world.state, { op: 'resume' }));

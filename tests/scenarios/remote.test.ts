@@ -124,7 +124,11 @@ describe.skipIf(!SERVER)('ctxd worker', () => {
 
     await story.ok('start', '-d');
 
-    await happened(story, { type: 'paused', message: expect.stringContaining('for another commit') });
+    await happened(story, {
+      type: 'paused',
+      reason: 'infrastructure',
+      message: expect.stringContaining('for another commit'),
+    });
     expect(story.calls()).toEqual([]);
   });
 

@@ -30,7 +30,8 @@ export function decide(state: State, delivery: Delivery, team: Team, now: Date):
   const owed = state.oneOffs.filter(({ id }) => id === job.errandId).flatMap(owedChecks);
   if (outcome.type === 'trouble' && owed.length > 0) {
     const message = `After an amend or a reset of the target, ${listed(owed)} must be verified again. ${outcome.message}`;
-    return [...finished, ...decideInfrastructureError(state, { ...outcome, reason: 'setup', message }, now)];
+    const reason = outcome.reason === 'setup' ? 'setup' : 'infrastructure';
+    return [...finished, ...decideInfrastructureError(state, { ...outcome, reason, message }, now)];
   }
   if (job.errandId !== null) return [...finished, ...decideOneOff(state, job, outcome, team)];
   if (outcome.type === 'trouble') return [...finished, ...decideInfrastructureError(state, outcome, now)];

@@ -11,6 +11,7 @@ export const PauseReason = z.enum([
   'auth',
   'agent_unavailable',
   'setup',
+  'infrastructure',
   'red_baseline',
   'budget',
   'landing',
