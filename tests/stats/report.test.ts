@@ -2,8 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
-import { valueText } from '../../src/experiments/ab/figures.ts';
 import { findProgram } from '../../src/process/run.ts';
+import { valueText } from '../../src/stats/ab-figures.ts';
 import { scratchFolder } from '../support/repo.ts';
 import { pageOf } from './report-data.ts';
 
