@@ -1,11 +1,11 @@
 import { count, duration, oneLine, usd } from '../../core/text.ts';
 import { METRICS, type Metric } from '../../experiments/ab/compare.ts';
-import { differenceText, intervalName, METRIC_LABELS, valueText } from '../../experiments/ab/figures.ts';
 import { ARMS, describeArm, type Experiment } from '../../experiments/ab/file.ts';
 import { likelyCost, type Trial } from '../../experiments/ab/plan.ts';
 import type { AbResult } from '../../experiments/ab/result.ts';
 import type { LeftOut, TrialRow } from '../../experiments/ab/rows.ts';
 import { ALPHA, FEWEST_TASKS, smallestPValue } from '../../experiments/ab/sign-flip.ts';
+import { differenceText, intervalName, METRIC_LABELS, valueText } from '../../stats/ab-figures.ts';
 
 interface Forecast {
   experiment: Experiment;

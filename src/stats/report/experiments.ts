@@ -1,7 +1,7 @@
 import { count } from '../../core/text.ts';
-import { differenceText, intervalName, METRIC_LABELS, valueText } from '../../experiments/ab/figures.ts';
 import { ARMS } from '../../experiments/ab/file.ts';
 import type { AbResult } from '../../experiments/ab/result.ts';
+import { differenceText, intervalName, METRIC_LABELS, valueText } from '../ab-figures.ts';
 import { localDay } from '../stats.ts';
 import { type Html, html, tableOf } from './html.ts';
 import { chart, remark, section } from './sections.ts';

@@ -1,6 +1,6 @@
-import { usd } from '../../core/text.ts';
-import { percent } from '../../stats/figures.ts';
-import type { Metric } from './compare.ts';
+import { usd } from '../core/text.ts';
+import type { Metric } from '../experiments/ab/compare.ts';
+import { percent } from './figures.ts';
 
 // An experiment's numbers in words, the same in the terminal and in the report.
 
