@@ -5,7 +5,7 @@ import type { Event } from '../../src/core/schema/events.ts';
 import { findProject } from '../../src/files/project.ts';
 import { Journal } from '../../src/journal/journal.ts';
 import { tryLock } from '../../src/journal/lock.ts';
-import { listPids, processRow } from '../../src/process/table.ts';
+import { listPids, processRow } from '../../src/process/tree.ts';
 import { CTXD, type Scratch } from '../../tests/support/scratch.ts';
 import { compare, nodeStart, type Row, timeOf } from './measure.ts';
 import { benchProject, drafts, INSTANT_AGENT, queue } from './project.ts';

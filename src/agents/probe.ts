@@ -1,5 +1,5 @@
 import type { Agent } from '../core/schema/agent.ts';
-import { type Env, type ExecResult, exec } from '../process/run.ts';
+import { type Env, type RunResult, run } from '../process/run.ts';
 import type { Adapter, Call } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 import { environmentOf, findAgentProgram } from './program.ts';
@@ -14,7 +14,7 @@ interface Probe {
 }
 
 const PROBE_SECONDS = 30;
-const NO_ANSWER: ExecResult = { exitCode: null, stdout: '', stderr: '' };
+const NO_ANSWER: RunResult = { exitCode: null, stdout: '', stderr: '' };
 /** Such as "  -m, --model". A flag that is only mentioned in another's description stands further right. */
 const FLAG_LINE = /^ {0,8}-[\w-]+(, -[\w-]+)*/gm;
 
@@ -28,12 +28,12 @@ export async function probeAgent(agent: Agent, env: Env, cwd: string): Promise<P
   const agentEnv = environmentOf(agent, env);
   const options = { cwd, env: agentEnv, timeoutSeconds: PROBE_SECONDS };
   // A broken installation is something to report, not a reason to stop asking.
-  const run = (args: string[]): Promise<ExecResult> => exec([...program, ...args], options).catch(() => NO_ANSWER);
+  const ask = (args: string[]): Promise<RunResult> => run([...program, ...args], options).catch(() => NO_ANSWER);
   const succeeds = async (args: string[]): Promise<boolean | null> => {
-    const { exitCode } = await run(args);
+    const { exitCode } = await ask(args);
     return exitCode === null ? null : exitCode === 0;
   };
-  const [version, usage] = await Promise.all([run(['--version']), run(adapter.product.helpArgs)]);
+  const [version, usage] = await Promise.all([ask(['--version']), ask(adapter.product.helpArgs)]);
   const help = `${usage.stdout}\n${usage.stderr}`;
   const offered = new Set(help.match(FLAG_LINE)?.flatMap((flags) => flags.trim().split(', ')));
   return {

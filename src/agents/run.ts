@@ -6,7 +6,7 @@ import type { Agent, AgentEvent, AgentResult, AgentTask, Role } from '../core/sc
 import { duration, oneLine, plain } from '../core/text.ts';
 import { TailBuffer } from '../process/buffers.ts';
 import type { Env } from '../process/run.ts';
-import type { SpawnOptions } from '../process/start.ts';
+import type { SpawnOptions } from '../process/supervise.ts';
 import { type Supervised, supervise } from '../process/supervise.ts';
 import type { Call } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';

@@ -3,7 +3,7 @@ import type { Prompt } from '../core/schema/agent.ts';
 import type { JobOf } from '../core/schema/job.ts';
 import { agentOf } from '../core/team.ts';
 import { textOf } from '../git/trees.ts';
-import type { SpawnOptions } from '../process/start.ts';
+import type { SpawnOptions } from '../process/supervise.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { personaOf } from './persona.ts';
 import { implementPrompt } from './prompts.ts';

@@ -11,7 +11,6 @@ import { JobExecutor } from '../jobs/execute.ts';
 import { Remote } from '../jobs/remote.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
-import { dropStandbys } from '../process/standby.ts';
 import { openQueues, type Queues } from '../queue/queues.ts';
 import { queueUrl } from '../queue/url.ts';
 import { handleRequest } from './commands/handle.ts';
@@ -55,7 +54,7 @@ class Daemon {
   private readonly repo: Repository;
   private readonly mutex = createMutex();
   /** Run last to first. */
-  private readonly closers: (() => unknown)[] = [dropStandbys];
+  private readonly closers: (() => unknown)[] = [];
   private server: ControlServer | null = null;
   private engine: Engine | null = null;
   private starting: Promise<Engine> | null = null;

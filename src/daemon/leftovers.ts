@@ -4,14 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE_MS } from '../core/limits.ts';
 import { jobMarker, type Project } from '../files/project.ts';
 import { GIT_MARK } from '../git/git.ts';
-import { hasVariable, listPids, rowsOf } from '../process/table.ts';
-import { ProcessTree, signal } from '../process/tree.ts';
+import { hasVariable, listPids, ProcessTree, rowsOf, signal } from '../process/tree.ts';
 import { type Address, readAddress } from './rpc/address.ts';
 
 const GIT_TIMEOUT_MS = { silent: 1000, beforeTerm: MINUTE_MS, afterTerm: 5000 };
 const LOOK_MS = 20;
-/** A launcher may not yet have started the last git that it was asked for. */
-const GIT_AND_ITS_LAUNCHER = ['git', 'sh'];
 
 /** The last daemon of this repository, also from before a move. A copy has none: that one is still the original's. */
 export function predecessorOf(project: Project): Address | null {
@@ -29,7 +26,7 @@ export async function endLeftovers(previous: Address, notice: (message: string) 
   // A helper that git started, such as gpg-agent, carries the mark too. It is the user's, and stays.
   const gits = (): number[] =>
     rowsOf(listPids())
-      .filter((row) => row.startedAt >= startedAt && GIT_AND_ITS_LAUNCHER.includes(row.name))
+      .filter((row) => row.startedAt >= startedAt && row.name === 'git')
       .map(({ pid }) => pid)
       .filter((pid) => hasVariable(pid, `${GIT_MARK}=${previous.pid} ${startedAt}\0`));
   if (await endWithin(gits, GIT_TIMEOUT_MS.silent)) return;

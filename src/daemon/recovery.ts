@@ -5,7 +5,7 @@ import type { Team } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
 import type { JobExecutor } from '../jobs/execute.ts';
 import type { Journal } from '../journal/journal.ts';
-import { processRow } from '../process/table.ts';
+import { processRow } from '../process/tree.ts';
 import { endSession } from '../workspace/session.ts';
 import { endLeftovers, predecessorOf } from './leftovers.ts';
 import { type Address, writeAddress } from './rpc/address.ts';

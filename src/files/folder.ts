@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode } from '../core/errors.ts';
-import { exec } from '../process/run.ts';
+import { run } from '../process/run.ts';
 
 /** The paths in a folder that may not exist. */
 export function pathsIn(folder: string): string[] {
@@ -17,5 +17,5 @@ export function pathsIn(folder: string): string[] {
 /** Agents and package managers leave read-only folders, which Node cannot empty. */
 export async function removeFolder(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
-  await remove().catch(() => exec(['chmod', '-R', 'u+rwX', folder]).then(remove));
+  await remove().catch(() => run(['chmod', '-R', 'u+rwX', folder]).then(remove));
 }

@@ -3,9 +3,8 @@ import { dirname, join } from 'node:path';
 import { CtxdError, isDiskFull } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
 import { readIfPresent } from '../files/read.ts';
-import { stampOf } from '../files/stamp.ts';
-import { type Env, exec } from '../process/run.ts';
-import { DotGit } from './dot-git.ts';
+import { type Env, run } from '../process/run.ts';
+import { writeDotGit } from './dot-git.ts';
 import { fields, type GitPlace, git, tryGit } from './git.ts';
 
 export interface CloneSetup {
@@ -39,21 +38,16 @@ interface Held {
   tree: string;
   /** The untracked paths that were kept when the rest were last removed, or null if a job may have left others since. */
   keep: string | null;
-  /** Of the files when they were lent to a job. A large clone has none, and counts as touched from then on. */
-  stamp: string | null;
 }
 
 /** A private folder of the repository's files, tracked through an index that lies outside it. */
 export class Clone {
   private readonly place: GitPlace;
-  private readonly dotGit: DotGit;
   private held: Held | null = null;
-  private tags: Promise<string> | null = null;
 
   constructor(private readonly setup: CloneSetup) {
     const { folder, gitDir, index, env } = setup;
     this.place = { cwd: folder, env: { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index } };
-    this.dotGit = new DotGit(folder);
     mkdirSync(dirname(index), { recursive: true });
     // Left by a crash. Whoever makes a Clone has ended the processes that could hold it.
     rmSync(`${index}.lock`, { force: true });
@@ -62,7 +56,7 @@ export class Clone {
   /** Leaves the tree's files and `keep`, and nothing else. */
   async reset(tree: string, keep: readonly string[]): Promise<void> {
     const { held } = this;
-    const isUntouched = held?.keep === keep.join('\0') && (held.stamp === null || held.stamp === this.stamp());
+    const isUntouched = held?.keep === keep.join('\0');
     if (isUntouched && held.tree === tree) return;
     await this.restore(tree);
     if (!isUntouched) await this.clean(keep);
@@ -71,9 +65,7 @@ export class Clone {
 
   /** Must be called before anything else may write to the folder. */
   lend(): void {
-    if (!this.held) return;
-    this.held.stamp ??= this.stamp();
-    if (this.held.stamp === null) this.held.keep = null;
+    if (this.held) this.held.keep = null;
   }
 
   /** Makes the next `reset` trust nothing. */
@@ -88,14 +80,13 @@ export class Clone {
     // Looking does not rewrite the index, as a reset does, and usually finds nothing.
     const look = [...SETTINGS, 'diff-files', '--quiet', '--ignore-submodules'];
     if (!isIndexed || (await tryGit(this.ready(), look)).exitCode !== 0) await this.checkOut(tree);
-    this.held = { tree, keep: null, stamp: null };
+    this.held = { tree, keep: null };
   }
 
   async renewDotGit(head: string, alsoBorrow: string[] = []): Promise<void> {
-    this.tags ??= this.git(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags']);
-    const tags = await this.tags;
-    const { gitDir, index } = this.setup;
-    this.dotGit.renew({ source: gitDir, alsoBorrow, head, index, tags: tags && `${tags}\n` });
+    const tags = await this.git(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags']);
+    const { folder, gitDir, index } = this.setup;
+    writeDotGit(folder, { source: gitDir, alsoBorrow, head, index, tags: tags && `${tags}\n` });
   }
 
   /** Removes every untracked and ignored file but these, and returns what it removed. */
@@ -150,11 +141,7 @@ export class Clone {
   }
 
   private holdCleanly(tree: string, keep: readonly string[]): void {
-    this.held = { tree, keep: keep.join('\0'), stamp: null };
-  }
-
-  private stamp(): string | null {
-    return stampOf(this.setup.folder, join(this.setup.folder, '.git'));
+    this.held = { tree, keep: keep.join('\0') };
   }
 
   /** A `.git` that an agent made in a subfolder would hide that folder's files, so it goes. */
@@ -170,7 +157,7 @@ export class Clone {
   }
 
   private async makeWritable(): Promise<void> {
-    await exec(['chmod', '-R', 'u+rwX', this.setup.folder]);
+    await run(['chmod', '-R', 'u+rwX', this.setup.folder]);
   }
 
   private git(args: string[]): Promise<string> {

@@ -1,8 +1,6 @@
-import { resolve } from 'node:path';
 import { CtxdError } from '../core/errors.ts';
-import { Launcher } from '../process/launcher.ts';
-import { type Env, type ExecResult, exec } from '../process/run.ts';
-import { processRow } from '../process/table.ts';
+import { type Env, type RunResult, run } from '../process/run.ts';
+import { processRow } from '../process/tree.ts';
 
 /** Where git runs. The environment may name another git directory, work tree or index. */
 export interface GitPlace {
@@ -38,24 +36,23 @@ const inherited = {
   GIT_OPTIONAL_LOCKS: '0',
 };
 
-const launcher = new Launcher(inherited);
-
 export function gitCommand(place: GitPlace, args: readonly string[]): { argv: string[]; cwd: string; env: Env } {
   const argv = ['git', ...SETTINGS.flatMap((setting) => ['-c', setting]), ...args];
   return { argv, cwd: place.cwd, env: { ...inherited, ...place.env } };
 }
 
 /** For calls whose exit code is the answer. */
-export function tryGit(place: GitPlace, args: readonly string[], input?: string | Buffer): Promise<ExecResult> {
+export function tryGit(place: GitPlace, args: readonly string[], input?: string | Buffer): Promise<RunResult> {
   const { argv, cwd, env } = gitCommand(place, args);
-  return input === undefined ? launcher.run(argv, resolve(cwd), place.env) : exec(argv, { cwd, env, input });
+  return run(argv, { cwd, env, input });
 }
 
 /** Returns stdout without its last newline, and throws unless git exits 0. */
 export async function git(place: GitPlace, args: readonly string[], input?: string | Buffer): Promise<string> {
   const { exitCode, stdout, stderr } = await tryGit(place, args, input);
   if (exitCode === 0) return stdout.replace(/\n$/, '');
-  throw new CtxdError(`\`git ${args.find((word) => !/^-|=/.test(word))}\` failed in ${place.cwd}: ${stderr.trim()}`);
+  const cause = exitCode === null ? 'it was ended by a signal.' : stderr.trim();
+  throw new CtxdError(`\`git ${args.find((word) => !/^-|=/.test(word))}\` failed in ${place.cwd}: ${cause}`);
 }
 
 /** Splits the output of a `-z` command. */

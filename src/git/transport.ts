@@ -2,7 +2,7 @@ import { CtxdError } from '../core/errors.ts';
 import type { RemoteJob } from '../core/schema/remote.ts';
 import { oneLine } from '../core/text.ts';
 import { sha256 } from '../files/hash.ts';
-import { exec } from '../process/run.ts';
+import { run } from '../process/run.ts';
 import { type GitPlace, git, gitCommand } from './git.ts';
 import { MODE, type Objects } from './objects.ts';
 import type { Repository } from './repository.ts';
@@ -77,7 +77,7 @@ export class Transport {
     const isName = /^[\w.-]+$/.test(this.remote);
     const noMirror = isName ? ['-c', `remote.${this.remote}.mirror=false`] : [];
     const { argv, cwd, env } = gitCommand(place, [...noMirror, ...words, '--', this.remote, ...refs]);
-    const { exitCode, stdout, stderr } = await exec(argv, { cwd, env, timeoutSeconds: TIMEOUT_SECONDS });
+    const { exitCode, stdout, stderr } = await run(argv, { cwd, env, timeoutSeconds: TIMEOUT_SECONDS });
     if (exitCode === 0) return stdout;
     const cause = oneLine(stderr.replace(/\/\/[^/@\s]*@/g, '//'), 400);
     throw new CtxdError(`\`git ${words[0]}\` failed for queue.gitRemote: ${cause}`);

@@ -1,13 +1,11 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
 import { CtxdError } from '../core/errors.ts';
-import { keepAlive } from './keep-alive.ts';
 import type { Env } from './run.ts';
 
 interface Reader {
   line(): Promise<string>;
   bytes(count: number): Promise<Buffer>;
-  /** For an answer that ends with this mark, and so has nothing after it. */
-  upTo(mark: string): Promise<Buffer>;
 }
 
 /**
@@ -24,10 +22,10 @@ export class BatchProcess {
     const answer = this.turn.then(() => {
       if (!this.session || this.session.ended) this.session = new Session(this.command);
       const { session } = this;
-      keepAlive(session.child, true);
+      session.keepAlive(true);
       session.child.stdin.write(request);
       // Between requests, the program is no reason for this process to stay.
-      return read(session).finally(() => keepAlive(session.child, false));
+      return read(session).finally(() => session.keepAlive(false));
     });
     this.turn = answer.catch(() => {});
     return answer;
@@ -78,12 +76,10 @@ class Session implements Reader {
     return all.subarray(0, count);
   }
 
-  async upTo(mark: string): Promise<Buffer> {
-    // No chunk is empty, so the mark lies within that many of them.
-    const tail = (): Buffer =>
-      Buffer.concat(this.chunks.slice(-mark.length).map((chunk) => chunk.subarray(-mark.length)));
-    while (!tail().toString('latin1').endsWith(mark)) await this.more();
-    return (await this.bytes(this.size)).subarray(0, -mark.length);
+  /** Sets whether the program, with its pipes, is a reason for this process to stay. */
+  keepAlive(wanted: boolean): void {
+    for (const handle of [this.child, ...(this.child.stdio as unknown[] as Socket[])])
+      handle[wanted ? 'ref' : 'unref']();
   }
 
   private joined(): Buffer {

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { oneLine } from '../core/text.ts';
-import { exec, findProgram } from './run.ts';
+import { findProgram, run } from './run.ts';
 
 /** What a sandboxed process may do with the disk. The rest of it is read-only, and the network stays open. */
 interface Mounts {
@@ -41,7 +41,7 @@ const MOST_HOME_MOUNTS = 1000;
 export async function whyNoSandbox(): Promise<string | null> {
   if (process.platform !== 'linux') return 'bubblewrap runs only on Linux';
   if (!findProgram('bwrap')) return 'bubblewrap (bwrap) is not installed';
-  const { exitCode, stderr } = await exec(['bwrap', ...BASE, 'true'], { timeoutSeconds: 20 });
+  const { exitCode, stderr } = await run(['bwrap', ...BASE, 'true'], { timeoutSeconds: 20 });
   return exitCode === 0 ? null : `bubblewrap does not work here (${oneLine(stderr)})`;
 }
 

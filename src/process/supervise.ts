@@ -1,14 +1,29 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CtxdError, messageOf } from '../core/errors.ts';
+import { MB } from '../core/limits.ts';
 import { afterAwake } from './awake-timer.ts';
-import { dropStandby, startQuickly } from './standby.ts';
-import type { SpawnOptions, Started } from './start.ts';
-import { signal } from './tree.ts';
+import { TailBuffer } from './buffers.ts';
+import type { Env } from './run.ts';
+import { ProcessTree, signal } from './tree.ts';
 
-export interface SuperviseOptions extends SpawnOptions {
+/** What every process of a job shares. */
+export interface SpawnOptions {
+  cwd: string;
+  /** The whole environment. */
+  env: Env;
+  /** The name of the variable that marks the process and its descendants as this daemon's. */
+  marker: string;
+  /** The words that put a command into the sandbox; none without one. */
+  sandbox: readonly string[];
+  signal?: AbortSignal;
+}
+
+interface SuperviseOptions extends SpawnOptions {
   /** Written to stdin, which is then closed. */
   input?: string;
   timeoutSeconds?: number | null;
@@ -28,15 +43,23 @@ export interface Supervised {
 const GRACE_MS = 8000;
 const DRAIN_MS = 1000;
 const SANDBOX_PROCESSES = 3;
+/**
+ * Descriptor 3 is a pipe from this process. It closes however we die, even by `kill -9`, and the subshell then ends the
+ * whole process group.
+ */
+const LIFELINE = '(trap "" TERM; read _ <&3; kill -s KILL 0) >/dev/null 2>&1 & exec "$@" 3<&-';
 
 /** Runs an agent, a check or a server. When it returns, nothing that the program started is left. */
 export async function supervise(argv: readonly string[], options: SuperviseOptions): Promise<Supervised> {
   if (options.signal?.aborted) return { ending: 'cancelled', exitCode: null, durationMs: 0 };
   const started = performance.now();
-  const { child, tree } = startOrExplain(argv, options);
+  const runId = randomUUID();
+  const tree = ProcessTree.startingNow(`${options.marker}=${runId}`);
+  const child = start(argv, options, runId);
   const { pid } = child;
   if (pid === undefined) throw cannotStart(argv, (await once(child, 'error'))[0]);
-  child.stdin.end(options.input);
+  // A program may exit without reading its input.
+  child.stdin.on('error', () => {}).end(options.input);
 
   let ending: Supervised['ending'] = 'exited';
   let force: NodeJS.Timeout | undefined;
@@ -71,15 +94,53 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
   options.signal?.removeEventListener('abort', cancel);
   signal(-pid, 'SIGKILL');
   await tree.kill();
-  if (ending !== 'exited') await dropStandby(options.cwd);
   await drain([child.stdout, child.stderr]);
   for (const stream of child.stdio) stream?.destroy();
   return { ending, exitCode, durationMs };
 }
 
-function startOrExplain(argv: readonly string[], spawnOptions: SpawnOptions): Started {
+interface CollectOptions extends Omit<SuperviseOptions, 'onOutput' | 'idleSeconds'> {
+  timeoutSeconds: number;
+  /** For each stream. More on stdout is a failure, since its reader needs all of it. */
+  maxBytes: number;
+}
+
+interface Collected {
+  stdout: string;
+  stderr: string;
+  /** In words that follow the command's name. Null if it succeeded. */
+  failure: string | null;
+}
+
+/** Supervises a command whose output is wanted whole, once it has ended. */
+export async function collect(argv: readonly string[], options: CollectOptions): Promise<Collected> {
+  const output = { stdout: new TailBuffer(options.maxBytes), stderr: new TailBuffer(options.maxBytes) };
+  const { ending, exitCode } = await supervise(argv, {
+    ...options,
+    onOutput: (chunk, stream) => output[stream].push(chunk),
+  });
+  const failure = (): string | null => {
+    if (ending === 'timeout') return `did not finish within ${options.timeoutSeconds} seconds`;
+    if (exitCode === null) return 'was ended by a signal';
+    if (exitCode !== 0) return `exited with code ${exitCode}`;
+    return output.stdout.overflowed ? `printed more than ${options.maxBytes / MB} MB` : null;
+  };
+  return { stdout: output.stdout.text(), stderr: output.stderr.text(), failure: failure() };
+}
+
+/** Starts the leader of a new process group. execa's own streams and promises would be unused here. */
+function start(
+  argv: readonly string[],
+  { cwd, env, marker, sandbox }: SpawnOptions,
+  runId: string,
+): ChildProcessWithoutNullStreams {
   try {
-    return startQuickly(argv, spawnOptions);
+    return spawn('/bin/sh', ['-c', LIFELINE, 'ctxd', ...sandbox, ...argv], {
+      cwd,
+      env: { ...env, PWD: cwd, [marker]: runId },
+      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+      detached: true,
+    });
   } catch (error) {
     throw cannotStart(argv, error);
   }

@@ -1,6 +1,6 @@
 import { messageOf } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
-import { exec } from '../process/run.ts';
+import { run } from '../process/run.ts';
 import { chooseServer, describeFallback, describePrivate } from './server.ts';
 
 const VERSION_TIMEOUT_SECONDS = 5;
@@ -23,7 +23,7 @@ async function describe(url: string | null): Promise<string> {
     client.disconnect();
     return address;
   }
-  const version = await exec([choice.program, '--version'], { timeoutSeconds: VERSION_TIMEOUT_SECONDS }).catch(
+  const version = await run([choice.program, '--version'], { timeoutSeconds: VERSION_TIMEOUT_SECONDS }).catch(
     (error: unknown) => ({ exitCode: null, stderr: messageOf(error) }),
   );
   if (version.exitCode === 0) return describePrivate(choice.program);

@@ -1,7 +1,7 @@
 import { UsageError } from '../core/errors.ts';
 import { LIMITS, MB } from '../core/limits.ts';
 import { type GitPlace, gitCommand } from '../git/git.ts';
-import { stream } from '../process/stream.ts';
+import { stream } from '../process/run.ts';
 
 /** One file's section of a diff. */
 export interface FilePatch {

@@ -6,7 +6,7 @@ import { LIMITS } from '../core/limits.ts';
 import type { Activity } from '../core/schema/job.ts';
 import { duration } from '../core/text.ts';
 import { HeadTailBuffer } from '../process/buffers.ts';
-import type { SpawnOptions } from '../process/start.ts';
+import type { SpawnOptions } from '../process/supervise.ts';
 import { supervise } from '../process/supervise.ts';
 
 export interface ShellResult {

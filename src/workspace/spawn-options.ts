@@ -8,7 +8,7 @@ import { checkoutsOf } from '../git/checkouts.ts';
 import { withoutGitLocation } from '../git/git.ts';
 import type { Env } from '../process/run.ts';
 import { bwrapArgs } from '../process/sandbox.ts';
-import type { SpawnOptions } from '../process/start.ts';
+import type { SpawnOptions } from '../process/supervise.ts';
 
 /** What decides how a job's processes are confined. */
 export interface SandboxPolicy {

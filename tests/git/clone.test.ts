@@ -2,17 +2,11 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync }
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Clone } from '../../src/git/clone.ts';
-import { nextFileTime } from '../support/file-clock.ts';
 import { repo } from '../support/repo.ts';
 
-/** A clone of more than 400 files is not stamped, and relies on being told when a job has it. */
-describe.each([
-  ['a small clone', 1],
-  ['a large clone', 450],
-])('%s', (_name, count) => {
+describe('a clone', () => {
   async function lent() {
-    const filler = Array.from({ length: count }, (_, index) => [`lib/${index}.txt`, '']);
-    const scratch = repo({ 'a.txt': 'one\n', '.gitignore': 'ignored\n', ...Object.fromEntries(filler) });
+    const scratch = repo({ 'a.txt': 'one\n', '.gitignore': 'ignored\n', 'lib/b.txt': '' });
     const folder = join(scratch.base, 'clone');
     const setup = { folder, gitDir: join(scratch.root, '.git'), index: `${folder}.index`, env: {} };
     const clone = new Clone({ ...setup, excludes: async () => '' });
@@ -23,7 +17,7 @@ describe.each([
   }
 
   test('loses whatever a job did to it, however little', async () => {
-    const { scratch, clone, tree, at } = await lent();
+    const { clone, tree, at } = await lent();
     const deeds = [
       () => writeFileSync(at('a.txt'), 'two\n'),
       () => rmSync(at('a.txt')),
@@ -33,7 +27,6 @@ describe.each([
       () => rmSync(at('.'), { recursive: true }),
     ];
     for (const deed of deeds) {
-      await nextFileTime(scratch);
       deed();
       await clone.reset(tree, []);
 

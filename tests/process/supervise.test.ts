@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { afterAwake } from '../../src/process/awake-timer.ts';
 import { bwrapArgs } from '../../src/process/sandbox.ts';
 import { supervise } from '../../src/process/supervise.ts';
-import { hasVariable, listPids, processRow } from '../../src/process/table.ts';
+import { hasVariable, listPids, processRow } from '../../src/process/tree.ts';
 import { hasSandbox } from '../support/machine.ts';
 
 const NO_PATHS = { writable: [], readOnly: [], maskedFolders: [], sealedFolders: [], maskedFiles: [], ownReadOnly: [] };

@@ -15,10 +15,6 @@ const { write } = Socket.prototype;
 
 const tried = new Set(readFileSync(CRASH_LOG, 'utf8').split('\n'));
 const counts = new Map();
-/** By its stdin, the points of the git that each launcher was last asked to run. */
-const launched = new Map();
-/** By its stdin, each shell that waits to become an agent or a check. */
-const standbys = new Map();
 let step = `boot after ${interruptedTask()}`;
 
 fs.appendFileSync = (file, text, ...rest) => {
@@ -36,36 +32,16 @@ fs.appendFileSync = (file, text, ...rest) => {
 fs.renameSync = (from, to) => around(pointsOf(`rename to ${basename(to)}`), () => renameSync(from, to));
 
 childProcess.spawn = (program, args, options) => {
-  const name = programName(program, args);
-  const at = pointsOf(`spawn of ${name}`);
+  const at = pointsOf(`spawn of ${programName(program, args)}`);
   const child = around(at, () => spawn(program, args, options));
-  if (name === 'a standby') {
-    standbys.set(child.stdin, child);
-    return child;
-  }
   child.once('exit', () => at('at the end of the'));
-  if (program !== '/bin/sh') return child;
-  if (args.length > 0) child.stdout.once('data', () => at('at the first output of the'));
-  else child.stdout.on('data', () => launched.get(child.stdin)?.('at the end of the'));
+  if (program === '/bin/sh') child.stdout.once('data', () => at('at the first output of the'));
   return child;
 };
 
 Socket.prototype.write = function (data, ...rest) {
   const send = () => write.call(this, data, ...rest);
   if (/^start\n(update|create) /.test(data)) return around(pointsOf('ref update'), send);
-  const standby = standbys.get(this);
-  if (standby) {
-    standbys.delete(this);
-    const at = pointsOf('spawn of an agent or a check');
-    standby.once('exit', () => at('at the end of the'));
-    standby.stdout.once('data', () => at('at the first output of the'));
-    return around(at, send);
-  }
-  const git = /^\{ said=.*? exec 'git' (?:'-[^ ]*' |'[^ ]*=[^ ]*' )*'([\w-]+)'/s.exec(data)?.[1];
-  if (git) {
-    launched.set(this, pointsOf(`spawn of git ${git}`));
-    return around(launched.get(this), send);
-  }
   return isJob(data) ? around(pointsOf('enqueue'), send) : send();
 };
 
@@ -115,8 +91,6 @@ function isJob(data) {
 function programName(program, args) {
   if (program === 'git') return `git ${args.find((word) => !/^-|=/.test(word))}`;
   if (program !== '/bin/sh') return basename(program);
-  if (args.length === 0) return 'a launcher';
-  if (args.some((word) => word.includes('ctxd_command'))) return 'a standby';
   return args.includes('--unixsocket') ? 'the queue server' : 'an agent or a check';
 }
 

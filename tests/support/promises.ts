@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasVariable, listPids, processRow } from '../../src/process/table.ts';
+import { hasVariable, listPids, processRow } from '../../src/process/tree.ts';
 import type { Story } from './story.ts';
 
 /**

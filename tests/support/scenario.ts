@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from 'vitest';
-import { processRow } from '../../src/process/table.ts';
+import { processRow } from '../../src/process/tree.ts';
 import { assertPromises, daemonAddress, leftovers } from './promises.ts';
 import { Story, type StoryOptions } from './story.ts';
 

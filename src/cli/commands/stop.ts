@@ -4,7 +4,7 @@ import { endLeftovers, predecessorOf } from '../../daemon/leftovers.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { reachWriter } from '../../daemon/rpc/submit.ts';
 import { findProject } from '../../files/project.ts';
-import { processRow } from '../../process/table.ts';
+import { processRow } from '../../process/tree.ts';
 import { define } from '../define.ts';
 import { print, warn } from '../terminal/output.ts';
 

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { CtxdError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import { withoutGitLocation } from '../../git/git.ts';
-import { exec, findProgram } from '../../process/run.ts';
+import { findProgram, run } from '../../process/run.ts';
 
 /** The two ends of a pull request. */
 export interface Route {
@@ -60,7 +60,7 @@ async function gh(root: string, args: string[], input?: string): Promise<string>
   // Either of the last two would put colour codes into the JSON.
   const plainOutput = { GH_PROMPT_DISABLED: '1', CLICOLOR_FORCE: undefined, GH_FORCE_TTY: undefined };
   const env = { ...withoutGitLocation(process.env), ...plainOutput };
-  const { exitCode, stdout, stderr } = await exec(['gh', 'pr', ...args], { ...options, env });
+  const { exitCode, stdout, stderr } = await run(['gh', 'pr', ...args], { ...options, env });
   if (exitCode === 0) return stdout.trim();
   if (exitCode === NEEDS_LOGIN) {
     throw new CtxdError('gh is not logged in. Run `gh auth login`, then the command again.');

@@ -2,7 +2,7 @@ import { CtxdError, UsageError } from '../../core/errors.ts';
 import { listed, oneLine } from '../../core/text.ts';
 import { git, withoutGitLocation } from '../../git/git.ts';
 import type { Repository } from '../../git/repository.ts';
-import { type ExecResult, exec } from '../../process/run.ts';
+import { type RunResult, run } from '../../process/run.ts';
 
 /** A repository on a host such as GitHub. */
 export interface Hosted {
@@ -91,12 +91,12 @@ export async function push(repo: Repository, { name }: Remote, branch: string, c
 }
 
 /** Unlike ctxd's other git calls, this leaves hooks on: `pre-push` is how Git LFS uploads its files. */
-function reach(repo: Repository, args: string[]): Promise<ExecResult> {
+function reach(repo: Repository, args: string[]): Promise<RunResult> {
   const env = { ...withoutGitLocation(process.env), GIT_TERMINAL_PROMPT: '0' };
-  return exec(['git', ...args], { cwd: repo.project.root, env, timeoutSeconds: NETWORK_SECONDS });
+  return run(['git', ...args], { cwd: repo.project.root, env, timeoutSeconds: NETWORK_SECONDS });
 }
 
-function unreachable(action: string, { exitCode, stdout, stderr }: ExecResult): CtxdError {
+function unreachable(action: string, { exitCode, stdout, stderr }: RunResult): CtxdError {
   const cause = exitCode === null ? `git gave no answer in ${NETWORK_SECONDS} s.` : `${stdout}${stderr}`.trim();
   return new CtxdError(`Cannot ${action}:\n${cause}\nMake that work with git alone, then run the command again.`);
 }

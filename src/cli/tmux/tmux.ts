@@ -2,8 +2,7 @@ import { join } from 'node:path';
 import { CtxdError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import type { Project } from '../../files/project.ts';
-import { handOver } from '../../process/hand-over.ts';
-import { type ExecOptions, exec, findProgram } from '../../process/run.ts';
+import { findProgram, handOver, type RunOptions, run } from '../../process/run.ts';
 
 /** A command's name and arguments. */
 export type TmuxCommand = string[];
@@ -15,7 +14,7 @@ export type TmuxCommand = string[];
 export class Tmux {
   readonly program: string;
   readonly socket: string;
-  private readonly options: ExecOptions;
+  private readonly options: RunOptions;
 
   constructor(readonly project: Project) {
     const program = findProgram('tmux');
@@ -30,13 +29,13 @@ export class Tmux {
 
   /** Runs the commands in order, and returns what they printed. */
   async run(...commands: TmuxCommand[]): Promise<string> {
-    const { exitCode, stdout, stderr } = await exec(this.argv(commands), this.options);
+    const { exitCode, stdout, stderr } = await run(this.argv(commands), this.options);
     if (exitCode === 0) return stdout.trimEnd();
     throw new CtxdError(`tmux failed: ${oneLine(stderr)}. ctxd needs tmux 3.1 or later; \`ctxd watch\` needs none.`);
   }
 
   async succeeds(...commands: TmuxCommand[]): Promise<boolean> {
-    return (await exec(this.argv(commands), this.options)).exitCode === 0;
+    return (await run(this.argv(commands), this.options)).exitCode === 0;
   }
 
   /** Runs them as a client on this terminal. */

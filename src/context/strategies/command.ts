@@ -3,7 +3,7 @@ import { relative, resolve } from 'node:path';
 import { CtxdError, UsageError } from '../../core/errors.ts';
 import { MB } from '../../core/limits.ts';
 import { excerpt, oneLine, plain } from '../../core/text.ts';
-import { collect } from '../../process/collect.ts';
+import { collect } from '../../process/supervise.ts';
 import { listAllowed, readAllowed } from './files/tree.ts';
 import { queryOf } from './query.ts';
 import type { ChosenContext, ContextRequest } from './request.ts';

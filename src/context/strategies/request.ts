@@ -1,6 +1,6 @@
 import type { ContextFile, ContextSettings } from '../../core/schema/context.ts';
 import type { GitPlace } from '../../git/git.ts';
-import type { SpawnOptions } from '../../process/start.ts';
+import type { SpawnOptions } from '../../process/supervise.ts';
 
 export interface ContextRequest {
   settings: ContextSettings;

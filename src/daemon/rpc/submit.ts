@@ -5,7 +5,7 @@ import { CtxdError, UsageError } from '../../core/errors.ts';
 import type { Command } from '../../core/schema/command.ts';
 import { CLONE_MARK, jobMarker, type Project } from '../../files/project.ts';
 import type { Lock } from '../../journal/lock.ts';
-import { isDescendantOf, processRow } from '../../process/table.ts';
+import { isDescendantOf, processRow } from '../../process/tree.ts';
 import { type Address, readAddress } from './address.ts';
 import { type Connection, connect } from './connection.ts';
 import type { Acknowledgement } from './protocol.ts';

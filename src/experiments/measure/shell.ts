@@ -1,6 +1,6 @@
 import { LIMITS } from '../../core/limits.ts';
 import { oneLine } from '../../core/text.ts';
-import { collect } from '../../process/collect.ts';
+import { collect } from '../../process/supervise.ts';
 
 export interface UserShell {
   /** The top of the user's checkout. */

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { exec } from '../../../src/process/run.ts';
+import { run } from '../../../src/process/run.ts';
 import { readTests, reportOf, runnerEnv, whyNotGreen } from '../../../src/verify/reports/index.ts';
 import { repo } from '../../support/repo.ts';
 import { CHECKOUT } from '../../support/scratch.ts';
@@ -13,15 +13,15 @@ async function prove(command: string, files: Record<string, string>) {
   const readFile = (path: string) =>
     existsSync(resolve(scratch.root, path)) ? readFileSync(resolve(scratch.root, path), 'utf8') : null;
   const env = runnerEnv({ ...scratch.env, CI: 'true', NODE_TEST_CONTEXT: 'child-v8' });
-  const run = async () => {
-    const { exitCode, stdout } = await exec(['sh', '-c', `exec 2>&1; ${command}`], { cwd: scratch.root, env });
+  const runTests = async () => {
+    const { exitCode, stdout } = await run(['sh', '-c', `exec 2>&1; ${command}`], { cwd: scratch.root, env });
     return { exitCode, tests: readTests(stdout, { readFile, command }) };
   };
-  const before = await run();
+  const before = await runTests();
   expect(before.exitCode).toBe(1);
   return async (changes: Record<string, string>) => {
     scratch.write(changes);
-    const { exitCode, tests } = await run();
+    const { exitCode, tests } = await runTests();
     expect(exitCode).toBe(0);
     return whyNotGreen(tests, before.tests && reportOf(before.tests), command);
   };

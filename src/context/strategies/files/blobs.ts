@@ -1,6 +1,6 @@
 import { MB } from '../../../core/limits.ts';
 import { type GitPlace, git, gitCommand } from '../../../git/git.ts';
-import { stream } from '../../../process/stream.ts';
+import { stream } from '../../../process/run.ts';
 
 export interface TreeFile {
   path: string;

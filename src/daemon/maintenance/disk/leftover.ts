@@ -1,5 +1,5 @@
 import { lstatSync } from 'node:fs';
-import { exec } from '../../../process/run.ts';
+import { run } from '../../../process/run.ts';
 
 /** Something that ctxd has left on the disk and can remove. */
 export interface Leftover {
@@ -15,5 +15,5 @@ export interface Leftover {
 export async function bytesAt(path: string): Promise<number> {
   const stats = lstatSync(path, { throwIfNoEntry: false });
   if (!stats?.isDirectory()) return stats?.size ?? 0;
-  return (Number.parseInt((await exec(['du', '-sk', path])).stdout, 10) || 0) * 1024;
+  return (Number.parseInt((await run(['du', '-sk', path])).stdout, 10) || 0) * 1024;
 }
