@@ -1,4 +1,4 @@
-// Draws the report's charts with Chart.js. src/insight/report/chart-data.ts describes the data.
+// Draws the report's charts with Chart.js. src/stats/report/page.ts describes the data.
 const data = JSON.parse(document.getElementById('data').textContent);
 const aligned = document.getElementById('aligned');
 

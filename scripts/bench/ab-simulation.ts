@@ -1,5 +1,5 @@
 import { compare, type Metric, type Pair, type Score } from '../../src/experiments/ab/compare.ts';
-import { seededRandom } from '../../src/experiments/ab/random.ts';
+import { seededRandom } from '../../src/experiments/ab/sign-flip.ts';
 
 interface Setting {
   metric: Metric;

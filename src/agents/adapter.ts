@@ -1,6 +1,6 @@
 import type { Agent, AgentTask } from '../core/schema/agent.ts';
 import type { Env } from '../process/run.ts';
-import type { JsonSchema } from './schema.ts';
+import type { JsonSchema } from './answer.ts';
 import type { Transcript } from './transcript.ts';
 
 /** What differs from one CLI to the next. */

@@ -2,14 +2,13 @@ import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { MINUTE_MS } from '../core/limits.ts';
 import type { Env } from '../process/run.ts';
 import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
-import { answerAtEnd } from './answer.ts';
-import { codexFailure } from './codex-errors.ts';
+import { answerAtEnd, dropForcedNulls, strictSchema } from './answer.ts';
+import { infrastructureFailure, outage, type RunFailure, retryDelayEnd } from './failure.ts';
 import { jsonEvents } from './lines.ts';
-import { dropForcedNulls, strictSchema } from './schema.ts';
-import { unwrapShell } from './shell-reads.ts';
-import { ToolCalls } from './tools.ts';
+import { ToolCalls, unwrapShell } from './tools.ts';
 import type { Transcript } from './transcript.ts';
 
 const Item = z.discriminatedUnion('type', [
@@ -137,4 +136,27 @@ function hasOwnProvider(args: string[], env: Env): boolean {
   if (args.some((word) => /provider|^--oss|^--profile|^-p$/.test(word))) return true;
   const config = join(env.CODEX_HOME ?? join(env.HOME ?? homedir(), '.codex'), 'config.toml');
   return existsSync(config) && /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(readFileSync(config, 'utf8'));
+}
+
+const LIMITED = /usage limit|rate limit/i;
+const NEEDS_A_PERSON = /^Quota exceeded|^Missing environment variable|out of credits|(sign|log) in again|access token/i;
+const OVERLOADED = /high demand|at capacity/i;
+const STATUS = /(?:unexpected status|last status:) (\d{3})/;
+/** In local time: "11:31 AM" for today, "Jan 2nd, 2027 9:05 PM" for another day. */
+const RESET_TIME = /try again at (?:(\w{3} \d{1,2})\w\w(, \d{4}) )?(\d{1,2}:\d\d [AP]M)/i;
+
+/** Codex reports an error as prose, with no code. */
+function codexFailure(message: string, transcript: Transcript): RunFailure {
+  const status = Number(STATUS.exec(message)?.[1]) || null;
+  if (!status && LIMITED.test(message)) return infrastructureFailure('rate_limit', message, resetTime(message));
+  if (!status && NEEDS_A_PERSON.test(message)) return infrastructureFailure('auth', message);
+  return OVERLOADED.test(message) ? outage(message) : transcript.failureOf({ message, status });
+}
+
+function resetTime(message: string): number | null {
+  const match = RESET_TIME.exec(message);
+  if (!match) return retryDelayEnd(message);
+  const [, day, year, time] = match;
+  // The seconds are not shown, so the limit may last to the end of that minute.
+  return Date.parse(`${day ? day + year : new Date().toDateString()} ${time}`) + MINUTE_MS;
 }

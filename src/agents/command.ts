@@ -4,9 +4,9 @@ import { AgentError } from '../core/schema/agent.ts';
 import { TailBuffer } from '../process/buffers.ts';
 import type { Adapter, Listener } from './adapter.ts';
 import { answerOnLastLine } from './answer.ts';
+import { infrastructureFailure, plainFailure } from './failure.ts';
 import { Lines, MESSAGE_BYTES } from './lines.ts';
 import type { Transcript } from './transcript.ts';
-import { plainFailure, troubled } from './trouble.ts';
 
 const SHOWN_LINE_BYTES = 16 * 1024;
 const SESSION_ID_CHARACTERS = 500;
@@ -24,7 +24,7 @@ const Report = z.object({
     .catch(null),
 });
 
-const TROUBLE_WORDS = { rate_limit: 'a rate limit', auth: 'a failed login', unavailable: 'that it is unavailable' };
+const ERROR_WORDS = { rate_limit: 'a rate limit', auth: 'a failed login', unavailable: 'that it is unavailable' };
 
 /** Any program: the prompt on stdin, and the answer on the last line of stdout. */
 export const command: Adapter = {
@@ -70,6 +70,6 @@ function applyReport(transcript: Transcript, answer: JsonObject): void {
   if (filesRead) transcript.read(filesRead);
   transcript.sessionId = sessionId;
   if (!error) return;
-  const message = error.message || `The agent reported ${TROUBLE_WORDS[error.kind]}.`;
-  transcript.verdict = troubled(error.kind, message, Date.parse(error.retryAt));
+  const message = error.message || `The agent reported ${ERROR_WORDS[error.kind]}.`;
+  transcript.verdict = infrastructureFailure(error.kind, message, Date.parse(error.retryAt));
 }

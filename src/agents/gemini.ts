@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { Env } from '../process/run.ts';
 import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
+import { infrastructureFailure, plainFailure, type RunFailure, retryDelayEnd, transientFailure } from './failure.ts';
 import { jsonEvents, logLines, MESSAGE_BYTES } from './lines.ts';
 import { ToolCalls, type ToolKinds } from './tools.ts';
 import type { Transcript } from './transcript.ts';
-import { plainFailure, type RunFailure, retryDelayEnd, transientFailure, troubled } from './trouble.ts';
 
 const TOOLS: ToolKinds = { read_file: 'read', replace: 'edit', write_file: 'edit', run_shell_command: 'shell' };
 
@@ -92,7 +92,8 @@ function listen(transcript: Transcript): Listener {
   function close(exitCode: number | null): void {
     events.close(exitCode);
     endMessage();
-    if (exitCode === EXIT_NOT_LOGGED_IN) transcript.verdict = troubled('auth', 'Gemini CLI is not logged in.');
+    if (exitCode === EXIT_NOT_LOGGED_IN)
+      transcript.verdict = infrastructureFailure('auth', 'Gemini CLI is not logged in.');
     if (!result) return;
     const { stats, status, error } = result;
     if (stats) transcript.usage = { inputTokens: stats.input_tokens, outputTokens: stats.output_tokens, costUsd: null };

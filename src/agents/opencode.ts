@@ -1,11 +1,52 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import * as z from 'zod';
 import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
+import { infrastructureFailure, plainFailure, type RunFailure, transientFailure } from './failure.ts';
 import { jsonEvents, logLines } from './lines.ts';
-import { type Fault, OpencodeEvent, type Step, type Tool } from './opencode-events.ts';
 import { ToolCalls, type ToolKinds } from './tools.ts';
 import type { Transcript } from './transcript.ts';
-import { plainFailure, type RunFailure, transientFailure, troubled } from './trouble.ts';
+
+const Tool = z.object({
+  callID: z.string(),
+  tool: z.string(),
+  state: z.object({ status: z.string(), input: z.looseObject({}).catch({}) }),
+});
+type Tool = z.infer<typeof Tool>;
+
+const Step = z.object({
+  reason: z.string(),
+  cost: z.number(),
+  tokens: z.object({
+    input: z.number(),
+    output: z.number(),
+    reasoning: z.number(),
+    cache: z.object({ read: z.number(), write: z.number() }),
+  }),
+});
+type Step = z.infer<typeof Step>;
+
+const Fault = z.object({
+  name: z.string(),
+  data: z
+    .object({
+      message: z.string().optional(),
+      statusCode: z.number().optional(),
+      responseHeaders: z.record(z.string(), z.string()).optional(),
+      responseBody: z.string().optional(),
+    })
+    .catch({}),
+});
+type Fault = z.infer<typeof Fault>;
+
+/** What `--format json` prints, as far as ctxd reads it. */
+const OpencodeEvent = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('step_start'), sessionID: z.string() }),
+  z.object({ type: z.literal('text'), sessionID: z.string(), part: z.object({ text: z.string() }) }),
+  z.object({ type: z.literal('tool_use'), sessionID: z.string(), part: Tool }),
+  z.object({ type: z.literal('step_finish'), sessionID: z.string(), part: Step }),
+  z.object({ type: z.literal('error'), sessionID: z.string(), error: Fault }),
+]);
 
 const TOOLS: ToolKinds = { read: 'read', edit: 'edit', write: 'edit', bash: 'shell' };
 
@@ -113,7 +154,7 @@ function failureOf({ name, data }: Fault, logged: string | undefined, transcript
   if (name === 'ContextOverflowError') return plainFailure(message);
   // OpenAI reports an empty account as a 429.
   if (name === 'ProviderAuthError' || data.responseBody?.includes('insufficient_quota')) {
-    return troubled('auth', message);
+    return infrastructureFailure('auth', message);
   }
   const retryAtMs = Date.now() + Number(data.responseHeaders?.['retry-after']) * 1000;
   return transcript.failureOf({ message, status: data.statusCode, retryAtMs });

@@ -1,8 +1,7 @@
 import type { Agent } from '../core/schema/agent.ts';
 import { type Env, type RunResult, run } from '../process/run.ts';
 import type { Adapter, Call } from './adapter.ts';
-import { ADAPTERS } from './adapters.ts';
-import { environmentOf, findAgentProgram } from './program.ts';
+import { ADAPTERS, environmentOf, findAgentProgram } from './adapters.ts';
 
 interface Probe {
   installed: boolean;

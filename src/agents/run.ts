@@ -6,15 +6,12 @@ import type { Agent, AgentEvent, AgentResult, AgentTask, Role } from '../core/sc
 import { duration, oneLine, plain } from '../core/text.ts';
 import { TailBuffer } from '../process/buffers.ts';
 import type { Env } from '../process/run.ts';
-import type { SpawnOptions } from '../process/supervise.ts';
-import { type Supervised, supervise } from '../process/supervise.ts';
+import { type SpawnOptions, type Supervised, supervise } from '../process/supervise.ts';
 import type { Call } from './adapter.ts';
-import { ADAPTERS } from './adapters.ts';
-import { answerAtEnd } from './answer.ts';
-import { environmentOf, findAgentProgram, programName } from './program.ts';
-import { jsonSchemaOf } from './schema.ts';
+import { ADAPTERS, environmentOf, findAgentProgram, programName } from './adapters.ts';
+import { answerAtEnd, jsonSchemaOf } from './answer.ts';
+import { infrastructureFailure, plainFailure, type RunFailure } from './failure.ts';
 import { Transcript } from './transcript.ts';
-import { plainFailure, type RunFailure, troubled } from './trouble.ts';
 
 export interface AgentRequest {
   agent: Agent;
@@ -75,7 +72,7 @@ async function follow(program: string[], call: Call, request: AgentRequest, tran
   const adapter = ADAPTERS[call.agent.cli];
   const refusal = adapter.refusal?.(call);
   if (refusal) {
-    transcript.verdict = troubled('unavailable', refusal);
+    transcript.verdict = infrastructureFailure('unavailable', refusal);
     return NEVER_STARTED;
   }
   const launch = adapter.launch(call);
@@ -125,7 +122,7 @@ function notInstalled(agent: Agent): RunFailure {
     product && !agent.command
       ? `Run \`npm install -g ${product.npmPackage}\`.`
       : 'Check `command` in .claude-team.json. A relative path must be a committed, executable file.';
-  return troubled('unavailable', `Agent "${agent.name}" cannot start: ${name} was not found. ${remedy}`);
+  return infrastructureFailure('unavailable', `Agent "${agent.name}" cannot start: ${name} was not found. ${remedy}`);
 }
 
 interface Exit extends Supervised {
@@ -195,7 +192,7 @@ function withRemedy({ agent }: AgentRequest, end: RunEnd): RunEnd {
   const cause = oneLine(end.failure.message, STDERR_CHARACTERS);
   return {
     ...end,
-    failure: troubled('auth', `${cause} (Check the key and its credit, or ${product.howToLogIn}.)`),
+    failure: infrastructureFailure('auth', `${cause} (Check the key and its credit, or ${product.howToLogIn}.)`),
   };
 }
 
@@ -205,7 +202,7 @@ function failureOfExit({ agent }: AgentRequest, { exitCode, printed, stderr }: E
   const message = `${programName(agent)} ${how} before it finished${said ? `: ${said}` : '.'}`;
   // A `command` agent may work in silence. Only its caller can see whether it changed anything.
   const neverStarted = !printed && exitCode !== null && agent.cli !== 'command';
-  return neverStarted ? troubled('unavailable', message) : plainFailure(message);
+  return neverStarted ? infrastructureFailure('unavailable', message) : plainFailure(message);
 }
 
 function lastCharacters(text: string, max: number): string {

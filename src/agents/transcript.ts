@@ -3,7 +3,7 @@ import { relative, resolve } from 'node:path';
 import type { JsonObject } from '../core/json.ts';
 import type { AgentEvent, Usage } from '../core/schema/agent.ts';
 import { excerpt, oneLine, plain } from '../core/text.ts';
-import { type ApiError, apiFailure, type RunFailure } from './trouble.ts';
+import { type ApiError, apiFailure, type RunFailure } from './failure.ts';
 
 const EVENT_CHARACTERS = 2000;
 const EVENT_BURST = 1000;

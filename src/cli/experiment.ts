@@ -1,7 +1,7 @@
 import { UsageError } from '../core/errors.ts';
 import { withLab } from '../daemon/experiments/lab.ts';
-import { clearBenches } from '../experiments/lab/bench.ts';
-import type { Lab } from '../experiments/lab/pool.ts';
+import type { JobPool } from '../experiments/pool.ts';
+import { clearScratchFolders } from '../experiments/scratch.ts';
 import type { Project } from '../files/project.ts';
 import { confirm } from './terminal/confirm.ts';
 import { interruptible } from './terminal/interruptible.ts';
@@ -15,9 +15,9 @@ export async function agreeToSpend(question: string, yes: boolean | undefined): 
 /** Runs an experiment's jobs through the daemon's queues, until they are done or Ctrl-C. */
 export function inLab<Value>(
   project: Project,
-  work: (lab: Lab, signal: AbortSignal) => Promise<Value>,
+  work: (lab: JobPool, signal: AbortSignal) => Promise<Value>,
 ): Promise<Value> {
   return interruptible((signal) =>
-    withLab(project, signal, (lab) => work(lab, signal)).finally(() => clearBenches(project)),
+    withLab(project, signal, (lab) => work(lab, signal)).finally(() => clearScratchFolders(project)),
   );
 }

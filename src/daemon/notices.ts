@@ -1,4 +1,4 @@
-import { billingNotes, reportsCost } from '../agents/billing.ts';
+import { billingNotes, reportsCost } from '../agents/adapters.ts';
 import type { Team } from '../core/team.ts';
 import { listed } from '../core/text.ts';
 

@@ -1,13 +1,16 @@
+import { chmodSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { DAY_MS } from '../core/limits.ts';
-import { judge } from './judge.ts';
+import { replaceFile } from '../files/write.ts';
+import { proveSuspects } from './prove.ts';
 import { type Document, readDocuments } from './read/documents.ts';
-import { type DriftIssue, type DriftReport, severityOf } from './report.ts';
-import { Checkout } from './repository/checkout.ts';
+import { type DriftIssue, type DriftReport, type Fix, severityOf } from './report.ts';
+import { Checkout, isInside } from './repository/checkout.ts';
 import { Dependencies } from './repository/dependencies.ts';
 import { History } from './repository/history.ts';
 import { readManifests } from './repository/manifests.ts';
-import { formerPackages } from './rules/packages/former.ts';
-import { suspectsIn } from './rules/suspects.ts';
+import { formerPackages } from './rules/packages/undeclared.ts';
+import { findSuspects } from './rules/suspects.ts';
 import type { Finding } from './suspect.ts';
 
 /**
@@ -19,16 +22,16 @@ export async function checkDrift(root: string, file?: string): Promise<DriftRepo
   const reading = letGitStart().then(() => readDocuments(root, listing, file));
   const [checkout, documents] = await Promise.all([listing, reading]);
   const history = new History(checkout);
-  const dating = datesOf(documents, history);
+  const dating = readDates(documents, history);
   await letGitStart();
   const manifests = documents.length > 0 ? readManifests(checkout) : [];
   const dependencies = new Dependencies(manifests);
   const former = formerPackages(await history.removedLines(manifests.map(({ file }) => file)));
-  const suspects = documents.map((document) => suspectsIn({ document, checkout, manifests, dependencies, former }));
+  const suspects = documents.map((document) => findSuspects({ document, checkout, manifests, dependencies, former }));
   const sources = new Map(
     documents.flatMap((document, index) => suspects[index]?.map((each) => [each, document] as const) ?? []),
   );
-  const [findings, dates] = await Promise.all([judge(sources, checkout, history), dating]);
+  const [findings, dates] = await Promise.all([proveSuspects(sources, checkout, history), dating]);
   return documents.map((document, index) => {
     const proved = suspects[index]?.flatMap((suspect) => findings.get(suspect) ?? []);
     const issues = toIssues(proved ?? [], document.text);
@@ -45,7 +48,7 @@ function letGitStart(): Promise<void> {
 }
 
 /** One at a time, since each is a git process and a large repository has hundreds of these files. */
-async function datesOf(documents: Document[], history: History): Promise<(string | null)[]> {
+async function readDates(documents: Document[], history: History): Promise<(string | null)[]> {
   const dates = [];
   for (const { file } of documents) dates.push(await history.lastUpdated(file));
   return dates;
@@ -67,4 +70,44 @@ function toIssues(findings: Finding[], text: string): DriftIssue[] {
     issues.set(`${line} ${description.toLowerCase()} ${fix?.column}`, { type, description, evidence, line, fix });
   }
   return [...issues.values()];
+}
+
+interface AppliedFix extends Fix {
+  file: string;
+  line: number;
+}
+
+export interface FixResult {
+  fixed: AppliedFix[];
+  /** What is left, from a fresh check. */
+  reports: DriftReport[];
+}
+
+/** Makes the certain fixes in the working tree of the checkout, and changes no other byte. It commits nothing. */
+export async function fixDrift(root: string, file?: string): Promise<FixResult> {
+  const reports = await checkDrift(root, file);
+  const fixed = reports.filter((report) => !isInside(report.file, '..')).flatMap((report) => fixFile(root, report));
+  return { fixed, reports: fixed.length > 0 ? await checkDrift(root, file) : reports };
+}
+
+function fixFile(root: string, { file, issues }: DriftReport): AppliedFix[] {
+  const fixes = issues.flatMap(({ fix, line }) => (fix ? [{ file, line, ...fix }] : []));
+  if (fixes.length === 0) return [];
+  const path = join(root, file);
+  const text = readFileSync(path, 'utf8');
+  const bom = text.startsWith('\ufeff') ? '\ufeff' : '';
+  const lines = text.slice(bom.length).split(/(?<=\n|\r(?!\n))/);
+  const applied: AppliedFix[] = [];
+  // From the end, so that one fix does not shift the column of the next.
+  for (const fix of fixes.toReversed()) {
+    const line = lines[fix.line - 1] ?? '';
+    const start = fix.column - 1;
+    if (!line.startsWith(fix.from, start)) continue;
+    lines[fix.line - 1] = line.slice(0, start) + fix.to + line.slice(start + fix.from.length);
+    applied.unshift(fix);
+  }
+  const { mode } = statSync(path);
+  replaceFile(path, bom + lines.join(''));
+  chmodSync(path, mode);
+  return applied;
 }

@@ -1,12 +1,63 @@
 import { posix } from 'node:path';
 import { shortCommit } from '../core/text.ts';
-import type { Removal } from './removal.ts';
-import { type Checkout, isInside, nameOf, parentOf, resolveFrom } from './repository/checkout.ts';
-import type { History, Move } from './repository/history.ts';
-import { meantBySlip } from './rules/paths/likeness.ts';
-import { kindOf } from './rules/paths/shape.ts';
+import { type Checkout, isForeign, isInside, nameOf, parentOf, resolveFrom } from './repository/checkout.ts';
+import type { Change, History, Move, RemovedLine } from './repository/history.ts';
+import { matchOf } from './rules/paths/mentions.ts';
+import { isOutput, kindOf, meantBySlip } from './rules/paths/shape.ts';
 import { hasTop } from './rules/paths/weigh.ts';
-import type { Finding, Missing, PathSuspect } from './suspect.ts';
+import type { Finding, Missing, NameSuspect, PathSuspect } from './suspect.ts';
+
+interface Removal {
+  /** What was removed or, for a name, the file that declared it. */
+  path: string;
+  /** The folder from which the text named the path, where that is known. */
+  base?: string;
+  change: Change;
+}
+
+/** Those of the suspects that git saw go, each with how it went. */
+export async function findRemovals(suspects: Missing[], history: History): Promise<Map<Missing, Removal>> {
+  const manifests = new Set(suspects.flatMap((suspect) => (suspect.kind === 'name' ? suspect.files : [])));
+  const lines = await history.removedLines([...manifests]);
+  const removals = new Map<Missing, Removal>();
+  for (const suspect of suspects) {
+    const removal =
+      suspect.kind === 'name' ? removalOfName(suspect, lines) : removalOfPath(suspect, await history.removedFiles());
+    if (removal) removals.set(suspect, removal);
+  }
+  return removals;
+}
+
+function removalOfName({ declares, files }: NameSuspect, lines: RemovedLine[]): Removal | null {
+  const line = lines.find((each) => declares(each) && files.includes(each.file));
+  return line ? { path: line.file, change: line.change } : null;
+}
+
+function removalOfPath(suspect: PathSuspect, removed: Map<string, Change>): Removal | null {
+  const { form, bases, path, written, floating } = suspect;
+  if (form === 'glob') {
+    const last = matchOf(path, removed.keys());
+    return last ? { path: last, change: removed.get(last) ?? null } : null;
+  }
+  // `Acme.Core` is a name in code, though a folder may once have had it.
+  const mayBeFolder = written.includes('/') || !path.includes('.');
+  const name = nameOf(path);
+  const candidates = [...removed].filter(([file]) => (mayBeFolder ? file.includes(name) : nameOf(file) === name));
+  for (const base of bases) {
+    const [place] = resolveFrom([base], path);
+    const entry = candidates.find(([file]) => place !== undefined && isInside(file, place));
+    if (place && entry) return { path: place, base, change: entry[1] };
+  }
+  if (!floating) return null;
+  for (const [file, change] of candidates) {
+    const start = `/${file}/`.indexOf(`/${path}/`);
+    if (start === -1) continue;
+    // A build or another project may have held a file of any name.
+    const above = file.slice(0, start);
+    if (!isOutput(above) && !isForeign(above)) return { path: above + path, change };
+  }
+  return null;
+}
 
 /** A path with other characters might need quoting or escaping where it is put. */
 const PLAIN_PATH = /^[\p{L}\p{N}_./-]+$/u;

@@ -1,3 +1,5 @@
+import { count, oneLine } from '../core/text.ts';
+
 export type IssueType = 'stale-path' | 'wrong-version' | 'missing-module' | 'dead-rule';
 
 /** From the mildest to the worst. */
@@ -44,4 +46,42 @@ export function severityOf(issues: number): Severity {
 export function worstSeverity(reports: readonly DriftReport[]): Severity | null {
   const most = Math.max(0, ...reports.map((report) => report.issues.length));
   return most === 0 ? null : severityOf(most);
+}
+
+/** The reports as a person reads them: each file with its age and issues, then the total. */
+export function formatReports(reports: readonly DriftReport[]): string {
+  if (reports.length === 0) return 'No CLAUDE.md, AGENTS.md or GEMINI.md here. To check another file: ctxd drift FILE';
+  const issues = reports.flatMap((report) => report.issues);
+  const fixable = issues.filter((issue) => issue.fix).length;
+  const total = `${issues.length > 0 ? count(issues.length, 'issue') : 'No drift'} in ${count(reports.length, 'file')}.`;
+  const next = fixable > 0 ? ` --fix can fix ${fixable}.` : '';
+  return [...reports.flatMap(formatReport), '', total + next].join('\n');
+}
+
+/** One workflow command for each issue, which GitHub Actions shows on its line. */
+export function formatAnnotations(
+  reports: readonly DriftReport[],
+  isFailure: (report: DriftReport) => boolean,
+): string[] {
+  return reports.flatMap((report) => {
+    const level = isFailure(report) ? 'error' : 'warning';
+    const file = report.file.replace(/[%\r\n:,]/g, encodeURIComponent);
+    return report.issues.map(({ type, line, description, evidence }) => {
+      const message = `${description}. ${evidence}.`.replace(/[%\r\n]/g, encodeURIComponent);
+      return `::${level} file=${file},line=${line},title=${type}::${message}`;
+    });
+  });
+}
+
+function formatReport({ file, severity, lastUpdated, staleDays, issues }: DriftReport): string[] {
+  const state = issues.length > 0 ? `${count(issues.length, 'issue')}, severity ${severity}` : 'no drift';
+  const known = lastUpdated !== null && staleDays !== null;
+  const age = known
+    ? `last updated ${lastUpdated.slice(0, 10)}, ${count(staleDays, 'day')} ago`
+    : 'last update unknown';
+  const lines = issues.flatMap(({ line, type, description, evidence }) => [
+    `  ${oneLine(file)}:${line}  ${type}  ${oneLine(description)}`,
+    `      ${oneLine(evidence, 400)}`,
+  ]);
+  return [`${oneLine(file)}: ${state} (${age})`, ...lines];
 }

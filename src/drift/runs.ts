@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '../core/errors.ts';
-import { appendRecord } from '../experiments/lab/records.ts';
 import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
+import { appendRecord } from '../journal/records.ts';
 import { type DriftReport, type Severity, worstSeverity } from './report.ts';
 
 export interface DriftRun {

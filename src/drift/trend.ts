@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { readRecords } from '../experiments/lab/records.ts';
+import { readRecords } from '../journal/records.ts';
 import { SEVERITIES } from './report.ts';
 import { type DriftRun, runsFile } from './runs.ts';
 

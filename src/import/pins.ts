@@ -6,8 +6,8 @@ import type { Repository } from '../git/repository.ts';
 import { verifierFilesNamedIn } from '../verify/named-files.ts';
 import { buildOutputAmong } from '../verify/pins/build-output.ts';
 import { capturePins } from '../verify/pins/capture.ts';
+import { warningAbout } from './fields.ts';
 import type { Step } from './plan.ts';
-import { warningAbout } from './reading.ts';
 
 /** The verifier files of a step, by whether the checkout has them. */
 export interface Wanted {
@@ -26,7 +26,7 @@ export interface Wanted {
 const FILE_NAME = /^[^\s$*]+\.\w+$/;
 
 /** The steps that write something, with their pins. An entry whose pins have turned up since is one of them. */
-export async function wantedPins(root: string, steps: readonly Step[], warnings: string[]): Promise<Wanted[]> {
+export async function findWantedPins(root: string, steps: readonly Step[], warnings: string[]): Promise<Wanted[]> {
   const exists = (path: string): boolean => existsSync(join(root, path));
   for (const step of steps) {
     const { pin = [], hidden = [] } = step.spec.origin?.lacking ?? {};
@@ -36,7 +36,7 @@ export async function wantedPins(root: string, steps: readonly Step[], warnings:
   const writing = steps.filter(({ change }) => change === 'added' || change === 'updated');
   const named = writing.map(({ spec }) => (spec.verification ? verifierFilesNamedIn(spec.verification) : []));
   const output = new Set(await buildOutputAmong(root, named.flat()));
-  const all = writing.map((step, index) => sorted(root, step, named[index] ?? [], output));
+  const all = writing.map((step, index) => classifyPins(root, step, named[index] ?? [], output));
   warnings.push(
     ...warningAbout(
       all.flatMap(({ step, shortfall }) => (shortfall.length > 0 ? `${step.spec.id} lacks ${shortfall[0]}` : [])),
@@ -50,7 +50,7 @@ export async function wantedPins(root: string, steps: readonly Step[], warnings:
   return all;
 }
 
-function sorted(root: string, step: Step, named: string[], output: ReadonlySet<string>): Wanted {
+function classifyPins(root: string, step: Step, named: string[], output: ReadonlySet<string>): Wanted {
   const exists = (path: string): boolean => existsSync(join(root, path));
   const isFile = (path: string): boolean => exists(path) && !lstatSync(join(root, path)).isDirectory();
   const { draft, before, entry } = step;

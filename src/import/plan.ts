@@ -1,4 +1,5 @@
 import { UsageError } from '../core/errors.ts';
+import { ID_PATTERN, idGenerator } from '../core/ids.ts';
 import { assertRoomFor, assertValid, problemWith, specOf } from '../core/machine/specs.ts';
 import type { Feature, State } from '../core/machine/state.ts';
 import type { Draft, Origin, Spec } from '../core/schema/feature.ts';
@@ -6,12 +7,9 @@ import type { Imported, ListEntry, TaskList } from '../core/schema/task-list.ts'
 import type { Team } from '../core/team.ts';
 import { oneLine } from '../core/text.ts';
 import { draftFor } from '../core/view/feature-list.ts';
-import { earlierList } from './earlier-list.ts';
-import { withIds } from './ids.ts';
-import { areAlike } from './likeness.ts';
-import { matchEntries, unmatched } from './match.ts';
+import { warningAbout } from './fields.ts';
+import { areAlike, earlierList, type Matches, matchEntries, unmatched } from './match.ts';
 import { digest, digestsOf, hasStarted, merged } from './merge.ts';
-import { warningAbout } from './reading.ts';
 
 /** What is to become of one entry. The spec's pins are still to be captured, from the paths in the draft. */
 export interface Step {
@@ -27,7 +25,7 @@ export function planImport(state: State, list: TaskList, team: Team, warnings: s
   const earlier = earlierList(state, list);
   const matches = matchEntries(state, list, earlier);
   const listId = earlier?.id ?? `list-${state.seq}`;
-  const steps = [...withIds(state, list, matches, warnings)].map(([entry, draft]): Step => {
+  const steps = [...assignIds(state, list, matches, warnings)].map(([entry, draft]): Step => {
     const key = entry.draft.id ?? null;
     const origin: Origin = {
       list: listId,
@@ -120,4 +118,95 @@ function assertAllValid(state: State, { file }: TaskList, steps: readonly Step[]
 function mayBeMistaken({ spec, before }: Step, { file }: TaskList): boolean {
   if (!before || before.spec.behavior === spec.behavior) return false;
   return before.spec.origin?.file !== file || !areAlike(before.spec.behavior, spec.behavior);
+}
+
+/** Leaves room for a suffix within an id's 64 characters. */
+const STEM_LENGTH = 56;
+
+/** Each entry's draft with the id that its feature has or gets, and with its prerequisites under theirs. */
+function assignIds(
+  state: State,
+  list: TaskList,
+  matches: Matches,
+  warnings: string[],
+): Map<ListEntry, Draft & { id: string }> {
+  const ids = chooseIds(state, list, matches, warnings);
+  const byKey = new Map<string, string>();
+  // A repeated id stands for its first entry, and an exact spelling goes before another letter case.
+  const latestFirst = list.entries.toReversed();
+  for (const entry of latestFirst) byKey.set(entry.draft.id?.toLowerCase() ?? '', ids.get(entry) ?? '');
+  for (const entry of latestFirst) byKey.set(entry.draft.id ?? '', ids.get(entry) ?? '');
+  // Only ctxd's own format can know of features outside the file.
+  const outside = list.format === 'ctxd' ? [...state.features.keys()] : [];
+  for (const id of outside) if (!byKey.has(id.toLowerCase()) && !byKey.has(id)) byKey.set(id.toLowerCase(), id);
+
+  const leftOut = new Set(list.leftOut);
+  const dropped = { leftOut: [] as string[], unknown: [] as string[], itself: [] as string[] };
+  const resolve = (key: string, id: string): string[] => {
+    const found = byKey.get(key) ?? byKey.get(key.toLowerCase());
+    if (found && found !== id) return [found];
+    if (found) dropped.itself.push(id);
+    else dropped[leftOut.has(key) ? 'leftOut' : 'unknown'].push(`${id} on ${oneLine(key, 70)}`);
+    return [];
+  };
+  const drafts = list.entries.map((entry): [ListEntry, Draft & { id: string }] => {
+    const id = ids.get(entry) ?? '';
+    return [entry, { ...entry.draft, id, dependsOn: entry.draft.dependsOn?.flatMap((key) => resolve(key, id)) }];
+  });
+  warnings.push(
+    ...warningAbout(dropped.unknown, 'A dependency on an unknown entry is dropped'),
+    ...warningAbout(dropped.leftOut, 'A dependency on an entry that was left out is dropped'),
+    ...warningAbout(dropped.itself, 'A dependency of an entry on itself is dropped'),
+  );
+  return new Map(drafts);
+}
+
+function chooseIds(state: State, { entries }: TaskList, matches: Matches, warnings: string[]): Map<ListEntry, string> {
+  const ids = new Map([...matches].map(([entry, { spec }]) => [entry, spec.id]));
+  const takenBefore = new Set([...state.features.keys()].map((id) => id.toLowerCase()));
+  const taken = new Set(takenBefore);
+  const give = (entry: ListEntry, id: string): string => {
+    ids.set(entry, id);
+    taken.add(id.toLowerCase());
+    return id;
+  };
+  // Those that can keep their ids go first, so that no made-up id gets in their way.
+  for (const entry of entries) {
+    const { id = '' } = entry.draft;
+    if (!ids.has(entry) && ID_PATTERN.test(id) && !taken.has(id.toLowerCase())) give(entry, id);
+  }
+
+  const nextId = idGenerator(state, 'F', taken);
+  const lastSuffix = new Map<string, number>();
+  const freeId = (stem: string): string => {
+    let suffix = lastSuffix.get(stem) ?? 1;
+    const spelled = (): string => (suffix === 1 ? stem : `${stem}-${suffix}`);
+    while (taken.has(spelled().toLowerCase())) suffix++;
+    lastSuffix.set(stem, suffix);
+    return spelled();
+  };
+  const renamed = { missing: [] as string[], invalid: [] as string[], repeated: [] as string[], taken: [] as string[] };
+  for (const entry of entries.filter((each) => !ids.has(each))) {
+    const key = entry.draft.id;
+    const stem = stemOf(key ?? '');
+    const id = give(entry, stem === '' ? nextId() : freeId(stem));
+    if (key === undefined) renamed.missing.push(`${entry.where} is ${id}`);
+    else if (!ID_PATTERN.test(key)) renamed.invalid.push(`"${oneLine(key, 40)}" is ${id}`);
+    else renamed[takenBefore.has(key.toLowerCase()) ? 'taken' : 'repeated'].push(`${key} is ${id}`);
+  }
+  // Many lists have no ids at all, which is nothing to warn of.
+  const hasIds = entries.some(({ draft }) => draft.id !== undefined);
+  warnings.push(
+    ...warningAbout(hasIds ? renamed.missing : [], 'The id is missing, so one is given'),
+    ...warningAbout(renamed.invalid, 'An id holds 1 to 64 letters, digits, ".", "_" or "-", so another is given'),
+    ...warningAbout(renamed.repeated, 'The id is repeated in the file, so another is given'),
+    ...warningAbout(renamed.taken, 'The id belongs to a different feature, which stays as it is, so another is given'),
+  );
+  return ids;
+}
+
+/** The nearest valid id, or nothing. */
+function stemOf(key: string): string {
+  const words = key.match(/[A-Za-z0-9][A-Za-z0-9._-]*/g) ?? [];
+  return words.join('-').slice(0, STEM_LENGTH);
 }

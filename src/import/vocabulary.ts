@@ -1,8 +1,7 @@
 import { isObject } from '../core/json.ts';
 import type { Draft } from '../core/schema/feature.ts';
 import { oneLine } from '../core/text.ts';
-import { type Fields, textOf } from './fields.ts';
-import { EntryError, type Reading, warningAbout } from './reading.ts';
+import { EntryError, type Fields, type Reading, textOf, warningAbout } from './fields.ts';
 
 export const STATUS_FIELDS = ['status', 'state'];
 export const DONE_FIELDS = ['passes', 'passing', 'passed', 'done', 'completed', 'claimedDone'];

@@ -1,4 +1,4 @@
-import { loadSkills } from '../context/skills/load.ts';
+import { loadSkills } from '../context/skills.ts';
 import { CtxdError } from '../core/errors.ts';
 import { oneOffRef } from '../core/ids.ts';
 import { dayBudgetPause } from '../core/machine/schedule.ts';

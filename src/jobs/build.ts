@@ -1,4 +1,4 @@
-import { loadSkills } from '../context/skills/load.ts';
+import { loadSkills } from '../context/skills.ts';
 import { CtxdError } from '../core/errors.ts';
 import { blocking } from '../core/findings.ts';
 import { attemptRef } from '../core/ids.ts';

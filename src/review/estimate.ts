@@ -1,5 +1,5 @@
 import { personaOf } from '../context/persona.ts';
-import { loadSkills } from '../context/skills/load.ts';
+import { loadSkills } from '../context/skills.ts';
 import { estimateTokens } from '../core/schema/context.ts';
 import { agentOf, type Team } from '../core/team.ts';
 import type { Repository } from '../git/repository.ts';

@@ -1,4 +1,4 @@
-import { selectSkills } from '../context/skills/order.ts';
+import { selectSkills } from '../context/skills.ts';
 import { bullets, renderPrompt } from '../context/template.ts';
 import { findingText } from '../core/findings.ts';
 import { groupBy } from '../core/lists.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { personaOf } from '../context/persona.ts';
-import { orderSkills, selectSkills } from '../context/skills/order.ts';
+import { orderSkills, selectSkills } from '../context/skills.ts';
 import { CtxdError } from '../core/errors.ts';
 import type { Prompt } from '../core/schema/agent.ts';
 import type { JobOf } from '../core/schema/job.ts';

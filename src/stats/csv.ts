@@ -1,9 +1,9 @@
 import { stringify } from 'csv-stringify/sync';
 import type { RateName } from './metrics.ts';
-import type { TaskRow } from './record/row.ts';
+import type { TaskRow } from './record/rows.ts';
 import type { Group } from './stats.ts';
 
-const STAMP = ['stamp.promptHash', 'stamp.model', 'stamp.mixed'];
+const CONDITIONS = ['stamp.promptHash', 'stamp.model', 'stamp.mixed'];
 const SPEND = ['totalTokens', 'tokensComplete', 'costUsd', 'costComplete'];
 const RATES: RateName[] = [
   'buildSuccessRate',
@@ -15,7 +15,7 @@ const RATES: RateName[] = [
 ];
 
 const ROW_COLUMNS = [
-  ...['id', 'behavior', 'kind', 'outcome', 'blockReason', ...STAMP, 'base', 'commit', 'agents'],
+  ...['id', 'behavior', 'kind', 'outcome', 'blockReason', ...CONDITIONS, 'base', 'commit', 'agents'],
   ...['buildPassed', 'lintPassed', 'testsPassed', 'approved', 'attempts'],
   ...['strategies', 'contextTokens', 'contextFiles'],
   ...[...SPEND, 'wastedTokens', 'startedAt', 'endedAt', 'durationMs', 'relevance.missing', 'relevance.unused'],
@@ -42,7 +42,7 @@ export function groupsCsv(groups: readonly Group[]): string {
     ]);
     return { ...group, ...Object.fromEntries(rates) };
   });
-  return csvOf(flat, [...STAMP, ...splits.map((name) => `by.${name}`), ...GROUP_COLUMNS]);
+  return csvOf(flat, [...CONDITIONS, ...splits.map((name) => `by.${name}`), ...GROUP_COLUMNS]);
 }
 
 /** An unknown value is an empty cell. Text that a spreadsheet would take for a formula gets an apostrophe. */

@@ -1,6 +1,7 @@
-import { count, duration } from '../core/text.ts';
+import { count, duration, usd } from '../core/text.ts';
 import { costText } from '../core/view/narrate.ts';
 import type { DriftRun } from '../drift/runs.ts';
+import type { Metric } from '../experiments/ab/compare.ts';
 import type { RateName } from './metrics.ts';
 import { type Group, localDay, type Stats } from './stats.ts';
 
@@ -28,8 +29,8 @@ const RATE_LABELS: [RateName, label: string, whenEmpty: string][] = [
 
 /** Null where only `--by` sets the groups apart. */
 export function apartText(groups: readonly Group[]): string | null {
-  const stamps = new Set(groups.map(({ stamp }) => JSON.stringify(stamp)));
-  return stamps.size > 1 ? COUNTED_APART : null;
+  const conditions = new Set(groups.map(({ stamp }) => JSON.stringify(stamp)));
+  return conditions.size > 1 ? COUNTED_APART : null;
 }
 
 export function groupName({ stamp, by }: Group): string {
@@ -115,4 +116,27 @@ export function percent(share: number | null): string {
   if (whole === 100 && share < 1) return `${Math.min(share * 100, 99.9).toFixed(1)}%`;
   if (whole === 0 && share > 0) return `${Math.max(share * 100, 0.1).toFixed(1)}%`;
   return `${whole}%`;
+}
+
+// An experiment's numbers in words, the same in the terminal and in the report.
+
+export const METRIC_LABELS: Record<Metric, string> = {
+  successRate: 'Success rate',
+  firstAttemptRate: 'First-attempt rate',
+  costPerSuccess: 'Cost per success',
+};
+
+export function valueText(value: number, metric: Metric): string {
+  return metric === 'costPerSuccess' ? usd(value) : percent(value);
+}
+
+/** The report passes the true minus sign. The terminal keeps to ASCII. */
+export function differenceText(value: number, metric: Metric, minus = '-'): string {
+  const size = metric === 'costPerSuccess' ? usd(Math.abs(value)) : `${(Math.abs(value) * 100).toFixed(1)} points`;
+  return `${value < 0 ? minus : '+'}${size}`;
+}
+
+/** A ratio of skewed costs is not symmetric about its effect, which the interval assumes. */
+export function intervalName(metric: Metric): string {
+  return metric === 'costPerSuccess' ? 'rough interval' : '95% interval';
 }

@@ -1,9 +1,8 @@
 import { sum } from 'simple-statistics';
 import { sumOf, tally } from '../core/lists.ts';
-import { wilsonInterval } from './intervals.ts';
+import { amountOf } from './record/episodes.ts';
 import type { Relevance } from './record/relevance.ts';
-import type { TaskRow } from './record/row.ts';
-import { amountOf } from './record/spend.ts';
+import type { TaskRow } from './record/rows.ts';
 
 /** Each rate's answer for one task. Null leaves the task out of that rate. */
 const RATES = {
@@ -127,4 +126,15 @@ function ratio(part: number | null, whole: number | null): number | null {
 /** The most frequent first, and equals in the order of their names. */
 function byFrequency(values: readonly string[]): [value: string, times: number][] {
   return [...tally(values.toSorted())].sort((a, b) => b[1] - a[1]);
+}
+
+/** The standard normal quantile that leaves 2.5% in each tail. */
+const Z = 1.959963984540054;
+
+/** Wilson's 95% score interval for a rate. Unlike the usual one, it has a width at 0 of n and at n of n. */
+export function wilsonInterval(successes: number, n: number): [low: number, high: number] | null {
+  if (n === 0) return null;
+  const centre = (successes + Z ** 2 / 2) / (n + Z ** 2);
+  const reach = (Z / (n + Z ** 2)) * Math.sqrt((successes * (n - successes)) / n + Z ** 2 / 4);
+  return [successes === 0 ? 0 : centre - reach, successes === n ? 1 : centre + reach];
 }

@@ -2,10 +2,8 @@ import { MINUTE_MS } from '../core/limits.ts';
 import { groupBy } from '../core/lists.ts';
 import type { DriftRun } from '../drift/runs.ts';
 import { type Metrics, metricsOf } from './metrics.ts';
-import type { Episode } from './record/episodes.ts';
-import type { TaskRecord } from './record/read.ts';
-import { distinct, type Stamp, spanOf, type TaskRow } from './record/row.ts';
-import { type Amount, costIn, usagesOf } from './record/spend.ts';
+import { type Amount, costIn, type Episode, usagesOf } from './record/episodes.ts';
+import { type Conditions, distinct, spanOf, type TaskRecord, type TaskRow } from './record/rows.ts';
 
 /** What groups can be split by, beyond their stamps. */
 export const DIMENSIONS = {
@@ -30,7 +28,7 @@ export interface Selection {
 }
 
 export interface Group extends Metrics {
-  stamp: Stamp;
+  stamp: Conditions;
   by: Partial<Record<Dimension, string>>;
   agents: string[];
   strategies: string[];

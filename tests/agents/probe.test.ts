@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { billingNotes } from '../../src/agents/billing.ts';
+import { billingNotes } from '../../src/agents/adapters.ts';
 import { probeAgent } from '../../src/agents/probe.ts';
 import pinned from '../agent-clis/package.json' with { type: 'json' };
 import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';

@@ -1,7 +1,5 @@
 import { expect, test } from 'vitest';
-import { CardFields } from '../../src/context/skills/card.ts';
-import { loadSkills } from '../../src/context/skills/load.ts';
-import { orderSkills, selectSkills } from '../../src/context/skills/order.ts';
+import { CardFields, loadSkills, orderSkills, selectSkills } from '../../src/context/skills.ts';
 import { teamOf } from '../review/support.ts';
 import { repo } from '../support/repo.ts';
 

@@ -4,8 +4,8 @@ import { afterAll, expect, test } from 'vitest';
 import * as z from 'zod';
 import { readExperiment } from '../../src/experiments/ab/file.ts';
 import { experimentKey } from '../../src/experiments/ab/plan.ts';
-import { appendRecord, readRecords } from '../../src/experiments/lab/records.ts';
 import { readMeasureFile } from '../../src/experiments/measure/file.ts';
+import { appendRecord, readRecords } from '../../src/journal/records.ts';
 import { loadTeam } from '../../src/team/load.ts';
 import { Scratch } from '../support/scratch.ts';
 

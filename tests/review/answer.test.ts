@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { jsonSchemaOf, strictSchema } from '../../src/agents/schema.ts';
+import { jsonSchemaOf, strictSchema } from '../../src/agents/answer.ts';
 import { mergeFindings } from '../../src/core/findings.ts';
 import { apologyIn, findingsIn, ReviewAnswer } from '../../src/review/answer.ts';
 import { finding } from './support.ts';

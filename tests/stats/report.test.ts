@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../src/process/run.ts';
-import { valueText } from '../../src/stats/ab-figures.ts';
+import { valueText } from '../../src/stats/figures.ts';
 import { scratchFolder } from '../support/repo.ts';
 import { pageOf } from './report-data.ts';
 

@@ -1,5 +1,5 @@
 import { failure } from '../../src/core/machine/decide-attempt.ts';
-import { recordOf } from '../../src/stats/record/read.ts';
+import { buildRecord } from '../../src/stats/record/rows.ts';
 import { statsOf } from '../../src/stats/stats.ts';
 import { World } from '../core/world.ts';
 
@@ -52,7 +52,7 @@ export class Shift extends World {
   }
 
   async stats(selection = {}, drift = []) {
-    return statsOf(await recordOf(this.entries, async () => new Map(), null), drift, selection);
+    return statsOf(await buildRecord(this.entries, async () => new Map(), null), drift, selection);
   }
 
   async groups(selection = {}) {

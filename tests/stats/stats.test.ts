@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { groupsCsv, rowsCsv } from '../../src/stats/csv.ts';
 import { driftText, percent, spendFigures } from '../../src/stats/figures.ts';
-import { wilsonInterval } from '../../src/stats/intervals.ts';
+import { wilsonInterval } from '../../src/stats/metrics.ts';
 import { file, Shift, usage } from './shift.ts';
 
 const RED = { red: 'verifier' } as const;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { detectEcosystems } from '../../src/team/ecosystems.ts';
+import { detectEcosystems } from '../../src/team/detect.ts';
 import { repo } from '../support/repo.ts';
 
 const manifest = (scripts: object) => JSON.stringify({ scripts });

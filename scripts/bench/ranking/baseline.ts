@@ -1,4 +1,4 @@
-import { readBlobs, type TreeFile } from '../../../src/context/strategies/files/blobs.ts';
+import { readBlobs, type TreeFile } from '../../../src/context/strategies/files.ts';
 import type { GitPlace } from '../../../src/git/git.ts';
 
 const K1 = 1.2;

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { mean, sampleStandardDeviation } from 'simple-statistics';
-import { listAllowed } from '../../../src/context/strategies/files/tree.ts';
+import { listAllowed } from '../../../src/context/strategies/files.ts';
 import { buildContext } from '../../../src/context/strategies/index.ts';
 import { kindOf } from '../../../src/files/path-kinds.ts';
 import { git } from '../../../src/git/git.ts';

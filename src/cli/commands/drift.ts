@@ -1,10 +1,8 @@
 import { relative, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { EXIT } from '../../core/errors.ts';
-import { checkDrift } from '../../drift/check.ts';
-import { fixDrift } from '../../drift/fix.ts';
-import { formatAnnotations, formatReports } from '../../drift/format.ts';
-import { type DriftReport, SEVERITIES, type Severity } from '../../drift/report.ts';
+import { checkDrift, fixDrift } from '../../drift/check.ts';
+import { type DriftReport, formatAnnotations, formatReports, SEVERITIES, type Severity } from '../../drift/report.ts';
 import { recordDriftRun } from '../../drift/runs.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';

@@ -6,7 +6,7 @@ import { observe } from '../../daemon/rpc/observe.ts';
 import { submit } from '../../daemon/rpc/submit.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { readUserInput } from '../../files/read.ts';
-import { wantedPins } from '../../import/pins.ts';
+import { findWantedPins } from '../../import/pins.ts';
 import { importedBy, planImport } from '../../import/plan.ts';
 import { readTaskList } from '../../import/read.ts';
 import { loadTeam } from '../../team/load.ts';
@@ -56,6 +56,6 @@ async function importFile(path: string | undefined, { dryRun = false, json = fal
 async function rehearse(project: Project, list: TaskList): Promise<{ imported: Imported[]; warnings: string[] }> {
   const { team, warnings } = loadTeam(project.root);
   const steps = planImport((await observe(project)).state, list, team, warnings);
-  await wantedPins(project.root, steps, warnings);
+  await findWantedPins(project.root, steps, warnings);
   return { imported: steps.map(importedBy), warnings };
 }

@@ -6,15 +6,21 @@ import { agentOf } from '../../core/team.ts';
 import { count, listed } from '../../core/text.ts';
 import { previewPrompt } from '../../daemon/preview.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
-import { atEntry } from '../../experiments/lab/file.ts';
-import { appendRecord } from '../../experiments/lab/records.ts';
-import { type MeasureFile, MOST_RUNS, readMeasureFile, scoringHash } from '../../experiments/measure/file.ts';
-import { checkoutState, ownPrompt, readableCommit } from '../../experiments/measure/prompt.ts';
+import { atEntry } from '../../experiments/file.ts';
+import {
+  commitReadableFiles,
+  type MeasureFile,
+  MOST_RUNS,
+  readCheckoutState,
+  readMeasureFile,
+  readOwnPrompt,
+  scoringHash,
+} from '../../experiments/measure/file.ts';
+import { type Row, readRows, rowsPath, summarize } from '../../experiments/measure/results.ts';
 import { makeCalls, rescore, type Series } from '../../experiments/measure/run.ts';
-import { type Row, readRows, rowsPath } from '../../experiments/measure/store.ts';
-import { summarize } from '../../experiments/measure/summary.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
+import { appendRecord } from '../../journal/records.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define, repeated, wholeNumber } from '../define.ts';
 import { agreeToSpend, inLab } from '../experiment.ts';
@@ -101,12 +107,12 @@ async function prepare(
   const agent = atEntry(path, 'agent', () => agentOf(team, file.agent ?? feature?.spec.agent ?? team.roles.worker));
   const repo = new Repository(project);
   try {
-    const checkout = await checkoutState(repo, path);
+    const checkout = await readCheckoutState(repo, path);
     const prompt = feature
       ? (await previewPrompt(project, state, { ...feature, spec: { ...feature.spec, agent: agent.name } })).prompt
-      : await ownPrompt(path, file, project.root);
+      : await readOwnPrompt(path, file, project.root);
     const pins = [...hiddenPins(state), ...(feature?.commit === null ? feature.spec.pins : [])];
-    const commit = await readableCommit(repo, checkout.commit, pins);
+    const commit = await commitReadableFiles(repo, checkout.commit, pins);
     return {
       call: { agent: agent.name, commit, prompt, featureId: feature?.spec.id ?? null, timeoutSeconds },
       models: file.models.length > 0 ? file.models : [agent.model],

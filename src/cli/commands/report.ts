@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { messageOf, UsageError } from '../../core/errors.ts';
-import { readExperiments } from '../../experiments/ab/store.ts';
+import { readExperiments } from '../../experiments/ab/results.ts';
 import { findProject } from '../../files/project.ts';
 import { replaceFile } from '../../files/write.ts';
 import { reportPage } from '../../stats/report/page.ts';

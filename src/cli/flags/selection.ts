@@ -4,7 +4,7 @@ import { KINDS } from '../../core/kinds.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../core/limits.ts';
 import { readDriftRuns } from '../../drift/trend.ts';
 import type { Project } from '../../files/project.ts';
-import { readRecord } from '../../stats/record/read.ts';
+import { readRecord } from '../../stats/record/rows.ts';
 import { DIMENSIONS, type Selection, type Stats, statsOf } from '../../stats/stats.ts';
 import { loadTeam } from '../../team/load.ts';
 

@@ -2,10 +2,9 @@ import { count, duration, oneLine, usd } from '../../core/text.ts';
 import { METRICS, type Metric } from '../../experiments/ab/compare.ts';
 import { ARMS, describeArm, type Experiment } from '../../experiments/ab/file.ts';
 import { likelyCost, type Trial } from '../../experiments/ab/plan.ts';
-import type { AbResult } from '../../experiments/ab/result.ts';
-import type { LeftOut, TrialRow } from '../../experiments/ab/rows.ts';
+import type { AbResult, LeftOut, TrialRow } from '../../experiments/ab/results.ts';
 import { ALPHA, FEWEST_TASKS, smallestPValue } from '../../experiments/ab/sign-flip.ts';
-import { differenceText, intervalName, METRIC_LABELS, valueText } from '../../stats/ab-figures.ts';
+import { differenceText, intervalName, METRIC_LABELS, valueText } from '../../stats/figures.ts';
 
 interface Forecast {
   experiment: Experiment;

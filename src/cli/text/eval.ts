@@ -1,7 +1,12 @@
 import { count, listed, oneLine } from '../../core/text.ts';
-import type { Comparison, Shift } from '../../experiments/planner-eval/compare.ts';
-import type { CaseResult, Evaluation } from '../../experiments/planner-eval/evaluate.ts';
-import { METRICS, type Scores } from '../../experiments/planner-eval/metrics.ts';
+import {
+  type CaseResult,
+  type Comparison,
+  type Evaluation,
+  METRICS,
+  type Scores,
+  type Shift,
+} from '../../experiments/planner-eval/evaluate.ts';
 import { table } from '../terminal/table.ts';
 
 export function evaluationText({ summary, cases }: Evaluation): string {

@@ -1,6 +1,5 @@
 import { count, duration, oneLine, shortCommit } from '../../core/text.ts';
-import type { Row } from '../../experiments/measure/store.ts';
-import type { Group } from '../../experiments/measure/summary.ts';
+import type { Group, Row } from '../../experiments/measure/results.ts';
 import { table } from '../terminal/table.ts';
 
 export function callText({ model, run, error, metrics, durationMs }: Row): string {

@@ -4,10 +4,10 @@ import { CtxdError, UsageError } from '../../core/errors.ts';
 import { MB } from '../../core/limits.ts';
 import { excerpt, oneLine, plain } from '../../core/text.ts';
 import { collect } from '../../process/supervise.ts';
-import { listAllowed, readAllowed } from './files/tree.ts';
-import { queryOf } from './query.ts';
+import { listAllowed, readAllowed } from './files.ts';
+import { pack } from './pack.ts';
 import type { ChosenContext, ContextRequest } from './request.ts';
-import { pack } from './show/pack.ts';
+import { queryOf } from './terms.ts';
 
 const TIMEOUT_SECONDS = 120;
 const MOST_OUTPUT_BYTES = 8 * MB;

@@ -7,7 +7,7 @@ export type { BuiltContext, ContextRequest };
 const STRATEGIES: Record<ContextSettings['strategy'], (request: ContextRequest) => Promise<ChosenContext>> = {
   none: async () => ({ files: [], text: '' }),
   map: async (request) => (await import('./map.ts')).mapContext(request),
-  ranked: async (request) => (await import('./ranked/index.ts')).rankedContext(request),
+  ranked: async (request) => (await import('./ranked/rank.ts')).rankedContext(request),
   command: async (request) => (await import('./command.ts')).commandContext(request),
 };
 

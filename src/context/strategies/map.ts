@@ -2,11 +2,10 @@ import { sumOf, tally } from '../../core/lists.ts';
 import { estimateTokens } from '../../core/schema/context.ts';
 import { count, listed, plain } from '../../core/text.ts';
 import { type FileKind, folderOf, kindOf } from '../../files/path-kinds.ts';
-import type { TreeFile } from './files/blobs.ts';
-import { symbolsOf } from './files/symbols.ts';
-import { listAllowed, readAllowed } from './files/tree.ts';
+import { listAllowed, readAllowed, type TreeFile } from './files.ts';
+import { firstWithin } from './pack.ts';
 import type { ChosenContext, ContextRequest } from './request.ts';
-import { firstWithin } from './show/fit.ts';
+import { symbolsOf } from './symbols.ts';
 
 interface Outline {
   path: string;

@@ -2,7 +2,7 @@ import type { Event } from '../../core/schema/events.ts';
 import type { Spec } from '../../core/schema/feature.ts';
 import type { Imported, TaskList } from '../../core/schema/task-list.ts';
 import { listed } from '../../core/text.ts';
-import { pinCapturer, type Wanted, wantedPins } from '../../import/pins.ts';
+import { findWantedPins, pinCapturer, type Wanted } from '../../import/pins.ts';
 import { importedBy, planImport } from '../../import/plan.ts';
 import type { FeatureInput } from './features.ts';
 
@@ -12,7 +12,7 @@ export async function importList(
   list: TaskList,
 ): Promise<{ events: Event[]; imported: Imported[] }> {
   const steps = planImport(input.state, list, input.team, input.warnings);
-  const all = await wantedPins(input.root, steps, input.warnings);
+  const all = await findWantedPins(input.root, steps, input.warnings);
   const capture = await pinCapturer(input, all);
   const events: Event[] = [];
   for (const wanted of all) {

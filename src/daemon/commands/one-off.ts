@@ -1,4 +1,4 @@
-import { loadSkills } from '../../context/skills/load.ts';
+import { loadSkills } from '../../context/skills.ts';
 import { UsageError } from '../../core/errors.ts';
 import { featureNamed, idGenerator } from '../../core/ids.ts';
 import { LIMITS } from '../../core/limits.ts';

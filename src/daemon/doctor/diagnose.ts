@@ -1,6 +1,6 @@
+import { programName } from '../../agents/adapters.ts';
 import { probeAgent } from '../../agents/probe.ts';
-import { programName } from '../../agents/program.ts';
-import { loadSkills } from '../../context/skills/load.ts';
+import { loadSkills } from '../../context/skills.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { Agent } from '../../core/schema/agent.ts';
 import { TEAM_FILE, type Team } from '../../core/team.ts';

@@ -1,5 +1,5 @@
 import { CtxdError } from '../../core/errors.ts';
-import type { Lab } from '../../experiments/lab/pool.ts';
+import type { JobPool } from '../../experiments/pool.ts';
 import type { Project } from '../../files/project.ts';
 import { connect } from '../rpc/connection.ts';
 import type { Answers, Request } from '../rpc/protocol.ts';
@@ -9,7 +9,7 @@ import { reachWriter } from '../rpc/submit.ts';
 export async function withLab<Value>(
   project: Project,
   signal: AbortSignal,
-  work: (lab: Lab) => Promise<Value>,
+  work: (lab: JobPool) => Promise<Value>,
 ): Promise<Value> {
   const ask = async <Op extends Request['op']>(request: Request & { op: Op }): Promise<Answers[Op]> => {
     const connection = signal.aborted ? null : await connect(project);
@@ -21,7 +21,7 @@ export async function withLab<Value>(
       connection.close();
     });
   };
-  const lab: Lab = {
+  const lab: JobPool = {
     slots: () => ask({ op: 'slots' }).catch(() => 1),
     run: (job) =>
       ask({ op: 'experiment', job }).catch((error: Error) => ({

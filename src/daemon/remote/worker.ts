@@ -10,7 +10,7 @@ import {
   type SharedQueue,
 } from '../../core/schema/remote.ts';
 import { TEAM_FILE, type Team } from '../../core/team.ts';
-import { clearBenches } from '../../experiments/lab/bench.ts';
+import { clearScratchFolders } from '../../experiments/scratch.ts';
 import type { Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import type { Transport } from '../../git/transport.ts';
@@ -40,7 +40,7 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
   const team = teams.current();
   const { project, lock } = claimSlot(clone);
   const repo = new Repository(project);
-  const closers: (() => unknown)[] = [() => lock.release(), () => repo.close(), () => clearBenches(project)];
+  const closers: (() => unknown)[] = [() => lock.release(), () => repo.close(), () => clearScratchFolders(project)];
   try {
     await takeOver(project, say);
     const executor = new JobExecutor(repo);

@@ -46,11 +46,11 @@ export async function readDocuments(root: string, listing: Promise<Checkout>, fi
   };
   if (file === undefined) {
     // These are parsed while git is still listing the rest.
-    for (const top of topFiles(root)) add(realFile(root, top));
+    for (const top of listTopFiles(root)) add(resolveFile(root, top));
     const nested = (await listing).matching(INSTRUCTION_FILE).filter((each) => !isForeign(each));
-    for (const each of nested.sort()) add(realFile(root, each));
-  } else add(realFile(root, file) ?? relative(root, resolve(root, file)));
-  for (const each of imported) add(realFile(root, each));
+    for (const each of nested.sort()) add(resolveFile(root, each));
+  } else add(resolveFile(root, file) ?? relative(root, resolve(root, file)));
+  for (const each of imported) add(resolveFile(root, each));
   return [...documents.values()];
 }
 
@@ -74,7 +74,7 @@ export function isShort({ text }: Document): boolean {
 }
 
 /** At the top they count even if ignored, or in another letter case. Deeper, `agents.md` is most often a manual. */
-function topFiles(root: string): string[] {
+function listTopFiles(root: string): string[] {
   const anyCase = new RegExp(INSTRUCTION_FILE, 'i');
   return readdirSync(root)
     .filter((name) => anyCase.test(name))
@@ -82,7 +82,7 @@ function topFiles(root: string): string[] {
 }
 
 /** Follows links, since CLAUDE.md is often one to AGENTS.md. Null unless it ends at a file inside the checkout. */
-function realFile(root: string, file: string): string | null {
+function resolveFile(root: string, file: string): string | null {
   try {
     const real = realpathSync(resolve(root, file));
     const path = relative(realpathSync(root), real);

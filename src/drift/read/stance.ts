@@ -1,5 +1,5 @@
-import * as cue from './cues.ts';
 import type { Block, Sentence, Setting, Span } from './markdown.ts';
+import * as cue from './phrases.ts';
 import { columnOf, DESCRIPTION, isUnder, wordsAround } from './position.ts';
 
 /**
@@ -41,7 +41,7 @@ const EDITS_WHAT_FOLLOWS = /\b(?:update|edit|modify|change)\b[\w ]*:\W*$/i;
 /** A verb that makes things has no hold beyond one of these. */
 const NEXT_VERB = /\b(?:update|edit|modify|see|read)\b/;
 /** In "When writing a parser: X", the verb only names the occasion. */
-const OCCASION = /^\W*(?:when|before|after) \w+ing [^:]*:/i;
+const WHEN_CLAUSE = /^\W*(?:when|before|after) \w+ing [^:]*:/i;
 const IGNORING = /\.gitignore|\b(?:ignor|exclud)es `/i;
 /** "`loading.tsx` files" are a kind of file. */
 const A_KIND = /^\ufffc? files\b/;
@@ -79,7 +79,7 @@ export function stanceOnPath(
   const isHome =
     mention.text.endsWith('/') && (PUT_IN.test(before) || PUT_IN_KOREAN.test(after)) && !cue.OUTPUT.test(before);
   const step = lastWords(
-    before.replace(CLOSED_BRACKETS, '').replace(OCCASION, '').split(NEXT_VERB).at(-1) ?? '',
+    before.replace(CLOSED_BRACKETS, '').replace(WHEN_CLAUSE, '').split(NEXT_VERB).at(-1) ?? '',
     REACH_OF_VERB,
   );
   const isMade = (cue.AUTHORING.test(step) || cue.OUTPUT.test(step)) && !isHome && !CONSULTED.test(before);

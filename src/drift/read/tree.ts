@@ -1,5 +1,5 @@
-import { DISOWNED } from './cues.ts';
 import type { Block, Span } from './markdown.ts';
+import { DISOWNED } from './phrases.ts';
 
 /** A file or folder in a diagram. `text` is its name as drawn. */
 export interface TreeEntry extends Span {

@@ -58,7 +58,7 @@ export class History {
 
   /** Whether it goes back far enough for its silence about a file to mean that there never was one. */
   async isLong(): Promise<boolean> {
-    return (await this.recentCommits()).size >= FEWEST_COMMITS_IN_LONG;
+    return (await this.readRecentCommits()).size >= FEWEST_COMMITS_IN_LONG;
   }
 
   /** Each file that is gone, with the change that last removed it, newest first. */
@@ -76,7 +76,7 @@ export class History {
       const change = gone[0]?.[1];
       if (change === undefined) return null;
       const files = gone.filter((entry) => entry[1] === change).length;
-      const next = destinationOf(move.to, files, await this.renamesIn(change));
+      const next = destinationOf(move.to, files, await this.readRenames(change));
       if (!next) return null;
       move = { to: next.to, certain: move.certain && next.certain };
       if (this.checkout.has(move.to)) return move;
@@ -101,7 +101,7 @@ export class History {
     // A caret marks the lines that are older than the range.
     const [writer] = /^[0-9a-f]+/.exec((await blame)[line - 1] ?? '') ?? [];
     if (writer === undefined) return null;
-    const times = await this.recentCommits();
+    const times = await this.readRecentCommits();
     const days = ((times.get(writer) ?? Date.now()) - (times.get(commit) ?? 0)) / DAY_MS;
     // The range also holds what was written earlier on another branch.
     return days < 0 ? null : days;
@@ -127,7 +127,7 @@ export class History {
   }
 
   /** Each with its time. */
-  private recentCommits(): Promise<Map<string, number>> {
+  private readRecentCommits(): Promise<Map<string, number>> {
     const args = ['rev-list', '--no-merges', '--timestamp', `-${COMMITS_SEARCHED}`, 'HEAD', '--'];
     this.commits ??= this.ask(args).then(parseTimes);
     return this.commits;
@@ -137,7 +137,7 @@ export class History {
     const deleted = ['-r', '-z', '--relative', '--name-only', '--no-renames', '--diff-filter=D'];
     const staged = await this.ask(['diff-index', '--cached', ...deleted, 'HEAD', '--']);
     // Given a number, `log` would count only the commits that delete something.
-    const commits = (await this.recentCommits()).keys();
+    const commits = (await this.readRecentCommits()).keys();
     const log = await this.ask([...LOG, '--no-walk=unsorted', ...deleted, ...commits, '--']);
     const removals = new Map<string, Change>();
     let change: Change = null;
@@ -148,7 +148,7 @@ export class History {
     return removals;
   }
 
-  private renamesIn(change: Change): Promise<Rename[]> {
+  private readRenames(change: Change): Promise<Rename[]> {
     const compare = change === null ? ['diff-index', 'HEAD'] : ['diff-tree', '--no-commit-id', change];
     const args = [...compare, '-r', '-z', '-M', '--relative', '--name-status', '--diff-filter=R', '--'];
     const renames = this.renames.get(change) ?? this.ask(args).then(parseRenames);

@@ -5,7 +5,7 @@ import type { TrialJob } from '../../core/schema/experiment.ts';
 import { findAgent, TEAM_FILE, type Team, unknownAgent } from '../../core/team.ts';
 import { oneOrMany, Word } from '../../files/yaml.ts';
 import { choice, insidePath } from '../../team/schema.ts';
-import { badEntry, keys, readExperimentFile, readNamedFile } from '../lab/file.ts';
+import { badEntry, keys, readExperimentFile, readNamedFile } from '../file.ts';
 import { METRICS, type Metric } from './compare.ts';
 
 export const ARMS = ['control', 'test'] as const;

@@ -3,11 +3,10 @@ import { personaOf } from '../../context/persona.ts';
 import { agentOf, type Team } from '../../core/team.ts';
 import { packageFile } from '../../files/package.ts';
 import { readIfPresent } from '../../files/read.ts';
-import { hashOf } from '../lab/file.ts';
+import { hashOf } from '../file.ts';
 import { ARMS, type ArmName, describeArm, type Experiment } from './file.ts';
-import type { Landing } from './landings.ts';
-import { isJudged, type PlanRow, type TrialRow, verdictsIn } from './rows.ts';
-import type { Choice } from './tasks.ts';
+import { hasVerdict, type PlanRow, type TrialRow, verdictsIn } from './results.ts';
+import type { Choice, Landing } from './tasks.ts';
 
 export interface Trial {
   task: Landing;
@@ -75,6 +74,6 @@ export function likelyCost(trials: Trial[], done: readonly TrialRow[]): number |
 
 /** The mean over finished trials whose cost is known. */
 export function usualCost(done: readonly TrialRow[]): number | null {
-  const costs = done.filter((row) => isJudged(row) && row.costComplete).map(({ costUsd }) => costUsd);
+  const costs = done.filter((row) => hasVerdict(row) && row.costComplete).map(({ costUsd }) => costUsd);
   return costs.length === 0 ? null : mean(costs);
 }

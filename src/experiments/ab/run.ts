@@ -3,11 +3,11 @@ import { knownCost } from '../../core/machine/spend.ts';
 import type { TrialJob } from '../../core/schema/experiment.ts';
 import type { AgentRun } from '../../core/schema/outcome.ts';
 import type { ExperimentReport } from '../../core/schema/remote.ts';
-import { fillSlots, type Lab } from '../lab/pool.ts';
-import { allowance } from './budget.ts';
+import { usd } from '../../core/text.ts';
+import { fillSlots, type JobPool } from '../pool.ts';
 import type { Experiment } from './file.ts';
-import type { Trial } from './plan.ts';
-import type { TrialRow } from './rows.ts';
+import { type Trial, usualCost } from './plan.ts';
+import { hasVerdict, type TrialRow } from './results.ts';
 
 /** The trials that one `ctxd ab` has to run. */
 interface Series {
@@ -33,7 +33,7 @@ const CUT_SHORT: Halt = {
 };
 
 /** Runs the trials in order, as many at once as the lab takes. */
-export async function runTrials(lab: Lab, series: Series): Promise<Halt | null> {
+export async function runTrials(pool: JobPool, series: Series): Promise<Halt | null> {
   const { experiment, signal } = series;
   const rows = [...series.done];
   let waiting = [...series.trials];
@@ -44,7 +44,7 @@ export async function runTrials(lab: Lab, series: Series): Promise<Halt | null> 
   const run = async (trial: Trial, maxUsd: number | null): Promise<void> => {
     heldUsd += maxUsd ?? 0;
     series.onStart(trial);
-    const report = await lab.run(jobOf(trial, series, maxUsd));
+    const report = await pool.run(jobOf(trial, series, maxUsd));
     heldUsd -= maxUsd ?? 0;
     const row = rowOf(trial, report, signal);
     rows.push(row);
@@ -54,7 +54,7 @@ export async function runTrials(lab: Lab, series: Series): Promise<Halt | null> 
     if (row.ending === 'unfit') waiting = waiting.filter(({ task }) => task !== trial.task);
   };
 
-  await fillSlots(lab, (freeSlots) => {
+  await fillSlots(pool, (freeSlots) => {
     const [trial] = waiting;
     if (!trial || halt || signal.aborted) return null;
     const allowed = allowance(experiment.budgetUsd, rows, { heldUsd, freeSlots });
@@ -110,4 +110,33 @@ function isPriced({ usage }: AgentRun): boolean {
 function tokensOf(runs: AgentRun[]): number | null {
   const counts = runs.flatMap(({ usage }) => [usage.inputTokens, usage.outputTokens]);
   return counts.length > 0 && counts.every((each) => each !== null) ? sum(counts) : null;
+}
+
+type Allowance = { maxUsd: number | null } | { refusal: string };
+
+/** Sums of cents are not exact in floating point. */
+const TOLERANCE = 1e-9;
+
+/**
+ * What the next trial may spend: its share of what is neither spent nor held for the trials under way. A trial that
+ * would probably be cut short is not started, since its cost would buy nothing.
+ */
+function allowance(
+  budgetUsd: number | null,
+  done: readonly TrialRow[],
+  { heldUsd, freeSlots }: { heldUsd: number; freeSlots: number },
+): Allowance {
+  if (budgetUsd === null) return { maxUsd: null };
+  const usual = usualCost(done);
+  if (usual === null && done.some(hasVerdict)) {
+    return { refusal: 'The agent reports no cost, so no budget can be kept. Run it again without one.' };
+  }
+  // A trial of unknown cost is charged as a usual one.
+  const spent = sum(done.map((row) => (row.costComplete ? row.costUsd : Math.max(row.costUsd, usual ?? 0))));
+  const left = budgetUsd - spent - heldUsd;
+  const needed = usual ?? 0;
+  if (left > TOLERANCE && left + TOLERANCE >= needed) return { maxUsd: Math.max(left / freeSlots, needed) };
+  return {
+    refusal: `${usd(spent)} of the ${usd(budgetUsd)} budget is spent, which leaves too little for another trial. Raise it with --budget to go on.`,
+  };
 }

@@ -1,5 +1,3 @@
-import { seededRandom } from './random.ts';
-
 export const ALPHA = 0.05;
 /** With five tasks, even a clean sweep has p = 2/32. */
 export const FEWEST_TASKS = Math.ceil(Math.log2(2 / ALPHA));
@@ -86,4 +84,15 @@ function sampledFlips(values: readonly number[]): Flips {
     sizes[pattern] = size;
   }
   return { sums, sizes };
+}
+
+/** Numbers from 0 up to 1, the same for the same seed. A Weyl sequence through the final mix of MurmurHash3. */
+export function seededRandom(seed: number): () => number {
+  let state = seed;
+  return () => {
+    state = (state + 0x9e3779b9) | 0;
+    let mixed = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
+    mixed = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
+    return ((mixed ^ (mixed >>> 16)) >>> 0) / 2 ** 32;
+  };
 }

@@ -1,15 +1,18 @@
 import { UsageError } from '../../core/errors.ts';
 import { featureNamed } from '../../core/ids.ts';
-import { passingFeatures, type State } from '../../core/machine/state.ts';
+import { apply } from '../../core/machine/apply.ts';
+import { knownCost } from '../../core/machine/spend.ts';
+import { emptyState, type Feature, passingFeatures, type State } from '../../core/machine/state.ts';
 import type { Entry } from '../../core/schema/events.ts';
+import { Replay } from '../../core/schema/experiment.ts';
+import type { AgentRun, OutcomeOf } from '../../core/schema/outcome.ts';
 import type { Team } from '../../core/team.ts';
 import { listed, shortCommit } from '../../core/text.ts';
 import type { Repository } from '../../git/repository.ts';
 import { editTree, entryAt, textOf } from '../../git/trees.ts';
-import { atEntry, badEntry } from '../lab/file.ts';
+import { atEntry, badEntry } from '../file.ts';
 import { ARMS, type Experiment } from './file.ts';
-import { type Landing, landingsOf } from './landings.ts';
-import type { LeftOut } from './rows.ts';
+import type { LeftOut } from './results.ts';
 
 export interface Choice {
   tasks: Landing[];
@@ -33,7 +36,7 @@ export async function chooseTasks(experiment: Experiment, { repo, team, state, e
   const tasks: Landing[] = [];
   for (const [id, landing] of landings) {
     const { landed } = landing.replay;
-    if (await repo.objects.resolve(`${landed}^{commit}`)) tasks.push(await withoutHints(landing, repo, team));
+    if (await repo.objects.resolve(`${landed}^{commit}`)) tasks.push(await dropHints(landing, repo, team));
     else leftOut.push({ id, reason: `Its commit ${shortCommit(landed)} is no longer in the repository.` });
   }
   const [first] = leftOut;
@@ -56,7 +59,7 @@ function idsOf({ path, tasks }: Experiment, state: State): string[] {
  * If another feature landed between two attempts, the parent's feature list holds the notes given in between. Such a
  * task starts from the parent's other files, with no history.
  */
-async function withoutHints(landing: Landing, repo: Repository, { featureFile }: Team): Promise<Landing> {
+async function dropHints(landing: Landing, repo: Repository, { featureFile }: Team): Promise<Landing> {
   const { replay, laterNotes } = landing;
   if (featureFile === null || laterNotes.length === 0) return landing;
   const tree = await repo.objects.treeOf(replay.base);
@@ -86,4 +89,69 @@ async function assertRemovalsApply(
       throw badEntry(file, `${arm}.files.${path}`, `${problem} Check its name, or have the other arm add it.`);
     }
   }
+}
+
+/** A feature's first landing. A repair after a regression starts from a commit that holds the answer. */
+export interface Landing {
+  replay: Replay;
+  /** Notes given after the first attempt had begun. They often say how to solve it. */
+  laterNotes: string[];
+  /** What its Worker cost, if all of that is known. */
+  costUsd: number | null;
+}
+
+/** What is known of a feature that a Worker has begun on. */
+interface Begun {
+  notes: string[];
+  runs: AgentRun[];
+  verified: OutcomeOf<'verified'> | null;
+}
+
+/** The landings of these features, oldest first. One that passed without a Worker has none. */
+function landingsOf(entries: Iterable<Entry>, ids: ReadonlySet<string>): Map<string, Landing> {
+  const state = emptyState();
+  const begun = new Map<string, Begun>();
+  const landings = new Map<string, Landing>();
+  for (const entry of entries) {
+    apply(state, entry);
+    const id = 'featureId' in entry ? entry.featureId : null;
+    if (id === null || !ids.has(id)) continue;
+    // The id of a removed feature may be given to another.
+    if (entry.type === 'feature_removed') for (const known of [begun, landings]) known.delete(id);
+    const feature = state.features.get(id);
+    if (!feature || feature.commit !== null) continue;
+
+    if (entry.type === 'job_started' && entry.task === 'implement' && !begun.has(id)) {
+      begun.set(id, { notes: feature.spec.notes, runs: [], verified: null });
+    }
+    const work = begun.get(id);
+    if (!work || entry.type !== 'job_finished') continue;
+    if (entry.task === 'implement') work.runs.push(...entry.runs);
+    if (entry.outcome.type === 'verified') work.verified = entry.outcome;
+    if (entry.outcome.type === 'landed' && work.verified && !feature.progress.pinsOnly) {
+      landings.set(id, landingOf(state, feature, work, work.verified));
+    }
+  }
+  return landings;
+}
+
+function landingOf(state: State, { spec }: Feature, { notes, runs }: Begun, verified: OutcomeOf<'verified'>): Landing {
+  const { candidate, pins } = verified;
+  // The checks of that day. A gate added since may not even exist at the parent.
+  const checks = verified.checks.filter(({ on, red }) => on === 'candidate' && red === null);
+  const at = (stage: string): typeof checks => checks.filter((check) => check.stage === stage);
+  const commandsAt = (stage: string): string[] => at(stage).map(({ command }) => command);
+  const earlier = at('earlier').flatMap(({ featureId }) => state.features.get(featureId)?.spec ?? []);
+  const isPriced = runs.length > 0 && runs.every(({ usage }) => usage.costUsd !== null);
+  return {
+    replay: {
+      spec: { ...spec, notes, pins },
+      base: candidate.base,
+      landed: candidate.commit,
+      gates: { static: commandsAt('static'), integration: commandsAt('integration'), e2e: commandsAt('e2e') },
+      earlier: Replay.shape.earlier.parse(earlier),
+    },
+    laterNotes: spec.notes.filter((note) => !notes.includes(note)),
+    costUsd: isPriced ? knownCost(runs) : null,
+  };
 }

@@ -1,5 +1,5 @@
-import { rmSync, statSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { cpSync, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
+import { isAbsolute, join, resolve } from 'node:path';
 import type { TrialJob, TrialResult } from '../../core/schema/experiment.ts';
 import type { Activity } from '../../core/schema/job.ts';
 import { agentOf, type Team } from '../../core/team.ts';
@@ -9,27 +9,30 @@ import { replaceFile } from '../../files/write.ts';
 import { checkoutsOf } from '../../git/checkouts.ts';
 import { git } from '../../git/git.ts';
 import { MODE, type TreeEntry } from '../../git/objects.ts';
-import type { Repository } from '../../git/repository.ts';
+import { Repository } from '../../git/repository.ts';
 import { editTree, entryAt } from '../../git/trees.ts';
 import type { JobContext } from '../../workspace/context.ts';
 import { Workspace } from '../../workspace/workspace.ts';
-import type { LabContext } from '../lab/bench.ts';
-import { teamFor } from '../lab/team.ts';
-import { gitDirsOf, openTrialRepository } from './trial-repository.ts';
+import { type ExperimentContext, teamFor } from '../scratch.ts';
 
 /** Takes the feature from `prove` to its verdict, on a target whose tip is `start`. */
 export type PlayTrial = (job: TrialJob, start: string, context: JobContext) => Promise<TrialResult>;
 
 /** Replays a feature where nothing shows how it was solved, by the landed commit or by an earlier trial. */
-export async function runTrial(job: TrialJob, outer: LabContext, bench: string, play: PlayTrial): Promise<TrialResult> {
+export async function runTrial(
+  job: TrialJob,
+  outer: ExperimentContext,
+  scratch: string,
+  play: PlayTrial,
+): Promise<TrialResult> {
   const { base, spec } = job.replay;
   // Written only once a trial has been tidied away. It names the newest commit that the bench has seen.
-  const mark = join(bench, 'tidy');
+  const mark = join(scratch, 'tidy');
   const seen = readIfPresent(mark);
-  if (seen === null || !(await outer.repo.isAncestor(seen, base))) await removeFolder(bench);
+  if (seen === null || !(await outer.repo.isAncestor(seen, base))) await removeFolder(scratch);
   rmSync(mark, { force: true });
 
-  const repo = await openTrialRepository(outer.repo, bench, base);
+  const repo = await openTrialRepository(outer.repo, scratch, base);
   let setupSawWork = false;
   const report = (activity: Activity): void => {
     setupSawWork ||= activity.type === 'check' && activity.stage === 'setup' && outer.runs.length > 0;
@@ -39,17 +42,17 @@ export async function runTrial(job: TrialJob, outer: LabContext, bench: string, 
   let reusable = false;
   try {
     for (const { blob } of spec.pins) await repo.vault.writeBlob(await outer.repo.vault.read(blob));
-    const result = await play(job, await withArmFiles(repo, job), context);
-    reusable = !setupSawWork && (await tidy(base, context).catch(() => false));
+    const result = await play(job, await commitArmFiles(repo, job), context);
+    reusable = !setupSawWork && (await resetClones(base, context).catch(() => false));
     return result;
   } finally {
     repo.close();
-    await removeFolder(reusable ? join(bench, 'trial') : bench);
+    await removeFolder(reusable ? join(scratch, 'trial') : scratch);
     if (reusable) replaceFile(mark, base);
   }
 }
 
-function trialContext(job: TrialJob, outer: LabContext, repo: Repository): JobContext {
+function trialContext(job: TrialJob, outer: ExperimentContext, repo: Repository): JobContext {
   const { project } = outer;
   const team = trialTeam(job, outer.team);
   const { command, args } = agentOf(team, job.agent);
@@ -92,7 +95,7 @@ function trialTeam(job: TrialJob, team: Team): Team {
 }
 
 /** The base, amended with the arm's files. They are then no part of the Worker's change, and no commit points at them. */
-async function withArmFiles(repo: Repository, { replay: { base }, files }: TrialJob): Promise<string> {
+async function commitArmFiles(repo: Repository, { replay: { base }, files }: TrialJob): Promise<string> {
   const { objects } = repo;
   const original = await objects.treeOf(base);
   const edits: [string, TreeEntry | null][] = [];
@@ -108,7 +111,7 @@ async function withArmFiles(repo: Repository, { replay: { base }, files }: Trial
 }
 
 /** Leaves the base's files and the setup's output, and says whether that worked. A cache could hold the trial's answer. */
-async function tidy(base: string, context: JobContext): Promise<boolean> {
+async function resetClones(base: string, context: JobContext): Promise<boolean> {
   const { repo, team } = context;
   const start = { tree: await repo.objects.treeOf(base), head: base };
   const withoutCache = { ...context, team: { ...team, workspace: { ...team.workspace, cache: [] } } };
@@ -122,4 +125,52 @@ async function tidy(base: string, context: JobContext): Promise<boolean> {
 
 function isFile(word: string): boolean {
   return isAbsolute(word) && statSync(word, { throwIfNoEntry: false })?.isFile() === true;
+}
+
+/**
+ * A bench holds two git directories. The history has what a trial may know, and later trials add to it. The trial's own
+ * borrows from it, takes what the trial writes, and is thrown away.
+ */
+function gitDirsOf(scratch: string): { history: string; own: string } {
+  return { history: join(scratch, 'history.git'), own: join(scratch, 'trial', 'repo.git') };
+}
+
+/** A repository that holds the commit and its ancestors, and not one object more. */
+async function openTrialRepository(source: Repository, scratch: string, commit: string): Promise<Repository> {
+  const { history, own } = gitDirsOf(scratch);
+  const { root, commonDir } = source.project;
+  mkdirSync(scratch, { recursive: true });
+  const format = `--object-format=${commit.length === 64 ? 'sha256' : 'sha1'}`;
+  for (const each of [history, own]) await git({ cwd: scratch }, ['init', '-q', '--bare', '--template=', format, each]);
+
+  // Version 2 lets a client ask for any commit. Tags that point into what was fetched follow by themselves.
+  const transport = ['-c', 'protocol.version=2', '-c', 'protocol.file.allow=always'];
+  const fetch = ['fetch', '-q', '--update-shallow', '--no-recurse-submodules', commonDir, `+${commit}:refs/heads/base`];
+  const inHistory = { cwd: scratch, env: { GIT_DIR: history } };
+  await git(inHistory, [...transport, ...fetch]);
+
+  replaceFile(join(own, 'objects', 'info', 'alternates'), `${join(history, 'objects')}\n`);
+  copyIfPresent(join(history, 'shallow'), join(own, 'shallow'));
+  for (const name of ['exclude', 'attributes']) copyIfPresent(join(commonDir, 'info', name), join(own, 'info', name));
+  const location = { GIT_DIR: own, GIT_WORK_TREE: root };
+  const tags = await git(inHistory, ['for-each-ref', '--format=create %(refname) %(objectname)', 'refs/tags']);
+  if (tags) await git({ cwd: root, env: location }, ['update-ref', '--stdin'], `${tags}\n`);
+  await borrowSettings(source, own);
+  const project = { ...source.project, commonDir: own, dataDir: join(scratch, 'trial', 'data'), stateDir: scratch };
+  return new Repository(project, location);
+}
+
+/** The user's filters, line ends and LFS store apply. Nothing of a trial is for people, so nothing is signed. */
+async function borrowSettings(source: Repository, gitDir: string): Promise<void> {
+  const { commonDir } = source.project;
+  const settings = {
+    'include.path': join(commonDir, 'config'),
+    'lfs.storage': resolve(commonDir, (await source.config('lfs.storage')) ?? 'lfs'),
+    'commit.gpgsign': 'false',
+  };
+  for (const setting of Object.entries(settings)) await git({ cwd: gitDir }, ['config', '--file=config', ...setting]);
+}
+
+function copyIfPresent(from: string, to: string): void {
+  if (existsSync(from)) cpSync(from, to, { dereference: true });
 }

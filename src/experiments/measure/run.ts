@@ -1,10 +1,9 @@
 import type { MeasureJob } from '../../core/schema/experiment.ts';
 import type { ExperimentReport } from '../../core/schema/remote.ts';
-import { fillSlots, type Lab } from '../lab/pool.ts';
-import { type Scoring, scoringHash } from './file.ts';
+import { fillSlots, type JobPool } from '../pool.ts';
+import { type Scoring, scoringHash, type UserShell } from './file.ts';
+import type { Conditions, Row } from './results.ts';
 import { score } from './score.ts';
-import type { UserShell } from './shell.ts';
-import type { Row, Stamp } from './store.ts';
 
 /** The calls that one `ctxd measure` has to make. */
 export interface Series {
@@ -13,14 +12,14 @@ export interface Series {
   /** Null is the CLI's own default. */
   models: (string | null)[];
   runs: number;
-  stamp: Stamp;
+  stamp: Conditions;
   scoring: Scoring;
   shell: Required<UserShell>;
   onRow(row: Row, problems: string[]): void;
 }
 
 /** Makes every call once, the models taking turns. Returns why it stopped early, if it did. */
-export async function makeCalls(lab: Lab, series: Series): Promise<string | null> {
+export async function makeCalls(pool: JobPool, series: Series): Promise<string | null> {
   const { call, models, runs, shell } = series;
   const common = { task: 'measure', ...call, commits: [call.commit] as string[], maxUsd: null } as const;
   const waiting = Array.from({ length: runs }, (_, index) => index + 1).flatMap((run) =>
@@ -28,12 +27,12 @@ export async function makeCalls(lab: Lab, series: Series): Promise<string | null
   );
   let trouble: string | null = null;
   const send = async (job: MeasureJob): Promise<void> => {
-    const report = await lab.run(job);
+    const report = await pool.run(job);
     if ('trouble' in report) trouble ??= report.trouble;
     // Trouble that came before any call, such as the day's budget, is no failed call.
     if ('result' in report || report.runs.length > 0) await record(job, report, series);
   };
-  await fillSlots(lab, () => {
+  await fillSlots(pool, () => {
     const job = trouble !== null || shell.signal.aborted ? undefined : waiting.shift();
     return job ? send(job) : null;
   });

@@ -2,11 +2,8 @@ import { runInNewContext } from 'node:vm';
 import { sum } from 'simple-statistics';
 import { messageOf } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
-import { countCharacters } from './characters.ts';
-import type { BUILT_IN, OwnMeasure, Scoring } from './file.ts';
-import { readLines } from './lines.ts';
-import { countFaqBlocks, isQuestion } from './questions.ts';
-import { runUserCommand, type UserShell } from './shell.ts';
+import { type BUILT_IN, type OwnMeasure, runUserCommand, type Scoring, type UserShell } from './file.ts';
+import { countCharacters, countFaqBlocks, isQuestion, readLines } from './text.ts';
 import { type Parts, splitWrapper } from './wrapper.ts';
 
 /** Null where a measure has no value, such as the share of questions among no headings. */
@@ -33,7 +30,7 @@ export async function score(output: string, scoring: Scoring, shell: UserShell):
   const scored: Scored = { metrics: builtIn(parts, scoring), problems: [] };
   const texts = { body: parts.body, wrapper: parts.wrapper.join('\n'), all: text };
   for (const [name, measure] of Object.entries(scoring.measures)) {
-    scored.metrics[name] = await ownMeasure(measure, texts[measure.in], shell).catch((error) => {
+    scored.metrics[name] = await takeOwnMeasure(measure, texts[measure.in], shell).catch((error) => {
       scored.problems.push(`measures.${name}: ${messageOf(error)}`);
       return null;
     });
@@ -62,7 +59,7 @@ function builtIn({ body, wrapper }: Parts, { targetChars, keywords }: Scoring): 
   } satisfies Record<(typeof BUILT_IN)[number], number | null>;
 }
 
-async function ownMeasure({ regex, command }: OwnMeasure, text: string, shell: UserShell): Promise<number> {
+async function takeOwnMeasure({ regex, command }: OwnMeasure, text: string, shell: UserShell): Promise<number> {
   if (regex) return withTimeLimit(() => text.match(regex)?.length ?? 0);
   const { stdout, failure } = await runUserCommand(command ?? '', shell, text);
   const printed = stdout.trim();

@@ -1,4 +1,4 @@
-import { LEVELS, type Line, readLines } from './lines.ts';
+import { LEVELS, type Line, readLines } from './text.ts';
 
 interface WrapperPatterns {
   /** The heading's line is wrapper, and what follows it is body. */

@@ -1,6 +1,5 @@
 import type { ListedFeature } from '../../core/view/feature-list.ts';
-import { Fields, plainName } from '../fields.ts';
-import { EntryError, type Reading } from '../reading.ts';
+import { EntryError, Fields, plainName, type Reading } from '../fields.ts';
 import { readOwn } from './own.ts';
 
 /** Only under this line is "verification:" in a Markdown file a command. */

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { Draft } from '../../core/schema/feature.ts';
-import { type Fields, nameSet, shown, textOf } from '../fields.ts';
-import { EntryError, type Reading, warningAbout } from '../reading.ts';
+import { EntryError, type Fields, nameSet, type Reading, shown, textOf, warningAbout } from '../fields.ts';
 import {
   DEPENDENCY_FIELDS,
   DONE_FIELDS,

@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import type { AbResult } from '../../experiments/ab/result.ts';
+import { oneLine } from '../../core/text.ts';
+import type { AbResult } from '../../experiments/ab/results.ts';
 import { packageFile } from '../../files/package.ts';
+import { groupName } from '../figures.ts';
+import type { TaskRow } from '../record/rows.ts';
 import type { Selection, Stats } from '../stats.ts';
-import { chartData } from './chart-data.ts';
-import { experimentsSection } from './experiments.ts';
 import { Html, html } from './html.ts';
-import { driftSection, taskSections } from './sections.ts';
+import { driftSection, experimentsSection, TIMELINE_FEATURES, taskSections } from './sections.ts';
 
 interface Report {
   /** The repository's. */
@@ -58,4 +59,57 @@ function selectionText({ since, until, agent, model, strategy, kind }: Selection
 
 function timeText(time: number): string {
   return new Date(time).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
+}
+
+interface Point {
+  x: number;
+  y: number;
+}
+
+/** What `config/report/charts.js` draws. Times are in milliseconds. */
+interface ChartData {
+  timeline: { id: string; behavior: string; jobs: { phase: string; at: number; ms: number }[] }[];
+  groups: { name: string; cost: Point[]; success: Point[]; failures: Record<string, number> }[];
+  experiments: { effect: number | null; interval: [number, number] | null; isCost: boolean }[];
+  drift: Point[];
+}
+
+function chartData({ episodes, groups, drift }: Stats, experiments: readonly AbResult[]): ChartData {
+  return {
+    timeline: episodes.slice(-TIMELINE_FEATURES).map(({ feature: { spec }, jobs }) => ({
+      id: spec.id,
+      behavior: oneLine(spec.behavior, 70),
+      jobs: jobs.map(({ task, startedAt, durationMs }) => ({ phase: task, at: Date.parse(startedAt), ms: durationMs })),
+    })),
+    groups: groups.map(({ group, rows }) => ({
+      name: oneLine(groupName(group), 90),
+      cost: runningCost(rows),
+      success: runningSuccess(rows),
+      failures: Object.fromEntries(group.failures.map(({ place, attempts }) => [place, attempts])),
+    })),
+    experiments: experiments.map(({ improvement, interval, metric }) => ({
+      effect: improvement,
+      interval,
+      isCost: metric === 'costPerSuccess',
+    })),
+    drift: drift.map(({ at, issues }) => ({ x: Date.parse(at), y: issues })),
+  };
+}
+
+function runningCost(rows: readonly TaskRow[]): Point[] {
+  let total = 0;
+  return rows.flatMap(({ endedAt, costUsd }) => {
+    total += costUsd ?? 0;
+    return costUsd === null ? [] : { x: Date.parse(endedAt), y: total };
+  });
+}
+
+function runningSuccess(rows: readonly TaskRow[]): Point[] {
+  let successes = 0;
+  return rows
+    .filter(({ outcome }) => outcome !== 'open')
+    .map(({ endedAt, outcome }, index) => {
+      successes += outcome === 'passed' ? 1 : 0;
+      return { x: Date.parse(endedAt), y: successes / (index + 1) };
+    });
 }

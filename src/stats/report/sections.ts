@@ -1,23 +1,30 @@
 import { count, duration, oneLine } from '../../core/text.ts';
 import { costText } from '../../core/view/narrate.ts';
+import { ARMS } from '../../experiments/ab/file.ts';
+import type { AbResult } from '../../experiments/ab/results.ts';
 import {
   apartText,
+  differenceText,
   driftText,
   type Figure,
   groupName,
   groupSize,
+  intervalName,
+  METRIC_LABELS,
   NO_TASKS,
   outsideText,
   rateFigures,
   relevanceFigures,
   spendFigures,
+  valueText,
 } from '../figures.ts';
 import type { FileCount } from '../metrics.ts';
-import type { TaskRow } from '../record/row.ts';
-import type { Group, Stats } from '../stats.ts';
-import { TIMELINE_FEATURES } from './chart-data.ts';
+import type { TaskRow } from '../record/rows.ts';
+import { type Group, localDay, type Stats } from '../stats.ts';
 import { type Html, html, tableOf } from './html.ts';
 
+/** A canvas has a greatest height. */
+export const TIMELINE_FEATURES = 400;
 const TEXT_SHOWN = 400;
 
 export function taskSections(stats: Stats): Html {
@@ -41,17 +48,17 @@ export function driftSection({ drift }: Stats): Html {
   return section('Drift in the instruction files', remark(driftText(drift)), trend);
 }
 
-export function section(title: string, ...content: (Html | false)[]): Html {
+function section(title: string, ...content: (Html | false)[]): Html {
   return html`<section><h2>${title}</h2>${content}</section>`;
 }
 
 /** What stands between backticks is a command. */
-export function remark(text: string | null): Html {
+function remark(text: string | null): Html {
   const parts = text?.split('`').map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
   return parts ? html`<p class="quiet">${parts}</p>` : html``;
 }
 
-export function chart(id: string, description: string): Html {
+function chart(id: string, description: string): Html {
   return html`<div class="chart"><canvas id="${id}" role="img" aria-label="${description}"></canvas></div>`;
 }
 
@@ -112,4 +119,35 @@ function taskTable(rows: readonly TaskRow[]): Html {
   });
   const table = tableOf(['Feature', 'Behaviour', 'Outcome', 'Attempts', 'Time', 'Cost', 'Model'], cells);
   return html`<div class="tasks">${table}</div>`;
+}
+
+const SMALLEST_P_SHOWN = 0.001;
+
+export function experimentsSection(experiments: readonly AbResult[]): Html {
+  if (experiments.length === 0) return section('Experiments', remark('None has run. `ctxd ab FILE` runs one.'));
+  return section('Experiments', ...experiments.map(experiment));
+}
+
+function experiment(result: AbResult, index: number): Html {
+  const { name, metric, arms, n, at, complete, improvement } = result;
+  const cell = (value: number | null): string => (value === null ? 'unknown' : valueText(value, metric));
+  const rows = ARMS.map((arm) => [arm, arms[arm].description, cell(result[arm])]);
+  return html`<article><h3>${name}</h3>
+${remark(`${count(n, 'task')}, last run on ${localDay(at)}${complete ? '' : '; unfinished, so this may change'}.`)}
+<div class="pair">${tableOf(['Arm', 'Settings', METRIC_LABELS[metric]], rows)}
+<div class="effect"><p>${verdict(result)}</p>${improvement !== null && chart(`experiment-${index}`, 'The effect and its interval')}</div>
+</div></article>`;
+}
+
+function verdict({ metric, improvement, interval, pValue, isSignificant }: AbResult): Html {
+  if (improvement === null || pValue === null) return html`The arms cannot be compared on this metric.`;
+  const signed = (value: number): string => differenceText(value, metric, '−');
+  const range = interval
+    ? `${intervalName(metric)} ${interval.map(signed).join(' to ')}`
+    : 'too few tasks for an interval';
+  const p = pValue < SMALLEST_P_SHOWN ? `p < ${SMALLEST_P_SHOWN}` : `p = ${pValue.toFixed(3)}`;
+  const finding = isSignificant
+    ? `The test arm is ${improvement > 0 ? 'better' : 'worse'}.`
+    : 'No difference is shown.';
+  return html`<b>${finding}</b> Improvement ${signed(improvement)}; ${range}; ${p}.`;
 }

@@ -11,7 +11,9 @@ import { runShell } from '../../workspace/shell.ts';
 import { buildSpawnOptions } from '../../workspace/spawn-options.ts';
 import type { Start } from '../../workspace/workspace.ts';
 import { isAutoLoaded } from '../classify.ts';
-import { readTests, reportOf, runnerEnv } from '../reports/index.ts';
+import { runnerEnv } from '../reports/command.ts';
+import { readTests } from '../reports/read.ts';
+import { reportOf } from '../reports/report.ts';
 import { type Check, type Execution, feeds, isGateStage, whyRed } from './check.ts';
 import { checkFilesOf, watchFiles } from './tamper.ts';
 

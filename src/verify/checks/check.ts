@@ -4,7 +4,8 @@ import { type Gates, Stage } from '../../core/schema/outcome.ts';
 import type { TestReport } from '../../core/schema/test-report.ts';
 import { oneLine, plain } from '../../core/text.ts';
 import type { ShellResult } from '../../workspace/shell.ts';
-import { type ObservedTests, whyNotGreen } from '../reports/index.ts';
+import { whyNotGreen } from '../reports/green.ts';
+import type { ObservedTests } from '../reports/run.ts';
 
 /** A command, and what it must show besides exit 0. */
 export interface Check {

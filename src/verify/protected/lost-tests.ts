@@ -3,7 +3,7 @@ import type { TestReport } from '../../core/schema/test-report.ts';
 import { count } from '../../core/text.ts';
 import type { Objects } from '../../git/objects.ts';
 import { entryAt, textOf } from '../../git/trees.ts';
-import type { ObservedTests } from '../reports/index.ts';
+import type { ObservedTests } from '../reports/run.ts';
 import { onlyAddsCases } from './new-cases.ts';
 
 /**

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { symbolsOf } from '../../../src/context/strategies/files/symbols.ts';
-import { importedBy } from '../../../src/context/strategies/ranked/imports.ts';
-import { termsIn } from '../../../src/context/strategies/words.ts';
+import { importedBy } from '../../../src/context/strategies/ranked/verifier.ts';
+import { symbolsOf } from '../../../src/context/strategies/symbols.ts';
+import { termsIn } from '../../../src/context/strategies/terms.ts';
 import { estimateTokens } from '../../../src/core/schema/context.ts';
 
 test.each([

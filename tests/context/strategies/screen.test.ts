@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isExcludedPath, isExcludedText } from '../../../src/context/strategies/files/screen.ts';
+import { isExcludedPath, isExcludedText } from '../../../src/context/strategies/screen.ts';
 
 const RANDOM = 'a1B2'.repeat(10);
 

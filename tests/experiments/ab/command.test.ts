@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readExperiments } from '../../../src/experiments/ab/store.ts';
+import { readExperiments } from '../../../src/experiments/ab/results.ts';
 import { hasSandbox } from '../../support/machine.ts';
 import { answer, BUILDS_IT, noted, scenario, until } from '../../support/scenario.ts';
 

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { planRow, trialsLeft } from '../../../src/experiments/ab/plan.ts';
-import { resultOf } from '../../../src/experiments/ab/result.ts';
+import { resultOf } from '../../../src/experiments/ab/results.ts';
 import { runTrials } from '../../../src/experiments/ab/run.ts';
 
 const arm = (model: string) => ({ agent: 'worker', model, context: { strategy: 'none' }, files: [] });
@@ -13,7 +13,7 @@ async function conduct(ids: string, verdict, { slots = 1, ...settings } = {}) {
   const tasks = [...ids].map((id) => ({ replay: { spec: { id }, landed: id } }));
   const seen = { jobs: [], mostAtOnce: 0, mostHeld: 0, rows: [] };
   const running = new Set();
-  const lab = {
+  const pool = {
     slots: async () => slots,
     async run(job) {
       seen.jobs.push(job.id);
@@ -32,7 +32,7 @@ async function conduct(ids: string, verdict, { slots = 1, ...settings } = {}) {
   };
   const trials = trialsLeft(tasks, experiment.repetitions, []);
   const signal = new AbortController().signal;
-  const halt = await runTrials(lab, {
+  const halt = await runTrials(pool, {
     experiment,
     trials,
     done: [],

@@ -3,10 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { countCharacters } from '../../../src/experiments/measure/characters.ts';
 import { readMeasureFile } from '../../../src/experiments/measure/file.ts';
-import { isQuestion } from '../../../src/experiments/measure/questions.ts';
 import { score } from '../../../src/experiments/measure/score.ts';
+import { countCharacters, isQuestion } from '../../../src/experiments/measure/text.ts';
 import { splitWrapper } from '../../../src/experiments/measure/wrapper.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'ctxd-test-'));

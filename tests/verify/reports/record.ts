@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runnerEnv } from '../../../src/verify/reports/env.ts';
+import { runnerEnv } from '../../../src/verify/reports/command.ts';
 import { CHECKOUT, Scratch } from '../../support/scratch.ts';
 import { PROJECTS, RECORDINGS, WORK } from './projects.ts';
 

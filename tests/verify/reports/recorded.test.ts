@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { TestReport } from '../../../src/core/schema/test-report.ts';
-import { reportOf } from '../../../src/verify/reports/index.ts';
+import { reportOf } from '../../../src/verify/reports/report.ts';
 import { RECORDINGS, WORK } from './projects.ts';
 import { judge, observe, type Recording, recorded } from './recorded.ts';
 

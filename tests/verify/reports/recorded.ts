@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readTests, reportOf, whyNotGreen } from '../../../src/verify/reports/index.ts';
+import { whyNotGreen } from '../../../src/verify/reports/green.ts';
+import { readTests } from '../../../src/verify/reports/read.ts';
+import { reportOf } from '../../../src/verify/reports/report.ts';
 import { CHECKOUT } from '../../support/scratch.ts';
 import { PROJECTS, RECORDINGS, type Work } from './projects.ts';
 

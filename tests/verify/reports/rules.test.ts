@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { TestReport } from '../../../src/core/schema/test-report.ts';
-import { reportOf } from '../../../src/verify/reports/index.ts';
+import { reportOf } from '../../../src/verify/reports/report.ts';
 import { RECORDINGS } from './projects.ts';
 import { judge, observe, recorded } from './recorded.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { splitStreams } from '../../../src/verify/reports/streams.ts';
+import { splitStreams } from '../../../src/verify/reports/read.ts';
 
 test("a loop's line is kept a bounded number of times, and what follows it is still read", () => {
   const lines = splitStreams(`${'y\n'.repeat(150_000)}1 passing\n`).get('');

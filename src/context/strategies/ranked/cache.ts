@@ -13,7 +13,7 @@ const NOTHING = Buffer.alloc(0);
  * The file keeps only the keys last asked for, so it never outgrows one commit. It is replaced whole and has a
  * checksum, so a second writer or damage costs only time.
  */
-export async function cached(
+export async function loadOrCompute(
   file: string,
   keys: readonly string[],
   compute: (missing: ReadonlySet<string>) => Promise<Map<string, Buffer>>,

@@ -1,13 +1,12 @@
 import { join, posix } from 'node:path';
 import { tally } from '../../../core/lists.ts';
 import { type FileKind, folderOf, kindOf, withoutExtension } from '../../../files/path-kinds.ts';
-import { readBlobs, type TextFile, type TreeFile } from '../files/blobs.ts';
-import { isExcludedText } from '../files/screen.ts';
-import { symbolsOf } from '../files/symbols.ts';
-import { listAllowed } from '../files/tree.ts';
+import { listAllowed, readBlobs, type TextFile, type TreeFile } from '../files.ts';
 import type { ContextRequest } from '../request.ts';
-import { joined, partsOf, termsIn } from '../words.ts';
-import { cached } from './cache.ts';
+import { isExcludedText } from '../screen.ts';
+import { symbolsOf } from '../symbols.ts';
+import { joined, partsOf, termsIn } from '../terms.ts';
+import { loadOrCompute } from './cache.ts';
 
 /** Where in a file a term stands. `title` is the whole of its name, as one term. */
 const FIELDS = ['text', 'symbol', 'name', 'title', 'folder'] as const;
@@ -40,7 +39,7 @@ const GENERIC_NAMES = new Set(['index', 'mod', '__init__', 'lib', 'main', 'page'
 /** The commit's allowed files with their terms. Only files that changed since the last call are read. */
 export async function loadCorpus(request: ContextRequest): Promise<IndexedFile[]> {
   const files = await listAllowed(request);
-  const values = await cached(join(request.cacheDir, 'terms'), files.map(keyOf), async (missing) => {
+  const values = await loadOrCompute(join(request.cacheDir, 'terms'), files.map(keyOf), async (missing) => {
     const changed = files.filter((file) => missing.has(keyOf(file)));
     const computed = new Map<string, Buffer>();
     for await (const file of readBlobs(request.git, changed)) {

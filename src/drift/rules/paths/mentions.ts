@@ -1,19 +1,21 @@
 import { posix } from 'node:path';
+import picomatch from 'picomatch';
 import type { Sentence, Span } from '../../read/markdown.ts';
-import { headsItem, isEntry, isPointedAt, wordsAround } from '../../read/position.ts';
+import { headsItem, isAside, isEntry, isPointedAt, wordsAround } from '../../read/position.ts';
 import { type Stance, stanceOnPath } from '../../read/stance.ts';
-import { type Checkout, isInside, resolveFrom } from '../../repository/checkout.ts';
+import { ancestry, type Checkout, isInside, resolveFrom } from '../../repository/checkout.ts';
 import { packageKey } from '../../repository/dependencies.ts';
 import { doubted, type PathSuspect } from '../../suspect.ts';
 import { type Context, homeFolders, namedFolders } from '../context.ts';
-import { checkGlob } from './globs.ts';
-import { isShorthand } from './likeness.ts';
 import {
+  hasUsualTop,
   isKindOfDocument,
   isLookalike,
   isMadeByRuns,
+  isOutput,
   isPlaceholder,
   isProduct,
+  isShorthand,
   kindOf,
   mayBeOutput,
   toPath,
@@ -153,4 +155,44 @@ function withoutEmphasis(word: Span, sentence: Sentence): Span {
 /** The link's target is checked in its stead. */
 function isLinkLabel(span: Span, sentence: Sentence): boolean {
   return /^`?\]\(/.test(sentence.text.slice(span.offset - sentence.offset + span.text.length));
+}
+
+const GLOB = /^(?![@/])(?=.*\*)(?=.*[a-z])(?=.*[./])[\w.*{},/-]{1,200}$/;
+/** A placeholder, a way out of the checkout, a regular expression, or a range of numbers. */
+const NOT_GLOB = /\{[^,]*\}|\.\.|\.\*[a-z]|(?:^|\/)\d+-\d/;
+/** More would let a pattern take exponential time. */
+const MOST_STARS = 8;
+
+/** A suspect, if a code span is a glob that matches no file, from any folder. */
+function checkGlob(span: Span, sentence: Sentence, context: Context): PathSuspect | null {
+  const path = span.text.replace(/^\.\/|\/$/g, '');
+  if (!GLOB.test(path) || path.split('*').length > MOST_STARS || NOT_GLOB.test(path)) return null;
+  // `Acme.Core.*` is a namespace.
+  if (!path.includes('/') && kindOf(path) === 'other' && !path.startsWith('*.')) return null;
+  if (isOutput(path) || matchOf(path, context.checkout.files) !== undefined) return null;
+  const stance = stanceOnPath(span, sentence);
+  if (stance !== 'present') return null;
+  const bases = homeFolders(context);
+  const suspect = { kind: 'path', form: 'glob', offset: span.offset, written: span.text, path, bases } as const;
+  const ours = hasUsualTop(path) || context.checkout.folders.has(topOf(path));
+  const isRule = (ours || (kindOf(path) === 'source' && !isAside(span, sentence))) && !isPlaceholder(path);
+  return {
+    ...suspect,
+    floating: true,
+    isLoose: !headsItem(span, sentence),
+    proof: isRule ? 'unless-in-code' : 'if-removed',
+  };
+}
+
+/** The first of the files that the glob matches, or that lies in a folder that it matches. */
+export function matchOf(glob: string, files: Iterable<string>): string | undefined {
+  const [longest = ''] = glob.split(/\{.*\}|\/?\*+\/?/).sort((a, b) => b.length - a.length);
+  let matches: picomatch.Matcher | undefined;
+  for (const file of files) {
+    if (!file.includes(longest)) continue;
+    // People write `**.md` and `a/*/b` for any depth.
+    matches ??= picomatch(`**/${glob.replace('**.', '**/*.').replace('/*/', '/*/**/')}`, { dot: true });
+    if (ancestry(file).some((path) => matches?.(path))) return file;
+  }
+  return undefined;
 }

@@ -1,16 +1,14 @@
 // How surely a missing path was meant as one of this project's. Each sign adds points or takes them away.
 // Most points are the rounded weights of a logistic regression; docs/drift.md gives the method.
 import { basename, extname } from 'node:path/posix';
-import { FILES_SECTION, NOT_FILES } from '../../read/cues.ts';
 import { isShort } from '../../read/documents.ts';
 import type { Sentence, Span } from '../../read/markdown.ts';
-import { anyOf } from '../../read/phrases.ts';
+import { anyOf, FILES_SECTION, NOT_FILES } from '../../read/phrases.ts';
 import { headsItem, isAside, isBrief, isGivenAsPlace, isMarked, isPointedAt, isUnder } from '../../read/position.ts';
 import { type Checkout, nameOf, parentOf, resolveFrom } from '../../repository/checkout.ts';
 import type { PathSuspect, Proof } from '../../suspect.ts';
 import type { Context } from '../context.ts';
-import { meantBySlip } from './likeness.ts';
-import { hasUsualTop, isKindOfDocument, isProgram, isSettingsFile, kindOf, topOf } from './shape.ts';
+import { hasUsualTop, isKindOfDocument, isProgram, isSettingsFile, kindOf, meantBySlip, topOf } from './shape.ts';
 import {
   followsOuterFolder,
   headsRowAmongReal,

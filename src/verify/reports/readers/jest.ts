@@ -1,5 +1,4 @@
-import { countIn, newRun, type Reader, type Run } from '../run.ts';
-import { markStable } from './javascript.ts';
+import { countIn, markStable, newRun, type Reader, type Run } from '../run.ts';
 
 const SUMMARY = /^Tests: +((\d+ \w+, )*\d+ total)$/;
 const NO_FILES = /^No tests found, exiting with code/;

@@ -1,5 +1,4 @@
-import { countIn, newRun, type Reader, type Run } from '../run.ts';
-import { markStable } from './javascript.ts';
+import { countIn, markStable, newRun, type Reader, type Run } from '../run.ts';
 
 const HEADING = /^ RUN {2}v\d+\.\d+/;
 const SUMMARY = /^ +Tests {2}(no tests|\d+ .*)$/;

@@ -1,0 +1,100 @@
+import { realpathSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
+import { mean, quantile } from 'simple-statistics';
+import * as z from 'zod';
+import { Usage } from '../../core/schema/agent.ts';
+import type { Project } from '../../files/project.ts';
+import { readRecords, recordsDir } from '../../journal/records.ts';
+import { hashOf } from '../file.ts';
+
+/** Which prompt was sent, and from which state of the repository. */
+export const Conditions = z.object({ promptHash: z.string(), commit: z.string(), dirty: z.boolean() });
+export type Conditions = z.infer<typeof Conditions>;
+
+/** One call. */
+export const Row = z.object({
+  at: z.string(),
+  agent: z.string(),
+  /** As it was asked for, and as the agent's CLI reported it. */
+  model: z.string(),
+  reportedModel: z.string().nullable(),
+  ...Conditions.shape,
+  run: z.number(),
+  /** Why the call failed. It then has no metrics. */
+  error: z.string().nullable(),
+  metrics: z.record(z.string(), z.number().nullable()).nullable(),
+  scoringHash: z.string(),
+  durationMs: z.number().nullable(),
+  usage: Usage.nullable(),
+  output: z.string(),
+});
+export type Row = z.infer<typeof Row>;
+
+const NAME_KEPT = 50;
+
+/** Each experiment file has its own rows. */
+export function rowsPath(project: Project, file: string): string {
+  const place = hashOf(relative(project.root, realpathSync(file)));
+  return join(recordsDir(project, 'measure'), `${basename(file).slice(0, NAME_KEPT)}-${place}.jsonl`);
+}
+
+export function readRows(path: string): Generator<Row> {
+  return readRecords(path, Row);
+}
+
+interface Spread {
+  /** The calls that gave this measure a value. */
+  n: number;
+  median: number | null;
+  p90: number | null;
+  mean: number | null;
+}
+
+export interface Group {
+  model: string;
+  agent: string;
+  stamp: Conditions;
+  scoringHash: string;
+  /** Calls that gave a text, and calls that failed. */
+  n: number;
+  failed: number;
+  metrics: Record<string, Spread>;
+}
+
+/** One group for each model and stamp, the stamp that ran last on top. Rows scored in different ways stay apart too. */
+export function summarize(rows: Iterable<Row>): Group[] {
+  const byConditions = new Map<string, Map<string, Tally>>();
+  for (const { promptHash, commit, dirty, scoringHash, agent, model, metrics } of rows) {
+    const conditionsKey = JSON.stringify([promptHash, commit, dirty, scoringHash]);
+    const byModel = byConditions.get(conditionsKey) ?? new Map<string, Tally>();
+    byConditions.delete(conditionsKey);
+    byConditions.set(conditionsKey, byModel);
+    const modelKey = JSON.stringify([agent, model]);
+    const tally = byModel.get(modelKey) ?? {
+      model,
+      agent,
+      stamp: { promptHash, commit, dirty },
+      scoringHash,
+      calls: [],
+    };
+    byModel.set(modelKey, tally);
+    tally.calls.push(metrics);
+  }
+  return [...byConditions.values()].reverse().flatMap((byModel) => [...byModel.values()].map(groupOf));
+}
+
+interface Tally extends Pick<Group, 'model' | 'agent' | 'stamp' | 'scoringHash'> {
+  calls: Row['metrics'][];
+}
+
+function groupOf({ calls, ...identity }: Tally): Group {
+  const scored = calls.filter((metrics) => metrics !== null);
+  const names = [...new Set(scored.flatMap(Object.keys))];
+  const spreads = names.map((name) => [name, spreadOf(scored.flatMap((metrics) => metrics[name] ?? []))]);
+  return { ...identity, n: scored.length, failed: calls.length - scored.length, metrics: Object.fromEntries(spreads) };
+}
+
+function spreadOf(values: number[]): Spread {
+  if (values.length === 0) return { n: 0, median: null, p90: null, mean: null };
+  return { n: values.length, median: quantile(values, 0.5), p90: quantile(values, 0.9), mean: mean(values) };
+}
