@@ -6,15 +6,15 @@ import type { Repository } from '../git/repository.ts';
 import { pendingLanding } from '../jobs/land.ts';
 
 const STILL_MS = 10_000;
-/** git may refuse a landing for a reason that ctxd cannot see. Trying it again for ever would fill the journal. */
-const BLIND_TRIES = 5;
+/** git may refuse a landing for a reason that ctxd cannot see. The waits between tries double, to spare the journal. */
+const BLIND_WAIT_MS = { first: 500, longest: 300_000 };
 
 /** Notices when the cause of a pause has gone, so that nobody has to run `ctxd resume`. */
 export class PauseWatch {
   private seen: { pause: Pause; tip: string | undefined; team: Team; at: number } | null = null;
-  /** What the last job started from. */
+  /** The last job started from this tip and this team. */
   private working: { tip: string | undefined; team: Team } | null = null;
-  private blindTries = { commit: '', count: 0 };
+  private blindTries = { commit: '', count: 0, next: 0 };
 
   constructor(private readonly repo: Repository) {}
 
@@ -43,10 +43,13 @@ export class PauseWatch {
       return Date.now() - this.seen.at >= STILL_MS;
     }
     if (this.blindTries.commit !== landing.candidate.commit) {
-      this.blindTries = { commit: landing.candidate.commit, count: 0 };
+      this.blindTries = { commit: landing.candidate.commit, count: 0, next: 0 };
     }
     const obstacle = await obstacleTo(this.repo, landing).catch((error: Error) => error.message);
-    if (obstacle !== null) this.blindTries.count = 0;
-    return obstacle === null && (moved || this.blindTries.count++ < BLIND_TRIES);
+    const tries = this.blindTries;
+    if (obstacle !== null) Object.assign(tries, { count: 0, next: 0 });
+    if (obstacle !== null || (!moved && Date.now() < tries.next)) return false;
+    tries.next = Date.now() + Math.min(BLIND_WAIT_MS.first * 2 ** tries.count++, BLIND_WAIT_MS.longest);
+    return true;
   }
 }

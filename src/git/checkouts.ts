@@ -1,10 +1,11 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { gitDirOf, type Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
+import { isDescendantOf, listPids, rowsOf } from '../process/tree.ts';
 import { tryGit } from './git.ts';
 
-/** One of the user's work trees. */
+/** A checkout is one of the user's work trees. */
 export interface Checkout {
   root: string;
   gitDir: string;
@@ -19,6 +20,16 @@ const OPERATIONS = {
   BISECT_START: 'bisect',
 };
 
+/** These commands change a checkout and its HEAD in several steps. Others, such as `pull` and `stash`, run one of them. */
+const MOVING_COMMANDS = ['switch', 'checkout', 'commit', 'merge', 'reset', 'rebase', 'cherry-pick', 'revert', 'am'];
+const OPTIONS_WITH_VALUE = ['-c', '-C', '--git-dir', '--work-tree', '--namespace'];
+
+interface RunningGit {
+  pid: number;
+  root: string;
+  command: string;
+}
+
 export function checkoutsOf({ root, commonDir }: Project): Checkout[] {
   const linked = join(commonDir, 'worktrees');
   const pointers = existsSync(linked) ? readdirSync(linked).map((name) => join(linked, name, 'gitdir')) : [];
@@ -32,7 +43,7 @@ export function checkoutsOf({ root, commonDir }: Project): Checkout[] {
     .map((each) => ({ root: each, gitDir: gitDirOf(each) }));
 }
 
-/** The checkout that has the branch, also while a rebase or a bisect has detached its HEAD. */
+/** Finds the checkout that has the branch, also while a rebase or a bisect has detached its HEAD. */
 export async function checkoutOfBranch(project: Project, branch: string): Promise<Checkout | null> {
   for (const checkout of checkoutsOf(project)) {
     const read = (name: string): string | undefined => readIfPresent(join(checkout.gitDir, name))?.trim();
@@ -44,6 +55,32 @@ export async function checkoutOfBranch(project: Project, branch: string): Promis
 
 export function operationInProgress({ gitDir }: Checkout): string | null {
   return Object.entries(OPERATIONS).find(([file]) => existsSync(join(gitDir, file)))?.[1] ?? null;
+}
+
+/** Lists the git commands that are moving these checkouts now. Without /proc it finds none. */
+export function runningGits(checkouts: Checkout[]): RunningGit[] {
+  const gits = rowsOf(listPids()).filter(({ name }) => name === 'git');
+  return gits.flatMap(({ pid }) => {
+    const found = describeGit(pid);
+    const isMoving =
+      found && MOVING_COMMANDS.includes(found.command) && checkouts.some(({ root }) => root === found.root);
+    // A git whose hook has started ctxd is waiting for it.
+    return isMoving && !isDescendantOf(pid) ? [found] : [];
+  });
+}
+
+/** git changes to the top of its work tree as it starts. */
+function describeGit(pid: number): RunningGit | null {
+  try {
+    const words = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0');
+    const command = words.find(
+      (word, index) => index > 0 && !word.startsWith('-') && !OPTIONS_WITH_VALUE.includes(words[index - 1] ?? ''),
+    );
+    return { pid, root: readlinkSync(`/proc/${pid}/cwd`), command: command ?? '' };
+  } catch {
+    // The process has ended, or is another user's.
+    return null;
+  }
 }
 
 export async function headRef({ root, gitDir }: Checkout): Promise<string | undefined> {

@@ -2,25 +2,32 @@ import { lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hasCode } from '../core/errors.ts';
 import type { Pin } from '../core/schema/feature.ts';
-import { fields, git } from './git.ts';
+import { fields, type GitPlace, git } from './git.ts';
 import { MODE } from './objects.ts';
 import type { Change } from './trees.ts';
 
 interface Collisions {
-  /** The user's files that a landing would overwrite. */
+  /** A landing would overwrite these files of the user's. */
   real: string[];
-  /** Files that git refuses although they equal the incoming version or a pin. They can stay as they are. */
+  /** git refuses these files although they equal the incoming version or a pin. They can stay as they are. */
   harmless: Change[];
 }
 
-/** git itself would bring back a file that the user has deleted, so this is asked before a merge is tried. */
-export function changesMissingFile(root: string, changes: Change[]): boolean {
-  return changes.some(({ path, before, after }) => before && after && !statsOf(join(root, path)));
+interface IndexEntry {
+  blob: string | undefined;
+  isSparse: boolean;
 }
 
-/** Compares the incoming changes with the user's files and index, and changes neither. */
-export async function findCollisions(root: string, changes: Change[], pins: readonly Pin[]): Promise<Collisions> {
-  const [staged, locals] = await Promise.all([indexOf(root), localBlobs(root, changes)]);
+/** Beyond this many paths, listing the whole index is quicker than matching each of them. */
+const MOST_PATHSPECS = 100;
+
+/**
+ * Compares the incoming changes with the user's files and index, and changes neither. git itself would overwrite an ignored
+ * file, and bring back one that the user has deleted.
+ */
+export async function findCollisions(place: GitPlace, changes: Change[], pins: readonly Pin[]): Promise<Collisions> {
+  const root = place.cwd;
+  const [staged, locals] = await Promise.all([readIndex(place, changes), localBlobs(root, changes)]);
   const deleted = new Set(changes.filter(({ after }) => after === null).map(({ path }) => path));
   const found: Collisions = { real: [], harmless: [] };
   for (const change of changes) {
@@ -45,20 +52,25 @@ export async function findCollisions(root: string, changes: Change[], pins: read
   return found;
 }
 
-async function indexOf(root: string): Promise<Map<string, { blob: string | undefined; isSparse: boolean }>> {
+async function readIndex(place: GitPlace, changes: Change[]): Promise<Map<string, IndexEntry>> {
+  const only = changes.length <= MOST_PATHSPECS ? changes.map(({ path }) => path) : [];
+  const listing = await git(place, ['--literal-pathspecs', 'ls-files', '--stage', '-t', '-z', '--', ...only]);
   // Each line is "<tag> <mode> <blob> <stage>\t<path>", and the tag S marks a file that a sparse checkout leaves out.
-  const lines = fields(await git({ cwd: root }, ['ls-files', '--stage', '-t', '-z']));
   return new Map(
-    lines.map((line) => [line.slice(line.indexOf('\t') + 1), { blob: line.split(' ')[2], isSparse: line[0] === 'S' }]),
+    fields(listing).map((line) => [
+      line.slice(line.indexOf('\t') + 1),
+      { blob: line.split(' ')[2], isSparse: line[0] === 'S' },
+    ]),
   );
 }
 
-/** The user's files at these paths, as git would store them. */
+/** Hashes the user's files at these paths as git would store them. */
 async function localBlobs(root: string, changes: Change[]): Promise<Map<string, string | undefined>> {
   const paths = changes.map(({ path }) => path);
   const files = paths.filter((path) => statsOf(join(root, path))?.isFile());
   const quoted = files.map((path) => `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"\n`);
-  const hashed = (await git({ cwd: root }, ['hash-object', '--stdin-paths'], quoted.join(''))).split('\n');
+  const hashed =
+    files.length > 0 ? (await git({ cwd: root }, ['hash-object', '--stdin-paths'], quoted.join(''))).split('\n') : [];
   const blobs = new Map(files.map((path, index) => [path, hashed[index]]));
   for (const path of paths.filter((each) => statsOf(join(root, each))?.isSymbolicLink())) {
     blobs.set(path, await git({ cwd: root }, ['hash-object', '--stdin'], readlinkSync(join(root, path))));
@@ -73,7 +85,7 @@ function filesIn(root: string, folder: string): string[] {
   });
 }
 
-/** A file that stands where a folder is needed. */
+/** Finds a file that stands where a folder is needed. */
 function fileAbove(root: string, path: string): string[] {
   for (let above = dirname(path); above !== '.'; above = dirname(above)) {
     if (statsOf(join(root, above))?.isDirectory() === false) return [above];

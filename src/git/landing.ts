@@ -1,99 +1,127 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../core/errors.ts';
 import type { Pin } from '../core/schema/feature.ts';
 import type { Candidate, Outcome } from '../core/schema/outcome.ts';
 import { listed, oneLine } from '../core/text.ts';
-import { type Checkout, checkoutOfBranch, operationInProgress } from './checkouts.ts';
-import { changesMissingFile, findCollisions } from './collisions.ts';
-import { tryGit } from './git.ts';
+import { type Checkout, checkoutOfBranch, checkoutsOf, operationInProgress, runningGits } from './checkouts.ts';
+import { findCollisions } from './collisions.ts';
+import { copyIndex, discardIndexCopy, freeOwnLocks, moveCheckout } from './move-checkout.ts';
 import type { Repository } from './repository.ts';
 import { type Change, diffTrees } from './trees.ts';
 
 export interface Landing {
   branch: string;
   candidate: Candidate;
-  /** Every feature's pins: a local file that equals one is no collision. */
+  /** Lists every feature's pins, since a local file that equals one is no collision. */
   pins(): Pin[];
 }
 
-const LOCK_WAIT_MS = { step: 50, most: 2000 };
+/** An editor or a `git add` holds a lock for a moment, which is no reason to pause. */
+const BUSY_WAIT_MS = { step: 50, most: 2000 };
+/** git also refuses when the user's git slips in between ctxd's look and its locks. */
+const TRIES = 3;
 
 /** Fast-forwards the target to the candidate. It is safe to repeat, since a crash may come before its result is kept. */
 export async function land(repo: Repository, landing: Landing): Promise<Outcome> {
-  const { branch, candidate } = landing;
-  const before = await standing(repo, landing);
-  if (before) return before;
-  const checkout = await checkoutOfBranch(repo.project, branch);
-  const busy = checkout && busyWith(checkout);
-  if (busy) return waiting(busy);
+  let refusal = '';
+  for (let tries = 0; ; tries++) {
+    const checkout = await checkoutOfBranch(repo.project, landing.branch);
+    if (checkout) freeOwnLocks(repo.project, checkout, branchRef(landing), landing.candidate.commit);
+    const outcome = await standing(repo, landing);
+    if (outcome) return outcome;
+    if (tries === TRIES) return waiting(`git refused to move ${landing.branch}: ${oneLine(refusal, 400)}`);
 
-  await repo.publish(candidate.commit, candidate.base);
-  const obstacle = checkout
-    ? await fastForward(repo, checkout, landing)
-    : await repo
-        .updateRef(`refs/heads/${branch}`, candidate.commit, candidate.base)
-        .catch((error: Error) => error.message);
-  return (await standing(repo, landing)) ?? waiting(obstacle || `${branch} did not move.`);
+    for (let waited = 0; waited < BUSY_WAIT_MS.most && busyGit(repo, checkout, landing); waited += BUSY_WAIT_MS.step) {
+      await sleep(BUSY_WAIT_MS.step);
+    }
+    const result = await tryToMove(repo, landing);
+    if ('obstacle' in result) return (await standing(repo, landing)) ?? waiting(result.obstacle);
+    refusal = result.refusal;
+  }
 }
 
-/** What stands in the way of a landing now, or null. It changes nothing. */
+/** Says what stands in the way of a landing now, or returns null. It changes nothing. */
 export async function obstacleTo(repo: Repository, landing: Landing): Promise<string | null> {
+  if (await standing(repo, landing)) return null;
   const checkout = await checkoutOfBranch(repo.project, landing.branch);
-  if (!checkout) return null;
-  if (isLocked(checkout)) return 'git is busy.';
-  const busy = busyWith(checkout);
-  if (busy || (await standing(repo, landing))) return busy;
-  const { real } = await findCollisions(checkout.root, await incoming(repo, landing), landing.pins());
+  const busy = unfinishedOperation(checkout) ?? busyGit(repo, checkout, landing);
+  if (busy || !checkout) return busy;
+  const { real } = await findCollisions({ cwd: checkout.root }, await incoming(repo, landing), landing.pins());
   return real.length > 0 ? inTheWay(real, checkout) : null;
 }
 
-/** The outcome if the target is no longer at the candidate's base. */
+/** Returns the outcome if there is nothing to move: the target has left the candidate's base, or the candidate is gone. */
 async function standing(repo: Repository, { branch, candidate }: Landing): Promise<Outcome | null> {
   const tip = await repo.branchTip(branch);
-  if (tip === candidate.base) return null;
+  if (tip === candidate.base) {
+    return (await repo.vault.resolve(`${candidate.commit}^{tree}`)) ? null : { type: 'target_moved', branch };
+  }
   if (tip && (await repo.isAncestor(candidate.commit, tip))) return { type: 'landed', commit: candidate.commit };
   return { type: 'target_moved', branch };
 }
 
-/** Returns why it could not, or null. */
-async function fastForward(repo: Repository, checkout: Checkout, landing: Landing): Promise<string | null> {
-  const place = { cwd: checkout.root, env: { GIT_REFLOG_ACTION: 'ctxd' } };
-  // The user's settings could ask for a squash, a stash or a recursion. By default git overwrites ignored files.
-  const settings = ['-c', `branch.${landing.branch}.mergeOptions=`, '-c', 'submodule.recurse=false'];
-  const flags = ['--ff-only', '--no-overwrite-ignore', '--no-autostash', '--no-verify-signatures', '--no-stat', '-q'];
-  const merge = [...settings, 'merge', ...flags, landing.candidate.commit];
-  const changes = await incoming(repo, landing);
-  if (!changesMissingFile(checkout.root, changes)) {
-    if ((await tryGit(place, merge)).exitCode === 0 || (await standing(repo, landing))) return null;
+/** The branch alone tells whether it worked. An obstacle is for the user to clear, while a refusal may not come again. */
+async function tryToMove(repo: Repository, landing: Landing): Promise<{ obstacle: string } | { refusal: string }> {
+  const { candidate } = landing;
+  const ref = branchRef(landing);
+  await repo.publish(candidate.commit, candidate.base);
+  const checkout = await checkoutOfBranch(repo.project, landing.branch);
+  if (!checkout) {
+    const obstacle = busyGit(repo, null, landing);
+    if (obstacle) return { obstacle };
+    // A switch to the target may have ended just before that look.
+    if (await checkoutOfBranch(repo.project, landing.branch)) return { refusal: 'HEAD changed meanwhile.' };
+    return { refusal: await repo.updateRef(ref, candidate.commit, candidate.base).then(() => '', messageOf) };
   }
 
-  // An editor or a `git add` holds the index for a moment, which is no reason to pause.
-  for (let waited = 0; isLocked(checkout) && waited < LOCK_WAIT_MS.most; waited += LOCK_WAIT_MS.step) {
-    await sleep(LOCK_WAIT_MS.step);
+  // The copy comes first, so that a git that starts after the next look cannot change the index unseen.
+  const place = copyIndex(checkout);
+  try {
+    const obstacle = unfinishedOperation(checkout) ?? busyGit(repo, checkout, landing);
+    if (obstacle) return { obstacle };
+    if ((await checkoutOfBranch(repo.project, landing.branch))?.root !== checkout.root) {
+      return { refusal: 'HEAD changed meanwhile.' };
+    }
+    const { real, harmless } = await findCollisions(place, await incoming(repo, landing), landing.pins());
+    if (real.length > 0) return { obstacle: inTheWay(real, checkout) };
+    // Once the index holds the incoming version, git leaves the file itself alone.
+    const entries = harmless.map(({ path, after }) => `${after?.mode} ${after?.id}\t${path}\0`);
+    return { refusal: await moveCheckout(repo.project, checkout, { ref, candidate, entries }) };
+  } finally {
+    discardIndexCopy(checkout);
   }
-  const { real, harmless } = await findCollisions(checkout.root, changes, landing.pins());
-  if (real.length > 0) return inTheWay(real, checkout);
-  // Once the index holds the incoming version, git leaves the file itself alone.
-  const entries = harmless.map(({ path, after }) => `${after?.mode} ${after?.id}\t${path}\0`);
-  if (entries.length > 0) await tryGit(place, ['update-index', '-z', '--index-info'], entries.join(''));
-  const result = await tryGit(place, merge);
-  return result.exitCode === 0
-    ? null
-    : `git refused to fast-forward in ${checkout.root}: ${oneLine(result.stderr, 400)}`;
+}
+
+/**
+ * Names a git command or a lock that a landing must wait for. Locks alone do not tell: `git switch` frees the index before
+ * it locks HEAD, and `git commit` holds no lock while its editor is open.
+ */
+function busyGit({ project }: Repository, checkout: Checkout | null, landing: Landing): string | null {
+  const running = runningGits(checkoutsOf(project)).find(
+    ({ root, command }) => root === checkout?.root || (!checkout && ['switch', 'checkout'].includes(command)),
+  );
+  if (running) return `\`git ${running.command}\` is running in ${running.root} (pid ${running.pid}). Let it finish.`;
+  const locks = [
+    ...(checkout ? ['index.lock', 'HEAD.lock'].map((name) => join(checkout.gitDir, name)) : []),
+    ...[`${branchRef(landing)}.lock`, 'reftable/tables.list.lock'].map((name) => join(project.commonDir, name)),
+  ];
+  const lock = locks.find((path) => existsSync(path));
+  return lock ? `git's lock ${lock} is in the way. If no git is running, remove it.` : null;
+}
+
+function unfinishedOperation(checkout: Checkout | null): string | null {
+  const operation = checkout && operationInProgress(checkout);
+  return operation && `A ${operation} is in progress in ${checkout.root}. Finish or abort it.`;
 }
 
 async function incoming({ vault }: Repository, { candidate }: Landing): Promise<Change[]> {
   return diffTrees(vault, await vault.treeOf(candidate.base), await vault.treeOf(candidate.commit));
 }
 
-function isLocked({ gitDir }: Checkout): boolean {
-  return existsSync(join(gitDir, 'index.lock'));
-}
-
-function busyWith(checkout: Checkout): string | null {
-  const operation = operationInProgress(checkout);
-  return operation && `A ${operation} is in progress in ${checkout.root}. Finish or abort it.`;
+function branchRef({ branch }: Landing): string {
+  return `refs/heads/${branch}`;
 }
 
 function inTheWay(paths: string[], { root }: Checkout): string {

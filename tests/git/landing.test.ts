@@ -1,13 +1,15 @@
-import { rmSync, symlinkSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { land, obstacleTo } from '../../src/git/landing.ts';
 import { repo, repositoryOf } from '../support/repo.ts';
 import type { Scratch } from '../support/scratch.ts';
 
 const ODD_NAME = '"새" file\\.txt';
 
-/** A candidate that changes `changed`, deletes `deleted` and adds three files. */
+/** Makes a candidate that changes `changed`, deletes `deleted` and adds three files. */
 function setUp() {
   const user = repo({ '.gitignore': '*.local\n', 'src/changed': 'old\n', deleted: 'old\n', mine: 'old\n' });
   const base = user.git('rev-parse', 'main');
@@ -80,4 +82,63 @@ test('a worktree that has the target checked out gets the files', async () => {
 
   expect([user.read('src/changed'), user.read('../other/src/changed')]).toEqual(['old\n', 'new\n']);
   expect(user.git('-C', '../other', 'status', '--porcelain')).toBe('');
+});
+
+/** A hook or a filter that holds the user's git until the file `go` exists. */
+const HOLD = '#!/bin/sh\ntouch .git/held; while [ -d .git ] && [ ! -e .git/go ]; do sleep 0.05; done; cat\n';
+
+test.each([
+  ['while it writes files', 'main', 'release', '.git/hold'],
+  ['between its index and its HEAD', 'main', 'release', '.git/hooks/post-index-change'],
+  ['to the target', 'release', 'main', '.git/hooks/post-index-change'],
+])('a slow switch, held %s, ends with a clean checkout and only the target moved', async (_when, from, to, hold) => {
+  const { user, commit, land, obstacle } = setUp();
+  user.git('switch', '-qc', 'release');
+  const release = user.commit({ mine: 'released\n' });
+  user.git('switch', '-q', from);
+  user.write({ '.git/hold': '#!/bin/sh\ncat\n', '.git/info/attributes': 'mine filter=hold\n', [hold]: HOLD });
+  user.git('config', 'filter.hold.smudge', '.git/hold');
+  const switching = spawn('git', ['switch', '-q', to], { cwd: user.root, env: user.env, stdio: 'ignore' });
+  onTestFinished(() => void switching.kill());
+  await expect.poll(() => user.has('.git/held')).toBe(true);
+
+  const landed = land();
+  expect(await obstacle()).toContain('`git switch` is running');
+  expect(user.git('rev-parse', 'main')).not.toBe(commit);
+  user.write({ '.git/go': '' });
+
+  expect(await once(switching, 'exit')).toEqual([0, null]);
+  expect(await landed).toEqual({ type: 'landed', commit });
+  expect(user.git('rev-parse', 'main', 'release')).toBe(`${commit}\n${release}`);
+  expect(user.git('status', '--porcelain', '-b')).toBe(`## ${to}`);
+});
+
+test('a stale lock is named, leaves the checkout untouched, and holds the landing up only while it is there', async () => {
+  const { user, commit, land, obstacle } = setUp();
+  user.write({ '.git/ORIG_HEAD.lock': '', '.git/refs/heads/main.lock': '' });
+  const index = readFileSync(join(user.root, '.git/index'));
+
+  expect(await land()).toMatchObject({ reason: 'landing', message: expect.stringContaining('heads/main.lock') });
+  expect([readFileSync(join(user.root, '.git/index')), user.read('src/changed')]).toEqual([index, 'old\n']);
+  for (const lock of ['refs/heads/main.lock', 'HEAD.lock', 'index.lock']) {
+    user.write({ [`.git/${lock}`]: '' });
+    expect(await obstacle()).toContain(lock);
+    rmSync(join(user.root, '.git', lock));
+  }
+
+  expect(await obstacle()).toBeNull();
+  expect(await land()).toEqual({ type: 'landed', commit });
+});
+
+test('a landing that is killed halfway through the files frees its locks and finishes', async () => {
+  const { user, commit, land } = setUp();
+  user.write({ '.git/info/attributes': 'new/file filter=die\n' });
+  // The landing has a process group of its own, and the filter runs in it.
+  user.git('config', 'filter.die.smudge', 'mkdir .git/died 2>/dev/null && kill -KILL 0; cat');
+
+  expect(await land()).toEqual({ type: 'landed', commit });
+
+  expect(user.has('.git/died')).toBe(true);
+  expect(user.git('status', '--porcelain')).toBe('');
+  user.git('commit', '-q', '--allow-empty', '-m', 'No lock is left');
 });
