@@ -22,7 +22,7 @@ onLinux('kill -9 at the instants that matter most, and at seeded others, loses a
     'boot after implement: halfway through journal write of work_saved',
     'implement F01/2: at the first output of the spawn of an agent',
     'verify F01/2: after enqueue #1',
-    'land F01/2: at the end of the spawn of git merge #',
+    'land F01/2: after spawn of the landing #',
   ];
   const crashes = { log: join(story.base, 'kills'), at: new RegExp(instants.join('|')), seed: '1', chance: 0.005 };
   const points = [];
@@ -56,7 +56,7 @@ onLinux('the embedded queue recovers from a kill just after an enqueue', async (
   expect(story.calls('implement')).toHaveLength(1);
 });
 
-onLinux("the next daemon lets a dead one's merge finish, and the feature lands once", async () => {
+onLinux("the next daemon lets a dead one's landing finish, and the feature lands once", async () => {
   const story = scenario({ files: { '.gitattributes': 'F01.txt filter=slow\n' } });
   const inCheckout = `[ "$PWD" = '${story.root}' ]`;
   story.git(

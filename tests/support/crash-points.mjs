@@ -90,6 +90,7 @@ function isJob(data) {
 
 function programName(program, args) {
   if (program === 'git') return `git ${args.find((word) => !/^-|=/.test(word))}`;
+  if (program === 'sh' && args[1]?.includes('read-tree')) return 'the landing';
   if (program !== '/bin/sh') return basename(program);
   return args.includes('--unixsocket') ? 'the queue server' : 'an agent or a check';
 }
