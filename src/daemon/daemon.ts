@@ -1,20 +1,16 @@
 import { messageOf } from '../core/errors.ts';
 import { type State, stored } from '../core/machine/state.ts';
-import { ROLES } from '../core/schema/agent.ts';
 import type { Entry } from '../core/schema/events.ts';
-import { isExperiment, Queued } from '../core/schema/remote.ts';
 import { narrate } from '../core/view/narrate.ts';
-import { jobMarker, makeRuntimeDir, type Project } from '../files/project.ts';
+import { makeRuntimeDir, type Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
 import { listOffer } from '../import/offer.ts';
+import { Dispatcher } from '../jobs/dispatch.ts';
 import { JobExecutor } from '../jobs/execute.ts';
-import { Remote } from '../jobs/remote.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
-import { openQueues, type Queues } from '../queue/queues.ts';
-import { queueUrl } from '../queue/url.ts';
 import { handleRequest } from './commands/handle.ts';
-import { Experiments } from './experiments/experiments.ts';
+import { sendExperiment } from './experiments/experiments.ts';
 import { openLog } from './log.ts';
 import { Loop } from './loop.ts';
 import { Maintenance } from './maintenance/maintenance.ts';
@@ -29,19 +25,18 @@ import { TeamSource } from './team-source.ts';
 
 export interface DaemonOptions {
   mode: Mode;
-  /** Ends the daemon as `stop --force` does. */
+  /** Aborting it ends the daemon as `stop --force` does. */
   signal: AbortSignal;
   onEntry?(entry: Entry): void;
   onNotice?(message: string): void;
   onReady?(): void;
 }
 
-/** The parts that take jobs. They come up last, since the embedded queue can take seconds. */
+/** The parts that take jobs come up last, since the embedded queue can take seconds. */
 interface Engine {
-  queues: Queues;
-  remote: Remote | null;
+  teams: TeamSource;
+  dispatcher: Dispatcher;
   loop: Loop;
-  experiments: Experiments;
 }
 
 /** Boots, works until it is stopped or done, and closes down. Returns the last state. */
@@ -53,7 +48,8 @@ class Daemon {
   private readonly log: ReturnType<typeof openLog>;
   private readonly repo: Repository;
   private readonly mutex = createMutex();
-  /** Run last to first. */
+  private readonly closing = new AbortController();
+  /** These run last to first. */
   private readonly closers: (() => unknown)[] = [];
   private server: ControlServer | null = null;
   private engine: Engine | null = null;
@@ -87,6 +83,9 @@ class Daemon {
       this.log.error({ err: error }, messageOf(error));
       throw error;
     } finally {
+      // This ends the experiments, which are answered before their queues close.
+      this.closing.abort();
+      await this.server?.drain();
       for (const close of this.closers.reverse()) await close();
       this.repo.close();
       this.journal.close();
@@ -114,7 +113,7 @@ class Daemon {
     await this.listen(socket);
     this.starting = this.startEngine(teams, executor, maintenance);
     this.engine = await this.starting;
-    for (const line of [`Queue: ${this.engine.queues.description}`, sandbox, ...spendingNotices(team)]) {
+    for (const line of [`Queue: ${this.engine.dispatcher.local.description}`, sandbox, ...spendingNotices(team)]) {
       this.notice(line);
     }
     const offer = takesFeatures(mode) && listOffer(project.root, journal.state, team.featureFile);
@@ -126,48 +125,25 @@ class Daemon {
     makeRuntimeDir(this.project);
     const greeting = () => ({
       pid: process.pid,
-      backend: this.engine?.queues.backend ?? null,
+      backend: this.engine?.dispatcher.local.backend ?? null,
       stalled: this.engine?.loop.stalled,
     });
-    const server = await listen(socket, greeting, (request, callerGone) => this.answer(request, callerGone));
-    this.server = server;
-    this.closers.push(() => server.drain());
+    this.server = await listen(socket, greeting, (request, callerGone) => this.answer(request, callerGone));
   }
 
   private async startEngine(teams: TeamSource, executor: JobExecutor, maintenance: Maintenance): Promise<Engine> {
-    const { project, journal, repo, mutex } = this;
-    const remote = await Remote.open(repo, teams.current(), this.notice);
-    this.closers.push(() => remote?.close());
-    const queues = await openQueues({
-      project,
-      url: queueUrl(teams.current()),
-      name: `ctxd-${project.key}`,
-      marker: jobMarker(project),
-      onLost: () => {
-        void this.engine?.loop.dispatcher.enqueue();
-        this.engine?.experiments.enqueueAgain();
-      },
-      onError: (error) => this.notice(error.message),
-    });
-    const deps = { repo, journal, teams, executor, queues, remote, mutex };
-    const loop = new Loop({ ...deps, mode: this.options.mode, warn: this.notice, atRest: () => maintenance.atRest() });
-    const experiments = new Experiments(deps);
-    this.closers.push(
-      () => queues.close(),
-      () => experiments.close(),
-    );
-    const process = (data: unknown): Promise<void> => {
-      const job = Queued.parse(data);
-      return isExperiment(job) ? experiments.process(job) : loop.dispatcher.process(job);
-    };
-    await Promise.all(ROLES.map((role) => queues.serve(role, process)));
-    return { queues, remote, loop, experiments };
+    const { journal, repo, mutex } = this;
+    const deps = { repo, journal, teams, executor, mutex, warn: this.notice };
+    const dispatcher = await Dispatcher.open(deps);
+    this.closers.push(() => dispatcher.close());
+    const loop = new Loop({ ...deps, dispatcher, mode: this.options.mode, atRest: () => maintenance.atRest() });
+    return { teams, dispatcher, loop };
   }
 
   private async answer(request: Request, callerGone: AbortSignal): Promise<Answers[Request['op']]> {
     const { journal, repo } = this;
     if (request.op === 'state') {
-      const remote = await this.engine?.remote?.view();
+      const remote = await this.engine?.dispatcher.remote?.view();
       return { state: stored(journal.state), bytes: journal.bytes, remote };
     }
     if (request.op === 'command') {
@@ -176,10 +152,15 @@ class Daemon {
     }
     const engine = await this.starting;
     if (!engine) throw new Error('The daemon is not ready.');
-    if (request.op === 'slots') return engine.experiments.slots();
-    if (request.op === 'experiment') return engine.experiments.run(request.job, callerGone);
+    const { remote } = engine.dispatcher;
+    // Remote workers take all experiments whenever there are any, which leaves this machine to the features.
+    if (request.op === 'slots') return (await remote?.countExperimentWorkers()) || 1;
+    if (request.op === 'experiment') {
+      const signal = AbortSignal.any([callerGone, this.closing.signal]);
+      return sendExperiment({ ...engine, journal, mutex: this.mutex }, request.job, signal);
+    }
     // A step that waits for a worker would never finish.
-    engine.loop.stop(request.force || engine.remote?.isWaiting === true);
+    engine.loop.stop(request.force || remote?.isWaiting === true);
     return null;
   }
 

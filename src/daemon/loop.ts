@@ -2,7 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CtxdError } from '../core/errors.ts';
 import { type Delivery, decide } from '../core/machine/decide.ts';
 import { schedule } from '../core/machine/schedule.ts';
-import { Dispatcher, type DispatcherDeps } from '../jobs/dispatch.ts';
+import { activeFeature, hiddenPaths, type RunningJob } from '../core/machine/state.ts';
+import type { Team } from '../core/team.ts';
+import { type Built, buildFeatureJob } from '../jobs/build.ts';
+import { buildOneOffJob } from '../jobs/build-one-off.ts';
+import type { Dispatcher } from '../jobs/dispatch.ts';
+import type { JobExecutor, JobReport } from '../jobs/execute.ts';
+import { landFeature } from '../jobs/land.ts';
+import { failureOutcome } from '../jobs/roles.ts';
 import { JournalGone } from '../journal/journal.ts';
 import { endSession } from '../workspace/session.ts';
 import type { CommandDeps } from './commands/handle.ts';
@@ -12,32 +19,35 @@ import { PauseWatch } from './pause-watch.ts';
 import { noticeTarget } from './target.ts';
 import type { TeamSource } from './team-source.ts';
 
-export interface LoopDeps extends CommandDeps, DispatcherDeps {
+export interface LoopDeps extends CommandDeps {
+  executor: JobExecutor;
+  dispatcher: Dispatcher;
   mode: Mode;
   teams: TeamSource;
-  /** So that commands and ticks never interleave. */
+  /** This keeps commands and ticks from interleaving. */
   mutex: Mutex;
   warn(message: string): void;
-  /** Called when there is no job to start. False means that something else is under way, and will wake the loop. */
+  /** This is called when there is no job to start. False means that something else is under way, and will wake the loop. */
   atRest(): Promise<boolean>;
 }
 
 /** Commands and results wake the loop at once. The timer is for what sends no word: git, the team file and the clock. */
 const LOOK_AGAIN_MS = { paused: 1000, idle: 5000 };
-/** How long a daemon waits out a full disk or a broken repository, in looks. */
+/** A daemon waits out a full disk or a broken repository for this many ticks. */
 const MAX_FAILED_TICKS = 720;
-/** Longer than a cancelled agent is given to end. */
+/** This is longer than a cancelled agent is given to end. */
 const WIND_DOWN_MS = 20_000;
 
-/** Records the last job's result, then starts the next. Every decision is the core's. */
+/** Takes one job at a time through build, dispatch and record. Every decision is the core's. */
 export class Loop {
-  readonly dispatcher: Dispatcher;
   readonly ended: Promise<void>;
-  /** What it is waiting out, such as a full disk. That cannot be a pause, since the journal may not take one. */
+  /** This names what the loop is waiting out, such as a full disk. That cannot be a pause, since the journal may not take one. */
   stalled: string | undefined;
   private end: { done(): void; fail(error: unknown): void } | null = null;
   private readonly pauseWatch: PauseWatch;
   private stopping: 'no' | 'gently' | 'by force' = 'no';
+  private cancellation = new AbortController();
+  /** The last job's result stays here until the journal has taken it. */
   private delivery: Delivery | null = null;
   private tickQueued = false;
   private timer: NodeJS.Timeout | undefined;
@@ -45,10 +55,6 @@ export class Loop {
 
   constructor(private readonly deps: LoopDeps) {
     this.pauseWatch = new PauseWatch(deps.repo);
-    this.dispatcher = new Dispatcher(deps, (delivery) => {
-      this.delivery = delivery;
-      this.wake();
-    });
     this.ended = new Promise<void>((done, fail) => {
       this.end = { done, fail };
     }).finally(() => clearTimeout(this.timer));
@@ -83,7 +89,7 @@ export class Loop {
     const { job } = journal.state;
     if (job) {
       if (this.stopping === 'by force' && !job.cancelled) journal.append([{ type: 'job_cancelled', jobId: job.id }]);
-      if (journal.state.job?.cancelled) this.dispatcher.cancel();
+      if (journal.state.job?.cancelled) this.cancellation.abort();
       return;
     }
     if (this.stopping !== 'no') return this.finish();
@@ -97,11 +103,42 @@ export class Loop {
     });
     journal.append(events);
     this.failedTicks = 0;
-    if (journal.state.job) await this.dispatcher.begin(journal.state.job, journal.state, team);
+    if (journal.state.job) await this.start(journal.state.job, team);
     else if (events.length > 0) this.wake();
     else if (await this.deps.atRest()) this.rest();
     // A landing is over by now. A command that came in between could cancel it after the target has moved.
     await this.record();
+  }
+
+  /** A landing is over when this returns. Any other step is built into a job and sent, and reports later. */
+  private async start(running: RunningJob, team: Team): Promise<void> {
+    const { repo, journal, dispatcher } = this.deps;
+    const deliver = (report: JobReport): void => {
+      this.delivery = { ...report, jobId: running.id };
+      this.wake();
+    };
+    try {
+      if (running.task === 'land') return deliver({ outcome: await landFeature(repo, journal.state), runs: [] });
+      const built = await this.build(running, team);
+      if (built.kind === 'outcome') return deliver({ outcome: built.outcome, runs: [] });
+      this.cancellation = new AbortController();
+      const { signal } = this.cancellation;
+      void dispatcher.send(built.job, { team, hiddenPaths: hiddenPaths(journal.state), signal }).then(deliver);
+    } catch (error) {
+      deliver({ outcome: failureOutcome(error), runs: [] });
+    }
+  }
+
+  private build(job: RunningJob, team: Team): Promise<Built> {
+    const { state } = this.deps.journal;
+    const sources = { repo: this.deps.repo, state, team, job, tip: state.target?.commit ?? '' };
+    const oneOff = state.oneOffs.find(({ id }) => id === job.errandId);
+    if (oneOff) return buildOneOffJob(sources, oneOff);
+    const feature = activeFeature(state);
+    if (feature?.status.state !== 'active' || feature.status.phase === 'land') {
+      throw new CtxdError(`${job.id} belongs to no active feature.`);
+    }
+    return buildFeatureJob(sources, feature, feature.status.phase);
   }
 
   private async record(): Promise<void> {
@@ -142,7 +179,7 @@ export class Loop {
       if (this.failedTicks === 1) this.deps.warn(this.stalled);
       return;
     }
-    this.dispatcher.cancel();
+    this.cancellation.abort();
     // The lock must outlast the job, or the next daemon would share the clones with it.
     const timeout = AbortSignal.timeout(WIND_DOWN_MS);
     while (this.deps.journal.state.job && !this.delivery && !timeout.aborted) await sleep(20);
@@ -156,7 +193,7 @@ export class Loop {
   }
 }
 
-/** Trouble in the surroundings may pass. A fault in ctxd itself would only repeat. */
+/** A failure in the surroundings may pass. A fault in ctxd itself would only repeat. */
 function mayPass(error: unknown): error is Error {
   if (error instanceof JournalGone) return false;
   return error instanceof CtxdError || (error instanceof Error && 'syscall' in error);

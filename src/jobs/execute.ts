@@ -1,26 +1,31 @@
-import { CtxdError, withoutResume } from '../core/errors.ts';
+import { CtxdError } from '../core/errors.ts';
 import type { Delivery } from '../core/machine/decide.ts';
 import { Redactor } from '../core/redact.ts';
-import type { ExperimentJob } from '../core/schema/experiment.ts';
+import type { ExperimentJob, ExperimentResult } from '../core/schema/experiment.ts';
 import type { Job } from '../core/schema/job.ts';
-import type { Work } from '../core/schema/outcome.ts';
-import type { ExperimentReport } from '../core/schema/remote.ts';
+import type { AgentRun, Work } from '../core/schema/outcome.ts';
+import { isExperiment } from '../core/schema/remote.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
 import { runExperiment } from '../experiments/run.ts';
 import type { Repository } from '../git/repository.ts';
-import { JobLog } from '../journal/job-log.ts';
+import { fileSink, JobLog, type LogSink } from '../journal/job-log.ts';
 import { whyNoSandbox } from '../process/sandbox.ts';
 import type { JobContext } from '../workspace/context.ts';
-import { JobAborted } from '../workspace/run-agent.ts';
 import { salvage } from '../workspace/session.ts';
 import { Workspace } from '../workspace/workspace.ts';
-import { infrastructureOutcome, runRole } from './roles.ts';
+import { failureOutcome, runRole } from './roles.ts';
 import { playTrial } from './trial.ts';
 
-/** What a job runs under. Without a `log`, it writes one here. */
-export type JobOptions = Pick<JobContext, 'team' | 'hiddenPaths' | 'signal'> & Partial<Pick<JobContext, 'log'>>;
+export interface JobOptions extends Pick<JobContext, 'team' | 'hiddenPaths' | 'signal'> {
+  /** Without one, the job's logs go to files in this repository. */
+  sink?: LogSink;
+}
 
-/** This machine's means of running jobs: the two clones and the sandbox. */
+export type JobReport = Omit<Delivery, 'jobId'>;
+/** An experiment that runs to its end has a result in place of an outcome. */
+export type Report = JobReport | { result: ExperimentResult; runs: AgentRun[] };
+
+/** Runs jobs on this machine, in its two clones and its sandbox. */
 export class JobExecutor {
   private readonly work: Workspace;
   private readonly check: Workspace;
@@ -31,7 +36,7 @@ export class JobExecutor {
     this.check = new Workspace('check', repo, repo.vault);
   }
 
-  /** Why jobs run without a sandbox, or null if they have one. Throws if one is required and there is none. */
+  /** Says why jobs run without a sandbox, or null if they have one. It throws if one is required and there is none. */
   async whyUnsandboxed(team: Team): Promise<string | null> {
     if (team.workspace.sandbox === 'off') return 'workspace.sandbox is "off"';
     this.sandboxProblem ??= whyNoSandbox();
@@ -42,57 +47,40 @@ export class JobExecutor {
     );
   }
 
-  run(job: Job, options: JobOptions): Promise<Omit<Delivery, 'jobId'>> {
-    return this.inContext(job.id, options, async (context) => {
-      // The Worker will most likely start from the files that are being proved, so its clone gets them meanwhile.
-      const warming =
-        job.task === 'prove' && !job.pins.some(({ hidden }) => hidden) ? this.work.warm(job.tree, options.team) : null;
-      const outcome = await runRole(job, context);
-      await warming;
-      // If saving fails too, as on a full disk, the loop tries again before it records the result.
-      const salvaged =
-        outcome.type === 'trouble' ? await this.salvage(job.id, options.team).catch(() => undefined) : null;
-      return { outcome, salvaged };
-    });
-  }
-
-  experiment(job: ExperimentJob, options: JobOptions): Promise<ExperimentReport> {
-    return this.inContext(job.id, options, async (context) => {
-      try {
-        return { result: await runExperiment(job, context, playTrial) };
-      } catch (error) {
-        const outcome = error instanceof JobAborted ? error.outcome : infrastructureOutcome(error);
-        const message = 'message' in outcome && !options.signal.aborted ? outcome.message : 'Interrupted.';
-        return { trouble: withoutResume(message) };
-      }
-    });
+  /** Runs any job to its end, and never rejects. The report lists the agents' runs, and holds no secret. */
+  async execute(job: Job | ExperimentJob, { sink, ...options }: JobOptions): Promise<Report> {
+    const { repo, work, check } = this;
+    const { project } = repo;
+    const redactor = new Redactor(process.env, options.team);
+    const log = new JobLog(sink ?? fileSink(project, job.id), redactor);
+    const runs: AgentRun[] = [];
+    try {
+      const sandboxed = (await this.whyUnsandboxed(options.team)) === null;
+      const context: JobContext = { ...options, project, repo, work, check, sandboxed, log, runs };
+      const ending = isExperiment(job)
+        ? { result: await runExperiment(job, context, playTrial) }
+        : await this.runInWorkspace(job, context);
+      return redactor.prose({ ...ending, runs });
+    } catch (error) {
+      return redactor.prose({ outcome: failureOutcome(error), runs });
+    } finally {
+      await log.close();
+    }
   }
 
   salvage(jobId: string, team: Team): Promise<Work | null> {
     return salvage(jobId, { project: this.repo.project, repo: this.repo, team, work: this.work });
   }
 
-  /** Adds the agents' runs to what the work returns, and takes the secrets out of all of it. */
-  private async inContext<Result>(
-    jobId: string,
-    options: JobOptions,
-    work: (context: JobContext) => Promise<Result>,
-  ): Promise<Result & Pick<JobContext, 'runs'>> {
-    const { repo, check } = this;
-    const sandboxed = (await this.whyUnsandboxed(options.team)) === null;
-    const redactor = new Redactor(process.env, options.team);
-    const ownLog = new JobLog(repo.project, jobId, redactor);
-    const context: JobContext = {
-      log: ownLog,
-      ...options,
-      project: repo.project,
-      repo,
-      work: this.work,
-      check,
-      sandboxed,
-      runs: [],
-    };
-    const result = await work(context).finally(() => ownLog.close());
-    return redactor.prose({ ...result, runs: context.runs });
+  private async runInWorkspace(job: Job, context: JobContext): Promise<Omit<JobReport, 'runs'>> {
+    const { team } = context;
+    // The Worker will most likely start from the files that are being proved, so its clone gets them meanwhile.
+    const warming =
+      job.task === 'prove' && !job.pins.some(({ hidden }) => hidden) ? this.work.warm(job.tree, team) : null;
+    const outcome = await runRole(job, context);
+    await warming;
+    // If saving fails too, as on a full disk, the loop tries again before it records the result.
+    const salvaged = outcome.type === 'trouble' ? await this.salvage(job.id, team).catch(() => undefined) : null;
+    return { outcome, salvaged };
   }
 }

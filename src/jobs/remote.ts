@@ -1,135 +1,156 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { CtxdError, UsageError } from '../core/errors.ts';
+import { parseObject } from '../core/json.ts';
 import { Redactor } from '../core/redact.ts';
-import { Activity } from '../core/schema/job.ts';
-import { objectsOf, type RemoteJob, RemoteReply, type SharedQueue } from '../core/schema/remote.ts';
+import type { ExperimentJob } from '../core/schema/experiment.ts';
+import { Activity, type Job, ROLE_OF } from '../core/schema/job.ts';
+import {
+  answers,
+  isExperiment,
+  objectsOf,
+  type RemoteJob,
+  RemoteReply,
+  type RemoteRole,
+} from '../core/schema/remote.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
 import type { RemoteView } from '../core/view/status.ts';
 import type { Repository } from '../git/repository.ts';
 import { Transport } from '../git/transport.ts';
-import { JobLog } from '../journal/job-log.ts';
-import { openShared, type SharedServer } from '../queue/shared.ts';
-import { Sender } from '../queue/shared-sender.ts';
-import { queueUrl } from '../queue/url.ts';
+import { fileSink, JobLog } from '../journal/job-log.ts';
+import { openRemoteQueues, type Queues } from '../queue/open.ts';
+import type { RemoteQueue } from '../queue/remote-queue.ts';
+import { queueUrl } from '../queue/server.ts';
+import type { JobOptions, Report } from './execute.ts';
 
-/** A stretch of a remote job's log, as a `Relay` sends it. */
-const LogBatch = z.object({ activity: z.array(Activity), raw: z.string() });
+/** A daemon and its workers exchange jobs through the queues, and commits through the git remote. */
+interface Link {
+  queues: Queues<string, RemoteQueue>;
+  transport: Transport;
+}
 
-/** The shared queue and the git remote of a team that has both, else null. */
-export async function openMeetingPoint(
+/** This queue carries the trials of `ab` and the calls of `measure`. */
+const EXPERIMENTS = 'lab';
+const LogBatch = z.object({ jsonl: z.string(), raw: z.string() });
+
+/** Resolves with null if the team has no shared queue or no git remote, and needs none. */
+export async function openLink(
   repo: Repository,
   team: Team,
+  roles: readonly RemoteRole[],
   warn: (message: string) => void,
-): Promise<{ server: SharedServer; transport: Transport } | null> {
+): Promise<Link | null> {
   const url = queueUrl(team);
   if (url === null || team.queue.gitRemote === null) {
     if (team.queue.remoteRoles.length === 0) return null;
     throw new UsageError(`queue.remoteRoles needs queue.url and queue.gitRemote. Set both in ${TEAM_FILE}.`);
   }
   const transport = new Transport(repo, team.queue.gitRemote);
-  const name = team.queue.name ?? (await transport.repositoryName());
-  return { transport, server: await openShared({ url, name, onError: ({ message }) => warn(message) }) };
+  const repository = team.queue.name ?? (await transport.repositoryName());
+  return { transport, queues: await openRemoteQueues({ url, repository, names: [...roles, EXPERIMENTS] }, warn) };
 }
 
 /** The daemon's way to workers on other machines. It stays the only writer: they only ever answer. */
-export class Remote {
-  private readonly senders = new Map<SharedQueue, Sender>();
-  private readonly unserved = new Map<string, SharedQueue>();
-  private readonly tidying = new Set<Promise<void>>();
+export class RemoteWorkers {
+  /** This maps each job that no worker will take to the name of its queue. */
+  private readonly unserved = new Map<string, string>();
+  private refsWithdrawn: Promise<unknown> = Promise.resolve();
 
   private constructor(
     private readonly repo: Repository,
-    private readonly server: SharedServer,
-    private readonly transport: Transport,
-    queues: SharedQueue[],
+    private readonly link: Link,
     private readonly warn: (message: string) => void,
-  ) {
-    for (const queue of queues) this.senders.set(queue, new Sender(server, queue));
+  ) {}
+
+  static async open(repo: Repository, team: Team, warn: (message: string) => void): Promise<RemoteWorkers | null> {
+    const link = await openLink(repo, team, team.queue.remoteRoles, warn);
+    await link?.transport.withdrawAll(repo.project.key).catch((error: Error) => warn(error.message));
+    return link && new RemoteWorkers(repo, link, warn);
   }
 
-  static async open(repo: Repository, team: Team, warn: (message: string) => void): Promise<Remote | null> {
-    const point = await openMeetingPoint(repo, team, warn);
-    if (!point) return null;
-    await point.transport.withdrawAll(repo.project.key).catch((error: Error) => warn(error.message));
-    return new Remote(repo, point.server, point.transport, [...team.queue.remoteRoles, 'lab'], warn);
-  }
-
-  serves(role: string): role is SharedQueue {
-    return this.senders.has(role as SharedQueue);
-  }
-
-  /** A job is queued that no worker will take. */
   get isWaiting(): boolean {
     return this.unserved.size > 0;
   }
 
-  async workersOn(queue: SharedQueue): Promise<string[]> {
-    return (
-      (await this.senders
-        .get(queue)
-        ?.workers()
-        .catch(() => [])) ?? []
-    );
+  async countExperimentWorkers(): Promise<number> {
+    return (await this.listWorkers(EXPERIMENTS)).length;
+  }
+
+  /** A remote role's job waits for a worker. An experiment goes to one only if one is there. */
+  async chooseQueue(job: Job | ExperimentJob): Promise<RemoteQueue | undefined> {
+    if (isExperiment(job) && (await this.countExperimentWorkers()) === 0) return undefined;
+    return this.link.queues.byName.get(isExperiment(job) ? EXPERIMENTS : ROLE_OF[job.task]);
   }
 
   async view(): Promise<RemoteView> {
-    const workers = new Map<string, string[]>();
-    const served = await Promise.all(
-      [...this.senders.keys()].map(async (queue) => ({ queue, names: await this.workersOn(queue) })),
-    );
-    for (const { queue, names } of served) {
-      for (const name of names) workers.set(name, [...(workers.get(name) ?? []), queue]);
-    }
+    const queues = [...this.link.queues.byName.keys()];
+    const served = await Promise.all(queues.map((queue) => this.listWorkers(queue)));
+    const workers = [...new Set(served.flat())].map((name) => ({
+      name,
+      roles: queues.filter((_, index) => served[index]?.includes(name)),
+    }));
     const [waitingFor = null] = this.unserved.values();
-    return { workers: [...workers].map(([name, roles]) => ({ name, roles })), waitingFor };
+    return { workers, waitingFor };
   }
 
-  /** Resolves with the worker's checked reply, or with null if the signal came first. */
-  async run(
-    queue: SharedQueue,
-    { job, hiddenPaths }: Omit<RemoteJob, 'refs'>,
-    team: Team,
-    signal: AbortSignal,
-  ): Promise<RemoteReply | null> {
+  /** Resolves with the worker's checked report, or with null if the signal came first. */
+  async send(queue: RemoteQueue, job: Job | ExperimentJob, options: JobOptions): Promise<Report | null> {
+    const { team, hiddenPaths, signal } = options;
     const { project } = this.repo;
     const name = `${project.key}-${randomUUID()}`;
-    const objects = objectsOf(job);
-    const refs = await this.transport.send(name, objects);
+    const refs = await this.link.transport.send(name, objectsOf(job));
     const redactor = new Redactor(process.env, team);
-    const log = new JobLog(project, job.id, redactor);
-    const onProgress = (value: unknown): void => {
-      const { activity = [], raw = '' } = LogBatch.safeParse(value).data ?? {};
-      for (const each of activity) log.report(each);
-      log.raw(Buffer.from(raw));
-    };
-    const onUnserved = (unserved: boolean): void => {
-      if (unserved && !this.isWaiting) {
-        this.warn(`Waiting for a remote ${queue}. Run \`ctxd worker\` in another clone.`);
+    const log = new JobLog(fileSink(project, job.id), redactor);
+    const onServed = (isServed: boolean): void => {
+      if (!isServed && !this.isWaiting) {
+        this.warn(`Waiting for a remote ${queue.name}. Run \`ctxd worker\` in another clone.`);
       }
-      if (unserved && !signal.aborted) this.unserved.set(name, queue);
-      else this.unserved.delete(name);
+      if (isServed) this.unserved.delete(name);
+      else this.unserved.set(name, queue.name);
     };
     try {
-      const remoteJob: RemoteJob = { job, refs, hiddenPaths };
-      const value = await this.senders.get(queue)?.send(name, remoteJob, { signal, onProgress, onUnserved });
-      if (value === null) return null;
-      const reply = RemoteReply.safeParse(value).data;
-      if (reply?.objects.join() === objects.join()) return redactor.prose(reply);
-      throw new CtxdError(
-        `A remote worker answered ${job.id} with a result for another commit, or with none. It is refused.`,
-      );
+      const onProgress = (batch: unknown): void => copyBatch(batch, log);
+      const reply = await queue.send({ job, refs, hiddenPaths } satisfies RemoteJob, { signal, onProgress, onServed });
+      return reply === null ? null : redactor.prose(checkReply(job, reply));
     } finally {
-      log.close();
       this.unserved.delete(name);
-      const tidied = this.transport.withdraw(refs).catch((error: Error) => this.warn(error.message));
-      this.tidying.add(tidied);
-      void tidied.then(() => this.tidying.delete(tidied));
+      await log.close();
+      // The next job need not wait for this push.
+      const withdrawn = this.link.transport.withdraw(refs).catch((error: Error) => this.warn(error.message));
+      this.refsWithdrawn = Promise.all([this.refsWithdrawn, withdrawn]).then(() => {});
     }
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.tidying, ...[...this.senders.values()].map((sender) => sender.close())]);
-    this.server.client.disconnect();
+    await Promise.all([this.refsWithdrawn, this.link.queues.close()]);
   }
+
+  private async listWorkers(name: string): Promise<string[]> {
+    const queue = this.link.queues.byName.get(name);
+    return queue ? queue.workerNames().catch(() => []) : [];
+  }
+}
+
+/** What a worker forwards is outside data, and may hold secrets that only this machine knows. */
+function copyBatch(batch: unknown, log: JobLog): void {
+  const { jsonl = '', raw = '' } = LogBatch.safeParse(batch).data ?? {};
+  for (const line of jsonl.split('\n')) {
+    const activity = Activity.safeParse(parseObject(line)).data;
+    if (activity) log.report(activity);
+  }
+  log.raw(Buffer.from(raw));
+}
+
+function checkReply(job: Job | ExperimentJob, value: unknown): Report {
+  const reply = RemoteReply.safeParse(value).data;
+  if (!reply) throw new CtxdError(`A remote worker answered ${job.id} with no result that can be read. It is refused.`);
+  const { worker, objects, report } = reply;
+  const fitsTask = isExperiment(job) || ('outcome' in report && answers(job, report.outcome));
+  if (!fitsTask || objects.join() !== objectsOf(job).join()) {
+    throw new CtxdError(`The worker ${worker} answered ${job.id} with a result for another commit. It is refused.`);
+  }
+  if ('outcome' in report && report.outcome.type === 'trouble') {
+    report.outcome.message = `On the worker ${worker}: ${report.outcome.message}`;
+  }
+  return report;
 }

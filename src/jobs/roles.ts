@@ -14,14 +14,15 @@ import { JobAborted } from '../workspace/run-agent.ts';
 /** Runs a job in its role. However that ends, there is an outcome. This is the one file that knows `workers/`. */
 export async function runRole(job: Job, context: JobContext): Promise<Outcome> {
   try {
-    return await roleFor(job, context);
+    return await callRole(job, context);
   } catch (error) {
-    return error instanceof JobAborted ? error.outcome : infrastructureOutcome(error);
+    return failureOutcome(error);
   }
 }
 
-/** What went wrong around the work is never the feature's fault, so it pauses the daemon. */
-export function infrastructureOutcome(error: unknown): Outcome {
+/** Unless a role ended its job on purpose, an error is never the feature's fault, so it pauses the daemon. */
+export function failureOutcome(error: unknown): Outcome {
+  if (error instanceof JobAborted) return error.outcome;
   if (error instanceof SetupFailed) {
     const next = `Repair it, or change workspace.setup in ${TEAM_FILE}, then run \`ctxd resume\`.`;
     return {
@@ -43,7 +44,7 @@ export function infrastructureOutcome(error: unknown): Outcome {
   };
 }
 
-function roleFor(job: Job, context: JobContext): Promise<Outcome> {
+function callRole(job: Job, context: JobContext): Promise<Outcome> {
   switch (job.task) {
     case 'specify':
     case 'decompose':

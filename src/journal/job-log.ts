@@ -9,45 +9,51 @@ import type { Project } from '../files/project.ts';
 export type LoggedActivity = Activity & { at: string };
 
 /** `jsonl` holds the job's activity, one object a line. `raw` holds its agent's own stream. */
-export function jobLogPath(project: Project, jobId: string, kind: 'jsonl' | 'raw'): string {
+type LogKind = 'jsonl' | 'raw';
+
+/** Where a job's logs go. */
+export interface LogSink {
+  write(kind: LogKind, text: string): void;
+  close(): void | Promise<void>;
+}
+
+const CUT_OFF = `The log is cut off here, at its limit of ${LIMITS.logBytes / MB} MB.`;
+const BATCH_MS = 200;
+
+export function jobLogPath(project: Project, jobId: string, kind: LogKind): string {
   return join(project.dataDir, 'logs', `${jobId}.${kind}`);
 }
 
 /** Writes one job's logs, without secrets and no longer than the limit. */
 export class JobLog {
-  private readonly activity: CappedFile;
-  private readonly stream: CappedFile;
+  private readonly room: Record<LogKind, number> = { jsonl: LIMITS.logBytes, raw: LIMITS.logBytes };
   private readonly decoder = new StringDecoder();
+  /** The end of each stream is held back while it may be the start of a secret. */
   private readonly held = { raw: '', output: '' };
 
   constructor(
-    project: Project,
-    jobId: string,
+    private readonly sink: LogSink,
     private readonly redactor: Redactor,
-  ) {
-    const capped = `The log is cut off here, at its limit of ${LIMITS.logBytes / MB} MB.`;
-    this.activity = new CappedFile(jobLogPath(project, jobId, 'jsonl'), () => line({ type: 'progress', text: capped }));
-    this.stream = new CappedFile(jobLogPath(project, jobId, 'raw'), () => `\n${capped}\n`);
-  }
+  ) {}
 
   report(activity: Activity): void {
-    if (this.activity.full) return;
+    if (this.room.jsonl < 0) return;
     if (activity.type === 'output') this.writeOutput(this.release('output', activity.text));
     else {
       this.flushOutput();
-      this.activity.write(line(this.redactor.prose(activity)));
+      this.write('jsonl', toLine(this.redactor.prose(activity)));
     }
   }
 
   raw(chunk: Buffer): void {
-    if (!this.stream.full) this.stream.write(this.release('raw', this.decoder.write(chunk)));
+    if (this.room.raw >= 0) this.write('raw', this.release('raw', this.decoder.write(chunk)));
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.flushOutput();
-    this.stream.write(this.held.raw);
-    this.activity.close();
-    this.stream.close();
+    this.write('raw', this.held.raw);
+    this.room.jsonl = this.room.raw = -1;
+    await this.sink.close();
   }
 
   private release(stream: 'raw' | 'output', text: string): string {
@@ -62,41 +68,61 @@ export class JobLog {
   }
 
   private writeOutput(text: string): void {
-    if (text !== '') this.activity.write(line({ type: 'output', text }));
+    if (text !== '') this.write('jsonl', toLine({ type: 'output', text }));
   }
-}
 
-function line(activity: Activity): string {
-  return `${JSON.stringify({ at: new Date().toISOString(), ...activity })}\n`;
-}
-
-class CappedFile {
-  full = false;
-  private descriptor: number | null = null;
-  private bytes = 0;
-
-  constructor(
-    private readonly path: string,
-    private readonly notice: () => string,
-  ) {}
-
-  write(text: string): void {
-    if (this.full || text === '') return;
-    this.bytes += Buffer.byteLength(text);
-    this.full = this.bytes > LIMITS.logBytes;
+  private write(kind: LogKind, text: string): void {
+    if (this.room[kind] < 0 || text === '') return;
+    this.room[kind] -= Buffer.byteLength(text);
     try {
-      // Not recursive, which would make the old place of a moved repository again.
-      if (this.descriptor === null && !existsSync(dirname(this.path))) mkdirSync(dirname(this.path));
-      this.descriptor ??= openSync(this.path, 'a', 0o600);
-      appendFileSync(this.descriptor, this.full ? this.notice() : text);
+      if (this.room[kind] >= 0) this.sink.write(kind, text);
+      else this.sink.write(kind, kind === 'raw' ? `\n${CUT_OFF}\n` : toLine({ type: 'progress', text: CUT_OFF }));
     } catch {
       // A full disk costs the log, not the job.
-      this.full = true;
+      this.room[kind] = -1;
     }
   }
+}
 
-  close(): void {
-    if (this.descriptor !== null) closeSync(this.descriptor);
-    this.full = true;
-  }
+/** Appends to the job's files in this repository. */
+export function fileSink(project: Project, jobId: string): LogSink {
+  const descriptors: Partial<Record<LogKind, number>> = {};
+  const open = (path: string): number => {
+    // A recursive mkdir would make the old place of a moved repository again.
+    if (!existsSync(dirname(path))) mkdirSync(dirname(path));
+    return openSync(path, 'a', 0o600);
+  };
+  return {
+    write(kind, text) {
+      descriptors[kind] ??= open(jobLogPath(project, jobId, kind));
+      appendFileSync(descriptors[kind], text);
+    },
+    close() {
+      for (const descriptor of Object.values(descriptors)) closeSync(descriptor);
+    },
+  };
+}
+
+/** Sends a remote job's logs to its daemon in batches. */
+export function forwardingSink(send: (batch: Record<LogKind, string>) => Promise<void>): LogSink {
+  let batch = { jsonl: '', raw: '' };
+  let timer: NodeJS.Timeout | undefined;
+  const flush = async (): Promise<void> => {
+    if (!timer) return;
+    clearTimeout(timer);
+    const full = batch;
+    [batch, timer] = [{ jsonl: '', raw: '' }, undefined];
+    await send(full);
+  };
+  return {
+    write(kind, text) {
+      batch[kind] += text;
+      timer ??= setTimeout(flush, BATCH_MS);
+    },
+    close: flush,
+  };
+}
+
+function toLine(activity: Activity): string {
+  return `${JSON.stringify({ at: new Date().toISOString(), ...activity })}\n`;
 }

@@ -19,6 +19,7 @@ import { SERVER } from '../support/machine.ts';
 import { CHECKOUT } from '../support/scratch.ts';
 import { command, gate, open, scratchProject, serverPid } from './support.ts';
 
+const KEYS = 'ctxd:ctxd-test:worker';
 // Building the embedded queue's template takes seconds, so the tests here share one cache.
 const cache = mkdtempSync(join(tmpdir(), 'ctxd-cache-'));
 beforeEach(() => void vi.stubEnv('XDG_CACHE_HOME', cache));
@@ -41,45 +42,42 @@ describe.for(['redis', 'embedded'])('on %s', (backend) => {
     vi.stubEnv('CTXD_QUEUE', backend === 'embedded' ? backend : '');
   });
 
-  it('gives each role its own jobs, whatever their ids and data hold', async () => {
-    const { queues, seen, record } = await open();
+  it('gives each role its own jobs and their results, whatever their data holds', async () => {
+    const { queues, seen, send, serve } = await open();
     expect(queues.backend).toBe(backend);
-    for (const role of ROLES) await queues.serve(role, (data) => record({ role, data }));
-    const ids = ['7', 'a:b', 'meta', '기능 1'];
+    for (const role of ROLES) await serve(role, async (data) => ({ role, data }));
     const data = { output: 'NUL \0, half a pair \ud83d', prompt: '한'.repeat(100_000) };
-    for (const [index, role] of ROLES.entries()) await queues.add(role, ids[index], { ...data, for: role });
-    await expect.poll(() => seen.jobs).toHaveLength(4);
-    for (const job of seen.jobs) expect(job.data).toEqual({ ...data, for: job.role });
-    expect(seen.errors).toEqual([]);
+    const results = await Promise.all(ROLES.map((role) => send(role, { ...data, for: role })));
+    expect(results).toEqual(ROLES.map((role) => ({ role, data: { ...data, for: role } })));
+    expect(seen.warnings).toEqual([]);
   });
 
-  it('runs a repeated id once while it is queued or running, and again after that, even if it threw', async () => {
-    const { queues, seen, record } = await open();
-    const { opened, release } = gate();
-    await queues.add('worker', 'same', 'first');
-    await queues.add('worker', 'same', 'while queued');
-    await queues.serve('worker', async (data) => {
-      await record(data);
-      await opened;
-      if (data === 'first') throw new Error('The processor broke');
+  it('drops a withdrawn job that waits, lets one that runs wind down, and goes on after one that throws', async () => {
+    const { seen, send, serve } = await open();
+    await serve('worker', async (data, { signal }) => {
+      if (data === 'broken') throw new Error('The handler broke');
+      if (data === 'running') await once(signal, 'abort');
+      return `${data} ended`;
     });
-    await expect.poll(() => seen.jobs).toEqual(['first']);
-    await queues.add('worker', 'same', 'while running');
-    await queues.add('worker', 'other', 'next');
-    release();
-    await expect.poll(() => seen.jobs).toEqual(['first', 'next']);
-    await queues.add('worker', 'same', 'afterwards');
-    await expect.poll(() => seen.jobs).toEqual(['first', 'next', 'afterwards']);
-    expect(seen).toMatchObject({ errors: ['The processor broke'], losses: 0 });
+    const [first, second] = [new AbortController(), new AbortController()];
+    const running = send('worker', 'running', first.signal);
+    await expect.poll(() => seen.jobs).toEqual(['running']);
+    const waiting = send('worker', 'waiting', second.signal);
+    second.abort();
+    expect(await waiting).toBeNull();
+    first.abort();
+    expect(await running).toBe('running ended');
+    await expect(send('worker', 'broken')).rejects.toThrow('The handler broke');
+    expect(await send('worker', 'next')).toBe('next ended');
+    expect(seen).toEqual({ jobs: ['running', 'broken', 'next'], warnings: [] });
   });
 
   it('closes without waiting for a running job, and leaves no file', async () => {
-    const { queues, seen, record, project, socket } = await open();
-    await queues.serve('worker', (data) => record(data).then(() => gate().opened));
-    await queues.add('worker', 'endless', 'endless');
+    const { queues, seen, send, serve, project, socket } = await open();
+    await serve('worker', () => gate().opened);
+    void send('worker', 'endless');
     await expect.poll(() => seen.jobs).toHaveLength(1);
     await queues.close();
-    await expect(queues.add('worker', 'late', {})).rejects.toThrow('closed');
     expect([socket, join(project.stateDir, 'queue')].filter(existsSync)).toEqual([]);
   });
 
@@ -102,11 +100,10 @@ describe('the embedded queue', () => {
     mkdirSync(join(project.stateDir, 'queue'), { recursive: true });
     writeFileSync(join(project.stateDir, 'queue', 'PG_VERSION'), 'torn');
     vi.stubEnv('PATH', project.root);
-    const { queues, seen, record } = await open({ project });
+    const { queues, send, serve } = await open({ project });
     expect(queues.description).toMatch(/^embedded.*valkey-server did not start: libssl is missing/);
-    await queues.serve('critic', record);
-    await queues.add('critic', 'one', 1);
-    await expect.poll(() => seen.jobs).toEqual([1]);
+    await serve('critic');
+    expect(await send('critic', 1)).toBe('done');
   });
 
   it('reuses its template, but never one that is cut short or altered', async () => {
@@ -139,51 +136,44 @@ describe.skipIf(!SERVER)('the private server', () => {
     await expect.poll(() => command(socket, 'ping').catch(() => 'gone')).toBe('gone');
   });
 
-  it('tells of a waiting job that a flush removed, and takes it again', async () => {
-    const { queues, seen, record, socket } = await open();
-    await queues.add('worker', 'job', 'flushed');
-    await command(socket, 'flushall');
-    await expect.poll(() => seen.losses).toBe(1);
-    await queues.serve('worker', record);
-    await queues.add('worker', 'job', 'again');
-    await expect.poll(() => seen.jobs).toEqual(['again']);
+  it.for([
+    ['a flush removed', ['flushall']],
+    ['the server handed out but that never arrived', ['rpoplpush', `${KEYS}:wait`, `${KEYS}:active`]],
+  ])('sends a waiting job again that %s', async ([, fault]) => {
+    const { seen, send, serve, socket } = await open();
+    const result = send('worker', 'lost');
+    await expect.poll(() => command(socket, 'llen', `${KEYS}:wait`)).toBe(1);
+    await command(socket, ...fault);
+    await serve('worker');
+    expect(await result).toBe('done');
+    expect(seen.jobs).toEqual(['lost']);
   });
 
-  it('does not repeat a running job that a flush removed', async () => {
-    const { queues, seen, record, socket } = await open();
+  it('neither repeats a running job that a flush removed nor loses its result', async () => {
+    const { seen, send, serve, socket } = await open();
     const { opened, release } = gate();
-    await queues.serve('worker', (data) => record(data).then(() => opened));
-    await queues.add('worker', 'job', 'running');
+    await serve('worker', (data) => opened.then(() => data));
+    const running = send('worker', 'running');
     await expect.poll(() => seen.jobs).toHaveLength(1);
     await command(socket, 'flushall');
-    await queues.add('worker', 'job', 'repeat');
-    await queues.add('worker', 'next', 'next');
+    const next = send('worker', 'next');
     release();
-    await expect.poll(() => seen.jobs).toEqual(['running', 'next']);
-    expect(seen.errors).toEqual([]);
-  });
-
-  it('tells of a job that the server handed out but that never arrived', async () => {
-    const { queues, seen, record, socket } = await open();
-    await queues.add('worker', 'job', 'stranded');
-    await command(socket, 'rpoplpush', 'ctxd:test:worker:wait', 'ctxd:test:worker:active');
-    await queues.serve('worker', record);
-    await expect.poll(() => seen.losses).toBe(1);
-    await queues.add('worker', 'job', 'again');
-    await expect.poll(() => seen.jobs).toEqual(['again']);
+    expect(await Promise.all([running, next])).toEqual(['running', 'next']);
+    expect(seen).toEqual({ jobs: ['running', 'next'], warnings: [] });
   });
 
   it('is restarted five times, and then says that it has given up', async () => {
-    const { queues, seen, record, socket } = await open();
-    await queues.serve('worker', record);
+    const { seen, send, serve, socket } = await open();
+    await serve('worker');
     for (let death = 1; death <= 5; death++) {
-      process.kill(await serverPid(socket), 'SIGKILL');
-      await expect.poll(() => seen.losses).toBeGreaterThanOrEqual(death);
-      await queues.add('worker', `job-${death}`, death);
-      await expect.poll(() => seen.jobs.at(-1)).toBe(death);
+      const pid = await serverPid(socket);
+      process.kill(pid, 'SIGKILL');
+      await expect.poll(() => serverPid(socket).catch(() => pid)).not.toBe(pid);
+      expect(await send('worker', death)).toBe('done');
     }
     process.kill(await serverPid(socket), 'SIGKILL');
-    await expect.poll(() => seen.errors.join()).toContain('died 6 times');
-    expect(new Set(seen.errors).size).toBe(seen.errors.length);
+    await expect.poll(() => seen.warnings.join()).toContain('died 6 times');
+    expect(seen.jobs).toEqual([1, 2, 3, 4, 5]);
+    expect(new Set(seen.warnings).size).toBe(seen.warnings.length);
   });
 });

@@ -5,24 +5,28 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished } from 'vitest';
-import { openQueues } from '../../src/queue/queues.ts';
+import { openLocalQueues } from '../../src/queue/open.ts';
 import { freePort } from '../support/free-port.ts';
 import { SERVER } from '../support/machine.ts';
 import { scratchFolder } from '../support/repo.ts';
 
-export function scratchProject() {
+export function scratchProject(key = 'test') {
   const base = scratchFolder();
-  return { root: base, stateDir: join(base, 'state'), runtimeDir: join(base, 'run', 'key') };
+  return { key, root: base, stateDir: join(base, 'state'), runtimeDir: join(base, 'run', 'key') };
 }
 
-/** Open queues, and a record of all that they deliver and tell. */
-export async function open({ project = scratchProject(), url = null, name = 'test' } = {}) {
-  const seen = { jobs: [], errors: [], losses: 0 };
-  const onError = (error) => seen.errors.push(error.message);
-  const queues = await openQueues({ project, url, name, marker: 'CTXD_TEST', onLost: () => seen.losses++, onError });
+/** Opens the queues, and records the jobs that they run and the warnings that they give. */
+export async function open({ name = 'test', project = scratchProject(name), url = null } = {}) {
+  const seen = { jobs: [], warnings: [] };
+  const queues = await openLocalQueues(project, url, (message) => seen.warnings.push(message));
   onTestFinished(() => queues.close());
-  const record = async (data) => void seen.jobs.push(data);
-  return { queues, seen, record, project, socket: join(project.runtimeDir, 'queue.sock') };
+  const send = (role, data, signal = new AbortController().signal) => queues.byName.get(role).send(data, { signal });
+  const serve = (role, handle = async (_data, _job) => 'done') =>
+    queues.byName.get(role).serve((data, job) => {
+      seen.jobs.push(data);
+      return handle(data, job);
+    });
+  return { queues, seen, send, serve, project, socket: join(project.runtimeDir, 'queue.sock') };
 }
 
 /** Runs one command on a connection of its own. */

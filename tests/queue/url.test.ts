@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { CtxdError, UsageError } from '../../src/core/errors.ts';
-import { probeQueue } from '../../src/queue/probe.ts';
+import { probeQueue } from '../../src/queue/open.ts';
 import { freePort } from '../support/free-port.ts';
 import { SERVER } from '../support/machine.ts';
 import { command, open, sharedServer, silentServer } from './support.ts';
@@ -23,14 +23,16 @@ describe.skipIf(!SERVER)('a server in queue.url', () => {
     const [crashed, neighbour] = [await open({ url, name: 'one' }), await open({ url, name: 'two' })];
     expect(crashed.queues.description).toBe(`redis://127.0.0.1:${port}/2`);
     expect(await probeQueue(url)).toEqual({ ok: true, description: crashed.queues.description });
-    await crashed.queues.add('worker', 'job', 'stale');
-    await neighbour.queues.add('worker', 'job', "the neighbour's");
+    void crashed.send('worker', 'stale');
+    const theirs = neighbour.send('worker', "the neighbour's");
+    await expect.poll(() => command(url, 'keys', '*job*')).toHaveLength(2);
     await crashed.queues.close();
 
     const restarted = await open({ url, name: 'one' });
-    await restarted.queues.add('worker', 'job', 'fresh');
-    for (const { queues, record } of [restarted, neighbour]) await queues.serve('worker', record);
-    await expect.poll(() => [restarted.seen.jobs, neighbour.seen.jobs]).toEqual([['fresh'], ["the neighbour's"]]);
+    expect(await command(url, 'keys', '*job*')).toEqual([expect.stringContaining('ctxd-two')]);
+    for (const { serve } of [restarted, neighbour]) await serve('worker');
+    await Promise.all([theirs, restarted.send('worker', 'fresh')]);
+    expect([restarted.seen.jobs, neighbour.seen.jobs]).toEqual([['fresh'], ["the neighbour's"]]);
     await expect.poll(() => command(url, 'keys', '*job*')).toEqual([]);
   });
 
@@ -40,19 +42,20 @@ describe.skipIf(!SERVER)('a server in queue.url', () => {
     expect((await refusal(`redis://127.0.0.1:${port}`)).message).toContain('NOAUTH');
   });
 
-  it('gives up on a frozen server, at the start and later, and loses no job to it', async () => {
+  it('gives up on a frozen server, at the start and later, and runs only the job that is sent again', async () => {
     const { url, child } = await sharedServer(PASSWORD);
-    const { queues, seen, record } = await open({ url });
-    await queues.serve('worker', record);
+    const { seen, send, serve } = await open({ url });
+    await serve('worker');
     child.kill('SIGSTOP');
     const { port } = await silentServer();
     const [atStart] = await Promise.all([
       refusal(`redis://:hunter2@127.0.0.1:${port}`),
-      expect(queues.add('worker', 'job', 'delayed')).rejects.toThrow('did not answer'),
+      expect(send('worker', 'given up')).rejects.toThrow('did not answer'),
     ]);
     expect(atStart.message).toContain('did not answer');
     child.kill('SIGCONT');
-    await expect.poll(() => seen.jobs).toEqual(['delayed']);
+    await send('worker', 'again');
+    expect(seen.jobs).toEqual(['again']);
   });
 });
 

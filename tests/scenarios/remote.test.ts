@@ -115,7 +115,8 @@ describe.skipIf(!SERVER)('ctxd worker', () => {
     const { story, url } = await team({}, { name: 'shelf' });
     await story.add('F01');
     const connection = new Redis(url, { maxRetriesPerRequest: null }).on('error', () => {});
-    const lie = async ({ data: { job } }) => {
+    const lie = async ({ data }) => {
+      const { job } = JSON.parse(data.json);
       const outcome = { type: 'proved', target: '0'.repeat(40), checks: [], onlyGate: false, pinsOnTarget: true };
       return { worker: 'liar', objects: [job.target, job.tree], report: { outcome, runs: [] } };
     };

@@ -6,8 +6,6 @@ import { AgentRun, Outcome } from './outcome.ts';
 /** The roles that only read commits. The others would have to send commits back. */
 export const REMOTE_ROLES = ['verifier', 'critic'] as const;
 export type RemoteRole = (typeof REMOTE_ROLES)[number];
-/** `lab` carries the trials of `ab` and the calls of `measure`. */
-export type SharedQueue = RemoteRole | 'lab';
 
 /** Whatever travels through a queue. */
 export const Queued = z.union([Job, ExperimentJob]);
@@ -21,8 +19,10 @@ export const RemoteJob = z.object({
 });
 export type RemoteJob = z.infer<typeof RemoteJob>;
 
+const ExperimentDone = z.object({ result: ExperimentResult, runs: z.array(AgentRun) });
+
 export const ExperimentReport = z.union([
-  z.object({ result: ExperimentResult, runs: z.array(AgentRun) }),
+  ExperimentDone,
   /** A rate limit, a login, the day's budget or a failed setup: there is no result. */
   z.object({ trouble: z.string(), runs: z.array(AgentRun) }),
 ]);
@@ -32,7 +32,7 @@ export type ExperimentReport = z.infer<typeof ExperimentReport>;
 export const RemoteReply = z.object({
   worker: z.string(),
   objects: z.array(z.string()),
-  report: z.union([z.object({ outcome: Outcome, runs: z.array(AgentRun) }), ExperimentReport]),
+  report: z.union([z.object({ outcome: Outcome, runs: z.array(AgentRun) }), ExperimentDone]),
 });
 export type RemoteReply = z.infer<typeof RemoteReply>;
 

@@ -1,28 +1,19 @@
 import { hostname } from 'node:os';
-import { messageOf, UsageError } from '../../core/errors.ts';
-import { Redactor } from '../../core/redact.ts';
-import {
-  isExperiment,
-  objectsOf,
-  RemoteJob,
-  type RemoteReply,
-  type RemoteRole,
-  type SharedQueue,
-} from '../../core/schema/remote.ts';
-import { TEAM_FILE, type Team } from '../../core/team.ts';
+import { UsageError } from '../../core/errors.ts';
+import { objectsOf, RemoteJob, type RemoteReply, type RemoteRole } from '../../core/schema/remote.ts';
+import { TEAM_FILE } from '../../core/team.ts';
 import { clearScratchFolders } from '../../experiments/scratch.ts';
 import type { Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
-import type { Transport } from '../../git/transport.ts';
 import { JobExecutor } from '../../jobs/execute.ts';
-import { openMeetingPoint } from '../../jobs/remote.ts';
-import { infrastructureOutcome } from '../../jobs/roles.ts';
-import { type Receiving, receive } from '../../queue/shared-receiver.ts';
+import { openLink } from '../../jobs/remote.ts';
+import { failureOutcome } from '../../jobs/roles.ts';
+import { forwardingSink } from '../../journal/job-log.ts';
+import type { Handler } from '../../queue/role-queue.ts';
 import { createMutex } from '../mutex.ts';
 import { sandboxNotice } from '../notices.ts';
 import { takeOver } from '../recovery.ts';
 import { TeamSource } from '../team-source.ts';
-import { LogForwarder } from './log-forwarder.ts';
 import { claimSlot } from './slots.ts';
 
 interface WorkerOptions {
@@ -45,56 +36,32 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
     await takeOver(project, say);
     const executor = new JobExecutor(repo);
     const sandbox = sandboxNotice(await executor.whyUnsandboxed(team));
-    const point = await openMeetingPoint(repo, team, say);
-    if (!point) {
+    const link = await openLink(repo, team, options.roles ?? team.queue.remoteRoles, say);
+    if (!link) {
       throw new UsageError(`A worker needs queue.url and queue.gitRemote in ${TEAM_FILE}, the same as its daemon has.`);
     }
-    closers.push(() => point.server.client.disconnect());
+    const { queues, transport } = link;
+    closers.push(queues.close);
 
     // Redis allows no space in a client's name.
-    const workerName = (options.name ?? `${hostname()}-${process.pid}`).replace(/[^!-~]|:/g, '-');
+    const name = (options.name ?? `${hostname()}-${process.pid}`).replace(/[^!-~]|:/g, '-');
     const mutex = createMutex();
-    const serve = (data: unknown, receiving: Receiving): Promise<RemoteReply> =>
+    const handle: Handler<RemoteReply> = (data, { signal, progress }) =>
       mutex(async () => {
-        const remoteJob = RemoteJob.parse(data);
-        say(`${remoteJob.job.id}  ${remoteJob.job.task} starts`);
-        const report = await executeRemoteJob(
-          remoteJob,
-          { executor, transport: point.transport, team: teams.current() },
-          receiving,
+        const { job, refs, hiddenPaths } = RemoteJob.parse(data);
+        say(`${job.id}  ${job.task} starts`);
+        const report = await transport.receive(refs).then(
+          () => executor.execute(job, { team: teams.current(), hiddenPaths, signal, sink: forwardingSink(progress) }),
+          (error) => ({ outcome: failureOutcome(error), runs: [] }),
         );
-        say(`${remoteJob.job.id}  ${remoteJob.job.task} ${receiving.signal.aborted ? 'was withdrawn' : 'is done'}`);
-        return { worker: workerName, objects: objectsOf(remoteJob.job), report };
+        say(`${job.id}  ${job.task} ${signal.aborted ? 'was withdrawn' : 'is done'}`);
+        return { worker: name, objects: objectsOf(job), report };
       });
-    const queues: SharedQueue[] = [...(options.roles ?? team.queue.remoteRoles), 'lab'];
-    const stops = await Promise.all(
-      queues.map((queue) => receive(point.server, queue, { workerName, lockSeconds, process: serve })),
-    );
-    closers.push(() => Promise.all(stops.map((stop) => stop())));
-    say(
-      `${sandbox}\nWorker ${workerName} serves ${queues.join(', ')} from ${point.server.address}. Ctrl-C hands its job back.`,
-    );
+    await Promise.all([...queues.byName.values()].map((queue) => queue.serve(handle, { name, lockSeconds })));
+    const served = [...queues.byName.keys()].join(', ');
+    say(`${sandbox}\nWorker ${name} serves ${served} from ${queues.description}. Ctrl-C hands its job back.`);
     if (!signal.aborted) await new Promise((done) => signal.addEventListener('abort', done));
   } finally {
     for (const close of closers.reverse()) await close();
-  }
-}
-
-async function executeRemoteJob(
-  { job, refs, hiddenPaths }: RemoteJob,
-  { executor, transport, team }: { executor: JobExecutor; transport: Transport; team: Team },
-  { signal, progress }: Receiving,
-): Promise<RemoteReply['report']> {
-  const log = new LogForwarder(progress, new Redactor(process.env, team));
-  try {
-    await transport.receive(refs);
-    const options = { team, hiddenPaths, signal, log };
-    return await (isExperiment(job) ? executor.experiment(job, options) : executor.run(job, options));
-  } catch (error) {
-    return isExperiment(job)
-      ? { trouble: messageOf(error), runs: [] }
-      : { outcome: infrastructureOutcome(error), runs: [] };
-  } finally {
-    await log.flush();
   }
 }

@@ -26,6 +26,7 @@ export async function openEmbedded(project: Project, description: string): Promi
   return {
     backend: 'embedded',
     description,
+    options: { connection: {} },
     createBackend: (queue, options, needs) => createPostgresBackend(queue, { ...options, connection }, needs),
     close: async () => {
       await database.close();

@@ -2,22 +2,24 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { CtxdError, messageOf } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
-import { makeRuntimeDir } from '../../files/project.ts';
+import { jobMarker, makeRuntimeDir, type Project } from '../../files/project.ts';
 import { supervise } from '../../process/supervise.ts';
-import { withTimeout } from '../deadline.ts';
-import type { QueueOptions } from '../queues.ts';
-import { describePrivate } from '../server.ts';
+import { withTimeout } from '../server.ts';
 
 const MOST_RESTARTS = 5;
 const LOG_TAIL = 2000;
 /** The wording around these words, and their letter case, differ between versions. */
 const READY = /ready to accept connections/i;
 
+export function describePrivate(program: string): string {
+  return `${program}, started privately on a unix socket`;
+}
+
 /** A Valkey or Redis of this daemon's own. It keeps nothing on disk and has no TCP port. */
 export class PrivateServer {
   readonly socket: string;
   readonly description: string;
-  /** Fails, with the server's last words, if it never comes up. */
+  /** This fails, with the server's last words, if it never comes up. */
   readonly ready: Promise<void>;
   private readonly stopping = new AbortController();
   private ended: Promise<void> = Promise.resolve();
@@ -25,10 +27,11 @@ export class PrivateServer {
 
   constructor(
     private readonly program: string,
-    private readonly options: QueueOptions,
+    private readonly project: Project,
+    private readonly warn: (message: string) => void,
   ) {
-    makeRuntimeDir(options.project);
-    this.socket = join(options.project.runtimeDir, 'queue.sock');
+    makeRuntimeDir(project);
+    this.socket = join(project.runtimeDir, 'queue.sock');
     this.description = describePrivate(program);
     const started = new Promise<void>((done, fail) => {
       this.ended = this.keepRunning(done).catch(fail);
@@ -55,11 +58,7 @@ export class PrivateServer {
       if (!hasServed) throw new CtxdError(`${this.program} did not start: ${this.lastWords()}`);
     }
     const advice = 'Restart the daemon; with CTXD_QUEUE=embedded it needs no server.';
-    this.options.onError(
-      new CtxdError(
-        `${this.program} died ${MOST_RESTARTS + 1} times, so no job can run: ${this.lastWords()}. ${advice}`,
-      ),
-    );
+    this.warn(`${this.program} died ${MOST_RESTARTS + 1} times, so no job can run: ${this.lastWords()}. ${advice}`);
   }
 
   private async runOnce(onReady: () => void): Promise<void> {
@@ -67,12 +66,12 @@ export class PrivateServer {
     this.log = '';
     try {
       // Cleaners of /tmp remove folders while a daemon runs.
-      makeRuntimeDir(this.options.project);
+      makeRuntimeDir(this.project);
       await supervise([this.program, ...listening, '--save', '', '--maxmemory-policy', 'noeviction'], {
-        cwd: this.options.project.runtimeDir,
+        cwd: this.project.runtimeDir,
         // It refuses to start under a locale that is not installed.
         env: { ...process.env, LC_ALL: 'C' },
-        marker: this.options.marker,
+        marker: jobMarker(this.project),
         sandbox: [],
         signal: this.stopping.signal,
         onOutput: (chunk) => {
