@@ -10,6 +10,9 @@ export class UsageError extends CtxdError {
   override readonly exitCode: number = EXIT.usage;
 }
 
+/** The rules do not allow this event. It is never written, and a journal that holds one is damaged. */
+export class IllegalEvent extends Error {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -135,10 +135,10 @@ export class Loop {
     const oneOff = state.oneOffs.find(({ id }) => id === job.errandId);
     if (oneOff) return buildOneOffJob(sources, oneOff);
     const feature = activeFeature(state);
-    if (feature?.status.state !== 'active' || feature.status.phase === 'land') {
+    if (!feature) {
       throw new CtxdError(`${job.id} belongs to no active feature.`);
     }
-    return buildFeatureJob(sources, feature, feature.status.phase);
+    return buildFeatureJob(sources, feature);
   }
 
   private async record(): Promise<void> {

@@ -34,8 +34,9 @@ export function merged(spec: Spec, entry: Draft, last: Origin | undefined): Draf
 }
 
 /** Whether an agent or a verifier has worked from the feature's words. */
-export function hasStarted({ status, attempts, commit, progress }: Feature): boolean {
-  const worked = attempts > 0 || commit !== null || progress.work !== undefined || progress.proof !== undefined;
+export function hasStarted({ status, attempts, commit, soFar }: Feature): boolean {
+  const wasProved = status.state === 'blocked' && status.reason === 'already_green';
+  const worked = attempts > 0 || commit !== null || soFar.work !== null || wasProved;
   return worked || status.state === 'active' || status.state === 'passing';
 }
 

@@ -2,9 +2,10 @@ import { loadSkills } from '../context/skills.ts';
 import { CtxdError } from '../core/errors.ts';
 import { blocking } from '../core/findings.ts';
 import { attemptRef } from '../core/ids.ts';
+import { isPinsOnly, proofOf } from '../core/machine/progress.ts';
 import { mayStartRed, remainingUsd } from '../core/machine/schedule.ts';
 import { type Feature, passingFeatures, type RunningJob, type State } from '../core/machine/state.ts';
-import type { Phase, Pin } from '../core/schema/feature.ts';
+import type { Pin } from '../core/schema/feature.ts';
 import type { Job, JobOf, Verifier } from '../core/schema/job.ts';
 import type { Outcome } from '../core/schema/outcome.ts';
 import { TEAM_FILE, type Team } from '../core/team.ts';
@@ -33,13 +34,11 @@ export const toRun = (job: Job): Built => ({ kind: 'job', job });
 export const settled = (outcome: Outcome): Built => ({ kind: 'outcome', outcome });
 
 /** Turns a feature's next step into a job that is complete in itself. */
-export async function buildFeatureJob(
-  sources: Sources,
-  feature: Feature,
-  phase: Exclude<Phase, 'land'>,
-): Promise<Built> {
+export async function buildFeatureJob(sources: Sources, feature: Feature): Promise<Built> {
   const { repo, team, tip } = sources;
   const { spec, progress } = feature;
+  const { phase } = progress;
+  if (phase === 'land') throw new CtxdError(`${spec.id} lands without a job.`);
   if (phase === 'implement') return toRun(await prepareImplement(sources, feature));
   if (phase === 'review') return toRun(await prepareReview(sources, feature));
   const { pins, conflicts } = await currentPins(repo, sources.state, feature, tip);
@@ -56,7 +55,7 @@ export async function buildFeatureJob(
       tree,
       spec,
       gates: team.verify.gates,
-      unusable: progress.unusable ?? [],
+      unusable: progress.unusable,
     });
   }
   const tree = await withPins(repo, repo.storeFor(pins), tipTree, pins);
@@ -74,7 +73,7 @@ export async function buildFeatureJob(
 
 export async function prepareImplement(sources: Sources, feature: Feature): Promise<JobOf<'implement'>> {
   const { repo, team, tip } = sources;
-  const { spec, progress } = feature;
+  const { spec, soFar } = feature;
   const { pins } = await currentPins(repo, sources.state, feature, tip);
   const { tree, conflicts } = await workOn(sources, feature, tip);
   const attempt = feature.attempts + 1;
@@ -90,9 +89,9 @@ export async function prepareImplement(sources: Sources, feature: Feature): Prom
     gates: team.verify.gates,
     continues: tree !== (await repo.objects.treeOf(tip)),
     conflicts,
-    failure: progress.failure ?? null,
-    remarks: progress.remarks ?? [],
-    findings: blocking(progress.findings ?? [], team),
+    failure: soFar.failure,
+    remarks: soFar.report?.remarks ?? [],
+    findings: blocking(soFar.findings, team),
     context: team.context,
   };
 }
@@ -100,7 +99,7 @@ export async function prepareImplement(sources: Sources, feature: Feature): Prom
 /** Builds the candidate: the tip, the Worker's own changes, the pins and the feature list, as one commit. */
 async function prepareVerify(sources: Sources, feature: Feature, pins: Pin[]): Promise<Built> {
   const { repo, state, team, tip } = sources;
-  const { spec, progress } = feature;
+  const { spec, progress, soFar } = feature;
   const work = await workOn(sources, feature, tip);
   if (work.conflicts.length > 0) return settled({ type: 'conflicted', paths: work.conflicts });
 
@@ -120,15 +119,15 @@ async function prepareVerify(sources: Sources, feature: Feature, pins: Pin[]): P
     verifier: verifierOf(feature),
     pins,
     // A person may have approved renaming or deleting the very test that failed.
-    before: progress.approvedEdits ? null : (progress.proof?.tests ?? null),
-    redGates: progress.proof?.redGates ?? [],
+    before: soFar.approvedEdits.length > 0 ? null : (proofOf(progress)?.tests ?? null),
+    redGates: proofOf(progress)?.redGates ?? [],
     earlier: team.verify.regression === 'all' ? passing.map(verifierOf) : [],
     guard: {
       globs: team.verify.guarded,
       paths: [...new Set(passing.flatMap((each) => each.spec.pins.map(({ path }) => path)))],
       own: team.featureFile === null ? [] : [team.featureFile],
       allow: spec.allow,
-      approved: progress.approvedEdits ?? [],
+      approved: soFar.approvedEdits,
       newTestsFree: spec.kind === 'test',
     },
   });
@@ -136,8 +135,8 @@ async function prepareVerify(sources: Sources, feature: Feature, pins: Pin[]): P
 
 async function prepareReview(sources: Sources, feature: Feature): Promise<Job> {
   const { repo, team, job } = sources;
-  const { spec, progress } = feature;
-  if (!progress.verified) throw new CtxdError(`${spec.id} has no verified change to review.`);
+  const { spec, progress, soFar } = feature;
+  if (progress.phase !== 'review') throw new CtxdError(`${spec.id} has no verified change to review.`);
   const { base } = progress.verified.candidate;
   const { pins } = await currentPins(repo, sources.state, feature, base);
   const hidden = pins.filter((pin) => pin.hidden);
@@ -154,13 +153,13 @@ async function prepareReview(sources: Sources, feature: Feature): Promise<Job> {
     checks: progress.verified.checks.map((check) =>
       hidden.length > 0 ? { ...check, output: '', tests: null } : check,
     ),
-    raised: blocking(progress.findings ?? [], team),
-    reply: progress.summary ?? '',
+    raised: blocking(soFar.findings, team),
+    reply: soFar.report?.summary ?? '',
     pinned: pins.filter((pin) => !pin.hidden).map(({ path }) => path),
     paths: [],
     phase: 'midstream',
     skills: loadSkills(repo.project.root, team),
-    unusable: progress.unusable ?? [],
+    unusable: progress.unusable,
   };
 }
 
@@ -170,8 +169,9 @@ async function workOn(
   feature: Feature,
   commit: string,
 ): Promise<{ tree: string; conflicts: string[]; patch: string }> {
-  const { work, pinsOnly } = feature.progress;
-  if (!work || pinsOnly) return { tree: await repo.objects.treeOf(commit), conflicts: [], patch: patchId([]) };
+  const { work } = feature.soFar;
+  if (!work || isPinsOnly(feature.progress))
+    return { tree: await repo.objects.treeOf(commit), conflicts: [], patch: patchId([]) };
   const { tree, changes } = await ownWork(repo, work, pinnedPaths(team, feature));
   return { ...(await carryOver(repo, { base: work.base, tree }, commit)), patch: patchId(changes) };
 }

@@ -13,11 +13,11 @@ export async function landFeature(repo: Repository, state: State): Promise<Outco
 
 /** Describes the landing that the active feature waits for, if it has a verified commit. */
 export function pendingLanding(state: State): Landing | null {
-  const candidate = activeFeature(state)?.progress.verified?.candidate;
-  if (!candidate || !state.target) return null;
+  const progress = activeFeature(state)?.progress;
+  if (progress?.phase !== 'land' || !state.target) return null;
   return {
     branch: state.target.branch,
-    candidate,
+    candidate: progress.verified.candidate,
     pins: () => [...state.features.values()].flatMap(({ spec }) => spec.pins),
   };
 }

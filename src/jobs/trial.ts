@@ -1,7 +1,7 @@
 import { apply } from '../core/machine/apply.ts';
 import { decide } from '../core/machine/decide.ts';
 import { remainingUsd, schedule } from '../core/machine/schedule.ts';
-import { emptyState, type Feature, type State } from '../core/machine/state.ts';
+import { attemptsUsed, emptyState, type Feature, type State } from '../core/machine/state.ts';
 import { newFeature } from '../core/machine/transition.ts';
 import type { Event } from '../core/schema/events.ts';
 import type { TrialJob, TrialResult } from '../core/schema/experiment.ts';
@@ -35,7 +35,7 @@ export async function playTrial(job: TrialJob, start: string, context: JobContex
   for (;;) {
     const feature = state.features.get(id) as Feature;
     const { status, progress } = feature;
-    const attempts = feature.attempts + (progress.attemptOpen ? 1 : 0);
+    const attempts = attemptsUsed(feature);
     const end = (how: Ending): TrialResult => ({
       task: 'trial',
       ...how,
@@ -46,14 +46,14 @@ export async function playTrial(job: TrialJob, start: string, context: JobContex
       const wasCut = context.runs.at(-1)?.ending === 'failed' && (remainingUsd(state, undefined, team, now) ?? 1) <= 0;
       return end(wasCut ? OVER_BUDGET : withoutSuccess(feature));
     }
-    if (status.phase === 'land') return end({ ending: 'passed', message: null });
-    if (status.phase === 'specify') return end(ALREADY_GREEN);
+    if (progress.phase === 'land') return end({ ending: 'passed', message: null });
+    if (progress.phase === 'specify') return end(ALREADY_GREEN);
     if (state.pause) return end(state.pause.reason === 'budget' ? OVER_BUDGET : redGate(state.pause.command));
 
     record(schedule(state, { team, now, takesFeatures: true }));
     if (!state.job) continue;
     const runsBefore = context.runs.length;
-    const built = await buildFeatureJob({ repo, state, team, job: state.job, tip: start }, feature, status.phase);
+    const built = await buildFeatureJob({ repo, state, team, job: state.job, tip: start }, feature);
     const outcome = built.kind === 'job' ? await runRole(built.job, context) : built.outcome;
     if (context.signal.aborted) throw new Cancelled();
     if (outcome.type === 'trouble' && outcome.reason !== 'red_baseline') throw new JobAborted(outcome);
@@ -75,12 +75,12 @@ function stateBefore({ replay, agent }: TrialJob, start: string, now: Date): Sta
   return { ...emptyState(), features: new Map(features) };
 }
 
-function withoutSuccess({ status, progress }: Feature): Ending {
+function withoutSuccess({ status, soFar }: Feature): Ending {
   const reason = status.state === 'blocked' ? status.reason : null;
   if (reason === 'already_green') return ALREADY_GREEN;
   if (reason === 'no_verifier')
     return { ending: 'unfit', message: 'Its verifier cannot tell, from that start, whether it was built.' };
-  return { ending: 'failed', message: `${reason}: ${progress.failure?.message ?? 'limits.featureUsd is spent.'}` };
+  return { ending: 'failed', message: `${reason}: ${soFar.failure?.message ?? 'limits.featureUsd is spent.'}` };
 }
 
 function redGate(command = ''): Ending {

@@ -7,7 +7,7 @@ import { replaceFile } from '../files/write.ts';
 import { HEADER, journalPath, type Loaded } from './format.ts';
 
 /** Raise it when `State` changes shape, so that older snapshots are replaced. */
-const SHAPE = 3;
+const SHAPE = 5;
 
 interface Snapshot {
   of: string;

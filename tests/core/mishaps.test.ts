@@ -103,7 +103,7 @@ test.each([
   crashOnce(world, why);
 
   expect(world.state.pause).toMatchObject({ reason: 'agent_unavailable', message: expect.stringContaining('at once') });
-  expect(first(world)).toMatchObject({ status: { phase: 'implement' }, attempts: 1 });
+  expect(first(world)).toMatchObject({ progress: { phase: 'implement' }, attempts: 1 });
   world.record(handleCommand(world.state, { op: 'resume' }));
   world.settle();
   expect(first(world)).toMatchObject({ status: { state: 'passing' }, attempts: 2 });
@@ -151,7 +151,7 @@ function provedWith(world: World, output: string) {
   const { verification: command } = first(world).spec;
   const check = { stage: 'verifier', command, exitCode: 127, red: 'exited with code 127', output };
   end(world, { type: 'proved', target: 'start', checks: [check], onlyGate: false, pinsOnTarget: true });
-  return first(world).status.reason ?? first(world).status.phase;
+  return first(world).status.reason ?? first(world).progress.phase;
 }
 
 test.each([

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { IllegalEvent } from '../../src/core/errors.ts';
 import { apply } from '../../src/core/machine/apply.ts';
 import { emptyState, restored, stored } from '../../src/core/machine/state.ts';
-import { IllegalEvent } from '../../src/core/machine/transition.ts';
 import { featureViews } from '../../src/core/view/status.ts';
 import { World } from './world.ts';
 

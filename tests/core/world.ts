@@ -144,7 +144,7 @@ export class World {
       (why = null) =>
       () => ({
         type: 'verified',
-        candidate: { base: 'start', commit, patch: feature?.progress.patch ?? '' },
+        candidate: { base: 'start', commit, patch: feature?.soFar.report?.patch ?? '' },
         pins: [],
         checks: [check(why === null)],
         failure: why,

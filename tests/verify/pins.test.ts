@@ -13,7 +13,7 @@ function checkout(files: Record<string, string>) {
   const { project } = repository;
   const pinsOf = async (id: string, provedOn?: string) => {
     const { state } = await loadState(project);
-    if (provedOn) state.features.get(id).progress.proof = { target: provedOn };
+    if (provedOn) state.features.get(id).progress = { phase: 'implement', proof: { target: provedOn } };
     const tip = scratch.git('rev-parse', 'main');
     const { pins, conflicts } = await currentPins(repository, state, state.features.get(id), tip);
     const texts = {};

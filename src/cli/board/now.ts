@@ -24,7 +24,7 @@ export function nowLines({ state, status }: Live, width: number, now: number): s
   const { spec, costUsd, costComplete } = feature;
   const sinceStart = status.daemon.running ? `${clock(feature.status.since, now)} in all, ` : '';
   const soFar = paint.dim(`${sinceStart}${costText(costUsd, costComplete)} so far`);
-  const phases = phaseLine(feature, feature.status.phase);
+  const phases = phaseLine(feature, feature.progress.phase);
   const together = `${phases}   ${soFar}`;
   return [
     `${paint.bold(spec.id)}  ${oneLine(spec.behavior, width)}`,

@@ -33,7 +33,7 @@ export async function detailOf(project: Project, loaded: Loaded, feature: Featur
   const { id, pins, expect, allow, scope, agent, notes } = feature.spec;
   const view = featureView(feature, heldUp(loaded.state).get(id));
   const history = readEntries(project, loaded, id);
-  const failure = feature.progress.failure ?? null;
+  const { failure } = feature.soFar;
   const paths = view.blocked?.reason === 'needs_approval' ? failure?.edits.map(({ path }) => path) : undefined;
   return {
     ...view,

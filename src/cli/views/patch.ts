@@ -34,8 +34,8 @@ async function attemptRange(repo: Repository, id: string, attempt: number): Prom
   throw new UsageError(`No attempt ${attempt} of ${id} is kept. See \`ctxd show ${id}\`.`);
 }
 
-async function latestRange(repo: Repository, { spec, progress, commit }: Feature): Promise<Range | null> {
-  if (progress.work) return [progress.work.base, (await ownWork(repo, progress.work, [TEAM_FILE, '.ctxd'])).tree];
+async function latestRange(repo: Repository, { spec, soFar, commit }: Feature): Promise<Range | null> {
+  if (soFar.work) return [soFar.work.base, (await ownWork(repo, soFar.work, [TEAM_FILE, '.ctxd'])).tree];
   // A feature that was already there passes on a commit that is somebody else's.
   const message = commit === null ? '' : (await repo.objects.read(commit)).toString();
   return commit !== null && message.includes(`\nCtxd-Feature: ${spec.id}\n`) ? [`${commit}^`, commit] : null;

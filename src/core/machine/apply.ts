@@ -1,9 +1,10 @@
+import { IllegalEvent } from '../errors.ts';
 import type { Entry, EventOf } from '../schema/events.ts';
 import type { CheckResult, Green } from '../schema/outcome.ts';
 import { addSpend } from './spend.ts';
 import type { State } from './state.ts';
 import { withoutSuggestion } from './suggestions.ts';
-import { IllegalEvent, newFeature, transition } from './transition.ts';
+import { newFeature, transition } from './transition.ts';
 
 /** Enough for the target's tree to outlast a feature's failed attempts. */
 const GREENS_KEPT = 200;

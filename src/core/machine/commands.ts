@@ -6,7 +6,8 @@ import type { Event } from '../schema/events.ts';
 import type { Suggestion } from '../schema/feature.ts';
 import { listed } from '../text.ts';
 import { heldUp } from './order.ts';
-import type { Feature, State } from './state.ts';
+import { hasChange, isPinsOnly } from './progress.ts';
+import { type Feature, type State, waitsForApproval } from './state.ts';
 
 /** The events for a person's command. It throws where the command makes no sense in this state. */
 export function handleCommand(state: State, command: StateCommand): Event[] {
@@ -70,10 +71,6 @@ function reject(state: State, id: string): Event[] {
   return [{ type: 'feature_rated', featureId, approved: false }];
 }
 
-function waitsForApproval({ status }: Feature): boolean {
-  return status.state === 'blocked' && status.reason === 'needs_approval';
-}
-
 function assertLanded({ spec: { id }, status, commit }: Feature, verb: string): void {
   if (commit !== null) return;
   throw new UsageError(`${id} is ${status.state} and has nothing to ${verb}. See \`ctxd show ${id}\`.`);
@@ -128,7 +125,7 @@ function note(state: State, feature: Feature, text: string, now: boolean): Event
 export function noteCaveats(state: State, { id, now }: { id: string; now: boolean }): string[] {
   const feature = featureNamed(state, id);
   const name = feature.spec.id;
-  if (feature.progress.pinsOnly) {
+  if (isPinsOnly(feature.progress)) {
     return [`${name} is already green and lands without a Worker, so nothing is restarted.`];
   }
   if (isBeingJudged(feature)) {
@@ -145,7 +142,7 @@ function isBeingWritten({ job }: State, { spec }: Feature): boolean {
 
 /** A Worker has finished its attempt, which has neither failed nor landed. */
 function isBeingJudged({ status, progress }: Feature): boolean {
-  return status.state === 'active' && ['verify', 'review', 'land'].includes(status.phase) && !progress.pinsOnly;
+  return status.state === 'active' && hasChange(progress) && !progress.pinsOnly;
 }
 
 function assertText(text: string, name: string, { spec }: Feature): void {

@@ -3,7 +3,7 @@ import type { BlockReason } from '../schema/feature.ts';
 import type { Failure } from '../schema/outcome.ts';
 import type { Team } from '../team.ts';
 import { count } from '../text.ts';
-import type { Feature } from './state.ts';
+import { attemptsUsed, type Feature } from './state.ts';
 
 export function failure(cause: Failure['cause'], message: string, output = ''): Failure {
   return { cause, message, output, edits: [] };
@@ -12,29 +12,28 @@ export function failure(cause: Failure['cause'], message: string, output = ''): 
 /** Spends the attempt, and either sends the feature back to the Worker or blocks it. */
 export function failAttempt(feature: Feature, why: Failure, team: Team, forced?: BlockReason): Event[] {
   const featureId = feature.spec.id;
-  // Verified again after `approve`, or with no Worker at all, there is no attempt left open to spend.
-  const attempt = feature.attempts + (feature.progress.attemptOpen ? 1 : 0);
+  const attempt = attemptsUsed(feature);
   const failed: Event = { type: 'attempt_failed', featureId, attempt, failure: why };
-  const spent = attempt - (feature.progress.attemptsBefore ?? 0);
+  const spent = attempt - (feature.round.attemptsBefore ?? 0);
   const reason = forced ?? reasonToStop(feature, why, spent, team);
   if (reason === null) return [failed, { type: 'phase_entered', featureId, phase: 'implement' }];
   return [failed, { type: 'feature_blocked', featureId, reason, message: blockMessage(feature, why, spent, reason) }];
 }
 
-function reasonToStop({ progress }: Feature, why: Failure, spent: number, team: Team): BlockReason | null {
+function reasonToStop({ soFar, round }: Feature, why: Failure, spent: number, team: Team): BlockReason | null {
   const last = spent >= team.limits.attempts;
-  const previous = progress.failedPatch === undefined ? undefined : progress.failure;
+  const previous = round.failedPatch === null ? null : soFar.failure;
   if (why.cause === 'guarded') return last || previous?.cause === 'guarded' ? 'needs_approval' : null;
   if (why.cause === 'review') {
-    return last || (progress.rejections ?? 0) + 1 >= team.autoCritic.maxRounds ? 'review_rejected' : null;
+    return last || round.rejections + 1 >= team.autoCritic.maxRounds ? 'review_rejected' : null;
   }
   const sameFailure = previous?.cause === why.cause && (why.cause === 'no_change' || previous.message === why.message);
-  if (sameFailure && progress.failedPatch === progress.patch) return 'stuck';
+  if (sameFailure && round.failedPatch === soFar.report?.patch) return 'stuck';
   return last ? 'attempts_exhausted' : null;
 }
 
-function blockMessage({ spec: { id }, progress }: Feature, why: Failure, spent: number, reason: BlockReason): string {
-  const cause = [why.message, ...(progress.remarks ?? [])].join(' ');
+function blockMessage({ spec: { id }, soFar }: Feature, why: Failure, spent: number, reason: BlockReason): string {
+  const cause = [why.message, ...(soFar.report?.remarks ?? [])].join(' ');
   const retry = `See \`ctxd show ${id}\`, then \`ctxd retry ${id} --note "..."\`.`;
   switch (reason) {
     case 'needs_approval':

@@ -1,3 +1,4 @@
+import { IllegalEvent } from '../errors.ts';
 import { blocking, findingLine } from '../findings.ts';
 import type { Event } from '../schema/events.ts';
 import type { BlockReason, Phase } from '../schema/feature.ts';
@@ -7,10 +8,10 @@ import { listed, oneLine } from '../text.ts';
 import { autoCriticForAll } from './auto-critic.ts';
 import { failAttempt, failure } from './decide-attempt.ts';
 import { decideProof } from './decide-proof.ts';
-import { withOutcome } from './progress.ts';
+import { hasChange, verifiedOf } from './progress.ts';
 import type { Feature, RunningJob, State } from './state.ts';
 import { suggest } from './suggestions.ts';
-import { IllegalEvent } from './transition.ts';
+import { withOutcome } from './transition.ts';
 
 /** How often the Planner or the Critic is asked before its answer is given up on. */
 export const MAX_ASKS = 3;
@@ -34,7 +35,7 @@ export function decideFeature(state: State, job: RunningJob, outcome: Outcome, t
     }
     case 'conflicted':
       if (outcome.inPins) return [blockForPins(feature, outcome.paths)];
-      if ((feature.progress.conflicts ?? 0) <= MAX_CONFLICTS) return [enter(feature, 'implement')];
+      if (feature.round.conflicts <= MAX_CONFLICTS) return [enter(feature, 'implement')];
       return failAttempt(
         before,
         failure('conflict', `It conflicts again with new commits, in ${listed(outcome.paths)}.`),
@@ -94,7 +95,7 @@ function blockForPins(feature: Feature, paths: string[]): Event {
 }
 
 function decideUnusable(feature: Feature, job: RunningJob, why: string): Event[] {
-  if ((feature.progress.unusable?.length ?? 0) < MAX_ASKS) return [];
+  if ('unusable' in feature.progress && feature.progress.unusable.length < MAX_ASKS) return [];
   const { id } = feature.spec;
   if (job.task === 'review') {
     const next = `The change is verified and kept; \`ctxd retry ${id}\` reviews it again.`;
@@ -117,19 +118,20 @@ function decideChecks(state: State, feature: Feature, outcome: OutcomeOf<'verifi
   if (outcome.failure) return failUnlessCrashed(state, feature, outcome.failure, team);
   greenVerifier(feature);
   const { base, commit, patch } = outcome.candidate;
-  const { reviewedPatch, pinsOnly, authors = [] } = feature.progress;
-  if (reviewedPatch === patch) return [enter(feature, 'land')];
-  const reason = autoCriticForAll(pinsOnly ? [] : authors, team, base, commit);
+  const { progress, soFar } = feature;
+  if (!hasChange(progress)) throw new IllegalEvent(`${feature.spec.id} has no change to judge`);
+  if (progress.reviewedPatch === patch) return [enter(feature, 'land')];
+  const reason = autoCriticForAll(progress.pinsOnly ? [] : soFar.authors, team, base, commit);
   if (reason === null) return [enter(feature, 'review')];
   return [{ type: 'review_skipped', featureId: feature.spec.id, errandId: null, reason }, enter(feature, 'land')];
 }
 
 /** Once may be a mishap of this attempt. An agent that keeps failing at once would drain the queue, whatever it writes first. */
 function failUnlessCrashed(state: State, feature: Feature, why: Failure, team: Team): Event[] {
-  const { crash, crashedAgain, attemptOpen } = feature.progress;
+  const { crash, crashedAgain, open } = feature.soFar.report ?? {};
   const failed = failAttempt(feature, why, team);
   // With guarded edits the checks were green, so the agent did get its work done.
-  if (crash === undefined || !attemptOpen || why.cause === 'guarded') return failed;
+  if (crash === undefined || !open || why.cause === 'guarded') return failed;
   if (!crashedAgain && !failed.some(({ type }) => type === 'feature_blocked')) return failed;
   const message = `${crash} What it left does not pass, and is kept. Check it with \`ctxd doctor\`, then run \`ctxd resume\`.`;
   const paused: Event[] = state.pause ? [] : [{ type: 'paused', reason: 'agent_unavailable', message, until: null }];
@@ -143,13 +145,13 @@ function decideReview(feature: Feature, { findings }: OutcomeOf<'reviewed'>, tea
 }
 
 function greenVerifier({ spec, progress }: Feature): CheckResult {
-  const check = progress.verified?.checks.find(({ stage, exitCode }) => stage === 'verifier' && exitCode === 0);
+  const check = verifiedOf(progress)?.checks.find(({ stage, exitCode }) => stage === 'verifier' && exitCode === 0);
   if (check?.command !== spec.verification) throw new IllegalEvent(`${spec.id} has no green verifier run`);
   return check;
 }
 
 function restlessTarget(state: State, feature: Feature, branch: string): Event[] {
-  if ((feature.progress.rebuilds ?? 0) < MAX_REBUILDS || state.pause) return [];
+  if (!hasChange(feature.progress) || feature.progress.rebuilds < MAX_REBUILDS || state.pause) return [];
   const message =
     `${branch} moved ${MAX_REBUILDS} times while ${feature.spec.id} was being verified. ctxd goes on once it is still. ` +
     `To work beside ctxd, give it a targetBranch of its own in ${TEAM_FILE}.`;

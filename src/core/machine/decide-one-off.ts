@@ -1,3 +1,4 @@
+import { IllegalEvent } from '../errors.ts';
 import { fixFor } from '../findings.ts';
 import { MINUTE_MS } from '../limits.ts';
 import type { Event } from '../schema/events.ts';
@@ -7,7 +8,6 @@ import { autoCritic } from './auto-critic.ts';
 import { MAX_ASKS, regressions } from './decide-feature.ts';
 import type { QueuedOneOff, RunningJob, State } from './state.ts';
 import { suggest, suggestPlan } from './suggestions.ts';
-import { IllegalEvent } from './transition.ts';
 
 export function decideOneOff(state: State, job: RunningJob, outcome: Outcome, team: Team): Event[] {
   const queued = state.oneOffs.find(({ id }) => id === job.errandId);

@@ -1,10 +1,10 @@
+import { IllegalEvent } from '../errors.ts';
 import type { Event } from '../schema/events.ts';
 import type { Phase } from '../schema/feature.ts';
 import type { CheckResult, OutcomeOf } from '../schema/outcome.ts';
 import { oneLine } from '../text.ts';
 import { mayStartRed } from './schedule.ts';
 import type { Feature, State } from './state.ts';
-import { IllegalEvent } from './transition.ts';
 
 const COMMAND_NOT_FOUND = 127;
 /** As dash and bash put it. A name with a slash is a file of the repository, which the Worker may write. */
@@ -57,8 +57,8 @@ export function decideProof(state: State, feature: Feature, proof: OutcomeOf<'pr
 }
 
 /** A typo in the command, or a runner that is not installed, would fail every attempt. A retry overrules this. */
-function missingProgram({ spec, progress }: Feature, { exitCode, command, output }: CheckResult): string | null {
-  if (exitCode !== COMMAND_NOT_FOUND || progress.attemptsBefore !== undefined) return null;
+function missingProgram({ spec, round }: Feature, { exitCode, command, output }: CheckResult): string | null {
+  if (exitCode !== COMMAND_NOT_FOUND || round.attemptsBefore !== null) return null;
   const name = NOT_FOUND.exec(output)?.[1];
   return name && command.split(/[\s;&|()]+/).includes(name) && !spec.behavior.includes(name) ? name : null;
 }

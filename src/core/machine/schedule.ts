@@ -2,9 +2,9 @@ import type { Event, Pause, Step, Task } from '../schema/events.ts';
 import { findAgent, TEAM_FILE, type Team, withFallbacks } from '../team.ts';
 import { usd } from '../text.ts';
 import { nextFeature } from './order.ts';
+import { isPinsOnly } from './progress.ts';
 import { nextMidnight, spentToday } from './spend.ts';
-import { activeFeature, type Feature, owedChecks, type QueuedOneOff, type State } from './state.ts';
-import { firstPhase } from './transition.ts';
+import { activeFeature, attemptsUsed, type Feature, owedChecks, type QueuedOneOff, type State } from './state.ts';
 
 interface Circumstances {
   team: Team;
@@ -24,13 +24,13 @@ export function schedule(state: State, circumstances: Circumstances): Event[] {
 
   const { team, takesFeatures } = circumstances;
   const active = activeFeature(state);
-  if (active) return takesFeatures || active.progress.pinsOnly ? advance(state, active, circumstances) : [];
+  if (active) return takesFeatures || isPinsOnly(active.progress) ? advance(state, active, circumstances) : [];
   const halting = haltingFeature(state, team);
   const next = nextFeature(
     state,
-    ({ progress }) => (takesFeatures || progress.pinsOnly === true) && (!halting || progress.halting === true),
+    (feature) => (takesFeatures || isPinsOnly(feature.progress)) && (!halting || feature.halting),
   );
-  if (next) return [{ type: 'feature_started', featureId: next.spec.id, phase: firstPhase(next) }];
+  if (next) return [{ type: 'feature_started', featureId: next.spec.id, phase: next.progress.phase }];
   if (!halting || !takesFeatures) return [];
   const { id } = halting.spec;
   const message = `${id} is blocked and onBlocked is "halt". See \`ctxd show ${id}\`, then \`ctxd retry ${id}\`.`;
@@ -69,7 +69,7 @@ function waitsForResume(errand: QueuedOneOff, pause: Pause | null): boolean {
 function whilePaused(state: State, pause: Pause, { team, now, takesFeatures }: Circumstances): Event[] {
   if (pause.until !== null && Date.parse(pause.until) <= now.getTime()) return [{ type: 'resumed' }];
   if (pause.reason === 'halted') {
-    const released = !haltingFeature(state, team) || nextFeature(state, ({ progress }) => progress.halting === true);
+    const released = !haltingFeature(state, team) || nextFeature(state, ({ halting }) => halting);
     return released ? [{ type: 'resumed' }] : [];
   }
   if (pause.reason !== 'red_baseline' || !takesFeatures) return [];
@@ -82,7 +82,11 @@ function whilePaused(state: State, pause: Pause, { team, now, takesFeatures }: C
   const fix = nextFeature(state, (feature) => claim(feature) > claim(active));
   if (!fix) return [];
   const yielded: Event[] = active ? [{ type: 'feature_yielded', featureId: active.spec.id }] : [];
-  return [...yielded, { type: 'resumed' }, { type: 'feature_started', featureId: fix.spec.id, phase: firstPhase(fix) }];
+  return [
+    ...yielded,
+    { type: 'resumed' },
+    { type: 'feature_started', featureId: fix.spec.id, phase: fix.progress.phase },
+  ];
 }
 
 /** A fix, or a landed feature that regressed and is being repaired. */
@@ -92,13 +96,12 @@ export function mayStartRed({ spec, commit }: Feature): boolean {
 
 function haltingFeature(state: State, team: Team): Feature | undefined {
   if (team.onBlocked !== 'halt') return undefined;
-  return [...state.features.values()].find(({ progress }) => progress.halting);
+  return [...state.features.values()].find(({ halting }) => halting);
 }
 
 function advance(state: State, feature: Feature, { team, now }: Circumstances): Event[] {
-  if (feature.status.state !== 'active') return [];
   const { id } = feature.spec;
-  const task = feature.status.phase;
+  const task = feature.progress.phase;
   const step: Step = { task, featureId: id, errandId: null, agent: null, attempt: attemptNumber(feature, task) };
   const wanted = task === 'implement' ? (feature.spec.agent ?? team.roles.worker) : roleAgent(task, team);
   if (wanted === null) return [started(state, step)];
@@ -117,7 +120,7 @@ function advance(state: State, feature: Feature, { team, now }: Circumstances): 
   const overBudget = dayBudgetPause(state, team, now);
   if (overBudget) return [{ type: 'paused', ...overBudget }];
 
-  const limits = limitsOf(state, team, wanted, task === 'review' ? feature.progress.authors : []);
+  const limits = limitsOf(state, team, wanted, task === 'review' ? feature.soFar.authors : []);
   const free = limits.find(({ until }) => until <= now.getTime());
   if (free) return [started(state, { ...step, agent: free.agent })];
   const until = Math.min(...limits.map((limit) => limit.until));
@@ -154,9 +157,9 @@ function roleAgent(task: Task, team: Team): string | null {
   return task === 'specify' || task === 'decompose' || task === 'order-skills' ? team.roles.planner : null;
 }
 
-function attemptNumber({ attempts, progress }: Feature, task: Task): number | null {
-  if (task === 'specify' || task === 'prove' || progress.pinsOnly) return null;
-  return task === 'implement' || progress.attemptOpen ? attempts + 1 : attempts;
+function attemptNumber(feature: Feature, task: Task): number | null {
+  if (task === 'specify' || task === 'prove' || isPinsOnly(feature.progress)) return null;
+  return task === 'implement' ? feature.attempts + 1 : attemptsUsed(feature);
 }
 
 function started(state: State, step: Step): Event {

@@ -1,12 +1,12 @@
 import type { Drift } from '../schema/drift.ts';
 import type { OneOffJob, Pause, Step } from '../schema/events.ts';
-import type { BlockReason, Phase, Pin, Spec, Suggestion } from '../schema/feature.ts';
-import type { Candidate, CheckResult, Edit, Failure, Finding, Green, Work } from '../schema/outcome.ts';
-import type { TestReport } from '../schema/test-report.ts';
+import type { BlockReason, Pin, Spec, Suggestion } from '../schema/feature.ts';
+import type { Edit, Failure, Finding, Green, Work } from '../schema/outcome.ts';
+import type { Progress } from './progress.ts';
 
 type Status =
   | { state: 'not_started' }
-  | { state: 'active'; phase: Phase; since: string }
+  | { state: 'active'; since: string }
   | { state: 'blocked'; reason: BlockReason; message: string }
   | { state: 'passing'; since: string };
 
@@ -15,53 +15,51 @@ export type FeatureState = Status['state'];
 export interface Feature {
   spec: Spec;
   status: Status;
-  /** Attempts spent or won. */
+  /** This many attempts were spent or won. */
   attempts: number;
   costUsd: number | null;
   costComplete: boolean;
-  /** The commit it landed as. It stays when the feature regresses. */
+  /** The feature landed as this commit, which stays when it regresses. */
   commit: string | null;
-  /** A person's word on the landed feature. */
+  /** A person has rated the landed feature. */
   approved: boolean | null;
+  /** The feature has been blocked since it last passed, which matters to `onBlocked: halt`. */
+  halting: boolean;
   progress: Progress;
+  soFar: SoFar;
+  round: Round;
 }
 
-/** What the steps so far have found. Absent means not yet; all of it is dropped when the feature passes. */
-export interface Progress {
-  /** Where it goes on after a block, when the steps before need not run again. */
-  resume?: Phase;
-  /** The attempts spent before the last retry. */
-  attemptsBefore?: number;
-  /** It has been blocked, which matters to `onBlocked: halt`. */
-  halting?: boolean;
-  /** It lands without a Worker. */
-  pinsOnly?: boolean;
-  /** The tests that the verifier ran at `prove`, and the gates that were red there. */
-  proof?: { target: string; tests: TestReport | null; redGates: string[] };
-  work?: Work;
-  patch?: string;
-  authors?: string[];
-  summary?: string;
-  remarks?: string[];
-  /** How the last Worker failed, if it did so at once. */
-  crash?: string;
-  /** The one before it did so too. */
-  crashedAgain?: boolean;
-  /** A Worker has finished, and its attempt is neither spent nor won yet. */
-  attemptOpen?: boolean;
-  failure?: Failure;
-  /** The change that `failure` judged. Cleared by a retry, so that `stuck` counts afresh. */
-  failedPatch?: string;
-  approvedEdits?: Edit[];
-  /** The candidate that passed every check. */
-  verified?: { candidate: Candidate; checks: CheckResult[] };
-  reviewedPatch?: string;
-  findings?: Finding[];
-  rejections?: number;
-  /** Why the Planner's or the Critic's answers in this phase could not be used. */
-  unusable?: string[];
-  rebuilds?: number;
-  conflicts?: number;
+/** The attempts so far have left this. It outlasts phases and blocks, and is dropped when the feature passes. */
+export interface SoFar {
+  work: Work | null;
+  authors: string[];
+  report: WorkerReport | null;
+  failure: Failure | null;
+  findings: Finding[];
+  approvedEdits: Edit[];
+}
+
+interface WorkerReport {
+  patch: string;
+  summary: string;
+  remarks: string[];
+  /** The Worker failed at once, in this way. */
+  crash: string | undefined;
+  /** The Worker before it did so too. */
+  crashedAgain: boolean;
+  /** The attempt is neither spent nor won yet. */
+  open: boolean;
+}
+
+/** These counts bound a feature's loops. A retry or an approval starts them afresh. */
+export interface Round {
+  /** This many attempts were spent before the last retry. It is null until there is one. */
+  attemptsBefore: number | null;
+  /** The last failure was of this change. */
+  failedPatch: string | null;
+  rejections: number;
+  conflicts: number;
 }
 
 export interface RunningJob extends Step {
@@ -120,6 +118,15 @@ export function emptyState(): State {
 
 export function activeFeature(state: State): Feature | undefined {
   return state.activeId === null ? undefined : state.features.get(state.activeId);
+}
+
+/** Counts the attempt that is still open too. After `approve`, or with no Worker at all, there is none. */
+export function attemptsUsed({ attempts, soFar }: Feature): number {
+  return attempts + (soFar.report?.open ? 1 : 0);
+}
+
+export function waitsForApproval({ status }: Feature): boolean {
+  return status.state === 'blocked' && status.reason === 'needs_approval';
 }
 
 export function passingFeatures(state: State): Feature[] {

@@ -1,74 +1,91 @@
 import { isDeepStrictEqual } from 'node:util';
+import { IllegalEvent } from '../errors.ts';
 import type { Entry, EventOf, Verdict } from '../schema/events.ts';
-import type { BlockReason, Phase, Spec } from '../schema/feature.ts';
-import { withCost, withOutcome } from './progress.ts';
-import type { Feature, FeatureState, Progress } from './state.ts';
+import type { BlockReason, Spec } from '../schema/feature.ts';
+import type { AgentRun, Outcome } from '../schema/outcome.ts';
+import {
+  enterPhase,
+  firstProgress,
+  hasChange,
+  isPinsOnly,
+  noteOutcome,
+  type Progress,
+  proofOf,
+  verifyPinsOnly,
+} from './progress.ts';
+import { attemptsUsed, type Feature, type FeatureState, type Round, type SoFar, waitsForApproval } from './state.ts';
 
-/** An event that the rules do not allow. It is never written, and a journal that holds one is damaged. */
-export class IllegalEvent extends Error {}
+const NOT_STARTED = { state: 'not_started' } as const;
+const NOTHING_YET: SoFar = { work: null, authors: [], report: null, failure: null, findings: [], approvedEdits: [] };
+const FIRST_ROUND: Round = { attemptsBefore: null, failedPatch: null, rejections: 0, conflicts: 0 };
+/** These blocks say nothing against the change, so it is taken up where it stopped, without another Worker run. */
+const KEEPS_THE_CHANGE: BlockReason[] = ['review_failed', 'budget', 'manual'];
 
 export function newFeature(spec: Spec): Feature {
-  const status = { state: 'not_started' } as const;
-  return { spec, status, attempts: 0, costUsd: null, costComplete: true, commit: null, approved: null, progress: {} };
+  const totals = { attempts: 0, costUsd: null, costComplete: true };
+  return { spec, status: NOT_STARTED, ...totals, commit: null, approved: null, ...unstarted(spec) };
 }
 
 /** The one function that changes a feature. */
 export function transition(feature: Feature, entry: Entry): Feature {
-  const { status, progress } = feature;
+  const { spec, status, progress, soFar } = feature;
   const from = (...states: FeatureState[]): void => {
-    if (!states.includes(status.state)) throw new IllegalEvent(`${entry.type}: ${feature.spec.id} is ${status.state}`);
+    if (!states.includes(status.state)) throw new IllegalEvent(`${entry.type}: ${spec.id} is ${status.state}`);
   };
-  const advanced = (changes: Progress): Feature => ({ ...feature, progress: { ...progress, ...changes } });
 
   switch (entry.type) {
     case 'feature_started':
       from('not_started');
-      return { ...advanced({ resume: undefined }), status: { state: 'active', phase: entry.phase, since: entry.at } };
+      return { ...feature, status: { state: 'active', since: entry.at }, progress: enterPhase(progress, entry.phase) };
     case 'phase_entered':
       from('active');
-      return inPhase(advanced({ unusable: undefined }), entry.phase);
+      return { ...feature, progress: enterPhase(progress, entry.phase) };
     case 'feature_yielded':
       from('active');
-      return { ...advanced({ resume: resumePhase(feature, 'manual') }), status: { state: 'not_started' } };
+      return { ...feature, status: NOT_STARTED, progress: progressAfterStop(feature, 'manual') };
     case 'feature_blocked':
       if (entry.reason === 'regressed') from('passing');
       else from('not_started', 'active', 'blocked');
       return {
-        ...advanced({
-          resume: resumePhase(feature, entry.reason),
-          halting: progress.halting || entry.reason !== 'manual',
-        }),
+        ...feature,
         status: { state: 'blocked', reason: entry.reason, message: entry.message },
+        progress: progressAfterStop(feature, entry.reason),
+        halting: feature.halting || entry.reason !== 'manual',
       };
     case 'feature_retried':
       from('blocked');
-      return { ...advanced(freshStart(feature)), status: { state: 'not_started' } };
+      return requeue(feature, waitsForApproval(feature) ? firstProgress(spec) : progress);
     case 'edits_approved': {
       from('blocked');
-      const approvedEdits = [...(progress.approvedEdits ?? []), ...(progress.failure?.edits ?? [])];
+      const approvedEdits = [...soFar.approvedEdits, ...(soFar.failure?.edits ?? [])];
       // After an edit there is no proof, and the new verifier must first be seen to fail.
-      const resume = progress.proof ? 'verify' : undefined;
-      const resumed = advanced({ ...freshStart(feature), approvedEdits, resume, failure: undefined });
-      return { ...resumed, status: { state: 'not_started' } };
+      const next = proofOf(progress) ? enterPhase(progress, 'verify') : progress;
+      return requeue({ ...feature, soFar: { ...soFar, approvedEdits, failure: null } }, next);
     }
     case 'feature_confirmed':
       from('not_started', 'active', 'blocked');
-      if (status.state === 'active') return inPhase(advanced({ pinsOnly: true }), 'verify');
-      return { ...advanced({ pinsOnly: true, resume: 'verify' }), status: { state: 'not_started' } };
+      return {
+        ...feature,
+        status: status.state === 'active' ? status : NOT_STARTED,
+        progress: verifyPinsOnly(progress),
+      };
     case 'feature_passed':
-      return passed(feature, entry.verdict, entry.commit, entry.at);
+      return pass(feature, entry.verdict, entry.commit, entry.at);
     case 'feature_edited':
       from('not_started', 'active', 'blocked');
-      return edited(feature, entry.spec);
+      return edit(feature, entry.spec);
     case 'attempt_failed':
       from('active');
-      return attemptFailed(feature, entry);
+      return failAttempt(feature, entry);
     case 'feature_rated':
       return { ...feature, approved: entry.approved };
     case 'note_added':
-      return noted(feature, entry.note);
+      return addNote(feature, entry.note);
     case 'work_saved':
-      return advanced({ work: entry.work, authors: [...new Set([...(progress.authors ?? []), entry.agent])] });
+      return {
+        ...feature,
+        soFar: { ...soFar, work: entry.work, authors: [...new Set([...soFar.authors, entry.agent])] },
+      };
     case 'job_finished':
       from('active');
       return withOutcome(withCost(feature, entry.runs), entry.outcome);
@@ -82,76 +99,110 @@ export function transition(feature: Feature, entry: Entry): Feature {
   }
 }
 
-export function firstPhase({ spec, progress }: Feature): Phase {
-  return progress.resume ?? (spec.verification === null ? 'specify' : 'prove');
+/** Keeps what later steps need from an outcome. It never changes the feature's state or phase. */
+export function withOutcome(before: Feature, outcome: Outcome): Feature {
+  const feature = { ...before, progress: noteOutcome(before.progress, outcome) };
+  const { spec, soFar, round } = feature;
+  switch (outcome.type) {
+    case 'specified': {
+      const kept = spec.pins.filter(({ path }) => !outcome.pins.some((pin) => pin.path === path));
+      return { ...feature, spec: { ...spec, verification: outcome.verification, pins: [...kept, ...outcome.pins] } };
+    }
+    case 'implemented': {
+      const { patch, summary, remarks, crash } = outcome;
+      const crashedAgain = crash !== undefined && soFar.report?.crash !== undefined;
+      return { ...feature, soFar: { ...soFar, report: { patch, summary, remarks, crash, crashedAgain, open: true } } };
+    }
+    case 'conflicted':
+      return { ...feature, soFar: closeAttempt(soFar), round: { ...round, conflicts: round.conflicts + 1 } };
+    case 'reviewed':
+      return { ...feature, soFar: { ...soFar, findings: outcome.findings } };
+    default:
+      return feature;
+  }
 }
 
-/** The only way to `passing`. */
-function passed(feature: Feature, verdict: Verdict, commit: string, at: string): Feature {
+function withCost(feature: Feature, runs: readonly AgentRun[]): Feature {
+  let { costUsd, costComplete } = feature;
+  for (const { usage } of runs) {
+    if (usage.costUsd === null) costComplete = false;
+    else costUsd = (costUsd ?? 0) + usage.costUsd;
+  }
+  return { ...feature, costUsd, costComplete };
+}
+
+function unstarted(spec: Spec): Pick<Feature, 'progress' | 'soFar' | 'round' | 'halting'> {
+  return { progress: firstProgress(spec), soFar: NOTHING_YET, round: FIRST_ROUND, halting: false };
+}
+
+/** This is the only way to `passing`. */
+function pass(feature: Feature, verdict: Verdict, commit: string, at: string): Feature {
   const { spec, status, progress } = feature;
   if (verdict.exitCode !== 0 || verdict.command !== spec.verification) {
     throw new IllegalEvent(`${spec.id} cannot pass on a result that is not its verifier's green`);
   }
-  if (status.state === 'active' && status.phase !== 'prove') {
-    const landedWhatWasVerified = verdict.commit === progress.verified?.candidate.commit && commit === verdict.commit;
-    if (status.phase !== 'land' || !landedWhatWasVerified) {
-      throw new IllegalEvent(`${spec.id} cannot pass on ${commit}, which was not verified`);
-    }
+  const landsWhatWasVerified =
+    progress.phase === 'land' && verdict.commit === progress.verified.candidate.commit && commit === verdict.commit;
+  if (status.state === 'active' && progress.phase !== 'prove' && !landsWhatWasVerified) {
+    throw new IllegalEvent(`${spec.id} cannot pass on ${commit}, which was not verified`);
   }
   return {
     ...feature,
+    ...unstarted(spec),
     status: status.state === 'passing' ? status : { state: 'passing', since: at },
-    attempts: feature.attempts + (progress.attemptOpen ? 1 : 0),
+    attempts: attemptsUsed(feature),
     commit,
-    progress: {},
   };
 }
 
-function attemptFailed(feature: Feature, { attempt, failure }: EventOf<'attempt_failed'>): Feature {
-  const { progress } = feature;
+function failAttempt(feature: Feature, { attempt, failure }: EventOf<'attempt_failed'>): Feature {
+  const { progress, soFar, round } = feature;
+  const rejections = round.rejections + (failure.cause === 'review' ? 1 : 0);
   return {
     ...feature,
     attempts: attempt,
-    progress: {
-      ...progress,
-      failure,
-      failedPatch: progress.patch,
-      rejections: (progress.rejections ?? 0) + (failure.cause === 'review' ? 1 : 0),
-      attemptOpen: undefined,
-      pinsOnly: undefined,
-      verified: undefined,
-      reviewedPatch: undefined,
-    },
+    progress: enterPhase(progress, 'implement'),
+    soFar: { ...closeAttempt(soFar), failure },
+    round: { ...round, failedPatch: soFar.report?.patch ?? null, rejections },
   };
 }
 
+function closeAttempt(soFar: SoFar): SoFar {
+  return { ...soFar, report: soFar.report && { ...soFar.report, open: false } };
+}
+
 /** The work and the last failure stay. Whatever was shown about the old wording or verifier no longer counts. */
-function edited(feature: Feature, spec: Spec): Feature {
+function edit(feature: Feature, spec: Spec): Feature {
   const withoutOrder = (each: Spec): Spec => ({ ...each, priority: 0, dependsOn: [] });
   if (isDeepStrictEqual(withoutOrder(spec), withoutOrder(feature.spec))) return { ...feature, spec };
-  const { work, authors, failure, attemptsBefore, halting } = feature.progress;
-  const restarted = { ...feature, spec, progress: { work, authors, failure, attemptsBefore, halting } };
-  return inPhase(restarted, firstPhase(restarted));
+  const { work, authors, failure } = feature.soFar;
+  return {
+    ...feature,
+    spec,
+    progress: firstProgress(spec),
+    soFar: { ...NOTHING_YET, work, authors, failure },
+    round: { ...FIRST_ROUND, attemptsBefore: feature.round.attemptsBefore },
+  };
 }
 
 /** A blocked change that would go straight on to land goes back to the Worker, who would otherwise never read the note. */
-function noted(feature: Feature, note: string): Feature {
+function addNote(feature: Feature, note: string): Feature {
   const { spec, status, progress } = feature;
-  const resume = status.state === 'blocked' && !progress.pinsOnly ? undefined : progress.resume;
-  return { ...feature, spec: { ...spec, notes: [...spec.notes, note] }, progress: { ...progress, resume } };
+  const startsOver = status.state === 'blocked' && !isPinsOnly(progress) && !waitsForApproval(feature);
+  return {
+    ...feature,
+    spec: { ...spec, notes: [...spec.notes, note] },
+    progress: startsOver ? firstProgress(spec) : progress,
+  };
 }
 
-function inPhase(feature: Feature, phase: Phase): Feature {
-  return feature.status.state === 'active' ? { ...feature, status: { ...feature.status, phase } } : feature;
+function progressAfterStop(feature: Feature, reason: BlockReason): Progress {
+  const { spec, status, progress } = feature;
+  if (status.state !== 'active') return waitsForApproval(feature) ? firstProgress(spec) : progress;
+  const keeps = reason === 'needs_approval' || (hasChange(progress) && KEEPS_THE_CHANGE.includes(reason));
+  return keeps ? progress : firstProgress(spec);
 }
 
-/** A change that was never judged is taken up where it stopped, without another Worker run. */
-function resumePhase({ status, progress }: Feature, reason: BlockReason): Phase | undefined {
-  if (status.state !== 'active') return progress.resume;
-  const unjudged = ['review_failed', 'budget', 'manual'].includes(reason);
-  return unjudged && ['verify', 'review', 'land'].includes(status.phase) ? status.phase : undefined;
-}
-
-function freshStart({ attempts }: Feature): Progress {
-  return { attemptsBefore: attempts, failedPatch: undefined, rejections: 0, conflicts: 0, unusable: undefined };
+function requeue(feature: Feature, progress: Progress): Feature {
+  return { ...feature, status: NOT_STARTED, progress, round: { ...FIRST_ROUND, attemptsBefore: feature.attempts } };
 }

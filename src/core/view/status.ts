@@ -93,7 +93,7 @@ export function featureView(feature: Feature, heldUpBy: string | undefined): Fea
     behavior: spec.behavior,
     verification: spec.verification,
     state: blocked ? 'blocked' : status.state,
-    phase: status.state === 'active' ? status.phase : null,
+    phase: status.state === 'active' ? feature.progress.phase : null,
     kind: spec.kind,
     priority: spec.priority,
     dependsOn: spec.dependsOn,

@@ -51,8 +51,8 @@ export async function handleAlone(project: Project, lock: Lock, command: Command
 async function noticeLanding({ repo, journal }: CommandDeps): Promise<void> {
   const { state } = journal;
   const feature = activeFeature(state);
-  const commit = feature?.progress.verified?.candidate.commit;
-  if (feature?.status.state !== 'active' || feature.status.phase !== 'land' || !commit || !state.target) return;
+  if (feature?.progress.phase !== 'land' || !state.target) return;
+  const { commit } = feature.progress.verified.candidate;
   const tip = await repo.branchTip(state.target.branch);
   if (tip && (await repo.isAncestor(commit, tip))) journal.append(landedUnnoticed(state, feature, commit));
 }

@@ -1,6 +1,7 @@
 import { UsageError } from '../../core/errors.ts';
 import { featureNamed } from '../../core/ids.ts';
 import { apply } from '../../core/machine/apply.ts';
+import { isPinsOnly } from '../../core/machine/progress.ts';
 import { knownCost } from '../../core/machine/spend.ts';
 import { emptyState, type Feature, passingFeatures, type State } from '../../core/machine/state.ts';
 import type { Entry } from '../../core/schema/events.ts';
@@ -128,7 +129,7 @@ function landingsOf(entries: Iterable<Entry>, ids: ReadonlySet<string>): Map<str
     if (!work || entry.type !== 'job_finished') continue;
     if (entry.task === 'implement') work.runs.push(...entry.runs);
     if (entry.outcome.type === 'verified') work.verified = entry.outcome;
-    if (entry.outcome.type === 'landed' && work.verified && !feature.progress.pinsOnly) {
+    if (entry.outcome.type === 'landed' && work.verified && !isPinsOnly(feature.progress)) {
       landings.set(id, landingOf(state, feature, work, work.verified));
     }
   }

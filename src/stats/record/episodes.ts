@@ -75,7 +75,7 @@ function follow(episode: Episode, entry: Entry, { before, state, startedAt }: Mo
   if (entry.type === 'attempt_failed') episode.failures.push(entry.failure);
   if (entry.type === 'feature_removed') episode.ending = 'removed';
   if (entry.type === 'feature_passed') {
-    const landed = before?.status.state === 'active' && before.status.phase === 'land' && !before.progress.pinsOnly;
+    const landed = before?.status.state === 'active' && before.progress.phase === 'land' && !before.progress.pinsOnly;
     episode.ending = landed ? 'passed' : 'confirmed';
   }
 }

@@ -87,7 +87,7 @@ export async function readChanges(project: Project, episodes: readonly Episode[]
 }
 
 /** A saved attempt may have the one before it as a second parent, so its base is named. */
-function commitsOf({ ending, feature: { commit, progress } }: Episode): string[] {
+function commitsOf({ ending, feature: { commit, soFar } }: Episode): string[] {
   if (ending === 'passed') return commit === null ? [] : [commit];
-  return progress.work ? [progress.work.commit, progress.work.base] : [];
+  return soFar.work ? [soFar.work.commit, soFar.work.base] : [];
 }

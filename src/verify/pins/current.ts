@@ -1,5 +1,6 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { proofOf } from '../../core/machine/progress.ts';
 import type { Feature, State } from '../../core/machine/state.ts';
 import type { Pin } from '../../core/schema/feature.ts';
 import { sha256 } from '../../files/hash.ts';
@@ -78,7 +79,7 @@ async function personsVersion(
   { progress }: Feature,
   { pin, onTarget }: Divergence,
 ): Promise<TreeEntry | null> {
-  const provedOn = progress.proof?.target;
+  const provedOn = proofOf(progress)?.target;
   if (provedOn === undefined) return onTarget;
   const tree = await repo.objects.resolve(`${provedOn}^{tree}`);
   if (tree && sameEntry(await entryAt(repo.objects, tree, pin.path), onTarget)) return onTarget;

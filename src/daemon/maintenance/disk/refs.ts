@@ -30,7 +30,7 @@ export async function workRefs(repo: Repository, state: State, passedBefore: Dat
     const owner = ownerOf(ref);
     if (!owner) return queued.has(ref.name) ? 'needed' : 'unlanded';
     if (landed.has(owner)) return 'spare';
-    const goesOnFrom = owner.progress.work?.commit === ref.commit || ref.name === pinsRef(owner.spec.id);
+    const goesOnFrom = owner.soFar.work?.commit === ref.commit || ref.name === pinsRef(owner.spec.id);
     return goesOnFrom ? 'needed' : 'unlanded';
   };
   return refs.map((ref) => ({ kind: 'refs', ...ref, worth: worthOf(ref) }));

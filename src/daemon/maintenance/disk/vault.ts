@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { verifiedOf } from '../../../core/machine/progress.ts';
 import type { State } from '../../../core/machine/state.ts';
 import { pathsIn } from '../../../files/folder.ts';
 import { git } from '../../../git/git.ts';
@@ -29,8 +30,9 @@ function* blobsOnRecord({ project }: Repository): Generator<string> {
 async function objectsOfCandidates(repo: Repository, { features }: State): Promise<string[]> {
   const listings: string[] = [];
   for (const { progress } of features.values()) {
-    if (!progress.verified) continue;
-    const { base, commit } = progress.verified.candidate;
+    const verified = verifiedOf(progress);
+    if (!verified) continue;
+    const { base, commit } = verified.candidate;
     const walk = ['rev-list', '--objects', '--no-object-names', '--ignore-missing', commit, `^${base}`, '--'];
     listings.push(await git(repo.vault.place, walk));
   }
