@@ -3,17 +3,17 @@ import type { Env } from '../process/run.ts';
 import type { JsonSchema } from './answer.ts';
 import type { Transcript } from './transcript.ts';
 
-/** What differs from one CLI to the next. */
+/** An adapter holds what differs from one CLI to the next. */
 export interface Adapter {
-  /** Why the CLI cannot keep to the terms of this call, if it cannot. */
+  /** Returns why the CLI cannot keep to the terms of this call, if it cannot. */
   refusal?(call: Call): string | null;
   launch(call: Call): Launch;
   listen(transcript: Transcript, call: Call): Listener;
-  /** Null where only a run can tell. */
+  /** This is null where only a run can tell. */
   reportsCost: boolean | null;
-  /** Paths under HOME that the CLI writes. */
+  /** These are paths under HOME that the CLI writes. */
   homePaths: string[];
-  /** Absent for a program that ctxd knows nothing about. */
+  /** This is absent for a program that ctxd knows nothing about. */
   product?: Product;
 }
 
@@ -21,10 +21,9 @@ export interface Call {
   agent: Agent;
   task: AgentTask;
   access: 'write' | 'read';
-  /** The JSON Schema of the answer. */
   schema: JsonSchema | null;
   maxUsd: number | null;
-  /** Whether ctxd's own sandbox is around the CLI. */
+  /** This says whether ctxd's own sandbox is around the CLI. */
   sandboxed: boolean;
   cwd: string;
   env: Env;
@@ -36,7 +35,7 @@ export interface Call {
 export interface Launch {
   args: string[];
   env?: Env;
-  /** More options for bubblewrap, when the call is sandboxed. */
+  /** bubblewrap also gets these options when the call is sandboxed. */
   sandboxOptions?: string[];
 }
 
@@ -44,20 +43,20 @@ export interface Launch {
 export interface Listener {
   stdout(chunk: Buffer): void;
   stderr?(chunk: Buffer): void;
-  /** Called once, after the last chunk. The code is null when the CLI did not exit by itself. */
+  /** This is called once, after the last chunk. The code is null when the CLI did not exit by itself. */
   close(exitCode: number | null): void;
 }
 
-/** What can be learned about a CLI without spending a token. */
+/** A product describes what can be learned about a CLI without spending a token. */
 interface Product {
   npmPackage: string;
-  /** An instruction such as "run `codex login`". */
+  /** This is an instruction such as "run `codex login`". */
   howToLogIn: string;
-  /** The arguments that print the flags of `launch`. */
+  /** These are the arguments that print the flags of `launch`. */
   helpArgs: string[];
-  /** Null when there is no telling. */
+  /** Returns null when there is no telling. */
   isLoggedIn(cli: Installed): Promise<boolean | null>;
-  /** The variable whose API key is billed in place of a subscription, if one is set. */
+  /** Returns the variable whose API key is billed in place of a subscription, if one is set. */
   billedKey?(env: Env): string | null;
 }
 
@@ -65,11 +64,10 @@ interface Installed {
   agent: Agent;
   env: Env;
   help: string;
-  /** Runs the CLI with these arguments. Null when it did not get as far as an exit code. */
+  /** Runs the CLI with these arguments. It returns null when it did not get as far as an exit code. */
   succeeds(args: string[]): Promise<boolean | null>;
 }
 
-/** A flag and its value, or nothing when there is no value. */
 export function option(flag: string, value: string | number | null): string[] {
   return value === null ? [] : [flag, String(value)];
 }

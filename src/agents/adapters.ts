@@ -10,14 +10,14 @@ import { opencode } from './opencode.ts';
 
 export const ADAPTERS: Record<AgentCli, Adapter> = { claude, codex, gemini, opencode, command };
 
-/** Paths, relative to HOME, that the CLIs must be able to write. They need not exist. */
+/** Returns paths, relative to HOME, that the CLIs must be able to write. They need not exist. */
 export function homePaths(): string[] {
   return Object.values(ADAPTERS).flatMap((adapter) => adapter.homePaths);
 }
 
 /**
- * What a CLI sets for its own shell commands, and a nested CLI would take for its own session. They are listed by name,
- * because a prefix would also match logins such as CLAUDE_CODE_OAUTH_TOKEN.
+ * A CLI sets these for its own shell commands, and a nested CLI would take them for its own session. They are listed by
+ * name, because a prefix would also match logins such as CLAUDE_CODE_OAUTH_TOKEN.
  */
 const NESTED_AGENT_VARIABLES = new Set([
   'AI_AGENT',
@@ -47,19 +47,23 @@ export function programName(agent: Agent): string {
   return agent.command?.[0] ?? agent.cli;
 }
 
-/** The words that start the agent, with the program's full path first. Null when it is not installed. */
+/**
+ * Returns the words that start the agent, with the program's full path first. It returns null when it is not installed.
+ */
 export function findAgentProgram(agent: Agent, env: Env, cwd: string): string[] | null {
   if (agent.cli === 'command' && !agent.command?.length) return null;
   const program = findProgram(programName(agent), environmentOf(agent, env), cwd);
   return program === null ? null : [program, ...(agent.command?.slice(1) ?? [])];
 }
 
-/** Null for `command`, where it is up to the program. */
+/** Returns null for `command`, where it is up to the program. */
 export function reportsCost(cli: AgentCli): boolean | null {
   return ADAPTERS[cli].reportsCost;
 }
 
-/** Says so for each API key in the environment that is billed in place of a subscription. It never shows a key. */
+/**
+ * Returns a note for each API key in the environment that is billed in place of a subscription. It never shows a key.
+ */
 export function billingNotes(agents: readonly Agent[], env: Env): string[] {
   const keyOf = (agent: Agent): string | null | undefined =>
     ADAPTERS[agent.cli].product?.billedKey?.(environmentOf(agent, env));

@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { isObject, type JsonObject, parseObject } from '../core/json.ts';
 
-/** A text split into the JSON object that ends it, if any, and the prose before that. */
+/** `Answered` is a text split into the JSON object that ends it, if any, and the prose before that. */
 interface Answered {
   prose: string;
   answer: JsonObject | null;
 }
 
-/** The `command` protocol: only the last line can be the answer. */
+/** In the `command` protocol, only the last line can be the answer. */
 export function answerOnLastLine(text: string): Answered {
   const start = text.trimEnd().lastIndexOf('\n') + 1;
   const answer = parseObject(text.slice(start).trim());
@@ -34,7 +34,7 @@ function withoutLastLine(text: string, pattern: RegExp): string {
   return pattern.test(text.slice(start)) ? text.slice(0, start).trimEnd() : text;
 }
 
-/** Where the last brace opens. It reads backwards, since the prose in front may hold any braces and quotes. */
+/** Returns where the last brace opens. It reads backwards, since the prose in front may hold any braces and quotes. */
 function openingBrace(text: string): number {
   let depth = 0;
   let quoted = false;
@@ -56,7 +56,10 @@ function isEscaped(text: string, index: number): boolean {
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-/** The schema of what a model must write. Null unless that is an object, which is all that the CLIs take. */
+/**
+ * Returns the schema of what a model must write. It returns null unless that is an object, which is all that the CLIs
+ * take.
+ */
 export function jsonSchemaOf(answer: z.ZodType): JsonSchema | null {
   // Claude Code refuses a `$schema` that it does not know.
   const { $schema: _, ...schema } = z.toJSONSchema(answer, { io: 'input', unrepresentable: 'any', target: 'draft-7' });
@@ -64,8 +67,9 @@ export function jsonSchemaOf(answer: z.ZodType): JsonSchema | null {
 }
 
 /**
- * The schema in OpenAI's strict form, where every property is required and an optional one may be null instead.
- * Null if that form cannot say it, as for a record or a value of any type. Bounds and patterns are left to zod.
+ * Returns the schema in OpenAI's strict form, where every property is required and an optional one may be null instead.
+ * It returns null if that form cannot say it, as for a record or a value of any type. Bounds and patterns are left to
+ * zod.
  */
 export function strictSchema(schema: JsonSchema): JsonSchema | null {
   const { type, description } = schema;

@@ -17,7 +17,7 @@ const Block = z.discriminatedUnion('type', [
 const Message = z.object({
   type: z.enum(['assistant', 'user']),
   message: z.object({ content: z.array(Block.nullable().catch(null)) }),
-  /** Set on a message that the CLI wrote in the model's place. */
+  /** The CLI sets this on a message that it wrote in the model's place. */
   error: z.string().nullish(),
 });
 type Message = z.infer<typeof Message>;
@@ -43,7 +43,7 @@ const Result = z.object({
 });
 type Result = z.infer<typeof Result>;
 
-/** What `--output-format stream-json` prints, as far as ctxd reads it. */
+/** `ClaudeEvent` is what `--output-format stream-json` prints, as far as ctxd reads it. */
 const ClaudeEvent = z.discriminatedUnion('type', [
   z.discriminatedUnion('subtype', [
     z.object({
@@ -97,7 +97,6 @@ const TOOLS: ToolKinds = { Read: 'read', Edit: 'edit', Write: 'edit', NotebookEd
 const SMALLEST_BUDGET_USD = 0.0001;
 const ANSWER_TOOL = 'StructuredOutput';
 
-/** Claude Code. */
 export const claude: Adapter = {
   launch,
   listen,

@@ -33,7 +33,6 @@ const Event = z.discriminatedUnion('type', [
 
 const RETRY = /^Reconnecting\.\.\. [^(]*\((.*)\)$/s;
 
-/** OpenAI's Codex CLI. */
 export const codex: Adapter = {
   launch,
   listen,
@@ -58,7 +57,7 @@ function launch(call: Call): Launch {
   const args = [
     ...['exec', '--json', '--skip-git-repo-check'],
     ...setting('approval_policy="never"'),
-    // Otherwise it waits for a lost connection for ever.
+    // Without this setting, Codex waits for a lost connection for ever.
     ...setting('features.unbounded_connection_retries=false'),
     ...sandboxArgs(call),
     ...(access === 'read' ? distrust(cwd) : []),
@@ -142,7 +141,7 @@ const LIMITED = /usage limit|rate limit/i;
 const NEEDS_A_PERSON = /^Quota exceeded|^Missing environment variable|out of credits|(sign|log) in again|access token/i;
 const OVERLOADED = /high demand|at capacity/i;
 const STATUS = /(?:unexpected status|last status:) (\d{3})/;
-/** In local time: "11:31 AM" for today, "Jan 2nd, 2027 9:05 PM" for another day. */
+/** Codex gives local time: "11:31 AM" for today, "Jan 2nd, 2027 9:05 PM" for another day. */
 const RESET_TIME = /try again at (?:(\w{3} \d{1,2})\w\w(, \d{4}) )?(\d{1,2}:\d\d [AP]M)/i;
 
 /** Codex reports an error as prose, with no code. */

@@ -13,7 +13,7 @@ const SESSION_ID_CHARACTERS = 500;
 
 const Amount = z.number().nonnegative().nullable().catch(null);
 
-/** What any answer may add. A malformed part is unknown, and does not cost the rest. */
+/** Any answer may add these fields. A malformed part is unknown, and does not cost the rest. */
 const Report = z.object({
   usage: z.object({ inputTokens: Amount, outputTokens: Amount, costUsd: Amount }).nullable().catch(null),
   filesRead: z.array(z.string()).nullable().catch(null),
@@ -26,7 +26,7 @@ const Report = z.object({
 
 const ERROR_WORDS = { rate_limit: 'a rate limit', auth: 'a failed login', unavailable: 'that it is unavailable' };
 
-/** Any program: the prompt on stdin, and the answer on the last line of stdout. */
+/** This adapter runs any program, with the prompt on stdin and the answer on the last line of stdout. */
 export const command: Adapter = {
   launch: ({ agent }) => ({ args: agent.args }),
   listen: (transcript, { task }) => listen(transcript, task === 'measure'),

@@ -10,7 +10,7 @@ const BAD_ACCOUNT = /API key (not valid|expired)|credit balance is too low/i;
 const TOO_LONG = /context (window|length)|prompt is too long|input token count/i;
 const NO_CONNECTION = /connect|fetch failed|timed out|timeout|socket|ECONN|ENOTFOUND/i;
 
-/** Why a run did not finish. Without `trouble` it is the attempt's own failure. */
+/** A failure without `trouble`, the stored name of an infrastructure error, is the attempt's own. */
 export interface RunFailure {
   message: string;
   trouble: AgentError | null;
@@ -32,20 +32,22 @@ export function infrastructureFailure(
   return { message, trouble: { kind, message, retryAt } };
 }
 
-/** A server error or a refused connection, which waiting is likely to cure. */
+/** An outage is a server error or a refused connection, which waiting is likely to cure. */
 export function outage(message: string): RunFailure {
   return infrastructureFailure('unavailable', message, Date.now() + OUTAGE_WAIT_MS);
 }
 
 export interface ApiError {
-  /** The CLI's report of the error. Never anything that the agent read or said. */
+  /** This is the CLI's report of the error, and never anything that the agent read or said. */
   message: string;
-  /** The HTTP status, where there was one. */
   status?: number | null;
   retryAtMs?: number | null;
 }
 
-/** What an error from the model's API means for the run. `working` says whether the model had already used a tool. */
+/**
+ * Returns what an error from the model's API means for the run. `working` says whether the model had already used a
+ * tool.
+ */
 export function apiFailure({ message, status, retryAtMs }: ApiError, working: boolean): RunFailure {
   if (status === 429) return infrastructureFailure('rate_limit', message, retryAtMs);
   // 402 is an empty account. Like a bad key, it needs a person.
@@ -58,13 +60,13 @@ export function apiFailure({ message, status, retryAtMs }: ApiError, working: bo
   return working ? plainFailure(message) : infrastructureFailure('unavailable', message);
 }
 
-/** When a wait such as "try again in 2s" or "retry after 34.5s" is over, if the message names one. */
+/** Returns when a wait such as "try again in 2s" or "retry after 34.5s" is over, if the message names one. */
 export function retryDelayEnd(message: string): number | null {
   const seconds = /(?:try again|retry) (?:in|after) ([\d.]+) ?s/i.exec(message)?.[1];
   return seconds ? Date.now() + Number(seconds) * 1000 : null;
 }
 
-/** An error that a CLI found worth retrying, of which its log gives only the words. */
+/** Classifies an error that a CLI found worth retrying, of which its log gives only the words. */
 export function transientFailure(message: string): RunFailure {
   return /\b429\b|quota|rate.?limit|usage limit/i.test(message)
     ? infrastructureFailure('rate_limit', message)

@@ -38,7 +38,6 @@ const EXIT_NOT_LOGGED_IN = 41;
 /** After an API error, the exit code is the HTTP status modulo 256. */
 const HTTP_STATUSES = [400, 401, 402, 403, 404, 408, 413, 429, 500, 502, 503, 504, 529];
 
-/** Google's Gemini CLI. */
 export const gemini: Adapter = {
   launch,
   listen,
@@ -114,7 +113,7 @@ function failureOf(message: string, exitCode: number | null, transcript: Transcr
   return transcript.failureOf({ message, status, retryAtMs: retryDelayEnd(message) });
 }
 
-/** Finding none proves nothing: they may be in a keychain or an `.env` file, and the CLI has no command that tells. */
+/** Finding no credentials proves nothing: they may be in a keychain or an `.env` file, and no command tells. */
 function hasCredentials(env: Env): boolean {
   const login = join(env.GEMINI_CLI_HOME ?? env.HOME ?? homedir(), '.gemini', 'oauth_creds.json');
   return Boolean(env.GEMINI_API_KEY) || existsSync(login);

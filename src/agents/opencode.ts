@@ -39,7 +39,7 @@ const Fault = z.object({
 });
 type Fault = z.infer<typeof Fault>;
 
-/** What `--format json` prints, as far as ctxd reads it. */
+/** `OpencodeEvent` is what `--format json` prints, as far as ctxd reads it. */
 const OpencodeEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('step_start'), sessionID: z.string() }),
   z.object({ type: z.literal('text'), sessionID: z.string(), part: z.object({ text: z.string() }) }),
@@ -92,7 +92,7 @@ function launch({ agent, access, task }: Call): Launch {
     ...['run', '--format', 'json', '--auto'],
     // A title saves the request that would make one up.
     ...['--title', `ctxd ${task}`],
-    // Only the log tells that it is waiting to retry.
+    // Only the log tells that opencode is waiting to retry.
     ...['--print-logs', '--log-level', 'ERROR'],
     ...option('--model', agent.model),
   ];
@@ -117,7 +117,7 @@ function listen(transcript: Transcript): Listener {
     transcript.usage = {
       inputTokens: (inputTokens ?? 0) + tokens.input + tokens.cache.read + tokens.cache.write,
       outputTokens: (outputTokens ?? 0) + tokens.output + tokens.reasoning,
-      // It reports 0 for a model whose price it does not know.
+      // opencode reports 0 for a model whose price it does not know.
       costUsd: (costUsd ?? 0) + cost || null,
     };
     // There is no final event: the run is done when its last step is a plain stop.

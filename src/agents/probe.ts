@@ -6,15 +6,18 @@ import { ADAPTERS, environmentOf, findAgentProgram } from './adapters.ts';
 interface Probe {
   installed: boolean;
   version: string | null;
-  /** Null where there is no telling. A login is never tried against the service, so it may have expired. */
+  /** This is null where there is no telling. A login is never tried against the service, so it may have expired. */
   loggedIn: boolean | null;
-  /** Flags that ctxd passes and the installed CLI no longer has. */
+  /** These are flags that ctxd passes and the installed CLI no longer has. */
   missingFlags: string[];
 }
 
 const PROBE_SECONDS = 30;
 const NO_ANSWER: RunResult = { exitCode: null, stdout: '', stderr: '' };
-/** Such as "  -m, --model". A flag that is only mentioned in another's description stands further right. */
+/**
+ * This matches a line such as "  -m, --model". A flag that is only mentioned in another's description stands further
+ * right.
+ */
 const FLAG_LINE = /^ {0,8}-[\w-]+(, -[\w-]+)*/gm;
 
 /** Asks the CLI about itself, spending no tokens. A `command` agent is never run, since any run may be real work. */
@@ -44,7 +47,7 @@ export async function probeAgent(agent: Agent, env: Env, cwd: string): Promise<P
   };
 }
 
-/** Every flag of every kind of run, leaving out the user's own `args`. */
+/** Returns every flag of every kind of run, leaving out the user's own `args`. */
 function flagsPassed(adapter: Adapter, agent: Agent): string[] {
   const call: Omit<Call, 'access' | 'sandboxed'> = {
     agent: { ...agent, model: 'model', args: [] },

@@ -19,7 +19,7 @@ export interface AgentRequest {
   task: AgentTask;
   prompt: string;
   access: 'write' | 'read';
-  /** Given to a CLI that can hold its model to a schema. The caller still checks the answer. */
+  /** A CLI that can hold its model to a schema is given this one. The caller still checks the answer. */
   answerSchema: z.ZodType | null;
   featureId: string | null;
   attempt: number | null;
@@ -103,7 +103,7 @@ function withOptions(sandbox: readonly string[], options: string[] = []): readon
   return sandbox.toSpliced(sandbox.includes('--') ? sandbox.indexOf('--') : sandbox.length, 0, ...options);
 }
 
-/** All are always set, so that a script under `set -u` can read them and no outer job's value shows through. */
+/** Every variable is always set, so that a script under `set -u` can read it and no outer job's value shows through. */
 function jobVariables({ agent, role, task, featureId, attempt }: AgentRequest): Env {
   return {
     CTXD_ROLE: role,
@@ -126,9 +126,8 @@ function notInstalled(agent: Agent): RunFailure {
 }
 
 interface Exit extends Supervised {
-  /** Whether anything came on stdout. */
   printed: boolean;
-  /** The end of it. */
+  /** Only the end of stderr is kept. */
   stderr: string;
 }
 
@@ -140,7 +139,7 @@ interface RunEnd {
 const LAST_WORDS_CHARACTERS = 4000;
 const STDERR_CHARACTERS = 400;
 
-/** Judges a run from what its CLI reported and how its process ended. */
+/** Builds a run's result from what its CLI reported and how its process ended. */
 function resultOf(request: AgentRequest, transcript: Transcript, exit: Exit): AgentResult & { answer: unknown } {
   const { ending, failure } = withRemedy(request, endOf(request, transcript, exit));
   const { text, commentary } = transcript;

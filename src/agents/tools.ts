@@ -4,10 +4,10 @@ import { type ParseEntry, parse } from 'shell-quote';
 import type { JsonObject } from '../core/json.ts';
 import type { Transcript } from './transcript.ts';
 
-/** What a CLI's own tools do, by their names. */
+/** This table says what each of a CLI's own tools does. */
 export type ToolKinds = Record<string, 'read' | 'edit' | 'shell'>;
 
-/** The inputs that say what a tool works on, in the spellings of all the CLIs, most telling first. */
+/** These are the inputs that say what a tool works on, in the spellings of all the CLIs, most telling first. */
 const SUBJECT_KEYS = ['command', 'file_path', 'filePath', 'notebook_path', 'pattern', 'query', 'url', 'description'];
 const MAX_PENDING = 1000;
 
@@ -57,14 +57,14 @@ const SEPARATORS = new Set(['&&', '||', ';', '|', '&', '(', ')']);
 const OUTPUT_REDIRECTS = new Set(['>', '>>', '>&']);
 const MAX_SCRIPT_CHARACTERS = 16_000;
 
-/** The script inside a line such as `/bin/bash -lc 'cat a.txt'`, or else the line itself. */
+/** Returns the script inside a line such as `/bin/bash -lc 'cat a.txt'`, or else the line itself. */
 export function unwrapShell(line: string): string {
   const [shell, flags, script] = tokensOf(line);
   const isWrapped = typeof shell === 'string' && SHELLS.has(basename(shell)) && ['-c', '-lc'].includes(String(flags));
   return isWrapped && typeof script === 'string' ? script : line;
 }
 
-/** The words that a script hands to programs such as `cat`. The caller keeps those that name a file. */
+/** Returns the words that a script hands to programs such as `cat`. The caller keeps those that name a file. */
 export function shellReads(script: string): string[] {
   // What follows `<<` is a document being written, not commands.
   const [commands = ''] = script.slice(0, MAX_SCRIPT_CHARACTERS).split('<<');

@@ -14,20 +14,22 @@ const MAX_PATH_CHARACTERS = 1024;
 const LOGIN_RETRIES = 3;
 const OPENING_RETRIES = 4;
 
-/** What one run has said and done so far, in the same terms for every CLI. */
+/** `Transcript` holds what one run has said and done so far, in the same terms for every CLI. */
 export class Transcript {
   sessionId: string | null = null;
   model: string | null = null;
   usage: Usage = { inputTokens: null, outputTokens: null, costUsd: null };
-  /** The agent's last message, whole, unless a tool call followed it. */
+  /** This is the agent's last message, whole, unless a tool call followed it. */
   text = '';
-  /** The last message that a tool call followed. It is never the answer. */
+  /** This is the last message that a tool call followed. It is never the answer. */
   commentary = '';
-  /** Set where the CLI hands the answer over by itself; null if it has none. Otherwise it is sought in `text`. */
+  /**
+   * This is set where the CLI hands the answer over by itself; null if it has none. Otherwise it is sought in `text`.
+   */
   answer: JsonObject | null | undefined;
-  /** Null until the CLI says how the run ended. */
+  /** This is null until the CLI says how the run ended. */
   verdict: 'finished' | RunFailure | null = null;
-  /** The error that the CLI is retrying, and how often in a row. Any progress clears it. */
+  /** This is the error that the CLI is retrying, and how often in a row. Any progress clears it. */
   retrying: { failure: RunFailure; times: number } | null = null;
   toolCalls = 0;
   filesRead: Set<string> | null = null;
@@ -93,7 +95,9 @@ export class Transcript {
     return apiFailure(error, this.toolCalls > 0);
   }
 
-  /** Notes that the CLI is retrying. A run that has done no work, or cannot log in, is not worth the CLI's patience. */
+  /**
+   * Notes that the CLI is retrying. A run that has done no work, or cannot log in, is ended before the CLI gives up.
+   */
   retry(failure: RunFailure): void {
     const times = this.noteRetry(failure);
     const isLoggedOut = failure.trouble?.kind === 'auth' && times >= LOGIN_RETRIES;
@@ -109,7 +113,7 @@ export class Transcript {
     return this.retrying.times;
   }
 
-  /** Null for a path outside the workspace. */
+  /** Returns null for a path outside the workspace. */
   relativePath(path: string): string | null {
     const candidates = this.roots.map((root) => relative(root, resolve(root, path)));
     return candidates.find((inside) => inside !== '' && inside.split('/')[0] !== '..') ?? null;

@@ -18,7 +18,7 @@ const words = z
   .transform((text) => text?.trim() ?? '');
 const names = oneOrMany(z.string().trim().min(1));
 
-/** A skill's card as people write it, in a skill's front matter or in an evaluation case. */
+/** `CardFields` is a skill's card as people write it, in a skill's front matter or in an evaluation case. */
 export const CardFields = z.object({
   id: Word,
   name: words,
@@ -46,8 +46,8 @@ interface SkillFile {
 }
 
 /**
- * The skills that ship with ctxd, and the repository's, which replace those of the same id. `root` is the user's checkout
- * and never a workspace, so that a change cannot rewrite the rules of its own review.
+ * Returns the skills that ship with ctxd, and the repository's, which replace those of the same id. `root` is the
+ * user's checkout and never a workspace, so that a change cannot rewrite the rules of its own review.
  */
 export function loadSkills(root: string, { autoCritic }: Team): Skill[] {
   const missing = autoCritic.skillFolders.find((folder) => !isFolder(join(root, folder)));
@@ -105,10 +105,11 @@ function isFolder(path: string): boolean {
   return existsSync(path) && statSync(path).isDirectory();
 }
 
-/** The hints that lie one step from `balanced`. A skill with no hint, or an unknown one, counts as balanced. */
+/**
+ * These are the hints that lie one step from `balanced`. A skill with no hint, or an unknown one, counts as balanced.
+ */
 const OFF_BALANCE = ['cheap', 'high-accuracy'];
 
-/** The skills whose phase, files and context all fit. */
 export function selectSkills<Card extends SkillCard>(skills: readonly Card[], review: ReviewContext): Card[] {
   const available = new Set(review.availableContexts.map((name) => name.toLowerCase()));
   return skills.filter(
@@ -119,7 +120,9 @@ export function selectSkills<Card extends SkillCard>(skills: readonly Card[], re
   );
 }
 
-/** The plan's order without unknown or repeated ids, and then every skill that it left out, in the fixed order. */
+/**
+ * Returns the plan's order without unknown or repeated ids, and then every skill that it left out, in the fixed order.
+ */
 export function orderSkills<Card extends SkillCard>(skills: readonly Card[], plannedIds: readonly string[]): Card[] {
   const byId = new Map(skills.map((skill) => [skill.id, skill]));
   const planned = plannedIds.flatMap((id) => byId.get(id) ?? []);

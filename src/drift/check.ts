@@ -47,14 +47,14 @@ function letGitStart(): Promise<void> {
   return new Promise((done) => setImmediate(done));
 }
 
-/** One at a time, since each is a git process and a large repository has hundreds of these files. */
+/** Dates are read one at a time, since each takes a git process and a large repository has hundreds of these files. */
 async function readDates(documents: Document[], history: History): Promise<(string | null)[]> {
   const dates = [];
   for (const { file } of documents) dates.push(await history.lastUpdated(file));
   return dates;
 }
 
-/** In the order of the text. What a line says twice is one issue, unless each needs its fix. */
+/** Issues come in the order of the text. What a line says twice is one issue, unless each needs its fix. */
 function toIssues(findings: Finding[], text: string): DriftIssue[] {
   const issues = new Map<string, DriftIssue>();
   let line = 1;
@@ -79,7 +79,7 @@ interface AppliedFix extends Fix {
 
 export interface FixResult {
   fixed: AppliedFix[];
-  /** What is left, from a fresh check. */
+  /** A fresh check gives these, so they show what is left. */
   reports: DriftReport[];
 }
 
@@ -98,7 +98,7 @@ function fixFile(root: string, { file, issues }: DriftReport): AppliedFix[] {
   const bom = text.startsWith('\ufeff') ? '\ufeff' : '';
   const lines = text.slice(bom.length).split(/(?<=\n|\r(?!\n))/);
   const applied: AppliedFix[] = [];
-  // From the end, so that one fix does not shift the column of the next.
+  // Fixes are made from the end, so that one does not shift the column of the next.
   for (const fix of fixes.toReversed()) {
     const line = lines[fix.line - 1] ?? '';
     const start = fix.column - 1;

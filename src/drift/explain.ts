@@ -8,14 +8,14 @@ import { hasTop } from './rules/paths/weigh.ts';
 import type { Finding, Missing, NameSuspect, PathSuspect } from './suspect.ts';
 
 interface Removal {
-  /** What was removed or, for a name, the file that declared it. */
+  /** This is what was removed or, for a name, the file that declared it. */
   path: string;
-  /** The folder from which the text named the path, where that is known. */
+  /** This is the folder from which the text named the path, where that is known. */
   base?: string;
   change: Change;
 }
 
-/** Those of the suspects that git saw go, each with how it went. */
+/** Returns those of the suspects that git saw go, each with how it went. */
 export async function findRemovals(suspects: Missing[], history: History): Promise<Map<Missing, Removal>> {
   const manifests = new Set(suspects.flatMap((suspect) => (suspect.kind === 'name' ? suspect.files : [])));
   const lines = await history.removedLines([...manifests]);
@@ -62,7 +62,7 @@ function removalOfPath(suspect: PathSuspect, removed: Map<string, Change>): Remo
 /** A path with other characters might need quoting or escaping where it is put. */
 const PLAIN_PATH = /^[\p{L}\p{N}_./-]+$/u;
 
-/** The finding for something that git saw go. Null if the text turns out to know that. */
+/** Returns the finding for something that git saw go. It returns null if the text turns out to know that. */
 export async function explainRemoval(suspect: Missing, removal: Removal, history: History): Promise<Finding | null> {
   const when = removal.change === null ? 'in a change that is not committed' : `in ${shortCommit(removal.change)}`;
   if (suspect.kind === 'name' && suspect.type === 'wrong-version') {
@@ -76,7 +76,7 @@ export async function explainRemoval(suspect: Missing, removal: Removal, history
   return { ...findingFor(suspect, `Moved to ${move.to} ${when}`), replace: replacement(suspect, removal, move) };
 }
 
-/** The finding for something of which git knows nothing. */
+/** Returns the finding for something of which git knows nothing. */
 export function explainMissing(suspect: Missing, checkout: Checkout): Finding {
   if (suspect.kind === 'name') return findingFor(suspect, suspect.evidence);
   if (suspect.form === 'glob') return findingFor(suspect, 'No file in the repository matches it, from any folder');
@@ -99,7 +99,7 @@ function isNoteOnMove({ path, nearby = '' }: PathSuspect, move: Move): boolean {
   return name !== nameOf(path) && kindOf(name) !== 'other' && nearby.split(/[\s`/*,()[\]]/).includes(name);
 }
 
-/** The new path, written the way the old one was. A diagram can only take a new name in the same folder. */
+/** Returns the new path, written the way the old one was. A diagram can only take a new name in the same folder. */
 function replacement({ written, path, form }: PathSuspect, removal: Removal, move: Move): Finding['replace'] {
   if (!move.certain || removal.base === undefined || !written.includes(path)) return undefined;
   if (form === 'tree' && parentOf(move.to) !== parentOf(removal.path)) return undefined;

@@ -16,7 +16,7 @@ import type { Change, History } from './repository/history.ts';
 import { isProgram, kindOf, mayBeOutput } from './rules/paths/shape.ts';
 import type { Finding, Missing, PathSuspect, Suspect } from './suspect.ts';
 
-/** A removal, and its finding unless the text knows of it. */
+/** `Explained` is a removal, and its finding unless the text knows of it. */
 interface Explained {
   finding: Finding | null;
   change: Change;
@@ -60,7 +60,10 @@ export async function proveSuspects(
   return findings;
 }
 
-/** A path is excused if git ignores it. On disk but not listed is an empty folder, or a name in another letter case. */
+/**
+ * A path is excused if git ignores it, or if it is on disk but not listed: an empty folder, or a name in another letter
+ * case.
+ */
 async function dropExcused(suspects: Missing[], checkout: Checkout): Promise<Missing[]> {
   const places = new Map(suspects.map((each) => [each, each.kind === 'path' ? placesOf(each, checkout) : []]));
   const ignored = await findIgnored(checkout.root, [...new Set([...places.values()].flat())]);
@@ -68,7 +71,7 @@ async function dropExcused(suspects: Missing[], checkout: Checkout): Promise<Mis
   return suspects.filter((suspect) => !places.get(suspect)?.some(isExcused));
 }
 
-/** The suspects that git saw go. A deleted path that it now ignores may well be on its owner's disk. */
+/** Explains the suspects that git saw go. A deleted path that it now ignores may well be on its owner's disk. */
 async function explainRemoved(
   suspects: Missing[],
   history: History,
@@ -90,7 +93,7 @@ async function explainRemoved(
   return explained;
 }
 
-/** Of the suspects that need this proof, those that its search does not find. */
+/** Returns those suspects that need this proof and that its search does not find. */
 async function findUnnamed(suspects: Missing[], proof: keyof typeof SEARCHES, checkout: Checkout): Promise<Missing[]> {
   const needing = suspects.filter((suspect) => suspect.proof === proof);
   const named = await findNamed(needing, SEARCHES[proof], checkout);
@@ -110,7 +113,10 @@ function mayBeRemade(suspect: Missing): boolean {
   return suspect.kind === 'path' && resolveFrom(suspect.bases.slice(0, 1), suspect.path).some(mayBeOutput);
 }
 
-/** Where its folder exists, or else anywhere that it may be. A glob is tried with a letter for each wildcard. */
+/**
+ * Returns the places where the path's folder exists, or else all where it may be. A glob is tried with a letter for
+ * each wildcard.
+ */
 function placesOf({ bases, path, form, floating }: PathSuspect, checkout: Checkout): string[] {
   const places = resolveFrom(bases, form === 'glob' ? path.replace(/\*+/g, 'x').replace(/\{([^,]*).*\}/, '$1') : path);
   const likely = places.filter((place) => checkout.folders.has(parentOf(place)));
@@ -120,7 +126,7 @@ function placesOf({ bases, path, form, floating }: PathSuspect, checkout: Checko
   return [...places, ...resolveFrom(parents, nameOf(path))];
 }
 
-/** What code would have to hold to make or use the thing. It often joins a file's name to a folder. */
+/** Returns what code would have to hold to make or use the thing. It often joins a file's name to a folder. */
 function spellingsOf(suspect: Missing, checkout: Checkout): string[] {
   if (suspect.kind === 'name') return suspect.spellings;
   const { form, path, bases } = suspect;
@@ -134,12 +140,15 @@ function spellingsOf(suspect: Missing, checkout: Checkout): string[] {
   return /^\w+$/.test(spelling) ? ['"', "'", '/', 'mkdir ', '-p '].map((start) => start + spelling) : [spelling];
 }
 
-// What the history shows of a writer's meaning, in whatever language the text is.
+// The history shows some of a writer's meaning, in whatever language the text is.
 
 const FEWEST_IN_RULEBOOK = 6;
 const DAYS_REMEMBERED = 14;
 
-/** Of what a long history never saw, that which the text ties to this project. A rulebook for any project ties nothing. */
+/**
+ * Of the suspects that a long history never saw, returns those that the text ties to this project. A rulebook for any
+ * project ties nothing.
+ */
 function tiedToProject(unseen: Missing[], documents: Map<Suspect, Document>): Missing[] {
   return [...groupBy(unseen, (suspect) => documents.get(suspect)).values()].flatMap((own) => {
     const tied = own.filter(({ isLoose }) => !isLoose);

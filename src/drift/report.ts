@@ -2,11 +2,11 @@ import { count, oneLine } from '../core/text.ts';
 
 export type IssueType = 'stale-path' | 'wrong-version' | 'missing-module' | 'dead-rule';
 
-/** From the mildest to the worst. */
+/** The mildest comes first. */
 export const SEVERITIES = ['low', 'medium', 'high'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-/** A replacement within one line. `column` counts UTF-16 units from 1, after any BOM. */
+/** `Fix` is a replacement within one line. `column` counts UTF-16 units from 1, after any BOM. */
 export interface Fix {
   column: number;
   from: string;
@@ -18,15 +18,15 @@ export interface DriftIssue {
   description: string;
   evidence: string;
   line: number;
-  /** Null unless the right text is certain. */
+  /** This is null unless the right text is certain. */
   fix: Fix | null;
 }
 
 export interface DriftReport {
-  /** Relative to the checkout. */
+  /** The path is relative to the checkout. */
   file: string;
   severity: Severity;
-  /** Null where git cannot tell: the file is not committed, or the clone is too shallow. */
+  /** This is null where git cannot tell: the file is not committed, or the clone is too shallow. */
   lastUpdated: string | null;
   staleDays: number | null;
   issues: DriftIssue[];
@@ -42,13 +42,11 @@ export function severityOf(issues: number): Severity {
   return issues > MOST_FOR_LOW ? 'medium' : 'low';
 }
 
-/** The worst severity among the files that have issues, or null if none has. */
 export function worstSeverity(reports: readonly DriftReport[]): Severity | null {
   const most = Math.max(0, ...reports.map((report) => report.issues.length));
   return most === 0 ? null : severityOf(most);
 }
 
-/** The reports as a person reads them: each file with its age and issues, then the total. */
 export function formatReports(reports: readonly DriftReport[]): string {
   if (reports.length === 0) return 'No CLAUDE.md, AGENTS.md or GEMINI.md here. To check another file: ctxd drift FILE';
   const issues = reports.flatMap((report) => report.issues);
@@ -58,7 +56,7 @@ export function formatReports(reports: readonly DriftReport[]): string {
   return [...reports.flatMap(formatReport), '', total + next].join('\n');
 }
 
-/** One workflow command for each issue, which GitHub Actions shows on its line. */
+/** Returns one workflow command for each issue, which GitHub Actions shows on its line. */
 export function formatAnnotations(
   reports: readonly DriftReport[],
   isFailure: (report: DriftReport) => boolean,

@@ -8,14 +8,14 @@ import { type DriftReport, type Severity, worstSeverity } from './report.ts';
 
 export interface DriftRun {
   at: string;
-  /** The one file that was asked for. Null for the whole repository: only those runs make a trend. */
+  /** This is the one file that was asked for. It is null for the whole repository: only those runs make a trend. */
   file: string | null;
   files: number;
   issues: number;
   severity: Severity;
 }
 
-/** About 2,000 runs. Past it, the older half goes. */
+/** This holds about 2,000 runs. Past it, the older half goes. */
 const LARGEST_BYTES = 256 * 1024;
 
 export function runsFile(dataDir: string): string {

@@ -13,59 +13,59 @@ import type { RemovedLine } from './repository/history.ts';
  */
 export type Proof = 'sure' | 'unless-in-setup' | 'unless-in-code' | 'if-removed' | 'if-all-gone';
 
-/** An issue before it is given its line. `offset` is its place in the document's text. */
+/** `Finding` is an issue before it is given its line. `offset` is its place in the document's text. */
 export interface Finding {
   kind: 'finding';
   type: IssueType;
   offset: number;
   description: string;
   evidence: string;
-  /** The text at `offset`, and what certainly belongs there. */
+  /** This is the text at `offset`, and what certainly belongs there. */
   replace?: { from: string; to: string };
 }
 
-/** A path or glob that matches nothing. */
+/** `PathSuspect` is a path or glob that matches nothing. */
 export interface PathSuspect {
   kind: 'path';
   form: 'inline' | 'link' | 'import' | 'tree' | 'glob';
   offset: number;
-  /** As it stands in the text. */
+  /** This is the path as it stands in the text. */
   written: string;
-  /** With forward slashes, and without `./`, a last slash or a line number. */
+  /** This form has forward slashes, and no `./`, last slash or line number. */
   path: string;
-  /** The folders that it may be relative to, likeliest first. The root is ''. */
+  /** These are the folders that it may be relative to, likeliest first. The root is ''. */
   bases: string[];
-  /** Whether it may also be relative to a folder that the text does not name. */
+  /** This says whether it may also be relative to a folder that the text does not name. */
   floating: boolean;
-  /** The prose around it. */
+  /** This is the prose around it. */
   nearby?: string;
-  /** Whether that prose gives it as an example, a plan or something to make. */
+  /** This says whether that prose gives it as an example, a plan or something to make. */
   isPossible?: boolean;
-  /** Whether that prose has room to tell what became of it. A row of a list has none, nor has "see X". */
+  /** This says whether that prose has room to tell what became of it. A row of a list has none, nor has "see X". */
   mayBeStory?: boolean;
-  /** Whether little ties it to this project. A long history would then have seen it. */
+  /** This says whether little ties it to this project. A long history would then have seen it. */
   isLoose?: boolean;
   proof: Proof;
 }
 
-/** A script, target, tool or package that nothing declares. */
+/** `NameSuspect` is a script, target, tool or package that nothing declares. */
 export interface NameSuspect {
   kind: 'name';
   type: IssueType;
   offset: number;
-  /** What code that has the thing would call it. */
+  /** Code that has the thing would call it by one of these. */
   spellings: string[];
   description: string;
   evidence: string;
-  /** The files that would declare it, and the name that one of their lines declares. */
+  /** These files would declare the name, and `declares` tells whether a line of theirs did. */
   files: string[];
   declares: (line: RemovedLine) => boolean;
-  /** Whether little ties it to this project. A long history would then have seen it. */
+  /** This says whether little ties it to this project. A long history would then have seen it. */
   isLoose?: boolean;
   proof: Proof;
 }
 
-/** What is not there, and may or may not be drift. */
+/** `Missing` is what is not there, and may or may not be drift. */
 export type Missing = PathSuspect | NameSuspect;
 
 export type Suspect = Finding | Missing;
@@ -74,7 +74,7 @@ export function needsRemoval({ proof }: Missing): boolean {
   return proof === 'if-removed' || proof === 'if-all-gone';
 }
 
-/** The same suspect, to be reported only if git shows its removal. */
+/** Returns the same suspect, to be reported only if git shows its removal. */
 export function doubted<Each extends Missing>(suspect: Each): Each {
   return needsRemoval(suspect) ? suspect : { ...suspect, proof: 'if-removed' };
 }

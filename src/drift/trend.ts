@@ -3,7 +3,7 @@ import { readRecords } from '../journal/records.ts';
 import { SEVERITIES } from './report.ts';
 import { type DriftRun, runsFile } from './runs.ts';
 
-// Apart from runs.ts, so that `ctxd drift` does not load zod only to write a line.
+// The schema is kept apart from runs.ts, so that `ctxd drift` does not load zod only to write a line.
 const driftRun = z.object({
   at: z.iso.datetime(),
   file: z.string().nullable(),
@@ -12,7 +12,7 @@ const driftRun = z.object({
   severity: z.enum(SEVERITIES),
 });
 
-/** The recorded runs, oldest first. A damaged line is passed over. */
+/** Returns the recorded runs, oldest first. A damaged line is passed over. */
 export function readDriftRuns(dataDir: string): DriftRun[] {
   return [...readRecords(runsFile(dataDir), driftRun)];
 }

@@ -48,7 +48,7 @@ export function badEntry(path: string, entry: string, problem: string): UsageErr
   return new UsageError(`${path}, ${entry}: ${problem}`);
 }
 
-/** Short enough for a file's name and a report. */
+/** The hash is short enough for a file's name and a report. */
 export function hashOf(value: unknown): string {
   return digestOf(value, HASH_DIGITS);
 }

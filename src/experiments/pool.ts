@@ -1,11 +1,10 @@
 import type { ExperimentJob } from '../core/schema/experiment.ts';
 import type { ExperimentReport } from '../core/schema/remote.ts';
 
-/** Where an experiment's jobs run. */
+/** A pool runs an experiment's jobs. */
 export interface JobPool {
-  /** How many jobs can run at once now. */
   slots(): Promise<number>;
-  /** With `trouble` there is no result, and the experiment should stop. */
+  /** After an infrastructure error (`trouble`) there is no result, and the experiment should stop. */
   run(job: ExperimentJob): Promise<ExperimentReport>;
 }
 

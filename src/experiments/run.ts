@@ -6,8 +6,8 @@ import { type PlayTrial, runTrial } from './ab/trial.ts';
 import { type ExperimentContext, teamFor, withScratchFolder } from './scratch.ts';
 
 /**
- * Runs one trial or one model call on this machine. Several may run at once.
- * A trial needs the roles, which this folder may not import: pass `playTrial` from `daemon/jobs/trial.ts`.
+ * Runs one trial or one model call on this machine. Several may run at once. A trial needs the roles, which this folder
+ * may not import, so the caller passes `play`.
  */
 export function runExperiment(
   job: ExperimentJob,

@@ -22,7 +22,7 @@ export async function withScratchFolder<Value>(
   }
 }
 
-/** Removes every bench that is not in use, those that a crash left included. */
+/** Removes every scratch folder that is not in use, those that a crash left included. */
 export async function clearScratchFolders(project: Project): Promise<void> {
   for (const place of pathsIn(scratchRoot(project))) {
     const lock = tryLock({ dataDir: place });
@@ -34,12 +34,14 @@ function scratchRoot({ stateDir }: Project): string {
   return join(stateDir, 'lab');
 }
 
-/** Beside the lock's file, which is never deleted. */
+/**
+ * The contents lie beside the lock's file, which is never deleted.
+ */
 function contentsPath(place: string): string {
   return join(place, 'bench');
 }
 
-/** The team with the job's model, and with no fallback: another agent's work would be counted as this one's. */
+/** Returns the team with the job's model, and with no fallback: another agent's work would be counted as this one's. */
 export function teamFor(job: Pick<ExperimentJob, 'agent' | 'model'>, team: Team): Team {
   const chosen = agentOf(team, job.agent);
   const changed = { ...chosen, model: job.model ?? chosen.model, fallback: null };

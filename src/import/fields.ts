@@ -4,27 +4,26 @@ import { LIMITS } from '../core/limits.ts';
 import type { TaskList } from '../core/schema/task-list.ts';
 import { count, listed, oneLine } from '../core/text.ts';
 
-/** What a format's reader gives. */
 export interface Reading extends Pick<TaskList, 'format' | 'title' | 'entries'> {
   leftOut?: string[];
   warnings?: string[];
 }
 
-/** A fault in one entry. Whoever knows the file's name adds it. */
+/** `EntryError` is a fault in one entry. Whoever knows the file's name adds it. */
 export class EntryError extends UsageError {
   constructor(where: string, problem: string) {
     super(`${where}: ${problem}`);
   }
 }
 
-/** One warning for all the entries that share a problem, or none. */
+/** Returns one warning for all the entries that share a problem, or none. */
 export function warningAbout(names: readonly string[], problem: string): string[] {
   return names.length === 0 ? [] : [`${problem} (${count(names.length, 'entry', 'entries')}): ${listed(names, 5)}.`];
 }
 
-/** An object from a task list. `dependsOn`, `depends_on` and `Depends On` all name the same field of it. */
+/** `Fields` is an object from a task list. `dependsOn`, `depends_on` and `Depends On` all name the same field of it. */
 export class Fields {
-  /** Each name as the file spells it, under its plain form. */
+  /** This maps each plain name to its spelling in the file. */
   private readonly names = new Map<string, string>();
   private readonly raw: Record<string, unknown>;
 
@@ -41,7 +40,7 @@ export class Fields {
     return names.some((name) => this.names.has(plainName(name)));
   }
 
-  /** The first of these fields that holds something. */
+  /** Returns the first of these fields that holds something. */
   get(...names: string[]): unknown {
     for (const name of names) {
       const spelled = this.names.get(plainName(name));
@@ -51,7 +50,7 @@ export class Fields {
     return undefined;
   }
 
-  /** The first of these fields that holds text or a number. */
+  /** Returns the first of these fields that holds text or a number. */
   text(...names: string[]): string | undefined {
     const name = names.find((each) => textOf(this.get(each)));
     return name && textOf(this.get(name));
@@ -62,7 +61,7 @@ export class Fields {
     return Array.isArray(value) ? value : [value];
   }
 
-  /** These fields as notes, each under its name. */
+  /** Returns these fields as notes, each under its name. */
   notes(...names: string[]): string[] {
     return names.flatMap((wanted) => {
       const lines = this.list(wanted).map((item) => proseOf(item, new Set(), 0));
@@ -71,7 +70,7 @@ export class Fields {
     });
   }
 
-  /** The names of its fields, apart from those in a `nameSet`. */
+  /** Returns the names of its fields, apart from those in a `nameSet`. */
   namesBesides(known: ReadonlySet<string>): string[] {
     return Object.keys(this.raw).filter((name) => !known.has(plainName(name)));
   }
@@ -92,7 +91,7 @@ export function shown(value: unknown): string {
 
 const plainNames = new Map<string, string>();
 
-/** Remembered, since every entry of a list has much the same names. beads' `_type` is not `type`. */
+/** Results are cached, since every entry of a list has much the same names. beads' `_type` is not `type`. */
 export function plainName(name: string): string {
   const known = plainNames.get(name);
   if (known !== undefined) return known;

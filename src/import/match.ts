@@ -5,12 +5,14 @@ import { digest, hasStarted } from './merge.ts';
 
 /** Taking a new entry for an edit of started work would lose the entry, so that needs more in common. */
 const ALIKE_IF_STARTED = 0.8;
-/** How far from its place among the unmatched an edited entry is looked for. It keeps the search linear. */
+/** An edited entry is looked for only this far from its place among the unmatched, which keeps the search linear. */
 const REACH = 100;
 
 export type Matches = Map<ListEntry, Feature>;
 
-/** The feature that each entry already is. Each rule pairs off some of what the surer rules before it have left. */
+/**
+ * Returns the feature that each entry already is. Each rule pairs off some of what the surer rules before it have left.
+ */
 export function matchEntries(state: State, list: TaskList, earlier: EarlierList | undefined): Matches {
   const matches: Matches = new Map();
   const all = [...state.features.values()];
@@ -50,7 +52,7 @@ export function matchEntries(state: State, list: TaskList, earlier: EarlierList 
     (each) => `${each.spec.origin?.key}${textOf(each)}`,
     ({ id = null, behavior }) => `${id}${digest(behavior)}`,
   );
-  // Before the ids, since putting an entry in may have renumbered those after it.
+  // Texts are paired before ids, since putting an entry in may have renumbered those after it.
   pair(known, textOf, ({ behavior }) => digest(behavior));
   pair(
     known,
@@ -105,7 +107,7 @@ function pairByOwnId(matches: Matches, entries: readonly ListEntry[], { features
   }
 }
 
-/** Reworded entries without ids, the likeliest pairs first. */
+/** Pairs reworded entries without ids, the likeliest pairs first. */
 function pairByWords(matches: Matches, entries: readonly ListEntry[], known: readonly Feature[]): void {
   const features = unmatched(matches, known).map((feature) => ({ feature, words: wordsIn(feature.spec.behavior) }));
   if (features.length === 0) return;
@@ -133,7 +135,7 @@ export function unmatched(matches: Matches, features: readonly Feature[]): Featu
   return features.filter((feature) => !taken.has(feature));
 }
 
-/** The features that one task list has given. */
+/** An earlier list holds the features that one task list has given. */
 interface EarlierList {
   id: string;
   features: (Feature & { spec: { origin: Origin } })[];
@@ -143,9 +145,9 @@ interface EarlierList {
 const SHORT_LIST = 2;
 
 /**
- * The list that this one is a later version of. The path alone cannot tell, since files move and since a new `prd.json`
- * takes the old one's place, with the same ids. Under the same path and title a third of the entries must be recognisable; from
- * anywhere else, half must be the same to the letter.
+ * Returns the list that this one is a later version of. The path alone cannot tell, since files move and since a new
+ * `prd.json` takes the old one's place, with the same ids. Under the same path and title a third of the entries must be
+ * recognisable; from anywhere else, half must be the same to the letter.
  */
 export function earlierList(state: State, list: TaskList): EarlierList | undefined {
   const candidates = listsOf(state, list.format).reverse();
@@ -185,7 +187,7 @@ function isImported(feature: Feature): feature is EarlierList['features'][number
   return feature.spec.origin !== undefined;
 }
 
-/** How many entries are an edit of the feature that has their id or, without one, their place. */
+/** Returns how many entries are an edit of the feature that has their id or, without one, their place. */
 function reworded({ features }: EarlierList, { entries }: TaskList): number {
   const byKey = new Map(features.map(({ spec }, index) => [spec.origin.key ?? index, spec.behavior]));
   return entries.filter(({ draft }, index) => {
@@ -194,7 +196,7 @@ function reworded({ features }: EarlierList, { entries }: TaskList): number {
   }).length;
 }
 
-/** The share of words that two texts need in common for one to count as an edit of the other. */
+/** This is the share of words that two texts need in common for one to count as an edit of the other. */
 const ALIKE = 0.6;
 
 const COMPARED_CHARACTERS = 400;
@@ -205,7 +207,7 @@ function wordsIn(text: string): Set<string> {
   return new Set(text.slice(0, COMPARED_CHARACTERS).toLowerCase().match(WORD));
 }
 
-/** From 0 to 1: the Dice coefficient, but a text that was only added to or only cut is always alike. */
+/** The likeness is the Dice coefficient, from 0 to 1, but a text that was only added to or only cut is always alike. */
 function likeness(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
   let shared = 0;
   for (const word of a) if (b.has(word)) shared++;

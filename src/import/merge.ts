@@ -11,7 +11,7 @@ export function digest(value: unknown): string {
   return text.length < DIGEST_LENGTH ? text : createHash('sha1').update(text).digest('base64').slice(0, DIGEST_LENGTH);
 }
 
-/** What is remembered of an entry. An empty field is the same as none. */
+/** Returns what is remembered of an entry. An empty field is the same as none. */
 export function digestsOf(draft: Draft): Pick<Origin, 'fields' | 'notes'> {
   const fields: Origin['fields'] = {};
   for (const name of FIELDS) {
@@ -22,8 +22,8 @@ export function digestsOf(draft: Draft): Pick<Origin, 'fields' | 'notes'> {
 }
 
 /**
- * The feature with the entry's edits. Only what changed in the file since the last import counts, so that `ctxd edit`
- * and `ctxd note` are not undone. With no last import to compare with, what the entry gives counts.
+ * Returns the feature with the entry's edits. Only what changed in the file since the last import counts, so that `ctxd
+ * edit` and `ctxd note` are not undone. With no last import to compare with, what the entry gives counts.
  */
 export function merged(spec: Spec, entry: Draft, last: Origin | undefined): Draft {
   const current = draftFor(spec);
@@ -33,7 +33,7 @@ export function merged(spec: Spec, entry: Draft, last: Origin | undefined): Draf
   return { ...current, ...edits, notes: mergedNotes(current.notes, entry.notes ?? [], last) };
 }
 
-/** Whether an agent or a verifier has worked from the feature's words. */
+/** Tells whether an agent or a verifier has worked from the feature's words. */
 export function hasStarted({ status, attempts, commit, soFar }: Feature): boolean {
   const wasProved = status.state === 'blocked' && status.reason === 'already_green';
   const worked = attempts > 0 || commit !== null || soFar.work !== null || wasProved;

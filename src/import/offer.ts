@@ -7,8 +7,8 @@ import { readIfPresent } from '../files/read.ts';
 const FEATURE_FILE = '.ctxd/features.jsonl';
 
 /**
- * Words that offer the feature list which came with a clone, or null. Once a feature has landed here, the file is this
- * ctxd's own output. `ctxd status` calls this, so it parses nothing.
+ * Returns words that offer the feature list which came with a clone, or null. Once a feature has landed here, the file
+ * is this ctxd's own output. `ctxd status` calls this, so it parses nothing.
  */
 export function listOffer(root: string, { features }: State, file: string | null = FEATURE_FILE): string | null {
   const isKnown = [...features.values()].some(({ spec, commit }) => commit !== null || spec.origin?.file === file);

@@ -9,23 +9,25 @@ import { capturePins } from '../verify/pins/capture.ts';
 import { warningAbout } from './fields.ts';
 import type { Step } from './plan.ts';
 
-/** The verifier files of a step, by whether the checkout has them. */
+/** This sorts the verifier files of a step by whether the checkout has them. */
 export interface Wanted {
   step: Step;
-  /** The pins that stay as they were captured. */
+  /** These are the pins that stay as they were captured. */
   kept: Pin[];
   present: { pin: string[]; hidden: string[] };
   lacking: { pin: string[]; hidden: string[] };
-  /** What it lacks, in words. A feature that lacks anything is blocked, since its verifier is not the one meant. */
+  /**
+   * This is what it lacks, in words. A feature that lacks anything is blocked, since its verifier is not the one meant.
+   */
   shortfall: string[];
-  /** A test file that its command names, where nothing is pinned. */
+  /** This is a test file that its command names, where nothing is pinned. */
   unwritten?: string;
 }
 
-/** Not a glob, a variable or a folder. */
+/** A glob, a variable or a folder is no file name. */
 const FILE_NAME = /^[^\s$*]+\.\w+$/;
 
-/** The steps that write something, with their pins. An entry whose pins have turned up since is one of them. */
+/** Returns the steps that write something, with their pins. An entry whose pins have turned up since is one of them. */
 export async function findWantedPins(root: string, steps: readonly Step[], warnings: string[]): Promise<Wanted[]> {
   const exists = (path: string): boolean => existsSync(join(root, path));
   for (const step of steps) {

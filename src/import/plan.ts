@@ -11,7 +11,7 @@ import { warningAbout } from './fields.ts';
 import { areAlike, earlierList, type Matches, matchEntries, unmatched } from './match.ts';
 import { digest, digestsOf, hasStarted, merged } from './merge.ts';
 
-/** What is to become of one entry. The spec's pins are still to be captured, from the paths in the draft. */
+/** A step says what is to become of one entry. The spec's pins are still to be captured, from the paths in the draft. */
 export interface Step {
   change: Imported['change'];
   entry: ListEntry;
@@ -120,10 +120,10 @@ function mayBeMistaken({ spec, before }: Step, { file }: TaskList): boolean {
   return before.spec.origin?.file !== file || !areAlike(before.spec.behavior, spec.behavior);
 }
 
-/** Leaves room for a suffix within an id's 64 characters. */
+/** This leaves room for a suffix within an id's 64 characters. */
 const STEM_LENGTH = 56;
 
-/** Each entry's draft with the id that its feature has or gets, and with its prerequisites under theirs. */
+/** Returns each entry's draft with the id that its feature has or gets, and with its prerequisites under theirs. */
 function assignIds(
   state: State,
   list: TaskList,
@@ -205,7 +205,7 @@ function chooseIds(state: State, { entries }: TaskList, matches: Matches, warnin
   return ids;
 }
 
-/** The nearest valid id, or nothing. */
+/** Returns the nearest valid id, or nothing. */
 function stemOf(key: string): string {
   const words = key.match(/[A-Za-z0-9][A-Za-z0-9._-]*/g) ?? [];
   return words.join('-').slice(0, STEM_LENGTH);

@@ -11,13 +11,13 @@ import { isOwnMarkdown, readOwnMarkdown } from './formats/own-markdown.ts';
 
 /** Markdown may start with a bracket too, as in a link. */
 const JSON_START = /^\s*(?:\{|\[\s*(?:[{"\]/]|$)|\/[/*])/;
-/** One whole object on the first line, and another on a later one. */
+/** This matches one whole object on the first line, and another on a later one. */
 const JSON_LINES_START = /^\s*\{ *"[^\n]*\}[^\S\n]*\n\s*\S/;
 /** No JSON string spans lines, so such a line is never data. */
 const COMMENT_LINE = /^[^\S\n]*(?:\/\/|#).*/gm;
-/** The keys that start a list in YAML, whose texts may themselves hold checkboxes. */
+/** These are the keys that start a list in YAML, whose texts may themselves hold checkboxes. */
 const YAML_LIST = /^(?:(?:features|userStories|tasks|master|id|behaviou?r):|- +\w+: )/im;
-/** As copied from a chat. */
+/** A list that is copied from a chat comes in a fence. */
 const FENCED_DATA = /^```(?:jsonl?|ya?ml)(\n.*)\n```$/is;
 const JSON_BELOW = /^(?:\{|\[(?:\s*\{|$))/m;
 
@@ -51,7 +51,7 @@ async function readAny(whole: string, name: string): Promise<Reading | null> {
   const hasBoxes = sections.some(({ boxes }) => boxes.length > 0);
   const markdown = hasBoxes ? (readSpecKit(sections) ?? readChecklist(sections)) : null;
   if (markdown && !YAML_LIST.test(text)) return markdown;
-  // Loaded late, since the other formats do not need it.
+  // The parser is loaded late, since the other formats do not need it.
   const { parseYaml } = await import('../files/yaml.ts');
   let value: unknown;
   try {
@@ -79,18 +79,18 @@ function parseLine(line: string, index: number, name: string): unknown {
   try {
     return JSON.parse(line);
   } catch {
-    // In its place, so that the message names the right line.
+    // The line is parsed in its place, so that the message names the right one.
     return parseJson('\n'.repeat(index) + line, name);
   }
 }
 
 const STORY_LISTS = ['userstories', 'stories'];
 const LISTS = ['features', 'featurelist', ...STORY_LISTS, 'tasks', 'issues', 'items', 'tests'];
-/** How far down a list may lie, as under `phases[0].features`. */
+/** A list may lie this far down, as under `phases[0].features`. */
 const MAX_DEPTH = 5;
 const TITLE_LENGTH = 100;
 
-/** Reads parsed JSON or YAML. Null if it holds no task list. */
+/** Reads parsed JSON or YAML. It returns null if it holds no task list. */
 function readData(value: unknown): Reading | null {
   if (!isObject(value)) return Array.isArray(value) ? readItems(ungrouped(value)) : null;
   const top = new Fields(value, 'entry 1');
@@ -133,7 +133,7 @@ function ungrouped(items: readonly unknown[]): unknown[] {
   });
 }
 
-/** The lists of entries in a document, however they are grouped. */
+/** Returns the lists of entries in a document, however they are grouped. */
 function listsIn(value: unknown, depth: number): unknown[][] {
   if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return [];
   const children = Object.entries(value);
@@ -149,7 +149,7 @@ function isEntryList(value: unknown): value is unknown[] {
   return Array.isArray(value) && value.some((item) => isObject(item) && 'passes' in item);
 }
 
-/** Entries under their ids, or lists of them under their categories. */
+/** Returns entries under their ids, or lists of them under their categories. */
 function itemsOfMap(map: Record<string, unknown>): unknown[] {
   return Object.entries(map).flatMap(([id, item]) => (isObject(item) ? { id, ...item } : item));
 }

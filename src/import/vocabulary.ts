@@ -68,7 +68,7 @@ export function readEach(
   return { format, entries, leftOut, warnings };
 }
 
-/** `Not started`, `not_started` and `✅ Done.` without what does not change their meaning. */
+/** Reduces `Not started`, `not_started` and `✅ Done.` to the letters that carry their meaning. */
 export function keywordOf(text = ''): string {
   return text
     .normalize('NFKC')
@@ -84,7 +84,7 @@ export function priorityOf(fields: Fields): number | undefined {
   return number === undefined ? PRIORITIES.get(keywordOf(word)) : Number(number);
 }
 
-/** Ids, given as a list, as objects that have an id, or as text with commas. */
+/** Ids may be given as a list, as objects that have an id, or as text with commas. */
 export function dependenciesOf(fields: Fields): string[] {
   const given = fields.get(...DEPENDENCY_FIELDS);
   const items = typeof given === 'string' ? given.split(',') : fields.list(...DEPENDENCY_FIELDS);
@@ -97,9 +97,9 @@ export function behaviorOf(title = '', description = ''): string {
   return description === '' ? title : `${title}: ${description}`;
 }
 
-/** A capitalised word, as in "Open the page", or a letter that no program's name has. */
+/** This matches a capitalised word, as in "Open the page", or a letter that no program's name has. */
 const SENTENCE_START = /^(?:[A-Z][A-Za-z/]*[:,.]?(?:\s|$)|[^\s=/]*[^\p{ASCII}])/u;
-/** An instruction to a person, a numbered step, or Markdown's quotes, whose content a shell would run. */
+/** This matches an instruction to a person, a numbered step, or Markdown's quotes, whose content a shell would run. */
 const INSTRUCTION =
   /^(?:(?:run|verify|check|ensure|confirm|visit|click|see|the|manual|manually)(?:[\s:]|$)|\d+[.)]\s|`|- )/;
 
@@ -109,7 +109,7 @@ function readsAsProse(verification: string): boolean {
   return SENTENCE_START.test(start) || INSTRUCTION.test(start);
 }
 
-/** The command of an entry, or else what it says about checking, as notes. */
+/** Returns the command of an entry, or else what it says about checking, as notes. */
 export function verificationOf(fields: Fields): { verification?: string; notes: string[] } {
   const given = fields.get('verification');
   const isCommand = typeof given === 'string' && given.trim() !== '' && !readsAsProse(given);

@@ -5,7 +5,7 @@ import type { Metric } from '../experiments/ab/compare.ts';
 import type { RateName } from './metrics.ts';
 import { type Group, localDay, type Stats } from './stats.ts';
 
-/** A metric in words, the same in the terminal and in the report. */
+/** `Figure` is a metric in words, the same in the terminal and in the report. */
 export interface Figure {
   label: string;
   value: string;
@@ -27,7 +27,7 @@ const RATE_LABELS: [RateName, label: string, whenEmpty: string][] = [
   ['humanApprovalRate', 'Human approval', 'none approved or rejected'],
 ];
 
-/** Null where only `--by` sets the groups apart. */
+/** Returns null where only `--by` sets the groups apart. */
 export function apartText(groups: readonly Group[]): string | null {
   const conditions = new Set(groups.map(({ stamp }) => JSON.stringify(stamp)));
   return conditions.size > 1 ? COUNTED_APART : null;
@@ -93,7 +93,7 @@ export function relevanceFigures(group: Group): Figure[] {
   ];
 }
 
-/** Null when every known and unknown cost is in a group. */
+/** Returns null when every known and unknown cost is in a group. */
 export function outsideText({ outside: { featuresWithoutWorker, costUsd, costComplete } }: Stats): string | null {
   if (featuresWithoutWorker === 0 && costUsd === null && costComplete) return null;
   const features = featuresWithoutWorker > 0 ? `${count(featuresWithoutWorker, 'feature')} without a Worker, and ` : '';
@@ -118,7 +118,7 @@ export function percent(share: number | null): string {
   return `${whole}%`;
 }
 
-// An experiment's numbers in words, the same in the terminal and in the report.
+// The terminal and the report put an experiment's numbers in the same words.
 
 export const METRIC_LABELS: Record<Metric, string> = {
   successRate: 'Success rate',

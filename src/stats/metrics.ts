@@ -4,7 +4,7 @@ import { amountOf } from './record/episodes.ts';
 import type { Relevance } from './record/relevance.ts';
 import type { TaskRow } from './record/rows.ts';
 
-/** Each rate's answer for one task. Null leaves the task out of that rate. */
+/** Each function gives its rate's answer for one task. Null leaves the task out of that rate. */
 const RATES = {
   buildSuccessRate: (row) => row.buildPassed,
   lintSuccessRate: (row) => row.lintPassed,
@@ -26,7 +26,7 @@ export interface FileCount {
   tasks: number;
 }
 
-/** docs/metrics.md defines each. */
+/** docs/metrics.md defines each metric. */
 export interface Metrics extends Record<RateName, number | null> {
   tasks: number;
   open: number;
@@ -123,15 +123,15 @@ function ratio(part: number | null, whole: number | null): number | null {
   return part === null || !whole ? null : part / whole;
 }
 
-/** The most frequent first, and equals in the order of their names. */
+/** The most frequent value comes first, and equals follow the order of their names. */
 function byFrequency(values: readonly string[]): [value: string, times: number][] {
   return [...tally(values.toSorted())].sort((a, b) => b[1] - a[1]);
 }
 
-/** The standard normal quantile that leaves 2.5% in each tail. */
+/** This is the standard normal quantile that leaves 2.5% in each tail. */
 const Z = 1.959963984540054;
 
-/** Wilson's 95% score interval for a rate. Unlike the usual one, it has a width at 0 of n and at n of n. */
+/** Returns Wilson's 95% score interval for a rate. Unlike the usual one, it has a width at 0 of n and at n of n. */
 export function wilsonInterval(successes: number, n: number): [low: number, high: number] | null {
   if (n === 0) return null;
   const centre = (successes + Z ** 2 / 2) / (n + Z ** 2);

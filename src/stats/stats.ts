@@ -5,7 +5,7 @@ import { type Metrics, metricsOf } from './metrics.ts';
 import { type Amount, costIn, type Episode, usagesOf } from './record/episodes.ts';
 import { type Conditions, distinct, spanOf, type TaskRecord, type TaskRow } from './record/rows.ts';
 
-/** What groups can be split by, beyond their stamps. */
+/** Groups can be split by these, beyond their conditions. */
 export const DIMENSIONS = {
   agent: (row: TaskRow) => row.agents.join(' + '),
   model: (row: TaskRow) => row.stamp.model ?? 'unknown',
@@ -17,7 +17,7 @@ export const DIMENSIONS = {
 type Dimension = keyof typeof DIMENSIONS;
 
 export interface Selection {
-  /** Times in milliseconds. `until` is the first that is left out. */
+  /** Times are in milliseconds. `until` is the first that is left out. */
   since?: number;
   until?: number;
   agent?: string;
@@ -35,12 +35,12 @@ export interface Group extends Metrics {
 }
 
 export interface Stats {
-  /** Each with its rows, in the order of first use. */
+  /** Groups come in the order of first use. */
   groups: { group: Group; rows: TaskRow[] }[];
   rows: TaskRow[];
-  /** The features behind the rows and, unless a filter needs a Worker, those that had none. */
+  /** These are the features behind the rows and, unless a filter needs a Worker, those that had none. */
   episodes: Episode[];
-  /** Spend in the time range that is in no group. */
+  /** This is spend in the time range that is in no group. */
   outside: { featuresWithoutWorker: number; costUsd: Amount['known']; costComplete: boolean };
   drift: DriftRun[];
 }

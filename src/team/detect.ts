@@ -14,7 +14,6 @@ interface DetectedTeam {
   verify: { gates: Gates };
 }
 
-/** A team file for this machine and this repository. */
 export function detectTeam(root: string): DetectedTeam {
   const found = detectEcosystems(root);
   const all = (key: keyof Ecosystem): string[] => [...new Set(found.flatMap((each) => each[key] ?? []))];
@@ -31,7 +30,6 @@ export function defaultClis(): DefaultClis {
   return { planner: first, worker: first, critic: second };
 }
 
-/** How one kind of project is set up and checked. */
 interface Ecosystem {
   setup?: string[];
   cache?: string[];
@@ -70,7 +68,7 @@ function node(root: string): Ecosystem | null {
       .map((name) => `${manager} run ${name}`)
       .slice(0, 1);
   return {
-    // Also with no dependency yet, since a Worker may add the first.
+    // The install runs even with no dependency yet, since a Worker may add the first.
     setup: [install],
     static: [...first('build'), ...first('lint'), ...first('typecheck', 'type-check', 'check-types')],
     integration: usable('test') ? [manager === 'bun' ? 'bun run test' : `${manager} test`] : [],
@@ -139,7 +137,7 @@ function has(root: string, ...names: string[]): boolean {
   return names.some((name) => existsSync(join(root, name)));
 }
 
-/** Not `readUserFile`: a Makefile need not be UTF-8, and that is no reason to refuse the project. */
+/** `readUserFile` will not do: a Makefile need not be UTF-8, and that is no reason to refuse the project. */
 function read(root: string, name: string): string {
   const text = readIfPresent(join(root, name)) ?? '';
   return text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');

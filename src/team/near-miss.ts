@@ -1,12 +1,17 @@
 import { distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 
-/** Keys that another tool is unlikely to have too, so that one in the wrong place is surely meant for ctxd. */
+/**
+ * These are keys that another tool is unlikely to have too, so that one in the wrong place is surely meant for ctxd.
+ */
 const DISTINCTIVE = /[a-z][A-Z]|^gates$/;
 /** Two edits turn a key this short into another word. */
 const SHORT_KEY = 6;
 
-/** Keys that ctxd ignores although they are nearly one of its own, or one in the wrong place. Other tools' get no warning. */
+/**
+ * Returns keys that ctxd ignores although they are nearly one of its own, or one in the wrong place. Other tools' get
+ * no warning.
+ */
 export function nearMisses(schema: z.core.$ZodType, value: unknown): string[] {
   return missesIn(schema, value, '', new Map(homesIn(schema, '')));
 }
@@ -26,7 +31,6 @@ function missesIn(wrapped: z.core.$ZodType, value: unknown, path: string, homes:
   });
 }
 
-/** Each distinctive key with its whole path. */
 function homesIn(wrapped: z.core.$ZodType, path: string): [key: string, path: string][] {
   const schema = unwrapped(wrapped);
   if (!(schema instanceof z.ZodObject)) return [];

@@ -5,7 +5,7 @@ import { TEAM_FILE, type Team } from '../core/team.ts';
 import { isWebUrl, listed } from '../core/text.ts';
 import type { TeamFile } from './schema.ts';
 
-/** The CLIs for roles that the file gives no agent. */
+/** These CLIs serve the roles that the file gives no agent. */
 export type DefaultClis = Record<keyof Team['roles'], AgentCli>;
 
 const CODEX_REVIEW = /\bcodex\s+(exec\s+)?review\b/i;
@@ -79,7 +79,7 @@ function assertConsistent(file: TeamFile): void {
   if (drift.agent !== null && !Object.values(rolesOf(file)).includes(drift.agent)) {
     mustExist('drift.agent', drift.agent);
   }
-  // Not in the schema, whose errors quote the value.
+  // The schema does not check this, because its errors quote the value.
   if (notify.webhook !== null && !isWebUrl(notify.webhook)) refuse('notify.webhook is no http or https URL');
   if (context.strategy === 'command' && !context.command) {
     refuse('context.strategy is "command" but context.command is not set');

@@ -13,7 +13,10 @@ import { isExcludedPath, isExcludedText } from './screen.ts';
 /** Symlinks and submodules have other modes. */
 const REGULAR_FILE_MODE = '100';
 
-/** The commit's files whose names allow them in a prompt. Every strategy starts here, and reads by `readAllowed`. */
+/**
+ * Returns the commit's files whose names allow them in a prompt. Every strategy starts here, and reads by
+ * `readAllowed`.
+ */
 export async function listAllowed(
   request: Pick<ContextRequest, 'git' | 'commit' | 'hiddenPaths'>,
 ): Promise<TreeFile[]> {
@@ -27,7 +30,7 @@ export async function listAllowed(
   return files.filter(({ path }) => !ignored.has(path) && !isHidden(path));
 }
 
-/** The text of those files whose content allows them in a prompt, in order, stopping at `limit` files. */
+/** Returns the text of those files whose content allows them in a prompt, in order, stopping at `limit` files. */
 export async function readAllowed<File extends TreeFile>(
   place: GitPlace,
   files: readonly File[],
@@ -41,7 +44,7 @@ export async function readAllowed<File extends TreeFile>(
   return allowed;
 }
 
-/** `<mode> <type> <id>\t<path>` */
+/** Git prints an entry as `<mode> <type> <id>\t<path>`. */
 function parseEntry(entry: string): TreeFile {
   const tab = entry.indexOf('\t');
   return { blob: entry.slice(entry.lastIndexOf(' ', tab) + 1, tab), path: entry.slice(tab + 1) };
@@ -59,7 +62,7 @@ export interface TextFile {
 
 const LARGEST_FILE_BYTES = MB;
 
-/** Each file's text, in order. Files that are too big, or that the repository lacks, are left out. */
+/** Yields each file's text, in order. Files that are too big, or that the repository lacks, are left out. */
 export async function* readBlobs<File extends TreeFile>(
   place: GitPlace,
   files: readonly File[],
@@ -99,8 +102,8 @@ const RULE_FILE = /(^|\/)\.git(ignore|attributes)$/;
 const HERE = './';
 
 /**
- * The paths that git would ignore, or that `.gitattributes` marks as generated or vendored. Git reads such rules only
- * from a work tree, so it is given one that holds the commit's rule files and nothing else.
+ * Returns the paths that git would ignore, or that `.gitattributes` marks as generated or vendored. Git reads such
+ * rules only from a work tree, so it is given one that holds the commit's rule files and nothing else.
  */
 async function findIgnoredPaths(place: GitPlace, files: readonly TreeFile[]): Promise<Set<string>> {
   const gitDir = await git(place, ['rev-parse', '--absolute-git-dir']);
@@ -124,7 +127,7 @@ async function findIgnoredPaths(place: GitPlace, files: readonly TreeFile[]): Pr
 
 async function checkIgnoreRules(rules: GitPlace, input: string): Promise<string[]> {
   const { exitCode, stdout, stderr } = await tryGit(rules, ['check-ignore', '--no-index', '--stdin', '-z'], input);
-  // 1 means that nothing is ignored.
+  // Exit code 1 means that nothing is ignored.
   if (exitCode === 0 || exitCode === 1) return fields(stdout);
   throw new CtxdError(`\`git check-ignore\` failed: ${stderr.trim()}`);
 }

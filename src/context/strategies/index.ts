@@ -3,7 +3,7 @@ import type { BuiltContext, ChosenContext, ContextRequest } from './request.ts';
 
 export type { BuiltContext, ContextRequest };
 
-/** Loaded on use, so that `none` costs nothing. */
+/** Each strategy is loaded on use, so that `none` costs nothing. */
 const STRATEGIES: Record<ContextSettings['strategy'], (request: ContextRequest) => Promise<ChosenContext>> = {
   none: async () => ({ files: [], text: '' }),
   map: async (request) => (await import('./map.ts')).mapContext(request),

@@ -10,7 +10,6 @@ import { symbolsOf } from './symbols.ts';
 interface Outline {
   path: string;
   symbols: string[];
-  /** How many of the symbols are shown. */
   detail: number;
 }
 
@@ -22,7 +21,7 @@ const FEWEST_TOKENS_A_FILE = 3;
 const DEEPEST_SUMMARY = 6;
 const KIND_ORDER: FileKind[] = ['source', 'prose', 'test', 'other', 'example'];
 
-/** An outline of the repository. When it does not fit, symbols go first, and then files give way to folders. */
+/** Returns an outline of the repository. When it does not fit, symbols go first, and then files give way to folders. */
 export async function mapContext(request: ContextRequest): Promise<ChosenContext> {
   const budget = request.settings.tokens - estimateTokens(INTRODUCTION);
   const files = byProminence(await listAllowed(request));
@@ -89,7 +88,7 @@ function hasSymbols({ symbols, detail }: Outline): boolean {
   return detail > 0 && symbols.length > 0;
 }
 
-/** Files by folder, as deep as fits. If even the top level does not, its biggest folders. */
+/** Counts files by folder, as deep as fits. If even the top level does not fit, only its biggest folders are shown. */
 function summarizeFolders(files: readonly TreeFile[], budget: number): string {
   const title = `\nThose are only some of about ${count(files.length, 'file')}. By folder:\n\n`;
   let lines = folderLines(files, 1);
@@ -102,7 +101,7 @@ function summarizeFolders(files: readonly TreeFile[], budget: number): string {
   return shown.length > 0 ? title + shown.sort().join('') : '';
 }
 
-/** Biggest first. */
+/** The biggest folder comes first. */
 function folderLines(files: readonly TreeFile[], depth: number): string[] {
   const cutFolder = ({ path }: TreeFile): string => {
     const names = path.split('/', depth + 1).slice(0, -1);

@@ -91,16 +91,16 @@ function outlineOf(symbols: readonly string[], budget: number): string {
   return outlines.find((outline) => estimateTokens(outline) <= budget) ?? '';
 }
 
-/** Line numbers, counted from 1, with both ends included. */
+/** A range gives line numbers, counted from 1, with both ends included. */
 type Range = [number, number];
 
 const LINES_BEFORE = 3;
 const LINES_AFTER = 10;
-/** For a range's label and fences. */
+/** A range's label and fences take this many tokens. */
 const TOKENS_A_RANGE = 12;
 const MOST_MATCHES = 200;
 
-/** The passages around the lines that match best, in file order and within the budget. */
+/** Returns the passages around the lines that match best, in file order and within the budget. */
 function bestRanges(lines: readonly string[], weights: TermWeights, budget: number): Range[] {
   const shown = new Set<number>();
   let left = budget;
@@ -122,13 +122,12 @@ function bestRanges(lines: readonly string[], weights: TermWeights, budget: numb
   return asRanges(shown);
 }
 
-/** As many of the first lines as fit. */
 function firstRange(lines: readonly string[], budget: number): Range[] {
   const { length } = firstWithin(budget - TOKENS_A_RANGE, lines, (line) => `${line}\n`);
   return length > 0 ? [[1, length]] : [];
 }
 
-/** Indexes, best first. A term counts for less the more lines hold it. */
+/** Returns the indexes of the matching lines, best first. A term counts for less the more lines hold it. */
 function bestLines(lines: readonly string[], weights: TermWeights): number[] {
   const matches = lines.map((line) => [...new Set(termsIn(line))].filter((term) => weights.has(term)));
   const lineCounts = tally(matches.flat());
@@ -151,7 +150,6 @@ function asRanges(indexes: ReadonlySet<number>): Range[] {
   return ranges;
 }
 
-/** As many of the first items as fit the budget. */
 export function firstWithin<Item>(budget: number, items: readonly Item[], textOf: (item: Item) => string): Item[] {
   let spent = 0;
   const tooMany = items.findIndex((item) => {

@@ -4,25 +4,24 @@ import type { SpawnOptions } from '../../process/supervise.ts';
 
 export interface ContextRequest {
   settings: ContextSettings;
-  /** Where git can read the commit. It needs no work tree. */
+  /** Git can read the commit here, and needs no work tree. */
   git: GitPlace;
   commit: string;
   behavior: string;
   notes: string[];
   verification: string | null;
-  /** The pinned tests that agents may see. They need not be in the commit. */
+  /** These are the pinned tests that agents may see. They need not be in the commit. */
   verifierFiles: { path: string; text: string }[];
   hiddenPaths: string[];
   cacheDir: string;
-  /** Only for the user's command. Its `cwd` is a checkout of the commit. */
+  /** Only the user's command is started with these. Their `cwd` is a checkout of the commit. */
   spawnOptions: SpawnOptions;
 }
 
-/** What a strategy chose. */
 export interface ChosenContext {
-  /** Best first. */
+  /** The best file comes first. */
   files: ContextFile[];
-  /** Markdown for the prompt, within the budget. Empty when there is nothing to show. */
+  /** This is Markdown for the prompt, within the budget. It is empty when there is nothing to show. */
   text: string;
 }
 

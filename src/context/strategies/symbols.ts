@@ -6,30 +6,30 @@ const MODIFIERS = String.raw`(?:(?:export|default|pub(?:\([\w ]+\))?|public|priv
 const KEYWORD =
   '(?:function\\*?|func|fun|fn|defp?|defmodule|defmacro|sub|class|interface|trait|protocol|record|object|module|type)';
 
-/** Patterns, not parsers: one set serves most languages, and a miss only makes an outline poorer. */
+/** Patterns stand in for parsers: one set serves most languages, and a miss only makes an outline poorer. */
 const DEFINITIONS = Object.values({
-  // `pub fn parse`, `class Parser`, `func (p *Parser) Parse`, `def self.parse`
+  // This matches `pub fn parse`, `class Parser`, `func (p *Parser) Parse`, `def self.parse`.
   byKeyword: String.raw`^\s*${MODIFIERS}${KEYWORD} (?:\([^)]*\) )?(?:\w+[.:])*${NAME}(?! \w+ [a-z]+ [a-z])`,
-  // `struct Parser {`, but not C's `struct Parser *parser`
+  // This matches `struct Parser {`, but not C's `struct Parser *parser`.
   structure: String.raw`^\s*${MODIFIERS}(?:struct|enum|union) ${NAME}(?!\s*\*|\s+(?!implements|where)\w)`,
-  // `export const limit =`, at the top level only
+  // This matches `export const limit =`, at the top level only.
   variable: String.raw`^(?:export |pub )?(?:const|let|var|val|static) ${NAME} ?[:=](?!.*\brequire\()`,
-  // `exports.parse = function`, `MAX_SIZE = 5`, `#define MAX_SIZE`
+  // This matches `exports.parse = function`, `MAX_SIZE = 5`, `#define MAX_SIZE`.
   assigned: String.raw`^(?:[\w$]+\.)+${NAME} = (?:async )?(?:function|\()|^([A-Z][A-Z\d_]+) ?[:=]|^#define (\w+)`,
-  // `public int parse(`
+  // This matches `public int parse(`.
   member: String.raw`^\s*(?:public|private|protected|internal) [^=(]*?(?<![\w$])${NAME} ?\(`,
-  // `async parse(text) {`
+  // This matches `async parse(text) {`.
   method: String.raw`^\s*(?:(?:static|async|get|set) )*${NAME}\([^()'"]*\)(?:: [^=;]+)? \{$`,
 }).map((source) => new RegExp(source, 'u'));
 
-/** `static int *parse(char *text)` at the top level, where other languages have calls instead. */
+/** This matches `static int *parse(char *text)` at the top level, where other languages have calls instead. */
 const C_DEFINITIONS = [new RegExp(String.raw`^(?:[\w:<>,]+[ *&]+)*(?:\w+::)*${NAME}\([^;]*$`, 'u'), ...DEFINITIONS];
 const C_FAMILY = /\.(c|cc|cpp|cu|cxx|dart|h|hh|hpp|m|mm)$/;
 const HEADING = [/^#{1,3} (.{1,60})$/];
 const NOT_NAMES = new Set(['_', 'if', 'for', 'while', 'switch', 'catch', 'function', 'return', 'with', 'extends']);
 const LONGEST_DEFINITION = 240;
 
-/** The names that a file defines, or a document's headings, in order and once each. */
+/** Returns the names that a file defines, or a document's headings, in order and once each. */
 export function symbolsOf({ path, text }: TextFile): string[] {
   const patterns = patternsFor(path);
   const names = new Set<string>();

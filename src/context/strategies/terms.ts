@@ -1,7 +1,7 @@
 import { stemmer } from 'stemmer';
 import type { ContextRequest } from './request.ts';
 
-/** Scripts whose words are not set apart by spaces, or take their particles without one. */
+/** These are scripts whose words are not set apart by spaces, or take their particles without one. */
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
 const UNSPACED_START = new RegExp(`^[${UNSPACED}]`, 'u');
 const WORD = new RegExp(String.raw`[${UNSPACED}]{1,200}|[[\p{L}\p{M}\p{N}_\-]--[${UNSPACED}]]{1,200}`, 'gv');
@@ -17,14 +17,13 @@ const CYRILLIC_ENDING = /(?<=...)[аеиоуыьэюя]+$/;
 const known = new Map<string, string[]>();
 const MOST_KNOWN = 50_000;
 
-/** Words and identifiers, as written. */
 function wordsOf(text: string): string[] {
   return text.match(WORD) ?? [];
 }
 
 /**
- * What a word is searched by, whatever its case style, accents or ending: its parts, each two neighbours joined, and
- * the whole. Text without spaces is searched by each two neighbouring characters.
+ * Returns what a word is searched by, whatever its case style, accents or ending: its parts, each two neighbours
+ * joined, and the whole. Text without spaces is searched by each two neighbouring characters.
  */
 function termsOf(word: string): string[] {
   let terms = known.get(word);
@@ -46,13 +45,13 @@ function isUnspaced(word: string): boolean {
   return UNSPACED_START.test(word);
 }
 
-/** In lower case and without accents. */
+/** The parts are in lower case and without accents. */
 export function partsOf(word: string): string[] {
   const bare = word.normalize('NFKD').replace(ACCENTS, '');
   return (bare.match(PART) ?? []).map((part) => part.toLowerCase());
 }
 
-/** The term for several parts written as one identifier. */
+/** Returns the term for several parts written as one identifier. */
 export function joined(parts: readonly string[]): string {
   const whole = parts.join('');
   return LATIN.test(whole)
@@ -75,7 +74,7 @@ function characterPairs(run: string): string[] {
 
 export interface QueryTerm {
   term: string;
-  /** The words that it came from, for reasons. */
+  /** A reason shows these words, from which the term came. */
   shown: string;
   weight: number;
 }
@@ -92,7 +91,7 @@ const PAIR_WEIGHT = 0.7;
 const LONGEST_TEXT = 20_000;
 const MOST_TERMS = 300;
 
-/** What to search for, from the behaviour and, with less weight, the notes. */
+/** Returns what to search for, from the behaviour and, with less weight, the notes. */
 export function queryOf({ behavior, notes }: Pick<ContextRequest, 'behavior' | 'notes'>): QueryTerm[] {
   const terms = new Map<string, QueryTerm>();
   for (const entry of [...termsFrom(behavior, 1), ...termsFrom(notes.join('\n'), NOTE_WEIGHT)]) {

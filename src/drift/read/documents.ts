@@ -7,9 +7,9 @@ import { type Checkout, isForeign, isInside, parentOf, resolveFrom } from '../re
 import { type Markdown, parseMarkdown, type Sentence, type Span } from './markdown.ts';
 
 export interface Document extends Markdown {
-  /** Relative to the checkout. */
+  /** The path is relative to the checkout. */
   file: string;
-  /** The folder that its relative paths start from. */
+  /** This is the folder that its relative paths start from. */
   folder: string;
   text: string;
 }
@@ -21,18 +21,21 @@ export const PROJECT_FOLDER = /^(\.\w+|docs?)?$/;
 /** An import of anything else, such as `@package.json`, holds no instructions. */
 const PROSE_FILE = /(\.(md|mdx|mdc|markdown|txt)|(^|\/)[A-Z]+)$/;
 const INSERTING_TOOLS = 'bmad|openspec|beads|nx|gitnexus|flow-next|nextjs|vite plus|backlog\\.md';
-/** What such a tool, Laravel Boost or claude-mem has put between its marks. It is not about this project's files. */
+/**
+ * This matches what such a tool, Laravel Boost or claude-mem has put between its marks. It is not about this project's
+ * files.
+ */
 const TOOL_MARK = new RegExp(
   `^ {0,3}(?:</?([a-z]+-[a-z]+-(?:guidelines|context))>|<!--(?=.*\\b(?:begin|start|end)\\b).*?\\b(${INSERTING_TOOLS})\\b.*-->)[ \\t]*$`,
   'gim',
 );
-/** Such as `<stack>`, alone on its line. What a sample's tag holds stays unread. */
+/** This matches a tag such as `<stack>`, alone on its line. What a sample's tag holds stays unread. */
 const SECTION_TAG =
   /^ {0,3}<\/?(?![\w-]*(?:example|sample|template|output|bad)|pre>|script>|style>)[a-z][\w-]*>[ \t]*$/gim;
-/** It speaks of the past on purpose. */
+/** A changelog speaks of the past on purpose. */
 const CHANGELOG = /(^|\/)(changelog|changes|history)\b/i;
 
-/** The instruction files, or the one file given, followed by what they import. Each is read once. */
+/** Returns the instruction files, or the one file given, followed by what they import. Each is read once. */
 export async function readDocuments(root: string, listing: Promise<Checkout>, file?: string): Promise<Document[]> {
   const documents = new Map<string, Document>();
   const imported: string[] = [];
@@ -54,7 +57,7 @@ export async function readDocuments(root: string, listing: Promise<Checkout>, fi
   return [...documents.values()];
 }
 
-/** The paths that follow an `@` outside code. Some are no imports, but people or packages. */
+/** Returns the paths that follow an `@` outside code. Some are no imports, but people or packages. */
 export function importsIn(sentence: Sentence): Span[] {
   if (!sentence.prose.includes('@')) return [];
   return [...sentence.prose.matchAll(/(?<=(?:^|[\s(*])@)[\p{L}\p{N}_./-]*[\p{L}\p{N}_]/gu)].map((match) => ({
@@ -63,7 +66,7 @@ export function importsIn(sentence: Sentence): Span[] {
   }));
 }
 
-/** Whether it is the instruction file of one folder, as opposed to the whole project's or an imported one. */
+/** Tells whether it is the instruction file of one folder, as opposed to the whole project's or an imported one. */
 export function isNested({ file, folder }: Document): boolean {
   return INSTRUCTION_FILE.test(file) && !PROJECT_FOLDER.test(folder);
 }
@@ -73,7 +76,10 @@ export function isShort({ text }: Document): boolean {
   return text.length <= LONGEST_SHORT_TEXT;
 }
 
-/** At the top they count even if ignored, or in another letter case. Deeper, `agents.md` is most often a manual. */
+/**
+ * At the top, instruction files count even if ignored, or in another letter case. Deeper, `agents.md` is most often a
+ * manual.
+ */
 function listTopFiles(root: string): string[] {
   const anyCase = new RegExp(INSTRUCTION_FILE, 'i');
   return readdirSync(root)
@@ -81,7 +87,10 @@ function listTopFiles(root: string): string[] {
     .sort();
 }
 
-/** Follows links, since CLAUDE.md is often one to AGENTS.md. Null unless it ends at a file inside the checkout. */
+/**
+ * Follows links, since CLAUDE.md is often one to AGENTS.md. It returns null unless it ends at a file inside the
+ * checkout.
+ */
 function resolveFile(root: string, file: string): string | null {
   try {
     const real = realpathSync(resolve(root, file));
@@ -108,7 +117,7 @@ function withoutSectionTags(text: string): string {
   return text.replace(SECTION_TAG, (tag) => ' '.repeat(tag.length));
 }
 
-/** Blanks it from a tool's first mark to its last, so that every offset stays. */
+/** Blanks the text from a tool's first mark to its last, so that every offset stays. */
 function withoutToolText(text: string): string {
   const starts = new Map<string | undefined, number>();
   let rest = text;

@@ -3,33 +3,33 @@ import { fromMarkdown } from 'mdast-util-from-markdown';
 import { UsageError } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 
-/** A piece of the document, and where in its text the piece starts. */
+/** `Span` is a piece of the document, and where in its text the piece starts. */
 export interface Span {
   text: string;
   offset: number;
 }
 
-/** What stands above a piece of text and says what it is about. */
+/** `Setting` is what stands above a piece of text and says what it is about. */
 export interface Setting {
-  /** Outermost first. */
+  /** The outermost heading comes first. */
   headings: string[];
-  /** What introduces it: its parent bullets, the paragraph before its list or block, its table's header. */
+  /** These introduce the text: its parent bullets, the paragraph before its list or block, its table's header. */
   leads: string[];
 }
 
-/** A sentence, a heading or a table row. */
+/** A heading and a table row count as sentences too. */
 export interface Sentence extends Span, Setting {
-  /** `text` with code and link targets blanked out, so that offsets agree. */
+  /** This is `text` with code and link targets blanked out, so that offsets agree. */
   prose: string;
   code: Span[];
   links: Span[];
-  /** The earlier sentences of its paragraph. */
+  /** These are the earlier sentences of its paragraph. */
   earlier: string;
 }
 
 export interface Block extends Setting {
   language: string;
-  /** All that follows the opening fence, which may name the file that the block shows. */
+  /** This is all that follows the opening fence, which may name the file that the block shows. */
   info: string;
   lines: Span[];
 }
@@ -39,7 +39,7 @@ export interface Markdown {
   blocks: Block[];
 }
 
-/** Stands for each character of code or of a link target in `prose`. */
+/** This stands for each character of code or of a link target in `prose`. */
 export const BLANK = '\ufffc';
 
 const IGNORE_MARK = /<!--\s*drift-ignore\s*-->/;
@@ -55,7 +55,7 @@ const SENTENCE_END = new RegExp(
   [
     String.raw`(?<!\b(?:e\.g|i\.e|ex|vs|etc))[.!?]\s+`,
     '。',
-    // A line of its own, as opposed to a wrapped one.
+    // This matches a line of its own, as opposed to a wrapped one.
     String.raw`\n(?=[ \t>]*[A-Z|*@\P{ASCII}])(?![ \t>]*${BLANK})`,
   ].join('|'),
   'gu',
@@ -154,7 +154,6 @@ function readInline(root: Nodes, text: string): Record<'code' | 'links' | 'hidde
   return found;
 }
 
-/** Removes and returns the leading spans that pass the test. */
 function takeWhile(spans: Span[], test: (span: Span) => boolean): Span[] {
   const end = spans.findIndex((span) => !test(span));
   return spans.splice(0, end === -1 ? spans.length : end);

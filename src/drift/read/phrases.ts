@@ -1,4 +1,3 @@
-/** The words of a list, as a set. */
 export function words(list: string): Set<string> {
   return new Set(list.split(/\s+/));
 }
@@ -14,7 +13,7 @@ export function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(patterns.map((pattern) => pattern.source).join('|'));
 }
 
-// The words by which a text shows that a thing it mentions is not simply there.
+// These are the words by which a text shows that a thing it mentions is not simply there.
 
 export const GONE = phrases(
   'removed, deleted, renamed, replaced, retired, dropped, superseded, migrated, moved, merged into, no longer, gone',
@@ -88,10 +87,10 @@ export const MADE = phrases(
   '(?:is|are|gets?|be|auto|when|once)[ -]?(?:\\w+ly )?(?:re)?(?:created|generated|written|built|produced), \\(generated',
   'at runtime, on first, 创建, 生成, 作成, 書き出, 出力, 생성, 만들, 만든다',
 );
-/** A step of a how-to that changes a file which is already there. */
+/** This matches a step of a how-to that changes a file which is already there. */
 export const EDITING = phrases('register, update, edit, modify, export, wire, append, extend, see, add \\S.* to');
 
-/** In a comment on a line of code. */
+/** These words count in a comment on a line of code. */
 export const DISOWNED = phrases(
   "❌, wrong, bad, incorrect, don't, do not, never, avoid, no longer, deprecated, before:",
 );
@@ -101,10 +100,10 @@ export const PAST_SECTION = phrases(
   '^#+\\W*(?:\\w+ )?(?:change ?log|history)\\W*$, (?:recent|latest|previous) (?:changes|updates?), migration notes?',
   '(?:session|progress|work) (?:log|notes|summary|history)',
   "removed, deleted, renamed, anti-?patterns?, don'ts, forbidden, banned, avoid, do not use, 禁止(?:引入|使用), 使用禁止, 사용 ?금지, old (?:name|path), 已删除, 已移除, 已废弃, 削除済み, 삭제된, 제거된, (?:removid|eliminad)[oa]s, 变更记录, 更新日志, 反模式, アンチパターン, 안티 ?패턴",
-  // The notes on a release, or on a day's work.
+  // This matches the notes on a release, or on a day's work.
   '^#+\\W*(?:v\\d+\\.\\d+\\.\\d+|20\\d\\d-\\d\\d-\\d\\d)',
 );
-/** The head of a column of what was, of what is not to be used, or of mere words. */
+/** This matches the head of a column of what was, of what is not to be used, or of mere words. */
 export const DISOWNED_COLUMN = phrases(
   "old, before, previous, original, legacy, was, not, don't, never, instead of, replaces, bad, wrong, keywords?, triggers?, ❌, 禁止",
 );
@@ -126,7 +125,7 @@ export const HOW_TO_SECTION = phrases(
 
 /** What uses what is drawn with the same lines as folders are. */
 export const GRAPH_SECTION = phrases('dependenc\\w+, hierarchy, flow, 依赖关系, 依存関係, 의존성');
-/** One layout for many folders, each of which has only some of it. */
+/** Such a section gives one layout for many folders, each of which has only some of it. */
 export const PATTERN_SECTION = phrases('patterns?(?=\\W*$), \\(target\\)');
 export const FOR_EACH = phrases(
   '^\\W*(?:each|every) (?:new )?\\w+ (?:\\w+ )?(?:follows?|has|contains|should|must|uses), 每个',

@@ -1,7 +1,9 @@
-// Where a mention stands: in its sentence, and under which headings.
+// These functions tell where a mention stands: in its sentence, and under which headings.
 import { BLANK, type Sentence, type Setting, type Span } from './markdown.ts';
 
-/** What sets a description off from the thing that it describes, as in "`a.ts`: retries what was dropped". */
+/**
+ * This matches what sets a description off from the thing that it describes, as in "`a.ts`: retries what was dropped".
+ */
 export const DESCRIPTION = /^[\s*\ufffc]*(?:[:：|#—–←]|- |\/\/)/;
 const CELL_START = /\|[\s*,\ufffc]*$/;
 const CELL_END = /^[\s*,\ufffc]*\|/;
@@ -27,14 +29,14 @@ export function wordsAround(mention: Span, { prose, offset }: Sentence): [before
   return [prose.slice(0, end), prose.slice(start + mention.text.length)];
 }
 
-/** Whether a heading above a piece of text, or the sentence that introduces it, matches. */
+/** Tells whether a heading above a piece of text, or the sentence that introduces it, matches. */
 export function isUnder(pattern: RegExp, setting: Setting): boolean {
   return labelsOf(setting).some((label) => pattern.test(label));
 }
 
 /**
- * Whether a mention is made in passing, deep in a long sentence. Such sentences explain how something works, and name
- * the files of other programs and projects as readily as this one's.
+ * Tells whether a mention is made in passing, deep in a long sentence. Such sentences explain how something works, and
+ * name the files of other programs and projects as readily as this one's.
  */
 export function isAside(mention: Span, sentence: Sentence): boolean {
   const [before, after] = wordsAround(mention, sentence);
@@ -45,7 +47,7 @@ export function isAside(mention: Span, sentence: Sentence): boolean {
   );
 }
 
-/** Whether it is set off as code, or is all that is in bold. */
+/** Tells whether it is set off as code, or is all that is in bold. */
 export function isMarked(mention: Span, sentence: Sentence): boolean {
   const [before, after] = wordsAround(mention, sentence);
   return (
@@ -53,12 +55,12 @@ export function isMarked(mention: Span, sentence: Sentence): boolean {
   );
 }
 
-/** Whether the sentence says little else, as in "Edit `site.yaml` to change the port". */
+/** Tells whether the sentence says little else, as in "Edit `site.yaml` to change the port". */
 export function isBrief({ prose }: Sentence): boolean {
   return lengthOf(prose) <= LONGEST_BRIEF_CLAIM;
 }
 
-/** Whether the sentence runs on so long that it must be telling a story. */
+/** Tells whether the sentence runs on so long that it must be telling a story. */
 export function isEssay({ prose }: Sentence): boolean {
   return lengthOf(prose) > LONGEST_STATEMENT;
 }
@@ -67,13 +69,13 @@ export function isPointedAt(mention: Span, sentence: Sentence): boolean {
   return POINTED_AT.test(wordsAround(mention, sentence)[0].replace(EARLIER_ITEMS, ''));
 }
 
-/** As in "the limits in `limits.ts`", or "the limits (`limits.ts`)". */
+/** Tells whether it is given as a place, as in "the limits in `limits.ts`" or "the limits (`limits.ts`)". */
 export function isGivenAsPlace(mention: Span, sentence: Sentence): boolean {
   const [before, after] = wordsAround(mention, sentence);
   return PLACED.test(before) || (/[(（]$/.test(before) && /^\ufffc?[)）]/.test(after));
 }
 
-/** The head of its column, if it stands in a table. */
+/** Returns the head of its column, if it stands in a table. */
 export function columnOf(mention: Span, sentence: Sentence): string {
   const header = sentence.leads.at(-1) ?? '';
   if (!header.startsWith('|')) return '';
@@ -81,18 +83,20 @@ export function columnOf(mention: Span, sentence: Sentence): string {
   return header.split('|')[row.split('|').length - 1] ?? '';
 }
 
-/** Whether it is the first thing in a bullet, a heading or a row. */
+/** Tells whether it is the first thing in a bullet, a heading or a row. */
 export function headsItem(mention: Span, sentence: Sentence): boolean {
   return /^[#|*\s]*$/.test(earlierInItem(sentence) + wordsAround(mention, sentence)[0]);
 }
 
-/** Whether it is what a row lists: the first thing, with a description set off from it, or all that a cell holds. */
+/**
+ * Tells whether it is what a row lists: the first thing, with a description set off from it, or all that a cell holds.
+ */
 export function isEntry(mention: Span, sentence: Sentence): boolean {
   const [before, after] = wordsAround(mention, sentence);
   return (headsItem(mention, sentence) && DESCRIPTION.test(after)) || (CELL_START.test(before) && CELL_END.test(after));
 }
 
-/** The earlier sentences of its paragraph or, in a table, of its row. */
+/** Returns the earlier sentences of its paragraph or, in a table, of its row. */
 export function earlierInItem({ earlier, text }: Sentence): string {
   if (text.startsWith('|')) return '';
   return earlier.slice(earlier.lastIndexOf('\n|') + 1);

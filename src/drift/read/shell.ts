@@ -1,16 +1,17 @@
 import { type ParseEntry, parse } from 'shell-quote';
 import type { Span } from './markdown.ts';
 
-/** A program and its arguments. */
 export type Words = [program: Span, ...args: Span[]];
 
 const PROMPT = /^\s*[$%>] /;
 const VARIABLE = /^\w+=/;
 const SEPARATORS = new Set(['&&', '||', ';', '|', '&', '(', ')']);
-/** Each runs the command that follows it. */
+/** Each wrapper runs the command that follows it. */
 const WRAPPER = /^(?:sudo|time|env|(?:uv|poetry|pipenv|pdm) run|(?:bundle|pnpm|npm) exec|npx|bunx|uvx)(?: |$)/;
 
-/** The simple commands of a shell line, without variables, wrappers and redirections, and the line's comment. */
+/**
+ * Returns the simple commands of a shell line, without variables, wrappers and redirections, and the line's comment.
+ */
 export function parseLine(line: Span): { commands: Words[]; comment: string } {
   const commands: Span[][] = [[]];
   let comment = '';

@@ -34,13 +34,13 @@ const CONSULTED = /\b(?:through|via|from|with|using|is|use|see|read|check|run|fo
 /** "Add X" makes X, where "add a route to X" does not. */
 const ADDED =
   /\b(?:add|adds|adding|make|touch)(?: an?| the)?(?: \w+)?(?: file| folder| directory)?(?<! to| in)[\s*:]*$/i;
-/** An example given inside them ends with them. */
+/** An example that is given inside brackets ends with them. */
 const CLOSED_BRACKETS = /\([^()]*\)/g;
 const MAKES_WHAT_FOLLOWS = /\b(?:generates?|creates|produces?|scaffolds?|emits|outputs)\b[^.`]*:\W*$/i;
 const EDITS_WHAT_FOLLOWS = /\b(?:update|edit|modify|change)\b[\w ]*:\W*$/i;
 /** A verb that makes things has no hold beyond one of these. */
 const NEXT_VERB = /\b(?:update|edit|modify|see|read)\b/;
-/** In "When writing a parser: X", the verb only names the occasion. */
+/** In "When writing a parser: X", the verb only says when the rule applies. */
 const WHEN_CLAUSE = /^\W*(?:when|before|after) \w+ing [^:]*:/i;
 const IGNORING = /\.gitignore|\b(?:ignor|exclud)es `/i;
 /** "`loading.tsx` files" are a kind of file. */
@@ -56,7 +56,7 @@ export function stanceOn(mention: Span, sentence: Sentence): Stance {
   return weaker(own, cue.SAMPLE.test(column) ? 'possible' : 'present');
 }
 
-/** What the checkout shows of the company that a path keeps. */
+/** `Company` holds what the checkout shows of the company that a path keeps. */
 interface Company {
   /** Files of its type are in its folder, so a how-to's "define it in X" takes X to be there. */
   hasSiblings?: boolean;
@@ -73,7 +73,7 @@ export function stanceOnPath(
   const stance = stanceOn(mention, sentence);
   if (stance !== 'present') return stance;
   if (mention.text !== '.gitignore' && IGNORING.test(sentence.text)) return 'possible';
-  // It is written so to be run.
+  // A script is written with `./` to be run.
   if (/^\.\/.*\.sh$/.test(mention.text)) return stanceOnFilesIn(sentence);
   const [before, after] = wordsAround(mention, sentence);
   const isHome =
@@ -96,7 +96,7 @@ export function stanceOnPath(
   return isStep && !edits ? 'possible' : 'present';
 }
 
-/** The stance of the words that come before and after a mention. */
+/** Returns the stance of the words that come before and after a mention. */
 export function stanceBetween(before: string, after: string): Stance {
   const remark = remarkIn(after);
   if (CALLED_GONE.test(before) || isRefused(before, after)) return 'absent';
@@ -116,7 +116,7 @@ export function stanceOfSetting(setting: Setting): Stance {
   return isUnder(cue.PLAN_SECTION, setting) || isUnder(cue.ELSEWHERE, setting) ? 'possible' : 'present';
 }
 
-/** For the files of a code block, which has no words of its own to tell a step from a sample. */
+/** A code block has no words of its own to tell a step from a sample, so only its setting counts. */
 export function stanceOnFilesIn(block: Setting): Stance {
   const isSample = isAmongSamples(block) || isUnder(cue.HOW_TO_SECTION, block);
   return weaker(stanceOfSetting(block), isSample ? 'possible' : 'present');

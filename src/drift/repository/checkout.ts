@@ -7,14 +7,20 @@ import { words } from '../read/phrases.ts';
 /** Such a file does not stand for the one that it was made from. */
 const BACKUP = /\.(bak|backup|old|orig)$/;
 
-/** The files of a working tree that git tracks or would track. Paths are relative to its root, which is ''. */
+/**
+ * `Checkout` holds the files of a working tree that git tracks or would track. Paths are relative to its root, which is
+ * ''.
+ */
 export class Checkout {
   readonly root: string;
   readonly files: ReadonlySet<string>;
-  /** In git's index, but no longer on disk. */
+  /** These files are in git's index, but no longer on disk. */
   readonly deleted: readonly string[];
   readonly folders = new Set(['']);
-  /** Files and folders by their last segment. A file is also listed without its extension, as imports name it. */
+  /**
+   * This lists files and folders by their last segment. A file is also listed without its extension, as imports name
+   * it.
+   */
   private readonly byName = new Map<string, string[]>();
   private readonly matches = new Map<string, string[]>();
   private readonly foldersByType = new Map<string, Set<string>>();
@@ -51,18 +57,18 @@ export class Checkout {
     return this.folders.has(path) || ancestry(path).some((each) => this.files.has(each));
   }
 
-  /** As `has`, for a path as a text writes it. Without a last slash, it may be a file less its extension. */
+  /** Works like `has`, for a path as a text writes it. Without a last slash, it may be a file less its extension. */
   hasAsWritten(path: string, written: string): boolean {
     return this.has(path) || (!written.endsWith('/') && this.byName.get(nameOf(path))?.includes(path) === true);
   }
 
-  /** The files and folders whose last segments are `path`. */
+  /** Returns the files and folders whose last segments are `path`. */
   endingIn(path: string): string[] {
     const named = this.byName.get(nameOf(path)) ?? [];
     return named.filter((each) => each === path || each.endsWith(`/${path}`));
   }
 
-  /** Whether the path's folder holds a file with the same extension. */
+  /** Tells whether the path's folder holds a file with the same extension. */
   keepsItsType(path: string): boolean {
     const extension = posix.extname(path);
     const folders =
@@ -72,14 +78,13 @@ export class Checkout {
     return folders.has(parentOf(path));
   }
 
-  /** The files that a pattern matches. */
   matching(pattern: RegExp): string[] {
     const files = this.matches.get(pattern.source) ?? [...this.files].filter((file) => pattern.test(file));
     this.matches.set(pattern.source, files);
     return files;
   }
 
-  /** The last segment of each rule in the `.gitignore` at the top. */
+  /** Returns the last segment of each rule in the `.gitignore` at the top. */
   ignoredNames(): Set<string> {
     this.ignored ??= new Set(
       this.read('.gitignore')
@@ -89,7 +94,10 @@ export class Checkout {
     return this.ignored;
   }
 
-  /** Null for a file that is too large, outside a sparse checkout, or in UTF-16, as PowerShell saves `pip freeze`. */
+  /**
+   * Returns null for a file that is too large, outside a sparse checkout, or in UTF-16, as PowerShell saves `pip
+   * freeze`.
+   */
   read(file: string): string | null {
     try {
       const path = join(this.root, file);
@@ -117,7 +125,7 @@ export function nameOf(path: string): string {
   return path.slice(path.lastIndexOf('/') + 1);
 }
 
-/** The path and each folder above it, ending with the root. */
+/** Returns the path and each folder above it, ending with the root. */
 export function ancestry(path: string): string[] {
   const paths = [path];
   for (let each = path; each !== ''; each = parentOf(each)) paths.push(parentOf(each));
@@ -128,7 +136,7 @@ export function isInside(path: string, folder: string): boolean {
   return folder === '' || path === folder || path.startsWith(`${folder}/`);
 }
 
-/** Where a path leads from each of the folders, leaving out what is outside the checkout. */
+/** Returns where a path leads from each of the folders, leaving out what is outside the checkout. */
 export function resolveFrom(bases: readonly string[], path: string): string[] {
   const paths = bases.map((base) => posix.join(base, path).replace(/^\.$|^\.\/$|\/$/, ''));
   return paths.filter((each) => !isInside(each, '..') && !each.startsWith('/'));
@@ -137,7 +145,10 @@ export function resolveFrom(bases: readonly string[], path: string): string[] {
 const FOREIGN =
   /^backups?\/|(^|\/)(node_modules|vendor|third[_-]party|site-packages|_*fixtures?_*|testdata|templates?|archived?|openspec|\.\w+\/(skills|commands))\//;
 
-/** Whether a file is another project's, put away, or only material for tests and generators. Skills are mostly installed. */
+/**
+ * Tells whether a file is another project's, put away, or only material for tests and generators. Skills are mostly
+ * installed.
+ */
 export function isForeign(file: string): boolean {
   return FOREIGN.test(file);
 }
@@ -152,11 +163,11 @@ const NOT_CODE = words(
 );
 /** A program can import a package, but cannot bring it in. */
 const PROGRAMS = words('*.ts *.tsx *.mts *.js *.jsx *.mjs *.cjs *.vue *.svelte *.css *.rs *.go');
-/** Keeps a command line far below the system's limit. */
+/** This keeps a command line far below the system's limit. */
 const MOST_ARGUMENTS = 500;
 const PLAIN_OUTPUT = ['--no-color', '--no-line-number', '--no-column'];
 
-/** Those of the paths that git ignores, as a file or as a folder. */
+/** Returns those of the paths that git ignores, as a file or as a folder. */
 export async function findIgnored(root: string, paths: readonly string[]): Promise<Set<string>> {
   // Git cannot know that a missing path is a folder, unless it is asked about something inside.
   const inside = '/ctxd-probe';
@@ -166,12 +177,12 @@ export async function findIgnored(root: string, paths: readonly string[]): Promi
   return new Set(ignored.map((path) => path.slice('./'.length).replace(inside, '')));
 }
 
-/** Those of the names that tracked code or configuration holds. */
+/** Returns those of the names that tracked code or configuration holds. */
 export function searchCode(root: string, names: readonly string[]): Promise<Set<string>> {
   return search(root, names, [...NOT_CODE]);
 }
 
-/** Those of the names that a script, a page or a settings file holds. */
+/** Returns those of the names that a script, a page or a settings file holds. */
 export function searchSetup(root: string, names: readonly string[]): Promise<Set<string>> {
   return search(root, names, [...NOT_CODE, ...PROGRAMS]);
 }

@@ -6,7 +6,7 @@ export interface Declared extends Requirement {
   file: string;
 }
 
-/** What all the manifests require, by `packageKey`. */
+/** `Dependencies` holds what all the manifests require, by `packageKey`. */
 export class Dependencies {
   private readonly byKey = new Map<string, Declared[]>();
   private readonly parts = new Set<string>();
@@ -29,7 +29,7 @@ export class Dependencies {
     return this.byKey.get(key) ?? [];
   }
 
-  /** Whether a package has the key as its name or as a part of it, as `drizzle-orm` has "Drizzle". */
+  /** Tells whether a package has the key as its name or as a part of it, as `drizzle-orm` has "Drizzle". */
   mentions(key: string): boolean {
     return this.byKey.has(key) || this.parts.has(key);
   }
@@ -43,7 +43,7 @@ export class Dependencies {
   }
 }
 
-/** One spelling for `Next.js` and `next`, or `Tailwind CSS` and `tailwindcss`. */
+/** Returns one spelling for `Next.js` and `next`, or `Tailwind CSS` and `tailwindcss`. */
 export function packageKey(name: string): string {
   const key = name.toLowerCase().replace(/\.js$|[^a-z0-9]/g, '');
   return key.length > 4 && key.endsWith('js') ? key.slice(0, -2) : key;
@@ -54,20 +54,22 @@ function shortName(name: string): string {
   return name.startsWith('@') || name.endsWith('/go') ? name : nameOf(name.replace(/\/v\d+$/, ''));
 }
 
-/** serde = { version = "1" } */
+/** This matches `serde = { version = "1" }`. */
 const TOML_KEY = /^(?!(?:version|edition|resolver)\s*=)([\w-]+)\s*=\s*(?:"[\^~>=]*\d|\{.*(?:version|workspace))/g;
-/** How each kind of manifest requires packages, in one line out of its context. The groups are their names. */
+/**
+ * These patterns find requirements in one line of each kind of manifest, out of its context. The groups are the names.
+ */
 const REQUIREMENTS: [file: RegExp, line: RegExp][] = [
-  // "zod": "^3.0.0"
+  // This matches `"zod": "^3.0.0"`.
   [/^package\.json$/, /"(?!version"|node")([^"]+)"\s*:\s*"(?:[\^~>=]*\d|workspace:|catalog:|latest")/g],
   [/\.toml$|^Pipfile$/, TOML_KEY],
-  // "uvicorn[standard]>=0.30", or a name on a line of its own
+  // This matches "uvicorn[standard]>=0.30", or a name on a line of its own.
   [/^pyproject\.toml$/, /"([\w.-]+)(?:\[[^"]*\])? ?[<>~=]=|^\s+"([a-z][\w.-]+)(?:\[[^"]*\])?",?\s*$/g],
   [/\.(txt|in)$/, /^([\w.-]+)(?:\[.*\])?\s*(?:[<>~=]=|#|$)/g],
-  // github.com/go-chi/chi/v5 v5.0.12
+  // This matches `github.com/go-chi/chi/v5 v5.0.12`.
   [/^go\.mod$/, /^(?:require)?\s*(([\w-]+\.\S+\/([\w.-]+?))(?:\/v\d+)?) v\d\S*\s*$/g],
 ];
-/** How a manifest gives the oldest release of its language that will do. */
+/** These patterns find the oldest release of its language that a manifest accepts. */
 const OLDEST: Record<string, RegExp> = {
   node: /"node"\s*:\s*">= ?v?([\d.]+)/,
   python: /^(?:requires-)?python\s*=\s*"(?:>=|\^) ?([\d.]+)/,
@@ -77,7 +79,7 @@ const OLDEST: Record<string, RegExp> = {
 
 const namesByLine = new WeakMap<RemovedLine, string[]>();
 
-/** The packages that a line of a manifest required. A Go module is there by its path and by its last part. */
+/** Returns the packages that a line of a manifest required. A Go module is there by its path and by its last part. */
 export function requiredBy(line: RemovedLine): string[] {
   const names =
     namesByLine.get(line) ??
@@ -88,7 +90,7 @@ export function requiredBy(line: RemovedLine): string[] {
   return names;
 }
 
-/** Whether a line of a manifest made that version, such as `3.9`, the oldest of a language. */
+/** Tells whether a line of a manifest made that version, such as `3.9`, the oldest of a language. */
 export function setsOldest({ text }: RemovedLine, language: string, version: string): boolean {
   return `${OLDEST[language]?.exec(text)?.[1]}.`.startsWith(`${version}.`);
 }

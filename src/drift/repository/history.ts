@@ -2,7 +2,7 @@ import { DAY_MS } from '../../core/limits.ts';
 import { fields, tryGit } from '../../git/git.ts';
 import { type Checkout, isInside } from './checkout.ts';
 
-/** How far back removals are looked for. It bounds the time on a long history. */
+/** Removals are looked for only this far back, which bounds the time on a long history. */
 const COMMITS_SEARCHED = 2000;
 const MANIFEST_COMMITS_SEARCHED = 200;
 const FEWEST_COMMITS_IN_LONG = 20;
@@ -12,7 +12,7 @@ const CERTAIN_SIMILARITY = 80;
 const LOG = ['log', '--no-show-signature', '--format=%H'];
 const COMMIT = /^[0-9a-f]{40,64}$/;
 
-/** A commit's id, or null for a change that is not committed yet. */
+/** `Change` is a commit's id, or null for a change that is not committed yet. */
 export type Change = string | null;
 
 export interface Move {
@@ -32,7 +32,9 @@ interface Rename {
   similarity: number;
 }
 
-/** What git remembers of a checkout. Without commits, or without their objects, it remembers nothing. */
+/**
+ * `History` holds what git remembers of a checkout. Without commits, or without their objects, it remembers nothing.
+ */
 export class History {
   private readonly checkout: Checkout;
   private readonly renames = new Map<Change, Promise<Rename[]>>();
@@ -56,18 +58,18 @@ export class History {
     return new Date(date).toISOString();
   }
 
-  /** Whether it goes back far enough for its silence about a file to mean that there never was one. */
+  /** Tells whether it goes back far enough for its silence about a file to mean that there never was one. */
   async isLong(): Promise<boolean> {
     return (await this.readRecentCommits()).size >= FEWEST_COMMITS_IN_LONG;
   }
 
-  /** Each file that is gone, with the change that last removed it, newest first. */
+  /** Returns each file that is gone, with the change that last removed it, newest first. */
   removedFiles(): Promise<Map<string, Change>> {
     this.removals ??= this.readRemovals();
     return this.removals;
   }
 
-  /** Where a removed file or folder is now, through however many renames. */
+  /** Returns where a removed file or folder is now, through however many renames. */
   async follow(path: string): Promise<Move | null> {
     const removed = [...(await this.removedFiles())];
     let move: Move = { to: path, certain: true };
@@ -84,7 +86,10 @@ export class History {
     return null;
   }
 
-  /** The lines taken out of these files and of any that were asked about with them. Each file's are newest first. */
+  /**
+   * Returns the lines taken out of these files and of any that were asked about with them. Each file's are newest
+   * first.
+   */
   async removedLines(files: readonly string[]): Promise<RemovedLine[]> {
     const unread = files.filter((file) => !this.lines.has(file));
     const reading = this.readRemovedLines(unread);
@@ -92,7 +97,10 @@ export class History {
     return (await Promise.all(new Set(files.map((file) => this.lines.get(file) ?? [])))).flat();
   }
 
-  /** How many days after a commit a line of a file, counted from 1, was last written. Null if before, or if git cannot tell. */
+  /**
+   * Returns how many days after a commit a line of a file, counted from 1, was last written. It returns null if before,
+   * or if git cannot tell.
+   */
   async daysWrittenAfter(file: string, line: number, commit: string): Promise<number | null> {
     const key = `${commit} ${file}`;
     const args = ['-c', 'blame.blankBoundary=false', 'blame', '-slw', '--no-textconv', `^${commit}^`, '--', file];
@@ -126,7 +134,7 @@ export class History {
     return lines;
   }
 
-  /** Each with its time. */
+  /** Returns each recent commit with its time. */
   private readRecentCommits(): Promise<Map<string, number>> {
     const args = ['rev-list', '--no-merges', '--timestamp', `-${COMMITS_SEARCHED}`, 'HEAD', '--'];
     this.commits ??= this.ask(args).then(parseTimes);

@@ -6,27 +6,25 @@ import type { Checkout } from './checkout.ts';
 
 export type Ecosystem = 'npm' | 'python' | 'cargo' | 'go';
 
-/** A package or a runtime that a manifest asks for. */
 export interface Requirement {
   name: string;
-  /** As the manifest has it. */
+  /** The version is as the manifest has it. */
   version: string;
-  /** The same as an npm range, where there is one. */
+  /** This is the version as an npm range, where there is one. */
   range: string;
 }
 
 export interface Manifest {
   file: string;
   ecosystem: Ecosystem;
-  /** The package's own name. */
   name: string;
   requirements: Requirement[];
   scripts: string[];
-  /** The commands that it installs. */
+  /** These are the commands that it installs. */
   programs: string[];
-  /** The paths by which other packages import its parts. */
+  /** These are the paths by which other packages import its parts. */
   exports: string[];
-  /** One that cannot be read or parsed may declare anything. */
+  /** A manifest that cannot be read or parsed may declare anything. */
   broken: boolean;
 }
 
@@ -46,7 +44,6 @@ const READERS: [name: RegExp, Ecosystem, (text: string) => Contents][] = [
   [/go\.mod/, 'go', readGoMod],
 ];
 
-/** The manifests of the checkout. */
 export function readManifests(checkout: Checkout): Manifest[] {
   const manifests: Manifest[] = [];
   const all = checkout

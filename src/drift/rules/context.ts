@@ -4,24 +4,23 @@ import { ancestry, type Checkout, nameOf, parentOf, resolveFrom } from '../repos
 import type { Dependencies } from '../repository/dependencies.ts';
 import type { Manifest } from '../repository/manifests.ts';
 
-/** A document, and what it is checked against. */
 export interface Context {
   document: Document;
   checkout: Checkout;
   manifests: Manifest[];
   dependencies: Dependencies;
-  /** The names of the packages that a manifest has lost a line of, by `packageKey`. */
+  /** These are the names of the packages that a manifest has lost a line of, by `packageKey`. */
   former: ReadonlyMap<string, string>;
 }
 
 const MOST_BASES = 24;
 
-/** The document's own folder, then each one above it. */
+/** Returns the document's own folder, then each one above it. */
 export function homeFolders({ document }: Context): string[] {
   return ancestry(document.folder);
 }
 
-/** The folders that a piece of text may take for granted: those named above or before it, nearest first. */
+/** Returns the folders that a piece of text may take for granted: those named above or before it, nearest first. */
 export function namedFolders(context: Context, setting: Setting, before = ''): string[] {
   const folders: string[] = [];
   for (const label of [...setting.headings, ...setting.leads, before]) {

@@ -32,7 +32,7 @@ const FILE_LABEL = /^[*`]+([\w./-]+)[*`:]+$/;
 const TO_ADD = /\badd\b.*package\.json/i;
 const NOTES = /\.(md|txt|json|ya?ml)$/;
 
-/** All that a document mentions and that is not as it says, before git is asked. */
+/** Returns all that a document mentions and that is not as it says, before git is asked. */
 export function findSuspects(context: Context): Suspect[] {
   if (isRetired(context.document)) return [];
   const { file, sentences, blocks } = context.document;
@@ -52,12 +52,12 @@ export function findSuspects(context: Context): Suspect[] {
   });
 }
 
-/** The scripts that a block has the reader put into a `package.json`. */
+/** Returns the scripts that a block has the reader put into a `package.json`. */
 function scriptsToAdd({ leads, lines }: Block): string[] {
   return TO_ADD.test(leads.at(-1) ?? '') ? lines.flatMap(({ text }) => SCRIPTS.namesIn(text)) : [];
 }
 
-/** The names after its fence, or in a label of its own just above it. */
+/** Returns the names after its fence, or in a label of its own just above it. */
 function filesShownBy({ info, leads, language }: Block): string[] {
   const label = language === '' ? '' : (FILE_LABEL.exec(leads.at(-1) ?? '')?.[1] ?? '');
   return `${info} ${label}`.split(/[\s#:="/]/);
@@ -117,15 +117,15 @@ const FEWEST_MISSING = 4;
 const FEWEST_IN_CATALOGUE = 6;
 const MOST_FOUND = 1 / 3;
 
-/** Whether its opening says that it no longer holds. */
+/** Tells whether its opening says that it no longer holds. */
 function isRetired({ text }: Document): boolean {
   return RETIRED.test(text.slice(0, OPENING));
 }
 
 /**
- * Whether a document tells of some other project, or of one that is yet to be: it is a plan, a tool's manual, or a
- * nested file, with no code beside it, of whose mentions hardly any is here.
- * At the top, such a file is this project's, and all wrong.
+ * Tells whether a document tells of some other project, or of one that is yet to be: it is a plan, a tool's manual, or
+ * a nested file, with no code beside it, of whose mentions hardly any is here. At the top, such a file is this
+ * project's, and all wrong.
  */
 function isAboutElsewhere(suspects: Suspect[], context: Context): boolean {
   const { file, folder, sentences } = context.document;
@@ -137,7 +137,7 @@ function isAboutElsewhere(suspects: Suspect[], context: Context): boolean {
 }
 
 /**
- * Whether a section lists so many libraries that the project lacks that it must be a list of ones to choose from.
+ * Tells whether a section lists so many libraries that the project lacks that it must be a list of ones to choose from.
  * In a short document it is the project's stack, and all wrong.
  */
 function isCatalogue(suspects: Suspect[], { document }: Context): boolean {
@@ -145,7 +145,10 @@ function isCatalogue(suspects: Suspect[], { document }: Context): boolean {
   return new Set(packages.flatMap(subjectOf)).size >= FEWEST_IN_CATALOGUE && !isShort(document);
 }
 
-/** Whether a section names a folder that git lists as one entry: a submodule, whose manifests cannot be seen from here. */
+/**
+ * Tells whether a section names a folder that git lists as one entry: a submodule, whose manifests cannot be seen from
+ * here.
+ */
 function namesSubmodule(section: Sentence[], { checkout }: Context): boolean {
   return section.some(({ code }) => code.some(({ text }) => text.includes('/') && checkout.files.has(topOf(text))));
 }

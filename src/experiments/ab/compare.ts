@@ -4,11 +4,11 @@ import { ALPHA, type Interval, signFlipInterval, signFlipTest } from './sign-fli
 export const METRICS = ['successRate', 'firstAttemptRate', 'costPerSuccess'] as const;
 export type Metric = (typeof METRICS)[number];
 
-/** One arm on one task, averaged over the repetitions. */
+/** `Score` is one arm on one task, averaged over the repetitions. */
 export interface Score {
   successRate: number;
   firstAttemptRate: number;
-  /** Null unless every trial's cost is known. */
+  /** This is null unless every trial's cost is known. */
   costUsd: number | null;
 }
 
@@ -18,14 +18,16 @@ export interface Pair {
 }
 
 export interface Comparison {
-  /** The metric under each arm. */
+  /** This is the metric under each arm. */
   control: number | null;
   test: number | null;
-  /** In the metric's own unit. Above zero, the test arm is better: a higher rate, or a lower cost. */
+  /**
+   * The improvement is in the metric's own unit. Above zero, the test arm is better: a higher rate, or a lower cost.
+   */
   improvement: number | null;
   interval: Interval | null;
   pValue: number | null;
-  /** False where the sign patterns were sampled. */
+  /** This is false where the sign patterns were sampled. */
   exact: boolean;
   isSignificant: boolean;
 }
@@ -59,8 +61,9 @@ export function metricOf(pairs: readonly Pair[], arm: keyof Pair, metric: Metric
 }
 
 /**
- * Each task's share in the difference of the arms' cost per success, scaled so that the mean is that difference. A task
- * without a success has no ratio of its own, so a success is credited at the pooled price, which no swap of arms changes.
+ * Returns each task's share in the difference of the arms' cost per success, scaled so that the mean is that
+ * difference. A task without a success has no ratio of its own, so a success is credited at the pooled price, which no
+ * swap of arms changes.
  */
 function savings(pairs: readonly Pair[]): number[] {
   const [controls, tests] = [pairs.map(({ control }) => control), pairs.map(({ test }) => test)];

@@ -11,7 +11,7 @@ import { METRICS, type Metric } from './compare.ts';
 export const ARMS = ['control', 'test'] as const;
 export type ArmName = (typeof ARMS)[number];
 
-/** An arm with every default filled in and its files read. */
+/** An arm here has every default filled in and its files read. */
 type Arm = Pick<TrialJob, 'agent' | 'model' | 'context' | 'files'>;
 
 export interface Experiment {
@@ -61,7 +61,6 @@ export function readExperiment(path: string, root: string, team: Team): Experime
   };
 }
 
-/** An arm in a few words. */
 export function describeArm({ agent, model, context, files }: Arm): string {
   const strategy =
     context.strategy === 'none' ? 'no context' : `${context.strategy} context of ${context.tokens} tokens`;

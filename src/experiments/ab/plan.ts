@@ -48,8 +48,9 @@ export function planRow(
 }
 
 /**
- * The trials without a verdict, in order. A round covers every task before the next begins, so a stop still leaves as
- * many tasks as it can. The arms take turns at going first, so that neither always finds the model's cache warm.
+ * Returns the trials without a verdict, in order. A round covers every task before the next begins, so a stop still
+ * leaves as many tasks as it can. The arms take turns at going first, so that neither always finds the model's cache
+ * warm.
  */
 export function trialsLeft(tasks: Landing[], repetitions: number, done: readonly TrialRow[]): Trial[] {
   const verdictOf = verdictsIn(done);
@@ -64,7 +65,10 @@ export function trialsLeft(tasks: Landing[], repetitions: number, done: readonly
   return trials;
 }
 
-/** From this experiment's own trials if it has any, else from what the features cost when they were built. */
+/**
+ * The estimate comes from this experiment's own trials if it has any, else from what the features cost when they were
+ * built.
+ */
 export function likelyCost(trials: Trial[], done: readonly TrialRow[]): number | null {
   const observed = usualCost(done);
   if (observed !== null) return observed * trials.length;
@@ -72,7 +76,7 @@ export function likelyCost(trials: Trial[], done: readonly TrialRow[]): number |
   return known.length === 0 ? null : mean(known) * trials.length;
 }
 
-/** The mean over finished trials whose cost is known. */
+/** Returns the mean over finished trials whose cost is known. */
 export function usualCost(done: readonly TrialRow[]): number | null {
   const costs = done.filter((row) => hasVerdict(row) && row.costComplete).map(({ costUsd }) => costUsd);
   return costs.length === 0 ? null : mean(costs);

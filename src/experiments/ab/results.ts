@@ -11,13 +11,12 @@ import { ARMS, type ArmName } from './file.ts';
 const LeftOut = z.object({ id: z.string(), reason: z.string() });
 export type LeftOut = z.infer<typeof LeftOut>;
 
-/** Written each time the command sets to work. The last one says what is reported. */
+/** A plan row is written each time the command sets to work. The last one says what is reported. */
 export const PlanRow = z.object({
   type: z.literal('plan'),
   at: z.string(),
   name: z.string(),
   metric: z.enum(METRICS),
-  /** Each arm in a few words. */
   arms: z.record(z.enum(ARMS), z.string()),
   tasks: z.array(z.object({ id: z.string(), landed: z.string() })),
   leftOut: z.array(LeftOut).default([]),
@@ -39,11 +38,11 @@ export const TrialRow = z.object({
   attempts: z.number(),
   message: z.string().nullable(),
   durationMs: z.number(),
-  /** The sum of the known costs, and whether all were known. */
+  /** This is the sum of the known costs, and `costComplete` says whether all were known. */
   costUsd: z.number(),
   costComplete: z.boolean(),
   tokens: z.number().nullable(),
-  /** As the agent's CLI reported it. */
+  /** The model is named as the agent's CLI reported it. */
   model: z.string().nullable(),
   promptHash: z.string().nullable(),
 });
@@ -65,7 +64,7 @@ export function verdictsIn(rows: readonly TrialRow[]): (key: TrialKey) => TrialR
 const TRIALS_FILE = 'trials.jsonl';
 const Row = z.discriminatedUnion('type', [PlanRow, TrialRow]);
 
-/** Every experiment that has compared at least one task, the latest first. */
+/** Returns every experiment that has compared at least one task, the latest first. */
 export function readExperiments(project: Project): AbResult[] {
   return pathsIn(recordsDir(project, 'ab'))
     .map((folder) => readTrials(join(folder, TRIALS_FILE)))
@@ -93,28 +92,27 @@ export function readTrials(path: string): { plan: PlanRow | null; trials: TrialR
 
 interface ArmResult extends Record<Metric, number | null> {
   description: string;
-  /** As the agent's CLI reported them. */
+  /** The models are named as the agent's CLI reported them. */
   models: string[];
 }
 
 export interface AbResult extends Comparison {
   name: string;
-  /** When it last ran. */
+  /** This is when the experiment last ran. */
   at: string;
   metric: Metric;
   arms: Record<ArmName, ArmResult>;
-  /** The number of tasks compared. */
   n: number;
   tasks: (Pair & { id: string; repetitions: number })[];
   leftOut: LeftOut[];
-  /** False while trials are left to run. */
+  /** This is false while trials are left to run. */
   complete: boolean;
-  /** All known spend, that of interrupted trials included. */
+  /** This is all known spend, that of interrupted trials included. */
   costUsd: number | null;
   costComplete: boolean;
 }
 
-/** The result so far. Only repetitions that both arms have finished count. */
+/** Returns the result so far. Only repetitions that both arms have finished count. */
 export function resultOf(plan: PlanRow, rows: readonly TrialRow[]): AbResult {
   const verdictOf = verdictsIn(rows);
   const latest = new Map(rows.map((row) => [row.landed, row]));

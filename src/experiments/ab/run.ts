@@ -9,19 +9,17 @@ import type { Experiment } from './file.ts';
 import { type Trial, usualCost } from './plan.ts';
 import { hasVerdict, type TrialRow } from './results.ts';
 
-/** The trials that one `ctxd ab` has to run. */
 interface Series {
   experiment: Experiment;
   attempts: number;
   trials: readonly Trial[];
-  /** The rows of earlier runs. */
   done: readonly TrialRow[];
   signal: AbortSignal;
   onStart(trial: Trial): void;
   onRow(row: TrialRow): void;
 }
 
-/** Why trials are left. */
+/** A halt says why trials are left. */
 export interface Halt {
   cause: 'budget' | 'trouble';
   message: string;
@@ -32,7 +30,7 @@ const CUT_SHORT: Halt = {
   message: 'The budget ran out during a trial. Raise it with --budget to go on.',
 };
 
-/** Runs the trials in order, as many at once as the lab takes. */
+/** Runs the trials in order, as many at once as the pool takes. */
 export async function runTrials(pool: JobPool, series: Series): Promise<Halt | null> {
   const { experiment, signal } = series;
   const rows = [...series.done];
@@ -118,8 +116,8 @@ type Allowance = { maxUsd: number | null } | { refusal: string };
 const TOLERANCE = 1e-9;
 
 /**
- * What the next trial may spend: its share of what is neither spent nor held for the trials under way. A trial that
- * would probably be cut short is not started, since its cost would buy nothing.
+ * Returns what the next trial may spend: its share of what is neither spent nor held for the trials under way. A trial
+ * that would probably be cut short is not started, since its cost would buy nothing.
  */
 function allowance(
   budgetUsd: number | null,

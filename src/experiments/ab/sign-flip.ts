@@ -11,8 +11,8 @@ const SEED = 1;
 const TOLERANCE = 1e-9;
 
 /**
- * The two-sided paired sign-flip test. If the arms are equal, each task's difference was as likely to have the other
- * sign. The p-value is the share of sign patterns whose sum is at least as far from zero as the observed one.
+ * Runs the two-sided paired sign-flip test. If the arms are equal, each task's difference was as likely to have the
+ * other sign. The p-value is the share of sign patterns whose sum is at least as far from zero as the observed one.
  */
 export function signFlipTest(differences: readonly number[]): { pValue: number; exact: boolean } {
   // A tie is the same under either sign.
@@ -25,8 +25,8 @@ export function signFlipTest(differences: readonly number[]): { pValue: number; 
 }
 
 /**
- * The effects that the test would not reject, which lie between two order statistics of the flipped subsets' means.
- * Null with so few tasks that it rejects none.
+ * Returns the effects that the test would not reject, which lie between two order statistics of the flipped subsets'
+ * means. It returns null with so few tasks that it rejects none.
  */
 export function signFlipInterval(differences: readonly number[]): Interval | null {
   const { sums, sizes } = flipsOf(differences);
@@ -39,12 +39,14 @@ export function signFlipInterval(differences: readonly number[]): Interval | nul
   return [means[rank - 1] ?? 0, means[means.length - rank] ?? 0];
 }
 
-/** The least that the p-value can be with this many tasks. */
+/** Returns the least that the p-value can be with this many tasks. */
 export function smallestPValue(tasks: number): number {
   return Math.min(1, 2 / 2 ** tasks);
 }
 
-/** For each sign pattern, the sum and the number of the values that it flips. The first pattern flips none. */
+/**
+ * This holds, for each sign pattern, the sum and the number of the values that it flips. The first pattern flips none.
+ */
 interface Flips {
   sums: Float64Array;
   sizes: Uint32Array;
@@ -86,7 +88,10 @@ function sampledFlips(values: readonly number[]): Flips {
   return { sums, sizes };
 }
 
-/** Numbers from 0 up to 1, the same for the same seed. A Weyl sequence through the final mix of MurmurHash3. */
+/**
+ * Gives numbers from 0 up to 1, the same for the same seed. They are a Weyl sequence through the final mix of
+ * MurmurHash3.
+ */
 export function seededRandom(seed: number): () => number {
   let state = seed;
   return () => {

@@ -27,7 +27,10 @@ interface Sources {
   entries: Entry[];
 }
 
-/** The experiment's tasks in the order that they landed, which lets each trial reuse the setup of the one before. */
+/**
+ * Returns the experiment's tasks in the order that they landed, which lets each trial reuse the setup of the one
+ * before.
+ */
 export async function chooseTasks(experiment: Experiment, { repo, team, state, entries }: Sources): Promise<Choice> {
   const ids = new Set(idsOf(experiment, state));
   const landings = landingsOf(entries, ids);
@@ -92,23 +95,22 @@ async function assertRemovalsApply(
   }
 }
 
-/** A feature's first landing. A repair after a regression starts from a commit that holds the answer. */
+/** `Landing` is a feature's first landing. A repair after a regression starts from a commit that holds the answer. */
 export interface Landing {
   replay: Replay;
-  /** Notes given after the first attempt had begun. They often say how to solve it. */
+  /** These are notes given after the first attempt had begun. They often say how to solve it. */
   laterNotes: string[];
-  /** What its Worker cost, if all of that is known. */
+  /** This is what its Worker cost, if all of that is known. */
   costUsd: number | null;
 }
 
-/** What is known of a feature that a Worker has begun on. */
 interface Begun {
   notes: string[];
   runs: AgentRun[];
   verified: OutcomeOf<'verified'> | null;
 }
 
-/** The landings of these features, oldest first. One that passed without a Worker has none. */
+/** Returns the landings of these features, oldest first. One that passed without a Worker has none. */
 function landingsOf(entries: Iterable<Entry>, ids: ReadonlySet<string>): Map<string, Landing> {
   const state = emptyState();
   const begun = new Map<string, Begun>();
@@ -138,7 +140,7 @@ function landingsOf(entries: Iterable<Entry>, ids: ReadonlySet<string>): Map<str
 
 function landingOf(state: State, { spec }: Feature, { notes, runs }: Begun, verified: OutcomeOf<'verified'>): Landing {
   const { candidate, pins } = verified;
-  // The checks of that day. A gate added since may not even exist at the parent.
+  // A trial runs the checks of that day, since a gate added later may not even exist at the parent.
   const checks = verified.checks.filter(({ on, red }) => on === 'candidate' && red === null);
   const at = (stage: string): typeof checks => checks.filter((check) => check.stage === stage);
   const commandsAt = (stage: string): string[] => at(stage).map(({ command }) => command);

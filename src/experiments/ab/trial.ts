@@ -26,7 +26,7 @@ export async function runTrial(
   play: PlayTrial,
 ): Promise<TrialResult> {
   const { base, spec } = job.replay;
-  // Written only once a trial has been tidied away. It names the newest commit that the bench has seen.
+  // The mark is written only once the clones are reset. It names the newest commit that the scratch folder has seen.
   const mark = join(scratch, 'tidy');
   const seen = readIfPresent(mark);
   if (seen === null || !(await outer.repo.isAncestor(seen, base))) await removeFolder(scratch);
@@ -94,7 +94,7 @@ function trialTeam(job: TrialJob, team: Team): Team {
   };
 }
 
-/** The base, amended with the arm's files. They are then no part of the Worker's change, and no commit points at them. */
+/** Amends the base with the arm's files. They are then no part of the Worker's change, and no commit points at them. */
 async function commitArmFiles(repo: Repository, { replay: { base }, files }: TrialJob): Promise<string> {
   const { objects } = repo;
   const original = await objects.treeOf(base);
@@ -115,7 +115,7 @@ async function resetClones(base: string, context: JobContext): Promise<boolean> 
   const { repo, team } = context;
   const start = { tree: await repo.objects.treeOf(base), head: base };
   const withoutCache = { ...context, team: { ...team, workspace: { ...team.workspace, cache: [] } } };
-  // Made anew, they assume nothing about what the folders hold.
+  // The clones are opened anew, so that they assume nothing about what the folders hold.
   for (const clone of Object.values(clonesOf(repo))) {
     await clone.openToRead(start, withoutCache);
     if (!clone.provision.isIntact([])) return false;
@@ -128,14 +128,14 @@ function isFile(word: string): boolean {
 }
 
 /**
- * A bench holds two git directories. The history has what a trial may know, and later trials add to it. The trial's own
- * borrows from it, takes what the trial writes, and is thrown away.
+ * A scratch folder holds two git directories. The history has what a trial may know, and later trials add to it. The
+ * trial's own borrows from it, takes what the trial writes, and is thrown away.
  */
 function gitDirsOf(scratch: string): { history: string; own: string } {
   return { history: join(scratch, 'history.git'), own: join(scratch, 'trial', 'repo.git') };
 }
 
-/** A repository that holds the commit and its ancestors, and not one object more. */
+/** Opens a repository that holds the commit and its ancestors, and not one object more. */
 async function openTrialRepository(source: Repository, scratch: string, commit: string): Promise<Repository> {
   const { history, own } = gitDirsOf(scratch);
   const { root, commonDir } = source.project;

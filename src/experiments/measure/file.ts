@@ -31,7 +31,7 @@ export const BUILT_IN = [
 
 const PROMPT_KEYS = ['prompt', 'promptFile', 'promptCommand', 'feature'] as const;
 
-/** Whole titles only, after any emoji or number: "A checklist for buyers" is part of an article. */
+/** Only whole titles count, after any emoji or number: "A checklist for buyers" is part of an article. */
 const DEFAULT_WRAPPER = {
   headings: ['^\\P{L}*(완성본|최종본|final (version|draft|text|article))\\P{L}*$'],
   sections: ['^\\P{L}*(체크리스트|메타\\s?데이터|checklist|meta\\s?data)\\P{L}*$'],
@@ -83,7 +83,7 @@ const MeasureFile = keys({
 });
 export type MeasureFile = z.infer<typeof MeasureFile>;
 
-/** What decides the numbers, given an output. */
+/** `Scoring` is what decides the numbers, given an output. */
 export type Scoring = Pick<MeasureFile, 'targetChars' | 'keywords' | 'wrapper' | 'measures'>;
 
 export function readMeasureFile(path: string): MeasureFile {
@@ -100,14 +100,16 @@ export function scoringHash({ targetChars, keywords, wrapper, measures }: Scorin
   return hashOf([targetChars, keywords, patterns, own]);
 }
 
-/** A prompt of the user's own. ctxd cannot tell its template from its values, so the hash is of all of it. */
+/** ctxd cannot tell the template of a user's own prompt from its values, so the hash is of all of it. */
 export async function readOwnPrompt(path: string, file: MeasureFile, root: string): Promise<Prompt> {
   const [entry, text] = await readPromptText(path, file, root);
   if (text.trim() === '') throw badEntry(path, entry, 'The prompt is empty. Fix it and run the command again.');
   return { text, hash: hashOf(text) };
 }
 
-/** HEAD, and whether the checkout differs from it. The experiment's own file does not count: the hashes cover it. */
+/**
+ * Reads HEAD, and whether the checkout differs from it. The experiment's own file does not count: the hashes cover it.
+ */
 export async function readCheckoutState(repo: Repository, path: string): Promise<{ commit: string; dirty: boolean }> {
   const commit = await repo.head();
   const status = await git(repo.place, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
@@ -115,7 +117,7 @@ export async function readCheckoutState(repo: Repository, path: string): Promise
   return { commit, dirty: fields(status).some((line) => line.slice('XY '.length) !== own) };
 }
 
-/** The commit as an agent may read it: with the visible pins, and without the hidden ones. */
+/** Returns the commit as an agent may read it: with the visible pins, and without the hidden ones. */
 export async function commitReadableFiles(repo: Repository, commit: string, pins: readonly Pin[]): Promise<string> {
   const tree = await repo.objects.treeOf(commit);
   const shown = await forAgents(repo, tree, pins);
@@ -132,7 +134,6 @@ async function readPromptText(path: string, file: MeasureFile, root: string): Pr
 }
 
 export interface UserShell {
-  /** The top of the user's checkout. */
   root: string;
   signal?: AbortSignal;
 }
@@ -149,7 +150,7 @@ export async function runUserCommand(
   const { stdout, stderr, failure } = await collect(['sh', '-c', command], {
     cwd: root,
     env: process.env,
-    // Not a daemon's marker: one that starts meanwhile would take the command for a leftover.
+    // The marker is not a daemon's, since one that starts meanwhile would take the command for a leftover.
     marker: 'CTXD_MEASURE',
     sandbox: [],
     signal,

@@ -7,20 +7,19 @@ import type { Project } from '../../files/project.ts';
 import { readRecords, recordsDir } from '../../journal/records.ts';
 import { hashOf } from '../file.ts';
 
-/** Which prompt was sent, and from which state of the repository. */
+/** The conditions say which prompt was sent, and from which state of the repository. JSON calls them `stamp`. */
 export const Conditions = z.object({ promptHash: z.string(), commit: z.string(), dirty: z.boolean() });
 export type Conditions = z.infer<typeof Conditions>;
 
-/** One call. */
 export const Row = z.object({
   at: z.string(),
   agent: z.string(),
-  /** As it was asked for, and as the agent's CLI reported it. */
+  /** `model` is what was asked for, and `reportedModel` what the agent's CLI reported. */
   model: z.string(),
   reportedModel: z.string().nullable(),
   ...Conditions.shape,
   run: z.number(),
-  /** Why the call failed. It then has no metrics. */
+  /** A call that failed has an error and no metrics. */
   error: z.string().nullable(),
   metrics: z.record(z.string(), z.number().nullable()).nullable(),
   scoringHash: z.string(),
@@ -43,7 +42,7 @@ export function readRows(path: string): Generator<Row> {
 }
 
 interface Spread {
-  /** The calls that gave this measure a value. */
+  /** This counts the calls that gave the measure a value. */
   n: number;
   median: number | null;
   p90: number | null;
@@ -55,13 +54,16 @@ export interface Group {
   agent: string;
   stamp: Conditions;
   scoringHash: string;
-  /** Calls that gave a text, and calls that failed. */
+  /** `n` counts the calls that gave a text, and `failed` the others. */
   n: number;
   failed: number;
   metrics: Record<string, Spread>;
 }
 
-/** One group for each model and stamp, the stamp that ran last on top. Rows scored in different ways stay apart too. */
+/**
+ * Makes one group for each model and set of conditions, with those that ran last on top. Rows scored in different ways
+ * stay apart too.
+ */
 export function summarize(rows: Iterable<Row>): Group[] {
   const byConditions = new Map<string, Map<string, Tally>>();
   for (const { promptHash, commit, dirty, scoringHash, agent, model, metrics } of rows) {

@@ -5,9 +5,7 @@ import { type Scoring, scoringHash, type UserShell } from './file.ts';
 import type { Conditions, Row } from './results.ts';
 import { score } from './score.ts';
 
-/** The calls that one `ctxd measure` has to make. */
 export interface Series {
-  /** What every call has in common. */
   call: Pick<MeasureJob, 'agent' | 'commit' | 'prompt' | 'featureId' | 'timeoutSeconds'>;
   /** Null is the CLI's own default. */
   models: (string | null)[];
@@ -29,7 +27,7 @@ export async function makeCalls(pool: JobPool, series: Series): Promise<string |
   const send = async (job: MeasureJob): Promise<void> => {
     const report = await pool.run(job);
     if ('trouble' in report) trouble ??= report.trouble;
-    // Trouble that came before any call, such as the day's budget, is no failed call.
+    // An error that came before any call, such as the day's budget, is no failed call.
     if ('result' in report || report.runs.length > 0) await record(job, report, series);
   };
   await fillSlots(pool, () => {
@@ -61,7 +59,7 @@ async function record(job: MeasureJob, report: ExperimentReport, series: Series)
   series.onRow(row, scored?.problems ?? []);
 }
 
-/** The kept outputs, scored as the file says now. No model is called, and the kept rows stay as they are. */
+/** Scores the kept outputs as the file says now. No model is called, and the kept rows stay as they are. */
 export async function rescore(
   rows: Iterable<Row>,
   scoring: Scoring,

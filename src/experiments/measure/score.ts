@@ -6,12 +6,11 @@ import { type BUILT_IN, type OwnMeasure, runUserCommand, type Scoring, type User
 import { countCharacters, countFaqBlocks, isQuestion, readLines } from './text.ts';
 import { type Parts, splitWrapper } from './wrapper.ts';
 
-/** Null where a measure has no value, such as the share of questions among no headings. */
+/** A measure with no value is null, such as the share of questions among no headings. */
 type Metrics = Record<string, number | null>;
 
 interface Scored {
   metrics: Metrics;
-  /** Why a measure could not be taken. */
   problems: string[];
 }
 

@@ -1,12 +1,15 @@
-/** One line of a model's text. `title` is without marks or emphasis. */
+/** `Line` is one line of a model's text. `title` is without marks or emphasis. */
 export type Line = { text: string } & (
   | { kind: 'heading'; title: string; level: number }
-  /** A line that is all bold or all in brackets, or up to two words and a colon. It can name a part, but is no heading. */
+  /**
+   * A label is a line that is all bold or all in brackets, or up to two words and a colon. It can name a part, but is
+   * no heading.
+   */
   | { kind: 'label'; title: string; level: number }
   | { kind: 'prose' | 'blank' | 'rule' | 'fence' | 'code' }
 );
 
-/** Below Markdown's six levels. */
+/** These levels lie below Markdown's six. */
 export const LEVELS = { '■': 7, '▶': 8, label: 9 } as const;
 
 const FENCE = /^ {0,3}(`{3,}(?=[^`]*$)|~{3,})/;
@@ -46,7 +49,7 @@ function outsideCode(text: string, next: string): Line {
   return { text, kind: 'prose' };
 }
 
-/** Without emphasis, brackets, closing hashes and a final colon. */
+/** Strips emphasis, brackets, closing hashes and a final colon. */
 function bare(title: string): string {
   return title
     .replace(/[*`[\]【】]|(?<=\s)#+$/g, '')
@@ -54,12 +57,15 @@ function bare(title: string): string {
     .replace(/:$/, '');
 }
 
-/** Not the one in a URL or in `a?.b`. */
+/** A question mark in a URL or in `a?.b` does not count. */
 const QUESTION_MARK = /？|\?(?![\w.=])/;
 const NUMBERED_QUESTION = /^\s*(?:[-*]\s+)?(?:\*\*)?(?:Q|질문)\s?\d*\s?[.:)：]/;
 
 const HELPING_VERB = 'is|are|was|were|does|did|can|could|should|will|would';
-/** The verb before its subject, as in "What is a deductible" and "Do I need it". "How to apply" is no question. */
+/**
+ * An English question has the verb before its subject, as in "What is a deductible" and "Do I need it". "How to apply"
+ * is no question.
+ */
 const ENGLISH = new RegExp(
   `^(?:(?:wh(?:at|y|en|ere|ich|o)|how(?: much| many| long| often)?) (?:do|${HELPING_VERB})|do (?:i|you|we|they)|${HELPING_VERB}) `,
   'i',
@@ -106,7 +112,7 @@ const segmenter = new Intl.Segmenter('en', { granularity: 'grapheme' });
 /** V8 copies the whole input for each segment, so a long text is read through a short window. */
 const WINDOW = 256;
 
-/** Characters as a reader counts them: a Hangul syllable, a flag or a family emoji is one, however it is encoded. */
+/** Counts characters as a reader does: a Hangul syllable, a flag or a family emoji is one, however it is encoded. */
 export function countCharacters(text: string): number {
   let characters = 0;
   for (let start = 0; start < text.length; ) {
@@ -118,7 +124,7 @@ export function countCharacters(text: string): number {
   return characters;
 }
 
-/** The length of one character that fills the window or ends the text. */
+/** Returns the length of one character that fills the window or ends the text. */
 function firstLength(text: string, start: number): number {
   for (let size = WINDOW; ; size *= 2) {
     const window = windowAt(text, start, size);
@@ -127,7 +133,7 @@ function firstLength(text: string, start: number): number {
   }
 }
 
-/** Never ends between the halves of a surrogate pair. */
+/** A window never ends between the halves of a surrogate pair. */
 function windowAt(text: string, start: number, size: number): string {
   const end = start + size;
   const splitsPair = (text.codePointAt(end - 1) ?? 0) > 0xffff;

@@ -5,17 +5,17 @@ interface WrapperPatterns {
   headings: RegExp[];
   /** The heading and all under it are wrapper. */
   sections: RegExp[];
-  /** Any line, such as a greeting. */
+  /** Any line that matches is wrapper, such as a greeting. */
   lines: RegExp[];
 }
 
 export interface Parts {
   body: string;
-  /** Each stretch of text around or inside the body. */
+  /** Each item is one stretch of text around or inside the body. */
   wrapper: string[];
 }
 
-/** YAML between two rules at the very top. */
+/** This matches YAML between two rules at the very top. */
 const FRONT_MATTER = /^---[ \t]*\n[^\s:#]+:.*\n(?:.+\n){0,200}?---[ \t]*(?=\n|$)/;
 const PROSE_FENCE = /^\s*(`{3,}|~{3,})\s*(markdown|md|text|txt)?\s*$/i;
 
@@ -54,7 +54,7 @@ function splitOnce(output: string, patterns: WrapperPatterns): Parts {
 function markWrapper(lines: Line[], patterns: WrapperPatterns): boolean[] {
   const matches = (kind: keyof WrapperPatterns, text: string): boolean =>
     patterns[kind].some((each) => each.test(text));
-  /** The level of the heading whose section is being dropped. */
+  /** This is the level of the heading whose section is being dropped. */
   let section: number | null = null;
   let sectionHasText = false;
   let bodyHasBegun = false;

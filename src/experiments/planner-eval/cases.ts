@@ -13,7 +13,7 @@ export interface EvalCase {
   name: string;
   question: SkillQuestion;
   expectedOrder: string[];
-  /** As the file has it, which may be in any shape. Null if the case brings none. */
+  /** The plan is as the file has it, which may be in any shape. It is null if the case brings none. */
   plan: unknown;
 }
 
@@ -71,7 +71,7 @@ const DIGEST_DIGITS = 16;
 const Recording = z.object({ answers: z.array(SkillPlan.extend({ name: z.string(), question: z.string() })) });
 type Recording = z.infer<typeof Recording>;
 
-/** The recorded answers that still fit their case, by its name. */
+/** Returns the recorded answers that still fit their case, by its name. */
 export function readRecording(path: string, cases: EvalCase[]): Map<string, SkillPlan> {
   const { answers } = readJsonFile(path, Recording);
   const digests = new Map(cases.map((each) => [each.name, questionDigest(each)]));

@@ -43,11 +43,11 @@ export interface CaseResult extends Scores {
   name: string;
   plannedIds: string[];
   expectedOrder: string[];
-  /** The skills that the plan left out, which follow it in the fixed order. */
+  /** These are the skills that the plan left out, which follow it in the fixed order. */
   appendedIds: string[];
-  /** It has no plan, so its expected order stood in for one. */
+  /** The case has no plan, so its expected order stood in for one. */
   selfScored: boolean;
-  /** Why its plan counted as empty. */
+  /** This says why the plan counted as empty. */
   planError: string | null;
 }
 
@@ -105,7 +105,7 @@ export interface Shift {
 export interface Comparison {
   worse: Shift[];
   better: Shift[];
-  /** Cases on one side only, which cannot be compared. */
+  /** These are cases on one side only, which cannot be compared. */
   added: string[];
   removed: string[];
 }
@@ -134,7 +134,7 @@ export function readSnapshot(path: string, cases: EvalCase[]): SavedCase[] {
   throw new UsageError(`${path} holds none of these cases. Make a snapshot of them with --save.`);
 }
 
-/** Case by case, since a mean lets one case's gain hide another's loss. */
+/** Compares case by case, since a mean lets one case's gain hide another's loss. */
 export function compare(saved: SavedCase[], results: CaseResult[]): Comparison {
   const earlier = new Map(saved.map((each) => [each.name, each]));
   const current = new Set(results.map(({ name }) => name));

@@ -21,8 +21,8 @@ const READ = nameSet([...IDS, ...STATUS_FIELDS, ...DONE_FIELDS, ...DEPENDENCY_FI
 const BOOKKEEPING = /^evidence$|^last_?updated$|[a-z]At$|_at$/;
 
 /**
- * Anthropic's feature list, the harness course's and Ralph's stories. Agents write these files and add fields as they
- * like, so whatever else an entry says becomes a note.
+ * Reads Anthropic's feature list, the harness course's and Ralph's stories. Agents write these files and add fields as
+ * they like, so whatever else an entry says becomes a note.
  */
 export function readFeatureList(format: Reading['format'], objects: readonly Fields[]): Reading {
   const reading = readEach(format, objects, featureDraft);
@@ -47,7 +47,7 @@ function featureDraft(fields: Fields): Draft {
 
 const MAIN_TAG = 'master';
 
-/** Task Master's tasks by tag. An older file has no tags, and holds its tasks at the top. */
+/** Returns Task Master's tasks by tag. An older file has no tags, and holds its tasks at the top. */
 export function tagsOf(top: Record<string, unknown>): [tag: string, tasks: unknown[]][] {
   return Object.entries(top).flatMap(([name, value]): [string, unknown[]][] => {
     if (name.toLowerCase() === 'tasks' && Array.isArray(value)) return [['', value]];

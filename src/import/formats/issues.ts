@@ -9,7 +9,7 @@ export function isIssue(fields: Fields): boolean {
   return fields.has('title') && !fields.has('description', 'behavior') && numberOf(fields) !== undefined;
 }
 
-/** The JSON of `gh issue list`, with whichever fields were asked for. */
+/** Reads the JSON of `gh issue list`, with whichever fields were asked for. */
 export function readIssues(objects: readonly Fields[]): Reading {
   const statusOf = (fields: Fields): string | undefined =>
     /^(not_planned|duplicate)$/i.exec(fields.text('stateReason') ?? '')?.[0] ?? fields.text('state');

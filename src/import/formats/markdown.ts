@@ -1,7 +1,7 @@
 import type { ListEntry } from '../../core/schema/task-list.ts';
 import { type Reading, warningAbout } from '../fields.ts';
 
-/** `1.2`, `T001` or `US-3` before the words, bold or not. */
+/** This matches `1.2`, `T001` or `US-3` before the words, bold or not. */
 const LABEL = /^(?:\*\*)?(\d+(?:\.\d+)+[a-z]?|[A-Z]{1,8}-?\d+(?:\.\d+)*[a-z]?)[.:]?(?:\*\*:?)?\s+(?=\S)/;
 
 /** A top-level box is a feature. What lies under it, and its heading, are notes. */
@@ -26,9 +26,9 @@ function boxEntry({ line, text, done, under }: Box, { level, title }: Section, h
   return { where: `line ${line}`, draft: { id: label?.[1], behavior, notes, claimedDone: done } };
 }
 
-/** "Phase 3: Name" or "Phase 3.1 - Name", perhaps after an emoji or in bold. */
+/** This matches "Phase 3: Name" or "Phase 3.1 - Name", perhaps after an emoji or in bold. */
 const PHASE = /^[^\p{L}\p{N}]{0,8}phase\s+(\d+(?:\.\d+)*[a-z]?|[a-z])\b[\s*:.–—-]*/iu;
-/** "T001", perhaps in bold or brackets, or after a mark such as "[P]". */
+/** This matches "T001", perhaps in bold or brackets, or after a mark such as "[P]". */
 const TASK = /^(?:\[\w+\]\s*)?[*[`]*T-?\d+/;
 const STORY = /user\sstory|\bUS-?\d/i;
 const STORY_MARK = /\[US-?\d+\]/i;
@@ -37,12 +37,12 @@ interface Phase {
   heading: Section;
   number: string;
   name: string;
-  /** Its own section, and those under it. */
+  /** A phase has its own section, and those under it. */
   sections: Section[];
   boxes: Box[];
 }
 
-/** Null unless the file has phases of numbered tasks. A phase is a feature, and its tasks are notes. */
+/** Returns null unless the file has phases of numbered tasks. A phase is a feature, and its tasks are notes. */
 export function readSpecKit(sections: readonly Section[]): Reading | null {
   const phases = phasesOf(sections).filter(({ boxes }) => boxes.length > 0);
   const tasks = phases.flatMap(({ boxes }) => boxes);
@@ -122,7 +122,7 @@ function phaseEntry(phase: Phase, subject: string, dependsOn: string[] = []): Li
   return { where: `line ${phase.heading.line}`, draft: { id: idOf(phase), behavior, dependsOn, notes, claimedDone } };
 }
 
-/** A Markdown checkbox that lies in no other, with the lines under it. */
+/** `Box` is a Markdown checkbox that lies in no other, with the lines under it. */
 interface Box {
   line: number;
   text: string;
@@ -130,7 +130,7 @@ interface Box {
   under: string[];
 }
 
-/** A heading, and what follows up to the next one. The first section has no heading, and level 0. */
+/** `Section` is a heading, and what follows up to the next one. The first section has no heading, and level 0. */
 interface Section {
   line: number;
   level: number;
@@ -188,7 +188,6 @@ export function outlineOf(markdown: string): Section[] {
   return sections;
 }
 
-/** Whether a line under a box is a box that is not ticked. */
 function isOpenBox(line: string): boolean {
   const mark = BOX.exec(line.trimStart());
   return mark !== null && !isTicked(mark);
@@ -198,7 +197,7 @@ function isTicked(mark: RegExpExecArray): boolean {
   return /[x✓✔]/i.test(mark[1] ?? '');
 }
 
-/** The lines that hold something, without comments. */
+/** Yields the lines that hold something, without comments. */
 function* linesOf(markdown: string): Generator<Line> {
   let fence: string | null = null;
   let inComment = false;

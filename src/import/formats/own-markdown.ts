@@ -10,14 +10,13 @@ const BULLET = /^\s*[-*+]\s/;
 /** However it is mistyped, a box was meant as a feature. */
 const BOX = /^\s*[-*+]\s*\[.?\](?!\()/;
 const LISTS = ['dependsOn', 'pin', 'hidden', 'allow', 'scope', 'notes'];
-/** Line breaks and the like, and what a renderer would take for HTML. */
+/** This matches line breaks and the like, and what a renderer would take for HTML. */
 const UNSAFE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069<]/gu;
 
 export function isOwnMarkdown(text: string): boolean {
   return text.split('\n').some((line) => line.trimEnd().toLowerCase() === MARK);
 }
 
-/** A checklist with one line for each value. */
 export function writeOwnMarkdown(features: readonly ListedFeature[]): string {
   const items = features.flatMap(({ id, behavior, claimedDone, ...fields }) => [
     `- [${claimedDone ? 'x' : ' '}] **${id}** ${encoded(behavior, '')}`,
@@ -53,7 +52,7 @@ export function readOwnMarkdown(text: string): Reading {
   return readOwn(features.map(({ where, values }) => new Fields({ ...values, state: null }, where)));
 }
 
-/** The text between its quotes where it would be read back unchanged, and else a JSON string. */
+/** Returns the text between its quotes where it would be read back unchanged, and else a JSON string. */
 function encoded(text: string, quote: string): string {
   const isPlain = text !== '' && text === text.trim() && !text.startsWith('"') && !(quote && text.includes(quote));
   if (isPlain && text.search(UNSAFE) < 0) return `${quote}${text}${quote}`;

@@ -13,7 +13,7 @@ import {
 } from '../vocabulary.ts';
 
 const BEHAVIORS = ['behavior', 'behaviour'];
-/** What `ctxd status --json` tells of a feature's progress, which an import does not believe. */
+/** `ctxd status --json` tells these of a feature's progress, and an import does not believe them. */
 const PROGRESS = ['phase', 'attempts', 'commit', 'costUsd', 'costComplete', 'approved', 'since', 'blocked', 'evidence'];
 const KNOWN = nameSet([
   ...Object.keys(Draft.shape),
@@ -37,7 +37,7 @@ export function isOwn(fields: Fields): boolean {
   return fields.has(...BEHAVIORS);
 }
 
-/** ctxd's own format, as it writes it or as a person does. */
+/** Reads ctxd's own format, as ctxd writes it or as a person does. */
 export function readOwn(objects: readonly Fields[]): Reading {
   const reading = readEach('ctxd', objects, draftOf);
   const unnamed = new Map(objects.map((fields) => [fields.where, Number(fields.get('hiddenPins')) || undefined]));

@@ -11,14 +11,14 @@ export interface PastJob {
   attempt: number | null;
   startedAt: string;
   durationMs: number;
-  /** Null if it was interrupted. */
+  /** This is null if it was interrupted. */
   outcome: Outcome | null;
   runs: AgentRun[];
 }
 
-/** The work on one feature, up to its passing. A repair after a regression is another episode. */
+/** `Episode` is the work on one feature, up to its passing. A repair after a regression is another episode. */
 export interface Episode {
-  /** As it stood at the episode's end. */
+  /** The feature is as it stood at the episode's end. */
   feature: Feature;
   attemptsBefore: number;
   jobs: PastJob[];
@@ -30,7 +30,7 @@ export interface Episode {
 
 export interface History {
   episodes: Episode[];
-  /** Agent runs that belong to no feature: plans, dispatches, reviews and experiments. */
+  /** These are agent runs that belong to no feature: plans, dispatches, reviews and experiments. */
   oneOffs: { at: string; runs: Pick<AgentRun, 'usage'>[] }[];
 }
 
@@ -68,7 +68,7 @@ interface Moment {
 
 function follow(episode: Episode, entry: Entry, { before, state, startedAt }: Moment): void {
   if (entry.type === 'feature_rated') episode.approved = entry.approved;
-  // Even after the end, since a removed feature's agent is stopped only afterwards.
+  // A job counts even after the end, since a removed feature's agent is stopped only afterwards.
   if (entry.type === 'job_finished' || entry.type === 'job_abandoned') episode.jobs.push(jobOf(entry, startedAt));
   if (episode.ending !== null) return;
   episode.feature = state.features.get(episode.feature.spec.id) ?? episode.feature;
@@ -88,7 +88,7 @@ function jobOf(entry: Entry & EventOf<'job_finished' | 'job_abandoned'>, started
   return { task, agent, attempt, startedAt, durationMs: Math.max(durationMs, 0), outcome, runs };
 }
 
-/** The Worker's runs, apart from those that were turned away before they did anything, as at a rate limit. */
+/** Returns the Worker's runs, apart from those that were turned away before they did anything, as at a rate limit. */
 export function workerRuns({ jobs }: Episode): AgentRun[] {
   return jobs
     .filter(({ task }) => task === 'implement')
@@ -100,14 +100,14 @@ export function workerRuns({ jobs }: Episode): AgentRun[] {
     );
 }
 
-/** What is known of an amount, and whether that is all of it. */
+/** `Amount` holds what is known of an amount, and whether that is all of it. */
 export interface Amount {
   known: number | null;
   complete: boolean;
 }
 
 export interface Spend {
-  /** The known tokens of every role and attempt. */
+  /** This sums the known tokens of every role and attempt. */
   totalTokens: number | null;
   tokensComplete: boolean;
   wastedTokens: number | null;

@@ -4,20 +4,20 @@ import type { Project } from '../../files/project.ts';
 import { fields, tryGit } from '../../git/git.ts';
 import { type Episode, workerRuns } from './episodes.ts';
 
-/** What the Worker was given, set against what it read and edited. */
+/** `Relevance` holds what the Worker was given, set against what it read and edited. */
 export interface Relevance {
   givenFiles: number;
   givenLines: number;
   usedLines: number;
   givenTokens: number;
   unusedTokens: number;
-  /** The files that it read or edited and that could have been given. */
+  /** These are the files that it read or edited and that could have been given. */
   neededFiles: number;
   missing: string[];
   unused: string[];
 }
 
-/** Null unless every run's CLI said what it read. */
+/** Returns null unless every run's CLI said what it read. */
 export function relevanceOf(
   episode: Episode,
   changes: Changes | undefined,
@@ -51,15 +51,14 @@ function linesIn(files: readonly ContextFile[]): number {
   return sum(files.flatMap(({ lines }) => lines.map(([first, last]) => last - first + 1)));
 }
 
-/** The files that a change edited or deleted, and those that it made. */
 export interface Changes {
   edited: string[];
   created: string[];
 }
 
 /**
- * What each episode changed, from git, since an agent's own account leaves out what it did through a shell. A commit
- * that git no longer has gives nothing.
+ * Returns what each episode changed, from git, since an agent's own account leaves out what it did through a shell. A
+ * commit that git no longer has gives nothing.
  */
 export async function readChanges(project: Project, episodes: readonly Episode[]): Promise<Map<Episode, Changes>> {
   const changesByCommit = new Map<string, Changes>();
@@ -68,7 +67,7 @@ export async function readChanges(project: Project, episodes: readonly Episode[]
   const args = ['diff-tree', '--stdin', '-r', '-z', '--name-status', '--no-renames'];
   const { stdout } = await tryGit({ cwd: project.root }, args, `${commits.join('\n')}\n`);
 
-  // A commit's id, then a status letter and a path for each of its files.
+  // Git prints a commit's id, then a status letter and a path for each of its files.
   const words = fields(stdout).values();
   let changes: Changes = { edited: [], created: [] };
   for (const word of words) {

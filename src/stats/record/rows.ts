@@ -9,9 +9,9 @@ import { loadState } from '../../journal/snapshot.ts';
 import { type Episode, type History, historyOf, type PastJob, type Spend, spendOf, workerRuns } from './episodes.ts';
 import { type Changes, type Relevance, readChanges, relevanceOf } from './relevance.ts';
 
-/** The record. It is derived from the journal each time, so it cannot disagree with it. */
+/** The record is derived from the journal each time, so it cannot disagree with it. */
 export interface TaskRecord {
-  /** Each feature that was started, with its row if a Worker ran. */
+  /** Each feature that was started is here, with its row if a Worker ran. */
   tasks: { episode: Episode; row: TaskRow | null }[];
   oneOffs: History['oneOffs'];
 }
@@ -37,17 +37,17 @@ export async function buildRecord(
   return { tasks, oneOffs: history.oneOffs };
 }
 
-/** What must be the same for two rows to be pooled. */
+/** `Conditions` holds what must be the same for two rows to be pooled. */
 export interface Conditions {
   promptHash: string;
   model: string | null;
-  /** Only where a model is unknown, since two agents' unknown models need not be the same. */
+  /** The agent is set only where a model is unknown, since two agents' unknown models need not be the same. */
   agent: string | null;
-  /** Its attempts differed, and the fields above name every variant. */
+  /** The task's attempts differed, and the fields above name every variant. */
   mixed: boolean;
 }
 
-/** One row of the record: a feature that a Worker has worked on. docs/metrics.md defines its fields. */
+/** `TaskRow` is one row of the record: a feature that a Worker has worked on. docs/metrics.md defines its fields. */
 export interface TaskRow extends Checks, Spend {
   id: string;
   behavior: string;
@@ -55,7 +55,7 @@ export interface TaskRow extends Checks, Spend {
   outcome: 'passed' | 'confirmed' | 'blocked' | 'removed' | 'open';
   blockReason: BlockReason | null;
   stamp: Conditions;
-  /** The commit that the Worker started from. */
+  /** This is the commit that the Worker started from. */
   base: string | null;
   commit: string | null;
   agents: string[];
@@ -72,7 +72,7 @@ export interface TaskRow extends Checks, Spend {
   relevance: Relevance | null;
 }
 
-/** Null if no Worker ran. */
+/** Returns null if no Worker ran. */
 function rowOf(episode: Episode, relevance: Relevance | null): TaskRow | null {
   const runs = workerRuns(episode);
   if (runs.length === 0) return null;
@@ -107,7 +107,7 @@ function rowOf(episode: Episode, relevance: Relevance | null): TaskRow | null {
   };
 }
 
-/** From the start of its first job to the end of its last. It must have had one. */
+/** An episode spans from the start of its first job to the end of its last. It must have had one. */
 export function spanOf({ jobs }: Episode): { startedAt: string; endedAt: string } {
   const last = jobs.at(-1);
   const end = Date.parse(last?.startedAt ?? '') + (last?.durationMs ?? 0);
@@ -130,7 +130,7 @@ function conditionsOf(runs: readonly AgentRun[]): Conditions {
   };
 }
 
-/** Null where no such check ran. */
+/** A field is null where no such check ran. */
 interface Checks {
   buildPassed: boolean | null;
   lintPassed: boolean | null;
@@ -161,7 +161,7 @@ const STAGES: Record<CheckResult['stage'], string> = {
   earlier: 'an earlier feature',
 };
 
-/** From the last change that was checked. */
+/** The results come from the last change that was checked. */
 function checksOf({ jobs, failures }: Episode): Checks {
   const outcome = jobs.findLast((job) => job.outcome?.type === 'verified' && job.attempt !== null)?.outcome;
   if (outcome?.type !== 'verified') {
@@ -181,7 +181,6 @@ function checksOf({ jobs, failures }: Episode): Checks {
   };
 }
 
-/** Where each failed attempt failed, in a few words. */
 function failurePlaces({ jobs, failures }: Episode): string[] {
   const redStages = jobs.flatMap(({ outcome }) => {
     if (outcome?.type !== 'verified' || outcome.failure?.cause !== 'red') return [];

@@ -1,13 +1,13 @@
 import { plain } from '../../core/text.ts';
 
-/** Markup that ctxd wrote. Anything else that is put into a page is text. */
+/** `Html` is markup that ctxd wrote. Anything else that is put into a page is text. */
 export class Html {
   constructor(readonly markup: string) {}
 }
 
 type Part = Html | string | number | false | null | readonly Part[];
 
-/** A template whose values are escaped, unless they are themselves `Html`. False and null leave nothing. */
+/** This template escapes its values, unless they are themselves `Html`. False and null leave nothing. */
 export function html(strings: TemplateStringsArray, ...parts: Part[]): Html {
   return new Html(String.raw({ raw: strings }, ...parts.map(markupOf)));
 }

@@ -10,14 +10,14 @@ import { Html, html } from './html.ts';
 import { driftSection, experimentsSection, TIMELINE_FEATURES, taskSections } from './sections.ts';
 
 interface Report {
-  /** The repository's. */
+  /** The name is the repository's. */
   name: string;
   stats: Stats;
   selection: Selection;
   experiments: AbResult[];
 }
 
-/** One page that needs no other file. Its policy lets it load nothing and run only ctxd's two scripts. */
+/** Returns one page that needs no other file. Its policy lets it load nothing and run only ctxd's two scripts. */
 export function reportPage({ name, stats, selection, experiments }: Report): string {
   const scripts = [chartLibrary(), readFileSync(packageFile('config', 'report', 'charts.js'), 'utf8')];
   const allowed = scripts.map((script) => `'sha256-${createHash('sha256').update(script).digest('base64')}'`);
@@ -66,7 +66,7 @@ interface Point {
   y: number;
 }
 
-/** What `config/report/charts.js` draws. Times are in milliseconds. */
+/** `ChartData` is what `config/report/charts.js` draws. Times are in milliseconds. */
 interface ChartData {
   timeline: { id: string; behavior: string; jobs: { phase: string; at: number; ms: number }[] }[];
   groups: { name: string; cost: Point[]; success: Point[]; failures: Record<string, number> }[];

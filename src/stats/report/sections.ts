@@ -83,7 +83,6 @@ function overTime(groups: readonly Group[]): Html {
 </div>`;
 }
 
-/** A column for each group. */
 function figureTable(groups: readonly Group[], figuresOf: (group: Group) => Figure[], withFiles = false): Html {
   const columns = groups.map(figuresOf);
   const cell = (figure?: Figure): Html => html`<b>${figure?.value ?? ''}</b><small>${figure?.detail ?? ''}</small>`;

@@ -4,7 +4,7 @@ import type { Env } from '../../process/run.ts';
 import type { Runner, RunnerContext } from './run.ts';
 
 const SEPARATOR = /&&|;|\n/;
-/** Assignments, and launchers that pass the output through. */
+/** This matches assignments, and launchers that pass the output through. */
 const LEAD_IN = /^(?:\w+=\S* +|(?:env|exec|time|timeout \S+|(?:uv|poetry|pipenv|pdm) run|\S*python[\d.]* -m) +)*/;
 /** Only runners that cannot be configured to print something else are listed. */
 const PLAIN_RUNNERS: [RegExp, Runner][] = [
@@ -13,11 +13,11 @@ const PLAIN_RUNNERS: [RegExp, Runner][] = [
   [/^(\S*\/)?node( -\S+)* --test( |$)/, 'node:test'],
   [/^go test( |$)/, 'go test'],
 ];
-/** Options after which those runners may honestly print less, or something else. */
+/** These are options after which those runners may honestly print less, or something else. */
 const CHANGES_FORMAT = /reporter|NODE_OPTIONS|GOFLAGS|-v=false|no:terminal| -qq|-q .*-q/;
 const DIRECT_RUN = /^node(?: -\S+)* ([\w@./-]+\.[cm]?[jt]s)$/;
 
-/** Options that list, compile or time tests. Go's `-run '^$'` is the idiom for matching none. */
+/** These are options that list, compile or time tests. Go's `-run '^$'` is the idiom for matching none. */
 const RUNS_NO_TESTS =
   /(^| )(--?(list|help|version)|--(no-run|co|collect-only|listTests|fixtures)|-?bench|go test( \S+)* -c|-run[= ]["']?\^\$["']?)([= ]|$)/;
 const SELECTS =
@@ -30,7 +30,7 @@ const DIVERTED = />(?!&)/;
 const PREPARES = /^(cd|go (vet|build)|cargo (build|check)) /;
 const TEST_FILE = /(test|spec)[^\s*]*\.[cm]?[jt]s(\s|$)/;
 
-/** The runners that the command starts in plain sight, with their usual output. */
+/** Returns the runners that the command starts in plain sight, with their usual output. */
 export function plainRunners(command: string): Runner[] {
   if (CHANGES_FORMAT.test(command) || BRANCHES.test(command)) return [];
   return programsOf(command)
@@ -38,13 +38,13 @@ export function plainRunners(command: string): Runner[] {
     .flatMap((program) => PLAIN_RUNNERS.find(([start]) => start.test(program))?.[1] ?? []);
 }
 
-/** The file in `node FILE`, when nothing could keep it from printing what it usually does. */
+/** Returns the file in `node FILE`, when nothing could keep it from printing what it usually does. */
 export function directFile(command: string): string | null {
   if (CHANGES_FORMAT.test(command) || / (-c|--check) /.test(command)) return null;
   return DIRECT_RUN.exec(programsOf(command).at(-1) ?? '')?.[1] ?? null;
 }
 
-/** It lists, compiles or times tests, or it wants them to fail. */
+/** Tells whether the command lists, compiles or times tests, or wants them to fail. */
 export function wantsNoPasses(command: string): boolean {
   return programsOf(command)
     .filter((program) => !PREPARES.test(program))
@@ -56,7 +56,7 @@ export function cutsOutput(command: string): boolean {
   return FILTER.test(command.replace(QUOTED, ''));
 }
 
-/** As in `pytest >log || { cat log; exit 1; }`, where a green run rightly prints nothing. */
+/** A green run of `pytest >log || { cat log; exit 1; }` rightly prints nothing. */
 export function printsOnlyFailures(command: string): boolean {
   return /\bchronic /.test(command) || (BRANCHES.test(command) && CAPTURES.test(command));
 }
@@ -79,15 +79,18 @@ function programsOf(command: string): string[] {
   return parts.filter(Boolean);
 }
 
-/** Set inside a test run. With the first, `node --test` runs nothing and exits 0. */
+/** Runners set these inside a test run. With the first, `node --test` runs nothing and exits 0. */
 const OF_AN_OUTER_RUN =
   /^(NODE_TEST_CONTEXT|NODE_TEST_WORKER_ID|JEST_WORKER_ID|VITEST|VITEST_(MODE|POOL_ID|WORKER_ID)|PYTEST_(CURRENT_TEST|VERSION|XDIST_(WORKER|WORKER_COUNT|TESTRUNUID)))$/;
 
-/** List passes, expected failures, failures and errors, in that order, so that the output still ends with what failed. */
+/**
+ * This lists passes, expected failures, failures and errors, in that order, so that the output still ends with what
+ * failed.
+ */
 const PYTEST_NAMES = '-rpxXfE';
 const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 
-/** The environment in which runners name their tests. The user's own options come later, so they win. */
+/** Returns the environment in which runners name their tests. The user's own options come later, so they win. */
 export function runnerEnv(env: Env, checkout?: RunnerContext): Env {
   return {
     ...Object.fromEntries(Object.entries(env).filter(([name]) => !OF_AN_OUTER_RUN.test(name))),
@@ -104,7 +107,7 @@ function goVerbosity(checkout?: RunnerContext): string {
   return MAKEFILES.some((name) => checkout?.readFile(name)?.includes('GOFLAGS')) ? '-v' : '-test.v';
 }
 
-/** What `go env -w` saved, which Go no longer reads once the variable is set. */
+/** Returns what `go env -w` saved, which Go no longer reads once the variable is set. */
 function readSavedGoFlags({ GOENV, HOME = '/', XDG_CONFIG_HOME }: Env): string {
   const isMac = process.platform === 'darwin';
   const configHome = isMac ? join(HOME, 'Library', 'Application Support') : XDG_CONFIG_HOME || join(HOME, '.config');

@@ -8,8 +8,8 @@ import { type ObservedTests, type Run, timesByKey } from './run.ts';
 const MOST_SHOWN = 3;
 
 /**
- * Asked of a command that exited 0: why that cannot be believed, or null if it can. `before` is the same command's
- * report from before the work was done.
+ * Returns why a command that exited 0 cannot be believed, or null if it can. `before` is the same command's report from
+ * before the work was done.
  */
 export function whyNotGreen(tests: ObservedTests | null, before: TestReport | null, command: string): string | null {
   if (wantsNoPasses(command)) return null;
@@ -72,7 +72,7 @@ interface Hints {
   sameTests: boolean;
 }
 
-/** Why one runner's green does not answer what the same runner showed before the work, or null if it does. */
+/** Returns why one runner's green does not answer what the same runner showed before the work, or null if it does. */
 function whyWorse(all: readonly Run[], before: RunnerReport, hints: Hints): string | null {
   const runs = all.filter((run) => run.runner === before.runner);
   const passed = timesByKey(runs, 'passed');
@@ -95,7 +95,10 @@ function whyNotPassed(runs: readonly Run[], unconfirmed: readonly FailedTest[]):
   return `The test "${missing.name}" failed before, and now did not run: it was skipped, filtered out or cut off by an early exit.`;
 }
 
-/** For runners that do not name passes, names that change from run to run, and refactors, where nothing failed. */
+/**
+ * Counts serve for runners that do not name passes, names that change from run to run, and refactors, where nothing
+ * failed.
+ */
 function whyFewer(runs: readonly Run[], before: RunnerReport, unconfirmed: FailedTest[], hints: Hints): string | null {
   const passed = sumOf(runs, (run) => run.passed);
   if (passed >= before.ran) return null;

@@ -17,7 +17,7 @@ const READERS = [nodeTap, nodeSpec, vitest, jest, mocha, pytest, unittest, cargo
 /** Before each script, npm and pnpm print two such lines, its name and its command. Yarn prints one. */
 const ECHOED_SCRIPT = /^[>$] /;
 
-/** Every test run in a command's output, or null if no runner is recognised. */
+/** Returns every test run in a command's output, or null if no runner is recognised. */
 export function readTests(output: string, given: RunnerContext): ObservedTests | null {
   const context = withFileCache(given);
   const streams = splitStreams(output);
@@ -84,13 +84,13 @@ function withFileCache(context: RunnerContext): RunnerContext {
 const LONGEST_LINE = 1000;
 /** A line that comes more often in a row is a loop's, and millions of them would fill the memory. */
 const MOST_REPEATS = 100_000;
-/** Turborepo's `web:test: `, pnpm's `packages/web test: ` and concurrently's `[0] `. */
+/** This matches Turborepo's `web:test: `, pnpm's `packages/web test: ` and concurrently's `[0] `. */
 const PREFIX = /^(?:[\w@/.-]+:[a-z][\w:-]{0,40}:|[\w@/.-]+ test[\w:-]*:|\[[\w:-]+\]) /;
 const GoEvent = z.object({ Package: z.string(), Output: z.string() });
 
 /**
- * The lines of each program that wrote to the output, by the prefix that a task runner gave them; the key of the rest
- * is empty. Blank lines and colours are dropped.
+ * Returns the lines of each program that wrote to the output, by the prefix that a task runner gave them; the key of
+ * the rest is empty. Blank lines and colours are dropped.
  */
 export function splitStreams(output: string): Map<string, string[]> {
   const streams = new Map<string, string[]>();

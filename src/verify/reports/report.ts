@@ -6,7 +6,6 @@ import { type ObservedTests, type Run, timesByKey } from './run.ts';
 const MOST_NAMES = 20;
 const LONGEST_NAME = 160;
 
-/** The part of a run that is worth keeping. */
 export function reportOf(tests: ObservedTests): TestReport {
   const certain = tests.runs.filter((run) => !run.doubtful);
   const byRunner = [...groupBy(certain, (run) => run.runner)].map(([runner, runs]) => reportOfRunner(runner, runs));

@@ -3,41 +3,47 @@ import { sumOf, tally } from '../../core/lists.ts';
 export type Runner = 'node:test' | 'Vitest' | 'Jest' | 'Mocha' | 'pytest' | 'unittest' | 'cargo test' | 'go test';
 
 export interface RunnerContext {
-  /** A file of the checkout, by a path that is absolute or relative to its root. Null if it cannot be read. */
+  /** Reads a file of the checkout, by a path that is absolute or relative to its root. It returns null if it cannot. */
   readFile(path: string): string | null;
-  /** The command that printed the output. Without it, `node x.test.js` that prints nothing looks like no runner. */
+  /**
+   * This is the command that printed the output. Without it, `node x.test.js` that prints nothing looks like no runner.
+   */
   command?: string;
 }
 
 export interface SeenTest {
-  /** For people. */
   name: string;
-  /** The part of the name that the runner prints alike for a pass and for a failure. */
+  /** This is the part of the name that the runner prints alike for a pass and for a failure. */
   key: string;
   outcome: 'passed' | 'failed' | 'skipped';
   file?: string;
-  /** Said only of failures: the key is written in the source, not computed from paths, times or parameters. */
+  /**
+   * Only a failure has this. It says that the key is written in the source, not computed from paths, times or
+   * parameters.
+   */
   stable?: boolean;
 }
 
-/** One runner, from its first line to its summary. For Go that is one package, and for Rust one test program. */
+/**
+ * `Run` is one runner, from its first line to its summary. For Go that is one package, and for Rust one test program.
+ */
 export interface Run {
   runner: Runner;
   passed: number;
   failed: number;
-  /** Also those filtered out, still to do or expected to fail. */
+  /** This also counts tests that are filtered out, still to do or expected to fail. */
   skipped: number;
-  /** Those that it named. */
+  /** Only the tests that the runner named are here. */
   tests: SeenTest[];
   passedFiles: string[];
   brokenFiles: { file: string; lastTitle: string | null }[];
   emptyFiles: string[];
   finished: boolean;
-  /** The line of its heading, if it prints one before any test can print. */
+  /** This is the line of its heading, if it prints one before any test can print. */
   start: number | null;
-  /** The line of its summary, or the last line that is known to be its own. */
+  /** This is the line of its summary, or the last line that is known to be its own. */
   end: number;
-  /** It may be only something that a test printed. Its passes count, and nothing is held against it. */
+  /** The run may be only something that a test printed. Its passes count, and nothing is held against it. */
   doubtful: boolean;
 }
 
@@ -60,12 +66,11 @@ export function newRun(runner: Runner, facts: Partial<Run> = {}): Run {
   return { runner, passed: 0, failed: 0, skipped: 0, ...lists, finished: true, ...place, doubtful: false, ...facts };
 }
 
-/** The sum of the numbers that stand before these words, as in "2 passed, 1 skipped". */
+/** Returns the sum of the numbers that stand before these words, as in "2 passed, 1 skipped". */
 export function countIn(summary: string, ...words: string[]): number {
   return sumOf(words, (word) => Number(new RegExp(`\\b(\\d+) ${word}\\b`).exec(summary)?.[1] ?? 0));
 }
 
-/** How many tests of each key had this outcome. */
 export function timesByKey(runs: readonly Run[], outcome: SeenTest['outcome']): Map<string, number> {
   const tests = runs.flatMap((run) => run.tests).filter((test) => test.outcome === outcome);
   return tally(tests.map(({ key }) => key));

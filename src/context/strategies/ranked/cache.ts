@@ -2,15 +2,17 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { replaceFile } from '../../../files/write.ts';
 
-/** Raise it when the same key would get another value, as after a change to words, symbols or the screen. */
+/**
+ * The version must rise when the same key would get another value, as after a change to terms, symbols or the screen.
+ */
 const VERSION = '2';
 const CHECKSUM_BYTES = 20;
 const LENGTH_BYTES = 4;
 const NOTHING = Buffer.alloc(0);
 
 /**
- * A value for each key, computed only where the file lacks it. A key that `compute` leaves out gets an empty value.
- * The file keeps only the keys last asked for, so it never outgrows one commit. It is replaced whole and has a
+ * Returns a value for each key, computed only where the file lacks it. A key that `compute` leaves out gets an empty
+ * value. The file keeps only the keys last asked for, so it never outgrows one commit. It is replaced whole and has a
  * checksum, so a second writer or damage costs only time.
  */
 export async function loadOrCompute(
@@ -26,7 +28,9 @@ export async function loadOrCompute(
   return values;
 }
 
-/** The file is: checksum, length of the values, the values, then the keys and each value's length as JSON. */
+/**
+ * The file holds a checksum, the length of the values, the values, and then the keys and each value's length as JSON.
+ */
 function save(file: string, keys: readonly string[], values: readonly Buffer[]): void {
   const lengths = values.map((value) => value.length);
   const table = Buffer.from(JSON.stringify({ keys, lengths }));

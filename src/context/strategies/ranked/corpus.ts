@@ -8,17 +8,17 @@ import { symbolsOf } from '../symbols.ts';
 import { joined, partsOf, termsIn } from '../terms.ts';
 import { loadOrCompute } from './cache.ts';
 
-/** Where in a file a term stands. `title` is the whole of its name, as one term. */
+/** A field says where in a file a term stands. `title` is the whole of its name, as one term. */
 const FIELDS = ['text', 'symbol', 'name', 'title', 'folder'] as const;
 export type Field = (typeof FIELDS)[number];
 
 export interface IndexedFile extends TreeFile {
   kind: FileKind;
-  /** One number for each distinct term: a hash of the field and the term, then how often it occurs. */
+  /** There is one number for each distinct term: a hash of the field and the term, then how often it occurs. */
   entries: Uint32Array;
 }
 
-/** A file that holds a term, by its position in the corpus. */
+/** `Posting` is a file that holds a term, by its position in the corpus. */
 interface Posting {
   position: number;
   count: number;
@@ -33,10 +33,10 @@ const COUNTS = Array.from({ length: COUNT_MASK + 1 }, (_, power) => Math.SQRT2 *
 const FILTER_MASK = 2 ** 16 - 1;
 /** The start of a data file or a long document says what it is about. */
 const INDEXED_DATA_LENGTH = 64 * 1024;
-/** Names that say nothing: such a file goes by its folder's. */
+/** These names say nothing, so such a file goes by its folder's. */
 const GENERIC_NAMES = new Set(['index', 'mod', '__init__', 'lib', 'main', 'page', 'route']);
 
-/** The commit's allowed files with their terms. Only files that changed since the last call are read. */
+/** Returns the commit's allowed files with their terms. Only files that changed since the last call are read. */
 export async function loadCorpus(request: ContextRequest): Promise<IndexedFile[]> {
   const files = await listAllowed(request);
   const values = await loadOrCompute(join(request.cacheDir, 'terms'), files.map(keyOf), async (missing) => {
@@ -76,7 +76,7 @@ export function search(corpus: readonly IndexedFile[], wanted: Partial<Record<Fi
   return (field, term) => found.get(hashOf(field, term)) ?? [];
 }
 
-/** What a file is called: `parser` for `parser.ts`, `parser/index.ts` and `test_parser.py`. */
+/** Returns what a file is called: `parser` for `parser.ts`, `parser/index.ts` and `test_parser.py`. */
 export function titleOf(path: string): string {
   const name = posix.basename(withoutExtension(path));
   const parts = partsOf(GENERIC_NAMES.has(name) ? posix.basename(folderOf(path)) || name : name);
@@ -106,7 +106,9 @@ function entriesOf(file: TextFile): Uint32Array {
   return Uint32Array.from(entries);
 }
 
-/** FNV-1a, cut to leave room for the count. A collision can nudge a rank; reasons come from the real text. */
+/**
+ * The hash is FNV-1a, cut to leave room for the count. A collision can nudge a rank; reasons come from the real text.
+ */
 function hashOf(field: Field, term: string): number {
   let hash = Math.imul(0x811c9dc5 ^ FIELDS.indexOf(field), 0x01000193);
   for (let index = 0; index < term.length; index++) hash = Math.imul(hash ^ term.charCodeAt(index), 0x01000193);

@@ -9,9 +9,9 @@ import { normalized, rarity, type Scores, scoresOf } from './scores.ts';
 
 export interface PastCommit {
   id: string;
-  /** Those of its subject. */
+  /** The terms come from the commit's subject. */
   terms: string[];
-  /** The files it changed, by the names that they have now. */
+  /** These are the files it changed, by the names that they have now. */
   paths: string[];
 }
 
@@ -24,7 +24,7 @@ const MOST_COMMITS = 3000;
 const MOST_FILES = 30;
 const LONGEST_SUBJECT = 300;
 
-/** The commit and its ancestors, newest first, without merges. */
+/** Returns the commit and its ancestors, newest first, without merges. */
 export async function loadHistory({ git: place, commit, cacheDir }: ContextRequest): Promise<PastCommit[]> {
   const listed = await git(place, ['rev-list', '--no-merges', `--max-count=${MOST_COMMITS}`, commit, '--']);
   const ids = listed.split('\n');
@@ -39,7 +39,10 @@ export async function loadHistory({ git: place, commit, cacheDir }: ContextReque
   });
 }
 
-/** Plumbing, because users' settings change what `git log` prints. Exact renames need no blobs, so they are cheap. */
+/**
+ * This uses git's plumbing, because users' settings change what `git log` prints. Exact renames need no blobs, so they
+ * are cheap.
+ */
 async function readChanges(place: GitPlace, ids: readonly string[]): Promise<Map<string, Buffer>> {
   const options = ['--stdin', '--always', '-r', '-z', '--raw', '-M100%', '--encoding=UTF-8', '--format=%H %s'];
   const output = await git(place, ['diff-tree', ...options], `${ids.join('\n')}\n`);
@@ -69,7 +72,6 @@ const SIMILARITY_HALF_AGE = 30;
 const COMPANY_HALF_AGE = 200;
 const USUAL_SUBJECT_TERMS = 10;
 
-/** What past commits say about each file. */
 export function historySignals(
   corpus: readonly IndexedFile[],
   history: readonly PastCommit[],
@@ -98,7 +100,7 @@ export function historySignals(
   };
 }
 
-/** How much each commit's subject is like the query. */
+/** Returns how much each commit's subject is like the query. */
 export function similaritiesOf(history: readonly PastCommit[], query: readonly QueryTerm[]): number[] {
   const holders = tally(history.flatMap(({ terms }) => terms));
   const worths = new Map(

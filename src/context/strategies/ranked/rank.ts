@@ -65,16 +65,16 @@ interface RankedFile extends TreeFile {
 }
 
 interface Ranking {
-  /** Best first. */
+  /** The best file comes first. */
   files: RankedFile[];
   /** The weights take each term's rarity into account, and the heaviest is first. */
   query: QueryTerm[];
   history: PastCommit[];
-  /** How much each commit of `history` is like the query. */
+  /** Each number says how much that commit of `history` is like the query. */
   similarities: number[];
 }
 
-/** The files most likely to need changing. The verifier's own files are pinned, so they are not among them. */
+/** Returns the files most likely to need changing. The verifier's own files are pinned, so they are not among them. */
 export async function rank(request: ContextRequest, most: number): Promise<Ranking> {
   const [corpus, history] = await Promise.all([loadCorpus(request), loadHistory(request)]);
   const query = queryOf(request);
@@ -119,7 +119,7 @@ const MOST_WORDS = 3;
 const MOST_SYMBOLS = 2;
 const LONGEST_WORD = 40;
 
-/** Why the file is listed, from its real text and history. Empty if nothing bears its rank out. */
+/** Returns why the file is listed, from its real text and history. It returns nothing if nothing bears its rank out. */
 function reasonFor(file: RankedFile & TextFile, ranking: Ranking): string {
   const { query } = ranking;
   const inPath = wordsFound(file.path, query);
@@ -146,7 +146,7 @@ function wordsFound(text: string, query: readonly QueryTerm[]): string {
   return quoted(new Set(termsIn(text)), query);
 }
 
-/** The query's words for these terms, the most telling first, without those that another one holds. */
+/** Returns the query's words for these terms, the most telling first, without those that another one holds. */
 function quoted(terms: ReadonlySet<string>, query: readonly QueryTerm[]): string {
   const words = [...new Set(query.filter(({ term }) => terms.has(term)).map(({ shown }) => shown.toLowerCase()))];
   return words

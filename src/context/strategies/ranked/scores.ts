@@ -3,7 +3,7 @@ import { withoutExtension } from '../../../files/path-kinds.ts';
 import type { QueryTerm } from '../terms.ts';
 import type { Field, IndexedFile, Lookup } from './corpus.ts';
 
-/** One number for each file of the corpus, by position. */
+/** `Scores` holds one number for each file of the corpus, by position. */
 export type Scores = Float64Array;
 
 export function scoresOf(corpus: readonly IndexedFile[], score: (file: IndexedFile) => number): Scores {
@@ -20,21 +20,21 @@ export function normalized(scores: Scores, floor = Number.MIN_VALUE): Scores {
   return scores.map((score) => score / best);
 }
 
-/** 1 for a file that is the only one chosen, and less the more there are. */
+/** Returns 1 for a file that is the only one chosen, and less the more there are. */
 export function shared(corpus: readonly IndexedFile[], isChosen: (file: IndexedFile) => boolean): Scores {
   const scores = scoresOf(corpus, (file) => Number(isChosen(file)));
   const chosen = scores.reduce((sum, score) => sum + score, 0);
   return normalized(scores, Math.sqrt(Math.max(1, chosen)));
 }
 
-/** BM25's inverse document frequency. */
+/** Returns BM25's inverse document frequency. */
 export function rarity(holders: number, total: number): number {
   return Math.log(1 + (total - holders + 0.5) / (holders + 0.5));
 }
 
 type WordSignal = 'text' | 'coverage' | 'symbol' | 'name' | 'shortName' | 'title' | 'folder';
 
-/** BM25's k1 and b: how much repeats count, and how much a file's length is held against it. */
+/** These are BM25's k1 and b: how much repeats count, and how much a file's length is held against it. */
 interface Shape {
   repeats: number;
   length: number;
@@ -43,16 +43,15 @@ interface Shape {
 const TEXT: Shape = { repeats: 1.5, length: 0.6 };
 const SYMBOLS: Shape = { repeats: 1, length: 0.3 };
 const PRESENCE: Shape = { repeats: 0, length: 0 };
-/** The rarity of a word that is in one path of twenty. */
+/** This is the rarity of a word that is in one path of twenty. */
 const GOOD_PATH_MATCH = 3;
 const SHORTEST_ABBREVIATION = 3;
 const LONGEST_ABBREVIATION = 8;
 
 const LONGEST_TEXT = 200_000;
-/** The second finds a path in text that has no spaces around it. */
+/** The second pattern finds a path in text that has no spaces around it. */
 const PATH_PATTERNS = [/[\p{L}\p{M}\p{N}_./@+-]+/gu, /[\w./-]+/g];
 
-/** How well each part of each file matches the query. */
 export function wordSignals(
   corpus: readonly IndexedFile[],
   find: Lookup,
@@ -84,7 +83,7 @@ export function abbreviationsOf(query: readonly QueryTerm[]): QueryTerm[] {
   return abbreviations;
 }
 
-/** The files whose path, or its end, stands in the text. */
+/** Returns the files whose path, or its end, stands in the text. */
 export function namedIn(corpus: readonly IndexedFile[], text: string): Scores {
   const start = text.slice(0, LONGEST_TEXT).toLowerCase();
   const words = PATH_PATTERNS.flatMap((pattern) => start.match(pattern) ?? []);

@@ -12,7 +12,6 @@ type VerifierSignal = 'imported' | 'namedByVerifier' | 'verifierTitle' | 'verifi
 const MOST_TERMS = 1500;
 const SYMBOLS = { repeats: 0.5, length: 0.75 };
 
-/** What the verification command and its visible files say about each file. */
 export function verifierSignals(
   corpus: readonly IndexedFile[],
   { verification, verifierFiles }: ContextRequest,
@@ -36,11 +35,13 @@ export function verifierSignals(
   };
 }
 
-/** `from './a'`, `require('a')`, `import "a"`, `#include "a.h"`, `require_relative 'a'`, `source "a.sh"` */
+/**
+ * This matches `from './a'`, `require('a')`, `import "a"`, `#include "a.h"`, `require_relative 'a'`, `source "a.sh"`.
+ */
 const QUOTED = /\b(?:from|import|require\w*|include\w*|load|source|mock)[ (]{0,3}['"<]([^'"<>\s]{1,300})['">]/g;
-/** A line of Go's `import ( ... )` */
+/** This matches a line of Go's `import ( ... )`. */
 const GO_PACKAGE = /^\t(?:[\w.]+ )?"([\w./-]{1,300})"\r?$/gm;
-/** `import a.b.C`, `use a::b::{c, d}`, `use A\B\C`, `from a.b import (c, d)` */
+/** This matches `import a.b.C`, `use a::b::{c, d}`, `use A\B\C`, `from a.b import (c, d)`. */
 const DOTTED =
   /^[ \t]*(?:from|import(?: static)?|use|using|alias) ([\w.:\\]{1,300})(?: import \(([^)]{1,2000})| import (.+)|\{([^}]{1,2000}))?/gm;
 
@@ -50,7 +51,7 @@ const LONGEST_TEXT = 200_000;
 /** A name that fits more files than this says nothing. */
 const MOST_MATCHES = 3;
 
-/** The files that these tests import. It reads names, and knows no build tool's aliases or search paths. */
+/** Returns the files that these tests import. It reads names, and knows no build tool's aliases or search paths. */
 export function importedBy(tests: readonly TextFile[], files: readonly TreeFile[]): Set<string> {
   if (tests.length === 0) return new Set();
   const modules = modulesByName(files);
@@ -64,7 +65,7 @@ export function importedBy(tests: readonly TextFile[], files: readonly TreeFile[
 }
 
 interface Module {
-  /** The path as an import would give it, after a slash. */
+  /** This is the path as an import would give it, after a slash. */
   id: string;
   path: string;
 }

@@ -12,20 +12,19 @@ import { hasSiblings } from '../paths/weigh.ts';
 import { checkModuleArguments } from './modules.ts';
 import { checkTasks, JUSTFILE } from './tasks.ts';
 
-/** How the text stands to the scripts and tools of a command, and to its files. */
+/** A text takes one stance to the scripts and tools of a command, and another to its files. */
 interface Stances {
   names: Stance;
   files: Stance;
 }
 
-/** A shell, as far as the commands read so far have moved it. */
+/** This is a shell's state after the commands read so far. */
 interface Shell {
   folders: string[];
-  /** Whether it has entered a folder that is not in the checkout, such as a submodule. */
+  /** This says whether it has entered a folder that is not in the checkout, such as a submodule. */
   lost: boolean;
-  /** Whether it has just cloned, so that the next `cd` enters the checkout itself. */
+  /** This says whether it has just cloned, so that the next `cd` enters the checkout itself. */
   cloned: boolean;
-  /** What its commands have made. */
   made: string[];
 }
 
@@ -34,7 +33,7 @@ const MAKER = /^(mkdir|touch|rm|mv|tee|curl|wget|git|echo)$/;
 /** "Run a single test" goes on to make up a name for it. */
 const ANY_FILE = phrases('single, specific, one, individual, particular, targeted, 单个, 特定, 특정, 단일');
 const UNMARKED_COMMAND = /\b(?:npm|pnpm|yarn|bun) run [\w:-]*\w|(?<=\b[Rr]un )(?:make|just) [\w-]*\w/g;
-/** As in `npm test || cargo test`, for a project of either kind. */
+/** A line such as `npm test || cargo test` is for a project of either kind. */
 const FALLBACK = /\|\| *(?!true|exit|echo|[{(: ])/;
 const LONGEST_LINE = 1000;
 
@@ -121,7 +120,7 @@ function changeFolder(target: Span | undefined, shell: Shell, stance: Stance, co
 }
 
 const INTERPRETERS = words('node tsx ts-node bun deno python python3 py ruby php bash sh zsh source go');
-/** Each only reads the files and folders that it is given. */
+/** Each of these programs only reads the files and folders that it is given. */
 const READERS = words('pytest jest vitest mocha playwright rspec ruff black mypy flake8 pylint eslint prettier go cat');
 const SUBCOMMANDS = words('run build');
 const BUILD_WRAPPER = /^\.\/(?:gradlew|mvnw)$/;

@@ -9,15 +9,14 @@ import type { NameSuspect } from '../../suspect.ts';
 import type { Context } from '../context.ts';
 import { isPlaceholder, kindOf } from '../paths/shape.ts';
 
-// The programs that run a project's tasks, and how each one's files define them.
+// A runner is a program that runs a project's tasks, with the way in which its files define them.
 
-/** A file that defines tasks. */
 interface TaskFile {
   file: string;
   defines: (name: string) => boolean;
-  /** Whether it may run any task, by a catch-all rule or an included file that is not here. */
+  /** This says whether it may run any task, by a catch-all rule or an included file that is not here. */
   isOpen?: boolean;
-  /** The names of its modules, whose tasks it keeps apart from its own. */
+  /** These are the names of its modules, whose tasks it keeps apart from its own. */
   modules?: string[];
 }
 
@@ -25,15 +24,15 @@ type Tasks = Omit<TaskFile, 'file'>;
 
 interface Runner {
   noun: string;
-  /** The words after a name in code that make it one of these. */
+  /** These are the words after a name in code that make it one of these. */
   called?: RegExp;
   fileName: string;
   files: (context: Context) => TaskFile[];
-  /** The task that a line of such a file defines. */
+  /** Returns the task that a line of such a file defines. */
   namesIn: (line: string) => string[];
 }
 
-/** The targets before a colon. A name may hold one after a backslash. */
+/** This matches the targets before a colon. A name may hold one after a backslash. */
 const RULE = /^(?!\.PHONY)([^\s#:=](?:\\:|[^#:=])*)(?<!\\):(?!:?=)/;
 
 export const JUSTFILE = /(^|\/)\.?justfile$|\.just$/i;
@@ -69,7 +68,7 @@ const TASKS: Runner = {
   noun: 'task',
   fileName: 'Taskfile',
   files: taskFiles(/(^|\/)[Tt]askfile(\.dist)?\.ya?ml$/, (text) => ({ defines: definedByTaskfile(text) })),
-  // A key near the margin, or an alias.
+  // A task is a key near the margin, or an alias.
   namesIn: (line) =>
     (/^(?: {2,4}|\t)["']?(\w[\w:*-]*)["']?:(?:\s|$)/.exec(line)?.slice(1) ?? []).concat(
       /^\s*(?:aliases:|- ["']?[\w:-]+["']?\s*$)/.test(line) ? (line.match(/\w[\w:-]*/g) ?? []) : [],
@@ -118,7 +117,7 @@ function isAmong(names: string[]): Tasks['defines'] {
   return (name) => names.some((each) => each === name || fitsPattern(name, each));
 }
 
-/** For a target such as `test-%`, `plan-*` or `build-$(OS)`. */
+/** A target may be a pattern, such as `test-%`, `plan-*` or `build-$(OS)`. */
 function fitsPattern(name: string, target: string): boolean {
   const [start = '', ...rest] = target.split(/[%*]|\$[({].*[)}]/);
   const end = rest.at(-1);
@@ -132,20 +131,22 @@ const BUILT_IN =
   pack patch patch-commit plugin pm prune publish rebuild recursive remove repl rm root sbom self-update set setup store
   uninstall unlink up update upgrade upgrade-interactive version view whoami why workspace workspaces x`);
 const BUILT_IN_TO_ONE = ['bun test', 'bun build', 'yarn check', 'pnpm peers'];
-/** Programs whose package has another name. */
+/** These are programs whose package has another name. */
 const PROGRAMS = words('tsc changeset ng nest sv svelte-kit tauri biome playwright');
 const USUAL_SCRIPTS = words('build dev start test');
 const FLAGS_WITH_VALUE = words(
   '--conditions --env-file --filter -F --prefix -C --dir --cwd -w --workspace -f --file -j --directory',
 );
-/** Words that follow `make` and `just` in English, or stand for any task. */
+/** These are words that follow `make` and `just` in English, or stand for any task. */
 const ENGLISH = words('sure a an the it this that them your changes use do works command recipe target');
 /** Such a file may be included from any folder. */
 const INCLUDED = /\.(?:mk|just)$/;
 const MOST_TARGETS = 2;
 const TASK_NAME = /^[a-z][\w:.-]*(?<![:.])$/i;
 
-/** The scripts, targets, recipes and tasks that a command runs from one of `folders`, and that nothing defines. */
+/**
+ * Returns the scripts, targets, recipes and tasks that a command runs from one of `folders`, and that nothing defines.
+ */
 export function checkTasks([program, ...args]: Words, folders: string[], context: Context): NameSuspect[] {
   const operands = args.filter(
     (arg, index) => !/^-|=/.test(arg.text) && !FLAGS_WITH_VALUE.has(args[index - 1]?.text ?? ''),
@@ -172,7 +173,7 @@ export function checkTasks([program, ...args]: Words, folders: string[], context
   return check(SCRIPTS, scriptOf(program.text, operands, context));
 }
 
-/** The tasks that a sentence calls by their kind, as in "the `lint` script", and that nothing defines. */
+/** Returns the tasks that a sentence calls by their kind, as in "the `lint` script", and that nothing defines. */
 export function checkTaskNames(sentence: Sentence, context: Context): NameSuspect[] {
   return sentence.code.flatMap((span) => {
     if (!TASK_NAME.test(span.text) || span.text.includes('.') || isEssay(sentence)) return [];

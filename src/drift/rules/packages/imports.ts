@@ -22,7 +22,7 @@ const SHOWN_FILE = /[\w.-]+\.(?:[jt]sx?|py|rs)(?=[`\s"])/;
 const LONGEST_SNIPPET = 8;
 const COMMENT = /(?:^|\s)(?:\/\/|#)(.*)/;
 
-/** The packages that a sample of code imports, and that the project does not have. */
+/** Returns the packages that a sample of code imports, and that the project does not have. */
 export function checkImportsInBlock(block: Block, context: Context): NameSuspect[] {
   let remark = '';
   if (showsMissingFile(block, context)) return [];

@@ -2,7 +2,9 @@ import { words } from '../../read/phrases.ts';
 import { packageKey } from '../../repository/dependencies.ts';
 import type { Ecosystem } from '../../repository/manifests.ts';
 
-/** A name that is recognised in plain prose. Any other counts only where the text shows it to be a package. */
+/**
+ * `Known` is a name that is recognised in plain prose. Any other counts only where the text shows it to be a package.
+ */
 interface Known {
   ecosystem: Ecosystem;
   isTool: boolean;
@@ -47,7 +49,10 @@ const TOOLS: Partial<Record<Ecosystem, string>> = {
 
 export const KNOWN = new Map([...entriesOf(LIBRARIES, false), ...entriesOf(TOOLS, true)]);
 
-/** Names that are also plain words, and count only as code or with a capital where a library's name would stand. */
+/**
+ * These are names that are also plain words, and count only as code or with a capital where a library's name would
+ * stand.
+ */
 export const ALSO_ENGLISH = words(`react angular next remix express helmet passport morgan apollo recoil drizzle got
   moment emotion bootstrap radix three leaflet sharp commander chalk ink enzyme electron expo black prettier grunt rollup
   parcel karma tornado requests click rich textual tenacity hypothesis pillow attrs bandit sphinx tracing warp rocket
@@ -58,7 +63,7 @@ export const ALSO_SERVICE =
   words(`redis mongodb postgres mysql sqlite sqlite3 mariadb elasticsearch neo4j kafka clickhouse
   rabbitmq nats consul vault etcd temporal firebasefunctions minio docker kubernetes openai anthropic stripe uuid openapi swagger oauth oauth2 cors jwt websocket jsonschema semver yaml toml http json mcp bun`);
 
-/** Part of a language or installed on the machine, so that no manifest has them. */
+/** These are part of a language or installed on the machine, so no manifest has them. */
 export const UNDECLARED = words(`std core alloc os sys re json http fs path time asyncio logging typing pathlib sqlite3
   unittest argparse crypto dataclasses subprocess collections functools datetime tkinter venv testing context slog
   errors fmt sync internal main fetch node npm npx pnpm yarn bun deno nvm python python3 pip pipx uv uvx poetry conda
@@ -73,7 +78,7 @@ export const RIVALS = [
   'zod valibot yup joi',
 ].map(words);
 
-/** How prose names a package whose own name is different. */
+/** Prose has these names for packages whose own names are different. */
 export const ALIASES = new Map([
   ['tailwind', 'tailwindcss'],
   ['golang', 'go'],
@@ -98,7 +103,7 @@ export const ALIASES = new Map([
   ['turborepo', 'turbo'],
 ]);
 
-/** The packages that bring a library with them, or that it has become. */
+/** These are the packages that bring a library with them, or that it has become. */
 export const PROVIDERS = new Map(
   Object.entries({
     react: 'next expo gatsby',

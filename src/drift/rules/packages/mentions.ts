@@ -11,15 +11,15 @@ import { ALSO_ENGLISH, KNOWN, RIVALS, UNDECLARED } from './known.ts';
 import { isDeclared, suspectPackage } from './undeclared.ts';
 
 const NOT_PACKAGE = anyOf(
-  // An identifier or a property.
+  // This matches an identifier or a property.
   /^[^/]*(?:[A-Z]|\.(?!js)(?!.*\/))|^@.*(?:[A-Z]|\.(?!js))/,
-  // The start of a family of names, or a program that is run once to start a project.
+  // This matches the start of a family of names, or a program that is run once to start a project.
   /-$|^create-/,
-  // A subcommand, which Cargo installs outside the project.
+  // This matches a subcommand, which Cargo installs outside the project.
   /^cargo-/,
-  // A constant's or a metric's name.
+  // This matches a constant's or a metric's name.
   /_.*_.*_/,
-  // An alias, such as `np`.
+  // This matches an alias, such as `np`.
   /^..$/,
   // Types come with whatever needs them.
   /^@types\//,
@@ -55,15 +55,15 @@ const BUILT_INTO = phrases('(?:via|through) (?:ruff|biome|oxlint), isort (?:rule
 const KNOW_HOW = phrases(
   'knowledge, expertise, references(?=\\W*$), inspirations?, alternatives, prior art, mcp servers',
 );
-/** As in a list of links to read. */
+/** A list of links to read has a URL after each name. */
 const LINKED = /^\W*https?:\S+\s*$/;
 
 const FEWEST_ROWS = 2;
 const LONGEST_LIST = 120;
-/** With no word of a stack, it may list anything, such as colours. */
+/** With no word of a stack, a long list may hold anything, such as colours. */
 const LONG_LIST = /(?:,[^,]*){3}/;
 
-/** The libraries and tools that a section says are used, and that no manifest declares. */
+/** Returns the libraries and tools that a section says are used, and that no manifest declares. */
 export function checkPackages(section: Sentence[], context: Context): NameSuspect[] {
   const rows = section.map((sentence) => {
     const mentions = namesIn(sentence);
@@ -97,13 +97,13 @@ function checkMention(mention: Mention, sentence: Sentence, hasCompany: boolean,
   return suspectPackage(mention, proof, context);
 }
 
-/** Whether neither its name nor the words next to it show that it is a package. */
+/** Tells whether neither its name nor the words next to it show that it is a package. */
 function mayBeNoPackage({ text, before, after }: Mention, hasCompany: boolean): boolean {
   const isNamedSo = KNOWN.has(packageKey(text)) || (text.startsWith('@') ? hasCompany : text.includes('/'));
   return !isNamedSo && !USED.test(before) && !CHOSEN.test(before) && !CALLED_PACKAGE.test(after);
 }
 
-/** Whether the sentence is there to name it, where advice and asides name what any project might use. */
+/** Tells whether the sentence is there to name it, where advice and asides name what any project might use. */
 function isListed(mention: Mention, sentence: Sentence): boolean {
   return (
     CHOSEN.test(mention.before) ||
@@ -116,7 +116,9 @@ function sharesScope({ text }: Mention, { dependencies }: Context): boolean {
   return text.startsWith('@') && dependencies.mentions(packageKey(text.replace(/\/.*/, '')));
 }
 
-/** Whether it is named as one that there is, and not as one that is used: beside a rival, or among things to know. */
+/**
+ * Tells whether it is named as one that there is, and not as one that is used: beside a rival, or among things to know.
+ */
 function isOneOfMany({ text, after }: Mention, mentions: Mention[], sentence: Sentence): boolean {
   const key = packageKey(text);
   const rivals = RIVALS.find((group) => group.has(key));
@@ -129,7 +131,7 @@ function isRequired({ text }: Mention, { dependencies }: Context): boolean {
   return KNOWN.has(key) ? dependencies.mentions(key) : dependencies.named(key).length > 0;
 }
 
-/** Null unless the sentence claims that the project uses it. */
+/** Returns null unless the sentence claims that the project uses it. */
 function proofFor(mention: Mention, sentence: Sentence, hasCompany: boolean): Proof | null {
   const isInStack =
     hasCompany || (isItem(mention) && (isUnder(STACK, sentence) || STACK.test(mention.before.slice(-LONGEST_LIST))));
@@ -172,7 +174,7 @@ function looksLikePackage(mention: Mention, isStated: boolean, claimsUse: boolea
   return isStated || CALLED_PACKAGE.test(after) || (IS_USED.test(before) && !text.includes('_'));
 }
 
-/** A name that may be a package's, and the prose on each side of it. */
+/** `Mention` is a name that may be a package's, and the prose on each side of it. */
 interface Mention extends Span {
   inCode: boolean;
   before: string;
@@ -183,25 +185,25 @@ const PACKAGE_NAME = /^(?:@[a-z][\w-]*\/|[a-z.]+\.(?:com|org|io|in|dev|land)\/(?
 const WORD = /(?<![\w./@-]|\{[\w,]*)(?:@[a-z][\w-]*\/)?[A-Za-z][\w-]*(?:\.(?:js|IO|io))?(?![\w/-]|\.\w)/g;
 const GO_MODULE =
   /(?<![\w./@:-])(?:github\.com\/[\w.-]+|golang\.org\/x|gopkg\.in|go\.uber\.org|charm\.land)\/[\w.-]*\w(?:\/v\d+)?(?![\w/-])/g;
-/** Up to two more words of a name such as "React Hook Form". */
+/** This matches up to two more words of a name such as "React Hook Form". */
 const MORE_WORDS = /^( (?!CSS)[A-Z]\w+)( [A-Z]\w+)?/;
 /** "Redux DevTools" is not Redux, though "Tailwind CSS" is Tailwind. */
 const OTHER_PRODUCT = /^ (?!CSS|ORM|UI)[A-Z]/;
 const ITEM_START = /(?:^|[:：,、，+|(]|\b(?:and|with|uses?|using|via) )[\s*[]*$/i;
 const ITEM_END = anyOf(
   /^[\ufffc*\]]*\s*(?:$|[:：,、，+|(（).—–]|- )/,
-  // A version or a purpose.
+  // This matches a version or a purpose.
   /^[\ufffc*]* (?:v?\d|for |and )/,
 );
 
-/** The words of a sentence that could name something that a manifest declares. */
+/** Returns the words of a sentence that could name something that a manifest declares. */
 function namesIn(sentence: Sentence): Mention[] {
   return [...namesInCode(sentence), ...modulesInProse(sentence), ...namesInProse(sentence)].filter(
     ({ text }) => !UNDECLARED.has(text),
   );
 }
 
-/** Whether it stands by itself, as each name does in a list. */
+/** Tells whether it stands by itself, as each name does in a list. */
 function isItem(mention: Mention): boolean {
   return startsItem(mention) && ITEM_END.test(mention.after);
 }
@@ -237,7 +239,7 @@ function namesInProse(sentence: Sentence): Mention[] {
   return mentions;
 }
 
-/** A known name, or a word that stands where a library's name would. */
+/** A name is a known one, or a word that stands where a library's name would. */
 function isName(mention: Mention, isKnown: boolean): boolean {
   const { text, before, after } = mention;
   // "Y-up" is not Yup, nor KEY_V Keyv.

@@ -18,7 +18,7 @@ const USUAL_MANIFESTS: Record<Ecosystem, string[]> = {
   go: ['go.mod'],
 };
 
-/** A suspect, if a command starts a known tool that the project does not have. */
+/** Returns a suspect if a command starts a known tool that the project does not have. */
 export function checkProgram(program: Span, context: Context): NameSuspect[] {
   const isTool = KNOWN.get(packageKey(program.text))?.isTool && /^[a-z][\w-]*$/.test(program.text);
   return isTool && !isDeclared(program.text, context) ? suspectPackage(program, 'unless-in-code', context) : [];
@@ -31,7 +31,7 @@ export function isDeclared(name: string, { dependencies, checkout, manifests }: 
   if (dependencies.mentions(key) || dependencies.named(ALIASES.get(key) ?? key).length > 0) return true;
   if (PROVIDERS.get(key)?.some((provider) => dependencies.mentions(provider))) return true;
   if (!known) return checkout.endingIn(name).length > 0 || isInModule(name, manifests);
-  // Such as "Redux" for `@reduxjs/toolkit`, but not "Vite" for `vitest`.
+  // "Redux" may stand for `@reduxjs/toolkit`, but not "Vite" for `vitest`.
   if (dependencies.keysFrom(key).some((other) => !KNOWN.has(other) || ALIASES.get(other))) return true;
   return !known.isTool && checkout.matching(new RegExp(`(^|/)${key}[\\w.-]*\\.min\\.`)).length > 0;
 }
@@ -44,7 +44,7 @@ function isInModule(path: string, manifests: Manifest[]): boolean {
   return modules.some((module) => module !== '' && isInside(path, module.replace(/\/v\d+$/, '')));
 }
 
-/** None where a manifest that could declare the package cannot be read. */
+/** Returns no suspect where a manifest that could declare the package cannot be read. */
 export function suspectPackage(
   span: Span,
   proof: Proof,
@@ -100,13 +100,13 @@ const SET_OFF_BEFORE = /(?:^|[^\w\s]|\band )\s*$/;
 const SET_OFF_AFTER = /^\s*(?:$|[^\w\s]|v?\d|(?:for|and)\b)/;
 const SHORTEST_NAME = 3;
 
-/** The names of all that these removed lines of manifests required, by `packageKey`. */
+/** Returns the names of all that these removed lines of manifests required, by `packageKey`. */
 export function formerPackages(lines: RemovedLine[]): Map<string, string> {
   const names = lines.filter(({ file }) => !isForeign(file) && !isExample(file)).flatMap(requiredBy);
   return new Map(names.map((name) => [packageKey(name), name]));
 }
 
-/** The packages that a sentence names, in whatever words, and that the project had and has no more. */
+/** Returns the packages that a sentence names, in whatever words, and that the project had and has no more. */
 export function checkFormerPackages(sentence: Sentence, context: Context): NameSuspect[] {
   return [...sentence.text.matchAll(NAME)].flatMap(({ 0: text, index }) => {
     const key = packageKey(text);

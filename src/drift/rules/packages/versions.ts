@@ -12,14 +12,14 @@ import type { Finding, NameSuspect } from '../../suspect.ts';
 import type { Context } from '../context.ts';
 import { ALIASES, ALSO_ENGLISH, ALSO_SERVICE, KNOWN } from './known.ts';
 
-/** A claim on a package that some manifest requires. */
+/** This claim is on a package that some manifest requires. */
 interface Claim extends VersionClaim {
   name: Span;
   declared: Declared[];
   range: string;
 }
 
-/** A remark on some release, not a claim that the project is on it. */
+/** This matches a remark on some release, not a claim that the project is on it. */
 const ASIDE = phrases(
   'since, until, before, prior to, older, from, upgrad\\w+, migrat\\w+, introduced, fixed in, added in, breaks?, bug, incompatible, if, despite',
   'we (?:used|had|were), 移行, 迁移, 升级, 마이그레이션',
@@ -36,7 +36,7 @@ const YEAR = /^20\d\d$/;
 const MANAGERS = new Set(['npm', 'pnpm', 'yarn']);
 const RUNTIMES = new Set(['node', 'python', 'go', 'rust']);
 
-/** The versions in a sentence that no manifest allows. */
+/** Returns the versions in a sentence that no manifest allows. */
 export function checkVersions(sentence: Sentence, context: Context): (Finding | NameSuspect)[] {
   const claims = claimsIn(sentence)
     .flatMap((claim) => withSubject(claim, context) ?? [])
@@ -62,7 +62,7 @@ export function checkVersions(sentence: Sentence, context: Context): (Finding | 
   return [...wrong.filter(isStated).map(toFinding), ...tooOld.filter(isStated).map(suspectRaised)];
 }
 
-/** The same in a block that lists the stack or quotes a manifest. */
+/** Checks the versions in a block that lists the stack or quotes a manifest. */
 export function checkVersionsInBlock(block: Block, context: Context): (Finding | NameSuspect)[] {
   if (!LISTINGS.has(block.language)) return [];
   const rows = block.lines.filter(({ text }) => /\d/.test(text) && text.length <= LONGEST_ROW);
@@ -93,14 +93,19 @@ function looksAhead({ name, number, declared, range }: Claim, sentence: Sentence
   return (isSince || isAside(name, sentence)) && declared.every((each) => allows(each, `<${number.text}`));
 }
 
-/** As in "`min` (Go 1.21)" beside other such notes, or in "iteration (Go 1.23 iter.Seq)". */
+/**
+ * A version may date a feature, as in "`min` (Go 1.21)" beside other such notes, or in "iteration (Go 1.23 iter.Seq)".
+ */
 function datesFeature({ name, after }: Claim, sentence: Sentence, { document }: Context): boolean {
   if (!RUNTIMES.has(packageKey(name.text)) || !wordsAround(name, sentence)[0].endsWith('(')) return false;
   const notes = document.text.split(`(${name.text} `).slice(1);
   return QUALIFIES.test(after) || new Set(notes.map((note) => /^[\d.]+/.exec(note)?.[0] ?? '')).size > 1;
 }
 
-/** Whether a range of a language's releases starts with one that no manifest allows, as "Python 3.9+" does for `>=3.10`. */
+/**
+ * Tells whether a range of a language's releases starts with one that no manifest allows, as "Python 3.9+" does for
+ * `>=3.10`.
+ */
 function startsTooEarly({ declared, number }: Claim): boolean {
   return declared.every((each) => RUNTIMES.has(each.name) && !allows(each, `<=${number.text}`));
 }
@@ -142,7 +147,7 @@ function declarationsOf(key: string, { dependencies, document }: Context): Decla
   return near.length > 0 || isNested(document) ? near : stated;
 }
 
-/** Whether the number is the package's version, and not that of a service with its name, or a count. */
+/** Tells whether the number is the package's version, and not that of a service with its name, or a count. */
 function isVersion(claim: Claim): boolean {
   const { name, gap, operator, number, range } = claim;
   const isDotted = number.text.includes('.');
@@ -155,12 +160,12 @@ function isVersion(claim: Claim): boolean {
   return isDotted || operator !== '' || /[v@]/.test(gap) || isPlainVersion(claim);
 }
 
-/** Whether a whole number with no `v` is a version, as in "React 18", and not a count, as in "the next 3". */
+/** Tells whether a whole number with no `v` is a version, as in "React 18", and not a count, as in "the next 3". */
 function isPlainVersion({ name: { text: name }, number, gap, after }: Claim): boolean {
   const key = packageKey(name);
   if (YEAR.test(number.text)) return key === 'rust' || key === 'edition';
   if (number.text.length > 2 || key === 'go' || key === 'rust' || name === 'Next') return false;
-  // As in "Black (88 columns)" or "Mantine (100+ components)".
+  // The number is a count in "Black (88 columns)" or "Mantine (100+ components)".
   if (/[:(|]|is/.test(gap) && /^\+?[ -]?\p{L}/u.test(after)) return false;
   if (ALSO_ENGLISH.has(name)) return gap.includes('`');
   return KNOWN.has(key) || RUNTIMES.has(key) || MANAGERS.has(key) || /[A-Z]/.test(name) || gap.includes('`');
@@ -184,20 +189,21 @@ function toFinding({ name, number, declared, range, after }: Claim): Finding {
   };
 }
 
-/** A number after a name, which may be that name's version. */
+/** `VersionClaim` is a number after a name, which may be that name's version. */
 interface VersionClaim {
-  /** Up to three words, of which the last ones may name a package. */
+  /** The subject has up to three words, of which the last ones may name a package. */
   subject: Span;
-  /** What stands between them and the number, such as `: v` or `@^`. */
+  /** The gap stands between the subject and the number, such as `: v` or `@^`. */
   gap: string;
   operator: string;
   number: Span;
-  /** The rest of the sentence. */
   after: string;
 }
 
 const SUBJECT = /(?<![\w./@-]|\w:)(?<subject>@?[A-Za-z][\w./-]*(?: [A-Za-z][\w.-]*){0,2}?)/;
-/** A link's target, marks, and "version" or "is". An equals sign alone, as in `DEBUG=1`, sets a variable. */
+/**
+ * This matches a link's target, marks, and "version" or "is". An equals sign alone, as in `DEBUG=1`, sets a variable.
+ */
 const GAP =
   /(?:\]\([^\s()]{1,200}\)(?= ))?(?:(?:[\s*`:|(@"]|= )+(?:(?:[Vv]ersion(?: is)?|is|버전|版本)[\s*`:]+)?|(?=[>~=]=))/;
 const OPERATOR = /(?<operator>[\^~≥]|[>~=]=|>)? ?v?/;
@@ -242,7 +248,7 @@ function claimsNameFirst(text: string, offset: number): VersionClaim[] {
   });
 }
 
-/** The versions that a claim allows, as an npm range. */
+/** Returns the versions that a claim allows, as an npm range. */
 function rangeOf({ operator, number, after }: VersionClaim, isRuntime: boolean): string {
   const version = number.text;
   const last = UP_TO.exec(after)?.[1];

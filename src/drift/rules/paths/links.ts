@@ -6,7 +6,7 @@ import { doubted, type PathSuspect } from '../../suspect.ts';
 import { type Context, homeFolders } from '../context.ts';
 import { isOutput, isPlaceholder, isProduct, kindOf, toPath, topOf } from './shape.ts';
 
-/** The links and `@` imports of a sentence that lead nowhere. */
+/** Returns the links and `@` imports of a sentence that lead nowhere. */
 export function checkLinks(sentence: Sentence, context: Context): PathSuspect[] {
   return [
     ...sentence.links.map((span) => {
@@ -17,7 +17,7 @@ export function checkLinks(sentence: Sentence, context: Context): PathSuspect[] 
   ].filter((suspect) => suspect !== null);
 }
 
-/** The same for the nodes of a Mermaid chart that can be clicked. */
+/** Checks the nodes of a Mermaid chart that can be clicked. */
 export function checkChartLinks(block: Block, context: Context): PathSuspect[] {
   if (block.language !== 'mermaid' || stanceOnFilesIn(block) !== 'present') return [];
   return block.lines.flatMap(({ text, offset }) => {

@@ -38,7 +38,7 @@ const BARE_WORD = new RegExp(
   'gu',
 );
 
-/** The paths of a sentence that lead nowhere, in code spans and in plain words. */
+/** Returns the paths of a sentence that lead nowhere, in code spans and in plain words. */
 export function checkPaths(sentence: Sentence, context: Context): PathSuspect[] {
   const words = [...sentence.prose.matchAll(BARE_WORD)]
     .map((match) => withoutEmphasis({ text: match[0], offset: sentence.offset + match.index }, sentence))
@@ -51,7 +51,7 @@ export function checkPaths(sentence: Sentence, context: Context): PathSuspect[] 
 }
 
 /**
- * A suspect, unless the path exists from one of the folders. One that only exists deeper in the checkout is
+ * Returns a suspect, unless the path exists from one of the folders. One that only exists deeper in the checkout is
  * taken to be written from there, until git shows that it once stood where the text says.
  */
 export function checkPath(mention: Omit<Mention, 'path'>, stance: Stance, context: Context): PathSuspect | null {
@@ -83,7 +83,7 @@ export function checkPath(mention: Omit<Mention, 'path'>, stance: Stance, contex
 function listsFolders(written: string, bases: string[], checkout: Checkout): boolean {
   const names = written.split('/').filter(Boolean);
   const areIn = (base: string): boolean => names.every((name) => checkout.folders.has(posix.join(base, name)));
-  // Two, such as `src/tests`, are as likely a path.
+  // Two names, such as `src/tests`, are as likely a path.
   return names.length > 2 && bases.some(areIn);
 }
 
@@ -93,7 +93,7 @@ function mayBeNoFile(path: string, checkout: Checkout): boolean {
   return isIgnored || isPlaceholder(path) || mayBeOutput(path) || isLookalike(path);
 }
 
-/** Where else it may be. In a list of what a folder holds, that is only below the folder. */
+/** Returns where else the path may be. In a list of what a folder holds, that is only below the folder. */
 function namesakesOf({ span, bases, sentence }: Omit<Mention, 'path'>, path: string, context: Context): string[] {
   const namesakes = context.checkout.endingIn(path).filter((each) => context.checkout.hasAsWritten(each, span.text));
   if (namesakes.length === 0 || !sentence || !headsItem(span, sentence)) return namesakes;
@@ -134,7 +134,10 @@ function isNoFile({ path, written }: PathSuspect, { prose }: Sentence, context: 
   return dependencies.named(packageKey(path)).some(({ name }) => name.toLowerCase() === path.toLowerCase());
 }
 
-/** Most likely a route or a system file, unless it names a source file in a folder at the top of the checkout. */
+/**
+ * A path from the top is most likely a route or a system file, unless it names a source file in a folder at the top of
+ * the checkout.
+ */
 function checkFromTop(span: Span, sentence: Sentence, context: Context): PathSuspect | null {
   const rooted = { text: span.text.slice(1), offset: span.offset + 1 };
   const mayBeRoute = kindOf(span.text) === 'other' && !NEVER_A_ROUTE.test(rooted.text);
@@ -158,12 +161,12 @@ function isLinkLabel(span: Span, sentence: Sentence): boolean {
 }
 
 const GLOB = /^(?![@/])(?=.*\*)(?=.*[a-z])(?=.*[./])[\w.*{},/-]{1,200}$/;
-/** A placeholder, a way out of the checkout, a regular expression, or a range of numbers. */
+/** This matches a placeholder, a way out of the checkout, a regular expression, or a range of numbers. */
 const NOT_GLOB = /\{[^,]*\}|\.\.|\.\*[a-z]|(?:^|\/)\d+-\d/;
-/** More would let a pattern take exponential time. */
+/** More stars would let a pattern take exponential time. */
 const MOST_STARS = 8;
 
-/** A suspect, if a code span is a glob that matches no file, from any folder. */
+/** Returns a suspect if a code span is a glob that matches no file, from any folder. */
 function checkGlob(span: Span, sentence: Sentence, context: Context): PathSuspect | null {
   const path = span.text.replace(/^\.\/|\/$/g, '');
   if (!GLOB.test(path) || path.split('*').length > MOST_STARS || NOT_GLOB.test(path)) return null;
@@ -184,7 +187,7 @@ function checkGlob(span: Span, sentence: Sentence, context: Context): PathSuspec
   };
 }
 
-/** The first of the files that the glob matches, or that lies in a folder that it matches. */
+/** Returns the first of the files that the glob matches, or that lies in a folder that it matches. */
 export function matchOf(glob: string, files: Iterable<string>): string | undefined {
   const [longest = ''] = glob.split(/\{.*\}|\/?\*+\/?/).sort((a, b) => b.length - a.length);
   let matches: picomatch.Matcher | undefined;

@@ -1,24 +1,27 @@
 import { anyOf, words } from '../../read/phrases.ts';
 import { type Checkout, nameOf, parentOf, resolveFrom } from '../../repository/checkout.ts';
 
-/** Files that people write. Programs seldom make them at run time. */
+/** These are files that people write. Programs seldom make them at run time. */
 const SOURCE = words(`ts tsx mts cts js jsx mjs cjs vue svelte astro py pyi go rs java kt kts scala rb php cs fs swift
   c cc cpp h hpp dart ex exs erl hs lua zig gleam elm clj ml jl nim wgsl glsl sh bash ps1 bat sql proto graphql prisma sol tf css scss less erb md mdx mdc rst
   cmake groovy rake bats zsh psm1 razor cshtml xaml cu mm gd cairo sass`);
 const DATA = words(`json jsonc json5 jsonl yaml yml toml ini cfg conf xml html txt csv lock mod gradle properties ipynb
   example sample template mk nix pkl csproj sln props plist png jpg svg ejs hbs pug njk twig j2 tmpl tpl hcl tex`);
 
-/** Folders that hold a project's own files, so that a path starting with one is meant as a path of this project. */
+/**
+ * These are folders that hold a project's own files, so that a path starting with one is meant as a path of this
+ * project.
+ */
 const USUAL_TOP = words(`src lib libs app apps packages docs doc test tests scripts cmd internal pkg crates config
   components services utils server client backend frontend tools examples assets migrations .github`);
 
-/** Those of them that hold only what people write, so that no program makes anything there. */
+/** These folders hold only what people write, so no program makes anything there. */
 const SOURCE_TOP = words('src lib app cmd internal pkg crates components');
 
-/** Made by builds, installs and runs, whether or not git is told to ignore them. */
+/** Builds, installs and runs make these, whether or not git is told to ignore them. */
 const OUTPUT = words(`node_modules dist build out target coverage htmlcov venv .venv __pycache__ .next .nuxt .git .cache
   tmp temp logs .ctxd`);
-/** What a build makes, and the folders that hold nothing else even where they are committed. */
+/** This matches what a build makes, and the folders that hold nothing else even where they are committed. */
 const MAY_BE_BUILT = /\.(?:[cm]?js|css)$|(^|\/)(?:node_modules|dist|out|\.\w+)\//;
 const USUAL_OUTPUT = words(
   'screenshots traces reports results output outputs uploads downloads artifacts backups runs',
@@ -26,23 +29,23 @@ const USUAL_OUTPUT = words(
 const LOCAL_FILE = /(^|\/)\.env(?!\.(example|sample|template))|\.local(\.|$)|\.(log|db|sqlite3?|pid|exe|pem|key)$/;
 
 const PLACEHOLDER = anyOf(
-  // A blank to fill in.
+  // This matches a blank to fill in.
   /\.\.\.|path\/to|\/path\/|[Xx]xx|xyz|YYYY|YYMM|X\.Y\b|\bv?N\b/,
-  // `XXX_title.sql`, `plan_NN/`, `XContext.tsx`
+  // This matches `XXX_title.sql`, `plan_NN/`, `XContext.tsx`.
   /(?<![A-Za-z])(?:X{1,4}|NN+)(?![A-Za-z])|(?:^|\/)X(?:Context|Page|Service|Store)\b/,
   // The brackets of a route hold its parameter, such as `[id]`.
   /\[(?:\w+_\w+|[A-Z]\w+|feature|resource|route|page|entity)\]/,
-  // `@scope/name`
+  // This matches `@scope/name`.
   /^@(?:scope|org)\//,
-  // `foo.ts`, `MyWidget.tsx`, `useSomething.ts`, `useFeature.ts`
+  // This matches `foo.ts`, `MyWidget.tsx`, `useSomething.ts`, `useFeature.ts`.
   /(?<![a-zA-Z])(?:[Ff]oo|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific)(?![a-z])|[Ss]omething|[a-z]Foo|useFeature\./,
   /(?<![a-z])my(?:app|component|feature|file|module|plugin|service|test|widget|provider|tool|project|package|command)/,
-  // `file.ts`, `test_module.py`, `package_test.go`
+  // This matches `file.ts`, `test_module.py`, `package_test.go`.
   /(?:^|\/)(?:test_)?(?:[Ff]ile|filename|FILE(?:NAME)?|[Ee]xample|name|NAME|bar|x|[Cc]omponent|feature|module|script)\./,
   /(?:^|\/)(?:(?:package|file|name)_test\.|entity\.|(?:test_)?module\/)/,
-  // `new-page.tsx`, `task-1.md`
+  // This matches `new-page.tsx`, `task-1.md`.
   /(?:^|\/)(?:test_)?[Nn]ew(?!s(?:letter)?[._/-])[\w-]+\.|(?:^|\/)[a-z]+-[12]\.md$/,
-  // `featureName/`, `ComponentNamePage.tsx`, `kebab-case.ts`
+  // This matches `featureName/`, `ComponentNamePage.tsx`, `kebab-case.ts`.
   /(?:[a-z]Name|[-_]name|[-_]NAME)(?:[./*]|$)|(?:[Ff]eature|[Cc]omponent|[Mm]odule)Name/,
   /(?<![a-z])(?:tool|page|module|feature|component|service|app|plugin|model|class|test|package|command)name/,
   /[Cc]amelCase|PascalCase|snake_case|kebab-case/,
@@ -50,10 +53,10 @@ const PLACEHOLDER = anyOf(
 const PATH_CHARACTERS = /^[\p{L}\p{N}_.@+()[\]/-]+$/u;
 const PRODUCTS = words(`node next nuxt vue react express nest angular ember alpine solid three chart d3 p5 sql highlight
   moment day auth nextauth passport ethers web3 discord pdf video tensorflow leaflet xterm`);
-/** Their domains end as a source file's name does. */
+/** The domains of these sites end as a source file's name does. */
 const SITES = words('docs.rs rustup.rs tokio.rs bun.sh esm.sh astral.sh brew.sh');
 const HOST = /^(?:[\w-]+\.)+(?:com|org|net|io|dev|ai|app|in|co|cn|sh|rs|land)\//;
-/** Such as `Bun.sql`. */
+/** A property such as `Bun.sql` looks like a file. */
 const PROPERTY = /^[A-Z][a-z]+\.(?:sql|json|css|html|xml|yaml|toml)$(?<!(?:Cargo|Makefile)\.toml)/;
 const BRANCH_PREFIX = /^(?:feat|feature|fix|bugfix|hotfix|chore|release|refactor)$/;
 /** A framework gives these names a meaning in any folder. */
@@ -68,7 +71,7 @@ const SETTINGS_FILE = anyOf(
   /^((docker-)?compose|tsconfig)\b.*\.(ya?ml|json)$/,
 );
 const SUFFIX = /^\.|^_[a-z\d]+\.(?![jt]sx|scss)/;
-/** A line number, an anchor, a test's name or a symbol. */
+/** This matches a line number, an anchor, a test's name or a symbol. */
 const POSITION = /(?<=\.\w+)(?::[\w:,.()~–-]*|#.*)$/;
 
 type FileKind = 'source' | 'data' | 'other';
@@ -83,7 +86,10 @@ export function isProgram(path: string): boolean {
   return kindOf(path) === 'source' && !/\.(md[xc]?|rst)$/.test(path);
 }
 
-/** The relative path that a text spells, or null if it is no such thing: a URL, a route, an alias, an expression. */
+/**
+ * Returns the relative path that a text spells, or null if it is no such thing: a URL, a route, an alias, an
+ * expression.
+ */
 export function toPath(text: string): string | null {
   const path = text
     .replace(POSITION, '')
@@ -102,14 +108,17 @@ export function isOutput(path: string): boolean {
   return LOCAL_FILE.test(path) || path.split('/').some((segment) => OUTPUT.has(segment));
 }
 
-/** As `isOutput`, but a project may keep its own programs in a folder such as `scripts/build`. */
+/** Works like `isOutput`, but a project may keep its own programs in a folder such as `scripts/build`. */
 export function isMadeByRuns(path: string, places: string[], checkout: Checkout): boolean {
   if (!isOutput(path)) return false;
   const mayBeWritten = isProgram(path) && !LOCAL_FILE.test(path) && !MAY_BE_BUILT.test(path);
   return !(mayBeWritten && places.some((place) => checkout.keepsItsType(place)));
 }
 
-/** Named after a day, a log or a coverage report, or in a folder that programs usually fill, though some projects commit it. */
+/**
+ * Output is named after a day, a log or a coverage report, or lies in a folder that programs usually fill, though some
+ * projects commit it.
+ */
 export function mayBeOutput(path: string): boolean {
   const isDated = /20\d\d-?\d\d-?\d\d|(?:log\.jsonl?|coverage\.\w+)$/.test(path);
   const isFilled = !isAmongSources(path) && path.split('/').some((segment) => USUAL_OUTPUT.has(segment));
@@ -127,7 +136,7 @@ export function isAmongSources(path: string): boolean {
     .some((folder) => SOURCE_TOP.has(folder));
 }
 
-/** Such as `Node.js`, or the site `docs.rs`. */
+/** A product such as `Node.js`, or the site `docs.rs`, is no file. */
 export function isProduct(path: string): boolean {
   if (SITES.has(path)) return true;
   const name = nameOf(path).toLowerCase();
@@ -139,7 +148,7 @@ export function isProduct(path: string): boolean {
   );
 }
 
-/** Such as `.d.ts` or `a.ts/b.ts`: shaped like a path, but a suffix, a convention, a property, a choice or a branch's start. */
+/** A lookalike, such as `.d.ts` or `a.ts/b.ts`, is a suffix, a convention, a property, a choice or a branch's start. */
 export function isLookalike(path: string): boolean {
   const isChoice = path.split('/').some((segment, index, all) => index < all.length - 1 && kindOf(segment) !== 'other');
   return (
@@ -151,7 +160,7 @@ export function isLookalike(path: string): boolean {
   );
 }
 
-/** Such as `.eslintrc.json` or `Dockerfile`. */
+/** Settings files have names such as `.eslintrc.json` or `Dockerfile`. */
 export function isSettingsFile(path: string): boolean {
   return SETTINGS_FILE.test(nameOf(path));
 }
@@ -165,10 +174,10 @@ export function topOf(path: string): string {
   return path.split('/', 1)[0] ?? '';
 }
 
-// What a missing path may have been meant for: a real one that it shortens, or one that it misspells.
+// A missing path may have been meant for a real one that it shortens, or for one that it misspells.
 
 const JVM_SOURCES = /\/src\/\w+\/(?:java|kotlin|scala)\//;
-/** Each takes away a difference that a slip can make. */
+/** Each replacement takes away a difference that a slip can make. */
 const SLIPS: [RegExp, string][] = [
   [/[-_]|s(?=\/)/g, ''],
   [/\.(?:ya?ml|jsonc?|toml)$/, '.json'],
@@ -180,12 +189,18 @@ const SLIPS: [RegExp, string][] = [
 
 const spellingsByCheckout = new WeakMap<Checkout, Map<string, string>>();
 
-/** Whether it is a real path with parts left out or put before it. It `isAnchored` if its first folder is where the text says. */
+/**
+ * Tells whether it is a real path with parts left out or put before it. It `isAnchored` if its first folder is where
+ * the text says.
+ */
 export function isShorthand(path: string, isAnchored: boolean, checkout: Checkout): boolean {
   return skipsSources(path, checkout) || (isAnchored ? skipsPackage(path, checkout) : hasPrefix(path, checkout));
 }
 
-/** The real path that differs from it only by a slip, as `.golangci.yaml` from `.golangci.yml`, or `doc/a.md` from `docs/a.md`. */
+/**
+ * Returns the real path that differs from it only by a slip, as `.golangci.yaml` from `.golangci.yml`, or `doc/a.md`
+ * from `docs/a.md`.
+ */
 export function meantBySlip(path: string, bases: string[], checkout: Checkout): string | undefined {
   const spellings =
     spellingsByCheckout.get(checkout) ??
@@ -214,7 +229,7 @@ function skipsSources(path: string, checkout: Checkout): boolean {
   return below.some((each) => !mayHaveMoved || JVM_SOURCES.test(each));
 }
 
-/** And `src/jobs/` for `src/shop/jobs/`, where `shop` is the project's one Python package. */
+/** People also write `src/jobs/` for `src/shop/jobs/`, where `shop` is the project's one Python package. */
 function skipsPackage(path: string, checkout: Checkout): boolean {
   const top = topOf(path);
   const packages = checkout.endingIn('__init__.py').map(parentOf);

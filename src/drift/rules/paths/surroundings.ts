@@ -1,4 +1,4 @@
-// What the text around a missing path shows, in whatever language it is written.
+// These functions read what the text around a missing path shows, in whatever language it is written.
 import type { Sentence, Span } from '../../read/markdown.ts';
 import { anyOf } from '../../read/phrases.ts';
 import { earlierInItem, headsItem, wordsAround } from '../../read/position.ts';
@@ -11,42 +11,41 @@ const FEWEST_FOUND = 2;
 const MOST_ROWS_TRIED = 30;
 const NOTHING: Part = { paths: [], found: 0 };
 const OTHER_PLACE = /~\/|https?:\/\/|(?<!\b(?:this|the|our) )\b(?:repos?|repository|codebase)\b(?! root)/i;
-/** At home, behind a variable, or at the root of the disk. */
+/** A path outside the checkout starts at home, behind a variable, or at the root of the disk. */
 const OUTER_ROOT = anyOf(/~/, /\$\{?\w+\}?|%\w+%|\{\w+\}/, /\/(?:etc|var|opt|usr|home|tmp|mnt|Users)/);
-/** A path from there that does not end in a file's name. */
+/** This matches a path from there that does not end in a file's name. */
 const OUTER_FOLDER = new RegExp(String.raw`(?<![\w.])(?:${OUTER_ROOT.source})/(?![\w./-]*\w\.[a-z]+\b(?!/))`);
 const OUTER_PATH = new RegExp(String.raw`(?<![\w.])(?:${OUTER_ROOT.source})/[\w./-]*\w`, 'g');
 
-/** How many paths a part of the text names, and how many of them are here. */
+/** A tally says how many paths a part of the text names, and how many of them are here. */
 interface Tally {
   named: number;
   found: number;
 }
 
-/** The paths of a list or a section. */
 interface Part {
   paths: string[];
   found: number;
 }
 
 interface Named {
-  /** Only the paths that start a row. */
+  /** A list counts only the paths that start a row. */
   lists: Map<string, Part>;
   sections: Map<string, Part>;
-  /** The paths that start outside the checkout. */
+  /** These are the paths that start outside the checkout. */
   outside: string[];
 }
 
 const namedByContext = new WeakMap<Context, Named>();
 
-/** Whether it starts a row of a list or table, most of whose rows start with a path that is here. */
+/** Tells whether it starts a row of a list or table, most of whose rows start with a path that is here. */
 export function headsRowAmongReal(span: Span, sentence: Sentence, context: Context): boolean {
   if (!headsItem(span, sentence)) return false;
   const { paths, found } = namedIn(context).lists.get(listOf(sentence)) ?? NOTHING;
   return isMost(found, paths);
 }
 
-/** Of the folders, the one whose contents its list or table gives. */
+/** Returns the folder whose contents the sentence's list or table gives. */
 export function listedFolder(sentence: Sentence, bases: string[], context: Context): string | undefined {
   const paths = namedIn(context).lists.get(listOf(sentence))?.paths.slice(0, MOST_ROWS_TRIED) ?? [];
   const isIn = (base: string, path: string): boolean =>
@@ -54,19 +53,17 @@ export function listedFolder(sentence: Sentence, bases: string[], context: Conte
   return bases.find((base) => isMost(paths.filter((path) => isIn(base, path)).length, paths));
 }
 
-/** The other paths under its heading. */
 export function othersInSection(path: string, sentence: Sentence, context: Context): Tally {
   const { paths, found } = namedIn(context).sections.get(sectionOf(sentence)) ?? NOTHING;
   return { named: paths.length - Number(pathsIn(sentence).includes(path)), found };
 }
 
-/** The other paths in its sentence. */
 export function othersInSentence(span: Span, sentence: Sentence, checkout: Checkout): Tally {
   const paths = pathsIn(sentence).filter((path) => path !== toPath(span.text));
   return { named: paths.length, found: paths.filter((path) => isHere(path, checkout)).length };
 }
 
-/** Whether its paragraph speaks of some other place: a site, the home folder, another repository. */
+/** Tells whether its paragraph speaks of some other place: a site, the home folder, another repository. */
 export function looksOutside(sentence: Sentence): boolean {
   return OTHER_PLACE.test(earlierInItem(sentence) + sentence.text);
 }
@@ -88,7 +85,7 @@ export function isListedInMissingFolder({ leads }: Sentence, checkout: Checkout)
   return folder !== undefined && checkout.endingIn(folder.replace(/^\.\//, '')).length === 0;
 }
 
-/** Whether it follows the pattern of which it is a case, as `user.test.ts` may follow `*.test.ts`. */
+/** Tells whether it follows the pattern of which it is a case, as `user.test.ts` may follow `*.test.ts`. */
 export function illustrates(span: Span, sentence: Sentence): boolean {
   return sentence.code.some(({ text, offset }) => {
     const ending = /(?:^|[*>}\]])([._-][\w.-]+)$/.exec(text)?.[1];
@@ -96,7 +93,9 @@ export function illustrates(span: Span, sentence: Sentence): boolean {
   });
 }
 
-/** Whether it is offered as the other choice to a path that is here, as in "`.tool.yaml` or `.github/tool.yaml`". */
+/**
+ * Tells whether it is offered as the other choice to a path that is here, as in "`.tool.yaml` or `.github/tool.yaml`".
+ */
 export function isAlternative(span: Span, sentence: Sentence, checkout: Checkout): boolean {
   const index = sentence.code.indexOf(span);
   const [before, after] = wordsAround(span, sentence);
@@ -134,7 +133,6 @@ function namedIn(context: Context): Named {
   return named;
 }
 
-/** The code spans and links that are plainly paths. */
 function pathsIn({ code, links }: Sentence): string[] {
   const plain = [...code, ...links].filter(({ text }) => text.endsWith('/') || kindOf(text) !== 'other');
   return [...new Set(plain.flatMap(({ text }) => toPath(text) ?? []))];

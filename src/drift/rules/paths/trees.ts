@@ -23,14 +23,13 @@ const LEAST_FOUND_UNNAMED = 2 / 3;
 const NEVER_A_PROJECT = /^(tests?|__tests__)\//;
 const MOST_ROOTS = 200;
 
-/** A way to lay a diagram over the checkout. */
 interface Fit {
   entries: TreeEntry[];
   base: string;
   found: number;
 }
 
-/** The entries of a directory diagram that are not there. */
+/** Returns the entries of a directory diagram that are not there. */
 export function checkTree(top: TreeEntry[], block: Block, context: Context): PathSuspect[] {
   const stance = stanceOnDiagram(block);
   if (stance === 'absent') return [];
@@ -106,10 +105,10 @@ const GENERATED = /generated|downloaded|created (?:by|at|on)|自动|生成/i;
 const NOT_COMMITTED = /\((?:downloaded|generated)\)/i;
 /** Of a source file, these only tell what it does. */
 const FILLED = /created|runtime(?!-)|output|example|e\.g\./i;
-/** As in the row `a.ts, b.ts` or `a.ts / b.ts`. */
+/** A row may hold more names, as in `a.ts, b.ts` or `a.ts / b.ts`. */
 const MORE_NAMES = /^ (\/ )?\w[\w-]*\.\w+(,|\s|$)/;
 
-/** The entries that are not in the folder `base`. A missing folder stands for everything in it. */
+/** Returns the entries that are not in the folder `base`. A missing folder stands for everything in it. */
 function missingFrom(entries: TreeEntry[], base: string, checkout: Checkout): PathSuspect[] {
   const isInPlace = countFound(entries, base, checkout) > 0;
   return entries.flatMap((entry): PathSuspect[] => {
@@ -147,7 +146,7 @@ function isWritten({ bases, path }: PathSuspect, checkout: Checkout): boolean {
 function missingFromComment({ comment, commentOffset }: TreeEntry, folder: string, checkout: Checkout): PathSuspect[] {
   return [...comment.matchAll(/(?<=[\s(])\w[\w.-]*\.[a-z]+(?=[,\s)]|$)/g)].flatMap(({ 0: name, index }) => {
     if (kindOf(name) !== 'source' || isProduct(name) || checkout.endingIn(name).length > 0) return [];
-    // Such as `Commander.js`.
+    // A name such as `Commander.js` is a product's.
     if (/^[A-Z]\w*\.js$/.test(name) && !checkout.keepsItsType(`${folder}/${name}`)) return [];
     const stance = stanceBetween(comment.slice(0, index), comment.slice(index + name.length));
     if (stance === 'absent') return [];

@@ -1,5 +1,5 @@
-// How surely a missing path was meant as one of this project's. Each sign adds points or takes them away.
-// Most points are the rounded weights of a logistic regression; docs/drift.md gives the method.
+// This file weighs how surely a missing path was meant as one of this project's. Each sign adds points or takes them
+// away. Most points are the rounded weights of a logistic regression; docs/drift.md gives the method.
 import { basename, extname } from 'node:path/posix';
 import { isShort } from '../../read/documents.ts';
 import type { Sentence, Span } from '../../read/markdown.ts';
@@ -20,7 +20,7 @@ import {
   othersInSentence,
 } from './surroundings.ts';
 
-/** A missing path, and the folders that it may start from. One in a command has no sentence. */
+/** `Mention` is a missing path, and the folders that it may start from. One in a command has no sentence. */
 export interface Mention {
   span: Span;
   path: string;
@@ -28,9 +28,9 @@ export interface Mention {
   sentence?: Sentence;
 }
 
-/** Enough to report, unless code names the path. */
+/** This many points are enough to report a path, unless code names it. */
 const LIKELY = 4;
-/** Enough whatever the code names. */
+/** This many points are enough whatever the code names. */
 const SURE = 10;
 
 /** A project in any language may have one of these. */
@@ -46,10 +46,10 @@ const TEST = /(?<![a-z])(?:test|spec)/;
 /** Nobody makes up such a name for an example. */
 const THREE_WORDS = /[a-z]{2}(?:[-_A-Z][a-z]{2,}){2}/;
 
-/** What it takes to report a missing path that the text takes to be there. */
+/** Returns what it takes to report a missing path that the text takes to be there. */
 export function weigh(mention: Mention, context: Context): Pick<PathSuspect, 'proof' | 'isLoose'> {
   const { path, span } = mention;
-  // Such as `shop.jobs.queue`, `config/options.Map` or `release/v1.2`.
+  // `shop.jobs.queue`, `config/options.Map` and `release/v1.2` are names, not paths.
   const isName = kindOf(path) === 'other' && !isSettingsFile(path) && !/[/\\][^./\\]*$/.test(span.text);
   if (isName) return { proof: 'if-removed' };
   const { checkout } = context;
@@ -65,12 +65,11 @@ export function weigh(mention: Mention, context: Context): Pick<PathSuspect, 'pr
   };
 }
 
-/** Whether the first folder of the path is here. */
 export function hasTop(path: string, bases: string[], checkout: Checkout): boolean {
   return resolveFrom(bases, topOf(path)).some((top) => checkout.folders.has(top));
 }
 
-/** Whether files of its type are kept in its folder, as opposed to made there. */
+/** Tells whether files of its type are kept in its folder, as opposed to made there. */
 export function hasSiblings(path: string, bases: string[], checkout: Checkout): boolean {
   return kindOf(path) !== 'other' && resolveFrom(bases, path).some((place) => checkout.keepsItsType(place));
 }
@@ -86,13 +85,13 @@ function isInInventory({ span, sentence }: Mention): boolean {
   );
 }
 
-/** The real path that it is a slip for. A sentence that names both gives a choice instead. */
+/** Returns the real path that it is a slip for. A sentence that names both gives a choice instead. */
 function slipIn({ path, bases, sentence }: Mention, checkout: Checkout): string | undefined {
   const meant = meantBySlip(path, bases, checkout);
   return meant && sentence?.code.some(({ text }) => `/${meant}`.endsWith(`/${text}`)) ? undefined : meant;
 }
 
-/** Whether the reader is told to read or run it, in a folder that is here. */
+/** Tells whether the reader is told to read or run it, in a folder that is here. */
 function isSentTo({ path, span, bases, sentence }: Mention, checkout: Checkout): boolean {
   const isPlaced = !path.includes('/') || hasTop(path, bases, checkout);
   return isPlaced && (!sentence || isPointedAt(span, sentence) || (isBrief(sentence) && kindOf(path) !== 'other'));
@@ -127,7 +126,7 @@ function pointsForName({ path, span }: Mention, checkout: Checkout): number {
   ]);
 }
 
-/** How much of the way to it is here. */
+/** A path gets points for how much of the way to it is here. */
 function pointsForFolder({ path, span, bases }: Mention, checkout: Checkout): number {
   const isNested = path.includes('/');
   const isAnchored = isNested && hasTop(path, bases, checkout);
@@ -156,7 +155,7 @@ function pointsInText({ path, span, sentence }: Mention, context: Context): numb
   return pointsForWording(path, span, sentence, context) + pointsForCompany(path, span, sentence, context);
 }
 
-/** Whether the text is about the path, or only names it. */
+/** A path gets points if the text is about it, and loses them if the text only names it. */
 function pointsForWording(path: string, span: Span, sentence: Sentence, { document }: Context): number {
   const isFolder = span.text.endsWith('/');
   const isFirst = headsItem(span, sentence);

@@ -6,12 +6,12 @@ const STARTED = /^(?!\s).*?=== RUN {3}(\S+)$/;
 const RESULT = /--- (PASS|FAIL|SKIP): (\S+) \(\d/;
 const OUTCOMES: Record<string, SeenTest['outcome']> = { PASS: 'passed', FAIL: 'failed', SKIP: 'skipped' };
 
-/** What one package's test program has printed so far. */
+/** `Program` holds what one package's test program has printed so far. */
 interface Program {
   start: number | null;
   running: Set<string>;
   results: { name: string; outcome: SeenTest['outcome'] }[];
-  /** It printed the PASS that ends a green run. */
+  /** The program printed the PASS that ends a green run. */
   concluded: boolean;
 }
 

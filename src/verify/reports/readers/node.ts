@@ -9,12 +9,12 @@ const TAP_RESULT = /^( *)(not )?ok \d+ - (.*)$/;
 const TAP_DIRECTIVE = / # (SKIP|TODO)\b.*/;
 const TAP_LOCATION = /^ +location: ['"](.+):\d+:\d+['"]$/;
 
-/** The default without a terminal up to Node 22. */
+/** Without a terminal, TAP is the default up to Node 22. */
 export const nodeTap: Reader = {
   sign: /^ *duration_ms: |^# duration_ms /m,
   read(lines, context) {
     const runs = new NodeRuns('#', context);
-    /** The line that will end the details of the last result. They may quote anything. */
+    /** This is the line that will end the details of the last result. They may quote anything. */
     let detailsEnd: string | null = null;
     let indent = '';
     for (const [index, line] of lines.entries()) {
@@ -45,7 +45,7 @@ export const nodeTap: Reader = {
 const SPEC_RESULT = /^( *)([✔✖﹣⚠▶]) (.*) \((\d+(?:\.\d+)?)ms\)( # .*)?$/;
 const SPEC_LOCATION = /^test at (.+):\d+:\d+$/;
 
-/** The default from Node 23. After the summary it lists the failures again, with their files. */
+/** The spec reporter is the default from Node 23. After the summary it lists the failures again, with their files. */
 export const nodeSpec: Reader = {
   sign: /^ℹ duration_ms |^✔ /m,
   read(lines, context) {
@@ -71,7 +71,10 @@ export const nodeSpec: Reader = {
 const DOTS = /^[.X]+$/;
 const ASKS_FOR_DOTS = /--test-reporter[= ]dot/;
 
-/** A mark for each test or suite, skipped ones too, and no summary. Only a failure or the command says whose they are. */
+/**
+ * The dot reporter prints a mark for each test or suite, skipped ones too, and no summary. Only a failure or the
+ * command says whose they are.
+ */
 export const nodeDots: Reader = {
   sign: /^[.X]+$/m,
   read(lines, context) {
@@ -99,7 +102,7 @@ function result(title: string, outcome: SeenTest['outcome'], isTopLevelLeaf: boo
 /** Collects results until a summary closes them into a run. TAP and spec differ there only in the line's first mark. */
 class NodeRuns {
   results: NodeResult[] = [];
-  /** The last line since a summary that only node:test prints. */
+  /** This is the last line since a summary that only node:test prints. */
   lastSignAt: number | null = null;
   private readonly closed: { results: NodeResult[]; counts: Partial<Run> }[] = [];
   private summary = new Map<string, number>();
@@ -130,13 +133,16 @@ class NodeRuns {
   }
 }
 
-/** A result as node:test prints it: of a test, of a suite, or of a whole file that reported nothing else. */
+/**
+ * `NodeResult` is a result as node:test prints it: of a test, of a suite, or of a whole file that reported nothing
+ * else.
+ */
 interface NodeResult extends SeenTest {
   isTopLevelLeaf: boolean;
 }
 
 const SCRIPT = /\.[cm]?[jt]sx?$/;
-/** A statement that loads node:test. Its first group is what it binds. */
+/** This matches a statement that loads node:test. Its first group is what it binds. */
 const LOADS =
   /^[ \t]*(?:import|const|let|var)\b([\w\s{},*:$]{0,300}?)(?:from\s*|=\s*(?:require|await import)\()['"]node:test['"]/m;
 /** A plain script may borrow these and still declare no test. */
@@ -176,7 +182,7 @@ export function silentDirectRun(command: string, context: RunnerContext): Run[] 
   return titles.length > 0 ? [newRun('node:test', { finished: false })] : [];
 }
 
-/** The tests and suites that a file declares unconditionally, in order. A computed title is empty. */
+/** Returns the tests and suites that a file declares unconditionally, in order. A computed title is empty. */
 function declaredTitles(source: string): string[] {
   const bound = bindings(source) ?? [];
   const titles: string[] = [];

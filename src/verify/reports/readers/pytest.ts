@@ -6,7 +6,7 @@ const LIST_HEADING = /^=+ short test summary info =+$/;
 const SUMMARY = /^(=+ )?(no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in \d+\.\d+s(?: \([\d:]+\))?(?: =+)?$/;
 const SUMMARY_WORDS = /passed|failed|skipped|error|deselected|no tests ran/;
 const COLLECTED_ONLY = /^=+ (no tests|[\d/]+ tests?) collected\b/;
-/** A row of marks, or with -v one verdict, and how far the run has got. */
+/** This matches a row of marks, or with -v one verdict, and how far the run has got. */
 const PROGRESS = /^(?:(?:\S+ )?([.sxXFE]+)|\S+::.* (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS).*?) +\[ *(\d+)%\]$/;
 const MARKS: Record<string, string> = { PASSED: '.', XPASS: 'X', FAILED: 'F', ERROR: 'E', SKIPPED: 's', XFAIL: 'x' };
 const TEARDOWN_ERROR = /^_+ ERROR at teardown of /;
@@ -18,15 +18,14 @@ const TEST_ID = /^([^[]+?(?:\[.*?\])?)(?: - .*)?$/;
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const OUTCOMES: Record<string, SeenTest['outcome']> = { PASSED: 'passed', XPASS: 'passed', XFAIL: 'skipped' };
 
-/** What has been seen since the last summary. */
 interface Session {
-  /** The lines under the last list heading, or null before one. */
+  /** This is the lines under the last list heading, or null before one. */
   results: string[] | null;
   marks: string;
   complete: boolean;
   exited: boolean;
   teardownErrors: number;
-  /** Its last line of progress or its list heading, or null before either. */
+  /** This is its last line of progress or its list heading, or null before either. */
   end: number | null;
 }
 
