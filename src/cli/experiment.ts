@@ -1,5 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import { withLab } from '../daemon/experiments/lab.ts';
+import { withLab } from '../daemon/rpc/lab.ts';
 import type { JobPool } from '../experiments/pool.ts';
 import { clearScratchFolders } from '../experiments/scratch.ts';
 import type { Project } from '../files/project.ts';

@@ -1,7 +1,7 @@
 import { CtxdError } from '../core/errors.ts';
 import type { State } from '../core/machine/state.ts';
 import { type DaemonOptions, runDaemon } from '../daemon/daemon.ts';
-import type { Mode } from '../daemon/mode.ts';
+import type { Mode } from '../daemon/deps.ts';
 import { reachWriter } from '../daemon/rpc/submit.ts';
 import type { Project } from '../files/project.ts';
 import { interruptible } from './terminal/interruptible.ts';

@@ -10,12 +10,11 @@ import { JobExecutor } from '../jobs/execute.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
 import { handleRequest } from './commands/handle.ts';
-import { sendExperiment } from './experiments/experiments.ts';
+import { createMutex, type DaemonDeps, type Mode, takesFeatures } from './deps.ts';
+import { sendExperiment } from './experiments.ts';
 import { openLog } from './log.ts';
 import { Loop } from './loop.ts';
 import { Maintenance } from './maintenance/maintenance.ts';
-import { type Mode, takesFeatures } from './mode.ts';
-import { createMutex } from './mutex.ts';
 import { sandboxNotice, spendingNotices } from './notices.ts';
 import { recoverJob, takeOver } from './recovery.ts';
 import type { Answers, Request } from './rpc/protocol.ts';
@@ -34,7 +33,7 @@ export interface DaemonOptions {
 
 /** The parts that take jobs come up last, since the embedded queue can take seconds. */
 interface Engine {
-  teams: TeamSource;
+  deps: DaemonDeps;
   dispatcher: Dispatcher;
   loop: Loop;
 }
@@ -104,14 +103,14 @@ class Daemon {
     journal.append(await noticeTarget(repo, journal.state, team));
     await recoverJob(journal, executor, team, project);
     const { mode } = this.options;
-    const wake = (): void => this.engine?.loop.wake();
-    const maintenance = new Maintenance({ repo, journal, teams, mode, mutex: this.mutex, warn: this.notice, wake });
+    const deps = { repo, journal, teams, mode, mutex: this.mutex, warn: this.notice };
+    const maintenance = new Maintenance(deps, () => this.engine?.loop.wake());
     this.closers.push(() => maintenance.close());
     const { pause } = journal.state;
     if (takesFeatures(mode) && pause && pause.reason !== 'manual') journal.append([{ type: 'resumed' }]);
 
     await this.listen(socket);
-    this.starting = this.startEngine(teams, executor, maintenance);
+    this.starting = this.startEngine(deps, executor, maintenance);
     this.engine = await this.starting;
     for (const line of [`Queue: ${this.engine.dispatcher.local.description}`, sandbox, ...spendingNotices(team)]) {
       this.notice(line);
@@ -131,13 +130,10 @@ class Daemon {
     this.server = await listen(socket, greeting, (request, callerGone) => this.answer(request, callerGone));
   }
 
-  private async startEngine(teams: TeamSource, executor: JobExecutor, maintenance: Maintenance): Promise<Engine> {
-    const { journal, repo, mutex } = this;
-    const deps = { repo, journal, teams, executor, mutex, warn: this.notice };
-    const dispatcher = await Dispatcher.open(deps);
+  private async startEngine(deps: DaemonDeps, executor: JobExecutor, maintenance: Maintenance): Promise<Engine> {
+    const dispatcher = await Dispatcher.open({ ...deps, executor });
     this.closers.push(() => dispatcher.close());
-    const loop = new Loop({ ...deps, dispatcher, mode: this.options.mode, atRest: () => maintenance.atRest() });
-    return { teams, dispatcher, loop };
+    return { deps, dispatcher, loop: new Loop({ ...deps, executor, dispatcher, atRest: () => maintenance.atRest() }) };
   }
 
   private async answer(request: Request, callerGone: AbortSignal): Promise<Answers[Request['op']]> {
@@ -157,7 +153,7 @@ class Daemon {
     if (request.op === 'slots') return (await remote?.countExperimentWorkers()) || 1;
     if (request.op === 'experiment') {
       const signal = AbortSignal.any([callerGone, this.closing.signal]);
-      return sendExperiment({ ...engine, journal, mutex: this.mutex }, request.job, signal);
+      return sendExperiment(engine.deps, engine.dispatcher, request.job, signal);
     }
     // A step that waits for a worker would never finish.
     engine.loop.stop(request.force || remote?.isWaiting === true);

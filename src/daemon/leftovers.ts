@@ -5,7 +5,7 @@ import { MINUTE_MS } from '../core/limits.ts';
 import { jobMarker, type Project } from '../files/project.ts';
 import { GIT_MARK } from '../git/git.ts';
 import { hasVariable, listPids, ProcessTree, rowsOf, signal } from '../process/tree.ts';
-import { type Address, readAddress } from './rpc/address.ts';
+import { type Address, readAddress } from './rpc/connection.ts';
 
 const GIT_TIMEOUT_MS = { silent: 1000, beforeTerm: MINUTE_MS, afterTerm: 5000 };
 const LOOK_MS = 20;

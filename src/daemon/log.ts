@@ -8,7 +8,7 @@ export function daemonLogPath(project: Project): string {
   return join(project.dataDir, 'daemon.log');
 }
 
-/** The daemon's own log, as pino's JSON lines. At the size limit it becomes `daemon.log.1` and starts again. */
+/** Opens the daemon's own log of JSON lines. At the size limit it becomes `daemon.log.1` and starts again. */
 export function openLog(project: Project): Logger {
   const path = daemonLogPath(project);
   let bytes = statSync(path, { throwIfNoEntry: false })?.size ?? 0;

@@ -12,21 +12,13 @@ import { landFeature } from '../jobs/land.ts';
 import { failureOutcome } from '../jobs/roles.ts';
 import { JournalGone } from '../journal/journal.ts';
 import { endSession } from '../workspace/session.ts';
-import type { CommandDeps } from './commands/handle.ts';
-import { type Mode, takesFeatures } from './mode.ts';
-import type { Mutex } from './mutex.ts';
+import { type DaemonDeps, takesFeatures } from './deps.ts';
 import { PauseWatch } from './pause-watch.ts';
 import { noticeTarget } from './target.ts';
-import type { TeamSource } from './team-source.ts';
 
-export interface LoopDeps extends CommandDeps {
+interface LoopDeps extends DaemonDeps {
   executor: JobExecutor;
   dispatcher: Dispatcher;
-  mode: Mode;
-  teams: TeamSource;
-  /** This keeps commands and ticks from interleaving. */
-  mutex: Mutex;
-  warn(message: string): void;
   /** This is called when there is no job to start. False means that something else is under way, and will wake the loop. */
   atRest(): Promise<boolean>;
 }
@@ -158,7 +150,7 @@ export class Loop {
   private rest(): void {
     const { pause } = this.deps.journal.state;
     const { mode } = this.deps;
-    if (mode === 'errands' || (mode === 'run' && !pause?.until)) {
+    if (mode === 'one-off' || (mode === 'run' && !pause?.until)) {
       this.finish();
       return;
     }

@@ -2,7 +2,7 @@ import { billingNotes, reportsCost } from '../agents/adapters.ts';
 import type { Team } from '../core/team.ts';
 import { listed } from '../core/text.ts';
 
-/** What someone should know about their money before they leave the daemon alone. */
+/** Says what someone should know about their money before they leave the daemon alone. */
 export function spendingNotices(team: Team): string[] {
   const billing = billingNotes(team.agents, process.env);
   const budgets = (['featureUsd', 'dayUsd'] as const)

@@ -7,7 +7,7 @@ import { loadTeam } from '../team/load.ts';
 import { buildSpawnOptions } from '../workspace/spawn-options.ts';
 import { findTarget } from './target.ts';
 
-/** The prompt that the feature's next attempt would get, built by the same code and with no daemon. */
+/** Builds the prompt that the feature's next attempt would get, by the same code and with no daemon. */
 export async function previewPrompt(project: Project, state: State, feature: Feature): ReturnType<typeof workerPrompt> {
   const { team } = loadTeam(project.root);
   const repo = new Repository(project);

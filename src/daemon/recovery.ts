@@ -8,7 +8,7 @@ import type { Journal } from '../journal/journal.ts';
 import { processRow } from '../process/tree.ts';
 import { endSession } from '../workspace/session.ts';
 import { endLeftovers, predecessorOf } from './leftovers.ts';
-import { type Address, writeAddress } from './rpc/address.ts';
+import { type Address, writeAddress } from './rpc/connection.ts';
 
 /** Ends what the last daemon left running and takes over its clones. Only the holder of the lock may call it. */
 export async function takeOver(project: Project, notice: (message: string) => void): Promise<Address> {
@@ -19,7 +19,7 @@ export async function takeOver(project: Project, notice: (message: string) => vo
     rmSync(join(project.stateDir, 'scratch'), { recursive: true, force: true });
     removeRefLocks(join(project.commonDir, 'refs', 'ctxd'));
   }
-  // Before this daemon starts any process, since it too may die while it recovers.
+  // The address is written before this daemon starts any process, since it too may die while it recovers.
   const startedAt = processRow(process.pid)?.startedAt ?? null;
   const address = { ...project, pid: process.pid, startedAt, socket: join(project.runtimeDir, 'control.sock') };
   writeAddress(address);
@@ -42,7 +42,7 @@ function moveClones(from: string, to: string): void {
     rmSync(join(to, 'scratch'), { recursive: true, force: true });
     renameSync(from, to);
   } catch {
-    // On another file system, or there are clones here already. The old ones stay for their owner.
+    // They are on another file system, or there are clones here already. The old ones stay for their owner.
   }
 }
 

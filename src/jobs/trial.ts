@@ -18,7 +18,7 @@ const OVER_BUDGET: Ending = { ending: 'over_budget', message: 'The budget ran ou
 const ALREADY_GREEN: Ending = { ending: 'unfit', message: 'Its verifier is green before any work.' };
 
 /**
- * The daemon's own loop, for one feature, on a state that exists only in memory. So a trial gets the prompts, the checks
+ * Runs the daemon's own loop for one feature, on a state that exists only in memory. So a trial gets the prompts, the checks
  * and the rules for stopping that a real feature gets. It ends where that would land.
  */
 export async function playTrial(job: TrialJob, start: string, context: JobContext): Promise<TrialResult> {

@@ -15,8 +15,8 @@ import type { State } from '../core/machine/state.ts';
 import type { Entry, Event } from '../core/schema/events.ts';
 import type { Project } from '../files/project.ts';
 import { syncToDisk } from '../files/write.ts';
-import { HEADER, journalPath, type Loaded } from './format.ts';
 import type { Lock } from './lock.ts';
+import { HEADER, journalPath, type Loaded } from './read.ts';
 import { loadState, saveSnapshot } from './snapshot.ts';
 
 /** What the writer holds is no longer the journal, so it has to stop. */
@@ -27,7 +27,7 @@ export class Journal implements Loaded {
   state: State;
   bytes: number;
   private descriptor: number | null = null;
-  /** The file's change time after the last write, and whether anything else has ever changed it. */
+  /** The file's change time after the last write shows whether anything else has touched it. */
   private writtenAt: number | null = null;
   private touched = false;
   private readonly listeners: ((entry: Entry) => void)[] = [];

@@ -1,14 +1,23 @@
 import { existsSync, mkdirSync, watch } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
+import type { State } from '../core/machine/state.ts';
 import type { Entry } from '../core/schema/events.ts';
 import type { Project } from '../files/project.ts';
-import { journalPath, type Loaded } from './format.ts';
 import { linesOf } from './lines.ts';
+
+/** The state, and the length of the journal that it is the fold of. */
+export interface Loaded {
+  state: State;
+  bytes: number;
+}
 
 /** Some file systems, such as network ones, send no change events. */
 const FALLBACK_MS = 2000;
 
-/** The entries behind a loaded state, which loading has checked. With `featureId`, only those since it was added. */
+/** This is the journal's first line. Raise the version when an older ctxd would misread a new entry. */
+export const HEADER = { format: 'ctxd-journal', version: 1 } as const;
+
+/** Reads the checked entries behind a loaded state. With `featureId`, it keeps that feature's since it was added. */
 export function readEntries(project: Project, { bytes }: Pick<Loaded, 'bytes'>, featureId?: string): Entry[] {
   const mention = `"featureId":${JSON.stringify(featureId)}`;
   let entries: Entry[] = [];
@@ -41,7 +50,7 @@ export function followJournal(project: Project, from: number, onWrite: (entries:
       try {
         if (!isHeader(text)) write.push(JSON.parse(text));
       } catch {
-        // A torn last line. The next writer cuts it off.
+        // The last line is torn. The next writer cuts it off.
         return;
       }
       if (write.at(-1)?.more) continue;
@@ -67,4 +76,8 @@ export function onChange(path: string, callback: () => void): () => void {
 
 function isHeader(text: string): boolean {
   return text.startsWith('{"format"');
+}
+
+export function journalPath(project: Project): string {
+  return join(project.dataDir, 'journal.jsonl');
 }

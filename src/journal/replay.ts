@@ -5,8 +5,8 @@ import { apply } from '../core/machine/apply.ts';
 import { emptyState } from '../core/machine/state.ts';
 import { type Entry, Event, Stamp } from '../core/schema/events.ts';
 import { oneLine } from '../core/text.ts';
-import { HEADER, type Loaded } from './format.ts';
 import { linesOf } from './lines.ts';
+import { HEADER, type Loaded } from './read.ts';
 
 const Header = z.object({ format: z.literal(HEADER.format), version: z.number() });
 

@@ -4,7 +4,7 @@ import { emptyState, restored, type StoredState, stored } from '../core/machine/
 import type { Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
-import { HEADER, journalPath, type Loaded } from './format.ts';
+import { HEADER, journalPath, type Loaded } from './read.ts';
 
 /** Raise it when `State` changes shape, so that older snapshots are replaced. */
 const SHAPE = 5;
@@ -20,22 +20,22 @@ interface Snapshot {
  * never hidden behind it.
  */
 export async function loadState(project: Project): Promise<Loaded> {
-  const identity = identityOf(project);
-  if (identity === null) return { state: emptyState(), bytes: 0 };
+  const fingerprint = readFingerprint(project);
+  if (fingerprint === null) return { state: emptyState(), bytes: 0 };
   const snapshot = readSnapshot(project);
-  if (snapshot?.of === identity) return { state: restored(snapshot.state), bytes: snapshot.bytes };
-  // Loaded late, because the schemas take longer to build than a snapshot takes to read.
+  if (snapshot?.of === fingerprint) return { state: restored(snapshot.state), bytes: snapshot.bytes };
+  // Replay is loaded late, because the schemas take longer to build than a snapshot takes to read.
   const { replay } = await import('./replay.ts');
   const loaded = replay(journalPath(project));
-  saveSnapshot(project, loaded, identity);
+  saveSnapshot(project, loaded, fingerprint);
   return loaded;
 }
 
-export function saveSnapshot(project: Project, { state, bytes }: Loaded, identity = identityOf(project)): void {
+export function saveSnapshot(project: Project, { state, bytes }: Loaded, fingerprint = readFingerprint(project)): void {
   // The repository has moved, and its old place must not be made again.
-  if (identity === null) return;
+  if (fingerprint === null) return;
   try {
-    replaceFile(snapshotPath(project), JSON.stringify({ of: identity, bytes, state: stored(state) }));
+    replaceFile(snapshotPath(project), JSON.stringify({ of: fingerprint, bytes, state: stored(state) }));
   } catch {
     // On a full or read-only disk the next reader replays the journal instead.
   }
@@ -49,7 +49,7 @@ function readSnapshot(project: Project): Snapshot | null {
   }
 }
 
-function identityOf(project: Project): string | null {
+function readFingerprint(project: Project): string | null {
   const file = statSync(journalPath(project), { bigint: true, throwIfNoEntry: false });
   return file ? [HEADER.version, SHAPE, file.ino, file.size, file.ctimeNs].join(':') : null;
 }

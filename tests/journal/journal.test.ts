@@ -2,10 +2,9 @@ import { appendFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } fr
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { findProject } from '../../src/files/project.ts';
-import { journalPath } from '../../src/journal/format.ts';
 import { Journal } from '../../src/journal/journal.ts';
 import { tryLock } from '../../src/journal/lock.ts';
-import { followJournal } from '../../src/journal/read.ts';
+import { followJournal, journalPath } from '../../src/journal/read.ts';
 import { loadState } from '../../src/journal/snapshot.ts';
 import { nextFileTime } from '../support/file-clock.ts';
 import { repo } from '../support/repo.ts';

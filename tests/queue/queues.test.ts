@@ -14,7 +14,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { ROLES } from '../../src/core/schema/agent.ts';
-import { restoreTemplate } from '../../src/queue/backends/embedded-template.ts';
+import { restoreTemplate } from '../../src/queue/backends/embedded.ts';
 import { SERVER } from '../support/machine.ts';
 import { CHECKOUT } from '../support/scratch.ts';
 import { command, gate, open, scratchProject, serverPid } from './support.ts';

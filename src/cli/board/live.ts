@@ -6,8 +6,8 @@ import { type StatusView, statusView } from '../../core/view/status.ts';
 import { followDaemon, followState, type Observation, observe } from '../../daemon/rpc/observe.ts';
 import type { Project } from '../../files/project.ts';
 import { followActivity } from '../../journal/activity.ts';
-import { journalPath } from '../../journal/format.ts';
 import { linesOf } from '../../journal/lines.ts';
+import { journalPath } from '../../journal/read.ts';
 import { Feed } from './feed.ts';
 
 /** Everything that the board shows. */

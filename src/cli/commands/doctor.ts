@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { EXIT } from '../../core/errors.ts';
-import { diagnose } from '../../daemon/doctor/diagnose.ts';
-import type { Diagnosis } from '../../daemon/doctor/diagnosis.ts';
+import type { Diagnosis } from '../../daemon/doctor.ts';
+import { diagnose } from '../../daemon/doctor.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
 import { print, printJson } from '../terminal/output.ts';

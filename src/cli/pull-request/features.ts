@@ -3,7 +3,7 @@ import type { Feature } from '../../core/machine/state.ts';
 import { count, excerpt, oneLine } from '../../core/text.ts';
 import { receiptOf } from '../../core/view/receipt.ts';
 import type { Project } from '../../files/project.ts';
-import type { Loaded } from '../../journal/format.ts';
+import type { Loaded } from '../../journal/read.ts';
 import { readEntries } from '../../journal/read.ts';
 import { receiptText } from '../text/detail.ts';
 import { fitted } from './fit.ts';

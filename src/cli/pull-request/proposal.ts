@@ -5,7 +5,7 @@ import { closingPhrases } from '../../core/view/commit-message.ts';
 import { findTarget } from '../../daemon/target.ts';
 import { fields, git } from '../../git/git.ts';
 import type { Repository } from '../../git/repository.ts';
-import type { Loaded } from '../../journal/format.ts';
+import type { Loaded } from '../../journal/read.ts';
 import { loadTeam } from '../../team/load.ts';
 import { describeFeatures } from './features.ts';
 import type { Route } from './gh.ts';

@@ -7,7 +7,7 @@ import { narrate } from '../../core/view/narrate.ts';
 import { lastOutcome, type Receipt, receiptOf } from '../../core/view/receipt.ts';
 import { type FeatureView, featureView } from '../../core/view/status.ts';
 import type { Project } from '../../files/project.ts';
-import type { Loaded } from '../../journal/format.ts';
+import type { Loaded } from '../../journal/read.ts';
 import { readEntries } from '../../journal/read.ts';
 import { patchOf } from './patch.ts';
 

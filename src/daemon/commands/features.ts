@@ -18,7 +18,7 @@ export interface FeatureInput {
   repo: Repository;
   state: State;
   team: Team;
-  /** The checkout that pins are captured from. */
+  /** Pins are captured from this checkout. */
   root: string;
   tip: string;
   warnings: string[];
@@ -29,7 +29,7 @@ export async function add(input: FeatureInput, drafts: readonly Draft[]): Promis
   assertValid(input.state, specs, input.team);
   const events: Event[] = [];
   for (const [index, spec] of specs.entries()) {
-    const pins = await pinsFor(input, spec, { ...drafts[index], verification: spec.verification });
+    const pins = await captureAndWarn(input, spec, { ...drafts[index], verification: spec.verification });
     events.push({ type: 'feature_added', featureId: spec.id, spec: { ...spec, pins } });
   }
   return events;
@@ -54,7 +54,10 @@ export async function edit(input: FeatureInput, id: string, changes: Partial<Dra
 
   const namesCommand = changes.verification !== undefined;
   const namedBefore = verifierFilesNamedIn(old.verification ?? '');
-  const fresh = await pinsFor(input, spec, { ...changes, verification: namesCommand ? spec.verification : null });
+  const fresh = await captureAndWarn(input, spec, {
+    ...changes,
+    verification: namesCommand ? spec.verification : null,
+  });
   const isReplaced = ({ path, hidden }: Pin): boolean => {
     if (hidden) return changes.hidden !== undefined;
     return namedBefore.includes(path) ? namesCommand : changes.pin !== undefined;
@@ -75,7 +78,7 @@ export async function approve(input: FeatureInput, ids: readonly string[]): Prom
   const { state } = input;
   const suggestions = [...new Set(ids.flatMap((id) => findSuggestion(state, id) ?? []))];
   const features = new Set(ids.filter((id) => !findSuggestion(state, id)).map((id) => featureNamed(state, id)));
-  const addedAs = idsFor(state, suggestions);
+  const addedAs = assignIds(state, suggestions);
   const drafts = suggestions.map(({ id, draft }) => {
     const unapproved = draft.dependsOn?.filter((each) => findSuggestion(state, each) && !addedAs.has(each)) ?? [];
     if (unapproved.length > 0) {
@@ -95,7 +98,7 @@ export async function approve(input: FeatureInput, ids: readonly string[]): Prom
 }
 
 /** A suggestion keeps the id that the Planner gave it, where that is usable. */
-function idsFor(state: State, suggestions: Suggestion[]): Map<string, string> {
+function assignIds(state: State, suggestions: Suggestion[]): Map<string, string> {
   const taken = new Set<string>();
   const nextId = idGenerator(state, 'F', taken);
   const isUsable = (id = ''): boolean =>
@@ -109,7 +112,7 @@ function idsFor(state: State, suggestions: Suggestion[]): Map<string, string> {
   );
 }
 
-async function pinsFor(input: FeatureInput, { id }: Spec, wanted: Partial<Draft>): Promise<Pin[]> {
+async function captureAndWarn(input: FeatureInput, { id }: Spec, wanted: Partial<Draft>): Promise<Pin[]> {
   const { repo, root, tip, warnings } = input;
   const pins = await capturePins(repo, root, tip, wanted);
   warnings.push(...(await pinWarnings(input, id, wanted.verification ?? '', pins)));

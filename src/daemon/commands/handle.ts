@@ -15,14 +15,14 @@ import { add, approve, edit, type FeatureInput } from './features.ts';
 import { queueOneOff } from './one-off.ts';
 
 /** What the holder of the lock works with, be that the daemon or a single command. */
-export interface CommandDeps {
+interface CommandDeps {
   repo: Repository;
   journal: Journal;
 }
 
 type Remarks = Pick<Acknowledgement, 'warnings' | 'imported'>;
 
-/** Carries out a command whole, or throws and changes nothing. The caller makes sure that only one runs at a time. */
+/** Applies a command whole, or throws and changes nothing. The caller makes sure that only one runs at a time. */
 export async function handleRequest(
   { repo, journal }: CommandDeps,
   command: Command,
@@ -31,7 +31,7 @@ export async function handleRequest(
   await noticeLanding({ repo, journal });
   const from = journal.bytes;
   const remarks: Remarks = { warnings: [] };
-  const events = await eventsFor(command, { repo, journal }, root, remarks);
+  const events = await decideEvents(command, { repo, journal }, root, remarks);
   journal.append(events);
   return { ids: [...new Set(events.flatMap(subjectOf))], ...remarks, from };
 }
@@ -57,7 +57,7 @@ async function noticeLanding({ repo, journal }: CommandDeps): Promise<void> {
   if (tip && (await repo.isAncestor(commit, tip))) journal.append(landedUnnoticed(state, feature, commit));
 }
 
-async function eventsFor(
+async function decideEvents(
   command: Command,
   { repo, journal }: CommandDeps,
   root: string,
@@ -65,7 +65,7 @@ async function eventsFor(
 ): Promise<Event[]> {
   const { warnings } = remarks;
   const { state } = journal;
-  // Steering needs no team file, so that a broken one cannot keep anyone from pausing or blocking.
+  // Only some commands read the team file, so that a broken one cannot keep anyone from pausing or blocking.
   const readTeam = (): Team => {
     const loaded = loadTeam(repo.project.root);
     warnings.push(...loaded.warnings);
@@ -82,7 +82,7 @@ async function eventsFor(
       return withInput((input) => add(input, command.drafts));
     case 'import':
       return withInput(async (input) => {
-        // Loaded late, so that `ctxd add` does not pay for it.
+        // The importer is loaded late, so that `ctxd add` does not pay for it.
         const { events, imported } = await (await import('./import.ts')).importList(input, command.list);
         remarks.imported = imported;
         return events;

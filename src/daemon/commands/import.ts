@@ -6,7 +6,7 @@ import { findWantedPins, pinCapturer, type Wanted } from '../../import/pins.ts';
 import { importedBy, planImport } from '../../import/plan.ts';
 import type { FeatureInput } from './features.ts';
 
-/** The events that bring the features up to date with a task list. For a list that is already here there are none. */
+/** Returns the events that bring the features up to date with a task list. For a list that is already here there are none. */
 export async function importList(
   input: FeatureInput,
   list: TaskList,

@@ -12,24 +12,24 @@ import type { FeatureInput } from './features.ts';
 
 export function queueOneOff(
   { repo, state, team }: Pick<FeatureInput, 'repo' | 'state' | 'team'>,
-  errand: OneOffJob,
+  oneOff: OneOffJob,
 ): Event {
   const errandId = idGenerator(state, 'E')();
-  if (errand.task === 'recheck') {
-    const features = [...new Set(errand.featureIds.map((id) => featureNamed(state, id)))];
+  if (oneOff.task === 'recheck') {
+    const features = [...new Set(oneOff.featureIds.map((id) => featureNamed(state, id)))];
     for (const feature of features) assertCheckable(feature, team);
-    return { type: 'errand_queued', errandId, errand: { ...errand, featureIds: features.map(({ spec }) => spec.id) } };
+    return { type: 'errand_queued', errandId, errand: { ...oneOff, featureIds: features.map(({ spec }) => spec.id) } };
   }
-  if (errand.task === 'dispatch') {
-    agentOf(team, errand.agent);
-    assertWords(errand.instruction, 'task');
+  if (oneOff.task === 'dispatch') {
+    agentOf(team, oneOff.agent);
+    assertWords(oneOff.instruction, 'task');
     // A broken skill is refused now, and not once the agent has been paid.
     if (team.autoCritic.enabled) loadSkills(repo.project.root, team);
   }
-  if (errand.task === 'decompose') assertWords(errand.requirement, 'requirement');
+  if (oneOff.task === 'decompose') assertWords(oneOff.requirement, 'requirement');
   const overBudget = dayBudgetPause(state, team, new Date());
   if (overBudget) throw new UsageError(overBudget.message);
-  return { type: 'errand_queued', errandId, errand };
+  return { type: 'errand_queued', errandId, errand: oneOff };
 }
 
 function assertWords(text: string, name: string): void {

@@ -1,30 +1,27 @@
+import { rm } from 'node:fs/promises';
 import { messageOf } from '../../core/errors.ts';
-import { MINUTE_MS } from '../../core/limits.ts';
+import { DAY_MS, HOUR_MS, MB, MINUTE_MS } from '../../core/limits.ts';
 import type { Entry } from '../../core/schema/events.ts';
-import type { LoopDeps } from '../loop.ts';
-import { takesFeatures } from '../mode.ts';
+import { type DaemonDeps, takesFeatures } from '../deps.ts';
+import { logsBeyond } from './disk/leftover.ts';
+import { passedBy, removeRefs, workRefs } from './disk/refs.ts';
 import { recordOwner } from './disk/state-folders.ts';
 import { DriftWatch } from './drift/watch.ts';
-import { Housekeeping } from './housekeeping.ts';
-import { Notifier } from './notify/notifier.ts';
+import { Notifier } from './notifier.ts';
 
-export interface MaintenanceDeps extends Pick<LoopDeps, 'repo' | 'journal' | 'teams' | 'mode' | 'mutex' | 'warn'> {
-  /** Has the loop look again. */
-  wake(): void;
-}
-
-export interface MaintenanceTask {
-  /** Names it in a warning. */
+interface MaintenanceTask {
   readonly name: string;
-  /** Asked every few seconds, so it must be cheap. It must turn false once `run` was tried, even in vain. */
+  /** This is asked every few seconds, so it must be cheap. It must turn false once `run` was tried, even in vain. */
   isDue(): boolean | Promise<boolean>;
   run(signal: AbortSignal): Promise<void>;
 }
 
-/** While features keep coming, chores run at most this often. */
+/** While features keep coming, maintenance runs at most this often. */
 const BUSY_GAP_MS = 10 * MINUTE_MS;
 
-/** What the daemon does beside the loop. None of it holds up a job or can end the daemon. */
+const KEPT = { logDays: 30, logBytes: 512 * MB, attemptDays: 7 };
+
+/** Runs the daemon's upkeep beside the loop. None of it holds up a job or can end the daemon. */
 export class Maintenance {
   private readonly notifier: Notifier;
   private readonly tasks: MaintenanceTask[];
@@ -32,15 +29,18 @@ export class Maintenance {
   private round: Promise<void> | null = null;
   private lastRoundAt = Date.now();
 
-  constructor(private readonly deps: MaintenanceDeps) {
-    // At once: after a move the old name would tell `ctxd clean` that these clones belong to nobody.
+  constructor(
+    private readonly deps: DaemonDeps,
+    private readonly wakeLoop: () => void,
+  ) {
+    // This cannot wait, since after a move the old name would tell `ctxd clean` that these clones belong to nobody.
     recordOwner(deps.repo.project);
     this.notifier = new Notifier(deps);
     this.tasks = takesFeatures(deps.mode) ? [new DriftWatch(deps), new Housekeeping(deps)] : [];
     deps.journal.onEntry((entry) => this.notice(entry));
   }
 
-  /** The loop has no job to start. False means that chores are under way, and will wake it when they are done. */
+  /** The loop has no job to start. False means that maintenance is under way, and will wake it when that is done. */
   async atRest(): Promise<boolean> {
     if (!this.round && (await this.isAnyDue())) this.startRound();
     if (!this.round) this.notifier.atRest();
@@ -68,7 +68,7 @@ export class Maintenance {
     this.lastRoundAt = Date.now();
     this.round = this.runDue().finally(() => {
       this.round = null;
-      this.deps.wake();
+      this.wakeLoop();
     });
   }
 
@@ -81,5 +81,30 @@ export class Maintenance {
         if (!signal.aborted) this.deps.warn(`${task.name} failed, and work goes on: ${messageOf(error)}`);
       }
     }
+  }
+}
+
+/** Bounds the job logs and the refs of landed features. It never touches unlanded work. */
+export class Housekeeping implements MaintenanceTask {
+  readonly name = 'Housekeeping';
+  private lastRunAt = 0;
+
+  constructor(private readonly deps: Pick<DaemonDeps, 'repo' | 'journal'>) {}
+
+  isDue(): boolean {
+    return Date.now() - this.lastRunAt >= HOUR_MS;
+  }
+
+  async run(): Promise<void> {
+    const { repo, journal } = this.deps;
+    this.lastRunAt = Date.now();
+    const daysAgo = (days: number): Date => new Date(this.lastRunAt - days * DAY_MS);
+    const logs = await logsBeyond(repo.project, { writtenAfter: daysAgo(KEPT.logDays), bytes: KEPT.logBytes });
+    for (const path of logs) await rm(path, { force: true });
+
+    const cutOff = daysAgo(KEPT.attemptDays);
+    if (![...journal.state.features.values()].some((feature) => passedBy(feature, cutOff))) return;
+    const spare = (await workRefs(repo, journal.state, cutOff)).filter(({ worth }) => worth === 'spare');
+    await removeRefs(repo, spare);
   }
 }

@@ -19,7 +19,7 @@ export function claimSlot(clone: Project): Slot {
   }
 }
 
-/** Every slot that has been used, and that no worker has now. */
+/** Claims every slot that has been used, and that no worker has now. */
 export function claimIdleSlots(clone: Project): Slot[] {
   const names = pathsIn(clone.stateDir).map((path) => basename(path));
   return names.filter((name) => SLOT_NAME.test(name)).flatMap((name) => tryClaim(clone, name) ?? []);

@@ -10,7 +10,7 @@ import { openLink } from '../../jobs/remote.ts';
 import { failureOutcome } from '../../jobs/roles.ts';
 import { forwardingSink } from '../../journal/job-log.ts';
 import type { Handler } from '../../queue/role-queue.ts';
-import { createMutex } from '../mutex.ts';
+import { createMutex } from '../deps.ts';
 import { sandboxNotice } from '../notices.ts';
 import { takeOver } from '../recovery.ts';
 import { TeamSource } from '../team-source.ts';

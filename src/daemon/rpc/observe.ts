@@ -4,11 +4,10 @@ import { restored } from '../../core/machine/state.ts';
 import type { Entry } from '../../core/schema/events.ts';
 import { type DaemonView, NO_DAEMON, type RemoteView } from '../../core/view/status.ts';
 import type { Project } from '../../files/project.ts';
-import type { Loaded } from '../../journal/format.ts';
+import type { Loaded } from '../../journal/read.ts';
 import { followJournal } from '../../journal/read.ts';
 import { loadState } from '../../journal/snapshot.ts';
-import { readAddress } from './address.ts';
-import { connect } from './connection.ts';
+import { connect, readAddress } from './connection.ts';
 import type { Greeting } from './protocol.ts';
 
 export interface Observation extends Loaded {
@@ -19,7 +18,7 @@ export interface Observation extends Loaded {
 const TIMEOUT_MS = 2000;
 const LOOK_AGAIN_MS = 500;
 
-/** The state as it is now: from the daemon's memory if one runs, else from the journal. It needs no lock. */
+/** Reads the state as it is now: from the daemon's memory if one runs, else from the journal. It needs no lock. */
 export async function observe(project: Project): Promise<Observation> {
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
   const connection = await connect(project, timeout);

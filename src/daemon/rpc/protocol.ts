@@ -13,7 +13,7 @@ import type { RemoteView } from '../../core/view/status.ts';
 export interface Greeting {
   pid: number;
   backend: 'redis' | 'embedded' | null;
-  /** What it is waiting out, such as a full disk. */
+  /** This names what the daemon is waiting out, such as a full disk. */
   stalled?: string;
 }
 
@@ -23,18 +23,18 @@ export const Request = z.discriminatedUnion('op', [
   z.object({ op: z.literal('command'), command: Command, root: z.string() }),
   z.object({ op: z.literal('stop'), force: z.boolean() }),
   z.object({ op: z.literal('slots') }),
-  /** Answered when the job ends. Hanging up withdraws it. */
+  /** The answer comes when the job ends. Hanging up withdraws it. */
   z.object({ op: z.literal('experiment'), job: ExperimentJob }),
 ]);
 export type Request = z.infer<typeof Request>;
 
 export interface Acknowledgement {
-  /** What the command made or touched. */
+  /** The command made or touched these. */
   ids: string[];
   warnings: string[];
-  /** The journal's length just before the command. Whatever follows from it is written after. */
+  /** This was the journal's length just before the command. Whatever follows from it is written after. */
   from: number;
-  /** For an import: what became of each entry. */
+  /** An import says what became of each entry. */
   imported?: Imported[];
 }
 

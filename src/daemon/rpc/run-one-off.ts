@@ -6,16 +6,16 @@ import { observe } from './observe.ts';
 import { reachWriter, submit } from './submit.ts';
 
 interface OneOffOptions {
-  /** Withdraws the errand. */
+  /** Aborting it withdraws the job. */
   signal: AbortSignal;
-  /** Each of the errand's entries, as it is written. */
+  /** This gets each of the job's entries as it is written. */
   onEntry(entry: Entry): void;
   onNotice(message: string): void;
 }
 
-/** Queues an errand and waits for its end. If no daemon runs, this process is one for that long, and takes no features. */
-export async function runOneOff(project: Project, errand: OneOffJob, options: OneOffOptions): Promise<Entry[]> {
-  const { ids, from, warnings } = await submit(project, { op: 'errand', errand });
+/** Queues a one-off job and waits for its end. If no daemon runs, this process is one for that long, and takes no features. */
+export async function runOneOff(project: Project, oneOff: OneOffJob, options: OneOffOptions): Promise<Entry[]> {
+  const { ids, from, warnings } = await submit(project, { op: 'errand', errand: oneOff });
   const [id = ''] = ids;
   for (const warning of warnings) options.onNotice(`warning: ${warning}`);
   const { job } = (await observe(project)).state;
@@ -60,7 +60,7 @@ async function serveUntil(project: Project, id: string, settled: Promise<void>, 
   const writer = await reachWriter(project);
   if ('lock' in writer) {
     const { runDaemon } = await import('../daemon.ts');
-    await runDaemon(project, writer.lock, { mode: 'errands', signal });
+    await runDaemon(project, writer.lock, { mode: 'one-off', signal });
   } else {
     await Promise.race([settled, writer.connection.closed]);
     writer.connection.close();

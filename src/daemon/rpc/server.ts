@@ -4,7 +4,7 @@ import { createServer, type Server, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { checked } from '../../files/data.ts';
-import { socketLines } from './connection.ts';
+import { readLines } from './connection.ts';
 import { type Greeting, Request, type Response } from './protocol.ts';
 
 export interface ControlServer {
@@ -33,7 +33,7 @@ export async function listen(path: string, greeting: () => Greeting, handle: Han
     sockets.add(socket);
     socket.on('error', () => {}).on('close', () => sockets.delete(socket));
     socket.write(`${JSON.stringify(greeting())}\n`);
-    const line = await track(unheard, socketLines(socket)());
+    const line = await track(unheard, readLines(socket)());
     if (line !== null) await track(answering, respond(socket, line, handle));
   });
   rmSync(path, { force: true });

@@ -6,13 +6,12 @@ import type { Command } from '../../core/schema/command.ts';
 import { CLONE_MARK, jobMarker, type Project } from '../../files/project.ts';
 import type { Lock } from '../../journal/lock.ts';
 import { isDescendantOf, processRow } from '../../process/tree.ts';
-import { type Address, readAddress } from './address.ts';
-import { type Connection, connect } from './connection.ts';
+import { type Address, type Connection, connect, readAddress } from './connection.ts';
 import type { Acknowledgement } from './protocol.ts';
 
 const TIMEOUT_MS = 120_000;
 
-/** Has a command carried out: by the daemon if one runs, else by this process. When it returns, the command is on disk. */
+/** Gives a command to the daemon if one runs, else applies it here. When it returns, the command is on disk. */
 export async function submit(project: Project, command: Command): Promise<Acknowledgement> {
   const writer = await reachWriter(project);
   if ('lock' in writer) return (await import('../commands/handle.ts')).handleAlone(project, writer.lock, command);
@@ -23,7 +22,7 @@ export async function submit(project: Project, command: Command): Promise<Acknow
   }
 }
 
-/** The daemon, or the lock. Whoever holds the lock without answering is another command or a daemon that is starting. */
+/** Gets the daemon or the lock. Whoever holds the lock without answering is another command, or a daemon starting. */
 export async function reachWriter(project: Project): Promise<{ connection: Connection } | { lock: Lock }> {
   assertNotInJob(project);
   const timeout = AbortSignal.timeout(TIMEOUT_MS);

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from 'n
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { clean } from '../../../src/daemon/maintenance/disk/clean.ts';
-import { logsBeyond } from '../../../src/daemon/maintenance/disk/logs.ts';
-import { Housekeeping } from '../../../src/daemon/maintenance/housekeeping.ts';
+import { logsBeyond } from '../../../src/daemon/maintenance/disk/leftover.ts';
+import { Housekeeping } from '../../../src/daemon/maintenance/maintenance.ts';
 import { claimSlot } from '../../../src/daemon/remote/slots.ts';
 import { Repository } from '../../../src/git/repository.ts';
 import { loadState } from '../../../src/journal/snapshot.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { driftAfter, findingsIn, keysOf } from '../../../src/daemon/maintenance/drift/findings.ts';
-import { judgeEdits } from '../../../src/daemon/maintenance/drift/judge-edits.ts';
+import { judgeEdits } from '../../../src/daemon/maintenance/drift/fix.ts';
 import { checkDrift } from '../../../src/drift/check.ts';
 import { readDriftRuns } from '../../../src/drift/trend.ts';
 import { repo, repositoryOf } from '../../support/repo.ts';

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { postWebhook, slackBody } from '../../../src/daemon/maintenance/notify/webhook.ts';
+import { postWebhook, slackBody } from '../../../src/daemon/maintenance/receivers.ts';
 import { answer, BUILDS_IT, scenario } from '../../support/scenario.ts';
 
 const SECRET = 'T000/B000/very-secret';

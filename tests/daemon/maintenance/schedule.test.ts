@@ -18,14 +18,16 @@ test('a resident daemon checks drift at its start, once the target settles, ever
   const listeners = [];
   const state = { ...emptyState(), target: { branch: 'main', commit: 'main' } };
   const team = { drift: { enabled: true, agent: null }, notify: { command: null, webhook: null } };
-  const maintenance = new Maintenance({
-    repo: { project: projectOf(scratch), place: { cwd: scratch.root } },
-    journal: { state, onEntry: (listener) => listeners.push(listener) },
-    teams: { current: () => team },
-    mode: 'start',
-    warn: expect.unreachable,
-    wake() {},
-  });
+  const maintenance = new Maintenance(
+    {
+      repo: { project: projectOf(scratch), place: { cwd: scratch.root } },
+      journal: { state, onEntry: (listener) => listeners.push(listener) },
+      teams: { current: () => team },
+      mode: 'start',
+      warn: expect.unreachable,
+    },
+    () => {},
+  );
   onTestFinished(() => maintenance.close());
   const emit = (entry) => {
     for (const listener of listeners) listener(entry);

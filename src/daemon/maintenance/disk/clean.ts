@@ -6,25 +6,24 @@ import { Repository } from '../../../git/repository.ts';
 import { loadState } from '../../../journal/snapshot.ts';
 import { claimIdleSlots } from '../../remote/slots.ts';
 import { reachWriter } from '../../rpc/submit.ts';
-import { bytesAt, type Leftover } from './leftover.ts';
-import { finishedLogs } from './logs.ts';
+import { finishedLogs, type Leftover, measureBytes } from './leftover.ts';
 import { ownBranches, removeRefs, workRefs } from './refs.ts';
 import { clones, orphans } from './state-folders.ts';
 import { unusedObjects } from './vault.ts';
 
 interface CleanOptions {
   dryRun: boolean;
-  /** Also removes work that has not landed. */
+  /** This also removes work that has not landed. */
   unlanded: boolean;
 }
 
 export interface Measured extends Leftover {
-  /** Null for a ref, whose objects git frees in its own time. */
+  /** This is null for a ref, whose objects git frees in its own time. */
   bytes: number | null;
 }
 
 export interface Cleaning {
-  /** If so, the clones and the vault were not looked at. */
+  /** While a daemon runs, the clones and the vault are left alone. */
   daemonRunning: boolean;
   removed: Measured[];
   kept: Measured[];
@@ -43,7 +42,7 @@ export async function clean(project: Project, options: CleanOptions): Promise<Cl
     const found: Measured[] = [];
     const ofWorkers = slots.map((slot): Leftover => ({ kind: 'clones', name: slot.project.stateDir, worth: 'spare' }));
     for (const leftover of [...(await findLeftovers(repo, daemonRunning)), ...ofWorkers]) {
-      found.push({ ...leftover, bytes: leftover.commit ? null : await bytesAt(leftover.name) });
+      found.push({ ...leftover, bytes: leftover.commit ? null : await measureBytes(leftover.name) });
     }
     const goes = ({ worth }: Leftover): boolean => worth === 'spare' || (worth === 'unlanded' && options.unlanded);
     const removed = found.filter(goes);
@@ -75,7 +74,7 @@ async function findLeftovers(repo: Repository, daemonRunning: boolean): Promise<
 async function remove(repo: Repository, leftovers: readonly Leftover[]): Promise<void> {
   const refs = leftovers.filter(({ commit }) => commit);
   await removeRefs(repo, refs);
-  // Reversed, so that what vouches for a clone, such as `work.index`, goes before the clone does.
+  // The order is reversed, so that what vouches for a clone, such as `work.index`, goes before the clone does.
   const paths = leftovers.filter(({ commit }) => !commit).map(({ name }) => name);
   for (const path of paths.sort().reverse()) await removeFolder(path);
 }

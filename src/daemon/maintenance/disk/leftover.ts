@@ -1,19 +1,67 @@
 import { lstatSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { dirname, parse } from 'node:path';
+import { pathsIn } from '../../../files/folder.ts';
+import type { Project } from '../../../files/project.ts';
+import { jobLogPath } from '../../../journal/job-log.ts';
+import { type Loaded, readEntries } from '../../../journal/read.ts';
 import { run } from '../../../process/run.ts';
+import { daemonLogPath } from '../../log.ts';
 
 /** Something that ctxd has left on the disk and can remove. */
 export interface Leftover {
   kind: 'clones' | 'logs' | 'vault' | 'orphans' | 'patches' | 'refs' | 'branches';
-  /** A path, or a ref. */
+  /** This is a path, or a ref. */
   name: string;
-  /** For a ref: where it points, so that it is only removed from there. */
+  /** A ref is removed only while it still points at this commit. */
   commit?: string;
-  /** `unlanded` is work that exists nowhere else. `needed` is such work that a feature or an errand goes on from. */
+  /** `unlanded` is work that exists nowhere else. `needed` is such work that a feature or a one-off job goes on from. */
   worth: 'spare' | 'unlanded' | 'needed';
 }
 
-export async function bytesAt(path: string): Promise<number> {
+interface LogLimits {
+  writtenAfter: Date;
+  bytes: number;
+}
+
+export async function measureBytes(path: string): Promise<number> {
   const stats = lstatSync(path, { throwIfNoEntry: false });
   if (!stats?.isDirectory()) return stats?.size ?? 0;
   return (Number.parseInt((await run(['du', '-sk', path])).stdout, 10) || 0) * 1024;
+}
+
+/** Lists the logs of what is over. Those of a feature that does not pass yet may still have to explain why. */
+export function finishedLogs(project: Project, loaded: Loaded): Leftover[] {
+  const { features, oneOffs } = loaded.state;
+  const finished = new Set<string>();
+  for (const entry of readEntries(project, loaded)) {
+    if (entry.type !== 'job_finished' && entry.type !== 'job_abandoned') continue;
+    const status = features.get(entry.featureId ?? '')?.status;
+    const isOpen = (status && status.state !== 'passing') || oneOffs.some(({ id }) => id === entry.errandId);
+    if (!isOpen) finished.add(entry.jobId);
+  }
+  const rotated = pathsIn(project.dataDir).filter((path) => path === `${daemonLogPath(project)}.1`);
+  const paths = [...jobLogs(project).filter((path) => finished.has(parse(path).name)), ...rotated];
+  return paths.map((name) => ({ kind: 'logs', name, worth: 'spare' }));
+}
+
+/** Lists the job logs that are too old, and the oldest of those that together are too large. */
+export async function logsBeyond(project: Project, limits: LogLimits): Promise<string[]> {
+  const logs: { path: string; bytes: number; writtenAt: number }[] = [];
+  for (const path of jobLogs(project)) {
+    // `ctxd clean` may be removing logs at the same time.
+    const stats = await stat(path).catch(() => null);
+    if (stats) logs.push({ path, bytes: stats.size, writtenAt: stats.mtimeMs });
+  }
+  const beyond: string[] = [];
+  let total = 0;
+  for (const { path, bytes, writtenAt } of logs.sort((a, b) => b.writtenAt - a.writtenAt)) {
+    total += bytes;
+    if (total > limits.bytes || writtenAt < limits.writtenAfter.getTime()) beyond.push(path);
+  }
+  return beyond;
+}
+
+function jobLogs(project: Project): string[] {
+  return pathsIn(dirname(jobLogPath(project, 'any', 'raw')));
 }

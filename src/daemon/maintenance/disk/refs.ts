@@ -4,8 +4,8 @@ import { notOnTarget } from '../../../git/ancestry.ts';
 import { checkoutOfBranch } from '../../../git/checkouts.ts';
 import { git } from '../../../git/git.ts';
 import type { Repository } from '../../../git/repository.ts';
-import { journalPath } from '../../../journal/format.ts';
 import { linesOf } from '../../../journal/lines.ts';
+import { journalPath } from '../../../journal/read.ts';
 import type { Leftover } from './leftover.ts';
 
 interface Ref {

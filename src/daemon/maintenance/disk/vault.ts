@@ -4,8 +4,8 @@ import type { State } from '../../../core/machine/state.ts';
 import { pathsIn } from '../../../files/folder.ts';
 import { git } from '../../../git/git.ts';
 import type { Repository } from '../../../git/repository.ts';
-import { journalPath } from '../../../journal/format.ts';
 import { linesOf } from '../../../journal/lines.ts';
+import { journalPath } from '../../../journal/read.ts';
 import type { Leftover } from './leftover.ts';
 
 const FAN_OUT_FOLDER = /^[0-9a-f]{2}$/;

@@ -5,7 +5,7 @@ import { sha256 } from '../../../files/hash.ts';
 
 export interface DriftFinding extends DriftIssue {
   file: string;
-  /** The same for as long as the file makes the same wrong claim, on whichever line. */
+  /** The key stays the same for as long as the file makes the same wrong claim, on whichever line. */
   key: string;
 }
 
@@ -29,7 +29,7 @@ export function without(findings: readonly DriftFinding[], keys: readonly string
   return findings.filter(({ key }) => !known.has(key));
 }
 
-/** A list for a commit message or a prompt. */
+/** Lists findings for a commit message or a prompt. */
 export function findingList(findings: readonly DriftFinding[]): string {
   const lines = findings
     .slice(0, LINES_SHOWN)
@@ -40,7 +40,7 @@ export function findingList(findings: readonly DriftFinding[]): string {
   return [...lines, ...more].join('\n');
 }
 
-/** What is known after a check. Whatever was remembered about findings that are gone is forgotten. */
+/** Returns what is known after a check. Whatever was remembered about findings that are gone is forgotten. */
 export function driftAfter(previous: Drift | null, reports: readonly DriftReport[]): Drift | null {
   const severity = worstSeverity(reports);
   if (severity === null) return null;

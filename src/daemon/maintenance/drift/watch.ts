@@ -6,10 +6,9 @@ import { count, listed } from '../../../core/text.ts';
 import { INSTRUCTION_FILE } from '../../../drift/report.ts';
 import { recordDriftRun } from '../../../drift/runs.ts';
 import { fields, git } from '../../../git/git.ts';
-import type { MaintenanceDeps, MaintenanceTask } from '../maintenance.ts';
-import { askAgent, takeAgentFix } from './agent-fix.ts';
+import type { DaemonDeps } from '../../deps.ts';
 import { driftAfter, findingsIn, keysOf, without } from './findings.ts';
-import { fixMechanically, openFix } from './fix.ts';
+import { askAgent, fixMechanically, openFix, takeAgentFix } from './fix.ts';
 import { Inspector } from './inspector.ts';
 
 const IN_ANY_CASE = new RegExp(INSTRUCTION_FILE, 'i');
@@ -17,13 +16,13 @@ const IN_ANY_CASE = new RegExp(INSTRUCTION_FILE, 'i');
 const SETTLE_MS = 3000;
 
 /** Checks the target's instruction files once for each daemon, after the target has moved, and daily. */
-export class DriftWatch implements MaintenanceTask {
+export class DriftWatch {
   readonly name = 'The drift check';
   private last = { subject: '', at: 0 };
   private hasFailed = false;
   private movedAt = 0;
 
-  constructor(private readonly deps: MaintenanceDeps) {
+  constructor(private readonly deps: DaemonDeps) {
     deps.journal.onEntry(({ type }) => {
       if (deps.mode === 'start' && (type === 'feature_passed' || type === 'target_seen')) this.movedAt = Date.now();
     });
@@ -76,14 +75,14 @@ export class DriftWatch implements MaintenanceTask {
 
   private async collectOneOff(inspector: () => Inspector): Promise<void> {
     const { drift } = this.deps.journal.state;
-    const errand = this.endedOneOff();
-    if (!drift || !errand) return;
-    const { draft, remark } = await takeAgentFix(this.deps, inspector(), errand);
+    const oneOff = this.endedOneOff();
+    if (!drift || !oneOff) return;
+    const { draft, remark } = await takeAgentFix(this.deps, inspector(), oneOff);
     const { fix, words } = await openFix(this.deps.repo, draft);
     this.record({ ...drift, fix, errand: null }, remark ? `${words} ${remark}` : words);
   }
 
-  /** With `next`, the words that follow the summary, it is news. */
+  /** People are notified only if there is a `next`, the words that follow the summary. */
   private record(drift: Drift | null, next: string | null = null): void {
     const { journal } = this.deps;
     if (next === null && isDeepStrictEqual(drift, journal.state.drift)) return;
@@ -114,7 +113,7 @@ export class DriftWatch implements MaintenanceTask {
     return branch !== undefined && (await this.deps.repo.branchTip(branch)) === null;
   }
 
-  /** Errands run even during a pause, because a person waits for them. Nobody waits for this one. */
+  /** One-off jobs run even during a pause, because a person waits for them. Nobody waits for this one. */
   private freeAgent(): string | null {
     const { state } = this.deps.journal;
     const team = this.deps.teams.current();

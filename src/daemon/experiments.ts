@@ -1,17 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { withoutResume } from '../../core/errors.ts';
-import { dayBudgetPause } from '../../core/machine/schedule.ts';
-import { hiddenPaths } from '../../core/machine/state.ts';
-import type { ExperimentJob } from '../../core/schema/experiment.ts';
-import type { ExperimentReport } from '../../core/schema/remote.ts';
-import type { LoopDeps } from '../loop.ts';
+import { withoutResume } from '../core/errors.ts';
+import { dayBudgetPause } from '../core/machine/schedule.ts';
+import { hiddenPaths } from '../core/machine/state.ts';
+import type { ExperimentJob } from '../core/schema/experiment.ts';
+import type { ExperimentReport } from '../core/schema/remote.ts';
+import type { Dispatcher } from '../jobs/dispatch.ts';
+import type { DaemonDeps } from './deps.ts';
 
 /**
  * Runs a trial or a model call for `ab` or `measure`. It has a clone of its own and changes no feature, so it is no step
  * of the loop, and the journal only learns what it cost.
  */
 export async function sendExperiment(
-  { journal, teams, dispatcher, mutex }: Pick<LoopDeps, 'journal' | 'teams' | 'dispatcher' | 'mutex'>,
+  { journal, teams, mutex }: DaemonDeps,
+  dispatcher: Dispatcher,
   job: ExperimentJob,
   signal: AbortSignal,
 ): Promise<ExperimentReport> {

@@ -1,9 +1,9 @@
 import { CtxdError } from '../../core/errors.ts';
 import type { JobPool } from '../../experiments/pool.ts';
 import type { Project } from '../../files/project.ts';
-import { connect } from '../rpc/connection.ts';
-import type { Answers, Request } from '../rpc/protocol.ts';
-import { reachWriter } from '../rpc/submit.ts';
+import { connect } from './connection.ts';
+import type { Answers, Request } from './protocol.ts';
+import { reachWriter } from './submit.ts';
 
 /** Gives an experiment the daemon's queues. If no daemon runs, this process is one for that long, and takes no features. */
 export async function withLab<Value>(

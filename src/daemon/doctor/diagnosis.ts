@@ -1,5 +1,0 @@
-export interface Diagnosis {
-  name: string;
-  level: 'ok' | 'warn' | 'fail';
-  message: string;
-}
