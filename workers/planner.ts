@@ -20,6 +20,7 @@ import { missingVerifierFiles, pathsNamedIn, verifierFilesNamedIn } from '../src
 import { withPins } from '../src/verify/pins/apply.ts';
 import type { JobContext } from '../src/workspace/context.ts';
 import { runAgentForAnswer, unusable } from '../src/workspace/run-agent.ts';
+import { beginSession } from '../src/workspace/session.ts';
 
 const Specified = z.object({
   verification: z
@@ -55,6 +56,7 @@ export function planner(job: JobOf<'specify' | 'decompose' | 'order-skills'>, co
 async function specify(job: JobOf<'specify'>, persona: string, context: JobContext): Promise<Outcome> {
   const { objects } = context.repo;
   await context.work.open({ tree: job.tree, head: job.base }, context);
+  beginSession(context.project, { ...job, jobId: job.id, ref: pinsRef(job.spec.id), pinned: [] });
   const prompt = specifyPrompt(job, persona);
   const request = {
     ...job,

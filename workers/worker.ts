@@ -134,12 +134,12 @@ function submoduleRemark(patches: string[]): string | null {
   return `It edited the submodule ${listed(patches)}. ctxd cannot land that: apply the patch there yourself.`;
 }
 
-function remarksOn({ ignored, patchedSetup, unreadable }: Snapshot, touchedPins: string[]): string[] {
+function remarksOn({ ignored, patchedSetup, setAside }: Snapshot, touchedPins: string[]): string[] {
   const left = ignored.filter((path) => !isByProduct(path));
   return [
     touchedPins.length > 0 && `Its edits to pinned files were thrown away: ${listed(touchedPins)}.`,
     left.length > 0 && `These are ignored by git, so they are not part of the change: ${listed(left)}.`,
     patchedSetup && 'It changed installed dependencies. The checks use a fresh install, without those changes.',
-    unreadable !== null && `git could not take every file: ${unreadable}`,
+    setAside !== null && `git cannot hold these, so they are not part of the change: ${setAside}.`,
   ].filter((remark) => remark !== false);
 }

@@ -88,6 +88,11 @@ export class Loop {
 
     journal.append(await noticeTarget(repo, journal.state, team));
     if (await this.pauseWatch.isOver(journal.state, team)) journal.append([{ type: 'resumed' }]);
+    if (!journal.state.pause) {
+      await this.deps.executor.saveLeftFiles(team, (event) => {
+        if (event.type !== 'work_saved' || journal.state.features.has(event.featureId)) journal.append([event]);
+      });
+    }
     const events = schedule(journal.state, {
       team,
       now: new Date(),

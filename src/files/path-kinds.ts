@@ -38,7 +38,12 @@ export function withoutExtension(path: string): string {
   return extension ? path.slice(0, -extension.length - 1) : path;
 }
 
-const BY_PRODUCT = /cache|coverage|\.nyc_output|\.log$|\.tsbuildinfo$|\.DS_Store$/i;
+/**
+ * Each of these whole names belongs to one tool, which makes the file again when it is missing. A name that a project
+ * could choose for its own output, such as `cache/`, `coverage/` or `build.log`, must never be added.
+ */
+const BY_PRODUCT =
+  /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.hypothesis|\.(eslint|stylelint)cache|\.DS_Store|[^/]*\.tsbuildinfo|node_modules\/\.(vite|vite-temp|vitest|cache\/(babel-loader|prettier|ava|nyc)))(\/|$)/;
 
-/** Whether an ignored file is one that tools leave behind, which no later command needs and nobody misses. */
+/** Says whether an untracked path is a tool's own cache, which no later command needs and nobody misses. */
 export const isByProduct = (path: string): boolean => BY_PRODUCT.test(path);

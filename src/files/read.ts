@@ -31,6 +31,16 @@ export function readIfPresent(path: string): string | null {
   }
 }
 
+/** Reads another tool's settings. That tool goes on without a file that it cannot read, so null stands for one too. */
+export function readIfReadable(path: string): string | null {
+  try {
+    return readIfPresent(path);
+  } catch (error) {
+    if (hasCode(error, 'EACCES', 'EPERM', 'EISDIR', 'ELOOP')) return null;
+    throw error;
+  }
+}
+
 async function readUserStdin(): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;

@@ -1,11 +1,12 @@
-import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { CtxdError, isDiskFull } from '../core/errors.ts';
-import { oneLine } from '../core/text.ts';
+import { buffer } from 'node:stream/consumers';
+import { CtxdError } from '../core/errors.ts';
+import { listed, oneLine } from '../core/text.ts';
 import { readIfPresent } from '../files/read.ts';
-import { type Env, run } from '../process/run.ts';
+import { type Env, type RunResult, run, stream } from '../process/run.ts';
 import { writeDotGit } from './dot-git.ts';
-import { fields, type GitPlace, git, tryGit } from './git.ts';
+import { fields, type GitPlace, git, gitCommand, tryGit } from './git.ts';
 
 export interface CloneSetup {
   folder: string;
@@ -13,11 +14,13 @@ export interface CloneSetup {
   gitDir: string;
   index: string;
   env: Env;
-  /** The user's global ignore patterns. */
+  /** Returns the user's global ignore patterns. */
   excludes(): Promise<string>;
+  /** Returns the settings that decide which bytes a checkout writes, such as filters and line ends. */
+  conversions?(): Promise<string>;
 }
 
-/** Settings of the user's checkout that would make a clone partial, or make git miss a change. */
+/** These override the settings of the user's checkout that would make a clone partial, or make git miss a change. */
 const SETTINGS = [
   'core.bare=false',
   'core.sparseCheckout=false',
@@ -32,11 +35,15 @@ const SETTINGS = [
   'submodule.recurse=false',
 ].flatMap((setting) => ['-c', setting]);
 
-/** What is known of a clone's files, which saves git processes. */
+/** git says this of files that it has left out, and may still exit 0. An unreadable file of settings is not one of them. */
+const SKIPPED =
+  /^(?!warning: unable to access '\/).*(embedded git repository|could not open directory|Permission denied)/m;
+
+/** This is what ctxd itself last put into the clone. */
 interface Held {
-  /** The tree that the index holds. */
+  /** The index holds this tree. */
   tree: string;
-  /** The untracked paths that were kept when the rest were last removed, or null if a job may have left others since. */
+  /** These untracked paths were kept when the rest were last removed. It is null if a job may have left others since. */
   keep: string | null;
 }
 
@@ -49,12 +56,11 @@ export class Clone {
     const { folder, gitDir, index, env } = setup;
     this.place = { cwd: folder, env: { ...env, GIT_DIR: gitDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: index } };
     mkdirSync(dirname(index), { recursive: true });
-    // Left by a crash. Whoever makes a Clone has ended the processes that could hold it.
-    rmSync(`${index}.lock`, { force: true });
   }
 
   /** Leaves the tree's files and `keep`, and nothing else. */
   async reset(tree: string, keep: readonly string[]): Promise<void> {
+    await this.followConversions();
     const { held } = this;
     const isUntouched = held?.keep === keep.join('\0');
     if (isUntouched && held.tree === tree) return;
@@ -63,7 +69,7 @@ export class Clone {
     this.holdCleanly(tree, keep);
   }
 
-  /** Must be called before anything else may write to the folder. */
+  /** The owner calls this before anything else may write to the folder. */
   lend(): void {
     if (this.held) this.held.keep = null;
   }
@@ -79,7 +85,7 @@ export class Clone {
     this.held = null;
     // Looking does not rewrite the index, as a reset does, and usually finds nothing.
     const look = [...SETTINGS, 'diff-files', '--quiet', '--ignore-submodules'];
-    if (!isIndexed || (await tryGit(this.ready(), look)).exitCode !== 0) await this.checkOut(tree);
+    if (!isIndexed || (await tryGit(this.prepare(), look)).exitCode !== 0) await this.checkOut(tree);
     this.held = { tree, keep: null };
   }
 
@@ -96,39 +102,74 @@ export class Clone {
     return [...output.matchAll(/^Removing (.*)$/gm)].map(([, path = '']) => path);
   }
 
-  /** Untracked and ignored paths, apart from these. With `folders`, a wholly untracked folder is one path. */
+  /** Lists untracked and ignored paths, apart from these. With `folders`, a wholly untracked folder is one path. */
   async untracked(except: readonly string[], folders: boolean): Promise<string[]> {
     const flags = [...(folders ? ['--directory'] : []), ...except.flatMap((path) => ['-x', pattern(path)])];
     return fields(await this.git(['ls-files', '-z', '--others', ...flags]));
   }
 
-  /** The files as they are, committed or not, apart from `except` and from ignored ones, which are removed. */
-  async snapshot(except: readonly string[]): Promise<{ tree: string; ignored: string[]; unreadable: string | null }> {
+  /**
+   * Stores the files as they are, committed or not, apart from `except` and from ignored ones, which are removed.
+   * Unless git has stored all the rest, it throws and removes nothing.
+   */
+  async snapshot(except: readonly string[]): Promise<{ tree: string; ignored: string[]; setAside: string | null }> {
     this.held = null;
     const excludes = `${this.setup.index}.excludes`;
     const patterns = [await this.setup.excludes(), ...except.map(pattern), ''].join('\n');
     if (readIfPresent(excludes) !== patterns) writeFileSync(excludes, patterns);
     const withExcludes = ['-c', `core.excludesFile=${excludes}`];
-    const add = () => tryGit(this.ready(), [...SETTINGS, ...withExcludes, 'add', '--all', '--ignore-errors']);
+    const add = (): Promise<RunResult> =>
+      tryGit(this.prepare(), [...SETTINGS, ...withExcludes, 'add', '--all', '--ignore-errors']);
     let added = await add();
-    if (added.exitCode !== 0 || added.stderr.includes('embedded git repository')) {
-      await this.flattenNested(added.stderr, withExcludes);
+    if (!isComplete(added)) {
       await this.makeWritable();
+      await this.flattenNested(added.stderr, withExcludes);
       added = await add();
     }
-    // The tree would lack those files, and the next `clean` would delete them.
-    if (added.exitCode === null || (added.exitCode !== 0 && isDiskFull(added.stderr))) {
-      throw new CtxdError(`git could not store the files in ${this.setup.folder}: ${oneLine(added.stderr)}.`);
+    const setAside = added.exitCode === 1 ? await this.setAsideUnstorable(added.stderr, withExcludes) : null;
+    if (setAside) added = await add();
+    if (!isComplete(added)) {
+      const cause = added.exitCode === null ? '`git add` was ended by a signal' : oneLine(added.stderr, 600);
+      throw new CtxdError(`git could not store the files in ${this.setup.folder}: ${cause}. They are still there.`);
     }
-    // Once the index holds every file that counts, the rest can go while the tree is written.
-    const [tree, ignored] = await Promise.all([this.git(['write-tree']), this.clean(except)]);
-    if (added.exitCode === 0) this.holdCleanly(tree, except);
-    return { tree, ignored, unreadable: added.exitCode === 0 ? null : oneLine(added.stderr) };
+    const tree = await this.git(['write-tree']);
+    const ignored = await this.clean(except);
+    this.holdCleanly(tree, except);
+    return { tree, ignored, setAside };
   }
 
-  /** The difference between two trees, as a patch that `git apply` takes. */
-  patch(from: string, to: string): Promise<string> {
-    return this.git(['diff-tree', '-p', '--binary', from, to]);
+  /** Returns the difference between two trees, as a patch that `git apply` takes. It need not be UTF-8. */
+  patch(from: string, to: string): Promise<Buffer> {
+    const { argv, ...options } = gitCommand(this.prepare(), [...SETTINGS, 'diff-tree', '-p', '--binary', from, to]);
+    return buffer(stream(argv, options));
+  }
+
+  /** Moves out what no commit can ever hold, such as a pipe or a folder named `.GIT`, and says where it went. */
+  private async setAsideUnstorable(errors: string, withExcludes: string[]): Promise<string | null> {
+    const { folder } = this.setup;
+    const listing = await this.git([...withExcludes, 'ls-files', '-z', '--others', '--modified', '--exclude-standard']);
+    const paths = fields(listing).filter((path) => {
+      const stats = lstatSync(join(folder, path), { throwIfNoEntry: false });
+      const isSpecial = stats && !stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink();
+      return isSpecial || errors.includes(`invalid path '${path}'`);
+    });
+    if (paths.length === 0) return null;
+    const destination = mkdtempSync(join(dirname(this.setup.index), 'unstorable-'));
+    for (const path of paths) {
+      mkdirSync(dirname(join(destination, path)), { recursive: true });
+      renameSync(join(folder, path), join(destination, path));
+    }
+    return `${listed(paths)} (moved to ${destination})`;
+  }
+
+  /** git does not write a file again when only its filter has changed, unless the index has forgotten the file. */
+  private async followConversions(): Promise<void> {
+    const record = `${this.setup.index}.conversions`;
+    const conversions = (await this.setup.conversions?.()) ?? '';
+    if (conversions === (readIfPresent(record) ?? '')) return;
+    this.held = null;
+    rmSync(this.setup.index, { force: true });
+    writeFileSync(record, conversions);
   }
 
   private async checkOut(tree: string): Promise<void> {
@@ -161,19 +202,25 @@ export class Clone {
   }
 
   private git(args: string[]): Promise<string> {
-    return git(this.ready(), [...SETTINGS, ...args]);
+    return git(this.prepare(), [...SETTINGS, ...args]);
   }
 
   /** A job may have deleted the folder, or put a symlink there that `clean` must never follow. */
-  private ready(): GitPlace {
-    const { folder } = this.setup;
+  private prepare(): GitPlace {
+    const { folder, index } = this.setup;
+    // A git that was killed leaves its lock. No other can hold it, since a clone runs one git at a time.
+    rmSync(`${index}.lock`, { force: true });
     if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) rmSync(folder, { force: true });
     if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
     return this.place;
   }
 }
 
-/** An ignore pattern for exactly this path. */
+function isComplete({ exitCode, stderr }: RunResult): boolean {
+  return exitCode === 0 && !SKIPPED.test(stderr);
+}
+
+/** Builds an ignore pattern for exactly this path. */
 function pattern(path: string): string {
   return `/${path.replace(/[\\*?[\] ]/g, '\\$&')}`;
 }

@@ -20,7 +20,7 @@ export class Repository {
   readonly vault: Objects;
   readonly vaultDir: string;
   private readonly refWriter: BatchProcess;
-  private settings: Promise<Map<string, string>> | null = null;
+  private settings: { listing: string; values: Map<string, string> } | null = null;
   private identities: Promise<string[]> | null = null;
 
   /** `location` holds git's variables for a git directory that is not the checkout's own. */
@@ -39,7 +39,7 @@ export class Repository {
     this.refWriter = new BatchProcess(gitCommand(this.place, ['update-ref', '-m', 'ctxd', '--stdin']));
   }
 
-  /** Where trees and commits that hold these pins are written. */
+  /** Chooses the store for trees and commits that hold these pins. */
   storeFor(pins: readonly Pin[]): Objects {
     return pins.some(({ hidden }) => hidden) ? this.vault : this.objects;
   }
@@ -50,7 +50,7 @@ export class Repository {
     throw new UsageError(`${this.project.root} has no commit yet. Run \`git add -A && git commit -m "Start"\` first.`);
   }
 
-  /** Null while HEAD is detached. */
+  /** Returns null while HEAD is detached. */
   async currentBranch(): Promise<string | null> {
     const { exitCode, stdout } = await tryGit(this.place, ['symbolic-ref', '-q', 'HEAD']);
     return exitCode === 0 ? stdout.trim().replace(/^refs\/heads\//, '') : null;
@@ -64,15 +64,32 @@ export class Repository {
     return commit === of || (await tryGit(this.place, ['merge-base', '--is-ancestor', commit, of])).exitCode === 0;
   }
 
-  /** A value from git's configuration, as it was when first asked. Keys are lower case. */
+  /** Returns a value from git's configuration, as it was at the last reload. Keys are lower case. */
   async config(key: string): Promise<string | undefined> {
-    this.settings ??= git(this.place, ['config', '--list', '--show-scope', '-z']).then((output) => {
-      // Scope and setting take turns. The scope "command" holds ctxd's own overrides.
-      const settings = fields(output).filter((_field, index, all) => index % 2 === 1 && all[index - 1] !== 'command');
-      const pairs = settings.map((setting) => setting.split(/\n(.*)/s));
-      return new Map(pairs.map(([name = '', value = 'true']) => [name, value]));
-    });
-    return (await this.settings).get(key);
+    return (this.settings?.values ?? (await this.reloadConfig())).get(key);
+  }
+
+  /** Returns a text that changes whenever one of the settings with such a key does. */
+  async configMatching(key: RegExp): Promise<string> {
+    const values = this.settings?.values ?? (await this.reloadConfig());
+    return [...values].flatMap(([name, value]) => (key.test(name) ? `${name}=${value}\n` : [])).join('');
+  }
+
+  /**
+   * Reads git's configuration again, as each job does. simple-git is not used for it, since it merges file by file,
+   * and so lets an included file win over the lines that follow the include.
+   */
+  async reloadConfig(): Promise<ReadonlyMap<string, string>> {
+    const listing = await git(this.place, ['config', '--list', '--show-scope', '-z']);
+    if (listing === this.settings?.listing) return this.settings.values;
+    // The batch processes read the configuration only as they start, which they do again on their next use.
+    if (this.settings) this.close();
+    this.identities = null;
+    // Scope and setting take turns. The scope "command" holds ctxd's own overrides.
+    const settings = fields(listing).filter((_field, index, all) => index % 2 === 1 && all[index - 1] !== 'command');
+    const pairs = settings.map((setting) => setting.split(/\n(.*)/s));
+    this.settings = { listing, values: new Map(pairs.map(([name = '', value = 'true']) => [name, value])) };
+    return this.settings.values;
   }
 
   async isOn(key: string): Promise<boolean> {
@@ -80,11 +97,12 @@ export class Repository {
   }
 
   async hasIdentity(): Promise<boolean> {
-    return (await this.identityOf('COMMITTER')) !== NAMELESS;
+    return (await this.readIdentity('COMMITTER')) !== NAMELESS;
   }
 
   /** `forPeople` signs the commit if the repository signs, which `commit-tree` would not do by itself. */
   async commit(store: Objects, tree: string, parents: string[], message: string, forPeople = false): Promise<string> {
+    if (forPeople) await this.reloadConfig();
     if (forPeople && (await this.isOn('commit.gpgsign'))) {
       return git(store.place, [
         'commit-tree',
@@ -95,7 +113,7 @@ export class Repository {
         tree,
       ]);
     }
-    this.identities ??= Promise.all([this.identityOf('AUTHOR'), this.identityOf('COMMITTER')]);
+    this.identities ??= Promise.all([this.readIdentity('AUTHOR'), this.readIdentity('COMMITTER')]);
     const [author, committer] = await this.identities;
     const now = gitTime(new Date());
     const headers = [
@@ -128,14 +146,14 @@ export class Repository {
     for (const each of [this.objects, this.vault, this.refWriter]) each.close();
   }
 
-  /** The name and address that git itself would use. */
-  private async identityOf(role: 'AUTHOR' | 'COMMITTER'): Promise<string> {
+  /** Returns the name and address that git itself would use. */
+  private async readIdentity(role: 'AUTHOR' | 'COMMITTER'): Promise<string> {
     const { exitCode, stdout } = await tryGit(this.place, ['var', `GIT_${role}_IDENT`]);
     return exitCode === 0 ? stdout.slice(0, stdout.lastIndexOf('>') + 1) : NAMELESS;
   }
 }
 
-/** git's internal date format, such as `1112911993 +0200`. */
+/** Formats a date in git's internal way, such as `1112911993 +0200`. */
 function gitTime(date: Date): string {
   const minutes = Math.abs(date.getTimezoneOffset());
   const zone = String(Math.floor(minutes / 60) * 100 + (minutes % 60)).padStart(4, '0');

@@ -13,8 +13,13 @@ export interface Submodule {
   clone: Clone;
 }
 
-/** A clone's submodules, outer ones first, each backed by the user's copy. One that the user has not checked out is left out. */
-export async function submodulesOf(
+export interface SubmoduleEdit {
+  path: string;
+  patch: Buffer;
+}
+
+/** Finds a clone's submodules, outer ones first, each backed by the user's copy. One that the user has not checked out is left out. */
+export async function findSubmodules(
   root: string,
   outer: CloneSetup,
   links: Iterable<[path: string, commit: string]>,
@@ -46,12 +51,12 @@ export async function submodulesOf(
   return found;
 }
 
-/** What was changed inside each submodule, as patches. */
-export async function submoduleEdits(submodules: readonly Submodule[]): Promise<{ path: string; patch: string }[]> {
-  const edits: { path: string; patch: string }[] = [];
+/** Returns what was changed inside each submodule, as patches. */
+export async function takeSubmoduleEdits(submodules: readonly Submodule[]): Promise<SubmoduleEdit[]> {
+  const edits: SubmoduleEdit[] = [];
   for (const { path, commit, clone } of submodules) {
     const patch = await clone.patch(commit, (await clone.snapshot([])).tree);
-    if (patch !== '') edits.push({ path, patch: `${patch}\n` });
+    if (patch.length > 0) edits.push({ path, patch });
   }
   return edits;
 }

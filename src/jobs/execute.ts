@@ -1,6 +1,7 @@
 import { CtxdError } from '../core/errors.ts';
 import type { Delivery } from '../core/machine/decide.ts';
 import { Redactor } from '../core/redact.ts';
+import type { Event } from '../core/schema/events.ts';
 import type { ExperimentJob, ExperimentResult } from '../core/schema/experiment.ts';
 import type { Job } from '../core/schema/job.ts';
 import type { AgentRun, Work } from '../core/schema/outcome.ts';
@@ -11,7 +12,7 @@ import type { Repository } from '../git/repository.ts';
 import { fileSink, JobLog, type LogSink } from '../journal/job-log.ts';
 import { whyNoSandbox } from '../process/sandbox.ts';
 import type { JobContext } from '../workspace/context.ts';
-import { salvage } from '../workspace/session.ts';
+import { salvage, saveLeftFiles } from '../workspace/session.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { failureOutcome, runRole } from './roles.ts';
 import { playTrial } from './trial.ts';
@@ -70,6 +71,10 @@ export class JobExecutor {
 
   salvage(jobId: string, team: Team): Promise<Work | null> {
     return salvage(jobId, { project: this.repo.project, repo: this.repo, team, work: this.work });
+  }
+
+  saveLeftFiles(team: Team, record: (event: Event) => void): Promise<void> {
+    return saveLeftFiles({ project: this.repo.project, repo: this.repo, team, work: this.work }, record);
   }
 
   private async runInWorkspace(job: Job, context: JobContext): Promise<Omit<JobReport, 'runs'>> {

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { accessSync, constants, existsSync, readdirSync, realpathSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { oneLine } from '../core/text.ts';
 import { findProgram, run } from './run.ts';
@@ -89,6 +89,16 @@ function othersIn(folder: string, wanted: string[]): string[] {
   return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
     const path = join(folder, entry.name);
     if (wanted.includes(path) || !(entry.isFile() || entry.isDirectory())) return [];
-    return entry.isDirectory() && wanted.some((each) => each.startsWith(path + sep)) ? othersIn(path, wanted) : [path];
+    const leadsOn = entry.isDirectory() && wanted.some((each) => each.startsWith(path + sep));
+    return leadsOn && canList(path) ? othersIn(path, wanted) : [path];
   });
+}
+
+function canList(folder: string): boolean {
+  try {
+    accessSync(folder, constants.R_OK | constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -1,5 +1,5 @@
 import { lstatSync, readdirSync, rmSync, type Stats } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import * as z from 'zod';
 
 /**
@@ -32,6 +32,14 @@ export function restoreFingerprinted(files: FileSet, fingerprint: Fingerprint): 
   if (untouched !== fingerprint.files) return false;
   for (const path of added) rmSync(path, { force: true });
   return true;
+}
+
+export function listWrittenSince(files: FileSet, fingerprint: Fingerprint): string[] {
+  const written: string[] = [];
+  walk(files, (path, { ctimeMs }) => {
+    if (ctimeMs > fingerprint.newest) written.push(relative(files.folder, path));
+  });
+  return written;
 }
 
 function walk({ folder, paths, except }: FileSet, visit: (path: string, stats: Stats) => void): void {

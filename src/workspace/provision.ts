@@ -12,7 +12,7 @@ import type { Objects } from '../git/objects.ts';
 import { TreeFilter } from '../git/trees.ts';
 import type { Env } from '../process/run.ts';
 import type { JobContext } from './context.ts';
-import { Fingerprint, restoreFingerprinted, takeFingerprint } from './fingerprint.ts';
+import { Fingerprint, listWrittenSince, restoreFingerprinted, takeFingerprint } from './fingerprint.ts';
 import { runShell } from './shell.ts';
 import { buildSpawnOptions } from './spawn-options.ts';
 
@@ -86,6 +86,11 @@ export class Provision {
       !this.provided ||
       restoreFingerprinted({ folder: this.folder, paths: this.outputs, except: cache }, this.provided.seal)
     );
+  }
+
+  listWrittenSinceSetup(cache: string[]): string[] {
+    const files = { folder: this.folder, paths: this.outputs, except: cache };
+    return this.provided ? listWrittenSince(files, this.provided.seal) : [];
   }
 
   forget(): void {

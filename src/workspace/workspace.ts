@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { CtxdError } from '../core/errors.ts';
 import type { Team } from '../core/team.ts';
-import { readIfPresent } from '../files/read.ts';
+import { isByProduct } from '../files/path-kinds.ts';
+import { readIfReadable } from '../files/read.ts';
 import { Clone, type CloneSetup } from '../git/clone.ts';
 import { MODE, type Objects } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
-import { type Submodule, submoduleEdits, submodulesOf } from '../git/submodules.ts';
+import { findSubmodules, type Submodule, type SubmoduleEdit, takeSubmoduleEdits } from '../git/submodules.ts';
 import { diffTrees, entryAt, TreeFilter, undo } from '../git/trees.ts';
 import { within } from '../git/work.ts';
 import type { JobContext } from './context.ts';
@@ -26,8 +28,9 @@ export interface Snapshot {
   ignored: string[];
   /** Files that the setup had installed were changed. */
   patchedSetup: boolean;
-  unreadable: string | null;
-  submoduleEdits: { path: string; patch: string }[];
+  /** This names the files that no commit can hold, and where they were moved. */
+  setAside: string | null;
+  submoduleEdits: SubmoduleEdit[];
 }
 
 /** What running or installing leaves, also where no .gitignore says so. The repository's own rules come first. */
@@ -35,6 +38,13 @@ const NEVER_WORK = ['__pycache__/', 'node_modules/', '.DS_Store'];
 /** What a setup installs rather than builds. */
 const INSTALLED =
   /(^|\/)(node_modules|\.?venv|vendor|__pycache__|\.yarn|\.pnp\..*)(\/|$)|\.egg-info$|[.-]lock(\.\w+)?$/;
+
+const CONVERSIONS = /^(filter\.|core\.(autocrlf|eol|symlinks|attributesfile)$)/;
+
+/** While this file exists, the clone in the folder holds an agent's files that git could not store. */
+export function unsavedPath(folder: string): string {
+  return `${folder}.unsaved.json`;
+}
 
 /** One of the two private clones, with what setup has put into it. */
 export class Workspace {
@@ -54,13 +64,13 @@ export class Workspace {
   ) {
     const { stateDir, commonDir } = repo.project;
     this.folder = join(stateDir, name);
-    const excludes = (): Promise<string> => globalExcludes(repo);
     this.setup = {
       folder: this.folder,
       gitDir: commonDir,
       index: `${this.folder}.index`,
       env: objects.place.env ?? {},
-      excludes,
+      excludes: () => readGlobalExcludes(repo),
+      conversions: () => repo.configMatching(CONVERSIONS),
     };
     this.clone = new Clone(this.setup);
     this.provision = new Provision(this.folder, objects);
@@ -69,6 +79,7 @@ export class Workspace {
 
   /** Leaves the tree's files, the setup's output and the cache, and nothing else. */
   async open(start: Start, context: JobContext): Promise<void> {
+    this.assertSaved();
     const { setup, copy, cache } = context.team.workspace;
     const key = await this.provision.keyOf(start.tree, context);
     const provided = this.provision.holdsFor(key, context);
@@ -90,7 +101,7 @@ export class Workspace {
 
   /** Checks out files that a job is expected to want. Whatever goes wrong here, that job meets and reports. */
   async warm(tree: string, { workspace }: JobContext['team']): Promise<void> {
-    await this.clone.reset(tree, [...this.provision.outputs, ...workspace.cache]).catch(() => {});
+    await this.reset(tree, workspace.cache).catch(() => {});
   }
 
   /** For an agent that only reads, and so needs no setup. */
@@ -102,7 +113,7 @@ export class Workspace {
   async findSubmodules(tree: string): Promise<void> {
     const links = (await entryAt(this.objects, tree, '.gitmodules')) ? await this.links.filesOf(tree) : [];
     const commits = [...links].map(([path, { id }]): [string, string] => [path, id]);
-    this.submodules = await submodulesOf(this.repo.project.root, this.setup, commits);
+    this.submodules = await findSubmodules(this.repo.project.root, this.setup, commits);
   }
 
   /** Puts the tracked files back, and leaves untracked ones. */
@@ -119,13 +130,15 @@ export class Workspace {
   /** Whether it holds files that outlive a run and may have been built, perhaps from another tree. */
   mayKeepBuild({ cache, copy }: Team['workspace']): boolean {
     const made = this.provision.outputs.filter((path) => !INSTALLED.test(path) && !copy.includes(path));
-    return made.length > 0 || cache.some((path) => existsSync(join(this.folder, path)));
+    if (made.length > 0 || cache.some((path) => existsSync(join(this.folder, path)))) return true;
+    // A generator may write among the installed packages, as Prisma does.
+    return this.provision.listWrittenSinceSetup(cache).some((path) => !isByProduct(path));
   }
 
   /** Takes the agent's files. Ignored ones are then removed, so that no check can reach them from the other clone. */
   async snapshot(startTree: string, cache: string[]): Promise<Snapshot> {
     const kept = [...this.provision.outputs, ...cache];
-    const edits = await submoduleEdits(this.submodules);
+    const edits = await takeSubmoduleEdits(this.submodules);
     const taken = await this.clone.snapshot(kept);
     const changes = await diffTrees(this.objects, startTree, taken.tree);
     const isKept = within(kept);
@@ -138,14 +151,25 @@ export class Workspace {
       tree: await undo(this.objects, taken.tree, notWork),
       ignored: taken.ignored,
       patchedSetup: !this.provision.isIntact(cache),
-      unreadable: taken.unreadable,
+      setAside: taken.setAside,
       submoduleEdits: edits,
     };
   }
 
+  private async reset(tree: string, cache: string[]): Promise<void> {
+    this.assertSaved();
+    await this.clone.reset(tree, [...this.provision.outputs, ...cache]);
+  }
+
+  private assertSaved(): void {
+    if (!existsSync(unsavedPath(this.folder))) return;
+    throw new CtxdError(`${this.folder} holds an agent's files that git could not store, so no job can use it yet.`);
+  }
+
   private async show({ tree, head, hasHiddenPins }: Start, cache: string[]): Promise<void> {
     this.holder = null;
-    await this.clone.reset(tree, [...this.provision.outputs, ...cache]);
+    await this.repo.reloadConfig();
+    await this.reset(tree, cache);
     this.clone.lend();
     await this.clone.renewDotGit(head, hasHiddenPins ? [this.repo.vaultDir] : []);
     await this.findSubmodules(tree);
@@ -157,8 +181,8 @@ export class Workspace {
   }
 }
 
-async function globalExcludes(repo: Repository): Promise<string> {
+async function readGlobalExcludes(repo: Repository): Promise<string> {
   const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
   const path = (await repo.config('core.excludesfile'))?.replace(/^~(?=\/)/, homedir()) ?? standard;
-  return [...NEVER_WORK, readIfPresent(path) ?? ''].join('\n');
+  return [...NEVER_WORK, readIfReadable(resolve(repo.project.root, path)) ?? ''].join('\n');
 }

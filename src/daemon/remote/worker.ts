@@ -50,6 +50,8 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
       mutex(async () => {
         const { job, refs, hiddenPaths } = RemoteJob.parse(data);
         say(`${job.id}  ${job.task} starts`);
+        // A worker has no journal. Files that its last job left go under their ref, or this job reports them.
+        await executor.saveLeftFiles(teams.current(), () => {});
         const report = await transport.receive(refs).then(
           () => executor.execute(job, { team: teams.current(), hiddenPaths, signal, sink: forwardingSink(progress) }),
           (error) => ({ outcome: failureOutcome(error), runs: [] }),

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { readIfPresent } from '../../files/read.ts';
+import { readIfReadable } from '../../files/read.ts';
 import type { Env } from '../../process/run.ts';
 import type { Runner, RunnerContext } from './run.ts';
 
@@ -111,6 +111,6 @@ function goVerbosity(checkout?: RunnerContext): string {
 function readSavedGoFlags({ GOENV, HOME = '/', XDG_CONFIG_HOME }: Env): string {
   const isMac = process.platform === 'darwin';
   const configHome = isMac ? join(HOME, 'Library', 'Application Support') : XDG_CONFIG_HOME || join(HOME, '.config');
-  const saved = GOENV === 'off' ? null : readIfPresent(GOENV || join(configHome, 'go', 'env'));
+  const saved = GOENV === 'off' ? null : readIfReadable(GOENV || join(configHome, 'go', 'env'));
   return /^GOFLAGS=(.*)$/m.exec(saved ?? '')?.[1] ?? '';
 }

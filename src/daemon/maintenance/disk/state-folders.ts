@@ -5,7 +5,7 @@ import { pathsIn } from '../../../files/folder.ts';
 import { type Project, stateHome } from '../../../files/project.ts';
 import { readIfPresent } from '../../../files/read.ts';
 import { replaceFile } from '../../../files/write.ts';
-import { sessionPath } from '../../../workspace/session.ts';
+import { holdsUnsavedFiles } from '../../../workspace/session.ts';
 import type { Leftover } from './leftover.ts';
 
 /** Names the git directory that a state folder belongs to, since the folder's own name is only a hash of it. */
@@ -20,7 +20,7 @@ export function recordOwner({ stateDir, commonDir }: Project): void {
 
 /** This repository's clones and caches. After a crash, the work clone holds files that the next daemon will save. */
 export function clones(project: Project, { job }: State): Leftover[] {
-  const isInterrupted = job !== null && existsSync(sessionPath(project));
+  const isInterrupted = holdsUnsavedFiles(project.stateDir, job !== null);
   return pathsIn(project.stateDir).flatMap((name): Leftover[] => {
     const part = REBUILDABLE.exec(basename(name))?.[1];
     if (!part) return [];
@@ -33,6 +33,6 @@ export function orphans(): Leftover[] {
   return pathsIn(stateHome()).flatMap((stateDir): Leftover[] => {
     const owner = readIfPresent(join(stateDir, OWNER_FILE));
     if (!owner || existsSync(owner)) return [];
-    return [{ kind: 'orphans', name: stateDir, worth: existsSync(sessionPath({ stateDir })) ? 'unlanded' : 'spare' }];
+    return [{ kind: 'orphans', name: stateDir, worth: holdsUnsavedFiles(stateDir, true) ? 'unlanded' : 'spare' }];
   });
 }
