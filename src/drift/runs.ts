@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '../core/errors.ts';
+import { sumOf } from '../core/lists.ts';
 import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
 import { appendRecord } from '../journal/records.ts';
@@ -28,7 +29,7 @@ export function recordDriftRun(dataDir: string, reports: readonly DriftReport[],
     at: new Date().toISOString(),
     file: file ?? null,
     files: reports.length,
-    issues: reports.reduce((sum, report) => sum + report.issues.length, 0),
+    issues: sumOf(reports, ({ issues }) => issues.length),
     severity: worstSeverity(reports) ?? 'low',
   };
   const path = runsFile(dataDir);

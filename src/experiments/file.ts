@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { dirname, extname, resolve } from 'node:path';
+import { dirname, extname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { messageOf, UsageError } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
 import { checked, parseJson } from '../files/data.ts';
 import { digestOf } from '../files/hash.ts';
+import type { Project } from '../files/project.ts';
 import { readUserFile } from '../files/read.ts';
 import { parseYaml } from '../files/yaml.ts';
 
@@ -19,6 +20,10 @@ export function keys<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Sha
         ? `there is no key "${oneLine(issue.keys.join('", "'), 80)}". The keys are ${known}`
         : `expected a mapping with the keys ${known}`,
   });
+}
+
+export function recordsDir({ dataDir }: Project, kind: 'ab' | 'measure'): string {
+  return join(dataDir, 'experiments', kind);
 }
 
 export function readExperimentFile<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> {

@@ -1,6 +1,7 @@
 import { UsageError } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
 import { LIMITS } from '../core/limits.ts';
+import { memoized } from '../core/lists.ts';
 import type { TaskList } from '../core/schema/task-list.ts';
 import { count, listed, oneLine } from '../core/text.ts';
 
@@ -93,11 +94,7 @@ const plainNames = new Map<string, string>();
 
 /** Results are cached, since every entry of a list has much the same names. beads' `_type` is not `type`. */
 export function plainName(name: string): string {
-  const known = plainNames.get(name);
-  if (known !== undefined) return known;
-  const plain = name.toLowerCase().replace(/(?<!^)[\s_-]/g, '');
-  plainNames.set(name, plain);
-  return plain;
+  return memoized(plainNames, name, () => name.toLowerCase().replace(/(?<!^)[\s_-]/g, ''));
 }
 
 /** `acceptanceCriteria` and `acceptance_criteria` become "Acceptance criteria". */

@@ -1,3 +1,4 @@
+import { appendTo, groupBy } from '../core/lists.ts';
 import type { Feature, State } from '../core/machine/state.ts';
 import type { Draft, Origin } from '../core/schema/feature.ts';
 import type { ListEntry, TaskList } from '../core/schema/task-list.ts';
@@ -23,42 +24,22 @@ export function matchEntries(state: State, list: TaskList, earlier: EarlierList 
 
   if (list.format === 'github') {
     // Any two listings of a repository's issues may overlap, and only one may have been asked for the URLs.
-    pair(
-      all,
-      ({ spec }) => spec.source,
-      ({ source }) => source,
-    );
-    pair(
-      all,
-      ({ spec }) => spec.source,
-      ({ id }) => id?.replace('GH-', '#'),
-    );
-    pair(
-      all,
-      ({ spec }) => spec.source?.replace(/.*\/issues\//, '#'),
-      ({ source }) => source,
-    );
+    const address: KeyOf<Feature> = ({ spec }) => spec.source;
+    const number: KeyOf<Feature> = ({ spec }) => spec.source?.replace(/.*\/issues\//, '#');
+    pair(all, address, ({ source }) => source);
+    pair(all, address, ({ id }) => id?.replace('GH-', '#'));
+    pair(all, number, ({ source }) => source);
     return matches;
   }
-  const textOf = ({ spec }: Feature): string | undefined => spec.origin?.fields.behavior;
-  const notesOf = ({ spec }: Feature): string => `${spec.origin?.notes}`;
-  pair(
-    known,
-    (each) => `${each.spec.origin?.key}${textOf(each)}${notesOf(each)}`,
-    ({ id = null, behavior, notes = [] }) => `${id}${digest(behavior)}${notes.map(digest)}`,
-  );
-  pair(
-    known,
-    (each) => `${each.spec.origin?.key}${textOf(each)}`,
-    ({ id = null, behavior }) => `${id}${digest(behavior)}`,
-  );
+  const key: KeyOf<Feature> = ({ spec }) => spec.origin?.key;
+  const text: KeyOf<Feature> = ({ spec }) => spec.origin?.fields.behavior;
+  const keyAndText: KeyOf<Feature> = (each) => `${key(each)}${text(each)}`;
+  const whole: KeyOf<Feature> = (each) => `${keyAndText(each)}${each.spec.origin?.notes}`;
+  pair(known, whole, ({ id = null, behavior, notes = [] }) => `${id}${digest(behavior)}${notes.map(digest)}`);
+  pair(known, keyAndText, ({ id = null, behavior }) => `${id}${digest(behavior)}`);
   // Texts are paired before ids, since putting an entry in may have renumbered those after it.
-  pair(known, textOf, ({ behavior }) => digest(behavior));
-  pair(
-    known,
-    ({ spec }) => spec.origin?.key,
-    ({ id }) => id,
-  );
+  pair(known, text, ({ behavior }) => digest(behavior));
+  pair(known, key, ({ id }) => id);
   if (list.format === 'ctxd') pairByOwnId(matches, list.entries, state);
   pairByWords(matches, list.entries, known);
   return matches;
@@ -76,7 +57,7 @@ function pairByKey(
   const waiting = new Map<string, Feature[]>();
   for (const feature of unmatched(matches, features).reverse()) {
     const key = ofFeature(feature);
-    if (key && !waiting.get(key)?.push(feature)) waiting.set(key, [feature]);
+    if (key) appendTo(waiting, key, feature);
   }
   if (waiting.size === 0) return;
   for (const entry of entries) {
@@ -172,15 +153,8 @@ export function earlierList(state: State, list: TaskList): EarlierList | undefin
 }
 
 function listsOf(state: State, format: TaskList['format']): EarlierList[] {
-  const lists = new Map<string, EarlierList>();
-  for (const feature of state.features.values()) {
-    if (!isImported(feature) || feature.spec.origin.format !== format) continue;
-    const id = feature.spec.origin.list;
-    const list = lists.get(id) ?? { id, features: [] };
-    list.features.push(feature);
-    lists.set(id, list);
-  }
-  return [...lists.values()];
+  const imported = [...state.features.values()].filter(isImported).filter(({ spec }) => spec.origin.format === format);
+  return [...groupBy(imported, ({ spec }) => spec.origin.list)].map(([id, features]) => ({ id, features }));
 }
 
 function isImported(feature: Feature): feature is EarlierList['features'][number] {

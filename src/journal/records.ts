@@ -1,13 +1,9 @@
 import { appendFileSync, closeSync, fstatSync, fsyncSync, mkdirSync, openSync, readSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import type * as z from 'zod';
 import { parseObject } from '../core/json.ts';
-import type { Project } from '../files/project.ts';
-import { linesOf } from './lines.ts';
 
-export function recordsDir({ dataDir }: Project, instrument: 'ab' | 'measure'): string {
-  return join(dataDir, 'experiments', instrument);
-}
+import { linesOf } from './lines.ts';
 
 /** A record has been paid for, so it is on disk before anything else happens. */
 export function appendRecord(path: string, record: object): void {

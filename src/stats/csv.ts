@@ -1,18 +1,11 @@
 import { stringify } from 'csv-stringify/sync';
-import type { RateName } from './metrics.ts';
+import { RATES } from './metrics.ts';
+
 import type { TaskRow } from './record/rows.ts';
 import type { Group } from './stats.ts';
 
 const CONDITIONS = ['stamp.promptHash', 'stamp.model', 'stamp.mixed'];
 const SPEND = ['totalTokens', 'tokensComplete', 'costUsd', 'costComplete'];
-const RATES: RateName[] = [
-  'buildSuccessRate',
-  'lintSuccessRate',
-  'testSuccessRate',
-  'fullSuccessRate',
-  'firstAttemptRate',
-  'humanApprovalRate',
-];
 
 const ROW_COLUMNS = [
   ...['id', 'behavior', 'kind', 'outcome', 'blockReason', ...CONDITIONS, 'base', 'commit', 'agents'],
@@ -23,7 +16,7 @@ const ROW_COLUMNS = [
 
 const GROUP_COLUMNS = [
   ...['agents', 'strategies', 'tasks', 'open', 'successes'],
-  ...RATES.flatMap((name) => [name, `${name}N`, `${name}Low`, `${name}High`]),
+  ...Object.keys(RATES).flatMap((name) => [name, `${name}N`, `${name}Low`, `${name}High`]),
   ...[...SPEND, 'successPerToken', 'wasteRatio', 'costPerSuccess', 'timePerSuccess'],
   ...['relevanceTasks', 'fileUtilization', 'lineRelevance', 'missingContext', 'unusedContext'],
 ];

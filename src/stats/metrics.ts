@@ -5,7 +5,7 @@ import type { Relevance } from './record/relevance.ts';
 import type { TaskRow } from './record/rows.ts';
 
 /** Each function gives its rate's answer for one task. Null leaves the task out of that rate. */
-const RATES = {
+export const RATES = {
   buildSuccessRate: (row) => row.buildPassed,
   lintSuccessRate: (row) => row.lintPassed,
   testSuccessRate: (row) => row.testsPassed,
@@ -27,7 +27,7 @@ export interface FileCount {
 }
 
 /** docs/metrics.md defines each metric. */
-export interface Metrics extends Record<RateName, number | null> {
+export interface Metrics extends Record<RateName, number | null>, RelevanceMetrics {
   tasks: number;
   open: number;
   successes: number;
@@ -40,13 +40,7 @@ export interface Metrics extends Record<RateName, number | null> {
   wasteRatio: number | null;
   costPerSuccess: number | null;
   timePerSuccess: number | null;
-  relevanceTasks: number;
-  fileUtilization: number | null;
-  lineRelevance: number | null;
-  missingContext: number | null;
-  unusedContext: number | null;
-  mostMissing: FileCount[];
-  mostUnused: FileCount[];
+
   failures: { place: string; attempts: number }[];
 }
 
@@ -82,16 +76,15 @@ export function metricsOf(rows: readonly TaskRow[]): Metrics {
   };
 }
 
-type RelevanceMetrics = Pick<
-  Metrics,
-  | 'relevanceTasks'
-  | 'fileUtilization'
-  | 'lineRelevance'
-  | 'missingContext'
-  | 'unusedContext'
-  | 'mostMissing'
-  | 'mostUnused'
->;
+interface RelevanceMetrics {
+  relevanceTasks: number;
+  fileUtilization: number | null;
+  lineRelevance: number | null;
+  missingContext: number | null;
+  unusedContext: number | null;
+  mostMissing: FileCount[];
+  mostUnused: FileCount[];
+}
 
 function relevanceMetrics(all: readonly Relevance[]): RelevanceMetrics {
   const missing = all.flatMap((each) => each.missing);

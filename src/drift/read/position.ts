@@ -1,4 +1,5 @@
 // These functions tell where a mention stands: in its sentence, and under which headings.
+import { memoized } from '../../core/lists.ts';
 import { BLANK, type Sentence, type Setting, type Span } from './markdown.ts';
 
 /**
@@ -107,13 +108,11 @@ function lengthOf(text: string): number {
 }
 
 function labelsOf(setting: Setting): string[] {
-  const known = labelsBySetting.get(setting);
-  if (known) return known;
-  // The title names the project, and says nothing of any one section.
-  const sections = setting.headings.filter((heading, index) => index > 0 || !heading.startsWith('# '));
-  const labels = [...sections, ...setting.leads.map(lastSentence)].map((label) => label.replace(/`[^`]*`/g, ''));
-  labelsBySetting.set(setting, labels);
-  return labels;
+  return memoized(labelsBySetting, setting, () => {
+    // The title names the project, and says nothing of any one section.
+    const sections = setting.headings.filter((heading, index) => index > 0 || !heading.startsWith('# '));
+    return [...sections, ...setting.leads.map(lastSentence)].map((label) => label.replace(/`[^`]*`/g, ''));
+  });
 }
 
 function lastSentence(text: string): string {

@@ -1,5 +1,5 @@
 import type { Block, Span } from './markdown.ts';
-import { DISOWNED } from './phrases.ts';
+import { DISOWNED, words } from './phrases.ts';
 
 /** `TreeEntry` is a file or folder in a diagram. `text` is its name as drawn. */
 export interface TreeEntry extends Span {
@@ -8,19 +8,7 @@ export interface TreeEntry extends Span {
   children: TreeEntry[];
 }
 
-const LANGUAGES = new Set([
-  '',
-  'text',
-  'txt',
-  'plain',
-  'plaintext',
-  'tree',
-  'bash',
-  'sh',
-  'shell',
-  'console',
-  'markdown',
-]);
+const LANGUAGES = new Set(['', ...words('text txt plain plaintext tree bash sh shell console markdown')]);
 const BRANCH = /[├└┣┗╰]|[|`+\\]--/;
 /** Boxes, arrows and branches side by side belong to flow charts. */
 const CHART = /[┌┐┘┤▼▲►]|[├└]─+ \S[^├└#]* {3}[├└]─/;

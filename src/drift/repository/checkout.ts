@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { LIMITS } from '../../core/limits.ts';
+import { appendTo, memoized } from '../../core/lists.ts';
 import { fields, git, tryGit } from '../../git/git.ts';
 import { words } from '../read/phrases.ts';
 
@@ -12,10 +13,6 @@ const BACKUP = /\.(bak|backup|old|orig)$/;
  * ''.
  */
 export class Checkout {
-  readonly root: string;
-  readonly files: ReadonlySet<string>;
-  /** These files are in git's index, but no longer on disk. */
-  readonly deleted: readonly string[];
   readonly folders = new Set(['']);
   /**
    * This lists files and folders by their last segment. A file is also listed without its extension, as imports name
@@ -37,10 +34,12 @@ export class Checkout {
     return new Checkout(root, files, deleted);
   }
 
-  private constructor(root: string, files: ReadonlySet<string>, deleted: readonly string[]) {
-    this.deleted = deleted;
-    this.root = root;
-    this.files = files;
+  private constructor(
+    readonly root: string,
+    readonly files: ReadonlySet<string>,
+    /** These files are in git's index, but no longer on disk. */
+    readonly deleted: readonly string[],
+  ) {
     for (const file of files) {
       this.list(file);
       const dot = file.lastIndexOf('.');
@@ -68,20 +67,21 @@ export class Checkout {
     return named.filter((each) => each === path || each.endsWith(`/${path}`));
   }
 
+  /** Tells whether some file or folder ends in the path, less any `../` before it. */
+  hasAnywhere(path: string): boolean {
+    return this.endingIn(path.replace(/^(\.\.\/)+/, '')).length > 0;
+  }
+
   /** Tells whether the path's folder holds a file with the same extension. */
   keepsItsType(path: string): boolean {
     const extension = posix.extname(path);
-    const folders =
-      this.foldersByType.get(extension) ??
+    const findFolders = (): Set<string> =>
       new Set([...this.files].filter((file) => file.endsWith(extension)).map(parentOf));
-    this.foldersByType.set(extension, folders);
-    return folders.has(parentOf(path));
+    return memoized(this.foldersByType, extension, findFolders).has(parentOf(path));
   }
 
   matching(pattern: RegExp): string[] {
-    const files = this.matches.get(pattern.source) ?? [...this.files].filter((file) => pattern.test(file));
-    this.matches.set(pattern.source, files);
-    return files;
+    return memoized(this.matches, pattern.source, () => [...this.files].filter((file) => pattern.test(file)));
   }
 
   /** Returns the last segment of each rule in the `.gitignore` at the top. */
@@ -110,10 +110,7 @@ export class Checkout {
   }
 
   private list(path: string): void {
-    const name = nameOf(path);
-    const named = this.byName.get(name);
-    if (named) named.push(path);
-    else this.byName.set(name, [path]);
+    appendTo(this.byName, nameOf(path), path);
   }
 }
 

@@ -1,3 +1,4 @@
+import { appendTo, memoized } from '../../core/lists.ts';
 import { nameOf } from './checkout.ts';
 import type { RemovedLine } from './history.ts';
 import type { Manifest, Requirement } from './manifests.ts';
@@ -17,9 +18,7 @@ export class Dependencies {
       for (const requirement of requirements) {
         if (!requirement.name.startsWith('@types/')) this.addParts(requirement.name);
         for (const key of new Set([requirement.name, shortName(requirement.name)].map(packageKey))) {
-          const declared = this.byKey.get(key) ?? [];
-          declared.push({ ...requirement, file });
-          this.byKey.set(key, declared);
+          appendTo(this.byKey, key, { ...requirement, file });
         }
       }
     }
@@ -81,13 +80,11 @@ const namesByLine = new WeakMap<RemovedLine, string[]>();
 
 /** Returns the packages that a line of a manifest required. A Go module is there by its path and by its last part. */
 export function requiredBy(line: RemovedLine): string[] {
-  const names =
-    namesByLine.get(line) ??
+  return memoized(namesByLine, line, () =>
     REQUIREMENTS.filter(([file]) => file.test(nameOf(line.file)))
       .flatMap(([, pattern]) => [...line.text.matchAll(pattern)].flatMap((match) => match.slice(1)))
-      .filter(Boolean);
-  namesByLine.set(line, names);
-  return names;
+      .filter(Boolean),
+  );
 }
 
 /** Tells whether a line of a manifest made that version, such as `3.9`, the oldest of a language. */

@@ -1,4 +1,5 @@
 import { DAY_MS } from '../../core/limits.ts';
+import { memoized } from '../../core/lists.ts';
 import { fields, tryGit } from '../../git/git.ts';
 import { type Checkout, isInside } from './checkout.ts';
 
@@ -36,7 +37,6 @@ interface Rename {
  * `History` holds what git remembers of a checkout. Without commits, or without their objects, it remembers nothing.
  */
 export class History {
-  private readonly checkout: Checkout;
   private readonly renames = new Map<Change, Promise<Rename[]>>();
   private readonly blames = new Map<string, Promise<string[]>>();
   private readonly lines = new Map<string, Promise<RemovedLine[]>>();
@@ -44,9 +44,7 @@ export class History {
   private commits: Promise<Map<string, number>> | undefined;
   private shallow: Promise<string> | undefined;
 
-  constructor(checkout: Checkout) {
-    this.checkout = checkout;
-  }
+  constructor(private readonly checkout: Checkout) {}
 
   async lastUpdated(file: string): Promise<string | null> {
     const log = await this.ask(['log', '-1', '--no-show-signature', '--format=%aI %P', '--', `:(literal)${file}`]);
@@ -102,10 +100,8 @@ export class History {
    * or if git cannot tell.
    */
   async daysWrittenAfter(file: string, line: number, commit: string): Promise<number | null> {
-    const key = `${commit} ${file}`;
     const args = ['-c', 'blame.blankBoundary=false', 'blame', '-slw', '--no-textconv', `^${commit}^`, '--', file];
-    const blame = this.blames.get(key) ?? this.ask(args).then((text) => text.split('\n'));
-    this.blames.set(key, blame);
+    const blame = memoized(this.blames, `${commit} ${file}`, () => this.ask(args).then((text) => text.split('\n')));
     // A caret marks the lines that are older than the range.
     const [writer] = /^[0-9a-f]+/.exec((await blame)[line - 1] ?? '') ?? [];
     if (writer === undefined) return null;
@@ -159,9 +155,7 @@ export class History {
   private readRenames(change: Change): Promise<Rename[]> {
     const compare = change === null ? ['diff-index', 'HEAD'] : ['diff-tree', '--no-commit-id', change];
     const args = [...compare, '-r', '-z', '-M', '--relative', '--name-status', '--diff-filter=R', '--'];
-    const renames = this.renames.get(change) ?? this.ask(args).then(parseRenames);
-    this.renames.set(change, renames);
-    return renames;
+    return memoized(this.renames, change, () => this.ask(args).then(parseRenames));
   }
 
   private async ask(args: string[]): Promise<string> {

@@ -30,6 +30,8 @@ export interface Manifest {
 
 type Contents = Partial<Pick<Manifest, 'name' | 'requirements' | 'scripts' | 'programs' | 'exports'>>;
 
+const NOTHING_DECLARED = { name: '', requirements: [], scripts: [], programs: [], exports: [], broken: false };
+
 const READERS: [name: RegExp, Ecosystem, (text: string) => Contents][] = [
   [/package\.json/, 'npm', readPackageJson],
   [/\.nvmrc|\.node-version/, 'npm', (text) => readVersionFile('node', text)],
@@ -52,16 +54,7 @@ export function readManifests(checkout: Checkout): Manifest[] {
   for (const [name, ecosystem, read] of READERS) {
     const pattern = endingIn(name);
     for (const file of all.filter((each) => pattern.test(each))) {
-      const empty = {
-        file,
-        ecosystem,
-        name: '',
-        requirements: [],
-        scripts: [],
-        programs: [],
-        exports: [],
-        broken: false,
-      };
+      const empty = { ...NOTHING_DECLARED, file, ecosystem };
       try {
         const text = checkout.read(file);
         manifests.push({ ...empty, ...(text === null ? { broken: true } : read(text)) });

@@ -167,5 +167,5 @@ function subjectOf(suspect: Suspect): string[] {
 
 function pathsFound({ code, links }: Sentence, { checkout }: Context): string[] {
   const paths = [...code, ...links].flatMap(({ text }) => (/[./]/.test(text) ? (toPath(text) ?? []) : []));
-  return paths.filter((path) => checkout.endingIn(path.replace(/^(\.\.\/)+/, '')).length > 0);
+  return paths.filter((path) => checkout.hasAnywhere(path));
 }

@@ -4,7 +4,8 @@ import * as z from 'zod';
 import { TrialResult } from '../../core/schema/experiment.ts';
 import { pathsIn } from '../../files/folder.ts';
 import type { Project } from '../../files/project.ts';
-import { readRecords, recordsDir } from '../../journal/records.ts';
+import { readRecords } from '../../journal/records.ts';
+import { recordsDir } from '../file.ts';
 import { type Comparison, compare, METRICS, type Metric, metricOf, type Pair, type Score } from './compare.ts';
 import { ARMS, type ArmName } from './file.ts';
 

@@ -21,7 +21,7 @@ interface Series {
 
 /** A halt says why trials are left. */
 export interface Halt {
-  cause: 'budget' | 'trouble';
+  cause: 'budget' | 'infrastructure' | 'interrupted';
   message: string;
 }
 
@@ -47,7 +47,7 @@ export async function runTrials(pool: JobPool, series: Series): Promise<Halt | n
     const row = rowOf(trial, report, signal);
     rows.push(row);
     series.onRow(row);
-    if ('trouble' in report) halt = { cause: 'trouble', message: `${row.featureId}: ${report.trouble}` };
+    if ('trouble' in report) halt = { cause: 'infrastructure', message: `${row.featureId}: ${report.trouble}` };
     if (row.ending === 'over_budget') halt ??= CUT_SHORT;
     if (row.ending === 'unfit') waiting = waiting.filter(({ task }) => task !== trial.task);
   };
@@ -63,7 +63,7 @@ export async function runTrials(pool: JobPool, series: Series): Promise<Halt | n
     return run(trial, allowed.maxUsd);
   });
   if (halt || waiting.length === 0) return halt;
-  return refusal === null ? { cause: 'trouble', message: 'Interrupted.' } : { cause: 'budget', message: refusal };
+  return { cause: refusal === null ? 'interrupted' : 'budget', message: refusal ?? 'Interrupted.' };
 }
 
 function jobOf({ task: { replay }, arm, repetition }: Trial, series: Series, maxUsd: number | null): TrialJob {

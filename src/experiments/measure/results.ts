@@ -2,10 +2,11 @@ import { realpathSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { mean, quantile } from 'simple-statistics';
 import * as z from 'zod';
+import { memoized } from '../../core/lists.ts';
 import { Usage } from '../../core/schema/agent.ts';
 import type { Project } from '../../files/project.ts';
-import { readRecords, recordsDir } from '../../journal/records.ts';
-import { hashOf } from '../file.ts';
+import { readRecords } from '../../journal/records.ts';
+import { hashOf, recordsDir } from '../file.ts';
 
 /** The conditions say which prompt was sent, and from which state of the repository. JSON calls them `stamp`. */
 export const Conditions = z.object({ promptHash: z.string(), commit: z.string(), dirty: z.boolean() });
@@ -72,15 +73,8 @@ export function summarize(rows: Iterable<Row>): Group[] {
     byConditions.delete(conditionsKey);
     byConditions.set(conditionsKey, byModel);
     const modelKey = JSON.stringify([agent, model]);
-    const tally = byModel.get(modelKey) ?? {
-      model,
-      agent,
-      stamp: { promptHash, commit, dirty },
-      scoringHash,
-      calls: [],
-    };
-    byModel.set(modelKey, tally);
-    tally.calls.push(metrics);
+    const identity = { model, agent, stamp: { promptHash, commit, dirty }, scoringHash };
+    memoized(byModel, modelKey, (): Tally => ({ ...identity, calls: [] })).calls.push(metrics);
   }
   return [...byConditions.values()].reverse().flatMap((byModel) => [...byModel.values()].map(groupOf));
 }

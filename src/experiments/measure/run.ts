@@ -23,18 +23,18 @@ export async function makeCalls(pool: JobPool, series: Series): Promise<string |
   const waiting = Array.from({ length: runs }, (_, index) => index + 1).flatMap((run) =>
     models.map((model): MeasureJob => ({ ...common, id: `measure-${run}`, model, run })),
   );
-  let trouble: string | null = null;
+  let stopReason: string | null = null;
   const send = async (job: MeasureJob): Promise<void> => {
     const report = await pool.run(job);
-    if ('trouble' in report) trouble ??= report.trouble;
+    if ('trouble' in report) stopReason ??= report.trouble;
     // An error that came before any call, such as the day's budget, is no failed call.
     if ('result' in report || report.runs.length > 0) await record(job, report, series);
   };
   await fillSlots(pool, () => {
-    const job = trouble !== null || shell.signal.aborted ? undefined : waiting.shift();
+    const job = stopReason !== null || shell.signal.aborted ? undefined : waiting.shift();
     return job ? send(job) : null;
   });
-  return trouble ?? (waiting.length > 0 ? 'Interrupted.' : null);
+  return stopReason ?? (waiting.length > 0 ? 'Interrupted.' : null);
 }
 
 async function record(job: MeasureJob, report: ExperimentReport, series: Series): Promise<void> {

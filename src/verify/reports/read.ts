@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import { parseObject } from '../../core/json.ts';
+import { appendTo, memoized } from '../../core/lists.ts';
 import { directoryOf, selectsTests } from './command.ts';
 import { cargo } from './readers/cargo.ts';
 import { go } from './readers/go.ts';
@@ -73,10 +74,8 @@ function scriptStart(lines: readonly string[], from: number): number {
 function withFileCache(context: RunnerContext): RunnerContext {
   const directory = directoryOf(context.command ?? '');
   const known = new Map<string, string | null>();
-  const readFile = (path: string): string | null => {
-    if (!known.has(path)) known.set(path, context.readFile(path.startsWith('/') ? path : join(directory, path)));
-    return known.get(path) ?? null;
-  };
+  const readFile = (path: string): string | null =>
+    memoized(known, path, () => context.readFile(path.startsWith('/') ? path : join(directory, path)));
   return { ...context, readFile };
 }
 
@@ -99,11 +98,11 @@ export function splitStreams(output: string): Map<string, string[]> {
     const line = raw.slice(0, LONGEST_LINE).trimEnd();
     const event = line.startsWith('{"Time":') && line.endsWith('}') ? goEvent(line) : null;
     const prefix = PREFIX.exec(line)?.[0] ?? '';
-    if (event) append(goPackages, event.Package, event.Output.trimEnd());
-    else if (line) append(streams, prefix, line.slice(prefix.length));
+    if (event) appendTo(goPackages, event.Package, event.Output.trimEnd());
+    else if (line) appendTo(streams, prefix, line.slice(prefix.length));
   }
   // `go test -json` wraps the usual lines, and mixes those of packages that run at once.
-  for (const line of [...goPackages.values()].flat()) append(streams, '', line);
+  for (const line of [...goPackages.values()].flat()) appendTo(streams, '', line);
   return streams;
 }
 
@@ -119,10 +118,4 @@ function* linesOf(output: string): Generator<string> {
 
 function goEvent(line: string): z.infer<typeof GoEvent> | null {
   return GoEvent.safeParse(parseObject(line)).data ?? null;
-}
-
-function append(lists: Map<string, string[]>, key: string, line: string): void {
-  const list = lists.get(key);
-  if (list) list.push(line);
-  else lists.set(key, [line]);
 }

@@ -71,6 +71,15 @@ export function countIn(summary: string, ...words: string[]): number {
   return sumOf(words, (word) => Number(new RegExp(`\\b(\\d+) ${word}\\b`).exec(summary)?.[1] ?? 0));
 }
 
+/** Reads a summary's counts, given the runner's words for passed and for skipped tests. */
+export function countsIn(summary: string, passed: string[], skipped: string[]): Partial<Run> {
+  return {
+    passed: countIn(summary, ...passed),
+    failed: countIn(summary, 'failed'),
+    skipped: countIn(summary, ...skipped),
+  };
+}
+
 export function timesByKey(runs: readonly Run[], outcome: SeenTest['outcome']): Map<string, number> {
   const tests = runs.flatMap((run) => run.tests).filter((test) => test.outcome === outcome);
   return tally(tests.map(({ key }) => key));

@@ -6,7 +6,7 @@ import { git } from '../../../src/git/git.ts';
 import { loadTeam } from '../../../src/team/load.ts';
 import { repo, repositoryOf } from '../../support/repo.ts';
 
-test('a bench forgets later commits and what a crash left, and two trials at once get one each', async () => {
+test('a scratch folder forgets later commits and what a crash left, and two trials at once get one each', async () => {
   const scratch = repo({ 'a.txt': 'first\n', '.claude-team.json': '{ "workspace": { "setup": "cp a.txt built" } }' });
   const [first, second] = [scratch.git('rev-parse', 'HEAD'), scratch.commit({ 'a.txt': 'second\n' })];
   const source = repositoryOf(scratch);

@@ -75,7 +75,7 @@ interface Ranking {
 }
 
 /** Returns the files most likely to need changing. The verifier's own files are pinned, so they are not among them. */
-export async function rank(request: ContextRequest, most: number): Promise<Ranking> {
+async function rank(request: ContextRequest, most: number): Promise<Ranking> {
   const [corpus, history] = await Promise.all([loadCorpus(request), loadHistory(request)]);
   const query = queryOf(request);
   const terms = query.map(({ term }) => term);

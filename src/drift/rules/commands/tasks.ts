@@ -1,3 +1,4 @@
+import { memoized } from '../../../core/lists.ts';
 import { listed } from '../../../core/text.ts';
 import type { Sentence, Span } from '../../read/markdown.ts';
 import { words } from '../../read/phrases.ts';
@@ -83,9 +84,7 @@ function taskFiles(pattern: RegExp, parse: (text: string, checkout: Checkout) =>
       const text = checkout.read(file);
       return { file, ...(text === null ? { defines: () => true } : parse(text, checkout)) };
     };
-    const files = known.get(checkout) ?? checkout.matching(pattern).map(read);
-    known.set(checkout, files);
-    return files;
+    return memoized(known, checkout, () => checkout.matching(pattern).map(read));
   };
 }
 

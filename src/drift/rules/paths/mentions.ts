@@ -130,7 +130,7 @@ function isNoFile({ path, written }: PathSuspect, { prose }: Sentence, context: 
   const { checkout, dependencies, manifests } = context;
   if (manifests.some(({ exports }) => exports.includes(written))) return true;
   const isImported = path.endsWith('.js') && (path.startsWith('../') || /\bimport/i.test(prose));
-  if (isImported) return checkout.endingIn(path.replace(/^(\.\.\/)+/, '').replace(/js$/, 'ts')).length > 0;
+  if (isImported) return checkout.hasAnywhere(path.replace(/js$/, 'ts'));
   return dependencies.named(packageKey(path)).some(({ name }) => name.toLowerCase() === path.toLowerCase());
 }
 

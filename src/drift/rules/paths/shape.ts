@@ -1,3 +1,4 @@
+import { memoized } from '../../../core/lists.ts';
 import { anyOf, words } from '../../read/phrases.ts';
 import { type Checkout, nameOf, parentOf, resolveFrom } from '../../repository/checkout.ts';
 
@@ -202,10 +203,11 @@ export function isShorthand(path: string, isAnchored: boolean, checkout: Checkou
  * from `docs/a.md`.
  */
 export function meantBySlip(path: string, bases: string[], checkout: Checkout): string | undefined {
-  const spellings =
-    spellingsByCheckout.get(checkout) ??
-    new Map([...checkout.folders, ...checkout.files].map((each) => [withoutSlips(each), each]));
-  spellingsByCheckout.set(checkout, spellings);
+  const spellings = memoized(
+    spellingsByCheckout,
+    checkout,
+    () => new Map([...checkout.folders, ...checkout.files].map((each) => [withoutSlips(each), each])),
+  );
   return resolveFrom(bases, path)
     .map((place) => spellings.get(withoutSlips(place)))
     .find(Boolean);

@@ -1,4 +1,5 @@
 // These functions read what the text around a missing path shows, in whatever language it is written.
+import { memoized } from '../../../core/lists.ts';
 import type { Sentence, Span } from '../../read/markdown.ts';
 import { anyOf } from '../../read/phrases.ts';
 import { earlierInItem, headsItem, wordsAround } from '../../read/position.ts';
@@ -60,7 +61,7 @@ export function othersInSection(path: string, sentence: Sentence, context: Conte
 
 export function othersInSentence(span: Span, sentence: Sentence, checkout: Checkout): Tally {
   const paths = pathsIn(sentence).filter((path) => path !== toPath(span.text));
-  return { named: paths.length, found: paths.filter((path) => isHere(path, checkout)).length };
+  return { named: paths.length, found: paths.filter((path) => checkout.hasAnywhere(path)).length };
 }
 
 /** Tells whether its paragraph speaks of some other place: a site, the home folder, another repository. */
@@ -103,7 +104,7 @@ export function isAlternative(span: Span, sentence: Sentence, checkout: Checkout
     /\ufffc,? \(?or $/.test(before) && sentence.code[index - 1],
     /^\ufffc,? \(?or \ufffc/.test(after) && sentence.code[index + 1],
   ];
-  return kindOf(span.text) === 'data' && others.some((other) => other && isHere(other.text, checkout));
+  return kindOf(span.text) === 'data' && others.some((other) => other && checkout.hasAnywhere(other.text));
 }
 
 function isMost(found: number, paths: string[]): boolean {
@@ -111,35 +112,31 @@ function isMost(found: number, paths: string[]): boolean {
 }
 
 function namedIn(context: Context): Named {
-  const known = namedByContext.get(context);
-  if (known) return known;
+  return memoized(namedByContext, context, () => collectPaths(context));
+}
+
+function collectPaths(context: Context): Named {
   const named: Named = {
     lists: new Map(),
     sections: new Map(),
     outside: context.document.text.match(OUTER_PATH) ?? [],
   };
   const add = (parts: Map<string, Part>, key: string, path: string): void => {
-    const part = parts.get(key) ?? { paths: [], found: 0 };
+    const part = memoized(parts, key, (): Part => ({ paths: [], found: 0 }));
     part.paths.push(path);
-    part.found += Number(isHere(path, context.checkout));
-    parts.set(key, part);
+    part.found += Number(context.checkout.hasAnywhere(path));
   };
   for (const sentence of context.document.sentences) {
     const first = earlierInItem(sentence) === '' ? toPath(FIRST_PATH.exec(sentence.text)?.[1] ?? '') : null;
     if (first !== null) add(named.lists, listOf(sentence), first);
     for (const path of pathsIn(sentence)) add(named.sections, sectionOf(sentence), path);
   }
-  namedByContext.set(context, named);
   return named;
 }
 
 function pathsIn({ code, links }: Sentence): string[] {
   const plain = [...code, ...links].filter(({ text }) => text.endsWith('/') || kindOf(text) !== 'other');
   return [...new Set(plain.flatMap(({ text }) => toPath(text) ?? []))];
-}
-
-function isHere(path: string, checkout: Checkout): boolean {
-  return checkout.endingIn(path.replace(/^(\.\.\/)+/, '')).length > 0;
 }
 
 function sectionOf({ headings }: Sentence): string {

@@ -1,6 +1,8 @@
 // This file weighs how surely a missing path was meant as one of this project's. Each sign adds points or takes them
 // away. Most points are the rounded weights of a logistic regression; docs/drift.md gives the method.
+
 import { basename, extname } from 'node:path/posix';
+import { sumOf } from '../../../core/lists.ts';
 import { isShort } from '../../read/documents.ts';
 import type { Sentence, Span } from '../../read/markdown.ts';
 import { anyOf, FILES_SECTION, NOT_FILES } from '../../read/phrases.ts';
@@ -201,7 +203,7 @@ function pointsForCompany(path: string, span: Span, sentence: Sentence, context:
 }
 
 function pointsOf(signs: [points: number, isShown: boolean][]): number {
-  return signs.reduce((total, [points, isShown]) => (isShown ? total + points : total), 0);
+  return sumOf(signs, ([points, isShown]) => (isShown ? points : 0));
 }
 
 function isInOurLanguage(path: string, checkout: Checkout): boolean {

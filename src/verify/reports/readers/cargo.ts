@@ -1,4 +1,4 @@
-import { countIn, newRun, type Reader, type Run, type SeenTest } from '../run.ts';
+import { countIn, countsIn, newRun, type Reader, type Run, type SeenTest } from '../run.ts';
 
 /** After an early exit the last line has no end, so the next program's lines are not always at the start of one. */
 const HEADING = /^[.iF]*running (\d+) tests?$/;
@@ -41,7 +41,14 @@ export const cargo: Reader = {
       const failures = failuresAbove(lines, index, countIn(summary, 'failed'));
       const others = listed.splice(heading?.firstTest ?? 0).filter((test) => !failures.has(test.name));
       const tests = [...others, ...[...failures].map((failure) => seen(failure, 'failed'))];
-      runs.push(newRun('cargo test', { ...countsOf(summary), tests, start: heading?.at ?? index, end: index }));
+      runs.push(
+        newRun('cargo test', {
+          ...countsIn(summary, ['passed', 'measured'], ['ignored', 'filtered out']),
+          tests,
+          start: heading?.at ?? index,
+          end: index,
+        }),
+      );
     }
     const unfinished = open.filter(({ at }) => isCargos(lines, at));
     return [...runs, ...unfinished.map(({ at }) => newRun('cargo test', { start: at, end: at, finished: false }))];
@@ -72,12 +79,4 @@ function isCargos(lines: readonly string[], at: number): boolean {
 
 function seen(name: string, outcome: SeenTest['outcome']): SeenTest {
   return { name, key: name.replace(DOC_LINE, ''), outcome, stable: !DOC_LINE.test(name) };
-}
-
-function countsOf(summary: string): Partial<Run> {
-  return {
-    passed: countIn(summary, 'passed', 'measured'),
-    failed: countIn(summary, 'failed'),
-    skipped: countIn(summary, 'ignored', 'filtered out'),
-  };
 }

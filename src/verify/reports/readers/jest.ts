@@ -1,4 +1,4 @@
-import { countIn, markStable, newRun, type Reader, type Run } from '../run.ts';
+import { countsIn, markStable, newRun, type Reader, type Run } from '../run.ts';
 
 const SUMMARY = /^Tests: +((\d+ \w+, )*\d+ total)$/;
 const NO_FILES = /^No tests found, exiting with code/;
@@ -35,7 +35,7 @@ export const jest: Reader = {
       const summary = SUMMARY.exec(line)?.[1];
       if (summary === undefined && !NO_FILES.test(line)) continue;
       markStable(run.tests, context);
-      runs.push({ ...run, ...countsOf(summary ?? ''), finished: true, end: index });
+      runs.push({ ...run, ...countsIn(summary ?? '', ['passed'], ['skipped', 'todo']), finished: true, end: index });
       run = newRun('Jest');
       failingFile = null;
     }
@@ -46,12 +46,4 @@ export const jest: Reader = {
 function addFailure(run: Run, file: string, name: string): void {
   if (name === 'Test suite failed to run') run.brokenFiles.push({ file, lastTitle: null });
   else if (name !== 'Console') run.tests.push({ name, key: name.split(' › ').at(-1) ?? '', outcome: 'failed', file });
-}
-
-function countsOf(summary: string): Partial<Run> {
-  return {
-    passed: countIn(summary, 'passed'),
-    failed: countIn(summary, 'failed'),
-    skipped: countIn(summary, 'skipped', 'todo'),
-  };
 }

@@ -1,4 +1,4 @@
-import { countIn, markStable, newRun, type Reader, type Run } from '../run.ts';
+import { countsIn, markStable, newRun, type Reader, type Run } from '../run.ts';
 
 const HEADING = /^ RUN {2}v\d+\.\d+/;
 const SUMMARY = /^ +Tests {2}(no tests|\d+ .*)$/;
@@ -24,7 +24,12 @@ export const vitest: Reader = {
       if (summary || (open.length > 0 && NO_FILES.test(line))) {
         const run = open.pop() ?? newRun('Vitest');
         markStable(run.tests, context);
-        runs.push({ ...run, ...countsOf(summary ?? ''), finished: true, end: index });
+        runs.push({
+          ...run,
+          ...countsIn(summary ?? '', ['passed', 'expected fail'], ['skipped', 'todo']),
+          finished: true,
+          end: index,
+        });
       }
       section = SECTION.exec(line)?.[1] ?? section;
       const run = open.at(-1);
@@ -48,12 +53,4 @@ function readResult(run: Run, line: string, section: string): void {
   } else if (!failure) run.passedFiles.push(file);
   else if (section.startsWith('Failed Tests')) run.tests.push({ name, key: title, outcome: 'failed', file });
   else if (section.startsWith('Failed Suites')) run.brokenFiles.push({ file, lastTitle: null });
-}
-
-function countsOf(summary: string): Partial<Run> {
-  return {
-    passed: countIn(summary, 'passed', 'expected fail'),
-    failed: countIn(summary, 'failed'),
-    skipped: countIn(summary, 'skipped', 'todo'),
-  };
 }
