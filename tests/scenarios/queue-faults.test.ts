@@ -41,6 +41,23 @@ withRedis('Redis is flushed or killed, under a running job and a waiting one, an
   expect(story.calls('implement').map(({ featureId }) => featureId)).toEqual(['F01', 'F02']);
 });
 
+withRedis('a queue that stops answering pauses the daemon as infrastructure, and runs no agent', async () => {
+  const story = scenario();
+  const { redis, queue } = await startOnRedis(story);
+  await queue.pause();
+  await story.add('F01');
+  await expect.poll(() => queue.count()).toBe(1);
+
+  await redis.client('PAUSE', 8000, 'ALL');
+
+  await happened(story, {
+    type: 'paused',
+    reason: 'infrastructure',
+    message: expect.stringContaining('did not answer'),
+  });
+  expect(story.calls()).toEqual([]);
+});
+
 withRedis('a job that comes again, for a running, finished or removed feature, runs no agent', async () => {
   const story = scenario({ agents: { worker: WAITS } });
   const { queue } = await startOnRedis(story);

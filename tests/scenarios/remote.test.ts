@@ -5,7 +5,7 @@ import { Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../src/process/run.ts';
-import { sharedServer } from '../queue/support.ts';
+import { command, sharedServer } from '../queue/support.ts';
 import { freePort } from '../support/free-port.ts';
 import { SERVER } from '../support/machine.ts';
 import { addRemote, startWorker } from '../support/remote.ts';
@@ -85,6 +85,26 @@ describe.skipIf(!SERVER)('ctxd worker', () => {
 
     expect(story.noted('where')).toEqual(['one', 'two']);
     expect(await story.show('F01')).toMatchObject({ state: 'passing', attempts: 1 });
+  });
+
+  test('a job outlasts a flush of the server, and Ctrl-C hands it to the next worker', async () => {
+    const { story, url } = await team({}, { remoteRoles: ['verifier'] });
+    const waitsOnOne = `[ "$(basename "$HOME")" = two ] || { ${until('never')}; }`;
+    await story.add('F01', '--verify', `test -f F01.txt || exit 1; ${WHERE}; ${waitsOnOne}`);
+    // With so long a lock, only handing the job back can move it.
+    const one = worker(story, 'one', '--lock', '600');
+    await story.ok('start', '-d');
+    await noted(story, 'where');
+
+    await command(url, 'flushall');
+    await noted(story, 'where', 2);
+    one.child.kill('SIGINT');
+    expect((await one.exited).code).toBe(0);
+    worker(story, 'two', '--lock', '600');
+    await happened(story, { type: 'feature_passed' });
+
+    expect(story.noted('where')).toEqual(['one', 'one', 'two']);
+    expect(story.entries('paused')).toEqual([]);
   });
 
   test('makes the calls of `ctxd measure`', async () => {
