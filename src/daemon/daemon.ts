@@ -1,6 +1,10 @@
-import { messageOf } from '../core/errors.ts';
-import { type State, stored } from '../core/machine/state.ts';
+import { randomUUID } from 'node:crypto';
+import { messageOf, withoutResume } from '../core/errors.ts';
+import { dayBudgetPause } from '../core/machine/schedule.ts';
+import { hiddenPaths, type State, stored } from '../core/machine/state.ts';
 import type { Entry } from '../core/schema/events.ts';
+import type { ExperimentJob } from '../core/schema/experiment.ts';
+import type { ExperimentReport } from '../core/schema/remote.ts';
 import { narrate } from '../core/view/narrate.ts';
 import { makeRuntimeDir, type Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
@@ -11,7 +15,6 @@ import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
 import { handleRequest } from './commands/handle.ts';
 import { createMutex, type DaemonDeps, type Mode, takesFeatures } from './deps.ts';
-import { sendExperiment } from './experiments.ts';
 import { openLog } from './log.ts';
 import { Loop } from './loop.ts';
 import { Maintenance } from './maintenance/maintenance.ts';
@@ -164,4 +167,28 @@ class Daemon {
     this.log.info(message);
     this.options.onNotice?.(message);
   };
+}
+
+/**
+ * Runs a trial or a model call for `ab` or `measure`. It has a clone of its own and changes no feature, so it is no step
+ * of the loop, and the journal only learns what it cost.
+ */
+async function sendExperiment(
+  { journal, teams, mutex }: DaemonDeps,
+  dispatcher: Dispatcher,
+  job: ExperimentJob,
+  signal: AbortSignal,
+): Promise<ExperimentReport> {
+  const team = teams.current();
+  const overBudget = dayBudgetPause(journal.state, team, new Date());
+  if (overBudget) return { trouble: overBudget.message, runs: [] };
+  const options = { team, signal, hiddenPaths: hiddenPaths(journal.state) };
+  const report = await dispatcher.send({ ...job, id: `lab-${randomUUID()}` }, options);
+  const runs = report.runs.map(({ usage }) => ({ usage }));
+  if (runs.length > 0) await mutex(async () => journal.append([{ type: 'experiment_ran', runs }]));
+  if ('result' in report) return report;
+  // A caller that aborts it has hung up, so whoever reads this has seen the daemon stop.
+  if (signal.aborted) return { trouble: 'The daemon was stopped.', runs: report.runs };
+  const message = 'message' in report.outcome ? report.outcome.message : 'Interrupted.';
+  return { trouble: withoutResume(message), runs: report.runs };
 }

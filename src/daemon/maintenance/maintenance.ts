@@ -3,9 +3,8 @@ import { messageOf } from '../../core/errors.ts';
 import { DAY_MS, HOUR_MS, MB, MINUTE_MS } from '../../core/limits.ts';
 import type { Entry } from '../../core/schema/events.ts';
 import { type DaemonDeps, takesFeatures } from '../deps.ts';
-import { logsBeyond } from './disk/leftover.ts';
+import { logsBeyond, recordOwner } from './disk/leftover.ts';
 import { passedBy, removeRefs, workRefs } from './disk/refs.ts';
-import { recordOwner } from './disk/state-folders.ts';
 import { DriftWatch } from './drift/watch.ts';
 import { Notifier } from './notifier.ts';
 

@@ -6,9 +6,8 @@ import { Repository } from '../../../git/repository.ts';
 import { loadState } from '../../../journal/snapshot.ts';
 import { claimIdleSlots } from '../../remote/slots.ts';
 import { reachWriter } from '../../rpc/submit.ts';
-import { finishedLogs, type Leftover, measureBytes } from './leftover.ts';
+import { clones, finishedLogs, type Leftover, measureBytes, orphans } from './leftover.ts';
 import { ownBranches, removeRefs, workRefs } from './refs.ts';
-import { clones, orphans } from './state-folders.ts';
 import { unusedObjects } from './vault.ts';
 
 interface CleanOptions {

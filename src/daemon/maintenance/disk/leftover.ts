@@ -1,11 +1,15 @@
-import { lstatSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { dirname, parse } from 'node:path';
+import { basename, dirname, join, parse } from 'node:path';
+import type { State } from '../../../core/machine/state.ts';
 import { pathsIn } from '../../../files/folder.ts';
-import type { Project } from '../../../files/project.ts';
+import { type Project, stateHome } from '../../../files/project.ts';
+import { readIfPresent } from '../../../files/read.ts';
+import { replaceFile } from '../../../files/write.ts';
 import { jobLogPath } from '../../../journal/job-log.ts';
 import { type Loaded, readEntries } from '../../../journal/read.ts';
 import { run } from '../../../process/run.ts';
+import { holdsUnsavedFiles } from '../../../workspace/session.ts';
 import { daemonLogPath } from '../../log.ts';
 
 /** Something that ctxd has left on the disk and can remove. */
@@ -23,6 +27,11 @@ interface LogLimits {
   writtenAfter: Date;
   bytes: number;
 }
+
+/** This file names the git directory that a state folder belongs to, since the folder's own name is only a hash of it. */
+const OWNER_FILE = 'repository';
+/** This matches each clone with the files beside it, such as `work.index`, and the caches. */
+const REBUILDABLE = /^(work|check|drift|lab|queue|context)(\.|$)/;
 
 export async function measureBytes(path: string): Promise<number> {
   const stats = lstatSync(path, { throwIfNoEntry: false });
@@ -64,4 +73,28 @@ export async function logsBeyond(project: Project, limits: LogLimits): Promise<s
 
 function jobLogs(project: Project): string[] {
   return pathsIn(dirname(jobLogPath(project, 'any', 'raw')));
+}
+
+export function recordOwner({ stateDir, commonDir }: Project): void {
+  const path = join(stateDir, OWNER_FILE);
+  if (readIfPresent(path) !== commonDir) replaceFile(path, commonDir);
+}
+
+/** Lists this repository's clones and caches. After a crash, the work clone holds files that the next daemon will save. */
+export function clones(project: Project, { job }: State): Leftover[] {
+  const isInterrupted = holdsUnsavedFiles(project.stateDir, job !== null);
+  return pathsIn(project.stateDir).flatMap((name): Leftover[] => {
+    const part = REBUILDABLE.exec(basename(name))?.[1];
+    if (!part) return [];
+    return [{ kind: 'clones', name, worth: part === 'work' && isInterrupted ? 'unlanded' : 'spare' }];
+  });
+}
+
+/** Lists the state folders of repositories that are gone. One that was only moved may have been in the middle of a job. */
+export function orphans(): Leftover[] {
+  return pathsIn(stateHome()).flatMap((stateDir): Leftover[] => {
+    const owner = readIfPresent(join(stateDir, OWNER_FILE));
+    if (!owner || existsSync(owner)) return [];
+    return [{ kind: 'orphans', name: stateDir, worth: holdsUnsavedFiles(stateDir, true) ? 'unlanded' : 'spare' }];
+  });
 }
