@@ -47,9 +47,7 @@ export function programName(agent: Agent): string {
   return agent.command?.[0] ?? agent.cli;
 }
 
-/**
- * Returns the words that start the agent, with the program's full path first. It returns null when it is not installed.
- */
+/** Returns the words that start the agent, with the program's full path first, or null if it is not installed. */
 export function findAgentProgram(agent: Agent, env: Env, cwd: string): string[] | null {
   if (agent.cli === 'command' && !agent.command?.length) return null;
   const program = findProgram(programName(agent), environmentOf(agent, env), cwd);
@@ -61,9 +59,7 @@ export function reportsCost(cli: AgentCli): boolean | null {
   return ADAPTERS[cli].reportsCost;
 }
 
-/**
- * Returns a note for each API key in the environment that is billed in place of a subscription. It never shows a key.
- */
+/** Returns a note, without the key, for each API key in the environment that is billed in place of a subscription. */
 export function billingNotes(agents: readonly Agent[], env: Env): string[] {
   const keyOf = (agent: Agent): string | null | undefined =>
     ADAPTERS[agent.cli].product?.billedKey?.(environmentOf(agent, env));

@@ -56,10 +56,7 @@ function isEscaped(text: string, index: number): boolean {
 
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-/**
- * Returns the schema of what a model must write. It returns null unless that is an object, which is all that the CLIs
- * take.
- */
+/** Returns the schema of what a model must write, or null unless it is an object, since the CLIs take no other. */
 export function jsonSchemaOf(answer: z.ZodType): JsonSchema | null {
   // Claude Code refuses a `$schema` that it does not know.
   const { $schema: _, ...schema } = z.toJSONSchema(answer, { io: 'input', unrepresentable: 'any', target: 'draft-7' });

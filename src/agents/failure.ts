@@ -44,10 +44,7 @@ export interface ApiError {
   retryAtMs?: number | null;
 }
 
-/**
- * Returns what an error from the model's API means for the run. `working` says whether the model had already used a
- * tool.
- */
+/** Classifies an error from the model's API. `working` says whether the model had already used a tool. */
 export function apiFailure({ message, status, retryAtMs }: ApiError, working: boolean): RunFailure {
   if (status === 429) return infrastructureFailure('rate_limit', message, retryAtMs);
   // 402 is an empty account. Like a bad key, it needs a person.

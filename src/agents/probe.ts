@@ -14,10 +14,7 @@ interface Probe {
 
 const PROBE_SECONDS = 30;
 const NO_ANSWER: RunResult = { exitCode: null, stdout: '', stderr: '' };
-/**
- * This matches a line such as "  -m, --model". A flag that is only mentioned in another's description stands further
- * right.
- */
+/** A flag's own line starts like "  -m, --model". One that another's description mentions stands further right. */
 const FLAG_LINE = /^ {0,8}-[\w-]+(, -[\w-]+)*/gm;
 
 /** Asks the CLI about itself, spending no tokens. A `command` agent is never run, since any run may be real work. */

@@ -23,9 +23,7 @@ export class Transcript {
   text = '';
   /** This is the last message that a tool call followed. It is never the answer. */
   commentary = '';
-  /**
-   * This is set where the CLI hands the answer over by itself; null if it has none. Otherwise it is sought in `text`.
-   */
+  /** A CLI that hands the answer over itself sets this, to null if there is none. Otherwise `text` is searched. */
   answer: JsonObject | null | undefined;
   /** This is null until the CLI says how the run ended. */
   verdict: 'finished' | RunFailure | null = null;
@@ -95,9 +93,7 @@ export class Transcript {
     return apiFailure(error, this.toolCalls > 0);
   }
 
-  /**
-   * Notes that the CLI is retrying. A run that has done no work, or cannot log in, is ended before the CLI gives up.
-   */
+  /** Notes that the CLI is retrying. A run that has done no work, or cannot log in, is ended early. */
   retry(failure: RunFailure): void {
     const times = this.noteRetry(failure);
     const isLoggedOut = failure.trouble?.kind === 'auth' && times >= LOGIN_RETRIES;

@@ -105,9 +105,7 @@ function isFolder(path: string): boolean {
   return existsSync(path) && statSync(path).isDirectory();
 }
 
-/**
- * These are the hints that lie one step from `balanced`. A skill with no hint, or an unknown one, counts as balanced.
- */
+/** These hints lie one step from `balanced`. A skill with no hint, or an unknown one, counts as balanced. */
 const OFF_BALANCE = ['cheap', 'high-accuracy'];
 
 export function selectSkills<Card extends SkillCard>(skills: readonly Card[], review: ReviewContext): Card[] {
@@ -120,9 +118,7 @@ export function selectSkills<Card extends SkillCard>(skills: readonly Card[], re
   );
 }
 
-/**
- * Returns the plan's order without unknown or repeated ids, and then every skill that it left out, in the fixed order.
- */
+/** Orders the skills by the plan, less unknown or repeated ids. Those it left out follow in the fixed order. */
 export function orderSkills<Card extends SkillCard>(skills: readonly Card[], plannedIds: readonly string[]): Card[] {
   const byId = new Map(skills.map((skill) => [skill.id, skill]));
   const planned = plannedIds.flatMap((id) => byId.get(id) ?? []);

@@ -60,10 +60,7 @@ export async function proveSuspects(
   return findings;
 }
 
-/**
- * A path is excused if git ignores it, or if it is on disk but not listed: an empty folder, or a name in another letter
- * case.
- */
+/** A path is excused if git ignores it, or if it is on disk unlisted, as an empty folder or in another letter case. */
 async function dropExcused(suspects: Missing[], checkout: Checkout): Promise<Missing[]> {
   const places = new Map(suspects.map((each) => [each, each.kind === 'path' ? placesOf(each, checkout) : []]));
   const ignored = await findIgnored(checkout.root, [...new Set([...places.values()].flat())]);
@@ -113,10 +110,7 @@ function mayBeRemade(suspect: Missing): boolean {
   return suspect.kind === 'path' && resolveFrom(suspect.bases.slice(0, 1), suspect.path).some(mayBeOutput);
 }
 
-/**
- * Returns the places where the path's folder exists, or else all where it may be. A glob is tried with a letter for
- * each wildcard.
- */
+/** Returns the places whose folder exists, or else every possible one. A glob's wildcards are tried as a letter. */
 function placesOf({ bases, path, form, floating }: PathSuspect, checkout: Checkout): string[] {
   const places = resolveFrom(bases, form === 'glob' ? path.replace(/\*+/g, 'x').replace(/\{([^,]*).*\}/, '$1') : path);
   const likely = places.filter((place) => checkout.folders.has(parentOf(place)));
@@ -145,10 +139,7 @@ function spellingsOf(suspect: Missing, checkout: Checkout): string[] {
 const FEWEST_IN_RULEBOOK = 6;
 const DAYS_REMEMBERED = 14;
 
-/**
- * Of the suspects that a long history never saw, returns those that the text ties to this project. A rulebook for any
- * project ties nothing.
- */
+/** Keeps the suspects that the text ties to this project. A rulebook for any project ties nothing. */
 function tiedToProject(unseen: Missing[], documents: Map<Suspect, Document>): Missing[] {
   return [...groupBy(unseen, (suspect) => documents.get(suspect)).values()].flatMap((own) => {
     const tied = own.filter(({ isLoose }) => !isLoose);

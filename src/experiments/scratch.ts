@@ -34,9 +34,7 @@ function scratchRoot({ stateDir }: Project): string {
   return join(stateDir, 'lab');
 }
 
-/**
- * The contents lie beside the lock's file, which is never deleted.
- */
+/** The contents lie beside the lock's file, which is never deleted. */
 function contentsPath(place: string): string {
   return join(place, 'bench');
 }

@@ -11,9 +11,7 @@ const REACH = 100;
 
 export type Matches = Map<ListEntry, Feature>;
 
-/**
- * Returns the feature that each entry already is. Each rule pairs off some of what the surer rules before it have left.
- */
+/** Finds the feature that each entry already is. Each rule pairs off some of what the surer rules have left. */
 export function matchEntries(state: State, list: TaskList, earlier: EarlierList | undefined): Matches {
   const matches: Matches = new Map();
   const all = [...state.features.values()];

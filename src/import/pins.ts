@@ -16,9 +16,7 @@ export interface Wanted {
   kept: Pin[];
   present: { pin: string[]; hidden: string[] };
   lacking: { pin: string[]; hidden: string[] };
-  /**
-   * This is what it lacks, in words. A feature that lacks anything is blocked, since its verifier is not the one meant.
-   */
+  /** A feature that lacks anything is blocked, since its verifier is not the one meant. This names what it lacks. */
   shortfall: string[];
   /** This is a test file that its command names, where nothing is pinned. */
   unwritten?: string;

@@ -1,17 +1,12 @@
 import { distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 
-/**
- * These are keys that another tool is unlikely to have too, so that one in the wrong place is surely meant for ctxd.
- */
+/** Another tool is unlikely to have such a key, so one in the wrong place is surely meant for ctxd. */
 const DISTINCTIVE = /[a-z][A-Z]|^gates$/;
 /** Two edits turn a key this short into another word. */
 const SHORT_KEY = 6;
 
-/**
- * Returns keys that ctxd ignores although they are nearly one of its own, or one in the wrong place. Other tools' get
- * no warning.
- */
+/** Warns of ignored keys that are nearly ctxd's own, or are in the wrong place. Other tools' keys get no warning. */
 export function nearMisses(schema: z.core.$ZodType, value: unknown): string[] {
   return missesIn(schema, value, '', new Map(homesIn(schema, '')));
 }

@@ -13,10 +13,7 @@ import { isExcludedPath, isExcludedText } from './screen.ts';
 /** Symlinks and submodules have other modes. */
 const REGULAR_FILE_MODE = '100';
 
-/**
- * Returns the commit's files whose names allow them in a prompt. Every strategy starts here, and reads by
- * `readAllowed`.
- */
+/** Lists the files whose names allow them in a prompt. Every strategy starts here, and reads by `readAllowed`. */
 export async function listAllowed(
   request: Pick<ContextRequest, 'git' | 'commit' | 'hiddenPaths'>,
 ): Promise<TreeFile[]> {

@@ -21,10 +21,7 @@ export const PROJECT_FOLDER = /^(\.\w+|docs?)?$/;
 /** An import of anything else, such as `@package.json`, holds no instructions. */
 const PROSE_FILE = /(\.(md|mdx|mdc|markdown|txt)|(^|\/)[A-Z]+)$/;
 const INSERTING_TOOLS = 'bmad|openspec|beads|nx|gitnexus|flow-next|nextjs|vite plus|backlog\\.md';
-/**
- * This matches what such a tool, Laravel Boost or claude-mem has put between its marks. It is not about this project's
- * files.
- */
+/** Those tools, Laravel Boost and claude-mem insert text between such marks. It is not about this project's files. */
 const TOOL_MARK = new RegExp(
   `^ {0,3}(?:</?([a-z]+-[a-z]+-(?:guidelines|context))>|<!--(?=.*\\b(?:begin|start|end)\\b).*?\\b(${INSERTING_TOOLS})\\b.*-->)[ \\t]*$`,
   'gim',
@@ -76,10 +73,7 @@ export function isShort({ text }: Document): boolean {
   return text.length <= LONGEST_SHORT_TEXT;
 }
 
-/**
- * At the top, instruction files count even if ignored, or in another letter case. Deeper, `agents.md` is most often a
- * manual.
- */
+/** At the top, they count even if ignored or in another letter case. Deeper, `agents.md` is most often a manual. */
 function listTopFiles(root: string): string[] {
   const anyCase = new RegExp(INSTRUCTION_FILE, 'i');
   return readdirSync(root)
@@ -87,10 +81,7 @@ function listTopFiles(root: string): string[] {
     .sort();
 }
 
-/**
- * Follows links, since CLAUDE.md is often one to AGENTS.md. It returns null unless it ends at a file inside the
- * checkout.
- */
+/** Follows links, since CLAUDE.md is often one to AGENTS.md. Only a file inside the checkout counts. */
 function resolveFile(root: string, file: string): string | null {
   try {
     const real = realpathSync(resolve(root, file));

@@ -2,9 +2,7 @@
 import { memoized } from '../../core/lists.ts';
 import { BLANK, type Sentence, type Setting, type Span } from './markdown.ts';
 
-/**
- * This matches what sets a description off from the thing that it describes, as in "`a.ts`: retries what was dropped".
- */
+/** Such a mark sets a description off from the thing described, as in "`a.ts`: retries what was dropped". */
 export const DESCRIPTION = /^[\s*\ufffc]*(?:[:：|#—–←]|- |\/\/)/;
 const CELL_START = /\|[\s*,\ufffc]*$/;
 const CELL_END = /^[\s*,\ufffc]*\|/;
@@ -89,9 +87,7 @@ export function headsItem(mention: Span, sentence: Sentence): boolean {
   return /^[#|*\s]*$/.test(earlierInItem(sentence) + wordsAround(mention, sentence)[0]);
 }
 
-/**
- * Tells whether it is what a row lists: the first thing, with a description set off from it, or all that a cell holds.
- */
+/** Tells whether a row lists it: as its first thing, with a description set off, or as all that a cell holds. */
 export function isEntry(mention: Span, sentence: Sentence): boolean {
   const [before, after] = wordsAround(mention, sentence);
   return (headsItem(mention, sentence) && DESCRIPTION.test(after)) || (CELL_START.test(before) && CELL_END.test(after));

@@ -9,9 +9,7 @@ const SEPARATORS = new Set(['&&', '||', ';', '|', '&', '(', ')']);
 /** Each wrapper runs the command that follows it. */
 const WRAPPER = /^(?:sudo|time|env|(?:uv|poetry|pipenv|pdm) run|(?:bundle|pnpm|npm) exec|npx|bunx|uvx)(?: |$)/;
 
-/**
- * Returns the simple commands of a shell line, without variables, wrappers and redirections, and the line's comment.
- */
+/** Returns a shell line's comment and its simple commands, without variables, wrappers and redirections. */
 export function parseLine(line: Span): { commands: Words[]; comment: string } {
   const commands: Span[][] = [[]];
   let comment = '';

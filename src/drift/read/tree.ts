@@ -12,26 +12,17 @@ const LANGUAGES = new Set(['', ...words('text txt plain plaintext tree bash sh s
 const BRANCH = /[├└┣┗╰]|[|`+\\]--/;
 /** Boxes, arrows and branches side by side belong to flow charts. */
 const CHART = /[┌┐┘┤▼▲►]|[├└]─+ \S[^├└#]* {3}[├└]─/;
-/**
- * This matches the drawing and any icon before a name, the name, and the rest. A plus or a star may start a name:
- * `+page.svelte`.
- */
+/** A row is the drawing with any icon, the name, and the rest. A plus or a star may start a name: `+page.svelte`. */
 const ROW = /^((?:[\s│├└─┬┣┗┃━╰|`\\]|\*\*(?=[\s\w])|\*(?=\s)|[-+](?!\w)|\p{Extended_Pictographic}|\ufe0f)*)(\S*)(.*)$/u;
 const CAPTION = /^(?:#|\/\/|❌|✅)/;
 const ICON = /\p{Extended_Pictographic}.*/u;
-/**
- * This matches what may follow a name. Other words after a single space make the row a phrase, or the name one with
- * spaces.
- */
+/** A comment may follow a name. Other words after one space make the row a phrase, or the name one with spaces. */
 const COMMENT = /^(?:$|\s{2}|\t|\s*(?:#|\/\/|<|←|→|[-—–(（:[*,+&]|\/\s|\p{Extended_Pictographic}))/u;
 /** In a diagram without lines, a row is a name with a slash or an extension, alone or before a comment. */
 const NAME_ROW = /^\s*(?:- )?(?:[^\s:]+(?:\/|\.\w+(?::\s.*)?)|\/[\w-]+)(?:\s{2}|\s[#—←(-]\s?[^-\w]|\s#|\s*$)/;
 const FOLDER_ROW = /^\s*(?:- )?(?:\S+\/|\/src)(?:\s|$)/;
 
-/**
- * Returns the top entries of a directory diagram, drawn with lines or by indentation alone. It returns none if the
- * block is not one.
- */
+/** Returns the top entries of a directory diagram, drawn with lines or by indentation, or none for another block. */
 export function parseTree(block: Block): TreeEntry[] {
   if (!looksLikeTree(block)) return [];
   const top: TreeEntry[] = [];

@@ -8,16 +8,10 @@ import { words } from '../read/phrases.ts';
 /** Such a file does not stand for the one that it was made from. */
 const BACKUP = /\.(bak|backup|old|orig)$/;
 
-/**
- * `Checkout` holds the files of a working tree that git tracks or would track. Paths are relative to its root, which is
- * ''.
- */
+/** A checkout holds the files that git tracks or would track. Paths are relative to its root, which is ''. */
 export class Checkout {
   readonly folders = new Set(['']);
-  /**
-   * This lists files and folders by their last segment. A file is also listed without its extension, as imports name
-   * it.
-   */
+  /** Paths are listed by their last segment. A file is also listed without its extension, as imports name it. */
   private readonly byName = new Map<string, string[]>();
   private readonly matches = new Map<string, string[]>();
   private readonly foldersByType = new Map<string, Set<string>>();
@@ -94,10 +88,7 @@ export class Checkout {
     return this.ignored;
   }
 
-  /**
-   * Returns null for a file that is too large, outside a sparse checkout, or in UTF-16, as PowerShell saves `pip
-   * freeze`.
-   */
+  /** Returns null for a file that is too large, outside a sparse checkout, or in UTF-16, as PowerShell saves it. */
   read(file: string): string | null {
     try {
       const path = join(this.root, file);
@@ -142,10 +133,7 @@ export function resolveFrom(bases: readonly string[], path: string): string[] {
 const FOREIGN =
   /^backups?\/|(^|\/)(node_modules|vendor|third[_-]party|site-packages|_*fixtures?_*|testdata|templates?|archived?|openspec|\.\w+\/(skills|commands))\//;
 
-/**
- * Tells whether a file is another project's, put away, or only material for tests and generators. Skills are mostly
- * installed.
- */
+/** A foreign file is another project's, put away, or material for tests and generators. Most skills are installed. */
 export function isForeign(file: string): boolean {
   return FOREIGN.test(file);
 }

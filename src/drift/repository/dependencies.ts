@@ -55,9 +55,7 @@ function shortName(name: string): string {
 
 /** This matches `serde = { version = "1" }`. */
 const TOML_KEY = /^(?!(?:version|edition|resolver)\s*=)([\w-]+)\s*=\s*(?:"[\^~>=]*\d|\{.*(?:version|workspace))/g;
-/**
- * These patterns find requirements in one line of each kind of manifest, out of its context. The groups are the names.
- */
+/** These find requirements in a single line of each kind of manifest. The groups are the packages' names. */
 const REQUIREMENTS: [file: RegExp, line: RegExp][] = [
   // This matches `"zod": "^3.0.0"`.
   [/^package\.json$/, /"(?!version"|node")([^"]+)"\s*:\s*"(?:[\^~>=]*\d|workspace:|catalog:|latest")/g],

@@ -33,9 +33,7 @@ interface Rename {
   similarity: number;
 }
 
-/**
- * `History` holds what git remembers of a checkout. Without commits, or without their objects, it remembers nothing.
- */
+/** This is what git remembers of a checkout. Without commits, or without their objects, it remembers nothing. */
 export class History {
   private readonly renames = new Map<Change, Promise<Rename[]>>();
   private readonly blames = new Map<string, Promise<string[]>>();
@@ -84,10 +82,7 @@ export class History {
     return null;
   }
 
-  /**
-   * Returns the lines taken out of these files and of any that were asked about with them. Each file's are newest
-   * first.
-   */
+  /** Returns the lines taken out of these files and of any asked about with them, each file's newest first. */
   async removedLines(files: readonly string[]): Promise<RemovedLine[]> {
     const unread = files.filter((file) => !this.lines.has(file));
     const reading = this.readRemovedLines(unread);
@@ -95,10 +90,7 @@ export class History {
     return (await Promise.all(new Set(files.map((file) => this.lines.get(file) ?? [])))).flat();
   }
 
-  /**
-   * Returns how many days after a commit a line of a file, counted from 1, was last written. It returns null if before,
-   * or if git cannot tell.
-   */
+  /** Returns how many days after a commit a line (from 1) was last written, or null if before or unknown. */
   async daysWrittenAfter(file: string, line: number, commit: string): Promise<number | null> {
     const args = ['-c', 'blame.blankBoundary=false', 'blame', '-slw', '--no-textconv', `^${commit}^`, '--', file];
     const blame = memoized(this.blames, `${commit} ${file}`, () => this.ask(args).then((text) => text.split('\n')));

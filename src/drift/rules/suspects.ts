@@ -145,10 +145,7 @@ function isCatalogue(suspects: Suspect[], { document }: Context): boolean {
   return new Set(packages.flatMap(subjectOf)).size >= FEWEST_IN_CATALOGUE && !isShort(document);
 }
 
-/**
- * Tells whether a section names a folder that git lists as one entry: a submodule, whose manifests cannot be seen from
- * here.
- */
+/** Git lists a submodule as one entry, and its manifests cannot be seen from here. */
 function namesSubmodule(section: Sentence[], { checkout }: Context): boolean {
   return section.some(({ code }) => code.some(({ text }) => text.includes('/') && checkout.files.has(topOf(text))));
 }

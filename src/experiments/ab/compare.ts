@@ -21,9 +21,7 @@ export interface Comparison {
   /** This is the metric under each arm. */
   control: number | null;
   test: number | null;
-  /**
-   * The improvement is in the metric's own unit. Above zero, the test arm is better: a higher rate, or a lower cost.
-   */
+  /** This is in the metric's own unit. Above zero, the test arm is better: a higher rate, or a lower cost. */
   improvement: number | null;
   interval: Interval | null;
   pValue: number | null;

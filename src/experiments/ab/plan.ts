@@ -65,10 +65,7 @@ export function trialsLeft(tasks: Landing[], repetitions: number, done: readonly
   return trials;
 }
 
-/**
- * The estimate comes from this experiment's own trials if it has any, else from what the features cost when they were
- * built.
- */
+/** The estimate uses this experiment's trials if it has any, else what the features cost when they were built. */
 export function likelyCost(trials: Trial[], done: readonly TrialRow[]): number | null {
   const observed = usualCost(done);
   if (observed !== null) return observed * trials.length;

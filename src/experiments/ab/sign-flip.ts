@@ -44,9 +44,7 @@ export function smallestPValue(tasks: number): number {
   return Math.min(1, 2 / 2 ** tasks);
 }
 
-/**
- * This holds, for each sign pattern, the sum and the number of the values that it flips. The first pattern flips none.
- */
+/** Each sign pattern has the sum and the number of the values that it flips. The first pattern flips none. */
 interface Flips {
   sums: Float64Array;
   sizes: Uint32Array;
@@ -88,10 +86,7 @@ function sampledFlips(values: readonly number[]): Flips {
   return { sums, sizes };
 }
 
-/**
- * Gives numbers from 0 up to 1, the same for the same seed. They are a Weyl sequence through the final mix of
- * MurmurHash3.
- */
+/** Gives the same numbers from 0 up to 1 for the same seed: a Weyl sequence through MurmurHash3's final mix. */
 export function seededRandom(seed: number): () => number {
   let state = seed;
   return () => {

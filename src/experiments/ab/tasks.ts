@@ -27,10 +27,7 @@ interface Sources {
   entries: Entry[];
 }
 
-/**
- * Returns the experiment's tasks in the order that they landed, which lets each trial reuse the setup of the one
- * before.
- */
+/** Tasks come in the order that they landed, which lets each trial reuse the setup of the one before. */
 export async function chooseTasks(experiment: Experiment, { repo, team, state, entries }: Sources): Promise<Choice> {
   const ids = new Set(idsOf(experiment, state));
   const landings = landingsOf(entries, ids);

@@ -107,9 +107,7 @@ export async function readOwnPrompt(path: string, file: MeasureFile, root: strin
   return { text, hash: hashOf(text) };
 }
 
-/**
- * Reads HEAD, and whether the checkout differs from it. The experiment's own file does not count: the hashes cover it.
- */
+/** The experiment's own file does not make the checkout dirty, since the hashes cover it. */
 export async function readCheckoutState(repo: Repository, path: string): Promise<{ commit: string; dirty: boolean }> {
   const commit = await repo.head();
   const status = await git(repo.place, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);

@@ -61,10 +61,7 @@ export interface Group {
   metrics: Record<string, Spread>;
 }
 
-/**
- * Makes one group for each model and set of conditions, with those that ran last on top. Rows scored in different ways
- * stay apart too.
- */
+/** Groups rows by model, conditions and scoring, with those that ran last on top. */
 export function summarize(rows: Iterable<Row>): Group[] {
   const byConditions = new Map<string, Map<string, Tally>>();
   for (const { promptHash, commit, dirty, scoringHash, agent, model, metrics } of rows) {

@@ -1,10 +1,7 @@
 /** `Line` is one line of a model's text. `title` is without marks or emphasis. */
 export type Line = { text: string } & (
   | { kind: 'heading'; title: string; level: number }
-  /**
-   * A label is a line that is all bold or all in brackets, or up to two words and a colon. It can name a part, but is
-   * no heading.
-   */
+  /** A label is all bold, all in brackets, or up to two words and a colon. It can name a part, but is no heading. */
   | { kind: 'label'; title: string; level: number }
   | { kind: 'prose' | 'blank' | 'rule' | 'fence' | 'code' }
 );
@@ -62,10 +59,7 @@ const QUESTION_MARK = /？|\?(?![\w.=])/;
 const NUMBERED_QUESTION = /^\s*(?:[-*]\s+)?(?:\*\*)?(?:Q|질문)\s?\d*\s?[.:)：]/;
 
 const HELPING_VERB = 'is|are|was|were|does|did|can|could|should|will|would';
-/**
- * An English question has the verb before its subject, as in "What is a deductible" and "Do I need it". "How to apply"
- * is no question.
- */
+/** An English question has the verb before its subject, as in "Do I need it". "How to apply" is no question. */
 const ENGLISH = new RegExp(
   `^(?:(?:wh(?:at|y|en|ere|ich|o)|how(?: much| many| long| often)?) (?:do|${HELPING_VERB})|do (?:i|you|we|they)|${HELPING_VERB}) `,
   'i',

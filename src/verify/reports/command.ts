@@ -83,10 +83,7 @@ function programsOf(command: string): string[] {
 const OF_AN_OUTER_RUN =
   /^(NODE_TEST_CONTEXT|NODE_TEST_WORKER_ID|JEST_WORKER_ID|VITEST|VITEST_(MODE|POOL_ID|WORKER_ID)|PYTEST_(CURRENT_TEST|VERSION|XDIST_(WORKER|WORKER_COUNT|TESTRUNUID)))$/;
 
-/**
- * This lists passes, expected failures, failures and errors, in that order, so that the output still ends with what
- * failed.
- */
+/** pytest lists passes, expected failures, failures and errors in that order, so its output ends with what failed. */
 const PYTEST_NAMES = '-rpxXfE';
 const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 

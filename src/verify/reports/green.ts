@@ -7,10 +7,7 @@ import { type ObservedTests, type Run, timesByKey } from './run.ts';
 
 const MOST_SHOWN = 3;
 
-/**
- * Returns why a command that exited 0 cannot be believed, or null if it can. `before` is the same command's report from
- * before the work was done.
- */
+/** Returns why exit code 0 cannot be believed, if it cannot. `before` is the command's report from before the work. */
 export function whyNotGreen(tests: ObservedTests | null, before: TestReport | null, command: string): string | null {
   if (wantsNoPasses(command)) return null;
   const runs = tests?.runs ?? [];
@@ -95,10 +92,7 @@ function whyNotPassed(runs: readonly Run[], unconfirmed: readonly FailedTest[]):
   return `The test "${missing.name}" failed before, and now did not run: it was skipped, filtered out or cut off by an early exit.`;
 }
 
-/**
- * Counts serve for runners that do not name passes, names that change from run to run, and refactors, where nothing
- * failed.
- */
+/** Counts decide for runners that name no passes, for names that vary, and for refactors, where nothing failed. */
 function whyFewer(runs: readonly Run[], before: RunnerReport, unconfirmed: FailedTest[], hints: Hints): string | null {
   const passed = sumOf(runs, (run) => run.passed);
   if (passed >= before.ran) return null;

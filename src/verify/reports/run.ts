@@ -5,9 +5,7 @@ export type Runner = 'node:test' | 'Vitest' | 'Jest' | 'Mocha' | 'pytest' | 'uni
 export interface RunnerContext {
   /** Reads a file of the checkout, by a path that is absolute or relative to its root. It returns null if it cannot. */
   readFile(path: string): string | null;
-  /**
-   * This is the command that printed the output. Without it, `node x.test.js` that prints nothing looks like no runner.
-   */
+  /** Without the command that printed the output, a silent `node x.test.js` looks like no runner. */
   command?: string;
 }
 
@@ -17,16 +15,11 @@ export interface SeenTest {
   key: string;
   outcome: 'passed' | 'failed' | 'skipped';
   file?: string;
-  /**
-   * Only a failure has this. It says that the key is written in the source, not computed from paths, times or
-   * parameters.
-   */
+  /** A failure is stable if its key is written in the source, not computed from paths, times or parameters. */
   stable?: boolean;
 }
 
-/**
- * `Run` is one runner, from its first line to its summary. For Go that is one package, and for Rust one test program.
- */
+/** A run goes from a runner's first line to its summary. For Go that is one package, and for Rust one test program. */
 export interface Run {
   runner: Runner;
   passed: number;

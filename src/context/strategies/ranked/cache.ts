@@ -2,9 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { replaceFile } from '../../../files/write.ts';
 
-/**
- * The version must rise when the same key would get another value, as after a change to terms, symbols or the screen.
- */
+/** This must rise when the same key would get another value, as after a change to terms, symbols or the screen. */
 const VERSION = '2';
 const CHECKSUM_BYTES = 20;
 const LENGTH_BYTES = 4;
@@ -28,9 +26,7 @@ export async function loadOrCompute(
   return values;
 }
 
-/**
- * The file holds a checksum, the length of the values, the values, and then the keys and each value's length as JSON.
- */
+/** The file holds a checksum, the values' length, the values, and then each key and its value's length as JSON. */
 function save(file: string, keys: readonly string[], values: readonly Buffer[]): void {
   const lengths = values.map((value) => value.length);
   const table = Buffer.from(JSON.stringify({ keys, lengths }));

@@ -106,9 +106,7 @@ function entriesOf(file: TextFile): Uint32Array {
   return Uint32Array.from(entries);
 }
 
-/**
- * The hash is FNV-1a, cut to leave room for the count. A collision can nudge a rank; reasons come from the real text.
- */
+/** This is FNV-1a, cut to leave room for the count. A collision can nudge a rank; reasons use the real text. */
 function hashOf(field: Field, term: string): number {
   let hash = Math.imul(0x811c9dc5 ^ FIELDS.indexOf(field), 0x01000193);
   for (let index = 0; index < term.length; index++) hash = Math.imul(hash ^ term.charCodeAt(index), 0x01000193);

@@ -39,10 +39,7 @@ export async function loadHistory({ git: place, commit, cacheDir }: ContextReque
   });
 }
 
-/**
- * This uses git's plumbing, because users' settings change what `git log` prints. Exact renames need no blobs, so they
- * are cheap.
- */
+/** Users' settings change what `git log` prints, so this uses plumbing. Exact renames are cheap: they need no blobs. */
 async function readChanges(place: GitPlace, ids: readonly string[]): Promise<Map<string, Buffer>> {
   const options = ['--stdin', '--always', '-r', '-z', '--raw', '-M100%', '--encoding=UTF-8', '--format=%H %s'];
   const output = await git(place, ['diff-tree', ...options], `${ids.join('\n')}\n`);

@@ -35,9 +35,7 @@ export function verifierSignals(
   };
 }
 
-/**
- * This matches `from './a'`, `require('a')`, `import "a"`, `#include "a.h"`, `require_relative 'a'`, `source "a.sh"`.
- */
+/** This matches `from './a'`, `require('a')`, `import "a"`, `#include "a.h"`, `source "a.sh"` and their like. */
 const QUOTED = /\b(?:from|import|require\w*|include\w*|load|source|mock)[ (]{0,3}['"<]([^'"<>\s]{1,300})['">]/g;
 /** This matches a line of Go's `import ( ... )`. */
 const GO_PACKAGE = /^\t(?:[\w.]+ )?"([\w./-]{1,300})"\r?$/gm;

@@ -20,10 +20,7 @@ const CARGO_TARGET = /^--(bin|example|test|bench)$/;
 const MODULE_SECTION = /^#+ (?:\w+ )?(?:modules|crates)\W*$/i;
 const DOTTED_NAME = /^[a-z]\w*(\.[a-z]\w*)+$/;
 
-/**
- * Returns the project's own modules that a sentence names and that are gone: `shop.jobs.queue`, or "the `billing`
- * module".
- */
+/** Finds the project's modules that a sentence names and that are gone: `shop.jobs`, or "the `billing` module". */
 export function checkModuleNames(sentence: Sentence, context: Context): NameSuspect[] {
   return sentence.code.flatMap((span) => {
     const suspects = DOTTED_NAME.test(span.text)
@@ -33,9 +30,7 @@ export function checkModuleNames(sentence: Sentence, context: Context): NameSusp
   });
 }
 
-/**
- * Returns the project's own modules that a command names and that are gone: a workspace's package, or a Python module.
- */
+/** Finds the workspace packages and Python modules that a command names and that are gone. */
 export function checkModuleArguments([program, ...args]: Words, context: Context): NameSuspect[] {
   return args.flatMap((arg, index) => {
     const flag = args[index - 1]?.text ?? '';

@@ -143,9 +143,7 @@ const INCLUDED = /\.(?:mk|just)$/;
 const MOST_TARGETS = 2;
 const TASK_NAME = /^[a-z][\w:.-]*(?<![:.])$/i;
 
-/**
- * Returns the scripts, targets, recipes and tasks that a command runs from one of `folders`, and that nothing defines.
- */
+/** Finds the scripts, targets, recipes and tasks that a command runs from one of `folders` and nothing defines. */
 export function checkTasks([program, ...args]: Words, folders: string[], context: Context): NameSuspect[] {
   const operands = args.filter(
     (arg, index) => !/^-|=/.test(arg.text) && !FLAGS_WITH_VALUE.has(args[index - 1]?.text ?? ''),

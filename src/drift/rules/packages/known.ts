@@ -2,9 +2,7 @@ import { words } from '../../read/phrases.ts';
 import { packageKey } from '../../repository/dependencies.ts';
 import type { Ecosystem } from '../../repository/manifests.ts';
 
-/**
- * `Known` is a name that is recognised in plain prose. Any other counts only where the text shows it to be a package.
- */
+/** A known name is recognised in plain prose. Any other counts only where the text shows it to be a package. */
 interface Known {
   ecosystem: Ecosystem;
   isTool: boolean;
@@ -49,10 +47,7 @@ const TOOLS: Partial<Record<Ecosystem, string>> = {
 
 export const KNOWN = new Map([...entriesOf(LIBRARIES, false), ...entriesOf(TOOLS, true)]);
 
-/**
- * These are names that are also plain words, and count only as code or with a capital where a library's name would
- * stand.
- */
+/** These are also plain words, so they count only as code or with a capital where a library's name would stand. */
 export const ALSO_ENGLISH = words(`react angular next remix express helmet passport morgan apollo recoil drizzle got
   moment emotion bootstrap radix three leaflet sharp commander chalk ink enzyme electron expo black prettier grunt rollup
   parcel karma tornado requests click rich textual tenacity hypothesis pillow attrs bandit sphinx tracing warp rocket

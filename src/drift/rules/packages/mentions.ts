@@ -116,9 +116,7 @@ function sharesScope({ text }: Mention, { dependencies }: Context): boolean {
   return text.startsWith('@') && dependencies.mentions(packageKey(text.replace(/\/.*/, '')));
 }
 
-/**
- * Tells whether it is named as one that there is, and not as one that is used: beside a rival, or among things to know.
- */
+/** A library beside a rival, or among things to know, is named as one that exists and not as one that is used. */
 function isOneOfMany({ text, after }: Mention, mentions: Mention[], sentence: Sentence): boolean {
   const key = packageKey(text);
   const rivals = RIVALS.find((group) => group.has(key));

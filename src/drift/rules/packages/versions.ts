@@ -93,19 +93,14 @@ function looksAhead({ name, number, declared, range }: Claim, sentence: Sentence
   return (isSince || isAside(name, sentence)) && declared.every((each) => allows(each, `<${number.text}`));
 }
 
-/**
- * A version may date a feature, as in "`min` (Go 1.21)" beside other such notes, or in "iteration (Go 1.23 iter.Seq)".
- */
+/** A version may date a feature, as in "`min` (Go 1.21)" among such notes, or in "iteration (Go 1.23 iter.Seq)". */
 function datesFeature({ name, after }: Claim, sentence: Sentence, { document }: Context): boolean {
   if (!RUNTIMES.has(packageKey(name.text)) || !wordsAround(name, sentence)[0].endsWith('(')) return false;
   const notes = document.text.split(`(${name.text} `).slice(1);
   return QUALIFIES.test(after) || new Set(notes.map((note) => /^[\d.]+/.exec(note)?.[0] ?? '')).size > 1;
 }
 
-/**
- * Tells whether a range of a language's releases starts with one that no manifest allows, as "Python 3.9+" does for
- * `>=3.10`.
- */
+/** Tells whether a range starts with a release that no manifest allows, as "Python 3.9+" does for `>=3.10`. */
 function startsTooEarly({ declared, number }: Claim): boolean {
   return declared.every((each) => RUNTIMES.has(each.name) && !allows(each, `<=${number.text}`));
 }
@@ -201,9 +196,7 @@ interface VersionClaim {
 }
 
 const SUBJECT = /(?<![\w./@-]|\w:)(?<subject>@?[A-Za-z][\w./-]*(?: [A-Za-z][\w.-]*){0,2}?)/;
-/**
- * This matches a link's target, marks, and "version" or "is". An equals sign alone, as in `DEBUG=1`, sets a variable.
- */
+/** A gap may hold a link's target, marks, and "version" or "is". A bare `=`, as in `DEBUG=1`, sets a variable. */
 const GAP =
   /(?:\]\([^\s()]{1,200}\)(?= ))?(?:(?:[\s*`:|(@"]|= )+(?:(?:[Vv]ersion(?: is)?|is|버전|版本)[\s*`:]+)?|(?=[>~=]=))/;
 const OPERATOR = /(?<operator>[\^~≥]|[>~=]=|>)? ?v?/;

@@ -134,10 +134,7 @@ function isNoFile({ path, written }: PathSuspect, { prose }: Sentence, context: 
   return dependencies.named(packageKey(path)).some(({ name }) => name.toLowerCase() === path.toLowerCase());
 }
 
-/**
- * A path from the top is most likely a route or a system file, unless it names a source file in a folder at the top of
- * the checkout.
- */
+/** A leading slash most likely marks a route or a system file, unless it names source in one of the top folders. */
 function checkFromTop(span: Span, sentence: Sentence, context: Context): PathSuspect | null {
   const rooted = { text: span.text.slice(1), offset: span.offset + 1 };
   const mayBeRoute = kindOf(span.text) === 'other' && !NEVER_A_ROUTE.test(rooted.text);

@@ -9,10 +9,7 @@ const SOURCE = words(`ts tsx mts cts js jsx mjs cjs vue svelte astro py pyi go r
 const DATA = words(`json jsonc json5 jsonl yaml yml toml ini cfg conf xml html txt csv lock mod gradle properties ipynb
   example sample template mk nix pkl csproj sln props plist png jpg svg ejs hbs pug njk twig j2 tmpl tpl hcl tex`);
 
-/**
- * These are folders that hold a project's own files, so that a path starting with one is meant as a path of this
- * project.
- */
+/** These folders hold a project's own files, so a path that starts with one is meant as a path of this project. */
 const USUAL_TOP = words(`src lib libs app apps packages docs doc test tests scripts cmd internal pkg crates config
   components services utils server client backend frontend tools examples assets migrations .github`);
 
@@ -87,10 +84,7 @@ export function isProgram(path: string): boolean {
   return kindOf(path) === 'source' && !/\.(md[xc]?|rst)$/.test(path);
 }
 
-/**
- * Returns the relative path that a text spells, or null if it is no such thing: a URL, a route, an alias, an
- * expression.
- */
+/** Returns the relative path that a text spells, or null for a URL, a route, an alias or an expression. */
 export function toPath(text: string): string | null {
   const path = text
     .replace(POSITION, '')
@@ -116,10 +110,7 @@ export function isMadeByRuns(path: string, places: string[], checkout: Checkout)
   return !(mayBeWritten && places.some((place) => checkout.keepsItsType(place)));
 }
 
-/**
- * Output is named after a day, a log or a coverage report, or lies in a folder that programs usually fill, though some
- * projects commit it.
- */
+/** Output is named after a day, a log or a coverage report, or lies in a folder that programs usually fill. */
 export function mayBeOutput(path: string): boolean {
   const isDated = /20\d\d-?\d\d-?\d\d|(?:log\.jsonl?|coverage\.\w+)$/.test(path);
   const isFilled = !isAmongSources(path) && path.split('/').some((segment) => USUAL_OUTPUT.has(segment));
@@ -190,18 +181,12 @@ const SLIPS: [RegExp, string][] = [
 
 const spellingsByCheckout = new WeakMap<Checkout, Map<string, string>>();
 
-/**
- * Tells whether it is a real path with parts left out or put before it. It `isAnchored` if its first folder is where
- * the text says.
- */
+/** A shorthand is a real path with parts left out or put before it. `isAnchored` says that its first folder is here. */
 export function isShorthand(path: string, isAnchored: boolean, checkout: Checkout): boolean {
   return skipsSources(path, checkout) || (isAnchored ? skipsPackage(path, checkout) : hasPrefix(path, checkout));
 }
 
-/**
- * Returns the real path that differs from it only by a slip, as `.golangci.yaml` from `.golangci.yml`, or `doc/a.md`
- * from `docs/a.md`.
- */
+/** Returns the real path that differs only by a slip, as `.golangci.yml` from `.golangci.yaml`. */
 export function meantBySlip(path: string, bases: string[], checkout: Checkout): string | undefined {
   const spellings = memoized(
     spellingsByCheckout,

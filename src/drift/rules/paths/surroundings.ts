@@ -94,9 +94,7 @@ export function illustrates(span: Span, sentence: Sentence): boolean {
   });
 }
 
-/**
- * Tells whether it is offered as the other choice to a path that is here, as in "`.tool.yaml` or `.github/tool.yaml`".
- */
+/** Tells whether it is the other choice to a path that is here, as in "`.tool.yaml` or `.github/tool.yaml`". */
 export function isAlternative(span: Span, sentence: Sentence, checkout: Checkout): boolean {
   const index = sentence.code.indexOf(span);
   const [before, after] = wordsAround(span, sentence);

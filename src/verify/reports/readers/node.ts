@@ -71,10 +71,7 @@ export const nodeSpec: Reader = {
 const DOTS = /^[.X]+$/;
 const ASKS_FOR_DOTS = /--test-reporter[= ]dot/;
 
-/**
- * The dot reporter prints a mark for each test or suite, skipped ones too, and no summary. Only a failure or the
- * command says whose they are.
- */
+/** This reporter prints a mark for each test, and no summary. Only a failure or the command says whose they are. */
 export const nodeDots: Reader = {
   sign: /^[.X]+$/m,
   read(lines, context) {
@@ -133,10 +130,7 @@ class NodeRuns {
   }
 }
 
-/**
- * `NodeResult` is a result as node:test prints it: of a test, of a suite, or of a whole file that reported nothing
- * else.
- */
+/** node:test prints a result for a test, for a suite, or for a whole file that reported nothing else. */
 interface NodeResult extends SeenTest {
   isTopLevelLeaf: boolean;
 }
