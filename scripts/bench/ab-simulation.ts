@@ -5,7 +5,7 @@ interface Setting {
   metric: Metric;
   tasks: number;
   repetitions: number;
-  /** The share of the control arm's failures that the test arm turns into successes. 0 makes the arms equal. */
+  /** This is the share of the control arm's failures that the test arm turns into successes. 0 makes the arms equal. */
   gain: number;
   experiments: number;
 }
@@ -17,7 +17,7 @@ const MEAN_CHANCE = 0.5;
 /** A task costs up to e^3 times another, and a trial up to twice another of the same task. */
 const COST_SPREAD = 3;
 
-/** The share of made-up experiments that `ctxd ab` calls significant, and the share whose interval holds the truth. */
+/** Returns the share of made-up experiments that `ctxd ab` calls significant, and the share whose interval holds the truth. */
 export function simulate(setting: Setting): { significant: number; covered: number } {
   const { metric, tasks, repetitions, gain, experiments } = setting;
   const random = seededRandom(SEED);

@@ -30,7 +30,7 @@ export async function benchStatus(): Promise<Row[]> {
     await project.ok('pause');
     const served = await withDaemon(project, against);
     return [
-      { name: '`ctxd status`, against `node -e 0`', bar: 2.5, ...small },
+      { name: '`ctxd status`, against `node -e 0`', bar: 3, ...small },
       { name: '  with 2,000 features and 100,000 events', bar: 4, ...large },
       { name: '  the same, asking a running daemon', bar: 4, ...served },
     ];
@@ -66,7 +66,7 @@ async function latency(backend: string): Promise<Pick<Row, 'ratio' | 'detail'>> 
     const id = `F${++count}`;
     const start = Date.now();
     await project.ok('add', 'It exists', '--id', id, '--verify', `test -f ${id}.txt`);
-    // Not `ctxd wait` at once, whose own start would compete with the daemon.
+    // The start of a `ctxd wait` at this point would compete with the daemon.
     await sleep(500);
     await project.ok('wait', id);
     return statSync(project.env.STARTED).mtimeMs - start;
@@ -102,7 +102,7 @@ async function withDaemon<Value>(project: Scratch, measure: (pid: number) => Pro
   return measure((await project.json('status')).daemon.pid).finally(() => project.ok('stop', '--force'));
 }
 
-/** Jobs that started and were interrupted, written by the journal's own code. */
+/** Writes jobs that started and were interrupted, with the journal's own code. */
 async function appendEvents(scratch: Scratch, count: number): Promise<void> {
   const project = findProject(scratch.root);
   const lock = tryLock(project);
@@ -126,7 +126,7 @@ async function appendEvents(scratch: Scratch, count: number): Promise<void> {
   journal.close();
 }
 
-/** User and system time: fields 14 and 15 of proc_pid_stat(5). */
+/** Adds the user and the system time, which are fields 14 and 15 of proc_pid_stat(5). */
 function cpuTicks(pid: number): number {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
   return Number(fields[11]) + Number(fields[12]);

@@ -16,7 +16,7 @@ export async function benchDrift(): Promise<Row[]> {
     project.write(projectFiles());
     commitAll(project);
     const clean = await ratioOf(project, EXIT.done);
-    // One of each, so that git is asked everything: a move, a deletion, a removed script, and a name it never saw.
+    // There is one fault of each kind, so that git is asked everything: a move, a deletion, a removed script, and a name it never saw.
     project.git('mv', 'src/part1/file1.ts', 'src/part1/moved.ts');
     project.git('rm', '-rq', 'src/part2');
     project.write({ 'package.json': manifest('build'), 'AGENTS.md': 'We use Redux. See `notes.json`.\n' });
@@ -44,7 +44,7 @@ function projectFiles(): Record<string, string> {
   return files;
 }
 
-/** About 200 lines, with a diagram, commands, versions and paths. */
+/** Writes about 200 lines, with a diagram, commands, versions and paths. */
 function instructions(): string {
   const parts = Array.from({ length: DESCRIBED_FOLDERS }, (_, index) => `part${index}`);
   const tree = parts.flatMap((part) => [`├── ${part}/`, '│   ├── file0.ts  # the entry', '│   └── file1.ts']);

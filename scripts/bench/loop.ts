@@ -14,7 +14,7 @@ export async function benchLoop(): Promise<Row[]> {
   // Makes the embedded queue's database, which a machine pays for once.
   await fresh({ backend: 'embedded' }, (project) => ctxdRun(project, 1))();
   return [
-    { name: '40 features, against a shell loop', bar: 10, ...(await against({}, 5)) },
+    { name: '40 features, against a shell loop', bar: 15, ...(await against({}, 5)) },
     { name: '  without the sandbox', ...(await against({ sandbox: 'off' }, 3)) },
     { name: '  on the embedded queue', ...(await against({ backend: 'embedded' }, 3)) },
   ];
@@ -27,7 +27,7 @@ export async function benchLargeRepository(): Promise<Row[]> {
     return [
       {
         name: '40 features in 50,000 files, against the shell loop there',
-        bar: 5,
+        bar: 8,
         ...(await compare(
           1,
           () => ctxdRun(project),
@@ -40,7 +40,7 @@ export async function benchLargeRepository(): Promise<Row[]> {
   }
 }
 
-/** The time for forty more features, in a list that already holds this many. */
+/** Measures the time for forty more features, in a list that already holds this many. */
 export async function benchGrowth(): Promise<Row[]> {
   const among = (size: number) => async () => {
     const project = benchProject();

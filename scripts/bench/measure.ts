@@ -2,17 +2,17 @@ import { spawnSync } from 'node:child_process';
 import { median } from 'simple-statistics';
 import type { Scratch } from '../../tests/support/scratch.ts';
 
-/** One line of the benchmark's table. Without a bar it is only reported. */
+/** A row is one line of the benchmark's table. Without a bar it is only reported. */
 export interface Row {
   name: string;
   ratio: number;
   bar?: number;
   unit?: string;
-  /** The times behind the ratio. */
+  /** The detail gives the times behind the ratio. */
   detail?: string;
 }
 
-/** Milliseconds. The scratch environment has no NODE_EXTRA_CA_CERTS, which would slow a baseline and flatter a ratio. */
+/** Returns milliseconds. The scratch environment has no NODE_EXTRA_CA_CERTS, which would slow a baseline and flatter a ratio. */
 export function timeOf(project: Scratch, [program, ...args]: string[], exitCode = 0): number {
   const start = performance.now();
   const { status, stderr } = spawnSync(program, args, { cwd: project.root, env: project.env, maxBuffer: 2 ** 30 });
@@ -20,7 +20,7 @@ export function timeOf(project: Scratch, [program, ...args]: string[], exitCode 
   return performance.now() - start;
 }
 
-/** Medians of alternating runs, so that other load on the machine slows both sides alike. */
+/** Compares the medians of alternating runs, so that other load on the machine slows both sides alike. */
 export async function compare(
   rounds: number,
   ours: () => Promise<number> | number,

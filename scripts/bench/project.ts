@@ -7,7 +7,7 @@ import { Scratch } from '../../tests/support/scratch.ts';
 
 export const INSTANT_AGENT = 'echo done > "$CTXD_FEATURE_ID.txt"';
 
-/** A repository of 2 kB files, packed, with a shell script as its Worker. Reviews and regression checks are off. */
+/** Makes a repository of 2 kB files, packed, with a shell script as its Worker. Reviews and regression checks are off. */
 export function benchProject({ files = 20, agent = INSTANT_AGENT, backend = 'redis', sandbox = 'auto' } = {}): Scratch {
   const project = new Scratch({});
   if (backend === 'embedded') project.env.CTXD_QUEUE = backend;

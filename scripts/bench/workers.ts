@@ -9,7 +9,7 @@ import type { Row } from './measure.ts';
 const TASKS = 8;
 const MODEL_SECONDS = 4;
 
-/** An A/B run of 16 trials whose agent waits as a model does, on one worker and on four. */
+/** Times an A/B run of 16 trials whose agent waits as a model does, on one worker and on four. */
 export async function benchWorkers(): Promise<Row[]> {
   const story = new Story({ team: { dispatch: { autoCritic: { enabled: false } }, verify: { regression: 'off' } } });
   const port = await freePort();

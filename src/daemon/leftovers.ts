@@ -4,14 +4,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE_MS } from '../core/limits.ts';
 import { jobMarker, type Project } from '../files/project.ts';
 import { GIT_MARK } from '../git/git.ts';
-import { hasVariable, listPids, ProcessTree, rowsOf, signal } from '../process/tree.ts';
+import { hasVariable, listPids, ProcessTree, readProcessRows, signal } from '../process/tree.ts';
 import { type Address, readAddress } from './rpc/connection.ts';
 
 const GIT_TIMEOUT_MS = { silent: 1000, beforeTerm: MINUTE_MS, afterTerm: 5000 };
 const LOOK_MS = 20;
 
-/** The last daemon of this repository, also from before a move. A copy has none: that one is still the original's. */
-export function predecessorOf(project: Project): Address | null {
+/** Finds the last daemon of this repository, also from before a move. A copy has none: that one is still the original's. */
+export function findPredecessor(project: Project): Address | null {
   const previous = readAddress(project);
   if (!previous || previous.commonDir === project.commonDir) return previous;
   return existsSync(join(previous.dataDir, 'lock')) ? null : previous;
@@ -25,7 +25,7 @@ export async function endLeftovers(previous: Address, notice: (message: string) 
 
   // A helper that git started, such as gpg-agent, carries the mark too. It is the user's, and stays.
   const gits = (): number[] =>
-    rowsOf(listPids())
+    readProcessRows(listPids())
       .filter((row) => row.startedAt >= startedAt && row.name === 'git')
       .map(({ pid }) => pid)
       .filter((pid) => hasVariable(pid, `${GIT_MARK}=${previous.pid} ${startedAt}\0`));

@@ -7,12 +7,12 @@ import type { JobExecutor } from '../jobs/execute.ts';
 import type { Journal } from '../journal/journal.ts';
 import { processRow } from '../process/tree.ts';
 import { endSession } from '../workspace/session.ts';
-import { endLeftovers, predecessorOf } from './leftovers.ts';
+import { endLeftovers, findPredecessor } from './leftovers.ts';
 import { type Address, writeAddress } from './rpc/connection.ts';
 
 /** Ends what the last daemon left running and takes over its clones. Only the holder of the lock may call it. */
 export async function takeOver(project: Project, notice: (message: string) => void): Promise<Address> {
-  const previous = predecessorOf(project);
+  const previous = findPredecessor(project);
   if (previous) {
     await endLeftovers(previous, notice);
     moveClones(previous.stateDir, project.stateDir);

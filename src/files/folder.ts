@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { hasCode } from '../core/errors.ts';
 import { run } from '../process/run.ts';
 
-/** The paths in a folder that may not exist. */
+/** Lists the paths in a folder that may not exist. */
 export function pathsIn(folder: string): string[] {
   try {
     return readdirSync(folder).map((name) => join(folder, name));

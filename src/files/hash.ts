@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 
-/** In hexadecimal. Receipts, folder names and caches hold these, so the same content must always give the same one. */
+/** The hash is in hexadecimal. Receipts, folder names and caches hold these, so the same content must always give the same one. */
 export function sha256(content: string | Buffer): string {
   return createHash('sha256').update(content).digest('hex');
 }

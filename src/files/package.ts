@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-/** The path of a file that ships with ctxd. This code lies two folders down, in `src/` and in the bundle alike. */
+/** Returns the path of a file that ships with ctxd. This code lies two folders down, in `src/` and in the bundle alike. */
 export function packageFile(...parts: string[]): string {
   return join(fileURLToPath(new URL('../..', import.meta.url)), ...parts);
 }

@@ -8,11 +8,11 @@ const SOURCE = new Set(
 const PROSE = new Set(['adoc', 'markdown', 'md', 'mdx', 'rdoc', 'rst', 'txt']);
 
 const TEST_FOLDER = /(^|[/._-])(tests?|specs?|__tests__|__mocks__|e2e|testdata|fixtures)\//i;
-/** `test_a.py`, `a_test.go`, `a.spec.ts`, `conftest.py` */
+/** This matches `test_a.py`, `a_test.go`, `a.spec.ts` and `conftest.py`. */
 const TEST_NAME = /(^|[/._-])(tests?|spec|conftest)[._-][^/]*$/i;
-/** `ParserTest.java` */
+/** This matches `ParserTest.java`. */
 const TEST_CLASS = /[a-z](Tests?|Spec)\.\w+$/;
-/** Not at any depth: `com/example/` is a Java package. */
+/** Only the top two levels count, since `com/example/` is a Java package. */
 const EXAMPLE_FOLDER = /^([^/]+\/)?(_?examples?|samples?|demos?|bench|benches|benchmarks?|docs?)\//i;
 
 export function kindOf(path: string): FileKind {
@@ -28,7 +28,7 @@ export function extensionOf(path: string): string {
   return dot > path.lastIndexOf('/') + 1 ? path.slice(dot + 1).toLowerCase() : '';
 }
 
-/** With its last slash, or empty at the top. */
+/** The folder keeps its last slash, and is empty at the top. */
 export function folderOf(path: string): string {
   return path.slice(0, path.lastIndexOf('/') + 1);
 }

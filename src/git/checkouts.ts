@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { gitDirOf, type Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
-import { isDescendantOf, listPids, rowsOf } from '../process/tree.ts';
+import { isDescendantOf, listPids, readProcessRows } from '../process/tree.ts';
 import { tryGit } from './git.ts';
 
 /** A checkout is one of the user's work trees. */
@@ -59,7 +59,7 @@ export function operationInProgress({ gitDir }: Checkout): string | null {
 
 /** Lists the git commands that are moving these checkouts now. Without /proc it finds none. */
 export function runningGits(checkouts: Checkout[]): RunningGit[] {
-  const gits = rowsOf(listPids()).filter(({ name }) => name === 'git');
+  const gits = readProcessRows(listPids()).filter(({ name }) => name === 'git');
   return gits.flatMap(({ pid }) => {
     const found = describeGit(pid);
     const isMoving =

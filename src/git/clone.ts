@@ -10,7 +10,7 @@ import { fields, type GitPlace, git, gitCommand, tryGit } from './git.ts';
 
 export interface CloneSetup {
   folder: string;
-  /** The user's git directory. Its objects, filters, LFS store and excludes apply; its index and refs are not touched. */
+  /** This is the user's git directory. Its objects, filters, LFS store and excludes apply; its index and refs are not touched. */
   gitDir: string;
   index: string;
   env: Env;
@@ -47,7 +47,7 @@ interface Held {
   keep: string | null;
 }
 
-/** A private folder of the repository's files, tracked through an index that lies outside it. */
+/** A clone is a private folder of the repository's files, tracked through an index that lies outside it. */
 export class Clone {
   private readonly place: GitPlace;
   private held: Held | null = null;

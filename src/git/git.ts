@@ -2,18 +2,18 @@ import { CtxdError } from '../core/errors.ts';
 import { type Env, type RunResult, run } from '../process/run.ts';
 import { processRow } from '../process/tree.ts';
 
-/** Where git runs. The environment may name another git directory, work tree or index. */
+/** A place says where git runs. The environment may name another git directory, work tree or index. */
 export interface GitPlace {
   cwd: string;
   env?: Env;
 }
 
-/** Set by git for its hooks. Inherited, they would point every call at whichever repository started ctxd. */
+/** git sets these for its hooks. Inherited, they would point every call at whichever repository started ctxd. */
 const LOCATING =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)$/;
 
 /** ctxd runs no hooks and leaves no git process behind. What the journal names must be on disk before it does. */
-const SETTINGS = [
+export const GIT_SETTINGS = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=false',
   'gc.auto=0',
@@ -37,11 +37,11 @@ const inherited = {
 };
 
 export function gitCommand(place: GitPlace, args: readonly string[]): { argv: string[]; cwd: string; env: Env } {
-  const argv = ['git', ...SETTINGS.flatMap((setting) => ['-c', setting]), ...args];
+  const argv = ['git', ...GIT_SETTINGS.flatMap((setting) => ['-c', setting]), ...args];
   return { argv, cwd: place.cwd, env: { ...inherited, ...place.env } };
 }
 
-/** For calls whose exit code is the answer. */
+/** Runs git for a call whose exit code is the answer. */
 export function tryGit(place: GitPlace, args: readonly string[], input?: string | Buffer): Promise<RunResult> {
   const { argv, cwd, env } = gitCommand(place, args);
   return run(argv, { cwd, env, input });

@@ -18,7 +18,7 @@ export interface TreeEntry {
   id: string;
 }
 
-/** Keyed by the name's bytes, read as Latin-1, so that a name that is not UTF-8 survives. */
+/** A tree is keyed by each name's bytes, read as Latin-1, so that a name that is not UTF-8 survives. */
 export type Tree = ReadonlyMap<string, TreeEntry>;
 
 const TREES_KEPT = 512;
@@ -39,15 +39,15 @@ export class Objects {
     readonly place: GitPlace,
     private readonly scratchDir: string,
   ) {
-    const dialogue = (...args: string[]): BatchProcess => new BatchProcess(gitCommand(place, args));
-    this.lookup = dialogue('cat-file', '--batch-check=%(objectname)');
-    this.reader = dialogue('cat-file', '--batch');
-    this.blobWriter = dialogue('hash-object', '-w', '--no-filters', '--stdin-paths');
-    this.commitWriter = dialogue('hash-object', '-w', '-t', 'commit', '--no-filters', '--stdin-paths');
-    this.treeWriter = dialogue('mktree', '-z', '--missing', '--batch');
+    const batch = (...args: string[]): BatchProcess => new BatchProcess(gitCommand(place, args));
+    this.lookup = batch('cat-file', '--batch-check=%(objectname)');
+    this.reader = batch('cat-file', '--batch');
+    this.blobWriter = batch('hash-object', '-w', '--no-filters', '--stdin-paths');
+    this.commitWriter = batch('hash-object', '-w', '-t', 'commit', '--no-filters', '--stdin-paths');
+    this.treeWriter = batch('mktree', '-z', '--missing', '--batch');
   }
 
-  /** The id that a revision names now, or null. */
+  /** Returns the id that a revision names now, or null. */
   async resolve(revision: string): Promise<string | null> {
     if (revision.includes('\n')) return null;
     const answer = await this.lookup.ask(`${revision}\n`, (reader) => reader.line());
@@ -112,8 +112,8 @@ export class Objects {
   }
 
   close(): void {
-    for (const dialogue of [this.lookup, this.reader, this.blobWriter, this.commitWriter, this.treeWriter]) {
-      dialogue.close();
+    for (const batch of [this.lookup, this.reader, this.blobWriter, this.commitWriter, this.treeWriter]) {
+      batch.close();
     }
   }
 

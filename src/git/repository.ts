@@ -9,12 +9,12 @@ import { Objects } from './objects.ts';
 
 const NAMELESS = 'ctxd <ctxd@localhost>';
 
-/** The user's repository. Only landing ever touches a work tree, an index or a branch that exists. */
+/** This is the user's repository. Only landing ever touches a work tree, an index or a branch that exists. */
 export class Repository {
   readonly place: GitPlace;
   readonly objects: Objects;
   /**
-   * A second object store, for pins and for whatever holds a hidden one. It sees the repository's objects, while the
+   * The vault is a second object store, for pins and for whatever holds a hidden one. It sees the repository's objects, while the
    * repository, and so an agent's clone, sees none of its.
    */
   readonly vault: Objects;

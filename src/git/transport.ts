@@ -18,7 +18,7 @@ export class Transport {
     private readonly remote: string,
   ) {}
 
-  /** The same in every clone of the remote, whether it is reached by ssh or by https. */
+  /** The name is the same in every clone of the remote, whether it is reached by ssh or by https. */
   async repositoryName(): Promise<string> {
     const url = await git(this.repo.place, ['ls-remote', '--get-url', '--', this.remote]);
     const path = url
@@ -41,30 +41,30 @@ export class Transport {
       ...(refs.open ? [`${await this.wrap(this.repo.objects, open)}:${refs.open}`] : []),
       ...(refs.hidden ? [`${await this.wrap(this.repo.vault, hidden)}:${refs.hidden}`] : []),
     ];
-    if (updates.length > 0) await this.talk(this.repo.vault.place, PUSH, updates);
+    if (updates.length > 0) await this.runAgainstRemote(this.repo.vault.place, PUSH, updates);
     return refs;
   }
 
   /** Fetches objects only: no ref of this clone changes. Hidden pins go into the vault, out of its agents' reach. */
   async receive({ open, hidden }: RemoteJob['refs']): Promise<void> {
     const fetch = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--refmap=', '--recurse-submodules=no'];
-    if (open) await this.talk(this.repo.place, fetch, [open]);
-    if (hidden) await this.talk(this.repo.vault.place, fetch, [hidden]);
+    if (open) await this.runAgainstRemote(this.repo.place, fetch, [open]);
+    if (hidden) await this.runAgainstRemote(this.repo.vault.place, fetch, [hidden]);
   }
 
   async withdraw({ open, hidden }: RemoteJob['refs']): Promise<void> {
     const deletions = [open, hidden].flatMap((ref) => (ref ? `:${ref}` : []));
-    if (deletions.length > 0) await this.talk(this.repo.place, PUSH, deletions);
+    if (deletions.length > 0) await this.runAgainstRemote(this.repo.place, PUSH, deletions);
   }
 
   /** Deletes the refs that a daemon left when it died. */
   async withdrawAll(prefix: string): Promise<void> {
-    const listing = await this.talk(this.repo.place, ['ls-remote'], [`refs/ctxd/jobs/${prefix}*`]);
+    const listing = await this.runAgainstRemote(this.repo.place, ['ls-remote'], [`refs/ctxd/jobs/${prefix}*`]);
     const deletions = [...listing.matchAll(/\t(refs\/ctxd\/jobs\/\S+)$/gm)].map(([, ref]) => `:${ref}`);
-    if (deletions.length > 0) await this.talk(this.repo.place, PUSH, deletions);
+    if (deletions.length > 0) await this.runAgainstRemote(this.repo.place, PUSH, deletions);
   }
 
-  /** One commit that reaches them all: commits as its parents, trees as its folders. */
+  /** Writes one commit that reaches them all: commits as its parents, trees as its folders. */
   private async wrap(store: Objects, ids: string[]): Promise<string> {
     const commits: string[] = [];
     for (const id of ids) if ((await store.treeOf(id)) !== id) commits.push(id);
@@ -73,13 +73,13 @@ export class Transport {
     return this.repo.commit(store, tree, commits, 'What a ctxd job reads\n');
   }
 
-  private async talk(place: GitPlace, words: string[], refs: string[]): Promise<string> {
+  private async runAgainstRemote(place: GitPlace, args: string[], refs: string[]): Promise<string> {
     const isName = /^[\w.-]+$/.test(this.remote);
     const noMirror = isName ? ['-c', `remote.${this.remote}.mirror=false`] : [];
-    const { argv, cwd, env } = gitCommand(place, [...noMirror, ...words, '--', this.remote, ...refs]);
+    const { argv, cwd, env } = gitCommand(place, [...noMirror, ...args, '--', this.remote, ...refs]);
     const { exitCode, stdout, stderr } = await run(argv, { cwd, env, timeoutSeconds: TIMEOUT_SECONDS });
     if (exitCode === 0) return stdout;
     const cause = oneLine(stderr.replace(/\/\/[^/@\s]*@/g, '//'), 400);
-    throw new CtxdError(`\`git ${words[0]}\` failed for queue.gitRemote: ${cause}`);
+    throw new CtxdError(`\`git ${args[0]}\` failed for queue.gitRemote: ${cause}`);
   }
 }

@@ -1,13 +1,13 @@
 import { MODE, type Objects, type Tree, type TreeEntry } from './objects.ts';
 
-/** One file that differs between two trees. Null means it is absent on that side. */
+/** A change is one file that differs between two trees. Null means it is absent on that side. */
 export interface Change {
   path: string;
   before: TreeEntry | null;
   after: TreeEntry | null;
 }
 
-/** Paths with what to put there; null removes the file. */
+/** Each edit says what to put at a path; null removes the file. */
 type TreeEdits = Iterable<readonly [path: string, entry: TreeEntry | null]>;
 
 const EMPTY: Tree = new Map();
@@ -20,11 +20,11 @@ export function sameEntry(a: TreeEntry | null | undefined, b: TreeEntry | null |
 
 export async function entryAt(objects: Objects, tree: string, path: string): Promise<TreeEntry | null> {
   let entry: TreeEntry | undefined = { mode: MODE.tree, id: tree };
-  for (const name of path.split('/')) entry = (await childrenOf(objects, entry)).get(keyOf(name));
+  for (const name of path.split('/')) entry = (await readChildren(objects, entry)).get(keyOf(name));
   return entry ?? null;
 }
 
-/** Empty for an absent file. */
+/** The text is empty for an absent file. */
 export async function textOf(objects: Objects, entry: TreeEntry | null): Promise<string> {
   if (!entry || entry.mode === MODE.tree || entry.mode === MODE.submodule) return '';
   return new TextDecoder().decode(await objects.read(entry.id));
@@ -34,8 +34,8 @@ export async function diffTrees(objects: Objects, before: string, after: string)
   const changes: Change[] = [];
   const file = (entry?: TreeEntry): TreeEntry | null => (entry && entry.mode !== MODE.tree ? entry : null);
   const walk = async (prefix: string, oldFolder?: TreeEntry, newFolder?: TreeEntry): Promise<void> => {
-    const olds = await childrenOf(objects, oldFolder);
-    const news = await childrenOf(objects, newFolder);
+    const olds = await readChildren(objects, oldFolder);
+    const news = await readChildren(objects, newFolder);
     for (const key of new Set([...olds.keys(), ...news.keys()])) {
       const [old, fresh] = [olds.get(key), news.get(key)];
       if (sameEntry(old, fresh)) continue;
@@ -69,7 +69,7 @@ async function editFolder(
   edits: (readonly [string, TreeEntry | null])[],
 ): Promise<TreeEntry | undefined> {
   if (edits.length === 0) return folder;
-  const original = await childrenOf(objects, folder);
+  const original = await readChildren(objects, folder);
   const children = new Map(original);
   const put = (key: string, entry: TreeEntry | null | undefined): unknown =>
     entry ? children.set(key, entry) : children.delete(key);
@@ -89,7 +89,7 @@ async function editFolder(
   return children.size === 0 ? undefined : { mode: MODE.tree, id: await objects.writeTree(children) };
 }
 
-async function childrenOf(objects: Objects, entry: TreeEntry | undefined): Promise<Tree> {
+async function readChildren(objects: Objects, entry: TreeEntry | undefined): Promise<Tree> {
   return entry?.mode === MODE.tree ? objects.readTree(entry.id) : EMPTY;
 }
 

@@ -5,7 +5,7 @@ import { fields, tryGit } from './git.ts';
 import type { Repository } from './repository.ts';
 import { type Change, diffTrees, undo } from './trees.ts';
 
-/** Whether a path is one of these, or lies in one of them. */
+/** Builds a test of whether a path is one of these, or lies in one of them. */
 export function within(roots: readonly string[]): (path: string) => boolean {
   const set = new Set(roots);
   return (path) => {
@@ -16,7 +16,7 @@ export function within(roots: readonly string[]): (path: string) => boolean {
   };
 }
 
-/** What an agent changed, with everything pinned put back as the base has it. */
+/** Returns what an agent changed, with everything pinned put back as the base has it. */
 export async function ownWork(
   repo: Repository,
   work: Work,

@@ -9,7 +9,7 @@ interface Reader {
 }
 
 /**
- * A program that stays up and answers one request at a time, such as `git cat-file --batch`. A request costs a tenth of
+ * A batch process stays up and answers one request at a time, such as `git cat-file --batch`. A request costs a tenth of
  * what starting the program does. It starts on first use, and again after it has died.
  */
 export class BatchProcess {

@@ -1,7 +1,7 @@
-/** ASCII, since one other character would double the size of the whole text in memory. */
+/** The marker is ASCII, since one other character would double the size of the whole text in memory. */
 const GAP = '\n[... the middle of the output is left out ...]\n';
 
-/** The start and the end of a stream, about this many bytes of each. */
+/** Keeps the start and the end of a stream, about this many bytes of each. */
 export class HeadTailBuffer {
   bytes = 0;
   private readonly head: Buffer[] = [];
@@ -21,7 +21,7 @@ export class HeadTailBuffer {
   }
 }
 
-/** The last bytes of a stream, in one buffer that is written round and round, so that a flood allocates nothing. */
+/** Keeps the last bytes of a stream in one buffer that is written round and round, so that a flood allocates nothing. */
 export class TailBuffer {
   private readonly ring: Buffer;
   private written = 0;
@@ -50,7 +50,7 @@ export class TailBuffer {
     return Buffer.concat(this.parts()).toString();
   }
 
-  /** Oldest first. They are valid until the next push. */
+  /** Returns the bytes, oldest first. They are valid until the next push. */
   parts(): Buffer[] {
     if (!this.overflowed) return [this.ring.subarray(0, this.written)];
     const oldest = this.written % this.ring.length;

@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { CtxdError } from '../core/errors.ts';
@@ -100,4 +101,30 @@ function isExecutable(path: string): boolean {
   } catch {
     return false;
   }
+}
+
+/**
+ * Runs ctxd again in a session of its own, to outlive this process and its terminal. Resolves with the first message
+ * that it sends back, or with null if it exits without one.
+ */
+export function detach(args: string[], env: Env): Promise<unknown> {
+  const child = spawn(process.execPath, ownCommand(args).slice(1), {
+    env,
+    detached: true,
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+  });
+  return new Promise<unknown>((done, fail) => {
+    child
+      .once('message', done)
+      .once('disconnect', () => done(null))
+      .once('error', fail);
+  }).finally(() => {
+    if (child.connected) child.disconnect();
+    child.unref();
+  });
+}
+
+/** Builds the command that runs this same ctxd with other arguments. */
+export function ownCommand(args: string[]): string[] {
+  return [process.execPath, ...process.execArgv, process.argv[1] ?? '', ...args];
 }

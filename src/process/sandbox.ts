@@ -3,23 +3,23 @@ import { join, sep } from 'node:path';
 import { oneLine } from '../core/text.ts';
 import { findProgram, run } from './run.ts';
 
-/** What a sandboxed process may do with the disk. The rest of it is read-only, and the network stays open. */
+/** The mounts say what a sandboxed process may do with the disk. The rest of it is read-only, and the network stays open. */
 interface Mounts {
   home: string;
-  /** Folders and files that may be written, in the home or outside it. */
+  /** These folders and files may be written, in the home or outside it. */
   writable: string[];
   readOnly: string[];
-  /** Folders that appear empty. */
+  /** These folders appear empty. */
   maskedFolders: string[];
-  /** Those of them in which a write must fail, rather than seem to work and vanish. */
+  /** In these masked folders a write must fail, rather than seem to work and vanish. */
   sealedFolders: string[];
   maskedFiles: string[];
-  /** Opened again, even inside a masked folder. */
+  /** The job's own paths are mounted again, even inside a masked folder. */
   own: string;
   ownReadOnly: string[];
 }
 
-/** Its own PID namespace ends every descendant with it. As root it would otherwise keep the right to undo the mounts. */
+/** The sandbox's PID namespace ends every descendant with it. As root it would otherwise keep the right to undo the mounts. */
 const BASE = [
   '--ro-bind',
   '/',
@@ -37,7 +37,7 @@ const BASE = [
 /** bubblewrap takes 9,000 words at most, and each mount is three of them. */
 const MOST_HOME_MOUNTS = 1000;
 
-/** Why there is no sandbox here, or null if there is one. Hosts can forbid namespaces, so it has to be tried. */
+/** Says why there is no sandbox here, or null if there is one. Hosts can forbid namespaces, so it has to be tried. */
 export async function whyNoSandbox(): Promise<string | null> {
   if (process.platform !== 'linux') return 'bubblewrap runs only on Linux';
   if (!findProgram('bwrap')) return 'bubblewrap (bwrap) is not installed';
@@ -45,12 +45,12 @@ export async function whyNoSandbox(): Promise<string | null> {
   return exitCode === 0 ? null : `bubblewrap does not work here (${oneLine(stderr)})`;
 }
 
-/** The words that run a command inside these walls. Later mounts cover earlier ones. */
+/** Builds the arguments that run a command with these mounts. Later mounts cover earlier ones. */
 export function bwrapArgs(mounts: Mounts): string[] {
   return [
     findProgram('bwrap') ?? 'bwrap',
     ...BASE,
-    ...writableWords(mounts),
+    ...writableArgs(mounts),
     ...mount('--ro-bind', real(mounts.readOnly)),
     ...real(mounts.maskedFolders).flatMap((path) => ['--tmpfs', path]),
     ...real(mounts.maskedFiles).flatMap((path) => ['--ro-bind', '/dev/null', path]),
@@ -62,18 +62,18 @@ export function bwrapArgs(mounts: Mounts): string[] {
 }
 
 /** Tools make new dot-folders and replace files by renaming, so the home itself is writable and its contents are not. */
-function writableWords(mounts: Mounts): string[] {
+function writableArgs(mounts: Mounts): string[] {
   const writable = real(mounts.writable).sort();
   const [home] = real([mounts.home]);
   if (home === undefined || home === '/' || writable.includes(home)) return mount('--bind', writable);
   const inHome = writable.filter((path) => path.startsWith(home + sep));
-  const others = othersIn(home, [...mounts.writable, ...writable]);
-  const homeWords =
+  const others = listOthers(home, [...mounts.writable, ...writable]);
+  const homeArgs =
     others.length <= MOST_HOME_MOUNTS
       ? [...mount('--bind', [home]), ...mount('--ro-bind-try', others)]
       : [...mount('--ro-bind', [home]), ...mount('--bind', inHome)];
   const outside = writable.filter((path) => !inHome.includes(path));
-  return [...mount('--bind', outside), ...homeWords];
+  return [...mount('--bind', outside), ...homeArgs];
 }
 
 function real(paths: string[]): string[] {
@@ -84,13 +84,13 @@ function mount(how: string, paths: string[]): string[] {
   return paths.flatMap((path) => [how, path, path]);
 }
 
-/** Everything in a folder that is not wanted and does not lead to something wanted. */
-function othersIn(folder: string, wanted: string[]): string[] {
+/** Lists everything in a folder that is not wanted and does not lead to something wanted. */
+function listOthers(folder: string, wanted: string[]): string[] {
   return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
     const path = join(folder, entry.name);
     if (wanted.includes(path) || !(entry.isFile() || entry.isDirectory())) return [];
     const leadsOn = entry.isDirectory() && wanted.some((each) => each.startsWith(path + sep));
-    return leadsOn && canList(path) ? othersIn(path, wanted) : [path];
+    return leadsOn && canList(path) ? listOthers(path, wanted) : [path];
   });
 }
 

@@ -11,23 +11,23 @@ import { TailBuffer } from './buffers.ts';
 import type { Env } from './run.ts';
 import { ProcessTree, signal } from './tree.ts';
 
-/** What every process of a job shares. */
+/** Every process of a job shares these options. */
 export interface SpawnOptions {
   cwd: string;
-  /** The whole environment. */
+  /** This is the whole environment. */
   env: Env;
-  /** The name of the variable that marks the process and its descendants as this daemon's. */
+  /** The variable of this name marks the process and its descendants as this daemon's. */
   marker: string;
-  /** The words that put a command into the sandbox; none without one. */
+  /** These arguments put a command into the sandbox. Without a sandbox there are none. */
   sandbox: readonly string[];
   signal?: AbortSignal;
 }
 
 interface SuperviseOptions extends SpawnOptions {
-  /** Written to stdin, which is then closed. */
+  /** The input is written to stdin, which is then closed. */
   input?: string;
   timeoutSeconds?: number | null;
-  /** Ends the process when it has printed nothing for this long. */
+  /** The process is ended when it has printed nothing for this long. */
   idleSeconds?: number | null;
   /** Nothing is buffered here: what the callback does not keep is gone. */
   onOutput(chunk: Buffer, stream: 'stdout' | 'stderr'): void;
@@ -35,7 +35,7 @@ interface SuperviseOptions extends SpawnOptions {
 
 export interface Supervised {
   ending: 'exited' | 'timeout' | 'idle' | 'cancelled';
-  /** Null when a signal ended it. */
+  /** The code is null when a signal ended the program. */
   exitCode: number | null;
   durationMs: number;
 }
@@ -66,7 +66,7 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
   const stop = (why: Supervised['ending']): void => {
     if (force) return;
     ending = why;
-    // Taken now, while parents still lead to children that left the group.
+    // The list is taken now, while parents still lead to children that left the group.
     const living = tree.living();
     // bubblewrap would die at once and take the program with it, before that could report its cost or tidy up.
     const inSandbox = options.sandbox.length > 0 && hasStartedInside(living);
@@ -85,7 +85,7 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
     });
   }
 
-  // Not `close`, which also waits for every descendant that still holds stdout.
+  // The `close` event would also wait for every descendant that still holds stdout.
   const exitCode = await new Promise<number | null>((done) => child.once('exit', done));
   const durationMs = Math.round(performance.now() - started);
   deadline?.stop();
@@ -101,14 +101,14 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
 
 interface CollectOptions extends Omit<SuperviseOptions, 'onOutput' | 'idleSeconds'> {
   timeoutSeconds: number;
-  /** For each stream. More on stdout is a failure, since its reader needs all of it. */
+  /** The limit holds for each stream. More on stdout is a failure, since its reader needs all of it. */
   maxBytes: number;
 }
 
 interface Collected {
   stdout: string;
   stderr: string;
-  /** In words that follow the command's name. Null if it succeeded. */
+  /** The failure is worded to follow the command's name, and is null after a success. */
   failure: string | null;
 }
 

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /**
- * The processes that one run started: those that carry its marker variable, and their descendants. Nothing is ever
+ * A tree holds the processes that one run started: those that carry its marker variable, and their descendants. Nothing is ever
  * found by name, and a process that is older than the run is not even looked at.
  */
 export class ProcessTree {
@@ -15,11 +15,11 @@ export class ProcessTree {
 
   static startingNow(marker: string): ProcessTree {
     const older = new Set(listPids());
-    return new ProcessTree(marker, () => rowsOf(listPids().filter((pid) => !older.has(pid))));
+    return new ProcessTree(marker, () => readProcessRows(listPids().filter((pid) => !older.has(pid))));
   }
 
   static startedSince(marker: string, ticks: number): ProcessTree {
-    return new ProcessTree(marker, () => rowsOf(listPids()).filter((row) => row.startedAt >= ticks));
+    return new ProcessTree(marker, () => readProcessRows(listPids()).filter((row) => row.startedAt >= ticks));
   }
 
   /** Members are remembered, because a child that cleared its environment is only known through its living parent. */
@@ -35,7 +35,7 @@ export class ProcessTree {
     return [...living];
   }
 
-  /** Repeats, since a member may fork between being listed and being killed. */
+  /** The killing is repeated, since a member may fork between being listed and being killed. */
   async kill(): Promise<void> {
     for (let round = 0; round < 200; round++) {
       const living = this.living();
@@ -51,16 +51,16 @@ export function signal(pid: number, name: NodeJS.Signals): void {
   try {
     process.kill(pid, name);
   } catch {
-    // It ended first.
+    // The process ended first.
   }
 }
 
-/** One row of Linux's process table. Without /proc, as on macOS, the table is empty. */
+/** This is one row of Linux's process table. Without /proc, as on macOS, the table is empty. */
 interface ProcessRow {
   pid: number;
   parent: number;
   name: string;
-  /** Clock ticks since boot. With the pid, it tells a process from a later one that reuses the number. */
+  /** The start is in clock ticks since boot. With the pid, it tells a process from a later one that reuses the number. */
   startedAt: number;
 }
 
@@ -68,11 +68,11 @@ export function listPids(): number[] {
   return existsSync('/proc/self') ? readdirSync('/proc').map(Number).filter(Number.isInteger) : [];
 }
 
-export function rowsOf(pids: number[]): ProcessRow[] {
+export function readProcessRows(pids: number[]): ProcessRow[] {
   return pids.flatMap((pid) => processRow(pid) ?? []);
 }
 
-/** Null for a process that has ended, reaped or not. */
+/** Returns null for a process that has ended, reaped or not. */
 export function processRow(pid: number): ProcessRow | null {
   const stat = readProc(pid, 'stat');
   // The program's name comes second, in brackets, and may itself hold spaces and brackets.
@@ -97,7 +97,7 @@ function readProc(pid: number, file: string): string {
     // With any other encoding, Node allocates 64 kB for each of these files, which have no size.
     return readFileSync(`/proc/${pid}/${file}`, 'utf8');
   } catch {
-    // It has ended, or is another user's.
+    // The process has ended, or is another user's.
     return '';
   }
 }

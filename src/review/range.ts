@@ -1,6 +1,7 @@
 import { UsageError } from '../core/errors.ts';
 import { excerpt, oneLine } from '../core/text.ts';
 import { git, tryGit } from '../git/git.ts';
+import { uncommittedFiles } from '../git/reads.ts';
 import type { Repository } from '../git/repository.ts';
 
 /** The commit messages say what work done by hand is for. */
@@ -35,5 +36,5 @@ export async function messagesOf(repo: Repository, base: string, head: string): 
 }
 
 export async function hasUncommittedWork(repo: Repository): Promise<boolean> {
-  return (await git(repo.place, ['status', '--porcelain'])) !== '';
+  return (await uncommittedFiles(repo.project.root)).length > 0;
 }

@@ -129,8 +129,8 @@ class Verification {
       await this.context.check.open(this.onTarget.site, this.context);
       const { provision } = this.context.check;
       const keys = [
-        await provision.keyOf(run.site.tree, this.context),
-        await provision.keyOf(this.onTarget.site.tree, this.context),
+        await provision.computeKey(run.site.tree, this.context),
+        await provision.computeKey(this.onTarget.site.tree, this.context),
       ];
       if (keys[0] === keys[1]) throw error;
       return failure('setup', `${error.message} It works without this change.`, this.hasHidden ? '' : error.output);

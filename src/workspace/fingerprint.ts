@@ -3,8 +3,8 @@ import { join, relative } from 'node:path';
 import * as z from 'zod';
 
 /**
- * Enough to tell whether some files are still as they were. No program can set a change time back, so the files that are
- * no newer than the seal are exactly the untouched ones.
+ * A fingerprint is enough to tell whether some files are still as they were. No program can set a change time back, so the files that are
+ * no newer than it are exactly the untouched ones.
  */
 export const Fingerprint = z.object({ files: z.number(), newest: z.number() });
 export type Fingerprint = z.infer<typeof Fingerprint>;
@@ -24,7 +24,7 @@ export function takeFingerprint(files: FileSet): Fingerprint {
   return fingerprint;
 }
 
-/** Removes the files added since the seal. False if one was changed or removed, which only a new setup repairs. */
+/** Removes the files added since the fingerprint. Returns false if one was changed or removed, which only a new setup repairs. */
 export function restoreFingerprinted(files: FileSet, fingerprint: Fingerprint): boolean {
   const added: string[] = [];
   let untouched = 0;

@@ -3,6 +3,7 @@ import { basename, delimiter, join, relative } from 'node:path';
 import * as z from 'zod';
 import { CtxdError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
+import type { Activity } from '../core/schema/job.ts';
 import { TEAM_FILE } from '../core/team.ts';
 import { excerpt, oneLine } from '../core/text.ts';
 import { sha256 } from '../files/hash.ts';
@@ -11,16 +12,20 @@ import { replaceFile } from '../files/write.ts';
 import type { Objects } from '../git/objects.ts';
 import { TreeFilter } from '../git/trees.ts';
 import type { Env } from '../process/run.ts';
-import type { JobContext } from './context.ts';
 import { Fingerprint, listWrittenSince, restoreFingerprinted, takeFingerprint } from './fingerprint.ts';
 import { runShell } from './shell.ts';
-import { buildSpawnOptions } from './spawn-options.ts';
+import { buildSpawnOptions, type SandboxPolicy } from './spawn-options.ts';
+
+/** This is the part of a job's context that a setup needs. */
+export interface SetupContext extends SandboxPolicy {
+  log: { report(activity: Activity): void; raw(chunk: Buffer): void };
+}
 
 /** The keys are those of the record that earlier releases left beside each clone. */
 const Provided = z.object({ key: z.string(), outputs: z.array(z.string()), seal: Fingerprint });
 type Provided = z.infer<typeof Provided>;
 
-/** Files that decide what a setup installs. */
+/** These files decide what a setup installs. */
 const MANIFEST =
   /(^|\/)(package\.json|.*[.-]lock(\.json|\.yaml|b)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|.*\.patch|pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|Pipfile|Cargo\.toml|go\.(mod|sum|work)|Gemfile|composer\.json|pom\.xml|build\.gradle(\.kts)?|mix\.exs)$/;
 
@@ -43,7 +48,7 @@ export class SetupFailed extends CtxdError {
 /** `workspace.copy` lists a path that cannot be copied into a clone. */
 export class CopyRefused extends CtxdError {}
 
-/** What `workspace.setup` and `workspace.copy` have put into one clone, and whether it still holds. */
+/** Tracks what `workspace.setup` and `workspace.copy` have put into one clone, and whether it still holds. */
 export class Provision {
   private provided: Provided | null;
   private manifests: { setup: string; filter: TreeFilter } | null = null;
@@ -60,7 +65,7 @@ export class Provision {
     return this.provided?.outputs ?? [];
   }
 
-  /** The environment with the virtualenv that the setup made, in place of the one that the user had activated. */
+  /** Returns the environment with the virtualenv that the setup made, in place of the one that the user had activated. */
   activated(env: Env): Env {
     const folders = this.outputs.map((path) => join(this.folder, path));
     const virtualenv = folders.find((folder) => existsSync(join(folder, 'pyvenv.cfg')));
@@ -68,19 +73,19 @@ export class Provision {
     return { ...env, VIRTUAL_ENV: virtualenv, PATH: [join(virtualenv, 'bin'), env.PATH].join(delimiter) };
   }
 
-  /** The same for two trees exactly when one setup serves both. */
-  async keyOf(tree: string, { project, team }: JobContext): Promise<string> {
+  /** The key is the same for two trees exactly when one setup serves both. */
+  async computeKey(tree: string, { project, team }: SetupContext): Promise<string> {
     const { setup, copy } = team.workspace;
     const copied = takeFingerprint({ folder: project.root, paths: copy, except: [] });
-    const manifests = setup === null ? [] : [...(await this.filterFor(setup).filesOf(tree))].sort();
+    const manifests = setup === null ? [] : [...(await this.manifestFilter(setup).filesOf(tree))].sort();
     return sha256(JSON.stringify([this.folder, setup, copy, copied, manifests]));
   }
 
-  holdsFor(key: string, { team }: JobContext): boolean {
+  isCurrent(key: string, { team }: SetupContext): boolean {
     return this.provided?.key === key && this.isIntact(team.workspace.cache);
   }
 
-  /** Also removes whatever was added to the outputs. */
+  /** The check also removes whatever was added to the outputs. */
   isIntact(cache: string[]): boolean {
     return (
       !this.provided ||
@@ -98,7 +103,7 @@ export class Provision {
     rmSync(this.recordPath, { force: true });
   }
 
-  async install(context: JobContext): Promise<void> {
+  async install(context: SetupContext): Promise<void> {
     const { setup, copy } = context.team.workspace;
     for (const path of copy) this.copyIn(path, context);
     if (setup === null) return;
@@ -131,7 +136,7 @@ export class Provision {
     return `${this.folder}.setup.json`;
   }
 
-  private filterFor(setup: string): TreeFilter {
+  private manifestFilter(setup: string): TreeFilter {
     if (this.manifests?.setup !== setup) {
       // A script that the setup line names is part of the setup.
       const named = new Set(setup.split(/[\s;&|'"]+/).map((word) => word.replace(/^\.\//, '')));
@@ -143,7 +148,7 @@ export class Provision {
     return this.manifests.filter;
   }
 
-  private copyIn(path: string, { project: { root }, hiddenPaths }: JobContext): void {
+  private copyIn(path: string, { project: { root }, hiddenPaths }: SetupContext): void {
     const source = join(root, path);
     const refuse = (why: string): never => {
       throw new CopyRefused(`workspace.copy in ${TEAM_FILE} lists ${path}, ${why}.`);

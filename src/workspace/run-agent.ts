@@ -40,7 +40,7 @@ const INSTANT_MS = 10_000;
 const LAST_WORDS = 2000;
 const FILES_KEPT = 500;
 
-/** Runs an agent in the work clone and records the run. Trouble and cancellation end the job. */
+/** Runs an agent in the work clone and records the run. An infrastructure error or a cancellation ends the job. */
 export async function runAgent(request: AgentRequest, context: JobContext): Promise<Reply> {
   const { team, log, runs } = context;
   const spent = knownCost(runs);
@@ -73,11 +73,11 @@ export async function runAgent(request: AgentRequest, context: JobContext): Prom
   });
   if (context.signal.aborted) throw new Cancelled();
   if (reply.ending !== 'finished') assertRoom(context.work.folder);
-  if (reply.trouble) throw troubleOf(request.agent, reply.trouble);
+  if (reply.trouble) throw abortForAgentError(request.agent, reply.trouble);
   return reply;
 }
 
-/** For the Planner and the Critic. Silence, an apology or a wrong shape ends the job as `unusable`. */
+/** Runs a Planner or a Critic. Silence, an apology or a wrong shape ends the job as `unusable`. */
 export async function runAgentForAnswer<Schema extends z.ZodType>(
   answerSchema: Schema,
   request: AgentRequest,
@@ -102,16 +102,17 @@ export function unusable(message: string): JobAborted {
 /** A program that fails at once, having done nothing, would fail for every feature and drain the queue. */
 export function assertStarted(agent: string, reply: Reply): void {
   const message = crashOf(agent, reply);
-  if (message && reply.toolCalls === 0) throw troubleOf(agent, { kind: 'unavailable', message, retryAt: null });
+  if (message && reply.toolCalls === 0)
+    throw abortForAgentError(agent, { kind: 'unavailable', message, retryAt: null });
 }
 
-/** How an agent failed at once, if it did. One that reports its usage got as far as an ending of its own. */
+/** Says how an agent failed at once, if it did. One that reports its usage got as far as an ending of its own. */
 export function crashOf(agent: string, { ending, durationMs, usage, error }: Reply): string | undefined {
   if (ending !== 'failed' || durationMs > INSTANT_MS || usage.costUsd || usage.outputTokens) return undefined;
   return `Agent "${agent}" failed at once. ${error ?? ''}`.trim();
 }
 
-function troubleOf(agent: string, { kind, message, retryAt }: AgentError): JobAborted {
+function abortForAgentError(agent: string, { kind, message, retryAt }: AgentError): JobAborted {
   const waits = kind === 'rate_limit' || retryAt !== null;
   const next = waits ? '' : ' Check it with `ctxd doctor`, then run `ctxd resume`.';
   return new JobAborted({

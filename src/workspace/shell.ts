@@ -11,9 +11,9 @@ import { supervise } from '../process/supervise.ts';
 
 export interface ShellResult {
   exitCode: number | null;
-  /** Why it is red, in words that follow the command; null after exit 0. */
+  /** The reason is worded to follow the command, and is null after exit 0. */
   red: string | null;
-  /** stdout and stderr as they came. The middle of a flood is left out. */
+  /** The output holds stdout and stderr as they came. The middle of a flood is left out. */
   output: string;
   durationMs: number;
 }

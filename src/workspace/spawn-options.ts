@@ -10,29 +10,29 @@ import type { Env } from '../process/run.ts';
 import { bwrapArgs } from '../process/sandbox.ts';
 import type { SpawnOptions } from '../process/supervise.ts';
 
-/** What decides how a job's processes are confined. */
+/** The policy decides how a job's processes are confined. */
 export interface SandboxPolicy {
   project: Project;
   team: Team;
   sandboxed: boolean;
-  /** Hidden pins that have not landed. The user's checkout may hold a copy of them. */
+  /** These hidden pins have not landed, and the user's checkout may hold a copy of them. */
   hiddenPaths: string[];
-  /** For a trial: folders that hold the answer, and what must stay readable inside masked folders. */
+  /** A trial masks the folders that hold its answer, and names what must stay readable inside them. */
   maskedPaths?: { masked: string[]; readable: string[] };
   signal: AbortSignal;
 }
 
-/** Where package managers and compilers keep their caches, under the home. */
+/** Package managers and compilers keep their caches in these folders of the home. */
 const TOOL_PATHS = (
   '.cache .npm .yarn .pnpm-store .bun .deno .node-gyp .cargo .rustup go .m2 .gradle .nuget .dotnet .gem .bundle ' +
   '.local/state .local/share/pnpm .local/share/uv .local/share/virtualenvs .config/go'
 ).split(' ');
-/** Variables that move those caches, or an agent CLI's own files, elsewhere. */
+/** These variables move those caches, or an agent CLI's own files, elsewhere. */
 const TOOL_VARIABLES = (
   'XDG_CACHE_HOME XDG_STATE_HOME XDG_DATA_HOME CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME GOPATH GOCACHE GOMODCACHE ' +
   'npm_config_cache PNPM_HOME PIP_CACHE_DIR UV_CACHE_DIR GRADLE_USER_HOME CLAUDE_CONFIG_DIR CODEX_HOME'
 ).split(' ');
-/** Set by an activated virtualenv or by `npm run`. They lead back to the user's checkout. */
+/** An activated virtualenv or `npm run` sets these, and they lead back to the user's checkout. */
 const LEADS_BACK = /^(VIRTUAL_ENV|INIT_CWD|OLDPWD|npm_(config_local_prefix|package_.*|lifecycle_.*|command))$/;
 
 /** Whoever can write to the shared queue can run code on its workers. */
@@ -46,12 +46,12 @@ export function buildSpawnOptions(folder: string, policy: SandboxPolicy, alsoRea
     // Should a job delete the clone's `.git`, git must not find another repository above it.
     env: { ...jobEnvironment(roots), GIT_CEILING_DIRECTORIES: dirname(folder) },
     marker: jobMarker(project),
-    sandbox: sandboxed ? sandboxOf(folder, roots, policy, alsoReadable) : [],
+    sandbox: sandboxed ? buildSandboxArgs(folder, roots, policy, alsoReadable) : [],
     signal,
   };
 }
 
-/** The user's environment, less whatever would make a check load the user's checkout instead of the candidate. */
+/** Returns the user's environment, less whatever would make a check load the user's checkout instead of the candidate. */
 function jobEnvironment(roots: string[]): Env {
   const inherited = withoutGitLocation(process.env);
   const env = Object.fromEntries(
@@ -70,7 +70,7 @@ function jobEnvironment(roots: string[]): Env {
   return env;
 }
 
-function sandboxOf(
+function buildSandboxArgs(
   folder: string,
   roots: string[],
   { project, team, hiddenPaths, maskedPaths }: SandboxPolicy,
@@ -84,7 +84,7 @@ function sandboxOf(
     home,
     writable: [
       ...new Set(['/tmp', '/var/tmp', tmpdir()]),
-      ...[...TOOL_PATHS, ...cachesIn(home), ...homePaths()].map((path) => join(home, path)),
+      ...[...TOOL_PATHS, ...listCacheFolders(home), ...homePaths()].map((path) => join(home, path)),
       ...movedCaches,
       ...team.workspace.writable.map((path) => resolve(project.root, path.replace(/^~(?=\/|$)/, home))),
     ],
@@ -94,7 +94,7 @@ function sandboxOf(
       stateHome(),
       cacheHome(),
       ...(maskedPaths?.masked ?? []),
-      // Last, since a trial's lies inside another of these, and only a mount that is on top can be sealed.
+      // The data folder comes last, since a trial's lies inside another of these, and only a mount that is on top can be sealed.
       project.dataDir,
     ],
     sealedFolders: [project.dataDir],
@@ -104,8 +104,8 @@ function sandboxOf(
   });
 }
 
-/** Such as `.standard-cache`. The command that first made it could write there, and so must the next. */
-function cachesIn(home: string): string[] {
+/** Finds folders such as `.standard-cache`. The command that first made one could write there, and so must the next. */
+function listCacheFolders(home: string): string[] {
   return existsSync(home) ? readdirSync(home).filter((name) => /^\.(.+[-_.])?cache$/.test(name)) : [];
 }
 

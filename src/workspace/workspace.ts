@@ -11,10 +11,9 @@ import type { Repository } from '../git/repository.ts';
 import { findSubmodules, type Submodule, type SubmoduleEdit, takeSubmoduleEdits } from '../git/submodules.ts';
 import { diffTrees, entryAt, TreeFilter, undo } from '../git/trees.ts';
 import { within } from '../git/work.ts';
-import type { JobContext } from './context.ts';
-import { Provision } from './provision.ts';
+import { Provision, type SetupContext } from './provision.ts';
 
-/** The files to start from, and the commit that the clone's own git calls HEAD. */
+/** A job starts from the files of `tree`, while the clone's own git calls `head` HEAD. */
 export interface Start {
   tree: string;
   head: string;
@@ -24,7 +23,7 @@ export interface Start {
 
 export interface Snapshot {
   tree: string;
-  /** Ignored files that were left behind, and are now gone. */
+  /** These ignored files were left behind, and are now gone. */
   ignored: string[];
   /** Files that the setup had installed were changed. */
   patchedSetup: boolean;
@@ -33,9 +32,9 @@ export interface Snapshot {
   submoduleEdits: SubmoduleEdit[];
 }
 
-/** What running or installing leaves, also where no .gitignore says so. The repository's own rules come first. */
+/** Running or installing leaves these, also where no .gitignore says so. The repository's own rules come first. */
 const NEVER_WORK = ['__pycache__/', 'node_modules/', '.DS_Store'];
-/** What a setup installs rather than builds. */
+/** A setup installs these rather than builds them. */
 const INSTALLED =
   /(^|\/)(node_modules|\.?venv|vendor|__pycache__|\.yarn|\.pnp\..*)(\/|$)|\.egg-info$|[.-]lock(\.\w+)?$/;
 
@@ -46,11 +45,11 @@ export function unsavedPath(folder: string): string {
   return `${folder}.unsaved.json`;
 }
 
-/** One of the two private clones, with what setup has put into it. */
+/** A workspace is one of the two private clones, with what setup has put into it. */
 export class Workspace {
   readonly folder: string;
   readonly provision: Provision;
-  /** Whoever last opened it. Anyone else has to open it again. */
+  /** The holder is whoever last opened it. Anyone else has to open it again. */
   holder: object | null = null;
   private readonly setup: CloneSetup;
   private readonly clone: Clone;
@@ -78,11 +77,11 @@ export class Workspace {
   }
 
   /** Leaves the tree's files, the setup's output and the cache, and nothing else. */
-  async open(start: Start, context: JobContext): Promise<void> {
+  async open(start: Start, context: SetupContext): Promise<void> {
     this.assertSaved();
     const { setup, copy, cache } = context.team.workspace;
-    const key = await this.provision.keyOf(start.tree, context);
-    const provided = this.provision.holdsFor(key, context);
+    const key = await this.provision.computeKey(start.tree, context);
+    const provided = this.provision.isCurrent(key, context);
     if (!provided) this.provision.forget();
     await this.show(start, cache);
     if (provided) return;
@@ -100,12 +99,12 @@ export class Workspace {
   }
 
   /** Checks out files that a job is expected to want. Whatever goes wrong here, that job meets and reports. */
-  async warm(tree: string, { workspace }: JobContext['team']): Promise<void> {
+  async warm(tree: string, { workspace }: Team): Promise<void> {
     await this.reset(tree, workspace.cache).catch(() => {});
   }
 
-  /** For an agent that only reads, and so needs no setup. */
-  openToRead(start: Start, { team }: JobContext): Promise<void> {
+  /** Opens the clone for an agent that only reads, and so needs no setup. */
+  openToRead(start: Start, { team }: SetupContext): Promise<void> {
     return this.show(start, team.workspace.cache);
   }
 
@@ -122,12 +121,12 @@ export class Workspace {
     for (const { clone, commit } of this.submodules) await clone.restore(commit);
   }
 
-  /** Files that the commands so far have left. */
+  /** Lists the files that the commands so far have left. */
   leftovers(cache: string[]): Promise<string[]> {
     return this.clone.untracked([...this.provision.outputs, ...cache], false);
   }
 
-  /** Whether it holds files that outlive a run and may have been built, perhaps from another tree. */
+  /** Says whether the clone holds files that outlive a run and may have been built, perhaps from another tree. */
   mayKeepBuild({ cache, copy }: Team['workspace']): boolean {
     const made = this.provision.outputs.filter((path) => !INSTALLED.test(path) && !copy.includes(path));
     if (made.length > 0 || cache.some((path) => existsSync(join(this.folder, path)))) return true;

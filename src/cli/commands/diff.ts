@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { featureNamed } from '../../core/ids.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
-import { changedFiles } from '../../git/summaries.ts';
+import { changedFiles } from '../../git/reads.ts';
 import { define, wholeNumber } from '../define.ts';
 import { print, printExactly, printJson, warn } from '../terminal/output.ts';
 import { table } from '../terminal/table.ts';

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { CtxdError, messageOf, UsageError } from '../../core/errors.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
-import { detach } from '../../process/detach.ts';
+import { detach } from '../../process/run.ts';
 import { define } from '../define.ts';
 import { print, warn } from '../terminal/output.ts';
 import { attach } from '../tmux/attach.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { endLeftovers, predecessorOf } from '../../daemon/leftovers.ts';
+import { endLeftovers, findPredecessor } from '../../daemon/leftovers.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { reachWriter } from '../../daemon/rpc/submit.ts';
 import { findProject } from '../../files/project.ts';
@@ -22,7 +22,7 @@ async function stop({ force = false }: { force?: boolean }): Promise<void> {
   const writer = await reachWriter(project);
   if ('lock' in writer) {
     // One that was killed may have left processes behind.
-    const dead = predecessorOf(project);
+    const dead = findPredecessor(project);
     if (dead) await endLeftovers(dead, warn);
     writer.lock.release();
     return print('No daemon is running.');

@@ -1,6 +1,7 @@
 import { CtxdError, UsageError } from '../../core/errors.ts';
 import { listed, oneLine } from '../../core/text.ts';
-import { git, withoutGitLocation } from '../../git/git.ts';
+import { withoutGitLocation } from '../../git/git.ts';
+import { remoteNames } from '../../git/reads.ts';
 import type { Repository } from '../../git/repository.ts';
 import { type RunResult, run } from '../../process/run.ts';
 
@@ -35,7 +36,7 @@ const HOSTED_URL = /^(?:\w+:\/\/)?(?:[^/]*@)?([^/:]+)(?::\d+\/|[:/])([^/]+)\/([^
 const NETWORK_SECONDS = 900;
 
 export async function findRemotes(repo: Repository, branch: string, given: string | undefined): Promise<Remotes> {
-  const names = (await git(repo.place, ['remote'])).split('\n').filter(Boolean);
+  const names = await remoteNames(repo.project.root);
   if (names.length === 0) {
     throw new UsageError('This repository has no remote. Add one with `git remote add origin URL`.');
   }

@@ -1,5 +1,5 @@
 import { ROLES } from '../../core/schema/agent.ts';
-import { ownCommand } from '../../process/detach.ts';
+import { ownCommand } from '../../process/run.ts';
 import type { Tmux, TmuxCommand } from './tmux.ts';
 
 const NAME = 'ctxd';

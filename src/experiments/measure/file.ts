@@ -7,7 +7,7 @@ import type { Prompt } from '../../core/schema/agent.ts';
 import type { Pin } from '../../core/schema/feature.ts';
 import { oneLine } from '../../core/text.ts';
 import { oneOrMany, Word } from '../../files/yaml.ts';
-import { fields, git } from '../../git/git.ts';
+import { uncommittedFiles } from '../../git/reads.ts';
 import type { Repository } from '../../git/repository.ts';
 import { collect } from '../../process/supervise.ts';
 import { choice } from '../../team/schema.ts';
@@ -110,9 +110,9 @@ export async function readOwnPrompt(path: string, file: MeasureFile, root: strin
 /** The experiment's own file does not make the checkout dirty, since the hashes cover it. */
 export async function readCheckoutState(repo: Repository, path: string): Promise<{ commit: string; dirty: boolean }> {
   const commit = await repo.head();
-  const status = await git(repo.place, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all']);
+  const uncommitted = await uncommittedFiles(repo.project.root);
   const own = relative(repo.project.root, realpathSync(path));
-  return { commit, dirty: fields(status).some((line) => line.slice('XY '.length) !== own) };
+  return { commit, dirty: uncommitted.some((file) => file.path !== own) };
 }
 
 /** Returns the commit as an agent may read it: with the visible pins, and without the hidden ones. */

@@ -1,7 +1,7 @@
 import type { State } from '../../core/machine/state.ts';
 import type { Pin } from '../../core/schema/feature.ts';
 import { listed } from '../../core/text.ts';
-import { fields, git } from '../../git/git.ts';
+import { uncommittedFiles } from '../../git/reads.ts';
 import type { Repository } from '../../git/repository.ts';
 import { entryAt, textOf } from '../../git/trees.ts';
 import { isTestCase } from '../classify.ts';
@@ -49,8 +49,7 @@ async function aboutNamedFiles({ repo, root, tip }: Checkout, command: string, p
 }
 
 async function aboutUncommittedTests({ state, root }: Checkout, id: string): Promise<string[]> {
-  const status = ['--no-optional-locks', 'status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
-  const changed = fields(await git({ cwd: root }, status)).flatMap((line) => /^[^D]{2} (.*)$/s.exec(line)?.[1] ?? []);
+  const changed = (await uncommittedFiles(root)).flatMap(({ path, isDeleted }) => (isDeleted ? [] : path));
   const pinned = new Set([...state.features.values()].flatMap(({ spec }) => spec.pins.map(({ path }) => path)));
   const tests = changed.filter((path) => (isTestCase(path) || /^tests\/[^/]+\.rs$/.test(path)) && !pinned.has(path));
   if (tests.length === 0) return [];

@@ -9,7 +9,7 @@ import { readIfPresent } from '../../../files/read.ts';
 import { Clone } from '../../../git/clone.ts';
 import { withoutGitLocation } from '../../../git/git.ts';
 import type { Repository } from '../../../git/repository.ts';
-import { ownCommand } from '../../../process/detach.ts';
+import { ownCommand } from '../../../process/run.ts';
 import { supervise } from '../../../process/supervise.ts';
 
 const TIMEOUT_SECONDS = 120;
