@@ -2,7 +2,7 @@ import type { Command, Option } from 'commander';
 import { type FeatureView, statusView } from '../core/view/status.ts';
 import { observe } from '../daemon/rpc/observe.ts';
 import { findProject } from '../files/project.ts';
-import { buildProgram, COMMAND_NAMES } from './program.ts';
+import type { Catalog } from './define.ts';
 import { needsPerson, takesApproval } from './views/overview.ts';
 
 interface Choice {
@@ -12,7 +12,7 @@ interface Choice {
 
 const isUnfinished = ({ state }: FeatureView): boolean => state !== 'passing';
 
-/** The features that a command accepts, where it does not accept all. */
+/** These commands accept only some features. */
 const ACCEPTS: Record<string, (feature: FeatureView) => boolean> = {
   retry: needsPerson,
   approve: takesApproval,
@@ -22,24 +22,27 @@ const ACCEPTS: Record<string, (feature: FeatureView) => boolean> = {
 };
 const TAKE_SUGGESTIONS = ['approve', 'reject', 'show'];
 
-/** What the last of the words after `ctxd` could become. None leaves it to the shell, which offers files. */
-export async function choicesFor(words: string[]): Promise<Choice[]> {
+/** Lists what the last of the words after `ctxd` could become. An empty list leaves it to the shell, which offers files. */
+export async function listChoices(catalog: Catalog, words: string[]): Promise<Choice[]> {
   const [name, ...typed] = words.slice(0, -1);
   const current = words.at(-1) ?? '';
-  const choices = name === undefined || name === 'help' ? await commands(current) : await after(name, typed, current);
+  const choices =
+    name === undefined || name === 'help'
+      ? await commandChoices(catalog, current)
+      : await argumentChoices(await catalog.load(name), typed, current);
   return choices.filter(({ value }) => value.startsWith(current));
 }
 
-async function commands(start: string): Promise<Choice[]> {
+async function commandChoices(catalog: Catalog, start: string): Promise<Choice[]> {
   if (start.startsWith('-')) return ['--help', '--version'].map(bare);
-  // Only those that match are loaded, for their descriptions.
-  const matching = await Promise.all(COMMAND_NAMES.filter((name) => name.startsWith(start)).map(commandNamed));
+  // Only the commands that match are loaded, for their descriptions.
+  const matching = await Promise.all(catalog.names.filter((name) => name.startsWith(start)).map(catalog.load));
   return matching.flatMap((command) => (command ? described(command) : []));
 }
 
-async function after(name: string, typed: string[], current: string): Promise<Choice[]> {
-  let command = await commandNamed(name);
-  if (!command) return [];
+async function argumentChoices(named: Command | undefined, typed: string[], current: string): Promise<Choice[]> {
+  if (!named) return [];
+  let command = named;
   let position = 0;
   let awaitsValue: Option | undefined;
   for (const word of typed) {
@@ -56,7 +59,7 @@ async function after(name: string, typed: string[], current: string): Promise<Ch
   const last = command.registeredArguments.at(-1);
   const argument = command.registeredArguments[position] ?? (last?.variadic ? last : undefined);
   if (argument?.argChoices) return argument.argChoices.map(bare);
-  const values = await valuesOf(argument?.name(), name);
+  const values = await loadValues(argument?.name(), named.name());
   return values.filter(({ value }) => !typed.includes(value));
 }
 
@@ -74,10 +77,10 @@ async function optionValues(option: Option): Promise<Choice[]> {
   if (option.argChoices) return option.argChoices.map(bare);
   // `--id` names a feature that does not exist yet.
   if (option.long === '--id') return [];
-  return valuesOf(option.flags.endsWith('<id>') ? 'id' : option.name());
+  return loadValues(option.flags.endsWith('<id>') ? 'id' : option.name());
 }
 
-async function valuesOf(kind: string | undefined, commandName = ''): Promise<Choice[]> {
+async function loadValues(kind: string | undefined, commandName = ''): Promise<Choice[]> {
   if (kind === 'agent') {
     const { loadTeam } = await import('../team/load.ts');
     return loadTeam(findProject().root).team.agents.map(({ name, cli }) => ({ value: name, description: cli }));
@@ -90,10 +93,6 @@ async function valuesOf(kind: string | undefined, commandName = ''): Promise<Cho
     ...(TAKE_SUGGESTIONS.includes(commandName) ? suggestions : []),
   ];
   return accepted.map(({ id, behavior }) => ({ value: id, description: behavior }));
-}
-
-async function commandNamed(name: string): Promise<Command | undefined> {
-  return COMMAND_NAMES.includes(name) ? (await buildProgram(name)).commands[0] : undefined;
 }
 
 function optionWithValue({ options }: Command, flag: string): Option | undefined {

@@ -3,8 +3,7 @@ import { withLab } from '../daemon/rpc/lab.ts';
 import type { JobPool } from '../experiments/pool.ts';
 import { clearScratchFolders } from '../experiments/scratch.ts';
 import type { Project } from '../files/project.ts';
-import { confirm } from './terminal/confirm.ts';
-import { interruptible } from './terminal/interruptible.ts';
+import { confirm, interruptible } from './terminal/input.ts';
 
 /** Returns only if the user agrees, by the flag or at the terminal. */
 export async function agreeToSpend(question: string, yes: boolean | undefined): Promise<void> {
@@ -13,7 +12,7 @@ export async function agreeToSpend(question: string, yes: boolean | undefined): 
 }
 
 /** Runs an experiment's jobs through the daemon's queues, until they are done or Ctrl-C. */
-export function inLab<Value>(
+export function runInLab<Value>(
   project: Project,
   work: (lab: JobPool, signal: AbortSignal) => Promise<Value>,
 ): Promise<Value> {

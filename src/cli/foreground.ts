@@ -4,9 +4,9 @@ import { type DaemonOptions, runDaemon } from '../daemon/daemon.ts';
 import type { Mode } from '../daemon/deps.ts';
 import { reachWriter } from '../daemon/rpc/submit.ts';
 import type { Project } from '../files/project.ts';
-import { interruptible } from './terminal/interruptible.ts';
+import { interruptible } from './terminal/input.ts';
 import { warn } from './terminal/output.ts';
-import { printStep } from './text/steps.ts';
+import { printStep } from './text/activity.ts';
 
 /** Runs the daemon in this terminal, printing a line for each step. */
 export function runInForeground(project: Project, mode: Mode): Promise<State> {

@@ -7,12 +7,12 @@ import { lastOutcome } from '../core/view/receipt.ts';
 import { runOneOff } from '../daemon/rpc/run-one-off.ts';
 import type { Project } from '../files/project.ts';
 import { followActivity } from '../journal/activity.ts';
-import { interruptible } from './terminal/interruptible.ts';
+import { interruptible } from './terminal/input.ts';
 import { warn } from './terminal/output.ts';
-import { plainStepLine } from './text/steps.ts';
+import { plainStepLine } from './text/activity.ts';
 
-/** Runs an errand with its progress on stderr, and returns its entries. Ctrl-C withdraws it. */
-export async function awaitOneOff(project: Project, errand: OneOffJob): Promise<Entry[]> {
+/** Runs a one-off job with its progress on stderr, and returns its entries. Ctrl-C withdraws it. */
+export async function awaitOneOff(project: Project, job: OneOffJob): Promise<Entry[]> {
   let stopProgress: (() => void) | null = null;
   const showProgress = (activity: Activity): void => {
     if (activity.type === 'progress') warn(`  ${activity.text}`);
@@ -23,18 +23,18 @@ export async function awaitOneOff(project: Project, errand: OneOffJob): Promise<
     if (line) warn(line);
     stopProgress = entry.type === 'job_started' ? followActivity(project, entry.jobId, showProgress) : null;
   };
-  const ended = interruptible((signal) => runOneOff(project, errand, { signal, onEntry, onNotice: warn }));
+  const ended = interruptible((signal) => runOneOff(project, job, { signal, onEntry, onNotice: warn }));
   return ended.finally(() => stopProgress?.());
 }
 
-/** The outcome that the errand was for. If it ended otherwise, that is the error. */
+/** Returns the outcome that the one-off job was for, and throws if it ended otherwise. */
 export function expectOutcome<Type extends Outcome['type']>(entries: Entry[], type: Type): OutcomeOf<Type> {
   const outcome = lastOutcome(entries, type);
   if (outcome) return outcome;
   throw new CtxdError(whyItEnded(entries));
 }
 
-/** For an errand whose last job did not give what it was for. */
+/** Explains why a one-off job did not give what it was for. */
 export function whyItEnded(entries: Entry[]): string {
   const last = entries.findLast((entry) => entry.type === 'job_finished');
   const kept =
@@ -53,6 +53,6 @@ export function whyItEnded(entries: Entry[]): string {
   }
 }
 
-export function suggestedIn(entries: Entry[]): string[] {
+export function suggestionIds(entries: Entry[]): string[] {
   return entries.flatMap((entry) => (entry.type === 'suggestion_added' ? entry.suggestion.id : []));
 }

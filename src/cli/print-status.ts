@@ -2,8 +2,7 @@ import { statusView } from '../core/view/status.ts';
 import { observe } from '../daemon/rpc/observe.ts';
 import { findProject, type Project } from '../files/project.ts';
 import { listOffer } from '../import/offer.ts';
-import { print, printJson } from './terminal/output.ts';
-import { printHighlighted } from './terminal/style.ts';
+import { print, printHighlighted, printJson } from './terminal/output.ts';
 import { shortText, statusText } from './text/status.ts';
 
 export async function printStatus({ json, short }: { json?: boolean; short?: boolean }): Promise<void> {
@@ -12,7 +11,7 @@ export async function printStatus({ json, short }: { json?: boolean; short?: boo
   const { state, daemon, remote } = await observe(project);
   const status = statusView(state, daemon, remote);
   if (json) {
-    // Loaded late, since only a repository that has not used ctxd needs it.
+    // This module is loaded late, since only a repository that has not used ctxd needs it.
     status.targetBranch ??= await (await import('../team/first-target.ts')).firstTarget(project.root);
     return printJson(status);
   }

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { packageFile } from '../files/package.ts';
+import type { Catalog } from './define.ts';
 
-/** Each name is a file in `commands/` that exports `register`. */
+/** Each name is a file in `commands/` that exports `register`, unless `STEERING` lists it. */
 const GROUPS: Record<string, string[]> = {
   'Set up:': ['init', 'doctor', 'demo', 'completion'],
   'Run:': ['start', 'run', 'stop', 'pause', 'resume', 'worker'],
@@ -13,10 +14,16 @@ const GROUPS: Record<string, string[]> = {
   'Finish:': ['pr', 'clean'],
 };
 
-export const COMMAND_NAMES = Object.values(GROUPS).flat();
+/** These small commands share `commands/steering.ts`. */
+const STEERING = new Set(['note', 'block', 'retry', 'approve', 'reject', 'remove', 'pause', 'resume']);
+
+export const CATALOG: Catalog = {
+  names: Object.values(GROUPS).flat(),
+  load: async (name) => (CATALOG.names.includes(name) ? (await buildProgram(name)).commands[0] : undefined),
+};
 
 interface CommandFile {
-  register(program: Command): void;
+  register(program: Command, name: string, catalog: Catalog): void;
 }
 
 /** Loads only the command named, where there is one: the others' libraries would triple the start-up time. */
@@ -24,12 +31,12 @@ export async function buildProgram(name?: string): Promise<Command> {
   const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
   const program = new Command('ctxd').description(description).version(version).exitOverride();
   program.showHelpAfterError('Add --help to see the usage.');
-  const known = name !== undefined && COMMAND_NAMES.includes(name);
+  const known = name !== undefined && CATALOG.names.includes(name);
   for (const [group, names] of Object.entries(GROUPS)) {
     program.commandsGroup(group);
     for (const each of names.filter((candidate) => !known || candidate === name)) {
-      const file: CommandFile = await import(`./commands/${each}.ts`);
-      file.register(program);
+      const file: CommandFile = await import(`./commands/${STEERING.has(each) ? 'steering' : each}.ts`);
+      file.register(program, each, CATALOG);
     }
   }
   return program;

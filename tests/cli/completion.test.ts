@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { choicesFor } from '../../src/cli/choices.ts';
+import { listChoices } from '../../src/cli/choices.ts';
+import { CATALOG } from '../../src/cli/program.ts';
 import { findProgram } from '../../src/process/run.ts';
 import { repo } from '../support/repo.ts';
 import { Story } from '../support/story.ts';
@@ -35,7 +36,7 @@ test.each([
   ['completion z', ['zsh']],
   ['nonsense ', []],
 ])('"ctxd %s" completes to %j', async (line, values) => {
-  expect((await choicesFor(line.split(' '))).map(({ value }) => value)).toEqual(values);
+  expect((await listChoices(CATALOG, line.split(' '))).map(({ value }) => value)).toEqual(values);
 });
 
 const SHELLS = [

@@ -1,9 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fitted } from '../../src/cli/pull-request/fit.ts';
-import { issueLines, issueOf } from '../../src/cli/pull-request/issues.ts';
-import { inert, inertBlock, withOwnPart } from '../../src/cli/pull-request/markdown.ts';
+import { issueLines, issueOf } from '../../src/cli/pull-request/features.ts';
+import { fitted, inert, inertBlock, withOwnPart } from '../../src/cli/pull-request/markdown.ts';
 import { hostedAt } from '../../src/cli/pull-request/remote.ts';
 import { closingPhrases } from '../../src/core/view/commit-message.ts';
 import { withGitHub } from '../support/github.ts';

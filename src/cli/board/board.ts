@@ -5,15 +5,14 @@ import { oneLine } from '../../core/text.ts';
 import { submit } from '../../daemon/rpc/submit.ts';
 import type { Project } from '../../files/project.ts';
 import { clamp, cut, type Key, keyLine, type Size, wrappedTo } from '../terminal/layout.ts';
-import { paint } from '../terminal/style.ts';
-import { actionFor, keysFor } from './actions.ts';
-import { HELP_LINES } from './help.ts';
+import { paint } from '../terminal/output.ts';
+import { actionFor, HELP_LINES, keysFor } from './actions.ts';
 import { type Item, type Items, itemsOf } from './items.ts';
 import type { Live } from './live.ts';
+import type { Tab } from './open-feature.ts';
 import { OpenFeature } from './open-feature.ts';
 import { overviewScreen } from './overview-screen.ts';
 import { Pager } from './pager.ts';
-import type { Tab } from './pages.ts';
 import { Prompt } from './prompt.ts';
 
 /** What the board needs from the terminal that it is drawn on. */

@@ -1,6 +1,6 @@
 import type { Activity } from '../../core/schema/job.ts';
 import { duration, oneLine } from '../../core/text.ts';
-import { paint } from '../terminal/style.ts';
+import { paint } from '../terminal/output.ts';
 import { activityText, GUTTER, outputText } from '../text/activity.ts';
 
 const LINES_KEPT = 100;

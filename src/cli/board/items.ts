@@ -2,7 +2,7 @@ import { count, listed, oneLine, shortCommit } from '../../core/text.ts';
 import { costText } from '../../core/view/narrate.ts';
 import type { FeatureView, StatusView } from '../../core/view/status.ts';
 import { cut, spread } from '../terminal/layout.ts';
-import { paint } from '../terminal/style.ts';
+import { paint } from '../terminal/output.ts';
 import { groupsOf, whyBlocked } from '../views/overview.ts';
 
 /** A row that the cursor can stand on. A suggestion is no feature yet. */

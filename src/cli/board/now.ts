@@ -7,18 +7,18 @@ import { listed, oneLine } from '../../core/text.ts';
 import { costText } from '../../core/view/narrate.ts';
 import type { StatusView } from '../../core/view/status.ts';
 import { wrapped } from '../terminal/layout.ts';
-import { paint, withCommands } from '../terminal/style.ts';
+import { paint, withCommands } from '../terminal/output.ts';
 import { NOT_RUNNING, remoteText } from '../text/status.ts';
 import type { Live } from './live.ts';
 
 /** What is being worked on, by whom, since when and at what cost. The job's activity goes below these lines. */
 export function nowLines({ state, status }: Live, width: number, now: number): string[] {
   const { job } = state;
-  const errand = state.oneOffs.find(({ id }) => id === job?.errandId);
-  const feature = errand ? undefined : activeFeature(state);
+  const oneOff = state.oneOffs.find(({ id }) => id === job?.errandId);
+  const feature = oneOff ? undefined : activeFeature(state);
   const isTaken = status.daemon.running && !status.waitingFor;
   const working = job && isTaken ? [workerLine(job, now)] : wrapped(withCommands(idleLine(state, status)), width);
-  if (errand) return [`${paint.bold(errand.id)}  ${oneLine(oneOffTitle(errand.errand), width)}`, ...working];
+  if (oneOff) return [`${paint.bold(oneOff.id)}  ${oneLine(oneOffTitle(oneOff.errand), width)}`, ...working];
   if (feature?.status.state !== 'active') return working;
 
   const { spec, costUsd, costComplete } = feature;
@@ -62,18 +62,18 @@ function phaseLine({ spec }: Feature, current: Phase): string {
     .join(paint.dim(' › '));
 }
 
-function oneOffTitle(errand: OneOffJob): string {
-  switch (errand.task) {
+function oneOffTitle(oneOff: OneOffJob): string {
+  switch (oneOff.task) {
     case 'decompose':
-      return `Plan: ${errand.requirement}`;
+      return `Plan: ${oneOff.requirement}`;
     case 'dispatch':
-      return `Dispatch: ${errand.instruction}`;
+      return `Dispatch: ${oneOff.instruction}`;
     case 'review':
-      return `Review: ${errand.intent}`;
+      return `Review: ${oneOff.intent}`;
     case 'order-skills':
       return 'Evaluate the Planner';
     case 'recheck':
-      return `Verify ${listed(errand.featureIds)}`;
+      return `Verify ${listed(oneOff.featureIds)}`;
   }
 }
 

@@ -1,6 +1,6 @@
 import { Input, visibleWidth } from '@mariozechner/pi-tui';
 import { oneLine, plain } from '../../core/text.ts';
-import { paint } from '../terminal/style.ts';
+import { paint } from '../terminal/output.ts';
 
 const PASTE = { start: '\x1b[200~', end: '\x1b[201~' };
 

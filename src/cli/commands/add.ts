@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { readUserInput } from '../../files/read.ts';
-import { submitCommand } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { type DraftFlags, draftFrom, withDraftFlags } from '../flags/draft.ts';
+import { submitCommand } from '../submit.ts';
 import { print } from '../terminal/output.ts';
 
 export function register(program: Command): void {

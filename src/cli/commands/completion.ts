@@ -3,11 +3,11 @@ import { Argument, type Command, Option } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
 import { packageFile } from '../../files/package.ts';
-import { choicesFor } from '../choices.ts';
-import { define } from '../define.ts';
+import { listChoices } from '../choices.ts';
+import { type Catalog, define } from '../define.ts';
 import { print } from '../terminal/output.ts';
 
-export function register(program: Command): void {
+export function register(program: Command, _name: string, catalog: Catalog): void {
   define(program, 'completion', 'Print the script that completes commands, flags and feature ids in your shell', [
     'eval "$(ctxd completion bash)"',
     'eval "$(ctxd completion zsh)"',
@@ -20,7 +20,8 @@ export function register(program: Command): void {
     .action(async (shell: string, { suggest }: { suggest?: boolean }, { args }: Command) => {
       const words = args.slice(1);
       if (suggest) {
-        for (const { value, description } of await choicesFor(words)) print(`${value}\t${oneLine(description, 70)}`);
+        for (const { value, description } of await listChoices(catalog, words))
+          print(`${value}\t${oneLine(description, 70)}`);
       } else if (words.length > 0) {
         throw new UsageError(`"${oneLine(words.join(' '))}" is too much. Run \`ctxd completion ${shell}\`.`);
       } else process.stdout.write(readFileSync(packageFile('config', 'completion', `ctxd.${shell}`)));

@@ -1,15 +1,18 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { CtxdError } from '../../core/errors.ts';
+import type { FeatureState } from '../../core/machine/state.ts';
 import { AGENT_CLIS, type AgentCli } from '../../core/schema/agent.ts';
+import type { Draft } from '../../core/schema/feature.ts';
+import { TEAM_FILE } from '../../core/team.ts';
 import { type FeatureView, featureViews } from '../../core/view/status.ts';
 import { submit } from '../../daemon/rpc/submit.ts';
+import { packageFile } from '../../files/package.ts';
 import { findProject } from '../../files/project.ts';
 import { git } from '../../git/git.ts';
 import { define } from '../define.ts';
-import { createDemoProject, STORIES } from '../demo-project.ts';
 import { runInForeground } from '../foreground.ts';
 import { indented, print } from '../terminal/output.ts';
 import { table } from '../terminal/table.ts';
@@ -69,4 +72,44 @@ async function historyText(root: string): Promise<string> {
   const format = '--format=%h %s%n%w(0,8,8)%(trailers:key=Ctxd-Verified-By)';
   const log = await git({ cwd: root }, ['log', '--no-show-signature', format]);
   return indented(log).replace(/\n\s*\n/g, '\n');
+}
+
+interface Story {
+  draft: Draft;
+  plot: string;
+  ends: FeatureState;
+}
+
+/** Each feature has its own course in the scripted agent, `config/demo/agent.mjs`. */
+const STORIES = [
+  story('slug', 'slug() turns a title into a URL slug', '(the agent gets it right)', 'passing'),
+  story('truncate', 'truncate() never exceeds its limit', '(its first attempt is off by one)', 'passing'),
+  story('count', 'countWords() counts words', '(it only claims success)', 'blocked'),
+];
+
+async function createDemoProject(root: string, cli: AgentCli | undefined): Promise<void> {
+  cpSync(packageFile('config', 'demo', 'project'), root, { recursive: true });
+  const agent = cli
+    ? { cli }
+    : { cli: 'command', command: [process.execPath, packageFile('config', 'demo', 'agent.mjs')] };
+  const team = {
+    agents: ['planner', 'worker', 'critic'].map((name) => ({ name, ...agent })),
+    verify: { gates: { static: ['node --check src/text.mjs'] } },
+    limits: { attempts: 2 },
+  };
+  writeFileSync(join(root, TEAM_FILE), JSON.stringify(team, null, 2));
+  const steps = [
+    ['init', '-q', '-b', 'main'],
+    ['config', 'user.name', 'ctxd demo'],
+    ['config', 'user.email', 'demo@localhost'],
+    ['config', 'commit.gpgsign', 'false'],
+    // The tests stay uncommitted, as a user's would: each lands with its feature.
+    ['add', '-f', 'src', TEAM_FILE],
+    ['commit', '-q', '-m', 'Start a text library'],
+  ];
+  for (const step of steps) await git({ cwd: root }, step);
+}
+
+function story(name: string, behavior: string, plot: string, ends: FeatureState): Story {
+  return { draft: { behavior, verification: `node --test tests/${name}.test.mjs` }, plot, ends };
 }

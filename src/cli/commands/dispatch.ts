@@ -8,7 +8,7 @@ import { lastOutcome } from '../../core/view/receipt.ts';
 import { findProject } from '../../files/project.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
-import { awaitOneOff, expectOutcome, suggestedIn, whyItEnded } from '../one-off.ts';
+import { awaitOneOff, expectOutcome, suggestionIds, whyItEnded } from '../one-off.ts';
 import { print, printJson } from '../terminal/output.ts';
 import { reviewText, suggestedText } from '../text/review.ts';
 
@@ -30,7 +30,7 @@ async function dispatch(agent: string, instruction: string, { json }: { json?: b
   const skipped = entries.find((entry) => entry.type === 'review_skipped')?.reason ?? null;
   const failed = review || skipped ? null : whyItEnded(entries);
   const vetoes = blocking(review?.findings ?? [], team);
-  const suggestions = suggestedIn(entries);
+  const suggestions = suggestionIds(entries);
 
   if (json) {
     const { branch, base, commit, summary, gaveUp, error } = work;

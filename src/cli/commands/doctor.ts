@@ -31,7 +31,7 @@ async function doctor({ quick = false, json }: { quick?: boolean; json?: boolean
   if (!ok) process.exitCode = EXIT.failed;
 }
 
-/** Each is printed as it comes, so the columns cannot be fitted to them all. */
+/** Each result is printed as it comes, so the columns cannot be fitted to them all. */
 function diagnosisText({ level, name, message }: Diagnosis): string {
   const margin = `${level.padEnd(WIDTHS.level)} ${name.padEnd(WIDTHS.name)} `;
   return margin + message.replaceAll('\n', `\n${' '.repeat(margin.length)}`);

@@ -3,9 +3,9 @@ import { UsageError } from '../../core/errors.ts';
 import type { Draft } from '../../core/schema/feature.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
-import { submitCommand } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { type DraftFlags, draftFrom, withDraftFlags } from '../flags/draft.ts';
+import { submitCommand } from '../submit.ts';
 import { print } from '../terminal/output.ts';
 
 interface Flags extends DraftFlags {

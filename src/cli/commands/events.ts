@@ -4,7 +4,7 @@ import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { followJournal, readEntries } from '../../journal/read.ts';
 import { define } from '../define.ts';
-import { printStep } from '../text/steps.ts';
+import { printStep } from '../text/activity.ts';
 
 export function register(program: Command): void {
   define(program, 'events', 'List everything that has happened', ['ctxd events', 'ctxd events -f --json'])

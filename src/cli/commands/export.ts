@@ -10,7 +10,7 @@ import { type ExportFormat, WRITERS } from '../../import/export.ts';
 import { define } from '../define.ts';
 import { printExactly, warn } from '../terminal/output.ts';
 
-/** By a format's name or a file's extension. */
+/** The key is a format's name or a file's extension. */
 const FORMATS: Record<string, ExportFormat> = {
   json: 'json',
   yaml: 'yaml',

@@ -2,6 +2,7 @@ import { relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import type { Imported, TaskList } from '../../core/schema/task-list.ts';
+import { count, oneLine } from '../../core/text.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { submit } from '../../daemon/rpc/submit.ts';
 import { findProject, type Project } from '../../files/project.ts';
@@ -12,7 +13,6 @@ import { readTaskList } from '../../import/read.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
 import { print, printJson, printWarnings } from '../terminal/output.ts';
-import { importText } from '../text/import.ts';
 
 const FORMATS = `
 Formats, told apart by content:
@@ -58,4 +58,37 @@ async function rehearse(project: Project, list: TaskList): Promise<{ imported: I
   const steps = planImport((await observe(project)).state, list, team, warnings);
   await findWantedPins(project.root, steps, warnings);
   return { imported: steps.map(importedBy), warnings };
+}
+
+const ROWS = 15;
+
+/** Tells what an import did. A dry run shows every feature, and every command in full. */
+function importText({ format }: TaskList, features: readonly Imported[], dryRun: boolean): string {
+  const changed = features.filter(({ change }) => change === 'added' || change === 'updated');
+  const shown = dryRun ? changed : changed.slice(0, ROWS);
+  const tally = (['added', 'updated', 'unchanged', 'kept'] as const).flatMap((wanted) => {
+    const total = features.filter(({ change }) => change === wanted).length;
+    return total === 0 ? [] : `${total} ${wanted === 'kept' ? 'already started' : wanted}`;
+  });
+  const claims = changed.filter(({ claimedDone }) => claimedDone).length;
+  const commands = changed.filter(({ verification }) => verification !== null).length;
+  const readThem = dryRun ? '' : ' Read them with `ctxd export` before `ctxd run`.';
+  return [
+    ...shown.flatMap((feature) => rowsOf(feature, dryRun)),
+    changed.length > shown.length && `and ${changed.length - shown.length} more`,
+    `${count(features.length, 'feature')} in the ${format} format${tally.length > 0 ? ': ' : ''}${tally.join(', ')}.`,
+    claims > 0 && `${claims} claimed done. That is only a claim: each passes once its verifier has run.`,
+    commands > 0 && `${count(commands, 'verification command')} will be run in a shell, with your rights.${readThem}`,
+    commands < changed.length && `${changed.length - commands} without a command; the Planner writes a verifier first.`,
+    (dryRun || changed.length === 0) && `Nothing was changed${dryRun ? ', since this is a dry run' : ''}.`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+function rowsOf({ id, behavior, verification, claimedDone, change }: Imported, withCommand: boolean): string[] {
+  const row = `${change.padEnd(7)}  ${id}  ${oneLine(behavior, 70)}${claimedDone ? '  (claimed done)' : ''}`;
+  if (!withCommand || verification === null) return [row];
+  // A command is quoted where a terminal would hide a part of it.
+  return [row, `         $ ${/[\p{Cc}\p{Cf}]/u.test(verification) ? JSON.stringify(verification) : verification}`];
 }

@@ -55,7 +55,7 @@ async function logs(id: string | undefined, { follow, raw, json, role }: Flags):
   });
 }
 
-/** A feature's id, or that of an errand such as a dispatch. */
+/** The id may be a feature's, or that of a one-off job such as a dispatch. */
 function subjectNamed(state: State, id: string): string {
   const isOneOff = /^E\d+$/i.test(id) && Number(id.slice(1)) <= state.lastNumber.E && !findFeature(state, id);
   return isOneOff ? id.toUpperCase() : featureNamed(state, id).spec.id;

@@ -3,7 +3,7 @@ import { EXIT, UsageError, withoutResume } from '../../core/errors.ts';
 import { featureNamed } from '../../core/ids.ts';
 import { hiddenPins } from '../../core/machine/state.ts';
 import { agentOf } from '../../core/team.ts';
-import { count, listed } from '../../core/text.ts';
+import { count, duration, listed, oneLine, shortCommit } from '../../core/text.ts';
 import { previewPrompt } from '../../daemon/preview.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { atEntry } from '../../experiments/file.ts';
@@ -16,16 +16,17 @@ import {
   readOwnPrompt,
   scoringHash,
 } from '../../experiments/measure/file.ts';
-import { type Row, readRows, rowsPath, summarize } from '../../experiments/measure/results.ts';
+import { type Group, type Row, readRows, rowsPath, summarize } from '../../experiments/measure/results.ts';
 import { makeCalls, rescore, type Series } from '../../experiments/measure/run.ts';
+
 import { findProject, type Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { appendRecord } from '../../journal/records.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define, repeated, wholeNumber } from '../define.ts';
-import { agreeToSpend, inLab } from '../experiment.ts';
+import { agreeToSpend, runInLab } from '../experiment.ts';
 import { print, printJson, warn } from '../terminal/output.ts';
-import { callText, groupText } from '../text/measure.ts';
+import { table } from '../terminal/table.ts';
 
 interface Flags {
   runs?: number;
@@ -86,12 +87,13 @@ async function callModels(project: Project, path: string, file: MeasureFile, yes
     answered ||= row.error === null;
     warn([`[${++finished}/${total}] ${callText(row)}`, ...problems].join('\n  '));
   };
-  const trouble = await inLab(project, (lab, signal) =>
+  const infrastructureError = await runInLab(project, (lab, signal) =>
     makeCalls(lab, { call, models, runs, stamp, scoring: file, shell: { root: project.root, signal }, onRow }),
   );
-  if (trouble !== null) warn(`${withoutResume(trouble)}\n${finished} of ${count(total, 'call')} are kept.`);
+  if (infrastructureError !== null)
+    warn(`${withoutResume(infrastructureError)}\n${finished} of ${count(total, 'call')} are kept.`);
   else if (!answered) warn('Every call failed. Check the agent with `ctxd doctor`.');
-  if (trouble !== null || !answered) process.exitCode = EXIT.failed;
+  if (infrastructureError !== null || !answered) process.exitCode = EXIT.failed;
 }
 
 /** The prompt is built once, so every call gets the same one. */
@@ -121,4 +123,28 @@ async function prepare(
   } finally {
     repo.close();
   }
+}
+
+function callText({ model, run, error, metrics, durationMs }: Row): string {
+  const how = error === null ? `${metrics?.bodyChars ?? '?'} characters` : `failed: ${oneLine(error)}`;
+  return `${oneLine(model)} #${run}: ${how}${durationMs === null ? '' : ` (${duration(durationMs)})`}`;
+}
+
+/** `scoringHash` is that of the file as it is now. */
+function groupText(group: Group, scoringHash: string): string {
+  const { model, agent, stamp, n, failed, metrics } = group;
+  const commit = `${shortCommit(stamp.commit)}${stamp.dirty ? ' (dirty)' : ''}`;
+  const calls = `${count(n, 'text')}${failed > 0 ? `, ${count(failed, 'failed call')}` : ''}`;
+  const cells = Object.entries(metrics).map(([name, spread]) => [
+    name,
+    ...[spread.median, spread.p90, spread.mean].map((value) => (value === null ? '-' : `${Number(value.toFixed(2))}`)),
+    String(spread.n),
+  ]);
+  return [
+    `${oneLine(model)} through ${oneLine(agent)}, prompt ${stamp.promptHash}, commit ${commit}: ${calls}`,
+    group.scoringHash !== scoringHash && '  Scored with earlier settings. --rescore applies the present ones.',
+    cells.length > 0 && table([['', 'median', 'p90', 'mean', 'n'], ...cells], '  '),
+  ]
+    .filter(Boolean)
+    .join('\n');
 }

@@ -4,10 +4,10 @@ import type { Suggestion } from '../../core/schema/feature.ts';
 import { count } from '../../core/text.ts';
 import { findProject } from '../../files/project.ts';
 import { readUserInput } from '../../files/read.ts';
-import { submitCommand } from '../carry-out.ts';
 import { define } from '../define.ts';
 import { awaitOneOff, expectOutcome } from '../one-off.ts';
-import { confirm } from '../terminal/confirm.ts';
+import { submitCommand } from '../submit.ts';
+import { confirm } from '../terminal/input.ts';
 import { print, printJson } from '../terminal/output.ts';
 import { suggestionText } from '../text/detail.ts';
 
@@ -29,7 +29,10 @@ export function register(program: Command): void {
 }
 
 async function plan(text: string | undefined, { file, yes, json }: Flags): Promise<void> {
-  const entries = await awaitOneOff(findProject(), { task: 'decompose', requirement: await requirementOf(text, file) });
+  const entries = await awaitOneOff(findProject(), {
+    task: 'decompose',
+    requirement: await readRequirement(text, file),
+  });
   expectOutcome(entries, 'decomposed');
   const suggestions: Suggestion[] = entries.flatMap((entry) =>
     entry.type === 'suggestion_added' ? entry.suggestion : [],
@@ -44,7 +47,7 @@ async function plan(text: string | undefined, { file, yes, json }: Flags): Promi
   else print(`Kept as suggestions. Queue them with \`ctxd approve ${ids.join(' ')}\`.`);
 }
 
-async function requirementOf(text: string | undefined, file: string | undefined): Promise<string> {
+async function readRequirement(text: string | undefined, file: string | undefined): Promise<string> {
   if (text !== undefined && file === undefined) return text === '-' ? readUserInput(text) : text;
   if (file !== undefined && text === undefined) return readUserInput(file);
   throw new UsageError('Give the requirement either as text or with --file, as in `ctxd plan "users can log in"`.');

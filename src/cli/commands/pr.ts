@@ -17,7 +17,7 @@ interface Flags extends Wanted {
 }
 
 interface Result extends Wording {
-  /** Both are null in a dry run. */
+  /** Both fields are null in a dry run. */
   action: 'opened' | 'updated' | null;
   url: string | null;
 }
@@ -58,7 +58,7 @@ async function pr(repo: Repository, flags: Flags): Promise<void> {
 
 async function publish(repo: Repository, proposal: Proposal, draft: boolean): Promise<Result> {
   const { root } = repo.project;
-  // Asked before the push, so that nothing is pushed where gh cannot work.
+  // gh is asked before the push, so that nothing is pushed where gh cannot work.
   const open = await findOpen(root, proposal);
   const isRetitled = open && !open.title.startsWith(proposal.subject);
   const wording = {

@@ -32,7 +32,7 @@ async function writeReport({ output, json, ...selection }: Flags): Promise<void>
   const stats = await readStats(project, selection);
   const page = reportPage({ name: basename(project.root), stats, selection, experiments: readExperiments(project) });
   if (output === '-') return printExactly(page);
-  // Not in the checkout, where it would be one more untracked file.
+  // The page is not put in the checkout, where it would be one more untracked file.
   const path = output === undefined ? join(project.dataDir, 'report.html') : resolve(output);
   try {
     if (output === undefined) replaceFile(path, page);

@@ -15,8 +15,8 @@ import { type Estimate, estimateReview } from '../../review/estimate.ts';
 import { defaultBase, hasUncommittedWork, mergeBase, messagesOf } from '../../review/range.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
-import { awaitOneOff, expectOutcome, suggestedIn } from '../one-off.ts';
-import { confirm } from '../terminal/confirm.ts';
+import { awaitOneOff, expectOutcome, suggestionIds } from '../one-off.ts';
+import { confirm } from '../terminal/input.ts';
 import { print, printJson, printWarnings, warn } from '../terminal/output.ts';
 import { reviewText, suggestedText } from '../text/review.ts';
 
@@ -61,20 +61,20 @@ async function review(paths: string[], flags: Flags): Promise<void> {
   const project = findProject();
   const { team } = loadTeam(project.root);
   const repo = new Repository(project);
-  const { errand, estimate } = await prepare(repo, team, paths, flags).finally(() => repo.close());
-  if (flags.estimate) return flags.json ? printJson(estimate) : print(estimateText(errand, estimate));
-  warn(estimateText(errand, estimate));
+  const { job, estimate } = await prepare(repo, team, paths, flags).finally(() => repo.close());
+  if (flags.estimate) return flags.json ? printJson(estimate) : print(estimateText(job, estimate));
+  warn(estimateText(job, estimate));
   const isLargeAudit = flags.all && estimate.tokens > LARGE_TOKENS;
   if (isLargeAudit && !flags.yes && !(await confirm('Start the audit?'))) {
     throw new UsageError('This is a large audit, so it was not started. Add --yes, or name the folders to audit.');
   }
 
-  const entries = estimate.parts === 0 ? null : await awaitOneOff(project, errand);
+  const entries = estimate.parts === 0 ? null : await awaitOneOff(project, job);
   const { type: _type, ...result } = entries ? expectOutcome(entries, 'reviewed') : NOTHING;
   const vetoes = blocking(result.findings, team);
-  const suggestions = suggestedIn(entries ?? []);
+  const suggestions = suggestionIds(entries ?? []);
   if (flags.json) {
-    printJson({ base: errand.base, commit: errand.commit, ...result, blocking: vetoes.length, suggestions });
+    printJson({ base: job.base, commit: job.commit, ...result, blocking: vetoes.length, suggestions });
   } else if (!entries) print('Nothing to review.');
   else print([reviewText(result, vetoes), ...(suggestions.length > 0 ? [suggestedText(suggestions)] : [])].join('\n'));
   if (vetoes.length > 0) process.exitCode = EXIT.no;
@@ -85,29 +85,29 @@ async function prepare(
   team: Team,
   typed: string[],
   { all, base: ref, phase, suggest }: Flags,
-): Promise<{ errand: OneOffOf<'review'>; estimate: Estimate }> {
+): Promise<{ job: OneOffOf<'review'>; estimate: Estimate }> {
   const commit = await repo.head();
-  const base = all ? null : await baseOf(repo, team, ref, commit);
-  const paths = await pathsIn(repo, typed, base === null ? [commit] : [commit, base]);
+  const base = all ? null : await resolveBase(repo, team, ref, commit);
+  const paths = await resolvePaths(repo, typed, base === null ? [commit] : [commit, base]);
   const intent = base === null ? '' : await messagesOf(repo, base, commit);
   if (await hasUncommittedWork(repo)) {
     printWarnings(['Only commits are reviewed, and some files here are not committed.']);
   }
   const subject = { base, intent, phase, paths };
   return {
-    errand: { task: 'review', ...subject, commit, suggest, authors: [] },
+    job: { task: 'review', ...subject, commit, suggest, authors: [] },
     estimate: await estimateReview(repo, { ...subject, tree: commit }, team),
   };
 }
 
-async function baseOf(repo: Repository, team: Team, ref: string | undefined, head: string): Promise<string> {
+async function resolveBase(repo: Repository, team: Team, ref: string | undefined, head: string): Promise<string> {
   if (ref !== undefined) return mergeBase(repo, ref, head);
   const target = team.targetBranch ?? (await observe(repo.project)).state.target?.branch ?? null;
   return defaultBase(repo, target, head);
 }
 
-/** From the top of the checkout. A mistyped path is refused, since its review would find nothing. */
-async function pathsIn({ objects, project }: Repository, typed: string[], commits: string[]): Promise<string[]> {
+/** Returns paths from the top of the checkout. A mistyped path is refused, since its review would find nothing. */
+async function resolvePaths({ objects, project }: Repository, typed: string[], commits: string[]): Promise<string[]> {
   const paths = typed.map((path) => relative(project.root, resolve(path)));
   if (paths.includes('')) return [];
   for (const [index, path] of paths.entries()) {

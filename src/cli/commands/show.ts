@@ -4,8 +4,7 @@ import { findSuggestion } from '../../core/machine/commands.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
-import { printJson } from '../terminal/output.ts';
-import { printHighlighted } from '../terminal/style.ts';
+import { printHighlighted, printJson } from '../terminal/output.ts';
 import { detailText, suggestionText } from '../text/detail.ts';
 import { detailOf } from '../views/detail.ts';
 

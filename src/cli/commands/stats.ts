@@ -1,12 +1,24 @@
 import { type Command, Option } from 'commander';
+import { listed, oneLine } from '../../core/text.ts';
 import { findProject } from '../../files/project.ts';
 import { groupsCsv, rowsCsv } from '../../stats/csv.ts';
-import type { Selection } from '../../stats/stats.ts';
+import {
+  apartText,
+  driftText,
+  groupName,
+  groupSize,
+  NO_TASKS,
+  outsideText,
+  rateFigures,
+  relevanceFigures,
+  spendFigures,
+} from '../../stats/figures.ts';
+import type { FileCount } from '../../stats/metrics.ts';
+import type { Group, Selection, Stats } from '../../stats/stats.ts';
 import { define } from '../define.ts';
 import { readStats, withSelectionFlags } from '../flags/selection.ts';
-import { printExactly, printJson } from '../terminal/output.ts';
-import { printHighlighted } from '../terminal/style.ts';
-import { statsText } from '../text/stats.ts';
+import { printExactly, printHighlighted, printJson } from '../terminal/output.ts';
+import { table } from '../terminal/table.ts';
 
 interface Flags extends Selection {
   format: 'table' | 'json' | 'jsonl' | 'csv';
@@ -46,4 +58,34 @@ async function printStats(flags: Flags): Promise<void> {
     case 'table':
       return printHighlighted(statsText(stats));
   }
+}
+
+const FILES_SHOWN = 5;
+
+function statsText(stats: Stats): string {
+  const groups = stats.groups.map(({ group }) => group);
+  return [
+    groups.length === 0 && NO_TASKS,
+    apartText(groups),
+    ...groups.map(groupText),
+    outsideText(stats),
+    driftText(stats.drift),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function groupText(group: Group): string {
+  const figures = [...rateFigures(group), ...spendFigures(group), ...relevanceFigures(group)];
+  const rows = figures.map(({ label, value, detail }) => [label, value, detail]);
+  const files = (counts: FileCount[]): string =>
+    listed(counts.slice(0, FILES_SHOWN).map(({ path, tasks }) => `${oneLine(path, 60)} (${tasks})`));
+  const lists = [
+    ['Failed attempts:', listed(group.failures.map(({ place, attempts }) => `${place} (${attempts})`))],
+    ['Most often missing:', files(group.mostMissing)],
+    ['Most often unused:', files(group.mostUnused)],
+  ].filter(([, items]) => items !== '');
+  return [oneLine(groupName(group)), `  ${groupSize(group)}`, table(rows, '  '), table(lists, '  ')]
+    .filter(Boolean)
+    .join('\n');
 }

@@ -21,7 +21,7 @@ async function stop({ force = false }: { force?: boolean }): Promise<void> {
   const project = findProject();
   const writer = await reachWriter(project);
   if ('lock' in writer) {
-    // One that was killed may have left processes behind.
+    // A daemon that was killed may have left processes behind.
     const dead = findPredecessor(project);
     if (dead) await endLeftovers(dead, warn);
     writer.lock.release();

@@ -5,7 +5,7 @@ import { runRemoteWorker } from '../../daemon/remote/worker.ts';
 import { assertNotInJob } from '../../daemon/rpc/submit.ts';
 import { findProject } from '../../files/project.ts';
 import { define, wholeNumber } from '../define.ts';
-import { interruptible } from '../terminal/interruptible.ts';
+import { interruptible } from '../terminal/input.ts';
 import { warn } from '../terminal/output.ts';
 
 export function register(program: Command): void {

@@ -19,7 +19,7 @@ export interface DraftFlags {
   agent?: string;
 }
 
-/** The flags that `add` and `edit` share. */
+/** `add` and `edit` share these flags. */
 export function withDraftFlags(command: Command): Command {
   return command
     .option('--id <id>', 'its id, instead of the next of F01, F02, ...')
@@ -38,7 +38,7 @@ export function withDraftFlags(command: Command): Command {
     .option('--agent <name>', 'the agent that builds it, instead of the Worker');
 }
 
-/** Only what was given, so that an edit leaves the rest alone. */
+/** The result holds only what was given, so that an edit leaves the rest alone. */
 export function draftFrom({ verify, after, pin, hidden, ...rest }: DraftFlags): Partial<Draft> {
   const { root } = findProject();
   const fromTop = (paths?: string[]): string[] | undefined =>

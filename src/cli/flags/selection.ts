@@ -10,7 +10,7 @@ import { loadTeam } from '../../team/load.ts';
 
 const UNITS: Record<string, number> = { m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 
-/** The flags that `stats` and `report` share. */
+/** `stats` and `report` share these flags. */
 export function withSelectionFlags(command: Command): Command {
   return command
     .option('--since <when>', 'tasks that ended since a date, a time, or a span ago such as 12h, 7d or 2w', startOf)

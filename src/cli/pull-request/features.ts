@@ -1,22 +1,34 @@
 import { groupBy } from '../../core/lists.ts';
-import type { Feature } from '../../core/machine/state.ts';
+import type { Feature, State } from '../../core/machine/state.ts';
 import { count, excerpt, oneLine } from '../../core/text.ts';
 import { receiptOf } from '../../core/view/receipt.ts';
 import type { Project } from '../../files/project.ts';
 import type { Loaded } from '../../journal/read.ts';
 import { readEntries } from '../../journal/read.ts';
 import { receiptText } from '../text/detail.ts';
-import { fitted } from './fit.ts';
-import { issueLines } from './issues.ts';
-import { inert, inertBlock, inertSpan } from './markdown.ts';
-import type { Commit, Description } from './proposal.ts';
+import { fitted, inert, inertBlock, inertSpan } from './markdown.ts';
 import type { Hosted } from './remote.ts';
+
+export interface Commit {
+  id: string;
+  /** The id comes from the commit's trailer, and is empty without one. */
+  featureId: string;
+  message: string;
+}
+
+export interface Description {
+  /** Every title that ctxd gives this pull request begins with this. */
+  subject: string;
+  title: string;
+  featureIds: string[];
+  body(room: number): string;
+}
 
 const TITLE_LENGTH = 100;
 const BEHAVIOR_LENGTH = 1500;
 const RECEIPT_LENGTH = 6000;
 
-/** Describes the features among these commits, oldest first. Null if there are none. */
+/** Describes the features among these commits, oldest first. Returns null if there are none. */
 export function describeFeatures(
   project: Project,
   loaded: Loaded,
@@ -70,4 +82,24 @@ function evidence(project: Project, loaded: Loaded, { spec }: Feature, commits: 
     receipt && !commits.has(receipt.commit) && 'That commit has been rewritten since, as by a rebase.',
   ];
   return inertBlock(lines.filter(Boolean).join('\n'));
+}
+
+const ISSUE_URL = /^https?:\/\/(?:www\.)?([^/]+)\/([\w.-]+\/[\w.-]+)\/issues\/(\d+)\/?(?:[?#]\S*)?$/i;
+
+/** Gives a line for each issue that these features came from. An issue that other features still work on is not closed. */
+export function issueLines(features: readonly Feature[], state: State, home: Hosted | null): string[] {
+  const issuesOf = (some: readonly Feature[]): Set<string> =>
+    new Set(some.flatMap(({ spec }) => issueOf(spec.source, home) ?? []));
+  const unfinished = issuesOf([...state.features.values()].filter(({ status }) => status.state !== 'passing'));
+  return [...issuesOf(features)].map((issue) => `${unfinished.has(issue) ? 'Part of' : 'Closes'} ${issue}`);
+}
+
+/** Names the issue for a pull request in `home`. `#7` alone would close the wrong one for another repository's issue. */
+export function issueOf(source: string | null, home: Hosted | null): string | null {
+  const text = source?.trim().toLowerCase() ?? '';
+  if (/^#\d+$/.test(text)) return text;
+  const [, host, repository, number] = ISSUE_URL.exec(text) ?? [];
+  if (!host || (host !== 'github.com' && host !== home?.host.toLowerCase())) return null;
+  const isHome = home === null || repository === `${home.owner}/${home.name}`.toLowerCase();
+  return isHome ? `#${number}` : `${repository}#${number}`;
 }

@@ -4,11 +4,10 @@ import { oneLine } from '../../core/text.ts';
 import { withoutGitLocation } from '../../git/git.ts';
 import { findProgram, run } from '../../process/run.ts';
 
-/** The two ends of a pull request. */
 export interface Route {
   branch: string;
   base: string;
-  /** The owner of the fork that holds the branch. Null when the base's own repository does. */
+  /** This owner's fork holds the branch. It is null when the base's own repository does. */
   fork: string | null;
 }
 
@@ -38,7 +37,7 @@ export async function findOpen(root: string, { branch, base, fork }: Route): Pro
   );
 }
 
-/** Returns its URL. With `--head`, gh neither pushes nor forks. */
+/** Returns the pull request's URL. With `--head`, gh neither pushes nor forks. */
 export async function create(root: string, route: Route, { title, body }: Wording, draft: boolean): Promise<string> {
   const head = route.fork === null ? route.branch : `${route.fork}:${route.branch}`;
   const flags = ['--head', head, '--base', route.base, '--title', title, '--body-file', '-'];

@@ -7,14 +7,14 @@ const START = '<!-- ctxd: `ctxd pr` rewrites everything from here to its end mar
 const END = '<!-- ctxd: end -->';
 const LEAST_ROOM = 2000;
 
-/** Takes no room on screen, and keeps GitHub from reading the characters around it as one word. */
+/** The joiner takes no room on screen, and keeps GitHub from reading the characters around it as one word. */
 const JOINER = '\u2060';
-/** The places where a joiner goes: inside a mention, each way to name an issue, and one of our own marks. */
+/** A joiner goes inside a mention, each way to name an issue, and one of our own marks. */
 const ACTIVE = [/(?<=(?<!\w)@)(?=\w)/, /(?<=#|\bGH-|\/issues\/|\/pull\/)(?=\d)/, /(?<=<!--)(?= ctxd)/];
 const ACTIVE_PLACES = new RegExp(ACTIVE.map(({ source }) => source).join('|'), 'gi');
 
 /**
- * Text that can mention nobody and close nothing. Code formatting is not enough, since a squash merge may turn the title
+ * Makes text unable to mention or close anything. Code formatting is not enough, since a squash merge may turn the title
  * and the body into a commit message.
  */
 export function inert(text: string): string {
@@ -39,4 +39,31 @@ export function withOwnPart(body: string, write: (room: number) => string): stri
   const room = BODY_LIMIT - before.length - after.length;
   if (room >= LEAST_ROOM) return before + write(room) + after;
   throw new CtxdError("The pull request's description leaves no room for the receipts. Shorten it on GitHub first.");
+}
+
+/** A part is a paragraph. `full` is used instead of `short` where there is room, and is only then worked out. */
+interface Part {
+  short: string;
+  full?(): string;
+}
+
+const GAP = '\n\n';
+const SHORTENED = 'The rest does not fit into a pull request. `ctxd show ID` prints any receipt.';
+
+/** Joins the parts within `room` characters. Every short form that fits comes before any full one. */
+export function fitted(parts: readonly Part[], room: number): string {
+  let left = room - SHORTENED.length;
+  const texts: string[] = [];
+  for (const { short } of parts) {
+    left -= short.length + GAP.length;
+    if (left < 0) return [...texts, SHORTENED].join(GAP);
+    texts.push(short);
+  }
+  for (const [index, { short, full }] of parts.entries()) {
+    const text = full?.() ?? short;
+    left -= text.length - short.length;
+    if (left < 0) return [...texts, SHORTENED].join(GAP);
+    texts[index] = text;
+  }
+  return texts.join(GAP);
 }

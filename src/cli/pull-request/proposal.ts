@@ -7,10 +7,10 @@ import { fields, git } from '../../git/git.ts';
 import type { Repository } from '../../git/repository.ts';
 import type { Loaded } from '../../journal/read.ts';
 import { loadTeam } from '../../team/load.ts';
-import { describeFeatures } from './features.ts';
+import { type Commit, type Description, describeFeatures } from './features.ts';
 import type { Route } from './gh.ts';
 import { inertBlock } from './markdown.ts';
-import { type Branches, branchesOf, fetchTip, findRemotes, type Remote, type Remotes } from './remote.ts';
+import { type Branches, fetchTip, findRemotes, listBranches, type Remote, type Remotes } from './remote.ts';
 
 export interface Wanted {
   drift?: boolean;
@@ -18,22 +18,7 @@ export interface Wanted {
   remote?: string;
 }
 
-export interface Commit {
-  id: string;
-  /** From its trailer. Empty without one. */
-  featureId: string;
-  message: string;
-}
-
-export interface Description {
-  /** How every title that ctxd gives this pull request begins. */
-  subject: string;
-  title: string;
-  featureIds: string[];
-  body(room: number): string;
-}
-
-/** What would be pushed where, and what the pull request would say. */
+/** A proposal says what would be pushed where, and what the pull request would say. */
 export interface Proposal extends Route, Description {
   remote: Remote;
   commit: string;
@@ -58,11 +43,11 @@ export async function propose(repo: Repository, loaded: Loaded, wanted: Wanted):
   }
 
   const remotes = await findRemotes(repo, branch, wanted.remote);
-  const branches = await branchesOf(repo, remotes.base);
+  const branches = await listBranches(repo, remotes.base);
   const base = wanted.base ?? (wanted.drift ? target.branch : branches.defaultBranch);
   const fork = forkOf(remotes);
   if (branch === base || (branch === branches.defaultBranch && fork === null)) throw baseItselfError(branch, fixBranch);
-  const { name: baseName, tip } = await baseOf(repo, remotes.base, base, branches);
+  const { name: baseName, tip } = await fetchBase(repo, remotes.base, base, branches);
   const commits = await commitsBetween(repo, tip, commit);
   const route = `${branch} that ${baseName} on ${remotes.base.name} lacks`;
   if (commits.length === 0) throw new UsageError(`There is nothing on ${route}. See \`ctxd status\`.`);
@@ -92,7 +77,7 @@ function baseItselfError(branch: string, fixBranch: string | null): UsageError {
   );
 }
 
-async function baseOf(
+async function fetchBase(
   repo: Repository,
   remote: Remote,
   name: string | null,
@@ -132,7 +117,7 @@ async function describeFix(
     );
   }
   const messages = commits.map(({ message }) => message.trim()).join('\n\n');
-  // A quarter of the room, because joiners and a long fence can make the block that much longer than its text.
+  // The text gets a quarter of the room, because joiners and a long fence can make the block that much longer.
   const body = (room: number): string =>
     '`ctxd drift` found instructions that no longer match the repository.\n\n' +
     inertBlock(messages.slice(0, room / 4));

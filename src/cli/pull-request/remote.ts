@@ -5,7 +5,7 @@ import { remoteNames } from '../../git/reads.ts';
 import type { Repository } from '../../git/repository.ts';
 import { type RunResult, run } from '../../process/run.ts';
 
-/** A repository on a host such as GitHub. */
+/** This names a repository on a host such as GitHub. */
 export interface Hosted {
   host: string;
   owner: string;
@@ -14,11 +14,11 @@ export interface Hosted {
 
 export interface Remote {
   name: string;
-  /** Null for a remote that is a folder. */
+  /** This is null for a remote that is a folder. */
   hosted: Hosted | null;
 }
 
-/** Where a branch is pushed, and where its pull request is opened. They differ for a fork. */
+/** A branch is pushed to one remote, and its pull request is opened on the other. They differ for a fork. */
 export interface Remotes {
   push: Remote;
   base: Remote;
@@ -29,9 +29,9 @@ export interface Branches {
   tips: Map<string, string>;
 }
 
-/** The order in which gh looks for the repository, unless `gh repo set-default` has chosen one. */
+/** gh looks for the repository in this order, unless `gh repo set-default` has chosen one. */
 const GH_ORDER = ['upstream', 'github', 'origin'];
-/** `https://host/owner/name`, `ssh://user@host:22/owner/name` or `user@host:owner/name`. */
+/** A URL is `https://host/owner/name`, `ssh://user@host:22/owner/name` or `user@host:owner/name`. */
 const HOSTED_URL = /^(?:\w+:\/\/)?(?:[^/]*@)?([^/:]+)(?::\d+\/|[:/])([^/]+)\/([^/]+?)(?:\.git)?\/?$/;
 const NETWORK_SECONDS = 900;
 
@@ -60,7 +60,7 @@ export function hostedAt(url: string): Hosted | null {
 }
 
 /** Asks the remote itself, since the last fetch may be old. */
-export async function branchesOf(repo: Repository, { name }: Remote): Promise<Branches> {
+export async function listBranches(repo: Repository, { name }: Remote): Promise<Branches> {
   const listing = await reach(repo, ['ls-remote', '--symref', name, 'HEAD', 'refs/heads/*']);
   if (listing.exitCode !== 0) throw unreachable(`read ${name}`, listing);
   const tips = new Map<string, string>();

@@ -1,5 +1,5 @@
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from '@mariozechner/pi-tui';
-import { paint } from './style.ts';
+import { paint } from './output.ts';
 
 export interface Size {
   width: number;

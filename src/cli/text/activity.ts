@@ -1,14 +1,16 @@
 import { parseObject } from '../../core/json.ts';
+import type { Entry } from '../../core/schema/events.ts';
 import type { Activity } from '../../core/schema/job.ts';
 import { duration, oneLine, plain } from '../../core/text.ts';
-import { paint } from '../terminal/style.ts';
+import { localTime, narrate, narrationLine } from '../../core/view/narrate.ts';
+import { paint, withCommands } from '../terminal/output.ts';
 
-/** Sets a check's own output apart from ctxd's words and the agent's. */
+/** The gutter sets a check's own output apart from ctxd's words and the agent's. */
 export const GUTTER = paint.dim('  | ');
 
 const ANSWER_KEYS = ['status', 'summary', 'findings', 'features', 'verification', 'usage'];
 
-/** Safe for a terminal, and empty where there is nothing to read. */
+/** The text is safe for a terminal, and empty where there is nothing to read. */
 export function activityText(activity: Exclude<Activity, { type: 'output' }>): string {
   switch (activity.type) {
     case 'tool':
@@ -35,4 +37,31 @@ export function outputText(output: string): string {
 function isAnswer(text: string): boolean {
   const answer = text.startsWith('{') ? parseObject(text) : null;
   return answer !== null && ANSWER_KEYS.some((key) => key in answer);
+}
+
+const COLORS: Partial<Record<Entry['type'], (text: string) => string>> = {
+  feature_passed: paint.green,
+  feature_blocked: paint.red,
+  attempt_failed: paint.red,
+  paused: paint.yellow,
+  agent_limited: paint.yellow,
+};
+
+/** Prints a line for an entry that means something to a person. */
+export function printStep(entry: Entry): void {
+  const line = stepLine(entry);
+  if (line) process.stdout.write(`${line}\n`);
+}
+
+/** This form has no colour, so it suits stderr or a pipe. */
+export function plainStepLine(entry: Entry): string | null {
+  const narration = narrate(entry);
+  return narration && narrationLine(entry.at, narration);
+}
+
+export function stepLine(entry: Entry): string | null {
+  const line = plainStepLine(entry);
+  if (!line) return null;
+  const time = localTime(entry.at);
+  return paint.dim(time) + (COLORS[entry.type] ?? withCommands)(line.slice(time.length));
 }

@@ -9,8 +9,7 @@ import { logReader } from '../../journal/activity.ts';
 import { jobLogPath } from '../../journal/job-log.ts';
 import { onChange } from '../../journal/read.ts';
 import { wrapped } from '../terminal/layout.ts';
-import { printExactly } from '../terminal/output.ts';
-import { paint } from '../terminal/style.ts';
+import { paint, printExactly } from '../terminal/output.ts';
 import { activityText, GUTTER, outputText } from './activity.ts';
 
 type JobStart = Entry & EventOf<'job_started'>;

@@ -2,7 +2,6 @@ import { findingText } from '../../core/findings.ts';
 import type { Finding, OutcomeOf } from '../../core/schema/outcome.ts';
 import { count, listed, oneLine } from '../../core/text.ts';
 
-/** A finished review, as `ctxd review` and `ctxd dispatch` print it. */
 export function reviewText(
   { findings, leftOut, parts }: Omit<OutcomeOf<'reviewed'>, 'type'>,
   vetoes: Finding[],

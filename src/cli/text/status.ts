@@ -10,7 +10,7 @@ export const NOT_RUNNING = 'No daemon is running. Start one with `ctxd start -d`
 
 const ROWS = 10;
 
-/** The morning after: what landed and what it cost, what waits for the user, and what is still to come. */
+/** Tells what landed and what it cost, what waits for the user, and what is still to come. */
 export function statusText(status: StatusView, state: State): string {
   if (status.features.length + status.suggestions.length === 0 && !status.paused && !status.stalled) {
     return paragraphs([
@@ -43,12 +43,12 @@ export function statusText(status: StatusView, state: State): string {
   ]);
 }
 
-/** What `ctxd run` ends with. */
+/** `ctxd run` ends with this summary. */
 export function summaryText(status: StatusView): string {
   return paragraphs([headline(status), needsYou(status, groupsOf(status))]);
 }
 
-/** One line for a prompt. It holds no text from an agent or a task list, and is empty while there is nothing to say. */
+/** The line is for a shell's prompt. It holds no text from an agent or a task list, and is empty while there is nothing to say. */
 export function shortText(status: StatusView): string {
   const { counts, features, suggestions, paused, daemon } = status;
   const { needing, active } = groupsOf(status);

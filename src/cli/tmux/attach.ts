@@ -1,14 +1,17 @@
+import { closeSync, openSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { quote } from 'shell-quote';
 import { CtxdError } from '../../core/errors.ts';
-import { print } from '../terminal/output.ts';
-import { isTerminal } from '../terminal/style.ts';
-import { prepareSession, SESSION } from './session.ts';
+import { ROLES } from '../../core/schema/agent.ts';
+import { makeRuntimeDir, type Project } from '../../files/project.ts';
+import { ownCommand } from '../../process/run.ts';
+import { isTerminal, print } from '../terminal/output.ts';
 import type { Tmux, TmuxCommand } from './tmux.ts';
-import { mutex } from './turn.ts';
 
 /** Joins the session on the board's window. The daemon is no part of it, so closing it stops nothing. */
 export async function attach(tmux: Tmux): Promise<void> {
-  const board = await mutex(tmux.project, () => prepareSession(tmux));
+  const board = await withSessionLock(tmux.project, () => prepareSession(tmux));
   await tmux.run(['select-window', '-t', board], ['select-pane', '-t', board]);
   // $TMUX starts with the socket of the server that this terminal belongs to.
   const around = process.env.TMUX;
@@ -23,4 +26,107 @@ export async function attach(tmux: Tmux): Promise<void> {
   if (exitCode !== 0 && (await tmux.succeeds(['has-session', '-t', SESSION]))) {
     throw new CtxdError('tmux could not use this terminal. `ctxd watch` shows the board without it.');
   }
+}
+
+interface Native {
+  waitForLock(descriptor: number): Promise<void>;
+}
+
+/** Two terminals that attach at the same moment would each add the windows that they find missing. */
+async function withSessionLock<Value>(project: Project, work: () => Promise<Value>): Promise<Value> {
+  const native: Native = createRequire(import.meta.url)('fs-native-extensions');
+  makeRuntimeDir(project);
+  const descriptor = openSync(join(project.runtimeDir, 'tmux.lock'), 'a');
+  try {
+    await native.waitForLock(descriptor);
+    return await work();
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+const NAME = 'ctxd';
+const SESSION = `=${NAME}:`;
+
+/** Panes are told apart by this option and addressed by id, so neither base-index nor a renamed window matters. */
+const PART = '@ctxd-part';
+const PRINT_PANE = ['-P', '-F', '#{pane_id}'];
+/** A narrower status bar needs its room for the windows' names. */
+const COLUMNS_FOR_STATUS = 120;
+const SIZE_WITHOUT_TERMINAL = { columns: 160, rows: 48 };
+
+const ctxd = (...args: string[]): string[] => ownCommand(args);
+
+/** Opens the session, or puts back whichever of its parts were closed. Returns the board's pane. */
+async function prepareSession(tmux: Tmux): Promise<string> {
+  if (!(await tmux.succeeds(['has-session', '-t', SESSION]))) await createSession(tmux);
+  const panes = await revivedPanes(tmux);
+  const ensure = async (part: string, create: TmuxCommand): Promise<string> => {
+    const existing = panes.get(part);
+    if (existing) return existing;
+    const pane = await tmux.run(create);
+    await tmux.run(...marks(pane, part));
+    return pane;
+  };
+  const window = (name: string, command: string[]): Promise<string> =>
+    ensure(name, ['new-window', '-d', '-t', SESSION, '-n', name, ...PRINT_PANE, ...command]);
+
+  const board = await window('board', boardCommand(tmux));
+  await ensure('output', ['split-window', '-d', '-h', '-l', '40%', '-t', board, ...PRINT_PANE, ...ctxd('logs', '-f')]);
+  for (const role of ROLES) await window(role, ctxd('logs', '-f', '--role', role));
+  await window('shell', []);
+  return board;
+}
+
+async function createSession(tmux: Tmux): Promise<void> {
+  const { columns, rows } = size();
+  const named = ['-s', NAME, '-n', 'board', '-x', String(columns), '-y', String(rows)];
+  await tmux.run(
+    ['start-server'],
+    // With either of these on, the session would end before anyone had joined it.
+    ['set-option', '-g', 'destroy-unattached', 'off'],
+    ['set-option', '-s', 'exit-unattached', 'off'],
+    ['new-session', '-d', ...named, ...boardCommand(tmux)],
+    ...marks(SESSION, 'board'),
+    ...statusBar(tmux),
+  );
+}
+
+/** A pane whose program ended stays, to show why, and starts again at the next `ctxd attach`. The shell just closes. */
+function marks(pane: string, part: string): TmuxCommand[] {
+  const set = (option: string, value: string): TmuxCommand => ['set-option', '-p', '-t', pane, option, value];
+  return part === 'shell' ? [set(PART, part)] : [set(PART, part), set('remain-on-exit', 'on')];
+}
+
+async function revivedPanes(tmux: Tmux): Promise<Map<string, string>> {
+  const listing = await tmux.run(['list-panes', '-s', '-t', SESSION, '-F', `#{pane_id} #{pane_dead} #{${PART}}`]);
+  const panes = new Map<string, string>();
+  for (const [pane, dead, part] of listing.split('\n').map((line) => line.split(' '))) {
+    if (!pane || !part) continue;
+    if (dead === '1') await tmux.run(['respawn-pane', '-t', pane]);
+    panes.set(part, pane);
+  }
+  return panes;
+}
+
+/** Quitting the board takes the user back to where they came from, and leaves the session whole. */
+function boardCommand(tmux: Tmux): string[] {
+  return ['sh', '-c', 'while "$@"; do "$0" detach-client; done', tmux.program, ...ctxd('watch')];
+}
+
+/** The paths travel in variables, since the status line would expand a `#` or a `%` in them. */
+function statusBar({ project }: Tmux): TmuxCommand[] {
+  const [node = '', main = ''] = ctxd();
+  const variables = { CTXD_TMUX_ROOT: project.root, CTXD_TMUX_NODE: node, CTXD_TMUX_MAIN: main };
+  const short = '#(cd "$CTXD_TMUX_ROOT" && "$CTXD_TMUX_NODE" "$CTXD_TMUX_MAIN" status --short)';
+  return [
+    ...Object.entries(variables).map((variable) => ['set-environment', '-g', ...variable]),
+    ['set-option', '-t', SESSION, 'status-right', `#{?#{e|>=:#{client_width},${COLUMNS_FOR_STATUS}},${short} ,}`],
+    ['set-option', '-t', SESSION, 'status-right-length', '80'],
+  ];
+}
+
+function size(): { columns: number; rows: number } {
+  const { columns, rows } = process.stdout;
+  return columns && rows ? { columns, rows } : SIZE_WITHOUT_TERMINAL;
 }

@@ -4,11 +4,10 @@ import { oneLine } from '../../core/text.ts';
 import type { Project } from '../../files/project.ts';
 import { findProgram, handOver, type RunOptions, run } from '../../process/run.ts';
 
-/** A command's name and arguments. */
 export type TmuxCommand = string[];
 
 /**
- * This repository's own tmux server. It reads the user's configuration, as any tmux server does, and shares no session
+ * Each repository has its own tmux server. It reads the user's configuration, as any tmux server does, and shares no session
  * with theirs.
  */
 export class Tmux {
@@ -38,7 +37,7 @@ export class Tmux {
     return (await run(this.argv(commands), this.options)).exitCode === 0;
   }
 
-  /** Runs them as a client on this terminal. */
+  /** Runs the commands as a client on this terminal. */
   interact(...commands: TmuxCommand[]): Promise<number | null> {
     return handOver(this.argv(commands), this.options);
   }

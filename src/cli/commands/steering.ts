@@ -1,0 +1,103 @@
+// Each of these commands sends one request to the daemon and says what came of it.
+import type { Command } from 'commander';
+import { define } from '../define.ts';
+import { submitCommand } from '../submit.ts';
+import { print } from '../terminal/output.ts';
+
+const DEFINITIONS: Record<string, (program: Command) => void> = {
+  note: defineNote,
+  block: defineBlock,
+  retry: defineRetry,
+  approve: defineApprove,
+  reject: defineReject,
+  remove: defineRemove,
+  pause: definePause,
+  resume: defineResume,
+};
+
+export function register(program: Command, name: string): void {
+  DEFINITIONS[name]?.(program);
+}
+
+function defineNote(program: Command): void {
+  define(program, 'note <id> <text>', 'Steer a feature: the note is in every later prompt', [
+    'ctxd note F01 "use the parser in src/parse.js"',
+    'ctxd note F01 "do not touch the schema" --now',
+  ])
+    .option('--now', 'restart the running attempt with it, keeping its files and spending no attempt')
+    .action(async (id: string, note: string, { now = false }: { now?: boolean }) => {
+      const [noted] = await submitCommand({ op: 'note', id, note, now });
+      print(`The note is added to ${noted}.`);
+    });
+}
+
+function defineBlock(program: Command): void {
+  define(program, 'block <id>', 'Set a feature aside, ending its job and keeping its work', [
+    'ctxd block F02 --reason "waits for the API key"',
+  ])
+    .requiredOption('--reason <text>', 'why, for whoever reads the status')
+    .action(async (id: string, { reason }: { reason: string }) => {
+      const [blocked] = await submitCommand({ op: 'block', id, reason });
+      print(`${blocked} is blocked until \`ctxd retry ${blocked}\`.`);
+    });
+}
+
+function defineRetry(program: Command): void {
+  define(program, 'retry <id>', 'Unblock a feature, with fresh attempts and its work so far', [
+    'ctxd retry F02 --note "the port comes from config.js"',
+  ])
+    .option('--note <text>', 'a hint for the Worker')
+    .action(async (id: string, { note }: { note?: string }) => {
+      const [retried] = await submitCommand({ op: 'retry', id, note });
+      print(`${retried} is queued again.`);
+    });
+}
+
+function defineApprove(program: Command): void {
+  define(
+    program,
+    'approve <ids...>',
+    "Queue a suggestion, accept a feature's edits to guarded files, or rate a landed feature",
+    ['ctxd approve S01 S02', 'ctxd approve F03'],
+  ).action(async (ids: string[]) => {
+    const approved = await submitCommand({ op: 'approve', ids });
+    print(approved.join('\n'));
+  });
+}
+
+function defineReject(program: Command): void {
+  define(
+    program,
+    'reject <ids...>',
+    "Drop a suggestion, refuse a feature's edits to guarded files, or rate a landed feature",
+    ['ctxd reject S01'],
+  ).action(async (ids: string[]) => {
+    const rejected = await submitCommand({ op: 'reject', ids });
+    print(rejected.map((id) => `${id} is rejected.`).join('\n'));
+  });
+}
+
+function defineRemove(program: Command): void {
+  define(program, 'remove <id>', 'Drop a feature from the list; its attempts and anything it landed stay in git', [
+    'ctxd remove F03',
+  ]).action(async (id: string) => {
+    const [removed] = await submitCommand({ op: 'remove', id });
+    print(`${removed} is removed.`);
+  });
+}
+
+function definePause(program: Command): void {
+  define(program, 'pause', 'Start no further step until `ctxd resume`; the running one finishes', [
+    'ctxd pause',
+  ]).action(async () => {
+    await submitCommand({ op: 'pause' });
+    print('Paused. Run `ctxd resume` to go on.');
+  });
+}
+
+function defineResume(program: Command): void {
+  define(program, 'resume', 'End a pause, whatever its reason', ['ctxd resume']).action(async () => {
+    await submitCommand({ op: 'resume' });
+    print('Not paused any more.');
+  });
+}
