@@ -10,6 +10,9 @@ const dist = join(root, 'dist');
 /** ctxd reads these files of its libraries as data. Each is copied into dist/ under its own name. */
 const ASSETS = ['node_modules/chart.js/dist/chart.umd.min.js'];
 
+/** Ink loads this only for React's debugger, which is not installed. */
+const INK_DEBUGGER = './node_modules/ink/build/devtools.js';
+
 const { outputFiles, metafile } = await build({
   absWorkingDir: root,
   entryPoints: { ctxd: 'src/cli/entry.ts' },
@@ -29,7 +32,9 @@ const { outputFiles, metafile } = await build({
   // The ES builds leave out what ctxd does not use, and jsonc-parser's CommonJS build cannot be bundled at all.
   alias: { bullmq: 'bullmq/dist/esm/index.js', 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
   // These load files that lie beside their own code: a native addon and WebAssembly. They alone are `dependencies`.
-  external: ['fs-native-extensions', '@electric-sql/pglite'],
+  external: ['fs-native-extensions', '@electric-sql/pglite', INK_DEBUGGER],
+  // React picks its build by this.
+  define: { 'process.env.NODE_ENV': '"production"' },
   metafile: true,
   write: false,
   logLevel: 'warning',

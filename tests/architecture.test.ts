@@ -8,7 +8,7 @@ const LAYERS = [['cli'], ['daemon'], ['jobs'], ['workers'], ['the middle folders
 
 const sources = ['src', 'workers'].flatMap((folder) =>
   readdirSync(join(CHECKOUT, folder), { recursive: true, encoding: 'utf8' })
-    .filter((name) => name.endsWith('.ts'))
+    .filter((name) => /\.tsx?$/.test(name))
     .map((name) => join(folder, name)),
 );
 const imports = sources.flatMap((file) =>

@@ -1,13 +1,14 @@
-import { readFileSync, statSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { hasCode, messageOf, UsageError } from '../core/errors.ts';
 import { LIMITS, MB } from '../core/limits.ts';
 
-/** The text of a file that a user handed to ctxd, with `\n` line ends and no BOM. */
+const CHUNK_BYTES = 64 * 1024;
+
+/** Returns the text of a file that a user handed to ctxd, with `\n` line ends and no BOM. */
 export function readUserFile(path: string): string {
   let bytes: Buffer;
   try {
-    assertSize(statSync(path).size, path);
-    bytes = readFileSync(path);
+    bytes = readWithinLimit(path);
   } catch (error) {
     if (error instanceof UsageError) throw error;
     const cause = hasCode(error, 'ENOENT') ? 'there is no such file' : messageOf(error);
@@ -16,12 +17,12 @@ export function readUserFile(path: string): string {
   return decode(bytes, path);
 }
 
-/** A path as commands take it, where `-` is standard input. */
+/** Reads a path as commands take it, where `-` is standard input. */
 export async function readUserInput(path: string): Promise<string> {
   return path === '-' ? readUserStdin() : readUserFile(path);
 }
 
-/** The text of one of ctxd's own files, or null if it is not there. */
+/** Returns the text of one of ctxd's own files, or null if it is not there. */
 export function readIfPresent(path: string): string | null {
   try {
     return readFileSync(path, 'utf8');
@@ -38,6 +39,24 @@ export function readIfReadable(path: string): string | null {
   } catch (error) {
     if (hasCode(error, 'EACCES', 'EPERM', 'EISDIR', 'ELOOP')) return null;
     throw error;
+  }
+}
+
+/** A pipe or a device has no size to ask for, and may never end, so the bytes are counted as they come. */
+function readWithinLimit(path: string): Buffer {
+  const descriptor = openSync(path, 'r');
+  try {
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for (let count = readSync(descriptor, chunk); count > 0; count = readSync(descriptor, chunk)) {
+      size += count;
+      assertSize(size, path);
+      chunks.push(Buffer.from(chunk.subarray(0, count)));
+    }
+    return Buffer.concat(chunks);
+  } finally {
+    closeSync(descriptor);
   }
 }
 

@@ -2,6 +2,7 @@ import { UsageError } from '../core/errors.ts';
 import { isObject } from '../core/json.ts';
 import { LIMITS } from '../core/limits.ts';
 import { parseJson } from '../files/data.ts';
+import { assertShallowMarkdown } from '../files/markdown.ts';
 import { EntryError, Fields, plainName, type Reading } from './fields.ts';
 import { readFeatureList, readTaskMaster, tagsOf } from './formats/feature-list.ts';
 import { isBead, isIssue, readBeads, readIssues } from './formats/issues.ts';
@@ -47,6 +48,7 @@ async function readAny(whole: string, name: string): Promise<Reading | null> {
   if (JSON_START.test(text)) return readData(parseJson(text, name));
   if (isOwnMarkdown(text)) return readOwnMarkdown(text);
 
+  assertShallowMarkdown(text, name);
   const sections = outlineOf(text);
   const hasBoxes = sections.some(({ boxes }) => boxes.length > 0);
   const markdown = hasBoxes ? (readSpecKit(sections) ?? readChecklist(sections)) : null;

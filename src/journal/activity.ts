@@ -1,16 +1,43 @@
 import type { Project } from '../files/project.ts';
 import { jobLogPath, type LoggedActivity } from './job-log.ts';
-import { linesOf } from './lines.ts';
+import { readBlocks } from './lines.ts';
 import { onChange } from './read.ts';
 
-/** Returns a function that gives the lines that a job's log has gained since it was last called. */
-export function logReader(project: Project, jobId: string, kind: 'jsonl' | 'raw'): () => string[] {
-  let offset = 0;
-  return () => {
-    const lines = [...linesOf(jobLogPath(project, jobId, kind), offset)];
-    offset = lines.at(-1)?.end ?? offset;
-    return lines.map(({ text }) => text);
-  };
+/** Reads a job's log as it grows. Each read gives the whole lines that were added since the last, a block at a time. */
+export class LogReader {
+  readonly path: string;
+  private offset = 0;
+
+  constructor(
+    project: Project,
+    readonly jobId: string,
+    kind: 'jsonl' | 'raw',
+  ) {
+    this.path = jobLogPath(project, jobId, kind);
+  }
+
+  *readText(): Generator<string> {
+    for (const block of readBlocks(this.path, this.offset)) {
+      this.offset += block.length;
+      yield block.toString();
+    }
+  }
+
+  *readActivity(): Generator<LoggedActivity[]> {
+    for (const text of this.readText())
+      yield text
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => JSON.parse(line));
+  }
+
+  /** An agent's stream need not end with a newline, so this gives the rest once its job is over. */
+  *readUnendedLine(): Generator<string> {
+    for (const block of readBlocks(this.path, this.offset, { unended: true })) {
+      this.offset += block.length;
+      yield block.toString().replace(/(?<!\n)$/, '\n');
+    }
+  }
 }
 
 /** Calls back with a job's activity from its start. The function it returns reads what is left, and stops. */
@@ -19,11 +46,11 @@ export function followActivity(
   jobId: string,
   onActivity: (activity: LoggedActivity) => void,
 ): () => void {
-  const read = logReader(project, jobId, 'jsonl');
+  const log = new LogReader(project, jobId, 'jsonl');
   const pass = (): void => {
-    for (const line of read()) onActivity(JSON.parse(line));
+    for (const batch of log.readActivity()) for (const activity of batch) onActivity(activity);
   };
-  const stop = onChange(jobLogPath(project, jobId, 'jsonl'), pass);
+  const stop = onChange(log.path, pass);
   return () => {
     stop();
     pass();

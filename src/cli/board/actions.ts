@@ -1,19 +1,19 @@
 import type { Command } from '../../core/schema/command.ts';
-import type { Key } from '../terminal/layout.ts';
+import type { KeyHint } from '../terminal/layout.ts';
 import { table } from '../terminal/table.ts';
 import { needsPerson, takesApproval } from '../views/overview.ts';
 import type { Item } from './items.ts';
 
-/** A change that a key asks for. It names its feature and waits for Enter, since rows move while a person types. */
+/** An action names its feature and waits for Enter, since rows move while a person types. */
 interface Action {
   question: string;
-  /** Null where the answer means "never mind". */
+  /** This gives null where the answer means "never mind". */
   command(answer: string): Command | null;
   done: string;
 }
 
 interface Binding {
-  key: Key;
+  key: KeyHint;
   appliesTo(item: Item): boolean;
   action(item: Item): Action;
 }
@@ -42,12 +42,11 @@ const BINDINGS: Binding[] = [
   { key: ['x', 'reject'], appliesTo: takesDecision, action: (item) => decision('reject', item) },
 ];
 
-/** For the help line. */
-export function keysFor(item: Item | undefined): Key[] {
+export function keysFor(item: Item | undefined): KeyHint[] {
   return BINDINGS.filter(({ appliesTo }) => item && appliesTo(item)).map(({ key }) => key);
 }
 
-/** The action, or why this key does nothing here. Null for a key that is none of these. */
+/** Returns the action, or why this key does nothing here, or null for a key that has no action. */
 export function actionFor(pressed: string, item: Item): Action | string | null {
   const binding = BINDINGS.find(({ key }) => key[0] === pressed);
   if (!binding) return null;

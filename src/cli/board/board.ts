@@ -1,10 +1,11 @@
+import type { Key } from 'node:readline';
 import { messageOf } from '../../core/errors.ts';
 import type { Command } from '../../core/schema/command.ts';
 import type { Entry } from '../../core/schema/events.ts';
 import { oneLine } from '../../core/text.ts';
 import { submit } from '../../daemon/rpc/submit.ts';
 import type { Project } from '../../files/project.ts';
-import { clamp, cut, type Key, keyLine, type Size, wrappedTo } from '../terminal/layout.ts';
+import { clamp, type Frame, type KeyHint, keyLine, type Row, type Size, wrappedTo } from '../terminal/layout.ts';
 import { paint } from '../terminal/output.ts';
 import { actionFor, HELP_LINES, keysFor } from './actions.ts';
 import { type Item, type Items, itemsOf } from './items.ts';
@@ -15,7 +16,7 @@ import { overviewScreen } from './overview-screen.ts';
 import { Pager } from './pager.ts';
 import { Prompt } from './prompt.ts';
 
-/** What the board needs from the terminal that it is drawn on. */
+/** The board needs only this from the terminal that it is drawn on. */
 interface Host {
   size(): Size;
   redraw(): void;
@@ -23,7 +24,7 @@ interface Host {
 }
 
 const NOTICE_MS = 6000;
-const TAB_OF_KEY: Record<string, Tab> = { enter: 'details', d: 'diff', l: 'log' };
+const TAB_OF_KEY: Record<string, Tab> = { enter: 'details', return: 'details', d: 'diff', l: 'log' };
 
 /** Turns keys into moves and commands, and the live state into rows. */
 export class Board {
@@ -44,18 +45,24 @@ export class Board {
     private readonly host: Host,
   ) {}
 
-  render(): string[] {
+  render(): Frame {
     const { width, height } = this.host.size();
-    const footer = this.footer(width);
+    const asked = this.prompt?.render(width);
+    const footer = asked ? [asked.text] : this.footer(width);
     const body = this.body({ width, height: height - footer.length });
-    return [...body, ...footer].slice(-height).map((line) => cut(line, width));
+    return { width, height, body, footer, cursorColumn: asked?.cursorColumn };
   }
 
-  /** `key` is the name of what was pressed, and `data` what the terminal sent for it. */
-  press(key: string, data: string): void {
+  /** Outside a prompt a paste does nothing, since its letters would be taken for commands. */
+  paste(text: string): void {
+    this.prompt?.paste(text);
+  }
+
+  press(pressed: Key): void {
     this.notice = null;
+    const key = keyName(pressed);
     const distance = this.distanceOf(key);
-    if (this.prompt) this.prompt.type(data);
+    if (this.prompt) this.prompt.press(pressed);
     else if (key === 'ctrl+c' || (key === 'q' && !this.open && !this.help)) void this.sending.then(this.host.quit);
     else if (key === 'escape' || key === 'q') this.goBack();
     else if (distance !== undefined) this.move(distance);
@@ -82,7 +89,7 @@ export class Board {
     if (this.notice && this.notice.until <= Date.now()) this.notice = null;
   }
 
-  private body(size: Size): string[] {
+  private body(size: Size): Row[] {
     if (this.help) return this.help.render('Keys', size);
     if (this.open) return this.open.render(size);
     const { live, filter } = this;
@@ -93,15 +100,14 @@ export class Board {
   }
 
   private footer(width: number): string[] {
-    if (this.prompt) return [this.prompt.render(width)];
     if (this.notice) return wrappedTo(` ${this.notice.text}`, { width, height: 3 });
-    const back: Key = ['esc', 'back'];
-    const help: Key = ['?', 'help'];
+    const back: KeyHint = ['esc', 'back'];
+    const help: KeyHint = ['?', 'help'];
     if (this.help) return [keyLine([], [back], width)];
     const actions = keysFor(this.selected());
     if (this.open) return [keyLine([['tab', 'page'], ...actions, ['↑↓', 'scroll']], [help, back], width)];
-    const pause: Key = ['p', this.live.state.pause ? 'resume' : 'pause'];
-    const keys: Key[] = [
+    const pause: KeyHint = ['p', this.live.state.pause ? 'resume' : 'pause'];
+    const keys: KeyHint[] = [
       ['↑↓', 'move'],
       ['enter', 'open'],
       ...actions,
@@ -134,7 +140,7 @@ export class Board {
     const page = Math.max(1, Math.floor(this.host.size().height / (this.open ? 1 : 2)) - 3);
     const byLine = { up: -1, k: -1, down: 1, j: 1 };
     const toEdge = { home: -Infinity, g: -Infinity, end: Infinity, G: Infinity };
-    const distances: Record<string, number> = { ...byLine, ...toEdge, pageUp: -page, pageDown: page, space: page };
+    const distances: Record<string, number> = { ...byLine, ...toEdge, pageup: -page, pagedown: page, space: page };
     return distances[key];
   }
 
@@ -214,4 +220,11 @@ export class Board {
     this.notice = { text, until: Date.now() + NOTICE_MS };
     this.host.redraw();
   }
+}
+
+/** A visible character is its own name, so that `n` and `N` differ. */
+function keyName({ name = '', sequence = '', ctrl, meta, shift }: Key): string {
+  if (/^[!-~]$/.test(sequence)) return sequence;
+  if (name === 'escape') return name;
+  return [ctrl && 'ctrl', meta && 'meta', shift && 'shift', name].filter(Boolean).join('+');
 }

@@ -1,5 +1,6 @@
 import type { Activity } from '../../core/schema/job.ts';
 import { duration, oneLine } from '../../core/text.ts';
+import { shortened } from '../terminal/layout.ts';
 import { paint } from '../terminal/output.ts';
 import { activityText, GUTTER, outputText } from '../text/activity.ts';
 
@@ -7,9 +8,9 @@ const LINES_KEPT = 100;
 const OUTPUT_CHARACTERS_KEPT = 8000;
 const RED_OUTPUT_LINES = 3;
 
-/** The end of what the running job has reported. A finished check shrinks to one line, so that all stay in sight. */
+/** The feed keeps the end of what the running job has reported. A finished check shrinks to one line, so that all stay in sight. */
 export class Feed {
-  /** How many activities it has been given. */
+  /** This counts the activities that it has been given. */
   size = 0;
   private settled: string[] = [];
   private check: { stage: string; command: string } | null = null;
@@ -23,7 +24,7 @@ export class Feed {
         this.output = '';
         break;
       case 'output':
-        // Joined before it is cleaned, since an escape sequence may span two chunks.
+        // The output is joined before it is cleaned, since an escape sequence may span two chunks.
         this.output = (this.output + activity.text).slice(-OUTPUT_CHARACTERS_KEPT);
         break;
       case 'checked':
@@ -36,7 +37,7 @@ export class Feed {
     }
   }
 
-  /** The last `height` lines. The running check stays in sight above its output. */
+  /** Gives the last `height` lines. The running check stays in sight above its output. */
   lines(height: number): string[] {
     if (height <= 0) return [];
     const running = this.check ? [`${paint.yellow('▸')} ${this.checkName(this.check.command)}`] : [];
@@ -60,10 +61,10 @@ export class Feed {
     const lines = outputText(this.output)
       .split('\n')
       .filter((line) => line.trim() !== '');
-    return lines.slice(Math.max(0, lines.length - most)).map((line) => GUTTER + line);
+    return lines.slice(Math.max(0, lines.length - most)).map((line) => GUTTER + shortened(line));
   }
 
   private settle(lines: string[]): void {
-    this.settled = [...this.settled, ...lines].slice(-LINES_KEPT);
+    this.settled = [...this.settled, ...lines.slice(-LINES_KEPT).map(shortened)].slice(-LINES_KEPT);
   }
 }

@@ -1,11 +1,12 @@
+import truncate from 'cli-truncate';
 import { count, listed, oneLine, shortCommit } from '../../core/text.ts';
 import { costText } from '../../core/view/narrate.ts';
 import type { FeatureView, StatusView } from '../../core/view/status.ts';
-import { cut, spread } from '../terminal/layout.ts';
+import type { Row } from '../terminal/layout.ts';
 import { paint } from '../terminal/output.ts';
 import { groupsOf, whyBlocked } from '../views/overview.ts';
 
-/** A row that the cursor can stand on. A suggestion is no feature yet. */
+/** An item is a row that the cursor can stand on. A suggestion is no feature yet. */
 export interface Item {
   id: string;
   behavior: string;
@@ -23,7 +24,7 @@ const LONGEST_ID_COLUMN = 24;
 /** Narrower than this, a row has no room for the feature's cost. */
 const ROOM_FOR_FACTS = 72;
 
-/** Those whose id, state or behaviour holds `filter`. What needs the user is never filtered out of sight. */
+/** Keeps the features whose id, state or behaviour holds `filter`. What needs the user is never filtered out of sight. */
 export function itemsOf(status: StatusView, filter: string): Items {
   const { needing, active, queued, heldUp, landed } = groupsOf(status);
   const toItem = (feature: FeatureView): Item => ({ id: feature.id, behavior: feature.behavior, feature });
@@ -44,18 +45,18 @@ export function idColumnWidth(items: Item[], width: number): number {
   return Math.min(longest, LONGEST_ID_COLUMN, Math.floor(width / 4));
 }
 
-export function itemRow(item: Item, selected: boolean, idWidth: number, width: number): string {
+export function itemRow(item: Item, selected: boolean, idWidth: number, width: number): Row {
   const { mark, word, color } = lookOf(item.feature);
-  const id = item.id.length > idWidth ? cut(item.id, idWidth) : item.id.padEnd(idWidth);
+  const id = item.id.length > idWidth ? truncate(item.id, idWidth) : item.id.padEnd(idWidth);
   const state = color(`${mark} ${word.padEnd(STATE_WIDTH)}`);
   const emphasis = selected ? paint.bold : String;
   const cursor = selected ? paint.cyan('❯') : ' ';
   const facts = item.feature && width >= ROOM_FOR_FACTS ? factsOf(item.feature) : '';
   const left = `${cursor} ${emphasis(id)}  ${state}  ${emphasis(oneLine(item.behavior, width))}`;
-  return spread(left, facts && `${paint.dim(facts)} `, width);
+  return { left, right: facts && `${paint.dim(facts)} ` };
 }
 
-/** Why an item waits for the user, and the next command. */
+/** Tells why an item waits for the user, and the next command. */
 export function whyItWaits({ id, feature }: Item): string {
   if (!feature) return `\`ctxd approve ${id}\` queues it, \`ctxd reject ${id}\` drops it.`;
   return whyBlocked(feature);
@@ -78,7 +79,8 @@ function lookOf(feature: FeatureView | null): { mark: string; word: string; colo
 
 function factsOf({ state, dependsOn, attempts, commit, costUsd, costComplete }: FeatureView): string {
   const hasSpent = costUsd !== null || !costComplete;
-  if (!hasSpent && state !== 'passing') return dependsOn.length > 0 ? cut(`after ${listed(dependsOn, 2)}`, 30) : '';
+  if (!hasSpent && state !== 'passing')
+    return dependsOn.length > 0 ? truncate(`after ${listed(dependsOn, 2)}`, 30) : '';
   const facts = [
     attempts > 1 && count(attempts, 'attempt'),
     hasSpent && costText(costUsd, costComplete),

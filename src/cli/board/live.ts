@@ -10,14 +10,12 @@ import { linesOf } from '../../journal/lines.ts';
 import { journalPath } from '../../journal/read.ts';
 import { Feed } from './feed.ts';
 
-/** Everything that the board shows. */
 export interface Live {
   repository: string;
   state: State;
   status: StatusView;
-  /** The running job's activity. */
   feed: Feed;
-  /** The latest entries that a person has a use for. */
+  /** These are the latest entries that a person has a use for. */
   recent: Entry[];
 }
 

@@ -1,4 +1,4 @@
-import { visibleWidth } from '@mariozechner/pi-tui';
+import stringWidth from 'string-width';
 import { activeFeature, type Feature, type RunningJob, type State } from '../../core/machine/state.ts';
 import type { OneOffJob } from '../../core/schema/events.ts';
 import { Phase } from '../../core/schema/feature.ts';
@@ -11,7 +11,7 @@ import { paint, withCommands } from '../terminal/output.ts';
 import { NOT_RUNNING, remoteText } from '../text/status.ts';
 import type { Live } from './live.ts';
 
-/** What is being worked on, by whom, since when and at what cost. The job's activity goes below these lines. */
+/** Tells what is being worked on, by whom, since when and at what cost. The job's activity goes below these lines. */
 export function nowLines({ state, status }: Live, width: number, now: number): string[] {
   const { job } = state;
   const oneOff = state.oneOffs.find(({ id }) => id === job?.errandId);
@@ -28,7 +28,7 @@ export function nowLines({ state, status }: Live, width: number, now: number): s
   const together = `${phases}   ${soFar}`;
   return [
     `${paint.bold(spec.id)}  ${oneLine(spec.behavior, width)}`,
-    ...(visibleWidth(together) <= width ? [together] : [phases, soFar]),
+    ...(stringWidth(together) <= width ? [together] : [phases, soFar]),
     ...working,
   ];
 }
@@ -77,7 +77,7 @@ function oneOffTitle(oneOff: OneOffJob): string {
   }
 }
 
-/** The time between two moments as a stopwatch shows it, so that a running figure keeps its width. */
+/** Gives the time between two moments as a stopwatch shows it, so that a running figure keeps its width. */
 export function clock(from: string | number, to: string | number): string {
   const seconds = Math.max(0, Math.floor((new Date(to).getTime() - new Date(from).getTime()) / 1000));
   const twoDigits = (part: number): string => String(part % 60).padStart(2, '0');

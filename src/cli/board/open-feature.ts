@@ -5,15 +5,15 @@ import { oneLine, plain } from '../../core/text.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import type { Project } from '../../files/project.ts';
 import { readEntries } from '../../journal/read.ts';
-import type { Size } from '../terminal/layout.ts';
+import type { Row, Size } from '../terminal/layout.ts';
 import { highlighted, paint } from '../terminal/output.ts';
 import { detailText, suggestionText } from '../text/detail.ts';
-import { JobPrinter, ofJobs } from '../text/job-printer.ts';
+import { JobLogText, selectJobs } from '../text/job-log.ts';
 import { detailOf } from '../views/detail.ts';
 import { patchOf } from '../views/patch.ts';
 import { Pager } from './pager.ts';
 
-/** One page of one feature or suggestion. */
+/** Shows one page of one feature or suggestion. */
 export class OpenFeature {
   readonly pager: Pager;
   private reading: 'no' | 'yes' | 'and again' = 'no';
@@ -44,19 +44,19 @@ export class OpenFeature {
     return TABS.at((TABS.indexOf(this.tab) + step) % TABS.length) ?? this.tab;
   }
 
-  render(size: Size): string[] {
+  render(size: Size): Row[] {
     const tabs = TABS.map((tab) => (tab === this.tab ? paint.yellow(`[${tab}]`) : tab));
     return this.pager.render(`${this.id}  ${tabs.join(' ')}`, size);
   }
 }
 
-/** What an open feature shows: the same as `ctxd show`, `ctxd diff` and `ctxd logs`. */
+/** An open feature shows the same as `ctxd show`, `ctxd diff` and `ctxd logs`. */
 const TABS = ['details', 'diff', 'log'] as const;
 export type Tab = (typeof TABS)[number];
 
 const MOST_LINES = 5000;
 
-/** Lines that are safe for a terminal. */
+/** The page's lines are safe for a terminal. */
 async function loadPage(project: Project, id: string, tab: Tab): Promise<string[]> {
   const loaded = await observe(project);
   const suggestion = findSuggestion(loaded.state, id);
@@ -72,15 +72,23 @@ async function loadPage(project: Project, id: string, tab: Tab): Promise<string[
       const rest = lines.length > MOST_LINES ? [`… \`ctxd diff ${id}\` has the rest.`] : [];
       return [...lines.slice(0, MOST_LINES).map(diffLine), ...rest];
     }
-    case 'log': {
-      const written: string[] = [];
-      const printer = new JobPrinter(project, 'jsonl', { write: (text) => written.push(text) });
-      for (const entry of ofJobs(readEntries(project, loaded, id))) printer.take(entry);
-      const lines = linesOf(written.join('') || 'No job has run yet.');
-      const start = lines.length > MOST_LINES ? [`… \`ctxd logs ${id}\` has the start.`] : [];
-      return [...start, ...lines.slice(-MOST_LINES)];
-    }
+    case 'log':
+      return logEnd(new JobLogText(project, 'jsonl').read(selectJobs(readEntries(project, loaded, id))), id);
   }
+}
+
+/** Keeps only the last lines as the log goes by, however long it is. */
+function logEnd(pieces: Iterable<string>, id: string): string[] {
+  let lines = [''];
+  let isCut = false;
+  for (const piece of pieces) {
+    const unended = lines.pop() ?? '';
+    const all = lines.concat((unended + piece).split('\n'));
+    isCut ||= all.length > MOST_LINES;
+    lines = all.slice(-MOST_LINES);
+  }
+  const end = linesOf(lines.join('\n') || 'No job has run yet.');
+  return isCut ? [`… \`ctxd logs ${id}\` has the start.`, ...end] : end;
 }
 
 function linesOf(text: string): string[] {

@@ -1,7 +1,7 @@
 import { count, oneLine } from '../../core/text.ts';
 import { pauseTitle } from '../../core/view/narrate.ts';
 import type { StatusView } from '../../core/view/status.ts';
-import { clamp, filled, rule, type Size, spread, wrappedTo } from '../terminal/layout.ts';
+import { clamp, type Row, type Size, wrappedTo } from '../terminal/layout.ts';
 import { paint, withCommands } from '../terminal/output.ts';
 import { stepLine } from '../text/activity.ts';
 import { totalCost } from '../views/overview.ts';
@@ -23,37 +23,38 @@ const LEAST_RECENT_ROWS = 3;
 const MOST_FEED_ROWS = 10;
 const FEED_SHARE = 0.4;
 
-/** The board's first screen, from the top: what needs the user, what runs, every other feature, and what just happened. */
-export function overviewScreen(overview: Overview, { width, height }: Size): string[] {
+/** The board's first screen shows, from the top, what needs the user, what runs, every other feature, and what just happened. */
+export function overviewScreen(overview: Overview, { width, height }: Size): Row[] {
   const { live, items, now } = overview;
   const top = [
-    headerLine(live, width),
+    headerRow(live),
     ...pauseSection(live.status, now, { width, height: clamp(Math.floor(height / 8), 1, 5) }),
     ...needsSection(overview, { width, height: Math.max(2, Math.floor(height / 4)) }),
-    rule('Now', '', width),
+    { title: 'Now', remark: '' },
     ...nowLines(live, width - 2, now).map(indent),
   ];
 
-  // The feed's rows are set aside while there is work, so that the list does not jump with each line and each step.
+  // The feed's rows are set remark while there is work, so that the list does not jump with each line and each step.
   const free = height - top.length - 1;
   const isWorking =
     live.status.daemon.running && (live.state.job !== null || (live.state.activeId && !live.state.pause));
   const feedRows = isWorking
     ? clamp(Math.floor(free * FEED_SHARE), 0, Math.min(MOST_FEED_ROWS, free - LEAST_LIST_ROWS))
     : 0;
-  const feed = filled(live.feed.lines(feedRows).map(indent), feedRows);
+  const feedLines = live.feed.lines(feedRows);
+  const feed = Array.from({ length: feedRows }, (_, row) => indent(feedLines[row] ?? ''));
 
   const list = listSection(overview, { width, height: free - feedRows });
   const recentRows = free - feedRows - Math.max(1, items.others.length) - 1;
-  const recent = recentRows < LEAST_RECENT_ROWS ? [] : recentSection(live, { width, height: recentRows });
-  return filled([...top, ...feed, ...list, ...recent], height);
+  const recent = recentRows < LEAST_RECENT_ROWS ? [] : recentSection(live, recentRows);
+  return [...top, ...feed, ...list, ...recent];
 }
 
-function headerLine({ repository, status }: Live, width: number): string {
+function headerRow({ repository, status }: Live): Row {
   const { counts, features, targetBranch } = status;
   const place = oneLine(targetBranch ? `${repository} → ${targetBranch}` : repository);
   const progress = `${counts.passing}/${features.length} passing, ${totalCost(status)}`;
-  return spread(` ${paint.bold('ctxd')}  ${place}`, `${progress}  ${daemonMark(status)} `, width);
+  return { left: ` ${paint.bold('ctxd')}  ${place}`, right: `${progress}  ${daemonMark(status)} ` };
 }
 
 function daemonMark({ daemon, paused, stalled }: StatusView): string {
@@ -63,9 +64,9 @@ function daemonMark({ daemon, paused, stalled }: StatusView): string {
 }
 
 /** `height` is for the message; the title comes on top. So it is with the other sections. */
-function pauseSection({ paused, stalled }: StatusView, now: number, size: Size): string[] {
-  const section = (title: string, aside: string, message: string): string[] => [
-    rule(title, aside, size.width),
+function pauseSection({ paused, stalled }: StatusView, now: number, size: Size): Row[] {
+  const section = (title: string, remark: string, message: string): Row[] => [
+    { title, remark },
     ...wrappedTo(indent(oneLine(message, 1500)), size).map(withCommands),
   ];
   if (stalled) return section(paint.red('Stalled'), '', stalled);
@@ -78,7 +79,7 @@ function pauseSection({ paused, stalled }: StatusView, now: number, size: Size):
 }
 
 /** Below its row, the selected item says why it waits. While the cursor is elsewhere, the first does. */
-function needsSection({ items: { needing }, selectedId }: Overview, { width, height }: Size): string[] {
+function needsSection({ items: { needing }, selectedId }: Overview, { width, height }: Size): Row[] {
   const explained = needing.find(({ id }) => id === selectedId) ?? needing[0];
   if (!explained) return [];
   const whyRows = Math.max(Math.floor(height / 2), Math.min(height - needing.length, 4));
@@ -89,24 +90,24 @@ function needsSection({ items: { needing }, selectedId }: Overview, { width, hei
     itemRow(item, item.id === selectedId, idWidth, width),
     ...(item === explained ? why : []),
   ]);
-  return [rule(paint.red(`Needs you (${needing.length})`), range, width), ...rows];
+  return [{ title: paint.red(`Needs you (${needing.length})`), remark: range }, ...rows];
 }
 
-function listSection({ items, selectedId, filter }: Overview, { width, height }: Size): string[] {
+function listSection({ items, selectedId, filter }: Overview, { width, height }: Size): Row[] {
   const { shown, range } = windowOf(items.others, selectedId, height);
   const idWidth = idColumnWidth(items.others, width);
   const rows = shown.map((item) => itemRow(item, item.id === selectedId, idWidth, width));
   const title = filter ? `${count(items.others.length, 'feature')} with "${oneLine(filter, 30)}"` : 'Features';
   const none = indent(paint.dim(items.needing.length > 0 && !filter ? 'No others.' : 'None.'));
-  return [rule(title, range, width), ...(rows.length > 0 ? rows : [none])];
+  return [{ title, remark: range }, ...(rows.length > 0 ? rows : [none])];
 }
 
-function recentSection({ recent }: Live, { width, height }: Size): string[] {
+function recentSection({ recent }: Live, height: number): Row[] {
   if (recent.length === 0) return [];
-  return [rule('Recent', '', width), ...recent.slice(-height).map((entry) => indent(stepLine(entry) ?? ''))];
+  return [{ title: 'Recent', remark: '' }, ...recent.slice(-height).map((entry) => indent(stepLine(entry) ?? ''))];
 }
 
-/** The rows around the cursor, and which they are if some are out of sight. */
+/** Gives the rows around the cursor, and which they are if some are out of sight. */
 function windowOf(items: Item[], selectedId: string | undefined, rows: number): { shown: Item[]; range: string } {
   const height = Math.max(1, rows);
   const cursor = items.findIndex(({ id }) => id === selectedId);

@@ -1,14 +1,10 @@
-import { plain } from '../../core/text.ts';
-import { clamp, filled, rule, type Size, wrapped } from '../terminal/layout.ts';
+import { clamp, type Row, type Size, shortened, wrapped } from '../terminal/layout.ts';
 
-/** A minified file is one line, which would take long to wrap and fill many screens. */
-const LONGEST_LINE = 4000;
-
-/** A long text under a title, and how far down it is scrolled. */
+/** A pager holds a long text, and how far down it is scrolled. */
 export class Pager {
   private lines: string[] = [];
   private layout: { width: number; rows: string[] } | null = null;
-  /** Infinite at the end of the text, so that a growing log stays there. */
+  /** This is infinite at the end of the text, so that a growing log stays there. */
   private top: number;
   private lastTop = 0;
 
@@ -17,7 +13,7 @@ export class Pager {
   }
 
   show(lines: string[]): void {
-    this.lines = lines.map((line) => (line.length > LONGEST_LINE ? shortened(line) : line));
+    this.lines = lines.map(shortened);
     this.layout = null;
   }
 
@@ -26,7 +22,7 @@ export class Pager {
     this.top = rows > 0 && wanted >= this.lastTop ? Infinity : Math.max(0, wanted);
   }
 
-  render(title: string, { width, height }: Size): string[] {
+  render(title: string, { width, height }: Size): Row[] {
     if (this.layout?.width !== width) {
       this.layout = { width, rows: this.lines.flatMap((line) => wrapped(line, width - 1)) };
     }
@@ -35,11 +31,6 @@ export class Pager {
     this.lastTop = Math.max(0, rows.length - room);
     const top = clamp(this.top, 0, this.lastTop);
     const range = rows.length > room ? `${top + 1}-${top + room} of ${rows.length}` : '';
-    return filled([rule(title, range, width), ...rows.slice(top, top + room).map((row) => ` ${row}`)], height);
+    return [{ title, remark: range }, ...rows.slice(top, top + room).map((row) => ` ${row}`)];
   }
-}
-
-/** The cut may fall inside a colour's escape sequence, so the colours go. */
-function shortened(line: string): string {
-  return `${plain(line).slice(0, LONGEST_LINE)}…`;
 }

@@ -1,34 +1,40 @@
-import { Input, visibleWidth } from '@mariozechner/pi-tui';
+import { createInterface, type Key } from 'node:readline';
+import { PassThrough } from 'node:stream';
+import truncate from 'cli-truncate';
+import stringWidth from 'string-width';
 import { oneLine, plain } from '../../core/text.ts';
 import { paint } from '../terminal/output.ts';
 
-const PASTE = { start: '\x1b[200~', end: '\x1b[201~' };
-
-/** A question on the board's last line. Enter gives the answer, and Escape gives null. */
+/** A prompt asks a question on the board's last line. Enter gives the answer, and Escape or Ctrl-C gives null. */
 export class Prompt {
-  private readonly input = new Input();
+  /** With no output of its own, readline only edits the line, by the keys that a shell has. */
+  private readonly editor = createInterface({ input: new PassThrough(), terminal: true, historySize: 0 });
 
   constructor(
     private readonly question: string,
     onEnd: (answer: string | null) => void,
   ) {
-    this.input.focused = true;
-    this.input.onSubmit = (answer) => onEnd(answer.trim());
-    this.input.onEscape = () => onEnd(null);
+    this.editor.once('line', (answer) => onEnd(answer.trim())).once('close', () => onEnd(null));
+    // Without a listener, Ctrl-Z would suspend the board and leave the terminal in its modes.
+    this.editor.on('SIGTSTP', () => {});
   }
 
-  type(data: string): void {
-    if (!data.startsWith(PASTE.start)) {
-      this.input.handleInput(data);
-      return;
-    }
-    // The field would draw a pasted escape sequence as it is, and join pasted lines without a space.
-    const pasted = data.slice(PASTE.start.length, -PASTE.end.length);
-    this.input.handleInput(PASTE.start + plain(pasted.replace(/[\r\n]+/g, ' ')) + PASTE.end);
+  press(key: Key): void {
+    const { name, sequence = '' } = key;
+    if (name === 'escape') this.editor.close();
+    else this.editor.write(/\p{Cc}/u.test(sequence) ? '' : sequence, key);
   }
 
-  render(width: number): string {
-    const question = ` ${paint.bold(oneLine(this.question, Math.max(8, width - 12)))} `;
-    return question + this.input.render(width - visibleWidth(question)).join('');
+  paste(text: string): void {
+    this.editor.write(plain(text.replace(/[\r\n\t]+/g, ' ')), {});
+  }
+
+  /** A long answer scrolls sideways, so that the cursor stays in sight. */
+  render(width: number): { text: string; cursorColumn: number } {
+    const { line, cursor } = this.editor;
+    const question = ` ${paint.bold(truncate(oneLine(this.question), Math.max(8, width - 12)))} > `;
+    const room = Math.max(0, width - stringWidth(question) - 2);
+    const start = question + truncate(line.slice(0, cursor), room, { position: 'start' });
+    return { text: start + line.slice(cursor), cursorColumn: stringWidth(start) };
   }
 }

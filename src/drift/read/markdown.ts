@@ -1,7 +1,6 @@
 import type { Code, Nodes } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
-import { UsageError } from '../../core/errors.ts';
-import { LIMITS } from '../../core/limits.ts';
+import { assertShallowMarkdown } from '../../files/markdown.ts';
 
 /** `Span` is a piece of the document, and where in its text the piece starts. */
 export interface Span {
@@ -43,10 +42,6 @@ export interface Markdown {
 export const BLANK = '\ufffc';
 
 const IGNORE_MARK = /<!--\s*drift-ignore\s*-->/;
-const TOO_DEEP = new RegExp(
-  `^(?:[ \\t]*(?:>|[-*+] |\\d+[.)] )){${LIMITS.nesting + 1}}|^ {${LIMITS.nesting * 4},}[-*+] `,
-  'm',
-);
 /** Nothing here needs emphasis, and matching it up takes quadratic time. */
 const WITHOUT_EMPHASIS = { disable: { null: ['attention'] } };
 const LONGEST_SENTENCE = 2000;
@@ -63,9 +58,7 @@ const SENTENCE_END = new RegExp(
 
 /** Splits a document into sentences and code blocks, each with its setting. */
 export function parseMarkdown(text: string, name: string): Markdown {
-  if (TOO_DEEP.test(text)) {
-    throw new UsageError(`${name} is nested deeper than the limit of ${LIMITS.nesting} levels. Flatten it.`);
-  }
+  assertShallowMarkdown(text, name);
   const markdown: Markdown = { sentences: [], blocks: [] };
   const headings: string[] = [];
   const source = (node: Nodes): string => text.slice(startOf(node), endOf(node));

@@ -1,10 +1,13 @@
 import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
+import { renderToString } from 'ink';
+import { createElement } from 'react';
 import stringWidth from 'string-width';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Board } from '../../../src/cli/board/board.ts';
 import { Feed } from '../../../src/cli/board/feed.ts';
 import { Pager } from '../../../src/cli/board/pager.ts';
+import { Screen } from '../../../src/cli/board/screen.tsx';
 import { statusView } from '../../../src/core/view/status.ts';
 import { feature, night, RUNNING, SINCE, STOPPED, stateWith } from '../support.ts';
 
@@ -17,16 +20,17 @@ function boardOf(state, { daemon = RUNNING, width = 80, height = 24, activity = 
   for (const each of activity) feed.add(each);
   const live = { repository: 'shop', state, status: statusView(state, daemon, remote), feed, recent: [] };
   const board = new Board(null, live, { size: () => ({ width, height }), redraw() {}, quit() {} });
+  const rows = () => renderToString(createElement(Screen, board.render()), { columns: width }).split('\n');
   return {
+    rows,
     live,
     board,
     text: () =>
-      board
-        .render()
+      rows()
         .map((row) => stripVTControlCharacters(row).trimEnd())
         .join('\n'),
     press(...keys: string[]) {
-      for (const key of keys) board.press(key, { enter: '\r', escape: '\x1b' }[key] ?? key);
+      for (const key of keys) board.press(key.length > 1 ? { name: key } : { sequence: key });
     },
   };
 }
@@ -103,14 +107,12 @@ test('any text fills any screen exactly, and none of its escape sequences gets o
       { type: 'check', stage: 'static', command: text },
       { type: 'output', text },
     ];
-    const { board, press } = boardOf(state, { ...size, activity });
-    press(key, `\x1b[200~${text}\x1b[201~`);
+    const { board, press, rows } = boardOf(state, { ...size, activity });
+    press(key);
+    board.paste(text);
 
-    const rows = board.render();
+    const bare = rows();
 
-    // The board's own: a reset, and the text cursor.
-    const own = ['\x1b[0m', '\x1b[7m', '\x1b[27m', '\x1b_pi:c\x07'];
-    const bare = rows.map((row) => own.reduce((rest, sequence) => rest.replaceAll(sequence, ''), row));
     expect(bare).toHaveLength(size.height);
     expect(bare.join('')).not.toMatch(/\p{Cc}/u);
     expect(Math.max(...bare.map((row) => stringWidth(row)))).toBeLessThanOrEqual(size.width);
