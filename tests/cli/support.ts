@@ -27,7 +27,11 @@ export function night(): State {
       feature('F01', { status: { state: 'passing', since: SINCE }, commit: 'a'.repeat(40), attempts: 2, costUsd: 1 }),
       feature('F02', { status: { state: 'blocked', reason: 'manual', message: 'Ask legal first' } }),
       feature('F03', {}, { dependsOn: ['F02'] }),
-      feature('F04', { status: { state: 'active', phase: 'implement', since: SINCE }, costUsd: 0.5 }),
+      feature('F04', {
+        status: { state: 'active', since: SINCE },
+        progress: { phase: 'implement', proof: null },
+        costUsd: 0.5,
+      }),
       feature('F05'),
       feature('F06', {}, { priority: 1 }),
     ],

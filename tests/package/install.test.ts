@@ -1,9 +1,12 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { hasCli, type ModelRequest, modelServer, realAgent } from '../support/agent-clis.ts';
 import { scenario } from '../support/scenario.ts';
 import { CHECKOUT } from '../support/scratch.ts';
+
+const MOST_MB = 50;
 
 /** Without what `npm run` set for this process, as in a user's shell. */
 const env = Object.fromEntries(
@@ -20,6 +23,17 @@ function install(story, source: 'a tarball' | 'a git URL') {
   run(story.base, 'npm', 'install', '--global', '--silent', '--prefix', prefix, from);
   run(story.base, 'rm', '-rf', clone);
   story.program = [join(prefix, 'bin', 'ctxd')];
+
+  const installed = join(prefix, 'lib', 'node_modules', 'ctxd');
+  const read = (path: string) => readFileSync(join(installed, path), 'utf8');
+  expect(Number.parseInt(run(prefix, 'du', '-sm', '.'), 10)).toBeLessThanOrEqual(MOST_MB);
+  const bundled = [...read('dist/THIRD-PARTY-NOTICES.txt').matchAll(/^={80}\n(\S+)/gm)].map(([, name]) => name);
+  expect(bundled).toEqual(expect.arrayContaining(['bullmq', 'chart.js', 'ink']));
+  const { dependencies } = JSON.parse(read('package.json'));
+  expect(
+    bundled.filter((name) => name in dependencies),
+    'bundled, so they belong in devDependencies',
+  ).toEqual([]);
 }
 
 test('installed from a git URL, it runs the demo and a feature on the embedded queue', async () => {

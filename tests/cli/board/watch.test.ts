@@ -16,7 +16,7 @@ test.skipIf(!hasTmux)('a person follows and steers a night from the board', asyn
   await story.add('F01', '--verify', 'test -f F01.txt || { echo the port is unset; false; }');
   await story.ok('add', '日本語の見出し 🎉', '--id', 'F02', '--verify', 'test -f F02.txt');
   const { enter, press, shows, screen, resize, tmux } = terminal(story);
-  enter('echo before; ctxd watch; echo "exit $?"');
+  enter('seq 40; echo before; CI=true ctxd watch; echo "exit $?"');
   await shows('○ stopped');
 
   await story.ok('start', '-d');
@@ -32,7 +32,13 @@ test.skipIf(!hasTmux)('a person follows and steers a night from the board', asyn
   press('l');
   await shows('F01 verify (attempt 1)');
   press('r');
-  enter('use 8080');
+  // A pasted newline does not send the answer, and Backspace and Delete go opposite ways.
+  tmux('set-buffer', 'use\n80xy80');
+  tmux('paste-buffer', '-p');
+  press('Left', 'Left', 'Left', 'BSpace', 'DC');
+  await shows(/> use 8080$/);
+  expect(tmux('display-message', '-p', '#{cursor_flag} #{cursor_y}')).toBe('1 23');
+  press('Enter');
   await shows('F01 is queued again.');
   press('q');
 
@@ -53,6 +59,9 @@ test.skipIf(!hasTmux)('a person follows and steers a night from the board', asyn
   await happened(story, { type: 'feature_passed', featureId: 'F01' });
   expect(await story.show('F02')).toMatchObject({ state: 'passing', attempts: 1, notes: ['한글 메모'] });
 
+  // Outside a prompt, pasted letters are no commands.
+  tmux('set-buffer', 'q');
+  tmux('paste-buffer', '-p');
   press('p');
   await shows('Paused (manual)');
   press('End');
@@ -61,6 +70,7 @@ test.skipIf(!hasTmux)('a person follows and steers a night from the board', asyn
   await shows('Approve S01?');
   press('Enter', 'q');
   await shows(/before\nexit 0/);
+  expect(screen('-S', '-')).toMatch(/^1\n2\n/m);
   expect(story.entries('suggestion_resolved')).toMatchObject([{ suggestionId: 'S01', addedAs: 'F03' }]);
 
   enter('clear; NO_COLOR=1 ctxd watch');
