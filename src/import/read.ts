@@ -46,9 +46,9 @@ async function readAny(whole: string, name: string): Promise<Reading | null> {
   const uncommented = text.replace(COMMENT_LINE, '');
   if (JSON_LINES_START.test(uncommented)) return readJsonLines(uncommented, name);
   if (JSON_START.test(text)) return readData(parseJson(text, name));
+  assertShallowMarkdown(text, name);
   if (isOwnMarkdown(text)) return readOwnMarkdown(text);
 
-  assertShallowMarkdown(text, name);
   const sections = outlineOf(text);
   const hasBoxes = sections.some(({ boxes }) => boxes.length > 0);
   const markdown = hasBoxes ? (readSpecKit(sections) ?? readChecklist(sections)) : null;
