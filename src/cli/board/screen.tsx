@@ -19,7 +19,6 @@ export function Screen({ width, height, body, footer, cursorColumn }: Frame): Re
 
 function Rows({ rows }: { rows: Row[] }): ReactElement[] {
   return rows.map((row, position) => (
-    // biome-ignore lint/suspicious/noArrayIndexKey: A row has no state, and its place on the screen is its identity.
     <Box key={position} height={1} flexShrink={0}>
       {typeof row === 'string' ? <Line text={row} /> : 'title' in row ? <Heading {...row} /> : <Ends {...row} />}
     </Box>

@@ -30,10 +30,12 @@ export async function showBoard(project: Project): Promise<void> {
     observe(project),
   ]);
 
-  let nextFrame: NodeJS.Timeout | null = null;
+  let isFrameDue = false;
   const redraw = (): void => {
-    nextFrame ??= setTimeout(() => {
-      nextFrame = null;
+    if (isFrameDue) return;
+    isFrameDue = true;
+    setTimeout(() => {
+      isFrameDue = false;
       ink.rerender(screen());
     }, FRAME_MS);
   };
@@ -49,14 +51,13 @@ export async function showBoard(project: Project): Promise<void> {
   const screen = (): ReactElement => createElement(Screen, board.render());
 
   process.stdout.write(MODES.enter);
-  process.on('exit', () => {
-    ink.unmount();
-    process.stdout.write(MODES.leave);
-  });
+  process.on('exit', () => process.stdout.write(MODES.leave));
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {
     process.on(signal, () => process.exit(128 + constants.signals[signal]));
   }
   const ink = render(screen(), { stdout: withoutClearing(process.stdout), patchConsole: false });
+  // Ink draws a last frame as it ends, which must still go to the alternate screen.
+  process.prependListener('exit', () => ink.unmount());
   process.stdout.on('resize', redraw);
   readKeys(board, redraw);
   setInterval(() => board.tick(), TICK_MS);
