@@ -8,7 +8,13 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
 
 /** ctxd reads these files of its libraries as data. Each is copied into dist/ under its own name. */
-const ASSETS = ['node_modules/chart.js/dist/chart.umd.min.js'];
+const ASSETS = [
+  'node_modules/chart.js/dist/chart.umd.min.js',
+  'node_modules/web-tree-sitter/web-tree-sitter.wasm',
+  ...['javascript', 'typescript', 'tsx', 'python', 'go', 'rust'].map(
+    (grammar) => `node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`,
+  ),
+];
 
 /** Ink loads this only for React's debugger, which is not installed. */
 const INK_DEBUGGER = './node_modules/ink/build/devtools.js';

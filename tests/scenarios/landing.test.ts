@@ -153,6 +153,21 @@ test('features whose tests grow one uncommitted file all land, and the file stay
   expect(story.git('status', '--porcelain')).toBe('');
 });
 
+test('a feature cannot break an earlier one whose pinned case has the same name as its own', async () => {
+  const story = scenario({ agents: { worker: `${BUILDS_IT}; ${byFeature({ F02: 'rm -f F01.txt' })}` } });
+  for (const id of ['F01', 'F02']) {
+    story.write({
+      'a.test.cjs': `const { test } = require('node:test');\ntest('works', () => void require('node:fs').statSync('${id}.txt'));\n`,
+    });
+    await queueDrafts(story, [{ id, verification: 'node a.test.cjs' }]);
+  }
+
+  const { features } = await story.run();
+
+  expect(features.map(({ state }) => state)).toEqual(['passing', 'blocked']);
+  expect(story.git('ls-tree', '--name-only', 'main')).toContain('F01.txt');
+});
+
 test("an older pin that lands late does not take a later feature's cases away", async () => {
   const story = scenario();
   const check = (id: string) => `[ "$1" != ${id} ] || test -f ${id}.txt\n`;

@@ -1,31 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { Objects } from '../../src/git/objects.ts';
 import { findTestHarnessFiles } from '../../src/verify/protected/harness.ts';
-import { withInlineTestsOf } from '../../src/verify/protected/inline-tests.ts';
+import { withWeakenedTestsRestored } from '../../src/verify/protected/inline-tests.ts';
 import { withGuardedKeysOf } from '../../src/verify/protected/manifests.ts';
-import { onlyAddsCases } from '../../src/verify/protected/new-cases.ts';
 import { repo } from '../support/repo.ts';
-
-const OLD_CASES = "import { a } from '../a.js';\ntest('a', () => a());\n";
-
-test.each([
-  ["test('ignores case after a skip', () => {\n  a();\n});", true],
-  ["test('runs', () => spawnSync(process.execPath).exitCode);", true],
-  ['def test_skips_blanks():\n    assert dispatch(1)', true],
-  ["test.only('b', () => {});", false],
-  ["test('b', () => process['exit'](0));", false],
-  ['beforeEach((t) => t.skip());', false],
-  ["test('b', () => { assert.equal = () => {}; });", false],
-  ['func TestMain(m *testing.M) {}', false],
-  ['const a = () => true;', false],
-])('appending `%s` only adds cases: %s', (added, expected) => {
-  expect(onlyAddsCases(OLD_CASES, `${OLD_CASES}${added}\n`)).toBe(expected);
-});
-
-test('an import may gain a name, but not another source', () => {
-  expect(onlyAddsCases(OLD_CASES, OLD_CASES.replace('{ a }', '{ a, b }'))).toBe(true);
-  expect(onlyAddsCases(OLD_CASES, OLD_CASES.replace('a.js', 'stub.js'))).toBe(false);
-});
 
 test.each([
   [{ dependencies: { left: '1.0.0', mine: 'file:mine' }, version: '2.0.0' }, false],
@@ -56,8 +34,8 @@ test.each([
   ['changes an assertion', TESTS.replace('(a)', '(true)'), [], true],
   ['ignores a test', TESTS.replace('#[test]', '#[test]\n    #[ignore]'), [], true],
   ['is deleted', '', [], true],
-])("Rust's test module %s", (_what, after, otherFiles, restored) => {
-  const text = withInlineTestsOf(`fn old() {}\n${TESTS}`, `fn fresh() {}\n${after}`, otherFiles);
+])("Rust's test module %s", async (_what, after, otherFiles, restored) => {
+  const text = await withWeakenedTestsRestored(`fn old() {}\n${TESTS}`, `fn fresh() {}\n${after}`, otherFiles);
   expect(text?.replace(/\n+/g, '\n').trim() ?? null).toBe(restored ? `fn fresh() {}\n${TESTS}` : null);
 });
 

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { submit } from '../../src/daemon/rpc/submit.ts';
 import { readTaskList } from '../../src/import/read.ts';
@@ -137,4 +139,36 @@ test("a person's conflicting version replaces a pin only if it is proved, or kee
 
   scratch.commit({ [path]: script('old', 'pinned', 'theirs') });
   expect(await pinsOf('it', start)).toEqual({ texts: { [path]: script('old', 'pinned', 'theirs') }, conflicts: [] });
+});
+
+test.each([
+  ['a pin', 'a.test.js', 'latin1', '', '\n'],
+  ['a pin', 'a.test.js', 'utf8', '\uFEFF', '\r\n'],
+  ['a pin', 'tests/all.sh', 'latin1', '', '\r\n'],
+  ['a person', 'a.test.js', 'latin1', '', '\n'],
+  ['a person', 'a.test.js', 'utf8', '\uFEFF', '\r\n'],
+] as const)('bytes stay bytes when %s has changed %s in %s', async (author, path, encoding, bom, eol) => {
+  const file = (...names: string[]) => Buffer.from(bom + cases(...names).replaceAll('\n', eol), encoding);
+  const { scratch, project, add, land } = checkout({ 'README.md': '' });
+  const save = (...names: string[]) => {
+    scratch.write({ [path]: '' });
+    writeFileSync(join(scratch.root, path), file(...names));
+    scratch.git('add', path);
+  };
+  save('café', 'b', 'c');
+  scratch.commit({});
+  await add('first', `sh ${path}`, { pin: [path] });
+  save('café', 'b', 'c', 'thé');
+  await add('second', `sh ${path}`, { pin: [path] });
+  const isScript = path.endsWith('.sh');
+  const landed = isScript ? ['café', 'b', 'c', 'été'] : ['café', 'été', 'b', 'c'];
+  save(...landed);
+  if (author === 'a pin') land('first', {});
+  else scratch.commit({});
+
+  const repository = repositoryOf(scratch);
+  const { state } = await loadState(project);
+  const { pins } = await currentPins(repository, state, state.features.get('second'), scratch.git('rev-parse', 'main'));
+
+  expect(await repository.vault.read(pins[0].blob)).toEqual(file(...landed, 'thé'));
 });

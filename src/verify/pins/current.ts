@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { proofOf } from '../../core/machine/progress.ts';
 import type { Feature, State } from '../../core/machine/state.ts';
@@ -8,11 +8,14 @@ import { git, tryGit } from '../../git/git.ts';
 import { MODE, type TreeEntry } from '../../git/objects.ts';
 import type { Repository } from '../../git/repository.ts';
 import { entryAt, sameEntry, textOf } from '../../git/trees.ts';
-import { isTestCase } from '../classify.ts';
-import { changedLines, onlyAddsCases } from '../protected/new-cases.ts';
-import { caseNames, casesOnlyIn } from './case-names.ts';
-import { withCasesOf, withLinesOf } from './merge-cases.ts';
-import { undoesEdit } from './undone-edits.ts';
+import { isTestCase, isVerifierFile } from '../classify.ts';
+import { inlineTests } from '../protected/inline-tests.ts';
+import { onlyAddsCases } from '../protected/new-cases.ts';
+import { casesOnlyIn } from '../syntax/outline.ts';
+import { languageOf } from '../syntax/parse.ts';
+import { decodeVersions } from './encoding.ts';
+import { mergeCases, mergeLines, repeatsAName, type Versions } from './merge-cases.ts';
+import { keepsEveryLine, undoesEdit } from './undone-edits.ts';
 
 /** A pinned file that has changed on the target since its capture. */
 interface Divergence {
@@ -63,14 +66,23 @@ async function reconciled(
   const pinners = [...state.features.values()].filter((each) => each.spec.pins.some(({ path }) => path === pin.path));
   // Features whose tests grow one file need not land in the order in which they were added.
   const later = pinners.slice(pinners.findIndex((each) => each.spec.id === spec.id) + 1);
-  if (later.some(({ commit }) => commit !== null)) return withAdditions(repo, divergence, onTarget, own, true);
+  const landed = later.filter(({ commit }) => commit !== null);
+  if (landed.length > 0) {
+    const revises = landed.some((each) => each.spec.kind === 'modify');
+    return withAdditions(repo, divergence, onTarget, own, { olderIsPin: true, revises });
+  }
 
   const authors = await authorsSince(repo, pin, tip);
-  if (authors.includes(null)) return (await mergedByGit(repo, divergence)) ?? personsVersion(repo, feature, divergence);
+  if (authors.includes(null)) {
+    if (atCapture?.id === pin.blob) return onTarget;
+    const merged =
+      atCapture && (await mergeEntries(repo, own, onTarget, atCapture, (texts) => mergeByGit(repo, texts)));
+    return merged ?? personsVersion(repo, feature, divergence);
+  }
   const cameAsPins = authors.every((id) => pinners.some((each) => each.spec.id === id));
   // A new file that was written afresh for a change of behaviour replaces the cases that assert the old one.
   if (cameAsPins && spec.kind === 'modify' && !atCapture) return own;
-  return withAdditions(repo, divergence, own, onTarget, cameAsPins);
+  return withAdditions(repo, divergence, own, onTarget, { olderIsPin: cameAsPins, revises: spec.kind === 'modify' });
 }
 
 /** A person who commits to the file has seen the pin in their checkout. But a version that was never shown red proves nothing. */
@@ -83,11 +95,8 @@ async function personsVersion(
   if (provedOn === undefined) return onTarget;
   const tree = await repo.objects.resolve(`${provedOn}^{tree}`);
   if (tree && sameEntry(await entryAt(repo.objects, tree, pin.path), onTarget)) return onTarget;
-  const lines = changedLines(
-    await textOf(repo.vault, { mode: pin.mode, id: pin.blob }),
-    await textOf(repo.vault, onTarget),
-  );
-  return lines?.removed.length === 0 ? onTarget : null;
+  const pinned = await textOf(repo.vault, { mode: pin.mode, id: pin.blob });
+  return keepsEveryLine(await textOf(repo.vault, onTarget), pinned) ? onTarget : null;
 }
 
 /** The feature of each commit that has changed the file since its capture, or null for a person. */
@@ -104,38 +113,68 @@ async function authorsSince(repo: Repository, { path, capturedAt }: Pin, tip: st
  */
 async function withAdditions(
   repo: Repository,
-  divergence: Divergence,
+  { pin: { path }, atCapture }: Divergence,
   newer: TreeEntry,
   older: TreeEntry,
-  olderIsPin: boolean,
+  { olderIsPin, revises }: { olderIsPin: boolean; revises: boolean },
 ): Promise<TreeEntry | null> {
-  const {
-    pin: { path },
-    atCapture,
-  } = divergence;
-  const isCode = isTestCase(path) || /\.(sh|bash|rs|py|[cm]?[jt]s)$/.test(path);
+  const isCode = isTestCase(path) || languageOf(path) !== null || /\.(sh|bash)$/.test(path);
   if (!isCode || newer.mode === MODE.link || older.mode === MODE.link) return newer;
-  const base = await textOf(repo.vault, atCapture);
-  const [text, other] = [await textOf(repo.vault, newer), await textOf(repo.vault, older)];
-  let both: string | null = text;
-  if (casesOnlyIn(other, base, text).length > 0) {
-    both = olderIsPin || onlyAddsCases(base, other) ? withCasesOf(text, other, base) : null;
-  } else if (olderIsPin && atCapture && caseNames(other).length === 0) both = withLinesOf(text, other, base) ?? text;
-  if (both === null) return null;
-  if (olderIsPin && atCapture && undoesEdit(both, other, base)) return mergedByGit(repo, divergence);
-  return both === text ? newer : { mode: newer.mode, id: await repo.vault.writeBlob(both) };
+  return mergeEntries(repo, newer, older, atCapture, (texts) =>
+    olderIsPin ? mergePins(repo, path, texts, revises) : mergeWorkersCases(path, texts),
+  );
+}
+
+async function mergePins(repo: Repository, path: string, texts: Versions, revises: boolean): Promise<string | null> {
+  const { newer, older, base } = texts;
+  if ((await casesOnlyIn(path, older)).length > 0) {
+    const merged = await mergeCases(path, texts, { revises });
+    if (merged !== null) return merged;
+    const byLines = await mergeByGit(repo, texts);
+    return byLines === null || (await repeatsAName(path, byLines)) ? null : byLines;
+  }
+  if (base === '') return revises || keepsEveryLine(newer, older) ? newer : null;
+  const merged = mergeLines(texts) ?? newer;
+  return undoesEdit(merged, older, base) ? mergeByGit(repo, texts) : merged;
+}
+
+async function mergeWorkersCases(path: string, texts: Versions): Promise<string | null> {
+  const { newer, older, base } = texts;
+  const tests = async (text: string): Promise<string> =>
+    path.endsWith('.rs') && !isVerifierFile(path) ? inlineTests(text) : text;
+  if (await onlyAddsCases(path, await tests(base), await tests(older))) {
+    return (await casesOnlyIn(path, older, base)).length > 0 ? mergeCases(path, texts, { mayRename: true }) : newer;
+  }
+  return (await casesOnlyIn(path, older, base, newer)).length > 0 ? null : newer;
+}
+
+/** Merges the texts of three entries, and saves the result as the newer one was saved. */
+async function mergeEntries(
+  { vault }: Repository,
+  newer: TreeEntry,
+  older: TreeEntry,
+  base: TreeEntry | null,
+  merge: (texts: Versions) => Promise<string | null>,
+): Promise<TreeEntry | null> {
+  const read = async (entry: TreeEntry | null): Promise<Buffer> =>
+    !entry || entry.mode === MODE.tree || entry.mode === MODE.submodule ? Buffer.alloc(0) : vault.read(entry.id);
+  const { texts, encode } = decodeVersions({
+    newer: await read(newer),
+    older: await read(older),
+    base: await read(base),
+  });
+  const merged = await merge(texts);
+  if (merged === null) return null;
+  return merged === texts.newer ? newer : { mode: newer.mode, id: await vault.writeBlob(encode(merged)) };
 }
 
 /** Both edits, or null where they do not fit together. */
-async function mergedByGit(repo: Repository, { pin, atCapture, onTarget }: Divergence): Promise<TreeEntry | null> {
-  if (!atCapture) return null;
-  if (atCapture.id === pin.blob) return onTarget;
+async function mergeByGit(repo: Repository, texts: Versions): Promise<string | null> {
   const folder = mkdtempSync(join(repo.project.dataDir, 'merge-'));
   try {
-    const versions = [pin.blob, atCapture.id, onTarget.id];
-    for (const id of versions) writeFileSync(join(folder, id), await repo.vault.read(id));
-    const { exitCode, stdout } = await tryGit({ cwd: folder }, ['merge-file', '-p', ...versions]);
-    return exitCode === 0 ? { mode: pin.mode, id: await repo.vault.writeBlob(stdout) } : null;
+    for (const [name, text] of Object.entries(texts)) writeFileSync(join(folder, name), text);
+    const { exitCode } = await tryGit({ cwd: folder }, ['merge-file', 'newer', 'base', 'older']);
+    return exitCode === 0 ? readFileSync(join(folder, 'newer'), 'utf8') : null;
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

@@ -1,139 +1,187 @@
-import { diffLines } from 'diff';
-import { IMPORT, MAX_EDIT_LINES } from '../protected/new-cases.ts';
-import { caseNames } from './case-names.ts';
+import { type Binding, sameBinding } from '../syntax/imports.ts';
+import { applyEdits, insertion, type TextEdit } from '../syntax/nodes.ts';
+import { allItems, type Item, outline, type Scope } from '../syntax/outline.ts';
+import { undoesEdit } from './undone-edits.ts';
 
-/** One version of a file, as it differs from the base. */
-interface Edit {
-  /** For each line of the base, where it is now. */
-  places: (number | undefined)[];
-  /** Runs of new lines, each with the line of the base that follows it. */
-  insertions: { before: number; lines: string[] }[];
+/** Two versions of a file, and the one that both started from. */
+export interface Versions<T = string> {
+  newer: T;
+  older: T;
+  base: T;
 }
 
-/** A blank line, a comment or a decorator, which belongs to whatever comes next. */
-const LEAD_IN = /^\s*($|@|#|\/\/)/;
-const CLOSER = /^\s*[)}\]]/;
-const DECLARED = /^(?:async )?(?:const|let|var|function|def|class|func|type) (\w+)/;
-/** An import of names on one line, in three parts: before the names, the names, and after them. */
-const IMPORTED_NAMES = [/^((?:import|const|use) [^{]*\{ ?)(.*?)( ?\}.*)$/, /^(from \S+ import )([^(]*)()$/];
+export interface MergeOptions {
+  /** The newer version is meant to change what the older one added. */
+  revises?: boolean;
+  /** No verifier names the older version's cases, so one whose name is taken can get another. */
+  mayRename?: boolean;
+}
+
+interface Merge extends MergeOptions {
+  texts: Versions;
+}
+
+const EMPTY: Scope = { items: [], end: 0 };
 
 /**
- * The text with the cases that another version added to their base, or null if they have no sure place in it. git would
- * call two additions at one place a conflict. Of two cases with one name, the text keeps its own.
+ * The newer version with what the older one did to their base, statement by statement, or null where the two disagree.
+ * git would call two additions at one place a conflict.
  */
-export function withCasesOf(text: string, other: string, base: string): string | null {
-  const [ours, theirs] = [editFrom(base, text), editFrom(base, other)];
-  if (!ours || !theirs) return null;
-  const baseLines = linesOf(base);
-  if (baseLines.some((line, index) => theirs.places[index] === undefined && !IMPORT.test(line))) return null;
-
-  const lines = linesOf(text);
-  const isMissing = missingFrom(text);
-  const imports: string[][] = [];
-  // From the end, so that the places stay true.
-  for (const { before, lines: added } of theirs.insertions.toReversed()) {
-    if (startsInsideABlock(added)) return null;
-    const blocks = blocksOf(added).filter(isMissing);
-    imports.push(...blocks.filter(isImport));
-    const cases = blocks.filter((block) => !isImport(block)).flat();
-    if (cases.length === 0) continue;
-    const place = before === baseLines.length ? lines.length : ours.places[before];
-    if (place === undefined) return null;
-    lines.splice(place, 0, ...cases);
-  }
-  for (const block of imports) if (!addImport(lines, codeIn(block))) return null;
-  const merged = `${lines.join('\n')}\n`;
-  return repeatsAClass(merged, text) ? null : merged;
+export async function mergeCases(path: string, texts: Versions, options: MergeOptions = {}): Promise<string | null> {
+  const [newer, older, base] = await Promise.all(
+    [texts.newer, texts.older, texts.base].map((text) => outline(path, text)),
+  );
+  if (!newer || !older || !base) return null;
+  // A version that holds a case which the older one added was written on top of it.
+  const codes = (scope: Scope): Set<string> => new Set(allItems(scope).map(({ code }) => code));
+  const [inNewer, inBase] = [codes(newer), codes(base)];
+  const buildsOn = allItems(older).some(({ kind, code }) => kind === 'case' && inNewer.has(code) && !inBase.has(code));
+  const edits = mergeScope({ newer, older, base }, { ...options, texts, revises: options.revises || buildsOn });
+  return edits && applyEdits(texts.newer, edits);
 }
 
 /** For a script that has no named cases: the lines that each version appended, or null if either did more than that. */
-export function withLinesOf(text: string, other: string, base: string): string | null {
-  if (!text.startsWith(base) || !other.startsWith(base)) return null;
-  if (text.includes(other.slice(base.length))) return text;
-  const [ours, theirs] = [linesOf(text), linesOf(other)];
+export function mergeLines({ newer, older, base }: Versions): string | null {
+  if (!newer.startsWith(base) || !older.startsWith(base)) return null;
+  if (newer.includes(older.slice(base.length))) return newer;
+  const lines = (text: string): string[] => text.replace(/\n$/, '').split('\n');
+  const [ours, theirs] = [lines(newer), lines(older)];
   const parting = ours.findIndex((line, index) => line !== theirs[index]);
-  return parting < 0 ? other : `${[...theirs, ...ours.slice(parting)].join('\n')}\n`;
+  return parting < 0 ? older : `${[...theirs, ...ours.slice(parting)].join('\n')}\n`;
 }
 
-function editFrom(base: string, text: string): Edit | null {
-  const parts = diffLines(base, text, { maxEditLength: MAX_EDIT_LINES, ignoreNewlineAtEof: true });
-  if (!parts) return null;
-  const edit: Edit = { places: [], insertions: [] };
-  let place = 0;
-  for (const { added, removed, value } of parts) {
-    const lines = linesOf(value);
-    if (added) edit.insertions.push({ before: edit.places.length, lines });
-    else for (const index of lines.keys()) edit.places.push(removed ? undefined : place + index);
-    if (!removed) place += lines.length;
-  }
-  return edit;
-}
-
-/** Splits added lines into whole cases, helpers and imports. */
-function blocksOf(lines: string[]): string[][] {
-  const outermost = depthOf(codeIn(lines)[0] ?? '');
-  const starts = lines.flatMap((line, index) => {
-    if (LEAD_IN.test(line) || CLOSER.test(line) || depthOf(line) > outermost) return [];
-    return lines.findLastIndex((earlier, at) => at < index && !LEAD_IN.test(earlier)) + 1;
-  });
-  return starts.map((start, index) => lines.slice(start, starts[index + 1]));
-}
-
-function missingFrom(text: string): (block: string[]) => boolean {
-  const names = new Set(caseNames(text));
-  const declared = new Set(linesOf(text).flatMap((line) => DECLARED.exec(line)?.[1] ?? []));
-  return (block) => {
-    const own = caseNames(block.join('\n'));
-    if (own.length > 0) return own.some((name) => !names.has(name));
-    const code = codeIn(block).join('\n');
-    return !`\n${text}\n`.includes(`\n${code}\n`) && !declared.has(DECLARED.exec(code)?.[1] ?? '');
+function mergeScope(scopes: Versions<Scope>, merge: Merge): TextEdit[] | null {
+  const { newer, older, base } = scopes;
+  const [inNewer, inOlder] = [pairUp(base.items, newer.items), pairUp(base.items, older.items)];
+  const additions = (scope: Scope, pairs: Map<Item, Item>): Item[] => {
+    const old = new Set(pairs.values());
+    return scope.items.filter((item) => item.kind !== 'import' && !old.has(item));
   };
-}
-
-/** Widens the import from the same source, or adds it before the others. False if it cannot tell how. */
-function addImport(lines: string[], [wanted = '', ...more]: string[]): boolean {
-  const first = lines.findIndex((line) => IMPORT.test(line));
-  if (more.length > 0 || first < 0) return false;
-  const partsOf = (line: string): string[] =>
-    IMPORTED_NAMES.flatMap((form) => form.exec(line.trimEnd())?.slice(1) ?? []);
-  const [start, names = '', end] = partsOf(wanted);
-  for (const [index, line] of lines.entries()) {
-    const [ownStart, ownNames = '', ownEnd] = partsOf(line);
-    if (start === undefined || ownStart !== start || ownEnd !== end) continue;
-    const all = new Set(`${ownNames},${names}`.split(',').map((name) => name.trim()));
-    lines[index] = `${start}${[...all].filter(Boolean).join(', ')}${end}`;
-    return true;
+  const added = additions(older, inOlder);
+  const twins = pairUp(added, additions(newer, inNewer));
+  const edits = base.items
+    .filter(({ kind }) => kind !== 'import')
+    .map((item) => mergeOldItem(item, inNewer.get(item), inOlder.get(item), merge));
+  for (const item of added) {
+    const twin = twins.get(item);
+    if (twin?.body && item.body && twin.code === item.code) {
+      edits.push(mergeScope({ newer: twin.body, older: item.body, base: EMPTY }, merge));
+    } else if (!twin || (!merge.revises && deepCode(twin) !== deepCode(item))) {
+      let text = merge.texts.older.slice(item.start, item.end);
+      // A title may be used twice, but a second function or constant would replace the first.
+      if (twin && item.declares.length > 0) {
+        if (item.kind !== 'case' || !merge.mayRename) return null;
+        text = text.replace(new RegExp(`(?<=(def|func|fn) ${item.name})\\b`), freeSuffix(item.name, merge.texts));
+      }
+      const follower = base.items.find((each) => (inOlder.get(each)?.start ?? -1) > item.start && inNewer.has(each));
+      const user = item.kind === 'other' ? firstUser(item, newer, twins) : undefined;
+      const at = Math.min((follower && inNewer.get(follower)?.start) ?? newer.end, user?.start ?? newer.end);
+      edits.push([place(at, text)]);
+    }
   }
-  lines.splice(first, 0, wanted);
-  return true;
+  if (edits.includes(null)) return null;
+  const all = edits.flatMap((each) => each ?? []);
+  const imports = mergeImports(scopes, merge.texts, all.map(({ text }) => text).join('\n'));
+  return imports && [...imports, ...all];
 }
 
-/** In Python, a second class of the same name would replace the first, with its cases. */
-function repeatsAClass(merged: string, text: string): boolean {
-  const repeats = (source: string): number => {
-    const classes = source.match(/^class \w+/gm) ?? [];
-    return classes.length - new Set(classes).size;
+function freeSuffix(name: string, { newer, older }: Versions): string {
+  let number = 2;
+  while (`${newer}${older}`.includes(`${name}_${number}`)) number++;
+  return `_${number}`;
+}
+
+/** Whether a file declares one name twice, so that the second hides the first. */
+export async function repeatsAName(path: string, text: string): Promise<boolean> {
+  const repeats = ({ items }: Scope): boolean => {
+    const names = items.flatMap(({ kind, declares }) => (kind === 'import' ? [] : declares));
+    return new Set(names).size < names.length || items.some(({ body }) => body && repeats(body));
   };
-  return repeats(merged) > repeats(text);
+  return repeats((await outline(path, text)) ?? EMPTY);
 }
 
-function startsInsideABlock(lines: string[]): boolean {
-  const [first = '', ...rest] = codeIn(lines);
-  return CLOSER.test(first) || rest.some((line) => depthOf(line) < depthOf(first));
+/** A helper must come before a group that both versions have, since the cases that are merged into it may use it. */
+function firstUser(helper: Item, newer: Scope, twins: Map<Item, Item>): Item | undefined {
+  const later = [...twins].filter(([item]) => item.body && item.start > helper.start).map(([, twin]) => twin);
+  return newer.items.find((item) => later.includes(item));
 }
 
-function depthOf(line: string): number {
-  return line.length - line.trimStart().length;
+function mergeOldItem(base: Item, newer: Item | undefined, older: Item | undefined, merge: Merge): TextEdit[] | null {
+  if (older ? deepCode(older) === deepCode(base) : !newer) return [];
+  if (!newer) return merge.revises ? [] : null;
+  const text = (item: Item | undefined, version: keyof Versions): string =>
+    item ? merge.texts[version].slice(item.start, item.end) : '';
+  if (deepCode(newer) === deepCode(base)) return [{ start: newer.start, end: newer.end, text: text(older, 'older') }];
+  if (newer.body && older?.body && base.body && [base.code, newer.code].includes(older.code)) {
+    return mergeScope({ newer: newer.body, older: older.body, base: base.body }, merge);
+  }
+  return undoesEdit(text(newer, 'newer'), text(older, 'older'), text(base, 'base')) ? null : [];
 }
 
-function isImport(block: string[]): boolean {
-  return IMPORT.test(codeIn(block)[0] ?? '');
+function mergeImports({ newer, older, base }: Versions<Scope>, texts: Versions, addedCode: string): TextEdit[] | null {
+  const [own, old] = [newer.items.flatMap((item) => item.bindings), base.items.flatMap((item) => item.bindings)];
+  const lacks = (known: Binding[], binding: Binding): boolean =>
+    !known.some((each) => sameBinding(each, binding) || isNodesOwn(each, binding));
+  const words = new Set(addedCode.match(/\w+/g));
+  const edits: TextEdit[] = [];
+  for (const item of older.items) {
+    const missing = item.bindings.filter((each) => lacks(own, each) && (lacks(old, each) || words.has(each.name)));
+    if (missing.some(({ name }) => !/^[_*]?$/.test(name) && own.some((each) => each.name === name))) return null;
+    const isGo = item.node.type === 'import_declaration';
+    const unlisted = missing.filter((binding) => {
+      const list = own.filter((each) => each.list !== undefined && each.list === (isGo ? 'go' : binding.list));
+      // gofmt wants the imports in order.
+      const next = isGo ? list.find(({ source }) => source > binding.source) : undefined;
+      const last = list.at(-1);
+      if (next) edits.push(insertion(next.node.start, `${binding.node.text}\n\t`));
+      else if (last) edits.push(insertion(last.node.end, `${isGo ? '\n\t' : ', '}${binding.node.text}`));
+      return !last;
+    });
+    const at = newer.items.findLast(({ kind, node }) => kind === 'import' || node.type === 'package_clause')?.end;
+    const add = (text: string): number => edits.push(place(at ?? newer.items[0]?.start ?? newer.end, text));
+    if (unlisted.length === 0) continue;
+    if (isGo) for (const { node } of unlisted) add(`import ${node.text}`);
+    else if (unlisted.length === item.bindings.length) add(texts.older.slice(item.start, item.end));
+    else {
+      // The statement names more than the newer version's own import of that module, and takes its place.
+      const narrower = newer.items.find(
+        ({ bindings }) => bindings.length > 0 && bindings.every((each) => !lacks(item.bindings, each)),
+      );
+      if (!narrower) return null;
+      edits.push({ start: narrower.node.start, end: narrower.node.end, text: item.node.text });
+    }
+  }
+  return edits;
 }
 
-function codeIn(lines: string[]): string[] {
-  return lines.filter((line) => !LEAD_IN.test(line));
+/** Node offers `test` and `assert` under several spellings, which serve each other's cases. */
+function isNodesOwn(...bindings: [Binding, Binding]): boolean {
+  const [a, b] = bindings;
+  return a.name === b.name && bindings.every(({ source }) => /^(node:)?(test|assert(\/strict)?)$/.test(source));
 }
 
-function linesOf(text: string): string[] {
-  return text === '' ? [] : text.replace(/\n$/, '').split('\n');
+/** Puts an item on lines of its own. */
+function place(at: number, text: string): TextEdit {
+  if (at === 0) return insertion(0, `${text.trimStart()}\n`);
+  return insertion(at, /^\r?\n/.test(text) ? text : `\n${text}`);
+}
+
+/** Pairs items that have the same code, and then those that have the same name. */
+function pairUp(items: Item[], others: Item[]): Map<Item, Item> {
+  const pairs = new Map<Item, Item>();
+  const free = new Set(others);
+  const byName = ({ kind, name, node }: Item): string => `${kind} ${name || node.text.split('\n', 1)[0]}`;
+  for (const key of [deepCode, byName]) {
+    const waiting = new Map<string, Item[]>();
+    for (const other of free) waiting.set(key(other), [...(waiting.get(key(other)) ?? []), other]);
+    for (const item of items) {
+      const twin = pairs.has(item) ? undefined : waiting.get(key(item))?.shift();
+      if (twin && free.delete(twin)) pairs.set(item, twin);
+    }
+  }
+  return pairs;
+}
+
+function deepCode(item: Item): string {
+  return item.body ? `${item.code}{${item.body.items.map(deepCode).join('')}}` : item.code;
 }

@@ -6,8 +6,8 @@ import type { Repository } from '../../git/repository.ts';
 import { entryAt, textOf } from '../../git/trees.ts';
 import { isTestCase } from '../classify.ts';
 import { missingVerifierFiles, pathsNamedIn, verifierFilesNamedIn } from '../named-files.ts';
+import { casesOnlyIn } from '../syntax/outline.ts';
 import { buildOutputAmong } from './build-output.ts';
-import { casesOnlyIn } from './case-names.ts';
 
 interface Checkout {
   repo: Repository;
@@ -67,7 +67,11 @@ async function aboutPin({ repo, tip }: Checkout, { path, mode, blob, hidden }: P
   }
   const onTarget = isTestCase(path) ? await entryAt(repo.objects, await repo.objects.treeOf(tip), path) : null;
   if (!onTarget || onTarget.id === blob) return [];
-  const lost = casesOnlyIn(await textOf(repo.objects, onTarget), await textOf(repo.vault, { mode, id: blob }));
+  const lost = await casesOnlyIn(
+    path,
+    await textOf(repo.objects, onTarget),
+    await textOf(repo.vault, { mode, id: blob }),
+  );
   if (lost.length === 0) return [];
   return [
     `Your ${path} lacks cases that the target has (${listed(lost, 3)}), so this feature will remove them. To keep them, copy them in and pin it again with \`ctxd edit\`.`,

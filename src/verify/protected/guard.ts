@@ -5,7 +5,7 @@ import { type Change, diffTrees, editTree, textOf } from '../../git/trees.ts';
 import { within } from '../../git/work.ts';
 import { decidesHowTestsRun, globMatcher, isSharedHelper, isTestCase, isVerifierFile } from '../classify.ts';
 import { findTestHarnessFiles } from './harness.ts';
-import { withInlineTestsOf } from './inline-tests.ts';
+import { withWeakenedTestsRestored } from './inline-tests.ts';
 import { isPartlyGuarded, withGuardedKeysOf } from './manifests.ts';
 import { onlyAddsCases } from './new-cases.ts';
 
@@ -73,7 +73,7 @@ export function editOf({ path, after }: Change): Edit {
 async function addsCases(objects: Objects, { path, before, after }: Change): Promise<boolean> {
   const holdsCases = (isTestCase(path) || /(^|\/)tests\/[^/]+\.rs$/.test(path)) && !decidesHowTestsRun(path);
   if (!holdsCases || !after || after.mode === MODE.link || before?.mode === MODE.link) return false;
-  return onlyAddsCases(await textOf(objects, before), await textOf(objects, after));
+  return onlyAddsCases(path, await textOf(objects, before), await textOf(objects, after));
 }
 
 /** The file with its guarded part as it was: a manifest's keys, or the tests inside a Rust source file. */
@@ -90,7 +90,9 @@ async function withoutGuardedPart(
   if (after.mode === MODE.link) return before;
   const [old, fresh] = [await textOf(objects, before), await textOf(objects, after)];
   const otherFiles = [...rust].flatMap(([other, text]) => (other === path ? [] : text));
-  const text = isManifest ? withGuardedKeysOf(path, old, fresh) : withInlineTestsOf(old, fresh, otherFiles);
+  const text = isManifest
+    ? withGuardedKeysOf(path, old, fresh)
+    : await withWeakenedTestsRestored(old, fresh, otherFiles);
   if (text === null) return after;
   return text === '' ? before : { mode: after.mode, id: await objects.writeBlob(text) };
 }

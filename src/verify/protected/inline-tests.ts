@@ -1,22 +1,79 @@
-import { changedLines } from './new-cases.ts';
+import { applyEdits, insertion, type TextEdit } from '../syntax/nodes.ts';
+import { casesOnlyIn, type Item, marksRustTest, outline, type Scope } from '../syntax/outline.ts';
+import { onlyAddsCases } from './new-cases.ts';
 
-/** Rust keeps unit tests in a module at the end of the file that they test. */
-const TEST_MODULE = /^#\[cfg\(test\)\]\s+(?:#\[.*\]\s+)*mod \w+ \{[\s\S]*?^\}/m;
-const TEST = /#\[[\w:]*test\]\s+(?:#\[.*\]\s+)*(?:async )?(fn \w+\()/g;
-const SILENCES_A_TEST = /#\[(ignore|should_panic|cfg)|\breturn\b|macro_rules|\/\*/;
+const RUST_FILE = 'lib.rs';
+const ONLY_IN_TESTS = /^#\[\s*cfg\(\s*(test\s*\)|all\((?:[^()]*,)?\s*test\b)/;
+
+/** Splits a Rust file into its product code and its tests. Any other file is all product code. */
+export async function splitInlineTests(path: string, text: string): Promise<{ source: string; tests: string }> {
+  if (!path.endsWith('.rs')) return { source: text, tests: '' };
+  return { source: await withInlineTestsOf(text, ''), tests: await inlineTests(text) };
+}
+
+/** The `#[cfg(test)]` items and `#[test]` functions of a Rust file, as a file of their own. Empty if it has none. */
+export async function inlineTests(text: string): Promise<string> {
+  const file = await outline(RUST_FILE, text);
+  return file ? file.items.map((item) => testText(item, text)).join('') : '';
+}
+
+/** The product code of `source` with the inline tests of `from`. A text too large to parse is taken to have none. */
+export async function withInlineTestsOf(source: string, from: string): Promise<string> {
+  const [target, donor] = [await outline(RUST_FILE, source), await outline(RUST_FILE, from)];
+  return target && donor ? applyEdits(source, exchangeTests(target, donor, from)) : source;
+}
+
+/** Lists the stretches of a Rust file that only tests compile. */
+export function inlineTestItems(scope: Scope): Item[] {
+  return scope.items.flatMap((item) => (isInlineTest(item) ? item : item.body ? inlineTestItems(item.body) : []));
+}
+
+function isInlineTest({ attributes }: Item): boolean {
+  return attributes.some((attribute) => marksRustTest(attribute) || ONLY_IN_TESTS.test(attribute.text));
+}
+
+/** Tests inside a module or an `impl` of the product come wrapped in its first line. */
+function testText(item: Item, text: string): string {
+  if (isInlineTest(item)) return `${text.slice(item.attributes[0]?.start, item.end)}\n`;
+  const inner = item.body?.items.map((each) => testText(each, text)).join('');
+  return inner ? `${text.slice(item.node.start, item.body?.items[0]?.start)}\n${inner}}\n` : '';
+}
+
+function exchangeTests(target: Scope, donor: Scope, from: string): TextEdit[] {
+  const unplaced = new Set(donor.items);
+  const edits = target.items.flatMap((item): TextEdit[] => {
+    if (!isInlineTest(item) && !item.body) return [];
+    const twin = [...unplaced].find(
+      (each) =>
+        each.name === item.name && each.node.type === item.node.type && isInlineTest(each) === isInlineTest(item),
+    );
+    if (twin) unplaced.delete(twin);
+    if (item.body && !isInlineTest(item)) return exchangeTests(item.body, twin?.body ?? { items: [], end: 0 }, from);
+    if (!twin) return [{ start: item.start, end: item.end, text: '' }];
+    return [
+      { start: item.attributes[0]?.start ?? 0, end: item.end, text: from.slice(twin.attributes[0]?.start, twin.end) },
+    ];
+  });
+  for (const item of unplaced) {
+    const text = isInlineTest(item) ? from.slice(item.start, item.end) : testText(item, from).trimEnd();
+    if (text) edits.push(insertion(target.end, /^\s/.test(text) || target.end === 0 ? text : `\n\n${text}`));
+  }
+  return edits;
+}
 
 /**
- * The new source with its test module as it was, or null if no old test can have been weakened. Following a changed
+ * The new source with its tests as they were, or null if no old test can have been weakened. Following a changed
  * signature or a new field is part of changing the source, and so is moving tests to one of the `otherFiles`.
  */
-export function withInlineTestsOf(before: string, after: string, otherFiles: readonly string[]): string | null {
-  const [old, fresh] = [TEST_MODULE.exec(before)?.[0], TEST_MODULE.exec(after)?.[0]];
-  if (old === undefined) return null;
-  const gone = [...old.matchAll(TEST)].map(([, name = '']) => name).filter((name) => !fresh?.includes(name));
-  if (gone.length > 0 && gone.every((name) => otherFiles.some((text) => text.includes(name)))) return null;
-  if (fresh === undefined) return `${after}\n${old}\n`;
-  const lines = changedLines(old, fresh);
-  const weakens =
-    !lines || lines.removed.some((text) => /assert|#\[/.test(text)) || SILENCES_A_TEST.test(lines.added.join(''));
-  return weakens ? after.replace(fresh, () => old) : null;
+export async function withWeakenedTestsRestored(
+  before: string,
+  after: string,
+  otherFiles: readonly string[],
+): Promise<string | null> {
+  const [old, fresh] = [await inlineTests(before), await inlineTests(after)];
+  if (await onlyAddsCases(RUST_FILE, old, fresh)) return null;
+  const gone = await casesOnlyIn(RUST_FILE, old, fresh);
+  if (gone.length > 0 && (await casesOnlyIn(RUST_FILE, old, fresh, ...otherFiles)).length === 0) return null;
+  const deciding = (tests: string): string => tests.match(/(assert|#\[|\breturn\b|macro_rules|\/\*).*/g)?.join() ?? '';
+  return deciding(old) === deciding(fresh) ? null : withInlineTestsOf(after, before);
 }

@@ -28,7 +28,8 @@ export async function rewritesTests(objects: Objects, target: string, pins: read
   for (const { path, mode, blob } of pins) {
     const older = await entryAt(objects, target, path);
     if (!older || older.id === blob) continue;
-    if (!onlyAddsCases(await textOf(objects, older), await textOf(objects, { mode, id: blob }))) return true;
+    if (!(await onlyAddsCases(path, await textOf(objects, older), await textOf(objects, { mode, id: blob }))))
+      return true;
   }
   return false;
 }

@@ -1,75 +1,139 @@
-import { diffLines } from 'diff';
+import { sameBinding } from '../syntax/imports.ts';
+import { descendants, dottedName, isCall, parts } from '../syntax/nodes.ts';
+import { allItems, declaredByCall, type Item, outline, type Scope } from '../syntax/outline.ts';
+import { type Language, languageOf } from '../syntax/parse.ts';
+import {
+  appliesToNeighbours,
+  appliesToPackage,
+  freeNames,
+  isMainGuard,
+  masksOthers,
+  patchesOnLoad,
+  runsAlone,
+  type Surroundings,
+  surroundingsOf,
+} from '../syntax/reach.ts';
+import { onlyAppendsLines } from '../syntax/shell.ts';
 
-/** How a test case or a comment begins. */
-const OPENS_A_CASE =
-  /^\s*((await )?(test|it|describe|suite)(\.each|\.concurrent)?\s*[(`]|(async )?def test_|class Test|@pytest\.mark\.parametrize|func Test|#\[(tokio::)?test\]|(async )?fn \w+\(\)|\/\/|# )/;
-export const IMPORT = /^\s*(import\b|from \S+ import|use |const .* = require\()/;
-
-/** Whatever could reach beyond its own test: skipping, exiting, hooks, mocks, globals, or commenting out what follows. */
-const REACHES_OTHER_TESTS = new RegExp(
-  [
-    /\b(skip\w*|only|todo|xfail|_?exit|abort|kill|ignore)\b/,
-    /\b((before|after)(Each|All)?\(|set_?up|tear_?down|autouse|pytestmark|pytest_|__test__|TestMain|func init\b)/,
-    /go:build|\bcfg\b/,
-    /\b(\w*mock|patch|monkeypatch|stub|spy|setattr|prototype|global|builtins|eval|Function\(|require\.cache)/,
-    /\b(process\b(?!\.(execPath|cwd))|sys\.(?!executable)|os\.(?!path))/,
-    /\bassert\w*(\.\w+)* *=[^=]|\/\*|"""|'''/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'i',
-);
-/** Titles and data may say anything. */
-const STRING = /'[^'\n]+'|"[^"\n]+"/g;
-const TEST_NAME = /\b(def|func|fn) \w*test\w*/gi;
-
-const DEFINITION = /^\s*(?:async )?(?:def|class) (\w+)/gm;
-export const MAX_EDIT_LINES = 2000;
+/** Ruby has no grammar here, and its runners load every file into one process. */
+const RUBY_REACH = /^(exit|abort|at_exit|RSpec\.configure)\b|^\s*f(it|describe|context)\b/m;
 
 /**
- * Whether an edit does nothing but add test cases. Such an edit cannot turn an old test green, so the slow gates need not
- * run a second time. Any doubt gives false, which costs only that second run.
+ * Whether an edit does nothing but add cases, with their imports and helpers, that can neither reach nor mask the old ones.
+ * In a script that names no cases, lines at the end count as cases. `before` is empty for a new file.
  */
-export function onlyAddsCases(before: string, after: string): boolean {
-  const lines = changedLines(before, after);
-  if (!lines?.removed.every((text) => isWidenedImport(text, lines.added))) return false;
-  // In Python, a second definition of a name replaces the first.
-  const defined = new Set([...before.matchAll(DEFINITION)].map(([, name]) => name));
-  return lines.added.every((text) => {
-    const redefines = [...text.matchAll(DEFINITION)].some(([, name]) => defined.has(name));
-    const code = text.replace(STRING, '_').replace(TEST_NAME, (name) => (name.endsWith('TestMain') ? name : '_'));
-    return !redefines && !REACHES_OTHER_TESTS.test(code) && (before === '' || isWholeCases(text));
+export async function onlyAddsCases(path: string, before: string, after: string): Promise<boolean> {
+  const [oldText, newText] = [plain(before), plain(after)];
+  if (oldText === newText) return true;
+  const language = languageOf(path);
+  if (!language)
+    return oldText === ''
+      ? !(path.endsWith('.rb') && RUBY_REACH.test(newText))
+      : onlyAppendsLines(path, oldText, newText);
+  const [old, fresh] = [await outline(path, oldText), await outline(path, newText)];
+  if (!old || !fresh) return false;
+  if (old.items.length === 0) return !reachesOtherFiles(fresh, language);
+  const isScript = (language === 'javascript' || language === 'python') && !namesCases(old);
+  return isScript ? extendsScript(old, fresh) : extendsScope(old, fresh);
+}
+
+function plain(text: string): string {
+  return text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+}
+
+function namesCases(scope: Scope): boolean {
+  return allItems(scope).some(({ kind, node }) => kind === 'case' || descendants(node).some(declaredByCall));
+}
+
+function reachesOtherFiles(file: Scope, language: Language): boolean {
+  if (language === 'rust') return file.items.some(masksOthers);
+  const surroundings = surroundingsOf(file.items);
+  const isScript = language !== 'go' && !namesCases(file);
+  const sharesProcess = language !== 'javascript' || !runsAlone(file);
+  return file.items.some((item) => {
+    // A script may report its own result through its exit code.
+    if (isScript && setsExitCode(item)) return false;
+    return masksOthers(item) || appliesToPackage(item) || (sharesProcess && patchesOnLoad(item.node, surroundings));
   });
 }
 
-/** The runs of lines that an edit removes and adds. Null if there are too many to compare quickly. */
-export function changedLines(before: string, after: string): { removed: string[]; added: string[] } | null {
-  const parts = diffLines(before, after, { maxEditLength: MAX_EDIT_LINES, ignoreNewlineAtEof: true });
-  if (!parts) return null;
-  return {
-    removed: parts.filter(({ removed }) => removed).map(({ value }) => value),
-    added: parts.filter(({ added }) => added).map(({ value }) => value),
-  };
+function setsExitCode({ node }: Item): boolean {
+  return /\b(exit\(|exitCode\b|SystemExit\()/.test(node.text) && !/^[\w.]*exit\(0?\)/.test(node.text);
 }
 
-/** An import that is still there with more names, as a new case needs. */
-function isWidenedImport(removed: string, added: string[]): boolean {
-  const wordsIn = (line: string): string[] => line.match(/[\w./@:-]+/g) ?? [];
-  const imports = added.flatMap((text) => text.split('\n')).filter((line) => IMPORT.test(line) && !/ as /.test(line));
-  const isKeptBy = (line: string): boolean => wordsIn(removed).every((word) => wordsIn(line).includes(word));
-  return IMPORT.test(removed) && imports.some(isKeptBy);
+function extendsScope(old: Scope, fresh: Scope): boolean {
+  const added = findAdditions(old, fresh);
+  if (!added) return false;
+  const surroundings = surroundingsOf(added);
+  return added.every((item) => isCaseOrHelper(item, surroundings) && !reachesNeighbours(item, surroundings));
 }
 
-/** Every line at the outermost level opens or closes a case, and there is at least one such line. */
-function isWholeCases(added: string): boolean {
-  const lines = added.split('\n').filter((line) => line.trim() !== '');
-  const depth = (line: string): number => line.length - line.trimStart().length;
-  const outermost = depth(lines[0] ?? '');
-  const opens = (line: string): boolean => OPENS_A_CASE.test(line) || IMPORT.test(line);
-  const closes = (line: string): boolean => /^\s*[)}\];]+\s*$/.test(line);
-  const [first] = lines;
+function extendsScript(old: Scope, fresh: Scope): boolean {
+  const added = findAdditions(old, fresh);
+  if (!added) return false;
+  const surroundings = surroundingsOf(added);
+  const lastCheck = fresh.items.findLast((item) => item.kind !== 'import' && !added.includes(item) && !isSignOff(item));
+  return added.every((item) => {
+    const isAtEnd = item.start >= (lastCheck?.end ?? 0);
+    if (/^process\.exitCode = [1-9]/m.test(item.node.text.replace(/^if .*\) /, ''))) return isAtEnd;
+    return (isAtEnd || isCaseOrHelper(item, surroundings)) && !reachesNeighbours(item, surroundings);
+  });
+}
+
+/** Scripts often end by printing that all is well, and new lines go before that. */
+function isSignOff({ node }: Item): boolean {
+  return /^(console\.log|print)\(/.test(node.text);
+}
+
+/** Returns the new items, or null if an old one is changed, gone, or now means something else by one of its names. */
+function findAdditions(old: Scope, fresh: Scope): Item[] | null {
+  const oldBindings = old.items.flatMap(({ bindings }) => bindings);
+  const bindings = fresh.items.flatMap((item) => item.bindings);
+  if (!oldBindings.every((binding) => bindings.some((each) => sameBinding(each, binding)))) return null;
+
+  const kept = old.items.filter(({ kind }) => kind !== 'import');
+  const added: Item[] = [];
+  let next = 0;
+  for (const item of fresh.items) {
+    const wanted = kept[next];
+    if (item.kind === 'import') {
+      const gained = item.bindings.filter((binding) => !oldBindings.some((each) => sameBinding(each, binding)));
+      // An attribute can switch off an import that the old cases use.
+      if (gained.length > 0) added.push({ ...item, bindings: gained, declares: gained.map(({ name }) => name) });
+      else if (item.attributes.length > 0 && !old.items.some(({ code }) => code === item.code)) return null;
+    } else if (wanted?.code === item.code && (!wanted.body || !item.body || extendsScope(wanted.body, item.body)))
+      next++;
+    else added.push(item);
+  }
+  const taken = new Set(kept.flatMap(({ node, declares }) => [...declares, ...freeNames(node)]));
+  for (const { name } of oldBindings) taken.add(name);
+  const redefines = added.some(({ declares }) => declares.some((name) => !/^[_*]?$/.test(name) && taken.has(name)));
+  return next === kept.length && !redefines ? added : null;
+}
+
+function isCaseOrHelper(item: Item, { own }: Surroundings): boolean {
+  const { kind, node, declares, bindings } = item;
+  if (kind === 'import') {
+    const isPython = node.type === 'import_from_statement';
+    return bindings.every(({ name, source }) => (name === '' ? source === 'embed' : name !== '*' || !isPython));
+  }
+  // A method on a type of the product could make it satisfy an interface.
+  if (node.type === 'method_declaration')
+    return kind === 'case' || own.has(dottedOwner(item.name)) || /\.[a-z]/.test(item.name);
+  if (kind !== 'other' || declares.length > 0 || isMainGuard(node)) return true;
+  if (/^(#!\[allow\(|\/\/go:embed|(\w+::)*\w+!)/.test(node.text)) return true;
+  // What is left is a loop that declares cases, or a statement that fills in a new helper.
+  const [expression] = parts(node);
   return (
-    first === undefined ||
-    (opens(first) && lines.every((line) => depth(line) > outermost || opens(line) || closes(line)))
+    descendants(node).some((each) => isCall(each) && declaredByCall(each)) ||
+    own.has(dottedOwner(dottedName(expression)))
   );
+}
+
+function dottedOwner(name: string): string {
+  return name.replace(/\..*/s, '');
+}
+
+function reachesNeighbours(item: Item, surroundings: Surroundings): boolean {
+  return masksOthers(item) || appliesToNeighbours(item) || patchesOnLoad(item.node, surroundings);
 }
