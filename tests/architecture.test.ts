@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { expect, test } from 'vitest';
+import { groupBy } from '../src/core/lists.ts';
 import { CHECKOUT } from './support/scratch.ts';
 
 /** A folder may import from its own layer and from those after it. */
@@ -37,23 +38,28 @@ test('imports point one way', () => {
   expect(imports.filter(({ file, target, isLocal }) => isLocal && layerOf(target) < layerOf(file))).toEqual([]);
 });
 
-test('no folder imports itself by way of others', () => {
-  const crossings = imports.filter(({ file, target, isLocal }) => isLocal && folderOf(file) !== folderOf(target));
+/** Returns the units, such as files or folders, whose imports lead back to them. Imports of types count. */
+function unitsInCircles(unitOf: (path: string) => string) {
+  const edges = imports.filter(({ isLocal }) => isLocal).map(({ file, target }) => [unitOf(file), unitOf(target)]);
+  const outgoing = groupBy(
+    edges.filter(([from, to]) => from !== to),
+    ([from]) => from,
+  );
   const reachedFrom = (start: string) => {
-    const reached = new Set<string>();
-    const follow = (folder: string) => {
-      for (const { file, target } of crossings) {
-        if (folderOf(file) !== folder || reached.has(folderOf(target))) continue;
-        reached.add(folderOf(target));
-        follow(folderOf(target));
-      }
-    };
-    follow(start);
+    const reached = new Set(outgoing.get(start)?.map(([, to]) => to));
+    for (const unit of reached) for (const [, to] of outgoing.get(unit) ?? []) reached.add(to);
     return reached;
   };
-  const folders = [...new Set(sources.map(folderOf))];
-  expect(reachedFrom('cli')).toContain('core');
-  expect(folders.filter((folder) => reachedFrom(folder).has(folder))).toEqual([]);
+  expect(reachedFrom(unitOf('src/jobs/roles.ts'))).toContain(unitOf('src/core/errors.ts'));
+  return [...outgoing.keys()].filter((unit) => reachedFrom(unit).has(unit));
+}
+
+test('no folder imports itself by way of others', () => {
+  expect(unitsInCircles(folderOf)).toEqual([]);
+});
+
+test('no file imports itself by way of others', () => {
+  expect(unitsInCircles((path) => path)).toEqual([]);
 });
 
 test('one file wires the roles in', () => {
