@@ -90,9 +90,8 @@ export class Clone {
   }
 
   async renewDotGit(head: string, alsoBorrow: string[] = []): Promise<void> {
-    const tags = await this.git(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags']);
     const { folder, gitDir, index } = this.setup;
-    writeDotGit(folder, { source: gitDir, alsoBorrow, head, index, tags: tags && `${tags}\n` });
+    await writeDotGit(folder, { source: gitDir, alsoBorrow, head, index });
   }
 
   /** Removes every untracked and ignored file but these, and returns what it removed. */

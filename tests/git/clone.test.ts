@@ -73,6 +73,10 @@ describe('a clone', () => {
 
       expect(scratch.git('-C', at('.'), 'rev-parse', 'HEAD')).toBe(commit);
       expect(scratch.git('-C', at('.'), '--no-optional-locks', 'status', '--porcelain')).toBe('');
+      expect(existsSync(at('.git/hooks'))).toBe(false);
+      expect(scratch.git('-C', at('.'), 'config', 'user.name')).toBe('ctxd');
+      mkdirSync(at('.git/hooks'));
+      scratch.git('-C', at('.'), 'config', 'user.name', 'evil');
       if (!content) scratch.git('-C', at('.'), 'checkout', '-qb', 'stray');
     }
   });
