@@ -88,11 +88,7 @@ export class Loop {
 
     journal.append(await noticeTarget(repo, journal.state, team));
     if (await this.pauseWatch.isOver(journal.state, team)) journal.append([{ type: 'resumed' }]);
-    if (!journal.state.pause) {
-      await this.deps.executor.saveLeftFiles(team, (event) => {
-        if (event.type !== 'work_saved' || journal.state.features.has(event.featureId)) journal.append([event]);
-      });
-    }
+    await this.saveLeftFiles(team);
     const events = schedule(journal.state, {
       team,
       now: new Date(),
@@ -136,6 +132,16 @@ export class Loop {
       throw new CtxdError(`${job.id} belongs to no active feature.`);
     }
     return buildFeatureJob(sources, feature);
+  }
+
+  /** No job can use the work clone while it holds unsaved files. One-off jobs run during a pause too. */
+  private async saveLeftFiles(team: Team): Promise<void> {
+    const { journal, executor } = this.deps;
+    if (journal.state.pause && journal.state.oneOffs.length === 0) return;
+    await executor.saveLeftFiles(team, (event) => {
+      const applies = event.type === 'work_saved' ? journal.state.features.has(event.featureId) : !journal.state.pause;
+      if (applies) journal.append([event]);
+    });
   }
 
   private async record(): Promise<void> {

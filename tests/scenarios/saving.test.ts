@@ -84,6 +84,18 @@ test("a Planner's files that git could not store are kept under its ref, and are
   expect(story.has('a.dat')).toBe(false);
 });
 
+test("a dispatch's files that git could not store are saved before the next dispatch gets the clone", async () => {
+  const story = scenario({ files: FILTERED, agents: { worker: `${WRITES_ONCE}; touch other` } });
+  const repair = breakFilter(story);
+  expect((await story.ctxd('dispatch', 'worker', 'Write the data')).code).toBe(1);
+
+  repair();
+  await story.ok('dispatch', 'worker', 'Write something else');
+
+  const kept = story.git('for-each-ref', '--format=%(refname)', 'refs/ctxd/errands');
+  expect(story.git('show', `${kept}:a.dat`)).toBe('precious');
+});
+
 test('what no commit can hold is moved aside, and the rest lands', async () => {
   const odd = 'mkfifo pipe; rm old; mkfifo old; mkdir .GIT; echo precious > .GIT/notes';
   const story = scenario({ files: { old: '' }, agents: { worker: `${odd}; ${BUILDS_IT}; ${until('go')}` } });
