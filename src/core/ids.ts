@@ -32,6 +32,14 @@ export function attemptRef(featureId: string, attempt: number): string {
   return `refs/ctxd/attempts/${refPart(featureId)}/${attempt}`;
 }
 
+/** This ref keeps the objects of the latest job from being collected as garbage. */
+export const JOB_REF = 'refs/ctxd/held/job';
+
+/** This ref keeps a feature's latest candidate from being collected as garbage. */
+export function candidateRef(featureId: string): string {
+  return `refs/ctxd/held/candidates/${refPart(featureId)}`;
+}
+
 /** Keeps the verifier that the Planner wrote from being collected as garbage. */
 export function pinsRef(featureId: string): string {
   return `refs/ctxd/pins/${refPart(featureId)}`;

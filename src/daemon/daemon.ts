@@ -98,7 +98,7 @@ class Daemon {
 
   private async boot(): Promise<Engine> {
     const { project, journal, repo } = this;
-    const teams = new TeamSource(project.root, this.notice);
+    const teams = await TeamSource.open(project, journal, this.notice);
     const team = teams.current();
     const { socket } = await takeOver(project, this.notice);
     const executor = new JobExecutor(repo);
@@ -155,6 +155,7 @@ class Daemon {
     // Remote workers take all experiments whenever there are any, which leaves this machine to the features.
     if (request.op === 'slots') return (await remote?.countExperimentWorkers()) || 1;
     if (request.op === 'experiment') {
+      await this.mutex(() => engine.deps.teams.refresh());
       const signal = AbortSignal.any([callerGone, this.closing.signal]);
       return sendExperiment(engine.deps, engine.dispatcher, request.job, signal);
     }

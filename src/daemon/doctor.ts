@@ -14,7 +14,7 @@ import { findProgram } from '../process/run.ts';
 import { whyNoSandbox } from '../process/sandbox.ts';
 import { probeQueue } from '../queue/open.ts';
 import { queueUrl } from '../queue/server.ts';
-import { loadTeam } from '../team/load.ts';
+import { loadTeamInForce } from '../team/in-force.ts';
 import { gateChecks } from '../verify/checks/check.ts';
 import { CheckRun } from '../verify/checks/check-run.ts';
 import type { JobContext } from '../workspace/context.ts';
@@ -35,7 +35,7 @@ const OLDEST_GIT_MINOR = 38;
 const CHECKING_HOOKS = ['pre-commit', 'pre-push'];
 
 export async function* diagnose(project: Project, quick: boolean): AsyncGenerator<Diagnosis> {
-  const { team, warnings } = loadTeam(project.root);
+  const { team, warnings } = await loadTeamInForce(project);
   const { state } = await observe(project);
   const repo = new Repository(project);
   try {

@@ -4,6 +4,7 @@ import { type Delivery, decide } from '../core/machine/decide.ts';
 import { schedule } from '../core/machine/schedule.ts';
 import { activeFeature, hiddenPaths, type RunningJob } from '../core/machine/state.ts';
 import type { Team } from '../core/team.ts';
+import { holdObjects } from '../git/hold.ts';
 import { type Built, buildFeatureJob } from '../jobs/build.ts';
 import { buildOneOffJob } from '../jobs/build-one-off.ts';
 import type { Dispatcher } from '../jobs/dispatch.ts';
@@ -76,7 +77,7 @@ export class Loop {
   private async tick(): Promise<void> {
     const { repo, journal, teams, mode } = this.deps;
     journal.assertInPlace();
-    const team = teams.current();
+    const team = await teams.refresh();
     await this.record();
     const { job } = journal.state;
     if (job) {
@@ -114,6 +115,7 @@ export class Loop {
       if (running.task === 'land') return deliver({ outcome: await landFeature(repo, journal.state), runs: [] });
       const built = await this.build(running, team);
       if (built.kind === 'outcome') return deliver({ outcome: built.outcome, runs: [] });
+      await holdObjects(repo, built.job);
       this.cancellation = new AbortController();
       const { signal } = this.cancellation;
       void dispatcher.send(built.job, { team, hiddenPaths: hiddenPaths(journal.state), signal }).then(deliver);

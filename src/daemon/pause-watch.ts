@@ -4,6 +4,7 @@ import type { Team } from '../core/team.ts';
 import { obstacleTo } from '../git/landing.ts';
 import type { Repository } from '../git/repository.ts';
 import { pendingLanding } from '../jobs/land.ts';
+import { isTargetDeleted } from './target.ts';
 
 const STILL_MS = 10_000;
 /** git may refuse a landing for a reason that ctxd cannot see. The waits between tries double, to spare the journal. */
@@ -14,6 +15,7 @@ export class PauseWatch {
   private seen: { pause: Pause; tip: string | undefined; team: Team; at: number } | null = null;
   /** The last job started from this tip and this team. */
   private working: { tip: string | undefined; team: Team } | null = null;
+  private lackedTarget = false;
   private blindTries = { commit: '', count: 0, next: 0 };
 
   constructor(private readonly repo: Repository) {}
@@ -23,7 +25,13 @@ export class PauseWatch {
     const tip = state.target?.commit;
     if (!pause) {
       this.working = { tip, team };
+      this.lackedTarget = false;
       return false;
+    }
+    if (pause.reason === 'landing') {
+      const { lackedTarget } = this;
+      this.lackedTarget = await isTargetDeleted(this.repo, state, team);
+      if (lackedTarget || this.lackedTarget) return !this.lackedTarget;
     }
     if (this.seen?.pause !== pause) {
       // A repair may have come while the job that ended in this pause was still running.

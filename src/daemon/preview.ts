@@ -3,13 +3,13 @@ import { type Feature, hiddenPaths, type State } from '../core/machine/state.ts'
 import type { Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
 import { prepareImplement } from '../jobs/build.ts';
-import { loadTeam } from '../team/load.ts';
+import { loadTeamInForce } from '../team/in-force.ts';
 import { buildSpawnOptions } from '../workspace/spawn-options.ts';
 import { findTarget } from './target.ts';
 
 /** Builds the prompt that the feature's next attempt would get, by the same code and with no daemon. */
 export async function previewPrompt(project: Project, state: State, feature: Feature): ReturnType<typeof workerPrompt> {
-  const { team } = loadTeam(project.root);
+  const { team } = await loadTeamInForce(project);
   const repo = new Repository(project);
   try {
     const tip = (await findTarget(repo, state, team)).commit;

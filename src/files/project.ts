@@ -1,27 +1,27 @@
-import { existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import { CtxdError, UsageError } from '../core/errors.ts';
+import { CtxdError, hasCode, UsageError } from '../core/errors.ts';
 import { sha256 } from './hash.ts';
 import { readIfPresent } from './read.ts';
 
-/** Where one repository and ctxd's files for it are. */
+/** A project says where one repository and ctxd's files for it are. */
 export interface Project {
-  /** The top of the user's checkout. */
+  /** This is the top of the user's checkout. */
   root: string;
-  /** The git directory that all worktrees of the repository share. */
+  /** All worktrees of the repository share this git directory. */
   commonDir: string;
-  /** What must last, and moves with the repository: the journal, pins and logs. */
+  /** This folder moves with the repository, and holds what must last: the journal, pins and logs. */
   dataDir: string;
-  /** What can be rebuilt: the clones and the embedded queue. */
+  /** This folder holds what can be rebuilt: the clones and the embedded queue. */
   stateDir: string;
-  /** Sockets. Kept short, because a socket's path may hold only 103 bytes. */
+  /** This folder holds sockets. Its path is short, because a socket's path may hold only 103 bytes. */
   runtimeDir: string;
-  /** Tells this repository from others on the machine. */
+  /** The key tells this repository from others on the machine. */
   key: string;
 }
 
-/** A file in the git directory of ctxd's own clones, where ctxd refuses to change anything. */
+/** This file marks the git directory of ctxd's own clones, where ctxd refuses to change anything. */
 export const CLONE_MARK = 'ctxd-clone';
 
 /** With ctxd's two folders and a socket's name, a longer one would pass what a socket's path may hold. */
@@ -46,6 +46,33 @@ export function findProject(from: string = process.cwd()): Project {
     runtimeDir: join(runtimeHome(), key),
     key,
   };
+}
+
+/** A daemon can outlive the worktree that it started in. */
+export function assertCheckoutExists({ root }: Project): void {
+  if (existsSync(join(root, '.git'))) return;
+  throw new CtxdError(
+    `The checkout ${root}, where ctxd was started, has been removed or moved. No work is lost. ` +
+      'In another checkout of the repository, run `ctxd stop` and then `ctxd start` or `ctxd run`.',
+  );
+}
+
+/** Creates the folder for the journal, and names the cause if the repository is not this user's to write. */
+export function makeDataDir({ dataDir }: Pick<Project, 'dataDir'>): void {
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    accessSync(dataDir, constants.W_OK);
+  } catch (error) {
+    if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
+    const folder = existsSync(dataDir) ? dataDir : dirname(dataDir);
+    const { uid } = statSync(folder);
+    const isOwn = uid === process.getuid?.();
+    throw new CtxdError(
+      isOwn
+        ? `ctxd cannot write to ${folder}. Give yourself write access with \`chmod\`, and run the command again.`
+        : `${folder} belongs to another user (uid ${uid}). Run ctxd as that user, or in a \`git clone\` of your own.`,
+    );
+  }
 }
 
 export function stateHome(): string {
@@ -82,7 +109,7 @@ export function jobMarker(project: Pick<Project, 'key'>): string {
   return `CTXD_JOB_${project.key}`;
 }
 
-/** A checkout's own git directory. It and `commonDirOf` follow the pointers that gitrepository-layout(5) describes. */
+/** Finds a checkout's own git directory. It and `commonDirOf` follow the pointers that gitrepository-layout(5) describes. */
 export function gitDirOf(root: string): string {
   const dotGit = join(root, '.git');
   const pointer = statSync(dotGit).isFile() ? readIfPresent(dotGit)?.replace(/^gitdir: /, '') : null;

@@ -38,13 +38,16 @@ export class Objects {
   constructor(
     readonly place: GitPlace,
     private readonly scratchDir: string,
+    /** git skips writing an object that it can borrow, so a store that must outlast its lender writes without seeing it. */
+    readonly writePlace = place,
   ) {
     const batch = (...args: string[]): BatchProcess => new BatchProcess(gitCommand(place, args));
+    const writer = (...args: string[]): BatchProcess => new BatchProcess(gitCommand(writePlace, args));
     this.lookup = batch('cat-file', '--batch-check=%(objectname)');
     this.reader = batch('cat-file', '--batch');
-    this.blobWriter = batch('hash-object', '-w', '--no-filters', '--stdin-paths');
-    this.commitWriter = batch('hash-object', '-w', '-t', 'commit', '--no-filters', '--stdin-paths');
-    this.treeWriter = batch('mktree', '-z', '--missing', '--batch');
+    this.blobWriter = writer('hash-object', '-w', '--no-filters', '--stdin-paths');
+    this.commitWriter = writer('hash-object', '-w', '-t', 'commit', '--no-filters', '--stdin-paths');
+    this.treeWriter = writer('mktree', '-z', '--missing', '--batch');
   }
 
   /** Returns the id that a revision names now, or null. */

@@ -35,7 +35,10 @@ export class Repository {
     const alternate = JSON.stringify(join(project.commonDir, 'objects'));
     const env = { ...location, GIT_OBJECT_DIRECTORY: this.vaultDir, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternate };
     this.objects = new Objects(this.place, scratch);
-    this.vault = new Objects({ cwd: project.root, env }, scratch);
+    this.vault = new Objects({ cwd: project.root, env }, scratch, {
+      cwd: project.root,
+      env: { ...location, GIT_OBJECT_DIRECTORY: this.vaultDir },
+    });
     this.refWriter = new BatchProcess(gitCommand(this.place, ['update-ref', '-m', 'ctxd', '--stdin']));
   }
 
@@ -52,8 +55,7 @@ export class Repository {
 
   /** Returns null while HEAD is detached. */
   async currentBranch(): Promise<string | null> {
-    const { exitCode, stdout } = await tryGit(this.place, ['symbolic-ref', '-q', 'HEAD']);
-    return exitCode === 0 ? stdout.trim().replace(/^refs\/heads\//, '') : null;
+    return (await git(this.place, ['branch', '--show-current'])) || null;
   }
 
   branchTip(branch: string): Promise<string | null> {

@@ -1,7 +1,7 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { Project } from '../files/project.ts';
+import { makeDataDir, type Project } from '../files/project.ts';
 
 const native: { tryLock(descriptor: number): boolean } = createRequire(import.meta.url)('fs-native-extensions');
 
@@ -14,7 +14,7 @@ export interface Lock {
  * pid to go stale. The file is never deleted, since two processes could then each lock a file of that name.
  */
 export function tryLock({ dataDir }: Pick<Project, 'dataDir'>): Lock | null {
-  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  makeDataDir({ dataDir });
   const descriptor = openSync(join(dataDir, 'lock'), 'a');
   const release = (): void => closeSync(descriptor);
   if (native.tryLock(descriptor)) return { release };

@@ -7,7 +7,7 @@ import { gitDirOf } from '../files/project.ts';
 import { readUserFile } from '../files/read.ts';
 import { headRef } from '../git/checkouts.ts';
 
-/** The branch that ctxd would take as its target on first use, or null if it would refuse. It loads no schema, for `status`. */
+/** Names the branch that ctxd would first take as its target, or null if it would refuse. It loads no schema, for `status`. */
 export async function firstTarget(root: string): Promise<string | null> {
   const chosen = chosenIn(join(root, TEAM_FILE));
   if (chosen !== undefined) return chosen;
@@ -15,7 +15,7 @@ export async function firstTarget(root: string): Promise<string | null> {
   return /^refs\/heads\/(.+)/.exec(head ?? '')?.[1] ?? null;
 }
 
-/** Undefined where the team file leaves it open, and null where it cannot be read. */
+/** Returns undefined where the team file leaves it open, and null where it cannot be read. */
 function chosenIn(path: string): string | null | undefined {
   if (!existsSync(path)) return undefined;
   try {

@@ -8,17 +8,26 @@ import { nearMisses } from './near-miss.ts';
 import { resolveTeam } from './resolve.ts';
 import { TeamFile } from './schema.ts';
 
-interface LoadedTeam {
+export interface LoadedTeam {
   team: Team;
   warnings: string[];
 }
 
 const URL_WITH_PASSWORD = /^\w+:\/\/[^/]*:[^/]+@/;
 
-/** Reads the team file from the user's checkout. Without one, what `ctxd init` would write applies. */
+/** Loads the team file as the checkout has it now. Whatever runs or judges work uses `loadTeamInForce` instead. */
 export function loadTeam(root: string): LoadedTeam {
+  return parseTeam(readTeamFile(root), root);
+}
+
+export function readTeamFile(root: string): string | null {
   const path = join(root, TEAM_FILE);
-  const value = existsSync(path) ? parseJson(readUserFile(path), TEAM_FILE) : detectTeam(root);
+  return existsSync(path) ? readUserFile(path) : null;
+}
+
+/** Without a text, what `ctxd init` would write applies. */
+export function parseTeam(text: string | null, root: string): LoadedTeam {
+  const value = text === null ? detectTeam(root) : parseJson(text, TEAM_FILE);
   const team = resolveTeam(checked(TeamFile, value, TEAM_FILE), defaultClis());
   const strangers = team.codeChangingAgents.filter((name) => !team.agents.some((agent) => agent.name === name));
   const holdsPassword = URL_WITH_PASSWORD.test(team.queue.url ?? '');

@@ -27,6 +27,7 @@ const EDITS = [
 export function crashStory({ sandbox, targetBranch }: { sandbox: string; targetBranch: string }): StoryOptions {
   return {
     team: { targetBranch, workspace: { sandbox, setup: 'echo ok > installed' } },
+    recordsFiles: true,
     files: { '.gitignore': 'installed\n' },
     agents: {
       planner: `if [ $CTXD_TASK = decompose ]; then ${answer({ features: [{ behavior: 'It is planned' }] })}

@@ -1,8 +1,14 @@
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasVariable, listPids, processRow } from '../../src/process/tree.ts';
+import { USER_ZONE } from './scratch.ts';
 import type { Story } from './story.ts';
+
+const FILES_CHECKED = 20;
+const NEVER_SAVED = /(^|\/)(node_modules|__pycache__|\.DS_Store)(\/|$)/;
 
 /**
  * Checks ctxd's seven promises against the journal and git, once no daemon runs. It uses none of ctxd's own state code,
@@ -12,9 +18,10 @@ export function assertPromises(story: Story) {
   const entries = story.entries();
   oneAtATime(entries);
   passesOnlyByVerifier(entries);
-  landsByFastForward(entries, story);
+  movesOnlyTheTarget(entries, story);
   unknownIsNeverYes(entries);
   workIsKept(entries, story);
+  attemptsHoldTheirFiles(entries, story);
   resultsApplyOnce(entries);
   stopsAreExplained(entries);
   assert.deepEqual(leftovers(story), [], 'processes of a job are still running');
@@ -66,21 +73,43 @@ function passesOnlyByVerifier(entries) {
   }
 }
 
-function landsByFastForward(entries, story: Story) {
-  const verified = entries.filter(({ outcome }) => outcome?.type === 'verified' && !outcome.failure);
-  const bases = new Map(verified.map(({ outcome: { candidate } }) => [candidate.commit, candidate.base]));
-  const branch = entries.findLast(({ type }) => type === 'target_seen')?.branch;
-  if (!branch || !story.git('for-each-ref', `refs/heads/${branch}`)) return;
-  const moves = story
-    .git('log', '--walk-reflogs', '--format=%H %P|%gs', `refs/heads/${branch}`, '--')
-    .split('\n')
-    .reverse();
-  for (const [index, move] of moves.entries()) {
-    const [commit, ...parents] = move.split('|')[0].split(' ');
-    if (index === 0 || !move.includes('|ctxd')) continue;
-    assert.deepEqual(parents, [bases.get(commit)], `promise 3: ${branch} moved to ${commit}, which was not verified`);
-    assert.equal(moves[index - 1].split(/[ |]/)[0], parents[0], `promise 3: the move to ${commit} was no fast-forward`);
+/** A move is ctxd's if it is not in the user's time zone, and either goes to a candidate or says that it is ctxd's. */
+function movesOnlyTheTarget(entries, story: Story) {
+  const judged = entries.flatMap(({ outcome }) => (outcome?.type === 'verified' ? outcome : []));
+  const candidates = new Set(judged.map(({ candidate }) => candidate.commit));
+  const bases = new Map(
+    judged.filter(({ failure }) => !failure).map(({ candidate }) => [candidate.commit, candidate.base]),
+  );
+  const targets = new Set(entries.flatMap(({ type, branch }) => (type === 'target_seen' ? branch : [])));
+  if (targets.size === 0) return;
+  for (const [branch, moves] of readReflogs(story)) {
+    // A renamed or copied branch has the reflog of the one it came from.
+    const names = [
+      branch,
+      ...moves.flatMap(({ message }) => /^Branch: \w+ refs\/heads\/(\S+)/.exec(message)?.[1] ?? []),
+    ];
+    const isTarget = names.some((name) => targets.has(name));
+    for (const [index, { commit, parents, zone, message }] of moves.entries()) {
+      if (zone === USER_ZONE.offset || !(candidates.has(commit) || message.startsWith('ctxd'))) continue;
+      if (index === 0 && (isTarget || branch.startsWith('ctxd'))) continue;
+      if (!isTarget && /^ctxd-(dispatch|drift)-/.test(branch)) continue;
+      assert.ok(isTarget, `promise 3: ctxd moved ${branch}, which is not the target, to ${commit}`);
+      assert.equal(parents, bases.get(commit), `promise 3: ${branch} moved to ${commit}, which was not verified`);
+      assert.equal(moves[index - 1].commit, parents, `promise 3: the move to ${commit} was no fast-forward`);
+    }
   }
+}
+
+/** Reads every branch's moves, oldest first. */
+function readReflogs(story: Story) {
+  const log = story.git('log', '--walk-reflogs', '--date=raw', '--format=%gD %H %P|%gs', '--glob=refs/heads/*', '--');
+  const moves = [...log.matchAll(/^refs\/heads\/(\S+)@\{\d+ (\S+)\} (\w+) ([^|]*)\|(.*)$/gm)].map(
+    ([, branch, zone, commit, parents, message]) => ({ branch, zone, commit, parents, message }),
+  );
+  assert.equal(moves.length, log.split('\n').filter(Boolean).length, `a reflog could not be read:\n${log}`);
+  const reflogs = new Map<string, typeof moves>();
+  for (const move of moves) reflogs.set(move.branch, [move, ...(reflogs.get(move.branch) ?? [])]);
+  return reflogs;
 }
 
 function unknownIsNeverYes(entries) {
@@ -104,6 +133,38 @@ function workIsKept(entries, story: Story) {
       `promise 5: no ref keeps ${featureId}'s work ${work.commit}`,
     );
   }
+}
+
+/** What a Worker left must be in the work that was saved before the next job began. */
+function attemptsHoldTheirFiles(entries, story: Story) {
+  const git = (...args: string[]) => spawnSync('git', args, { cwd: story.root, env: story.env, maxBuffer: 2 ** 28 });
+  for (const { at, files } of story.filesLeft()) {
+    const start = entries.findLastIndex((entry) => entry.type === 'job_started' && Date.parse(entry.at) <= at);
+    const next = entries.slice(start + 1).find(({ type }) => type === 'work_saved' || type === 'job_started');
+    if (next?.type !== 'work_saved' || next.featureId !== entries[start]?.featureId) continue;
+    const { commit } = next.work;
+    for (const { path, sha1 } of files.slice(0, FILES_CHECKED)) {
+      const saved = git('cat-file', 'blob', `${commit}:${path}`);
+      if (saved.status === 0 && createHash('sha1').update(saved.stdout).digest('hex') === sha1) continue;
+      // `clean` and a `git gc` may have freed the attempts of a feature that has landed.
+      if (git('cat-file', '-e', commit).status !== 0) break;
+      const isConverted = () =>
+        git('check-attr', '-a', '--', path).stdout.length > 0 || git('config', 'core.autocrlf').status === 0;
+      const isLeftOut = () =>
+        NEVER_SAVED.test(path) || isCached(story, path) || git('check-ignore', '--no-index', '--', path).status === 0;
+      assert.ok(
+        saved.status === 0 ? isConverted() : isLeftOut(),
+        `promise 5: ${next.featureId}'s saved work ${commit} lacks ${path} as the Worker left it`,
+      );
+    }
+  }
+}
+
+function isCached(story: Story, path: string) {
+  const { workspace } = story.has('.claude-team.json')
+    ? JSON.parse(story.read('.claude-team.json'))
+    : { workspace: {} };
+  return [...(workspace?.cache ?? []), ...(workspace?.copy ?? [])].some((folder) => path.startsWith(folder));
 }
 
 function resultsApplyOnce(entries) {

@@ -7,7 +7,7 @@ export { answer, BUILDS_IT, NO_FINDINGS, outcomes, type Story, until } from './s
 
 /** A story for one test. When the test ends, its daemon is stopped and the seven promises are checked. */
 export function scenario(options?: StoryOptions) {
-  const story = new Story(options);
+  const story = new Story({ recordsFiles: true, ...options });
   onTestFinished(async () => {
     try {
       const daemon = daemonAddress(story);

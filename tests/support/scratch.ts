@@ -7,6 +7,9 @@ import { fileURLToPath } from 'node:url';
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 export const CTXD = join(CHECKOUT, 'dist', 'ctxd.js');
 
+/** The user's git runs in a time zone of its own. Reflogs record it, which tells the user's moves from ctxd's. */
+export const USER_ZONE = { name: 'USR-0:01', offset: '+0001' };
+
 /** A git repository with a home of its own, and the built ctxd to run in it. Nothing of the real user is inherited. */
 export class Scratch {
   readonly base = realpathSync(mkdtempSync(join(tmpdir(), 'ctxd-test-')));
@@ -57,7 +60,8 @@ export class Scratch {
   }
 
   git(...args: string[]) {
-    const result = spawnSync('git', args, { cwd: this.root, env: this.env, encoding: 'utf8', maxBuffer: 2 ** 28 });
+    const env = { ...this.env, TZ: USER_ZONE.name };
+    const result = spawnSync('git', args, { cwd: this.root, env, encoding: 'utf8', maxBuffer: 2 ** 28 });
     if (result.status !== 0) throw new Error(`git ${args.join(' ')}: ${result.stderr}`);
     return result.stdout.trimEnd();
   }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { statusView } from '../../src/core/view/status.ts';
@@ -15,6 +15,8 @@ export interface StoryOptions {
   /** Shell scripts by agent name. An array has one for each attempt, and its last repeats. */
   agents?: Record<string, string | string[]>;
   folder?: string;
+  /** Has each Worker note the files that it left, for the promise checker. It costs a few processes a run. */
+  recordsFiles?: boolean;
 }
 
 /** Builds the feature that `add` queues by default. */
@@ -35,10 +37,12 @@ export const outcomes = (features) =>
 export class Story extends Scratch {
   readonly notes = join(this.base, 'notes');
   private readonly scripted = new Set<string>();
+  private readonly recordsFiles: boolean;
   private team: StoryOptions['team'];
 
-  constructor({ files, team = {}, agents = {}, folder }: StoryOptions = {}) {
+  constructor({ files, team = {}, agents = {}, folder, recordsFiles = false }: StoryOptions = {}) {
     super(files, folder);
+    this.recordsFiles = recordsFiles;
     for (const each of ['notes', 'calls', 'agents']) mkdirSync(join(this.base, each));
     // Shared, so that the embedded queue's database is made once for the whole suite.
     this.env.XDG_CACHE_HOME = join(tmpdir(), `ctxd-test-cache-${process.getuid?.()}`);
@@ -60,6 +64,7 @@ export class Story extends Scratch {
       `export PROMPT='${calls}'/$n.prompt`,
       'cat > "$PROMPT"',
       `echo "$CTXD_AGENT $CTXD_TASK $CTXD_ATTEMPT $CTXD_FEATURE_ID" > '${calls}'/$n.call`,
+      ...(this.recordsFiles ? [recordFiles(calls)] : []),
     ];
     writeFileSync(this.scriptPath(name), [...record, 'case "$CTXD_ATTEMPT" in', ...cases, 'esac', ''].join('\n'));
     this.scripted.add(name);
@@ -123,6 +128,20 @@ export class Story extends Scratch {
       .filter((call) => !task || call.task === task);
   }
 
+  /** Lists, for each Worker that came to its end, the files that it added or changed, each with the SHA-1 of its bytes. */
+  filesLeft() {
+    const folder = join(this.base, 'calls');
+    const read = (name: string) => readFileSync(join(folder, name), 'utf8').split('\n');
+    return readdirSync(folder)
+      .filter((name) => name.endsWith('.left'))
+      .map((name) => {
+        const found = new Set(read(name.replace('.left', '.found')));
+        const lines = read(name).filter((line) => /^\w{40} /.test(line) && !found.has(line));
+        const files = lines.map((line) => ({ sha1: line.slice(0, 40), path: line.slice(42) }));
+        return { at: statSync(join(folder, name)).mtimeMs, files };
+      });
+  }
+
   /** The lines that scripts have appended to `$NOTES/<name>`. */
   noted(name: string) {
     const path = join(this.notes, name);
@@ -144,6 +163,15 @@ export class Story extends Scratch {
   private scriptPath(name: string) {
     return join(this.base, 'agents', `${name}.sh`);
   }
+}
+
+/** Makes shell lines that list a Worker's uncommitted files, as it starts and as it ends. */
+function recordFiles(calls: string) {
+  return `if [ "$CTXD_TASK" = implement ]; then
+  record_in=$PWD record_as='${calls}'/$n
+  record_files() { (cd "$record_in" && git ls-files -z -o -m --exclude-standard | xargs -0 -r sha1sum --) >"$record_as.$1" 2>/dev/null; }
+  record_files found; trap 'record_files left || :' EXIT
+fi`;
 }
 
 /** A shell line that waits until the test calls `release(name)`. */

@@ -1,8 +1,9 @@
 import { scenario } from './scenario.ts';
+import { USER_ZONE } from './scratch.ts';
 import type { StoryOptions } from './story.ts';
 
 /** Runs a shell line in the user's checkout, so that a script can play the user at an exact moment of a run. */
-export const asUser = (line: string) => `(cd "$CHECKOUT" && ${line}) >&2`;
+export const asUser = (line: string) => `(cd "$CHECKOUT" && export TZ=${USER_ZONE.name} && ${line}) >&2`;
 
 /** A shell line that runs only the first time that any script gets there. */
 export const once = (name: string, line: string) => `if mkdir "$NOTES/${name}" 2>/dev/null; then ${line}; fi`;

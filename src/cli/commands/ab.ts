@@ -24,7 +24,7 @@ import { tryLock } from '../../journal/lock.ts';
 import { readEntries } from '../../journal/read.ts';
 import { appendRecord } from '../../journal/records.ts';
 import { differenceText, intervalName, METRIC_LABELS, valueText } from '../../stats/figures.ts';
-import { loadTeam } from '../../team/load.ts';
+import { loadTeamInForce } from '../../team/in-force.ts';
 import { define } from '../define.ts';
 import { agreeToSpend, runInLab } from '../experiment.ts';
 import { print, printJson, warn } from '../terminal/output.ts';
@@ -51,7 +51,7 @@ export function register(program: Command): void {
 
 async function ab(path: string, flags: Flags): Promise<void> {
   const project = findProject();
-  const { team } = loadTeam(project.root);
+  const { team } = await loadTeamInForce(project);
   const written = readExperiment(path, project.root, team);
   const experiment = { ...written, budgetUsd: flags.budget ?? written.budgetUsd };
   const store = trialsPath(project, experimentKey(experiment, team, project.root));

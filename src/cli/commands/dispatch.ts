@@ -6,7 +6,7 @@ import type { OutcomeOf } from '../../core/schema/outcome.ts';
 import { shortCommit } from '../../core/text.ts';
 import { lastOutcome } from '../../core/view/receipt.ts';
 import { findProject } from '../../files/project.ts';
-import { loadTeam } from '../../team/load.ts';
+import { loadTeamInForce } from '../../team/in-force.ts';
 import { define } from '../define.ts';
 import { awaitOneOff, expectOutcome, suggestionIds, whyItEnded } from '../one-off.ts';
 import { print, printJson } from '../terminal/output.ts';
@@ -23,7 +23,7 @@ export function register(program: Command): void {
 
 async function dispatch(agent: string, instruction: string, { json }: { json?: boolean }): Promise<void> {
   const project = findProject();
-  const { team } = loadTeam(project.root);
+  const { team } = await loadTeamInForce(project);
   const entries = await awaitOneOff(project, { task: 'dispatch', agent, instruction });
   const work = expectOutcome(entries, 'dispatched');
   const review = lastOutcome(entries, 'reviewed');

@@ -10,7 +10,7 @@ import { readUserInput } from '../../files/read.ts';
 import { findWantedPins } from '../../import/pins.ts';
 import { importedBy, planImport } from '../../import/plan.ts';
 import { readTaskList } from '../../import/read.ts';
-import { loadTeam } from '../../team/load.ts';
+import { loadTeamInForce } from '../../team/in-force.ts';
 import { define } from '../define.ts';
 import { print, printJson, printWarnings } from '../terminal/output.ts';
 
@@ -54,7 +54,7 @@ async function importFile(path: string | undefined, { dryRun = false, json = fal
 }
 
 async function rehearse(project: Project, list: TaskList): Promise<{ imported: Imported[]; warnings: string[] }> {
-  const { team, warnings } = loadTeam(project.root);
+  const { team, warnings } = await loadTeamInForce(project);
   const steps = planImport((await observe(project)).state, list, team, warnings);
   await findWantedPins(project.root, steps, warnings);
   return { imported: steps.map(importedBy), warnings };

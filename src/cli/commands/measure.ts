@@ -22,7 +22,7 @@ import { makeCalls, rescore, type Series } from '../../experiments/measure/run.t
 import { findProject, type Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { appendRecord } from '../../journal/records.ts';
-import { loadTeam } from '../../team/load.ts';
+import { loadTeamInForce } from '../../team/in-force.ts';
 import { define, repeated, wholeNumber } from '../define.ts';
 import { agreeToSpend, runInLab } from '../experiment.ts';
 import { print, printJson, warn } from '../terminal/output.ts';
@@ -102,7 +102,7 @@ async function prepare(
   path: string,
   file: MeasureFile,
 ): Promise<Pick<Series, 'call' | 'models' | 'stamp'>> {
-  const { team } = loadTeam(project.root);
+  const { team } = await loadTeamInForce(project);
   const { state } = await observe(project);
   const { feature: id, timeoutSeconds } = file;
   const feature = id === undefined ? null : atEntry(path, 'feature', () => featureNamed(state, id));

@@ -13,7 +13,7 @@ import { Repository } from '../../git/repository.ts';
 import { entryAt } from '../../git/trees.ts';
 import { type Estimate, estimateReview } from '../../review/estimate.ts';
 import { defaultBase, hasUncommittedWork, mergeBase, messagesOf } from '../../review/range.ts';
-import { loadTeam } from '../../team/load.ts';
+import { loadTeamInForce } from '../../team/in-force.ts';
 import { define } from '../define.ts';
 import { awaitOneOff, expectOutcome, suggestionIds } from '../one-off.ts';
 import { confirm } from '../terminal/input.ts';
@@ -59,7 +59,7 @@ export function register(program: Command): void {
 
 async function review(paths: string[], flags: Flags): Promise<void> {
   const project = findProject();
-  const { team } = loadTeam(project.root);
+  const { team } = await loadTeamInForce(project);
   const repo = new Repository(project);
   const { job, estimate } = await prepare(repo, team, paths, flags).finally(() => repo.close());
   if (flags.estimate) return flags.json ? printJson(estimate) : print(estimateText(job, estimate));

@@ -6,7 +6,7 @@ import { readDriftRuns } from '../../drift/trend.ts';
 import type { Project } from '../../files/project.ts';
 import { readRecord } from '../../stats/record/rows.ts';
 import { DIMENSIONS, type Selection, type Stats, statsOf } from '../../stats/stats.ts';
-import { loadTeam } from '../../team/load.ts';
+import { loadTeamInForce } from '../../team/in-force.ts';
 
 const UNITS: Record<string, number> = { m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 
@@ -26,7 +26,7 @@ export async function readStats(project: Project, selection: Selection): Promise
   if ((selection.since ?? -Infinity) >= (selection.until ?? Infinity)) {
     throw new UsageError('--since must be before --until, as in `--since 14d --until 7d`.');
   }
-  const record = await readRecord(project, loadTeam(project.root).team.featureFile);
+  const record = await readRecord(project, (await loadTeamInForce(project)).team.featureFile);
   return statsOf(record, readDriftRuns(project.dataDir), selection);
 }
 

@@ -6,7 +6,7 @@ import { findTarget } from '../../daemon/target.ts';
 import { fields, git } from '../../git/git.ts';
 import type { Repository } from '../../git/repository.ts';
 import type { Loaded } from '../../journal/read.ts';
-import { loadTeam } from '../../team/load.ts';
+import { loadTeamInForce } from '../../team/in-force.ts';
 import { type Commit, type Description, describeFeatures } from './features.ts';
 import type { Route } from './gh.ts';
 import { inertBlock } from './markdown.ts';
@@ -30,7 +30,7 @@ const DRIFT_TITLE = 'Bring the instruction files up to date';
 /** Proposes the target to the remote's default branch, or the drift fix to the target. It changes no ref. */
 export async function propose(repo: Repository, loaded: Loaded, wanted: Wanted): Promise<Proposal> {
   const { state } = loaded;
-  const target = await findTarget(repo, state, loadTeam(repo.project.root).team);
+  const target = await findTarget(repo, state, (await loadTeamInForce(repo.project)).team);
   const fixBranch = state.drift?.fix?.branch ?? null;
   const branch = wanted.drift ? fixBranch : target.branch;
   const commit = branch && (await repo.branchTip(branch));

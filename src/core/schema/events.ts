@@ -68,7 +68,10 @@ const jobId = z.string();
 const errandId = z.string();
 
 export const Event = z.discriminatedUnion('type', [
-  event('target_seen', { branch: z.string(), commit: z.string() }),
+  // `previous` is there when the target was another branch, or had another name, until now.
+  event('target_seen', { branch: z.string(), commit: z.string(), previous: z.string().optional() }),
+  // It names the team file's keys that changed, and never their values.
+  event('team_changed', { keys: z.array(z.string()) }),
   event('paused', Pause.shape),
   event('resumed', {}),
   event('agent_limited', { agent: z.string(), until: z.string() }),

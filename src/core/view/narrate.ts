@@ -52,6 +52,10 @@ function wordsFor(event: Event): [label: string, text: string] | null {
       return ['paused', `${event.reason}${event.until ? ` until ${localTime(event.until)}` : ''}: ${event.message}`];
     case 'resumed':
       return ['resumed', 'work goes on'];
+    case 'target_seen':
+      return event.previous ? ['target', `features now land on ${event.branch}, no longer on ${event.previous}`] : null;
+    case 'team_changed':
+      return ['team', `the team file changed: ${listed(event.keys, 12)}`];
     case 'drift_seen':
       return event.message === null ? null : ['drift', event.message];
     case 'agent_limited':

@@ -1,3 +1,4 @@
+import { messageOf } from '../../core/errors.ts';
 import { handleCommand, noteCaveats } from '../../core/machine/commands.ts';
 import { landedUnnoticed } from '../../core/machine/decide.ts';
 import { activeFeature } from '../../core/machine/state.ts';
@@ -8,7 +9,7 @@ import type { Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { Journal } from '../../journal/journal.ts';
 import type { Lock } from '../../journal/lock.ts';
-import { loadTeam } from '../../team/load.ts';
+import { loadTeamInForce, type TeamInForce } from '../../team/in-force.ts';
 import type { Acknowledgement } from '../rpc/protocol.ts';
 import { findTarget } from '../target.ts';
 import { add, approve, edit, type FeatureInput } from './features.ts';
@@ -31,8 +32,20 @@ export async function handleRequest(
   await noticeLanding({ repo, journal });
   const from = journal.bytes;
   const remarks: Remarks = { warnings: [] };
-  const events = await decideEvents(command, { repo, journal }, root, remarks);
-  journal.append(events);
+  const loaded: TeamInForce[] = [];
+  // Only some commands read the team file, so that a broken one cannot keep anyone from pausing or blocking.
+  const readTeam = async (): Promise<Team> => {
+    const inForce = await loadTeamInForce(repo.project);
+    loaded.push(inForce);
+    remarks.warnings.push(...inForce.warnings);
+    return inForce.team;
+  };
+  const events = await decideEvents(command, { repo, journal, readTeam }, root, remarks);
+  journal.append([...(loaded[0]?.events ?? []), ...events]);
+  // The command is on record by now, so it must not be reported as failed.
+  await loaded[0]
+    ?.accept(journal.state.target?.branch ?? null)
+    .catch((error) => remarks.warnings.push(messageOf(error)));
   return { ids: [...new Set(events.flatMap(subjectOf))], ...remarks, from };
 }
 
@@ -59,20 +72,14 @@ async function noticeLanding({ repo, journal }: CommandDeps): Promise<void> {
 
 async function decideEvents(
   command: Command,
-  { repo, journal }: CommandDeps,
+  { repo, journal, readTeam }: CommandDeps & { readTeam(): Promise<Team> },
   root: string,
   remarks: Remarks,
 ): Promise<Event[]> {
   const { warnings } = remarks;
   const { state } = journal;
-  // Only some commands read the team file, so that a broken one cannot keep anyone from pausing or blocking.
-  const readTeam = (): Team => {
-    const loaded = loadTeam(repo.project.root);
-    warnings.push(...loaded.warnings);
-    return loaded.team;
-  };
   const withInput = async (decide: (input: FeatureInput) => Promise<Event[]>): Promise<Event[]> => {
-    const team = readTeam();
+    const team = await readTeam();
     const { branch, commit } = await findTarget(repo, state, team);
     const firstUse: Event[] = state.target ? [] : [{ type: 'target_seen', branch, commit }];
     return [...firstUse, ...(await decide({ repo, state, team, root, tip: commit, warnings }))];
@@ -92,7 +99,8 @@ async function decideEvents(
     case 'approve':
       return withInput((input) => approve(input, command.ids));
     case 'errand':
-      if (command.errand.task === 'review') return [queueOneOff({ repo, state, team: readTeam() }, command.errand)];
+      if (command.errand.task === 'review')
+        return [queueOneOff({ repo, state, team: await readTeam() }, command.errand)];
       return withInput(async (input) => [queueOneOff(input, command.errand)]);
     case 'note':
       warnings.push(...noteCaveats(state, command));

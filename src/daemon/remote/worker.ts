@@ -27,7 +27,7 @@ interface WorkerOptions {
 /** Serves a daemon elsewhere from this clone, until the signal. It never writes a journal. */
 export async function runRemoteWorker(clone: Project, options: WorkerOptions): Promise<void> {
   const { say, signal, lockSeconds } = options;
-  const teams = new TeamSource(clone.root, say);
+  const teams = await TeamSource.open(clone, null, say);
   const team = teams.current();
   const { project, lock } = claimSlot(clone);
   const repo = new Repository(project);
@@ -53,7 +53,8 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
         // A worker has no journal. Files that its last job left go under their ref, or this job reports them.
         await executor.saveLeftFiles(teams.current(), () => {});
         const report = await transport.receive(refs).then(
-          () => executor.execute(job, { team: teams.current(), hiddenPaths, signal, sink: forwardingSink(progress) }),
+          async () =>
+            executor.execute(job, { team: await teams.refresh(), hiddenPaths, signal, sink: forwardingSink(progress) }),
           (error) => ({ outcome: failureOutcome(error), runs: [] }),
         );
         say(`${job.id}  ${job.task} ${signal.aborted ? 'was withdrawn' : 'is done'}`);

@@ -33,9 +33,9 @@ export async function capturePins(
   }
 
   const files = paths.filter((path) => statsOf(root, path)?.isFile());
-  // By path, so that git applies the filters and line-end rules that a commit would.
+  // Files are hashed by path, so that git applies the filters and line-end rules that a commit would.
   const hashed =
-    files.length > 0 ? await git({ ...repo.vault.place, cwd: root }, ['hash-object', '-w', '--', ...files]) : '';
+    files.length > 0 ? await git({ ...repo.vault.writePlace, cwd: root }, ['hash-object', '-w', '--', ...files]) : '';
   const blobs = new Map(hashed.split('\n').map((blob, index) => [files[index], blob]));
   const pins: Pin[] = [];
   for (const path of paths) {

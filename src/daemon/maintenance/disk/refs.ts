@@ -1,4 +1,5 @@
-import { attemptRef, oneOffRef, pinsRef } from '../../../core/ids.ts';
+import { attemptRef, candidateRef, JOB_REF, oneOffRef, pinsRef } from '../../../core/ids.ts';
+import { verifiedOf } from '../../../core/machine/progress.ts';
 import type { Feature, State } from '../../../core/machine/state.ts';
 import { notOnTarget } from '../../../git/ancestry.ts';
 import { checkoutOfBranch } from '../../../git/checkouts.ts';
@@ -16,7 +17,7 @@ interface Ref {
 const WORK_REFS = ['refs/ctxd/attempts', 'refs/ctxd/pins', 'refs/ctxd/errands'];
 const OWN_BRANCHES = ['refs/heads/ctxd-dispatch-*', 'refs/heads/ctxd-drift-*'];
 
-/** The refs that keep agents' work. Only those of features that passed before `passedBefore` can be spare. */
+/** Lists the refs that keep agents' work. Only those of features that passed before `passedBefore` can be spare. */
 export async function workRefs(repo: Repository, state: State, passedBefore: Date): Promise<Leftover[]> {
   const refs = await listRefs(repo, WORK_REFS);
   const owners = new Map<string, Feature>();
@@ -33,10 +34,23 @@ export async function workRefs(repo: Repository, state: State, passedBefore: Dat
     const goesOnFrom = owner.soFar.work?.commit === ref.commit || ref.name === pinsRef(owner.spec.id);
     return goesOnFrom ? 'needed' : 'unlanded';
   };
-  return refs.map((ref) => ({ kind: 'refs', ...ref, worth: worthOf(ref) }));
+  return [
+    ...refs.map((ref): Leftover => ({ kind: 'refs', ...ref, worth: worthOf(ref) })),
+    ...(await spareHolds(repo, state)),
+  ];
 }
 
-/** The branches of dispatches and drift fixes. One is spare once the target contains it. */
+/** Lists the refs that held objects for a job that has ended, or a candidate that no feature waits to land. */
+async function spareHolds(repo: Repository, state: State): Promise<Leftover[]> {
+  const waiting = [...state.features.values()].filter(({ status }) => status.state !== 'passing');
+  const hasWork = state.job !== null || state.activeId !== null || state.oneOffs.length > 0;
+  const mayLand = waiting.filter(({ status, progress }) => status.state !== 'blocked' || verifiedOf(progress));
+  const needed = new Set([...(hasWork ? [JOB_REF] : []), ...mayLand.map(({ spec }) => candidateRef(spec.id))]);
+  const holds = await listRefs(repo, ['refs/ctxd/held']);
+  return holds.filter(({ name }) => !needed.has(name)).map((ref) => ({ kind: 'refs', ...ref, worth: 'spare' }));
+}
+
+/** Lists the branches of dispatches and drift fixes. One is spare once the target contains it. */
 export async function ownBranches(repo: Repository, state: State): Promise<Leftover[]> {
   const tip = await targetTip(repo, state);
   const merged = new Set(
@@ -51,7 +65,7 @@ export async function ownBranches(repo: Repository, state: State): Promise<Lefto
   return branches;
 }
 
-/** All or none: if one of them has moved since it was listed, it holds something new. */
+/** Removes all or none: if one of them has moved since it was listed, it holds something new. */
 export async function removeRefs(repo: Repository, refs: readonly Leftover[]): Promise<void> {
   if (refs.length === 0) return;
   await git(

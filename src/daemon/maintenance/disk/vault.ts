@@ -19,7 +19,7 @@ export async function unusedObjects(repo: Repository, state: State): Promise<Lef
     .map((name) => ({ kind: 'vault', name, worth: 'spare' }));
 }
 
-/** Every pin there has ever been, since the vault may hold the only copy of a removed feature's test. */
+/** Lists every pin there has ever been, since the vault may hold the only copy of a removed feature's test. */
 function* blobsOnRecord({ project }: Repository): Generator<string> {
   for (const { text } of linesOf(journalPath(project))) {
     for (const [, blob = ''] of text.matchAll(/"blob":"([0-9a-f]+)"/g)) yield blob;

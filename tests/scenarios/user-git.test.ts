@@ -1,0 +1,135 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { queueDrafts } from '../support/queue-drafts.ts';
+import { BUILDS_IT, happened, NO_FINDINGS, noted, outcomes, scenario, until } from '../support/scenario.ts';
+import { asUser, byFeature, once, scenarioWithUser } from '../support/with-user.ts';
+
+const drafts = (...ids: string[]) => ids.map((id) => ({ id, verification: `test -f ${id}.txt` }));
+const GC = 'git gc -q --prune=now';
+
+test('a slow switch as a feature lands moves only the target', async () => {
+  const story = scenarioWithUser({ files: { slow: 'Older\n' } });
+  story.git('branch', 'release');
+  story.commit({ slow: 'Newer\n' });
+  const release = story.git('rev-parse', 'release');
+  // The switch holds the index from the review until the landing has begun.
+  const landing = `grep -q '"task":"land"' .git/ctxd/journal.jsonl`;
+  const hold = `touch "$NOTES/held"; until ${landing}; do sleep 0.05; done; sleep 0.3; cat`;
+  story.git('config', 'filter.hold.smudge', `if [ "$PWD" = '${story.root}' ]; then ${hold}; else cat; fi`);
+  story.write({ '.git/info/attributes': 'slow filter=hold\n' });
+  story.script('critic', `echo now >> "$NOTES/review"; ${until('held')}; ${NO_FINDINGS}`);
+  await story.add('F01');
+
+  const run = story.run();
+  await noted(story, 'review');
+  story.git('switch', '-q', 'release');
+
+  expect(outcomes((await run).features)).toEqual(['passing 1']);
+  expect(story.git('rev-parse', 'release')).toBe(release);
+  expect(story.git('status', '--porcelain', '-b')).toBe('## release');
+});
+
+test('a switch or a stash keeps the gates, also for later commands, and an edit is an event without its value', async () => {
+  const story = scenarioWithUser();
+  story.git('branch', 'older');
+  story.configure({ verify: { gates: { static: ['test ! -e bad'] } } });
+  await queueDrafts(story, drafts('F01'));
+  const breaksTheGate = `${BUILDS_IT}; touch bad`;
+  story.script('worker', [`${breaksTheGate}; ${once('stash', asUser('git stash -q'))}`, 'rm bad']);
+  expect(outcomes((await story.run()).features)).toEqual(['passing 2']);
+
+  story.git('stash', 'pop');
+  story.git('commit', '-qam', 'Add a gate');
+  story.git('switch', '-q', 'older');
+  const added = await story.ctxd('add', 'More', '--id', 'F02', '--verify', 'test -f F02.txt');
+  expect(added.stderr).toContain('ctxd keeps your settings');
+  expect(outcomes((await story.run()).features)).toEqual(['passing 2', 'passing 2']);
+  expect(story.entries('team_changed')).toEqual([]);
+
+  story.git('switch', '-q', 'main');
+  story.configure({ verify: {}, notify: { command: 'true hunter2' } });
+  await story.add('F03', '--priority', '1');
+  expect(outcomes((await story.run()).features)).toContain('passing 1');
+  expect(await story.ok('events')).toContain('the team file changed: verify.gates, notify.command');
+  expect(story.read('.git/ctxd/journal.jsonl')).not.toContain('hunter2');
+});
+
+test('git gc at every step loses no candidate and no pin, and clean frees what held them', async () => {
+  const moves = asUser(`git commit -q --allow-empty -m Moved`);
+  const story = scenarioWithUser({
+    agents: {
+      worker: `${BUILDS_IT}; ${asUser(GC)}; ${byFeature({ hidden: moves })}`,
+      critic: `${asUser(GC)}; ${NO_FINDINGS}`,
+    },
+  });
+  story.write({ 'tests/shown.sh': 'test -f shown.txt\n', 'tests/hidden.sh': 'test -f hidden.txt\n' });
+  story.git('add', 'tests');
+  await queueDrafts(story, [
+    { id: 'shown', verification: 'sh tests/shown.sh' },
+    { id: 'hidden', verification: 'sh tests/hidden.sh', hidden: ['tests/hidden.sh'] },
+  ]);
+  story.git('rm', '-qrf', 'tests');
+  story.git(...GC.split(' ').slice(1));
+  story.write({ 'hidden.txt': 'In the way\n' });
+
+  expect((await story.run()).paused).toMatchObject({ reason: 'landing' });
+  story.git(...GC.split(' ').slice(1));
+  rmSync(join(story.root, 'hidden.txt'));
+  expect(outcomes((await story.run()).features)).toEqual(['passing 1', 'passing 1']);
+
+  expect(story.entries('job_started').filter(({ task }) => task === 'verify')).toHaveLength(2);
+  expect(story.read('tests/hidden.sh')).toBe('test -f hidden.txt\n');
+  story.git('fsck', '--no-dangling');
+  await story.ok('clean');
+  expect(story.git('for-each-ref', 'refs/ctxd')).toBe('');
+});
+
+test.each([null, 'main'])('with targetBranch %s, a rename is followed and a deletion is a named stop', async (name) => {
+  const renames = asUser('git branch -m main trunk && git branch -c trunk a-copy');
+  const story = scenarioWithUser({
+    team: { targetBranch: name },
+    agents: { worker: `${BUILDS_IT}; ${once('mv', renames)}` },
+  });
+  await queueDrafts(story, drafts('F01'));
+  expect((await story.run()).stdout).toContain('features now land on trunk');
+  const tip = story.git('rev-parse', 'trunk');
+  expect(story.entries('feature_passed')).toMatchObject([{ commit: tip }]);
+
+  await queueDrafts(story, drafts('F02'));
+  story.git('switch', '-qc', 'merged');
+  story.git('branch', '-D', 'trunk');
+  expect((await story.run()).paused.message).toMatch(/The target branch \w+ has been deleted.*`git branch /);
+  expect(await story.ctxd('add', 'More')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('has been deleted'),
+  });
+  expect(story.git('branch', '--format=%(refname:short)')).toBe('a-copy\nmerged');
+
+  await story.ok('start', '-d');
+  story.configure({ targetBranch: 'merged' });
+  await happened(story, { type: 'feature_passed', featureId: 'F02' });
+  expect(story.git('rev-parse', 'merged~')).toBe(tip);
+});
+
+test('a daemon whose worktree is removed says so, and the next one lands its work', async () => {
+  const story = scenario({ agents: { worker: `${BUILDS_IT}; echo in >> "$NOTES/in"; ${until('go')}` } });
+  await story.add('F01');
+  story.git('worktree', 'add', '-q', '../side');
+  const run = story.spawn(['run'], { cwd: join(story.base, 'side') });
+  await noted(story, 'in');
+
+  story.git('worktree', 'remove', '../side');
+  story.release('go');
+
+  expect(await run.exited).toMatchObject({ code: 1, stderr: expect.stringContaining('side, where ctxd was started') });
+  expect(outcomes((await story.run()).features)).toEqual(['passing 1']);
+});
+
+test("in another user's repository, git's own reason and remedy are shown", async () => {
+  const story = scenario();
+
+  const added = story.spawn(['add', 'More'], { env: { GIT_TEST_ASSUME_DIFFERENT_OWNER: '1' } });
+
+  expect(await added.exited).toMatchObject({ code: 1, stderr: expect.stringContaining('safe.directory') });
+});
