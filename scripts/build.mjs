@@ -19,9 +19,8 @@ const ASSETS = [
 /** Ink loads this only for React's debugger, which is not installed. */
 const INK_DEBUGGER = './node_modules/ink/build/devtools.js';
 
-const { outputFiles, metafile } = await build({
+const OPTIONS = {
   absWorkingDir: root,
-  entryPoints: { ctxd: 'src/cli/entry.ts' },
   outdir: dist,
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,
@@ -44,17 +43,29 @@ const { outputFiles, metafile } = await build({
   metafile: true,
   write: false,
   logLevel: 'warning',
-});
+};
+
+// Split together with every command, what `ctxd status` needs would lie in thirty small chunks, which are slow to load.
+const mainApart = {
+  name: 'main apart',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\.\/main\.ts$/ }, () => ({ path: './chunks/main.js', external: true })),
+};
+const bundles = await Promise.all([
+  build({ ...OPTIONS, entryPoints: { ctxd: 'src/cli/entry.ts' }, plugins: [mainApart] }),
+  build({ ...OPTIONS, entryPoints: { 'chunks/main': 'src/cli/main.ts' } }),
+]);
 
 // A build that fails leaves the last one in place.
 rmSync(dist, { recursive: true, force: true });
-for (const { path, contents } of outputFiles) {
+for (const { path, contents } of bundles.flatMap(({ outputFiles }) => outputFiles)) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, contents, { mode: basename(path) === 'ctxd.js' ? 0o755 : 0o644 });
 }
 for (const path of ASSETS) writeFileSync(join(dist, basename(path)), readFileSync(join(root, path)));
 
-const bundled = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+const outputs = bundles.flatMap(({ metafile }) => Object.values(metafile.outputs));
+const bundled = outputs.flatMap(({ inputs }) => Object.keys(inputs));
 writeFileSync(join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices([...bundled, ...ASSETS]));
 
 /** Most licences ask that their text goes wherever the code goes. */
@@ -62,9 +73,10 @@ function licenceNotices(paths) {
   const folders = new Set(paths.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
   const notices = [...folders].sort().map((folder) => {
     const read = (file) => readFileSync(join(root, folder, file), 'utf8').trim();
-    const { name, version, license = 'see below' } = JSON.parse(read('package.json'));
+    const { name, version, license = 'see below', author } = JSON.parse(read('package.json'));
     const files = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
-    return [`${name} ${version} (${license})`, ...files.map(read)].join('\n\n');
+    const texts = files.length > 0 ? files.map(read) : [`By ${author?.name ?? author}. It ships no licence file.`];
+    return [`${name} ${version} (${license})`, ...texts].join('\n\n');
   });
   return `${['ctxd includes these libraries.', ...new Set(notices)].join(`\n\n${'='.repeat(80)}\n`)}\n`;
 }

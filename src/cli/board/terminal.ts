@@ -17,8 +17,8 @@ const CLEAR_TERMINAL = '\x1b[2J\x1b[3J\x1b[H';
 const ESCAPE_MS = 25;
 /** The clocks move at this pace. Everything else is drawn when it happens. */
 const TICK_MS = 1000;
-/** Changes that come this close together share a frame. */
-const FRAME_MS = 16;
+/** What happens within this time shares a frame. A check that prints without a stop must not keep a core drawing. */
+const FRAME_MS = { keys: 16, work: 250 };
 
 /** Shows the board until the user quits, which ends the process. */
 export async function showBoard(project: Project): Promise<void> {
@@ -30,18 +30,12 @@ export async function showBoard(project: Project): Promise<void> {
     observe(project),
   ]);
 
-  let isFrameDue = false;
-  const redraw = (): void => {
-    if (isFrameDue) return;
-    isFrameDue = true;
-    setTimeout(() => {
-      isFrameDue = false;
-      ink.rerender(screen());
-    }, FRAME_MS);
-  };
+  const draw = (): void => ink.rerender(screen());
+  const redraw = coalesce(draw, FRAME_MS.keys);
+  const showWork = coalesce(draw, FRAME_MS.work);
   const live = followLive(project, observed, (entries) => {
     board.noteEntries(entries);
-    redraw();
+    showWork();
   });
   const board: Board = new Board(project, live, {
     size: () => ({ width: process.stdout.columns || 80, height: process.stdout.rows || 24 }),
@@ -61,6 +55,19 @@ export async function showBoard(project: Project): Promise<void> {
   process.stdout.on('resize', redraw);
   readKeys(board, redraw);
   setInterval(() => board.tick(), TICK_MS);
+}
+
+/** Returns a function that runs the action after a delay, once for all the calls that come meanwhile. */
+function coalesce(action: () => void, delayMs: number): () => void {
+  let isDue = false;
+  return () => {
+    if (isDue) return;
+    isDue = true;
+    setTimeout(() => {
+      isDue = false;
+      action();
+    }, delayMs);
+  };
 }
 
 /** Ink clears the terminal before each full-screen frame, which flickers and erases the shell's scrollback. */
