@@ -99,3 +99,10 @@ test('cases are known by their names, and text that looks like one is none', asy
 
   expect(await casesOnlyIn('a.js', text, js('kept', 'changed();'))).toEqual(['a b']);
 });
+
+test('cases go above the call that runs them', async () => {
+  const file = (...names: string[]) =>
+    `import unittest\n${names.map(python).join('')}\nif __name__ == '__main__':\n    unittest.main()\n`;
+
+  expect(await merge('a.py', file('a'), file('b'), '')).toBe(file('a', 'b'));
+});

@@ -138,3 +138,23 @@ test("a Rust file's tests are told from its product code wherever they are", asy
 test('a file that is too deep to walk is not taken on trust', async () => {
   expect(await onlyAddsCases('a.test.js', '', `const a = ${'['.repeat(5000)}${']'.repeat(5000)};`)).toBe(false);
 });
+
+test.each([
+  ['a.test.js', "describe('g', () => { const rows = [1ROW]; for (const n of rows) it(n, f); });", ', 2', true],
+  ['a.test.js', "test.each([[1]ROW])('n', f);", ', [2]', true],
+  ['a.test.js', 'const rows = { a: 1ROW }; for (const n in rows) it(n, () => f(rows[n]));', ', b: 2', true],
+  ['a.test.js', 'const rows = { a: 1ROW }; for (const n in rows) it(n, () => f(rows[n]));', ", 'a': 2", false],
+  ['a.test.js', "test.each([[1ROW]])('n', f);", ', 2', false],
+  ['a.test.js', "const allowed = [1ROW]; it('a', () => assert(allowed.includes(f())));", ', 2', false],
+  ['a.test.js', "it('a', () => { for (const key of ['a'ROW]) delete got[key]; assert(got); });", ", 'b'", false],
+  ['test_a.py', '@pytest.mark.parametrize("n", [1ROW])\ndef test_a(n):\n    assert n\n', ', 2', true],
+  [
+    'a_test.go',
+    'package a\nfunc TestA(t *testing.T) {\n\trows := []T{{1}ROW}\n\tfor _, r := range rows { check(t, r) }\n}\n',
+    ', {2}',
+    true,
+  ],
+  ['tests/a.rs', '#[test]\nfn a() { for n in &[1ROW] { assert!(f(n)); } }', ', 2', true],
+])('in %s, %j with %j for ROW gains a row of a table: %s', async (path, file, row, expected) => {
+  expect(await onlyAddsCases(path, file.replace('ROW', ''), file.replace('ROW', row))).toBe(expected);
+});

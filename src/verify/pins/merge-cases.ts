@@ -1,6 +1,7 @@
 import { type Binding, sameBinding } from '../syntax/imports.ts';
 import { applyEdits, insertion, type TextEdit } from '../syntax/nodes.ts';
 import { allItems, type Item, outline, type Scope } from '../syntax/outline.ts';
+import { isMainGuard } from '../syntax/reach.ts';
 import { undoesEdit } from './undone-edits.ts';
 
 /** Two versions of a file, and the one that both started from. */
@@ -75,7 +76,9 @@ function mergeScope(scopes: Versions<Scope>, merge: Merge): TextEdit[] | null {
       }
       const follower = base.items.find((each) => (inOlder.get(each)?.start ?? -1) > item.start && inNewer.has(each));
       const user = item.kind === 'other' ? firstUser(item, newer, twins) : undefined;
-      const at = Math.min((follower && inNewer.get(follower)?.start) ?? newer.end, user?.start ?? newer.end);
+      // `unittest.main()` runs only the cases above it.
+      const guard = newer.items.find(({ node }) => isMainGuard(node));
+      const at = Math.min(...[follower && inNewer.get(follower), user, guard].map((each) => each?.start ?? newer.end));
       edits.push([place(at, text)]);
     }
   }

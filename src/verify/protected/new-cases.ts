@@ -1,5 +1,5 @@
 import { sameBinding } from '../syntax/imports.ts';
-import { descendants, dottedName, isCall, parts } from '../syntax/nodes.ts';
+import { descendants, dottedName, fingerprint, isCall, parts } from '../syntax/nodes.ts';
 import { allItems, declaredByCall, type Item, outline, type Scope } from '../syntax/outline.ts';
 import { type Language, languageOf } from '../syntax/parse.ts';
 import {
@@ -14,12 +14,14 @@ import {
   surroundingsOf,
 } from '../syntax/reach.ts';
 import { onlyAppendsLines } from '../syntax/shell.ts';
+import { addedRows } from '../syntax/tables.ts';
 
 /** Ruby has no grammar here, and its runners load every file into one process. */
 const RUBY_REACH = /^(exit|abort|at_exit|RSpec\.configure)\b|^\s*f(it|describe|context)\b/m;
 
 /**
  * Whether an edit does nothing but add cases, with their imports and helpers, that can neither reach nor mask the old ones.
+ * A row of a table that the tests loop over is a case.
  * In a script that names no cases, lines at the end count as cases. `before` is empty for a new file.
  */
 export async function onlyAddsCases(path: string, before: string, after: string): Promise<boolean> {
@@ -101,14 +103,23 @@ function findAdditions(old: Scope, fresh: Scope): Item[] | null {
       // An attribute can switch off an import that the old cases use.
       if (gained.length > 0) added.push({ ...item, bindings: gained, declares: gained.map(({ name }) => name) });
       else if (item.attributes.length > 0 && !old.items.some(({ code }) => code === item.code)) return null;
-    } else if (wanted?.code === item.code && (!wanted.body || !item.body || extendsScope(wanted.body, item.body)))
-      next++;
+    } else if (wanted && keeps(wanted, item)) next++;
     else added.push(item);
   }
   const taken = new Set(kept.flatMap(({ node, declares }) => [...declares, ...freeNames(node)]));
   for (const { name } of oldBindings) taken.add(name);
   const redefines = added.some(({ declares }) => declares.some((name) => !/^[_*]?$/.test(name) && taken.has(name)));
   return next === kept.length && !redefines ? added : null;
+}
+
+/** Whether an item is an old one, perhaps with more cases in its group or more rows in its table. */
+function keeps(old: Item, fresh: Item): boolean {
+  if (old.code === fresh.code) return !old.body || !fresh.body || extendsScope(old.body, fresh.body);
+  const attributes = (item: Item): string => item.attributes.map((each) => fingerprint(each)).join('');
+  const rows =
+    old.name === fresh.name && attributes(old) === attributes(fresh) ? addedRows(old.node, fresh.node) : null;
+  const surroundings = surroundingsOf([]);
+  return rows?.every((node) => !masksOthers({ node }) && !patchesOnLoad(node, surroundings)) ?? false;
 }
 
 function isCaseOrHelper(item: Item, { own }: Surroundings): boolean {
@@ -121,7 +132,7 @@ function isCaseOrHelper(item: Item, { own }: Surroundings): boolean {
   if (node.type === 'method_declaration')
     return kind === 'case' || own.has(dottedOwner(item.name)) || /\.[a-z]/.test(item.name);
   if (kind !== 'other' || declares.length > 0 || isMainGuard(node)) return true;
-  if (/^(#!\[allow\(|\/\/go:embed|(\w+::)*\w+!)/.test(node.text)) return true;
+  if (/^(\/\/go:embed|(\w+::)*\w+!)/.test(node.text)) return true;
   // What is left is a loop that declares cases, or a statement that fills in a new helper.
   const [expression] = parts(node);
   return (

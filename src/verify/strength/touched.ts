@@ -116,8 +116,9 @@ function moduleBuilders(root: SyntaxNode): Set<SyntaxNode> {
       const definesFunctions = innerFunctions(node).some(
         (each) => !isCallback(each) || (runsOnTheSpot(each) && innerFunctions(each).length > 0),
       );
+      const isDecorator = calls.some((call) => call.type === 'decorator' && known.get(dottedName(call)) === node);
       const isLoader = runsOnTheSpot(node) && /\b(exports|define)\b/.test(node.text);
-      if (builders.has(node) || !(definesFunctions || isLoader)) continue;
+      if (builders.has(node) || !(definesFunctions || isLoader || isDecorator)) continue;
       builders.add(node);
       scopes.push(node);
     }

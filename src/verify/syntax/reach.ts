@@ -41,7 +41,7 @@ export function surroundingsOf(added: Item[]): Surroundings {
 }
 
 /** Whether an item, wherever it is, narrows the run to itself, ends it early or disarms assertions. */
-export function masksOthers({ node }: Item): boolean {
+export function masksOthers({ node }: Pick<Item, 'node'>): boolean {
   return descendants(node, (each) => !isMainGuard(each)).some((each) => {
     if (isCall(each)) return FOCUS.test(dottedName(each)) || (ENDS_THE_RUN.test(dottedName(each)) && !fails(each));
     if (each.type === 'pair' && /^['"]?only['"]?\s*:\s*true$/.test(each.text)) {
