@@ -1,6 +1,7 @@
 import { isObject } from '../core/json.ts';
 import type { Draft } from '../core/schema/feature.ts';
 import { oneLine } from '../core/text.ts';
+import { looksLikeCommand } from './command.ts';
 import { EntryError, type Fields, type Reading, textOf, warningAbout } from './fields.ts';
 
 export const STATUS_FIELDS = ['status', 'state'];
@@ -97,29 +98,20 @@ export function behaviorOf(title = '', description = ''): string {
   return description === '' ? title : `${title}: ${description}`;
 }
 
-/** This matches a capitalised word, as in "Open the page", or a letter that no program's name has. */
-const SENTENCE_START = /^(?:[A-Z][A-Za-z/]*[:,.]?(?:\s|$)|[^\s=/]*[^\p{ASCII}])/u;
-/** This matches an instruction to a person, a numbered step, or Markdown's quotes, whose content a shell would run. */
-const INSTRUCTION =
-  /^(?:(?:run|verify|check|ensure|confirm|visit|click|see|the|manual|manually)(?:[\s:]|$)|\d+[.)]\s|`|- )/;
-
-/** Some lists put a sentence where the command belongs. */
-function readsAsProse(verification: string): boolean {
-  const start = verification.trim().slice(0, 100);
-  return SENTENCE_START.test(start) || INSTRUCTION.test(start);
-}
-
 /** Returns the command of an entry, or else what it says about checking, as notes. */
 export function verificationOf(fields: Fields): { verification?: string; notes: string[] } {
   const given = fields.get('verification');
-  const isCommand = typeof given === 'string' && given.trim() !== '' && !readsAsProse(given);
+  const isCommand = typeof given === 'string' && looksLikeCommand(given);
   return isCommand ? { verification: given, notes: [] } : { notes: fields.notes('verification') };
 }
 
 export function proseWarnings(objects: readonly Fields[]): string[] {
-  const prose = objects.filter((fields) => readsAsProse(fields.text('verification') ?? ''));
+  const prose = objects.filter((fields) => {
+    const given = fields.text('verification');
+    return given !== undefined && !looksLikeCommand(given);
+  });
   return warningAbout(
     prose.map((fields) => fields.text('id') ?? fields.where),
-    'The verification reads as prose, so it is a note and will not be run; `ctxd edit ID --verify CMD` sets a command',
+    'The verification reads as prose, or checks nothing, so it is a note and will not be run; `ctxd edit ID --verify CMD` sets a command',
   );
 }

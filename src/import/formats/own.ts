@@ -53,9 +53,9 @@ export function readOwn(objects: readonly Fields[]): Reading {
   };
 }
 
-/** ctxd always writes both, and a verification that it wrote is a command however it looks. */
+/** ctxd always writes these three, and a verification that it wrote is a command however it looks. */
 function isExported(fields: Fields): boolean {
-  return fields.has('kind') && fields.has('state');
+  return fields.has('kind') && fields.has('state') && fields.has('priority');
 }
 
 function draftOf(fields: Fields): Draft {
