@@ -56,7 +56,7 @@ export function allItems(scope: Scope): Item[] {
   return scope.items.flatMap((item) => [item, ...(item.body ? allItems(item.body) : [])]);
 }
 
-export function caseNames(scope: Scope | null): string[] {
+function caseNames(scope: Scope | null): string[] {
   return scope ? allItems(scope).flatMap(({ kind, name }) => (kind === 'case' ? name : [])) : [];
 }
 
