@@ -9,6 +9,8 @@ import { type Address, readAddress } from './rpc/connection.ts';
 
 const GIT_TIMEOUT_MS = { silent: 1000, beforeTerm: MINUTE_MS, afterTerm: 5000 };
 const LOOK_MS = 20;
+/** A landing is a shell script, which holds the index's lock both before and after its git commands. */
+const GIT_PROGRAMS = ['git', 'sh'];
 
 /** Finds the last daemon of this repository, also from before a move. A copy has none: that one is still the original's. */
 export function findPredecessor(project: Project): Address | null {
@@ -26,7 +28,7 @@ export async function endLeftovers(previous: Address, notice: (message: string) 
   // A helper that git started, such as gpg-agent, carries the mark too. It is the user's, and stays.
   const gits = (): number[] =>
     readProcessRows(listPids())
-      .filter((row) => row.startedAt >= startedAt && row.name === 'git')
+      .filter((row) => row.startedAt >= startedAt && GIT_PROGRAMS.includes(row.name))
       .map(({ pid }) => pid)
       .filter((pid) => hasVariable(pid, `${GIT_MARK}=${previous.pid} ${startedAt}\0`));
   if (await endWithin(gits, GIT_TIMEOUT_MS.silent)) return;

@@ -89,7 +89,9 @@ test('without bubblewrap, "required" refuses to start and "auto" says that there
   const story = scenario({ team: { workspace: { sandbox: 'required' } } });
   const bin = join(story.base, 'bin');
   mkdirSync(bin);
-  for (const name of ['git', 'sh', 'cat', 'redis-server', 'valkey-server'].filter((each) => findProgram(each)))
+  for (const name of 'git sh cat mkfifo cmp mv rm redis-server valkey-server'
+    .split(' ')
+    .filter((each) => findProgram(each)))
     symlinkSync(findProgram(name), join(bin, name));
   story.env.PATH = bin;
   await story.add('F01');
