@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { quote } from 'shell-quote';
 import { UsageError } from '../core/errors.ts';
 import { idGenerator } from '../core/ids.ts';
@@ -18,6 +19,8 @@ export interface Target {
   exists: boolean;
 }
 
+/** `git branch -m` deletes the old name a moment before it creates the new one. */
+const RENAME_MS = 300;
 const RENAME_ENTRY = /^refs\/heads\/(\S+)@\{(\d+)\} Branch: (renamed|copied) refs\/heads\/(\S+) to /gm;
 
 /** The journal last saw the branch as the target at this commit and this time. */
@@ -59,10 +62,11 @@ export async function findTarget(repo: Repository, state: State, team: Team): Pr
 export async function noticeTarget(repo: Repository, state: State, team: Team): Promise<Event[]> {
   // A review in CI runs on a detached HEAD, and lands nothing. Whatever needs a target has refused to be queued.
   if ((await targetName(repo, state, team)) === null) return [];
-  const target = await findTarget(repo, state, team).catch((error) => {
-    if (error instanceof TargetDeleted) return error;
-    throw error;
-  });
+  let target = await tryFindTarget(repo, state, team);
+  if (target instanceof TargetDeleted && !state.pause) {
+    await sleep(RENAME_MS);
+    target = await tryFindTarget(repo, state, team);
+  }
   if (target instanceof TargetDeleted) {
     const { message } = target;
     const isPaused = state.pause?.reason === 'manual' || state.pause?.message === message;
@@ -89,11 +93,15 @@ export async function noticeTarget(repo: Repository, state: State, team: Team): 
 }
 
 /** Tells whether work must wait because the target has been deleted. */
-export function isTargetDeleted(repo: Repository, state: State, team: Team): Promise<boolean> {
-  return findTarget(repo, state, team).then(
-    () => false,
-    (error) => error instanceof TargetDeleted,
-  );
+export async function isTargetDeleted(repo: Repository, state: State, team: Team): Promise<boolean> {
+  return (await tryFindTarget(repo, state, team)) instanceof TargetDeleted;
+}
+
+function tryFindTarget(repo: Repository, state: State, team: Team): Promise<Target | TargetDeleted> {
+  return findTarget(repo, state, team).catch((error) => {
+    if (error instanceof TargetDeleted) return error;
+    throw error;
+  });
 }
 
 async function targetName(repo: Repository, state: State, team: Team): Promise<string | null> {

@@ -37,6 +37,7 @@ export function findProject(from: string = process.cwd()): Project {
     root = dirname(root);
   }
   const commonDir = commonDirOf(root);
+  assertAccess(join(commonDir, 'ctxd'), constants.R_OK | constants.X_OK);
   const key = sha256(commonDir).slice(0, 12);
   return {
     root,
@@ -59,17 +60,20 @@ export function assertCheckoutExists({ root }: Project): void {
 
 /** Creates the folder for the journal, and names the cause if the repository is not this user's to write. */
 export function makeDataDir({ dataDir }: Pick<Project, 'dataDir'>): void {
+  assertAccess(existsSync(dataDir) ? dataDir : dirname(dataDir), constants.W_OK);
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+}
+
+function assertAccess(folder: string, mode: number): void {
   try {
-    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-    accessSync(dataDir, constants.W_OK);
+    accessSync(folder, mode);
   } catch (error) {
-    if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
-    const folder = existsSync(dataDir) ? dataDir : dirname(dataDir);
+    // Whatever uses the folder next reports any other failure.
+    if (!hasCode(error, 'EACCES', 'EPERM')) return;
     const { uid } = statSync(folder);
-    const isOwn = uid === process.getuid?.();
     throw new CtxdError(
-      isOwn
-        ? `ctxd cannot write to ${folder}. Give yourself write access with \`chmod\`, and run the command again.`
+      uid === process.getuid?.()
+        ? `ctxd has no permission to use ${folder}. Run \`chmod u+rwx\` on it, then the command again.`
         : `${folder} belongs to another user (uid ${uid}). Run ctxd as that user, or in a \`git clone\` of your own.`,
     );
   }

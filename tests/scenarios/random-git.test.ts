@@ -28,7 +28,7 @@ const MOVES = [
   'git stash pop || { git ls-files -u | grep -q . && git checkout HEAD -- notes.txt; }',
   'echo $N > file$N && git add file$N && { git commit -m "Commit $N" -- file$N || git rm --cached file$N; }',
   'git commit --amend --only --allow-empty -m "Amended $N"',
-  'git rebase --force-rebase "$START" || git rebase --abort',
+  'git rebase --autostash --force-rebase "$START" || git rebase --abort',
   'git branch -m main trunk || git branch -m trunk main',
   'git branch -m "$(pick)" renamed$N',
   'git branch -D "$(pick)"',
@@ -89,7 +89,7 @@ test.each(SEEDS)(
     let isOver = false;
     const user = (async () => {
       for (let number = MOMENTS / 2; number < MOMENTS; number++) {
-        const [due, delay] = [story.entries().length + 1 + draw(6), draw(60)];
+        const [due, delay] = [story.entries().length + 1 + draw(3), draw(30)];
         const path = writeMove(story, `free${number}`, number, MOVES[draw(MOVES.length)]);
         while (!isOver && story.entries().length < due) await sleep(10);
         await sleep(delay);
@@ -103,8 +103,10 @@ test.each(SEEDS)(
     await user;
     while (last.code !== 0 && stops.length < MOST_RUNS) {
       stops.push(last.paused?.message ?? last.stdout);
-      const remedy = /`(git branch [^`]+)`/.exec(last.paused?.message ?? '')?.[1];
-      if (remedy) story.git(...remedy.split(' ').slice(1));
+      // A rename that git gives up halfway puts the branch back where it was, which can take a landed commit off it.
+      const [, program, words] = /`(git|ctxd) (branch [^`]+|retry \w+)`/.exec(stops.at(-1)) ?? [];
+      if (program === 'git') story.git(...words.split(' '));
+      if (program === 'ctxd') await story.ok(...words.split(' '));
       last = await story.run();
     }
 

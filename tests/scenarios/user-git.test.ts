@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { queueDrafts } from '../support/queue-drafts.ts';
@@ -132,4 +132,18 @@ test("in another user's repository, git's own reason and remedy are shown", asyn
   const added = story.spawn(['add', 'More'], { env: { GIT_TEST_ASSUME_DIFFERENT_OWNER: '1' } });
 
   expect(await added.exited).toMatchObject({ code: 1, stderr: expect.stringContaining('safe.directory') });
+});
+
+test.skipIf(process.getuid?.() === 0)('a git directory or a journal that is closed to the user is named', async () => {
+  const story = scenario();
+  const refusalWith = async (folder: string, mode: number, ...args: string[]) => {
+    chmodSync(join(story.root, folder), mode);
+    const { stderr } = await story.ctxd(...args);
+    chmodSync(join(story.root, folder), 0o700);
+    return stderr;
+  };
+
+  expect(await refusalWith('.git', 0o500, 'add', 'More')).toContain(`no permission to use ${story.root}/.git.`);
+  await story.add('F01');
+  expect(await refusalWith('.git/ctxd', 0, 'status')).toContain(`no permission to use ${story.root}/.git/ctxd.`);
 });
