@@ -1,14 +1,13 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { delimiter, dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { homePaths } from '../agents/adapters.ts';
-import { type Team, WEBHOOK_VARIABLE } from '../core/team.ts';
+import type { Team } from '../core/team.ts';
 import { cacheHome, jobMarker, type Project, stateHome } from '../files/project.ts';
 import { checkoutsOf } from '../git/checkouts.ts';
-import { withoutGitLocation } from '../git/git.ts';
-import type { Env } from '../process/run.ts';
 import { bwrapArgs } from '../process/sandbox.ts';
 import type { SpawnOptions } from '../process/supervise.ts';
+import { jobEnvironment } from './environment.ts';
 
 /** The policy decides how a job's processes are confined. */
 export interface SandboxPolicy {
@@ -32,42 +31,17 @@ const TOOL_VARIABLES = (
   'XDG_CACHE_HOME XDG_STATE_HOME XDG_DATA_HOME CARGO_HOME CARGO_TARGET_DIR RUSTUP_HOME GOPATH GOCACHE GOMODCACHE ' +
   'npm_config_cache PNPM_HOME PIP_CACHE_DIR UV_CACHE_DIR GRADLE_USER_HOME CLAUDE_CONFIG_DIR CODEX_HOME'
 ).split(' ');
-/** An activated virtualenv or `npm run` sets these, and they lead back to the user's checkout. */
-const LEADS_BACK = /^(VIRTUAL_ENV|INIT_CWD|OLDPWD|npm_(config_local_prefix|package_.*|lifecycle_.*|command))$/;
-
-/** Whoever can write to the shared queue can run code on its workers. */
-const QUEUE_SECRET = /^CTXD_QUEUE_(URL|PASSWORD)$/;
-
 export function buildSpawnOptions(folder: string, policy: SandboxPolicy, alsoReadable: string[] = []): SpawnOptions {
   const { project, sandboxed, signal } = policy;
   const roots = checkoutsOf(project).map(({ root }) => root);
   return {
     cwd: folder,
     // Should a job delete the clone's `.git`, git must not find another repository above it.
-    env: { ...jobEnvironment(roots), GIT_CEILING_DIRECTORIES: dirname(folder) },
+    env: { ...jobEnvironment(folder, roots, policy.team), GIT_CEILING_DIRECTORIES: dirname(folder) },
     marker: jobMarker(project),
     sandbox: sandboxed ? buildSandboxArgs(folder, roots, policy, alsoReadable) : [],
     signal,
   };
-}
-
-/** Returns the user's environment, less whatever would make a check load the user's checkout instead of the candidate. */
-function jobEnvironment(roots: string[]): Env {
-  const inherited = withoutGitLocation(process.env);
-  const env = Object.fromEntries(
-    Object.entries(inherited).filter(([name]) => !LEADS_BACK.test(name) && !QUEUE_SECRET.test(name)),
-  );
-  delete env[WEBHOOK_VARIABLE];
-  const banned = [...roots, inherited.VIRTUAL_ENV ?? []].flat();
-  const leadsBack = (entry: string): boolean => banned.some((root) => `${entry}${sep}`.startsWith(root + sep));
-  for (const name of ['PATH', 'PYTHONPATH', 'NODE_PATH']) {
-    env[name] =
-      env[name]
-        ?.split(delimiter)
-        .filter((entry) => !leadsBack(entry))
-        .join(delimiter) || undefined;
-  }
-  return env;
 }
 
 function buildSandboxArgs(
