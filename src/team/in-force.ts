@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { Event } from '../core/schema/events.ts';
@@ -11,7 +12,7 @@ import { headRef, operationInProgress, runningGits } from '../git/checkouts.ts';
 import { git, tryGit } from '../git/git.ts';
 import { type LoadedTeam, parseTeam, readTeamFile } from './load.ts';
 
-/** This is the team file as the user last meant it. It may hold secrets, so it lies beside the journal and not in it. */
+/** This is the team file as the user last meant it. It may hold secrets, so it stays out of the folder of the journal and the logs. */
 const Accepted = z.object({
   /** The text is null for a repository without a team file. */
   text: z.string().nullable(),
@@ -135,8 +136,8 @@ function changedKeys(before: unknown, after: unknown, path: string[] = []): stri
   return Object.keys({ ...old, ...now }).flatMap((key) => changedKeys(old[key], now[key], [...path, key]));
 }
 
-function acceptedPath({ dataDir }: Project): string {
-  return join(dataDir, 'team.json');
+function acceptedPath({ commonDir }: Project): string {
+  return join(commonDir, 'ctxd-team', 'accepted.json');
 }
 
 function readAccepted(project: Project): Accepted | null {
@@ -145,5 +146,6 @@ function readAccepted(project: Project): Accepted | null {
 }
 
 function writeAccepted(project: Project, accepted: Accepted): void {
+  mkdirSync(dirname(acceptedPath(project)), { recursive: true, mode: 0o700 });
   replaceFile(acceptedPath(project), JSON.stringify(accepted), { durable: true });
 }

@@ -8,7 +8,7 @@ import { USER_ZONE } from './scratch.ts';
 import type { Story } from './story.ts';
 
 const FILES_CHECKED = 20;
-const NEVER_SAVED = /(^|\/)(node_modules|__pycache__|\.DS_Store)(\/|$)/;
+const NEVER_SAVED = /(^|\/)(node_modules|__pycache__|\.DS_Store|\.git)(\/|$)/i;
 
 /**
  * Checks ctxd's seven promises against the journal and git, once no daemon runs. It uses none of ctxd's own state code,
@@ -95,7 +95,12 @@ function movesOnlyTheTarget(entries, story: Story) {
       if (!isTarget && /^ctxd-(dispatch|drift)-/.test(branch)) continue;
       assert.ok(isTarget, `promise 3: ctxd moved ${branch}, which is not the target, to ${commit}`);
       assert.equal(parents, bases.get(commit), `promise 3: ${branch} moved to ${commit}, which was not verified`);
-      assert.equal(moves[index - 1].commit, parents, `promise 3: the move to ${commit} was no fast-forward`);
+      // A rename that git gives up puts the branch back with no entry, and then only the file has the true old value.
+      const file = `.git/logs/refs/heads/${branch}`;
+      const isFromBase = story.has(file)
+        ? story.read(file).includes(`${parents} ${commit} `)
+        : moves[index - 1].commit === parents;
+      assert.ok(isFromBase, `promise 3: the move to ${commit} was no fast-forward`);
     }
   }
 }

@@ -169,7 +169,7 @@ export class Story extends Scratch {
 function recordFiles(calls: string) {
   return `if [ "$CTXD_TASK" = implement ]; then
   record_in=$PWD record_as='${calls}'/$n
-  record_files() { (cd "$record_in" && git ls-files -z -o -m --exclude-standard | xargs -0 -r sha1sum --) >"$record_as.$1" 2>/dev/null; }
+  record_files() { (cd "$record_in" && git ls-files -z -o -m --exclude-standard | xargs -0 -r sh -c 'find "$@" -maxdepth 0 -type f -exec sha1sum {} +' sh) >"$record_as.$1" 2>/dev/null; }
   record_files found; trap 'record_files left || :' EXIT
 fi`;
 }
