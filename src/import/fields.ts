@@ -5,7 +5,7 @@ import { memoized } from '../core/lists.ts';
 import type { TaskList } from '../core/schema/task-list.ts';
 import { count, listed, oneLine } from '../core/text.ts';
 
-export interface Reading extends Pick<TaskList, 'format' | 'title' | 'entries'> {
+export interface Reading extends Pick<TaskList, 'format' | 'title' | 'entries' | 'context' | 'asChecklist'> {
   leftOut?: string[];
   warnings?: string[];
 }

@@ -29,6 +29,10 @@ export function matchEntries(state: State, list: TaskList, earlier: EarlierList 
     pair(all, number, ({ source }) => source);
     return matches;
   }
+  if (isTracked(list)) {
+    pairByTrackedId(matches, list, known);
+    return matches;
+  }
   const key: KeyOf<Feature> = ({ spec }) => spec.origin?.key;
   const text: KeyOf<Feature> = ({ spec }) => spec.origin?.fields.behavior;
   const keyAndText: KeyOf<Feature> = (each) => `${key(each)}${text(each)}`;
@@ -41,6 +45,36 @@ export function matchEntries(state: State, list: TaskList, earlier: EarlierList 
   if (list.format === 'ctxd') pairByOwnId(matches, list.entries, state);
   pairByWords(matches, list.entries, known);
   return matches;
+}
+
+/** A tracker's ids mean the same in every export, so all exports are parts of one list, which may overlap. */
+export function isTracked({ format }: TaskList): boolean {
+  return format === 'jira' || format === 'linear' || format === 'backlog';
+}
+
+function pairByTrackedId(matches: Matches, list: TaskList, known: readonly Feature[]): void {
+  const pair = (features: readonly Feature[], withText: boolean): void =>
+    pairByKey(
+      matches,
+      list.entries,
+      features,
+      ({ spec: { origin } }) =>
+        `${origin?.key?.toLowerCase() ?? ''} ${withText || !origin?.key ? origin?.fields.behavior : ''}`,
+      ({ id, behavior }) => `${id?.toLowerCase() ?? ''} ${withText || !id ? digest(behavior) : ''}`,
+    );
+  pair(known, true);
+  pair(
+    known.filter((feature) => isSameTracker(list, feature)),
+    false,
+  );
+}
+
+/** Each Backlog.md folder counts from `task-1`, and moves its files between subfolders. */
+export function isSameTracker({ format, file }: TaskList, { spec: { origin } }: Feature): boolean {
+  if (origin?.format !== format) return false;
+  const home = (path: string): string =>
+    path.replace(/(?:^|\/)[^/]*\.(?:md|markdown)$/i, '').replace(/(?:^|\/)(?:tasks|drafts|completed)$/, '');
+  return format !== 'backlog' || file === null || origin.file === null || home(file) === home(origin.file);
 }
 
 type KeyOf<Item> = (item: Item) => string | null | undefined;
@@ -131,7 +165,7 @@ const SHORT_LIST = 2;
 export function earlierList(state: State, list: TaskList): EarlierList | undefined {
   const candidates = listsOf(state, list.format).reverse();
   // Issues are known by their addresses, so all listings of them are parts of one list.
-  if (candidates.length === 0 || list.format === 'github') return candidates[0];
+  if (candidates.length === 0 || list.format === 'github' || isTracked(list)) return candidates[0];
   const prints = list.entries.map(({ draft }) => ({ text: digest(draft.behavior), notes: draft.notes?.map(digest) }));
   const scored = candidates.map((earlier) => {
     const size = Math.min(earlier.features.length, list.entries.length);

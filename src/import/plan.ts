@@ -8,7 +8,7 @@ import type { Team } from '../core/team.ts';
 import { oneLine } from '../core/text.ts';
 import { draftFor } from '../core/view/feature-list.ts';
 import { warningAbout } from './fields.ts';
-import { areAlike, earlierList, type Matches, matchEntries, unmatched } from './match.ts';
+import { areAlike, earlierList, isSameTracker, isTracked, type Matches, matchEntries, unmatched } from './match.ts';
 import { digest, digestsOf, hasStarted, merged } from './merge.ts';
 
 /** A step says what is to become of one entry. The spec's pins are still to be captured, from the paths in the draft. */
@@ -21,7 +21,8 @@ export interface Step {
 }
 
 /** Decides a whole import, or throws. It reads no file and changes nothing. */
-export function planImport(state: State, list: TaskList, team: Team, warnings: string[]): Step[] {
+export function planImport(state: State, given: TaskList, team: Team, warnings: string[]): Step[] {
+  const list = asQueued(state, given, warnings);
   const earlier = earlierList(state, list);
   const matches = matchEntries(state, list, earlier);
   const listId = earlier?.id ?? `list-${state.seq}`;
@@ -37,13 +38,16 @@ export function planImport(state: State, list: TaskList, team: Team, warnings: s
     };
     const before = matches.get(entry);
     if (before) return revision(state, before, { entry, draft, origin }, team);
-    return { change: 'added', entry, draft, spec: { ...specOf(draft, team), origin } };
+    // The context is not remembered, so an edited overview or an absent parent is no edit of the entry.
+    const context = entry.context ?? list.context;
+    const whole = context ? { ...draft, notes: [...(draft.notes ?? []), context] } : draft;
+    return { change: 'added', entry, draft: whole, spec: { ...specOf(whole, team), origin } };
   });
 
   const having = (...changes: Step['change'][]): Step[] => steps.filter(({ change }) => changes.includes(change));
   assertRoomFor(state, having('added').length);
   assertAllValid(state, list, having('added', 'updated'), team);
-  const gone = list.format === 'github' ? [] : unmatched(matches, earlier?.features ?? []);
+  const gone = unmatched(matches, expectedIn(list, earlier?.features ?? []));
   const overwritten = having('updated').filter((step) => mayBeMistaken(step, list));
   warnings.push(
     ...warningAbout(
@@ -60,6 +64,33 @@ export function planImport(state: State, list: TaskList, team: Team, warnings: s
     ),
   );
   return steps;
+}
+
+/** A file that was queued box by box stays so, since reading it by its headings would queue the same work twice. */
+function asQueued(state: State, list: TaskList, warnings: string[]): TaskList {
+  if (!list.asChecklist) return list;
+  const checklist: TaskList = { format: 'checklist', file: list.file, entries: list.asChecklist, leftOut: [] };
+  const earlier = earlierList(state, checklist);
+  if (!earlier) return list;
+  const own = earlierList(state, list);
+  if (own && matchEntries(state, list, own).size > 0) return list;
+  // A short checklist counts as edited whatever takes its place.
+  if (matchEntries(state, checklist, earlier).size === 0) return list;
+  warnings.push(
+    'This file is already queued with a feature for each box, and is read that way again. ' +
+      'For one feature for each story or task, `ctxd remove` those first.',
+  );
+  return checklist;
+}
+
+/** Returns the features whose absence from the file is news. An export from a tracker may be any part of it. */
+function expectedIn(list: TaskList, features: Feature[]): Feature[] {
+  if (list.format === 'github') return [];
+  if (!isTracked(list)) return features;
+  const leftOut = new Set(list.leftOut);
+  return features.filter(
+    ({ spec: { origin } }) => (list.file !== null && origin?.file === list.file) || leftOut.has(origin?.key ?? ''),
+  );
 }
 
 export function importedBy({ change, spec }: Step): Imported {
@@ -136,9 +167,13 @@ function assignIds(
   const latestFirst = list.entries.toReversed();
   for (const entry of latestFirst) byKey.set(entry.draft.id?.toLowerCase() ?? '', ids.get(entry) ?? '');
   for (const entry of latestFirst) byKey.set(entry.draft.id ?? '', ids.get(entry) ?? '');
-  // Only ctxd's own format can know of features outside the file.
+  // Only ctxd's own format and a tracker can know of features outside the file.
   const outside = list.format === 'ctxd' ? [...state.features.keys()] : [];
   for (const id of outside) if (!byKey.has(id.toLowerCase()) && !byKey.has(id)) byKey.set(id.toLowerCase(), id);
+  for (const feature of isTracked(list) ? state.features.values() : []) {
+    const key = isSameTracker(list, feature) && feature.spec.origin?.key?.toLowerCase();
+    if (key && !byKey.has(key)) byKey.set(key, feature.spec.id);
+  }
 
   const leftOut = new Set(list.leftOut);
   const dropped = { leftOut: [] as string[], unknown: [] as string[], itself: [] as string[] };

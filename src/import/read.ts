@@ -4,11 +4,16 @@ import { LIMITS } from '../core/limits.ts';
 import { parseJson } from '../files/data.ts';
 import { assertShallowMarkdown } from '../files/markdown.ts';
 import { EntryError, Fields, plainName, type Reading } from './fields.ts';
+import { parseTaskFile, readTaskFiles } from './formats/backlog.ts';
+import { readChecklist, readKiro } from './formats/checklist.ts';
+import { readCsv } from './formats/csv.ts';
 import { readFeatureList, readTaskMaster, tagsOf } from './formats/feature-list.ts';
+import { readHeaded } from './formats/headed.ts';
 import { isBead, isIssue, readBeads, readIssues } from './formats/issues.ts';
-import { outlineOf, readChecklist, readSpecKit } from './formats/markdown.ts';
 import { isOwn, readOwn } from './formats/own.ts';
 import { isOwnMarkdown, readOwnMarkdown } from './formats/own-markdown.ts';
+import { readSpecKit } from './formats/spec-kit.ts';
+import { outlineOf } from './outline.ts';
 
 /** Markdown may start with a bracket too, as in a link. */
 const JSON_START = /^\s*(?:\{|\[\s*(?:[{"\]/]|$)|\/[/*])/;
@@ -24,10 +29,12 @@ const JSON_BELOW = /^(?:\{|\[(?:\s*\{|$))/m;
 
 /** Reads a task list, whose format its content tells. `name` is for messages. */
 export async function readTaskList(text: string, name: string): Promise<Reading> {
-  const reading = await readAny(text, name).catch((error: unknown) => {
-    if (!(error instanceof EntryError)) throw error;
-    throw new UsageError(`${name}, ${error.message} Nothing was imported; fix it and run the command again.`);
-  });
+  const reading = await namingFile(name, () => readAny(text, name));
+  if (!reading && /\.[ct]sv$/i.test(name)) {
+    throw new UsageError(
+      `${name} has no header with a column named Summary or Title. Add or rename one, and run the command again.`,
+    );
+  }
   if (!reading) {
     throw new UsageError(
       `${name} holds no task list: no list of features, stories, tasks or issues, and no Markdown checkbox. ` +
@@ -40,19 +47,28 @@ export async function readTaskList(text: string, name: string): Promise<Reading>
   );
 }
 
+/** Adds the file's name to a fault in one of its entries. */
+export async function namingFile<Result>(name: string, read: () => Promise<Result>): Promise<Result> {
+  return read().catch((error: unknown) => {
+    if (!(error instanceof EntryError)) throw error;
+    throw new UsageError(`${name}, ${error.message} Nothing was imported; fix it and run the command again.`);
+  });
+}
+
 async function readAny(whole: string, name: string): Promise<Reading | null> {
   // The fence's line stays as an empty one, so that messages name the right lines.
   const text = FENCED_DATA.exec(whole.trimEnd())?.[1] ?? whole;
   const uncommented = text.replace(COMMENT_LINE, '');
   if (JSON_LINES_START.test(uncommented)) return readJsonLines(uncommented, name);
   if (JSON_START.test(text)) return readData(parseJson(text, name));
+  // A description in a table may hold Markdown, boxes included.
+  const table = await readCsv(text, name);
+  if (table) return table;
   assertShallowMarkdown(text, name);
   if (isOwnMarkdown(text)) return readOwnMarkdown(text);
 
-  const sections = outlineOf(text);
-  const hasBoxes = sections.some(({ boxes }) => boxes.length > 0);
-  const markdown = hasBoxes ? (readSpecKit(sections) ?? readChecklist(sections)) : null;
-  if (markdown && !YAML_LIST.test(text)) return markdown;
+  const markdown = await readMarkdown(text, name);
+  if (markdown && (markdown.format === 'backlog' || !YAML_LIST.test(text))) return markdown;
   // The parser is loaded late, since the other formats do not need it.
   const { parseYaml } = await import('../files/yaml.ts');
   let value: unknown;
@@ -67,6 +83,22 @@ async function readAny(whole: string, name: string): Promise<Reading | null> {
   // Markdown's plain bullets are a YAML list too, but nothing says that they are tasks.
   const isBullets = Array.isArray(value) && value.some((item) => typeof item === 'string');
   return (isBullets ? null : readData(value)) ?? markdown;
+}
+
+async function readMarkdown(text: string, name: string): Promise<Reading | null> {
+  const sections = outlineOf(text);
+  const hasBoxes = sections.some(({ boxes }) => boxes.length > 0);
+  const specKit = hasBoxes ? readSpecKit(sections) : null;
+  if (specKit) return specKit;
+  // A comment in YAML looks like a heading of level 1.
+  const headed = hasBoxes || sections.some(({ level }) => level > 1) ? readHeaded(sections) : null;
+  const task = await parseTaskFile(text, name, 'line 1');
+  // A PRD may have an id and a title too, but no dependencies.
+  const isOneTask = task && (!headed || task.fields.has('dependencies'));
+  const reading = isOneTask ? readTaskFiles([task]) : (headed ?? readKiro(sections));
+  if (!hasBoxes) return reading;
+  const checklist = readChecklist(sections);
+  return reading ? { ...reading, asChecklist: checklist.entries } : checklist;
 }
 
 function readJsonLines(text: string, name: string): Reading {

@@ -1,5 +1,6 @@
 import { isObject } from '../core/json.ts';
 import type { Draft } from '../core/schema/feature.ts';
+import type { ListEntry } from '../core/schema/task-list.ts';
 import { oneLine } from '../core/text.ts';
 import { looksLikeCommand } from './command.ts';
 import { EntryError, type Fields, type Reading, textOf, warningAbout } from './fields.ts';
@@ -21,7 +22,7 @@ const DONE = [
   'closed',
   'verified',
 ];
-const DROPPED = ['cancelled', 'canceled', 'tombstone', 'deleted', 'wontfix', 'notplanned', 'duplicate'];
+const DROPPED = ['cancelled', 'canceled', 'tombstone', 'deleted', 'wontfix', 'wontdo', 'notplanned', 'duplicate'];
 const OPEN = /^$|^(not|un|in|to)|pending|open|active|planned|fail|false|review|progress|ready|backlog|new|draft/;
 const HELD = ['blocked', 'deferred', 'onhold'];
 const PRIORITIES = new Map(
@@ -90,6 +91,21 @@ export function dependenciesOf(fields: Fields): string[] {
   const given = fields.get(...DEPENDENCY_FIELDS);
   const items = typeof given === 'string' ? given.split(',') : fields.list(...DEPENDENCY_FIELDS);
   return items.flatMap((item) => textOf(isObject(item) ? item.id : item) ?? []);
+}
+
+/** Has each entry wait for the one before. Numbers may start again in each phase, so a repeated id gets a suffix. */
+export function inOrder(entries: readonly ListEntry[]): ListEntry[] {
+  const seen = new Map<string, number>();
+  let previous: string[] = [];
+  return entries.map((entry) => {
+    const stem = entry.draft.id ?? 'task';
+    const times = (seen.get(stem) ?? 0) + 1;
+    seen.set(stem, times);
+    const id = times === 1 ? stem : `${stem}_${times}`;
+    const dependsOn = previous;
+    previous = [id];
+    return { ...entry, draft: { ...entry.draft, id, dependsOn } };
+  });
 }
 
 /** A title alone is often too short to test, and a description alone hard to find in a list. */

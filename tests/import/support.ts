@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { emptyState } from '../../src/core/machine/state.ts';
 import { newFeature } from '../../src/core/machine/transition.ts';
+import type { TaskList } from '../../src/core/schema/task-list.ts';
 import { planImport } from '../../src/import/plan.ts';
 import { readTaskList } from '../../src/import/read.ts';
 import { loadTeam } from '../../src/team/load.ts';
@@ -19,8 +20,12 @@ export class Queue {
   readonly state = emptyState();
 
   async import(given: unknown, file: string | null = 'list') {
-    const { format, title, entries, leftOut = [], warnings = [] } = await readTaskList(textOf(given), 'list');
-    const steps = planImport(this.state, { format, file, title, entries, leftOut }, team, warnings);
+    const { warnings = [], ...reading } = await readTaskList(textOf(given), 'list');
+    return this.apply({ leftOut: [], ...reading, file }, warnings);
+  }
+
+  apply(list: TaskList, warnings: string[] = []) {
+    const steps = planImport(this.state, list, team, warnings);
     for (const { spec, before } of steps) this.state.features.set(spec.id, { ...(before ?? newFeature(spec)), spec });
     this.state.seq++;
     return { steps, changes: steps.map(({ spec, change }) => `${spec.id} ${change}`), warnings: warnings.join('\n') };

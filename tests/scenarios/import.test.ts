@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { JIRA, PLAN, task } from '../import/samples.ts';
 import { repo } from '../support/repo.ts';
 import { answer, scenario } from '../support/scenario.ts';
 
@@ -53,7 +54,7 @@ test('done is only a claim, with or without a verification', async () => {
     { id: 'true', verification: 'test -f true.txt' },
     { id: 'false', verification: 'test -f false.txt' },
     { id: 'bare-true', verification: steps },
-    { id: 'bare-false', steps },
+    { id: 'bare-false', steps, verification: 'set the title to Hello and look' },
   ].map((each) => ({ ...each, description: `${each.id} ${steps[1]}`, passes: true }));
   story.write({ 'feature_list.json': JSON.stringify(features) });
   await story.ok('import', 'feature_list.json');
@@ -67,7 +68,7 @@ test('done is only a claim, with or without a verification', async () => {
   for (const file of ['feature_list.json', '.ctxd/features.jsonl']) {
     expect(await story.ctxd('import', file)).toMatchObject({
       stdout: expect.stringContaining('4 unchanged'),
-      stderr: '',
+      stderr: file.endsWith('.jsonl') ? '' : expect.stringContaining('reads as prose'),
     });
   }
   expect(story.read(JOURNAL)).toBe(journal);
@@ -116,4 +117,33 @@ test('a fresh clone is offered its list, verifies it, and blocks what lacks a pi
     { type: 'feature_edited', spec: { pins: [{ path: 'tests/unlanded.sh' }] } },
     { type: 'feature_retried', featureId: 'unlanded' },
   ]);
+});
+
+test('a folder, a plan and a table each give a feature for a task', async () => {
+  const project = repo();
+  project.write({
+    'backlog/tasks/task-10 - Fine.md': task('10', 'Fine', 'parent_task_id: task-9'),
+    'backlog/tasks/task-9 - Lend.md': `\ufeff${task('9', 'Lend').replaceAll('\n', '\r\n')}`,
+    'backlog/tasks/notes.md': 'Some thoughts.',
+    'backlog/drafts/draft-1.md': task('11', 'Dream'),
+    'plan.md': PLAN,
+    'Jira.csv': JIRA,
+  });
+  expect(await project.json('import', 'backlog')).toMatchObject({
+    format: 'backlog',
+    features: [
+      { id: 'task-9', behavior: 'Lend', dependsOn: ['task-10'] },
+      { id: 'task-10', behavior: 'Fine' },
+    ],
+    warnings: [expect.stringContaining('notes.md'), expect.stringContaining('backlog/drafts')],
+  });
+  expect(await project.ok('import', 'backlog/tasks/task-10 - Fine.md')).toContain('1 unchanged');
+  expect(await project.ok('import', 'plan.md')).toContain('3 features in the plan format: 3 added');
+  expect(await project.ok('import', 'Jira.csv')).toContain('4 features in the jira format: 4 added');
+
+  const large = task('12', 'Large') + 'a'.repeat(17 * 1024 * 1024);
+  project.write({ 'large/a.md': large, 'large/b.md': large, 'deep/a.md': `${'- '.repeat(70)}[ ] Deep` });
+  for (const [folder, limit] of Object.entries({ large: '32 MB', deep: '64 levels' })) {
+    expect(await project.ctxd('import', folder)).toMatchObject({ code: 2, stderr: expect.stringContaining(limit) });
+  }
 });

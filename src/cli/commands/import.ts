@@ -7,6 +7,7 @@ import { observe } from '../../daemon/rpc/observe.ts';
 import { submit } from '../../daemon/rpc/submit.ts';
 import { findProject, type Project } from '../../files/project.ts';
 import { readUserInput } from '../../files/read.ts';
+import { isFolder, readTaskFolder } from '../../import/folder.ts';
 import { findWantedPins } from '../../import/pins.ts';
 import { importedBy, planImport } from '../../import/plan.ts';
 import { readTaskList } from '../../import/read.ts';
@@ -17,13 +18,16 @@ import { print, printJson, printWarnings } from '../terminal/output.ts';
 const FORMATS = `
 Formats, told apart by content:
   ctxd's own (JSON, JSON lines, YAML or exported Markdown), feature_list.json,
-  Ralph's prd.json, Task Master's tasks.json, spec-kit's tasks.md, a Markdown
-  checklist, beads' issues.jsonl, and the JSON of \`gh issue list\``;
+  Ralph's prd.json, Task Master's tasks.json, a PRD with stories, a ralphex plan,
+  spec-kit's or Kiro's tasks.md, a Backlog.md task or a folder of them, a Markdown
+  checklist, CSV from Jira, Linear or a spreadsheet, beads' issues.jsonl, and the
+  JSON of \`gh issue list\``;
 
 export function register(program: Command): void {
-  define(program, 'import [file]', 'Queue the features of a task list, from a file or from stdin with -', [
+  define(program, 'import [file]', 'Queue the features of a task list, from a file, a folder or stdin with -', [
     'ctxd import feature_list.json --dry-run',
     'ctxd import specs/001-login/tasks.md',
+    'ctxd import backlog/tasks',
     'gh issue list --label ready --json number,title,body,url,state | ctxd import -',
   ])
     .option('--dry-run', 'show what would be queued, with every command, and change nothing')
@@ -38,18 +42,20 @@ async function importFile(path: string | undefined, { dryRun = false, json = fal
   }
   const project = findProject();
   const given = path === '-' ? undefined : path;
-  const text = await readUserInput(given ?? '-');
-  const { format, title, entries, leftOut = [], ...reading } = await readTaskList(text, given ?? 'Standard input');
+  const { warnings: readWarnings = [], ...reading } =
+    given !== undefined && isFolder(given)
+      ? await readTaskFolder(given)
+      : await readTaskList(await readUserInput(given ?? '-'), given ?? 'Standard input');
   // A pipe's name, as from `<(gh issue list)`, says nothing about which list it is.
   const isPipe = given === undefined || /^\/(dev|proc)\//.test(given);
   const file = isPipe ? null : relative(project.root, resolve(given));
-  const list = { format, file, title, entries, leftOut };
+  const list = { leftOut: [], ...reading, file };
 
   const result = dryRun ? await rehearse(project, list) : await submit(project, { op: 'import', list });
   const features = result.imported ?? [];
-  const warnings = [...(reading.warnings ?? []), ...result.warnings];
+  const warnings = [...readWarnings, ...result.warnings];
   printWarnings(warnings);
-  if (json) printJson({ format, features, warnings });
+  if (json) printJson({ format: list.format, features, warnings });
   else print(importText(list, features, dryRun));
 }
 

@@ -6,6 +6,8 @@ export const ListEntry = z.object({
   where: z.string(),
   /** `id` and `dependsOn` are as the file has them: perhaps missing, invalid, repeated or unknown. */
   draft: Draft,
+  /** What it is part of, where the file shows that. It replaces the list's context. */
+  context: z.string().optional(),
   /** How many hidden pins it has that the file does not name. */
   unnamedPins: z.number().optional(),
 });
@@ -13,11 +15,32 @@ export type ListEntry = z.infer<typeof ListEntry>;
 
 /** A task list of any format, as it was read. */
 export const TaskList = z.object({
-  format: z.enum(['ctxd', 'anthropic', 'harness', 'ralph', 'taskmaster', 'speckit', 'checklist', 'beads', 'github']),
+  format: z.enum([
+    'ctxd',
+    'anthropic',
+    'harness',
+    'ralph',
+    'taskmaster',
+    'speckit',
+    'checklist',
+    'beads',
+    'github',
+    'prd',
+    'plan',
+    'kiro',
+    'backlog',
+    'jira',
+    'linear',
+    'csv',
+  ]),
   /** From the top of the checkout. Null for standard input. */
   file: z.string().nullable(),
   title: z.string().optional(),
   entries: z.array(ListEntry),
+  /** What the document says of the whole, which each new feature gets as a note. */
+  context: z.string().optional(),
+  /** The same file with a feature for each box, in case it is already queued that way. */
+  asChecklist: z.array(ListEntry).optional(),
   /** The ids of cancelled and deleted entries. */
   leftOut: z.array(z.string()),
 });
