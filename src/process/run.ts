@@ -93,6 +93,10 @@ export function findProgram(name: string, env: Env = process.env, cwd = '.'): st
   return folders.map((folder) => resolve(cwd, folder, name)).find(isExecutable) ?? null;
 }
 
+export function isInstalled(program: string): boolean {
+  return findProgram(program) !== null;
+}
+
 function isExecutable(path: string): boolean {
   try {
     if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;

@@ -1,0 +1,70 @@
+import { MODE, type Objects } from '../../git/objects.ts';
+import { entryAt, textOf } from '../../git/trees.ts';
+import { isInstalled } from '../../process/run.ts';
+import { type Detected, detect } from './detect.ts';
+import { cleanText, type ProjectFiles } from './files.ts';
+
+/** A question that detection asked of a tree, and a short form of the answer. */
+interface Observation {
+  ask(objects: Objects, tree: string): Promise<string>;
+  answer: string;
+}
+
+interface Remembered {
+  /** The observations last held for this tree. */
+  tree: string;
+  observations: Observation[];
+  detected: Detected;
+}
+
+/** A feature's jobs go back and forth between the target and a candidate. */
+const RESULTS_KEPT = 4;
+const remembered: Remembered[] = [];
+
+/** Detects from a git tree. An earlier result is given again if this tree answers all of its questions alike. */
+export async function detectInTree(objects: Objects, tree: string): Promise<Detected> {
+  const known = remembered.find((each) => each.tree === tree);
+  if (known) return known.detected;
+  for (const each of [...remembered]) {
+    if (!(await holds(each.observations, objects, tree))) continue;
+    each.tree = tree;
+    return each.detected;
+  }
+  const observations = new Map<string, Observation>();
+  const observe = async (key: string, ask: Observation['ask']): Promise<string> => {
+    const observation = observations.get(key) ?? { ask, answer: await ask(objects, tree) };
+    observations.set(key, observation);
+    return observation.answer;
+  };
+  const files: ProjectFiles = {
+    async list(folder, pattern) {
+      const names = await observe(`${folder}\0${pattern}`, (store, at) => listNames(store, at, folder, pattern));
+      return names.split('\0').filter(Boolean);
+    },
+    async read(path) {
+      await observe(path, async (store, at) => (await entryAt(store, at, path))?.id ?? '');
+      return cleanText(await textOf(objects, await entryAt(objects, tree, path)));
+    },
+  };
+  const detected = await detect(files, isInstalled);
+  remembered.unshift({ tree, observations: [...observations.values()], detected });
+  remembered.splice(RESULTS_KEPT);
+  return detected;
+}
+
+async function holds(observations: Observation[], objects: Objects, tree: string): Promise<boolean> {
+  for (const { ask, answer } of observations) if ((await ask(objects, tree)) !== answer) return false;
+  return true;
+}
+
+async function listNames(objects: Objects, tree: string, folder: string, pattern: RegExp): Promise<string> {
+  const entry = folder === '.' ? { mode: MODE.tree, id: tree } : await entryAt(objects, tree, folder);
+  if (entry?.mode !== MODE.tree) return '';
+  const names = [...(await objects.readTree(entry.id))].map(
+    ([key, { mode }]) => Buffer.from(key, 'latin1').toString() + (mode === MODE.tree ? '/' : ''),
+  );
+  return names
+    .filter((name) => pattern.test(name))
+    .sort()
+    .join('\0');
+}
