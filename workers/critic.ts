@@ -31,6 +31,7 @@ export async function critic(job: JobOf<'review'>, context: JobContext): Promise
     parts: reviews.length,
     skills: skills.map(({ id }) => id),
     sessionIds: reviews.flatMap(({ sessionId }) => sessionId ?? []),
+    confirms: reviews.flatMap(({ confirms }) => confirms),
   };
 }
 

@@ -1,35 +1,45 @@
 import * as z from 'zod';
-import { personaOf } from '../src/context/persona.ts';
-import { decomposePrompt, specifyPrompt } from '../src/context/prompts.ts';
-import { pinsRef } from '../src/core/ids.ts';
+import { readPersona } from '../src/context/persona.ts';
+import { decomposePrompt, rulePrompt, specifyPrompt } from '../src/context/prompts.ts';
 import { KINDS } from '../src/core/kinds.ts';
 import { LIMITS } from '../src/core/limits.ts';
 import { planProblem, tidyPlan } from '../src/core/machine/plan.ts';
-import type { Pin } from '../src/core/schema/feature.ts';
+import type { Prompt } from '../src/core/schema/agent.ts';
 import type { JobOf } from '../src/core/schema/job.ts';
 import type { Outcome } from '../src/core/schema/outcome.ts';
-import { agentOf } from '../src/core/team.ts';
+import type { PlannedTests } from '../src/core/schema/tests.ts';
 import { listed } from '../src/core/text.ts';
-import { sha256 } from '../src/files/hash.ts';
-import { MODE } from '../src/git/objects.ts';
-import { diffTrees, entryAt } from '../src/git/trees.ts';
-import { keepWork } from '../src/git/work.ts';
+import { editTree, entryAt } from '../src/git/trees.ts';
 import { planEach } from '../src/review/plan-skills.ts';
-import { decidesHowTestsRun, isGate, isVerifierFile, SOURCE_FOLDER } from '../src/verify/classify.ts';
-import { missingVerifierFiles, pathsNamedIn, verifierFilesNamedIn } from '../src/verify/named-files.ts';
+import { verifierCheck } from '../src/verify/checks/check.ts';
+import { CheckRun } from '../src/verify/checks/check-run.ts';
+import { removeHidden, withoutHeldOutText } from '../src/verify/checks/hidden.ts';
+import { isGate, SOURCE_FOLDER } from '../src/verify/classify.ts';
+import { missingVerifierFiles, pathsNamedIn } from '../src/verify/named-files.ts';
 import { withPins } from '../src/verify/pins/apply.ts';
+import { commitGroundwork, type Declared, type Sorted, sortPlannersFiles } from '../src/verify/pins/planned.ts';
 import type { JobContext } from '../src/workspace/context.ts';
 import { runAgentForAnswer, unusable } from '../src/workspace/run-agent.ts';
-import { beginSession } from '../src/workspace/session.ts';
 
-const Specified = z.object({
+type TestJob = JobOf<'specify' | 'rule'>;
+
+const Files = {
   verification: z
     .string()
     .trim()
-    .min(1)
-    .max(LIMITS.commandBytes / 4),
-});
-/** A command that does nothing but run one file. */
+    .max(LIMITS.commandBytes / 4)
+    .nullish(),
+  hidden: z.array(z.string()).nullish(),
+  pins: z.array(z.string()).nullish(),
+};
+const Specified = z
+  .object({ ...Files, kind: z.enum(KINDS).nullish(), question: z.string().trim().nullish() })
+  .refine(({ verification, kind, question }) => verification || question || kind === 'chore' || kind === 'test', {
+    error: 'it needs a "verification", a "kind" of "chore" or "test", or a "question"',
+  });
+const Ruled = z.object({ accept: z.boolean(), reason: z.string().nullish(), ...Files });
+const REASON_KEPT = 2000;
+/** This matches a command that does nothing but run one file. */
 const RUNS_A_FILE = /^(?:(?:(?:ba)?sh|node|python3?|ruby) )?(?:\.\/)?([\w./-]+)$/;
 const Id = z.union([z.string(), z.number()]).transform(String);
 const Decomposed = z.object({
@@ -46,63 +56,129 @@ const Decomposed = z.object({
     .min(1),
 });
 
-/** The Planner splits requirements into features, writes the verifier of a feature that has none, and orders skills. */
-export function planner(job: JobOf<'specify' | 'decompose' | 'order-skills'>, context: JobContext): Promise<Outcome> {
+/** The Planner splits requirements into features, owns their tests, and orders skills. It never sees an implementation. */
+export async function planner(
+  job: JobOf<'specify' | 'rule' | 'decompose' | 'order-skills'>,
+  context: JobContext,
+): Promise<Outcome> {
   if (job.task === 'order-skills') return planEach(job, context);
-  const persona = personaOf(agentOf(context.team, job.agent), context.project.root);
-  return job.task === 'specify' ? specify(job, persona, context) : decompose(job, persona, context);
+  const persona = await readPersona(job.agent, job.base, context);
+  if (job.task === 'decompose') return decompose(job, persona, context);
+  return job.task === 'specify' ? specify(job, persona, context) : rule(job, persona, context);
 }
 
 async function specify(job: JobOf<'specify'>, persona: string, context: JobContext): Promise<Outcome> {
-  const { objects } = context.repo;
-  await context.work.open({ tree: job.tree, head: job.base }, context);
-  beginSession(context.project, { ...job, jobId: job.id, ref: pinsRef(job.spec.id), pinned: [] });
-  const prompt = specifyPrompt(job, persona);
-  const request = {
-    ...job,
-    role: 'planner',
-    access: 'write',
-    prompt,
-    featureId: job.spec.id,
-    attempt: job.unusable.length + 1,
-  } as const;
-  const { verification } = (await runAgentForAnswer(Specified, request, context)).answer;
-  const { tree } = await context.work.snapshot(job.tree, context.team.workspace.cache);
-
-  const changed = (await diffTrees(objects, job.tree, tree)).map(({ path }) => path);
-  const isTheUsers = (path: string): boolean => job.spec.pins.some((pin) => pin.path === path);
-  const pins: Pin[] = [];
-  for (const path of new Set([...changed, ...verifierFilesNamedIn(verification)])) {
-    const entry = await entryAt(objects, tree, path);
-    const isFile = entry?.mode === MODE.file || entry?.mode === MODE.executable;
-    if (!entry || !isFile || !isVerifierFile(path) || decidesHowTestsRun(path) || isTheUsers(path)) continue;
-    const content = await objects.read(entry.id);
-    pins.push({
-      path,
-      mode: entry.mode,
-      blob: entry.id,
-      digest: sha256(content),
-      hidden: false,
-      capturedAt: job.base,
-    });
+  const answer = await askAboutTests(Specified, job, specifyPrompt(job, persona), context);
+  const { verification, kind, question } = answer;
+  if (!verification && question) return { type: 'asked', question: question.slice(0, REASON_KEPT) };
+  if (!verification) {
+    // A feature that has had a failing test has a behaviour, and calling it a chore would let that go untested.
+    if (job.objection && job.objection.cause !== 'green')
+      throw unusable('This feature needs a test. Repair the one that is there.');
+    return { type: 'specified', kind: kind === 'test' ? kind : 'chore', verification: null, pins: [], dropped: [] };
   }
+  return { type: 'specified', ...(await takeTests(job, declaredIn(answer, verification), context)) };
+}
 
-  const isKept = (path: string): boolean => isTheUsers(path) || pins.some((pin) => pin.path === path);
-  const dropped = changed.filter((path) => !isKept(path));
-  const missing = await missingIn(job.tree, verification, isKept, context);
+async function rule(job: JobOf<'rule'>, persona: string, context: JobContext): Promise<Outcome> {
+  const answer = await askAboutTests(Ruled, job, rulePrompt(job, persona), context);
+  const { spec } = job;
+  const reason = await withoutHeldOutText((answer.reason ?? '').slice(0, REASON_KEPT), spec, context);
+  if (!answer.accept) return { type: 'ruled', reason, tests: null };
+  const verification = (spec.planned === 'verification' && answer.verification) || spec.verification;
+  return { type: 'ruled', reason, tests: await takeTests(job, declaredIn(answer, verification), context) };
+}
+
+/** The Planner writes in the check clone, whose files git stores in the vault. So no Worker can find a held-out case. */
+async function askAboutTests<Schema extends z.ZodType>(
+  schema: Schema,
+  job: TestJob,
+  prompt: Prompt,
+  context: JobContext,
+): Promise<z.output<Schema>> {
+  const { check, repo } = context;
+  await check.openToRepair({ tree: job.tree, head: job.base }, await repo.objects.treeOf(job.base), context);
+  const attempt = job.unusable.length + 1;
+  const request = { ...job, role: 'planner', access: 'write', prompt, featureId: job.spec.id, attempt } as const;
+  try {
+    return (await runAgentForAnswer(schema, request, { ...context, work: check })).answer;
+  } catch (error) {
+    removeHidden(context);
+    throw error;
+  }
+}
+
+function declaredIn(
+  answer: Partial<Record<'hidden' | 'pins', string[] | null>>,
+  verification: string | null,
+): Declared {
+  const tidy = (paths?: string[] | null): string[] => (paths ?? []).map((path) => path.replace(/^\.\/|\/$/g, ''));
+  return { verification, hidden: tidy(answer.hidden), pins: tidy(answer.pins) };
+}
+
+async function takeTests(job: TestJob, declared: Declared, context: JobContext): Promise<PlannedTests> {
+  const { repo, check, team } = context;
+  const { tree } = await check.snapshot(job.tree, team.workspace.cache);
+  const sorted = await sortPlannersFiles(repo, job, tree, declared);
+  const areFixtures = await arePresumedFixtures(job, declared, sorted, context);
+  const pins = areFixtures ? [...sorted.pins, ...sorted.presumed] : sorted.pins;
+  const dropped = areFixtures ? sorted.dropped : [...sorted.dropped, ...sorted.presumed.map(({ path }) => path)];
+  removeHidden({ ...context, hiddenPaths: pins.filter(({ hidden }) => hidden).map(({ path }) => path) });
+
+  const { verification } = declared;
+  if (verification !== null && (job.task === 'specify' || job.spec.planned)) {
+    await assertRunnable(job, verification, { ...sorted, pins, dropped }, context);
+  }
+  return { verification, pins, dropped, groundwork: await commitGroundwork(repo, job, sorted.shared) };
+}
+
+/** A file that turns a test green before any work is what the Worker is there to write. */
+async function arePresumedFixtures(
+  { blank, base, spec }: TestJob,
+  { verification }: Declared,
+  sorted: Sorted,
+  context: JobContext,
+): Promise<boolean> {
+  if (
+    sorted.presumed.length === 0 ||
+    verification === null ||
+    spec.claimedDone ||
+    ['refactor', 'test'].includes(spec.kind)
+  )
+    return true;
+  const { repo, team } = context;
+  const tree = await withPins(repo, repo.vault, await editTree(repo.vault, blank, sorted.shared), [
+    ...sorted.pins,
+    ...sorted.presumed,
+  ]);
+  const options = { context, greens: [], timeoutSeconds: team.verify.timeoutSeconds };
+  const run = new CheckRun({ tree, head: base, on: 'candidate', pinned: [] }, options);
+  const check = verifierCheck({ featureId: spec.id, command: verification, expect: spec.expect }, 'verifier');
+  return (await run.check(check)).red !== null;
+}
+
+async function assertRunnable(
+  job: TestJob,
+  verification: string,
+  { pins, shared, dropped }: Sorted,
+  context: JobContext,
+): Promise<void> {
+  const kept = [...job.spec.pins.filter(({ by }) => !by), ...pins].map(({ path }) => path);
+  const tree = await editTree(context.repo.vault, job.blank, shared);
+  const missing = await missingIn(tree, verification, (path) => kept.includes(path), context);
   const thrownAway =
-    dropped.length > 0 ? ` These were thrown away, since they are no test files: ${listed(dropped)}.` : '';
+    dropped.length > 0
+      ? ` These were thrown away, since they are no test files and not under "pins": ${listed(dropped)}.`
+      : '';
   if (missing.length > 0) throw unusable(`The command names ${listed(missing)}, which is not there.${thrownAway}`);
-  if (pins.length + job.spec.pins.length === 0 && job.spec.kind !== 'refactor' && isGate(verification, job.gates)) {
+  if (kept.length + shared.length === 0 && job.spec.kind !== 'refactor' && isGate(verification, job.gates)) {
     throw unusable(`The command only runs the project's own checks, and no new test file was written.${thrownAway}`);
   }
   const script = RUNS_A_FILE.exec(verification)?.[1] ?? '';
+  // Accepted, it would leave the Worker to write its own verifier.
   if (dropped.includes(script) && !SOURCE_FOLDER.test(script)) {
-    // Accepted, it would leave the Worker to write its own verifier.
     throw unusable(`The command only runs ${script}, which is not named like a test.${thrownAway}`);
   }
-  await keepWork(context.repo, pinsRef(job.spec.id), job.base, await withPins(context.repo, objects, job.tree, pins));
-  return { type: 'specified', verification, pins, dropped };
 }
 
 async function decompose(job: JobOf<'decompose'>, persona: string, context: JobContext): Promise<Outcome> {
@@ -132,7 +208,7 @@ async function missingIn(
 ): Promise<string[]> {
   const present = new Set<string>();
   for (const path of pathsNamedIn(command)) {
-    if (isKept(path) || (await entryAt(repo.objects, tree, path))) present.add(path);
+    if (isKept(path) || (await entryAt(repo.vault, tree, path))) present.add(path);
   }
   return missingVerifierFiles(command, (path) => present.has(path));
 }

@@ -1,19 +1,21 @@
 import * as z from 'zod';
-import { personaOf } from '../src/context/persona.ts';
+import { readPersona } from '../src/context/persona.ts';
 import { dispatchPrompt } from '../src/context/prompts.ts';
 import { workerPrompt } from '../src/context/worker-prompt.ts';
 import { failure } from '../src/core/machine/decide-attempt.ts';
 import type { JobOf } from '../src/core/schema/job.ts';
 import type { Failure, Outcome } from '../src/core/schema/outcome.ts';
-import { agentOf } from '../src/core/team.ts';
+import type { DisputedEdit } from '../src/core/schema/tests.ts';
 import { listed, oneLine } from '../src/core/text.ts';
 import { closingOnlyAsIn } from '../src/core/view/commit-message.ts';
+import { sha256 } from '../src/files/hash.ts';
 import { isByProduct } from '../src/files/path-kinds.ts';
+import type { Repository } from '../src/git/repository.ts';
 import { diffTrees } from '../src/git/trees.ts';
 import { ownWork, patchId, within } from '../src/git/work.ts';
 import { flawIn } from '../src/verify/attempt.ts';
+import { classifyEdits } from '../src/verify/protected/edits.ts';
 import type { JobContext } from '../src/workspace/context.ts';
-import { SetupFailed } from '../src/workspace/provision.ts';
 import { assertStarted, crashOf, type Reply, runAgent } from '../src/workspace/run-agent.ts';
 import { beginSession, savePatches, saveSession } from '../src/workspace/session.ts';
 import { buildSpawnOptions } from '../src/workspace/spawn-options.ts';
@@ -38,12 +40,12 @@ export function worker(job: JobOf<'implement' | 'dispatch'>, context: JobContext
 
 async function implement(job: JobOf<'implement'>, context: JobContext): Promise<Outcome> {
   const { repo } = context;
-  await openWorkspace(job, context);
-  const built = await workerPrompt(job, context, buildSpawnOptions(context.work.folder, context));
+  await context.work.openToRepair({ tree: job.tree, head: job.base }, await repo.objects.treeOf(job.base), context);
+  const made = await workerPrompt(job, context, buildSpawnOptions(context.work.folder, context));
   const session = { ...job, jobId: job.id, pinned: job.spec.pins.map(({ path }) => path) };
   beginSession(context.project, session);
-  const { text: _text, ...given } = built.context;
-  const request = { ...job, role: 'worker', access: 'write', prompt: built.prompt, featureId: job.spec.id } as const;
+  const { text: _text, ...given } = made.context;
+  const request = { ...job, role: 'worker', access: 'write', prompt: made.prompt, featureId: job.spec.id } as const;
   const reply = await runAgent({ ...request, context: given }, context);
   const { work, snapshot, patches } = await saveSession(session, context);
   if (snapshot.tree === job.tree) assertStarted(job.agent, reply);
@@ -53,12 +55,14 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
   const touchedPins = (await diffTrees(repo.objects, job.tree, snapshot.tree))
     .map(({ path }) => path)
     .filter(within(job.pinned));
+  const dispute = status === 'dispute' ? await findDisputedEdits(job, snapshot.tree, repo) : undefined;
+  const built = changes.filter(({ path }) => path.endsWith('.rs') || !dispute?.some((edit) => edit.path === path));
   const lastWords = summary ? ` Its last words: "${oneLine(summary, 1000)}"` : '';
   const inSubmodule = submoduleRemark(patches);
   const why =
     (inSubmodule === null ? null : failure('submodule', inSubmodule)) ??
     ranOutOfTime(reply) ??
-    (changes.length === 0
+    (built.length === 0 && !job.mayChangeNothing
       ? failure('no_change', `The Worker changed nothing.${reply.error ? ` ${reply.error}` : ''}${lastWords}`)
       : null) ??
     (await flawIn(repo.objects, changes, { ...job.spec, continues: job.continues }));
@@ -69,9 +73,10 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
     gaveUp: status === 'blocked',
     summary,
     followUps,
-    remarks: remarksOn(snapshot, touchedPins),
+    remarks: remarksOn(snapshot, dispute ? [] : touchedPins),
     failure: why,
     crash: crashOf(job.agent, reply),
+    dispute,
   };
 }
 
@@ -80,7 +85,7 @@ async function dispatch(job: JobOf<'dispatch'>, context: JobContext): Promise<Ou
   await context.work.open({ tree: job.tree, head: job.base }, context);
   const session = { ...job, jobId: job.id, pinned: job.hiddenPaths };
   beginSession(project, session);
-  const prompt = dispatchPrompt(job, personaOf(agentOf(team, job.agent), project.root));
+  const prompt = dispatchPrompt(job, await readPersona(job.agent, job.base, context));
   const reply = await runAgent({ ...job, role: 'worker', access: 'write', prompt }, context);
   const snapshot = await context.work.snapshot(job.tree, team.workspace.cache);
   const { tree, changes } = await ownWork(repo, { base: job.base, commit: snapshot.tree, pinned: job.hiddenPaths }, []);
@@ -104,16 +109,27 @@ async function dispatch(job: JobOf<'dispatch'>, context: JobContext): Promise<Ou
   return { ...outcome, commit, branch: job.branch };
 }
 
-/** If the last attempt broke a manifest, the Worker must still get in to repair it. */
-async function openWorkspace({ tree, base }: JobOf<'implement'>, context: JobContext): Promise<void> {
-  const { work, repo } = context;
-  try {
-    await work.open({ tree, head: base }, context);
-  } catch (error) {
-    if (!(error instanceof SetupFailed)) throw error;
-    await work.open({ tree: await repo.objects.treeOf(base), head: base }, context);
-    await work.openToRead({ tree, head: base }, context);
+/** Lists the Worker's edits to pinned files and its protected edits, on which the Planner is to rule. */
+async function findDisputedEdits(
+  job: JobOf<'implement'>,
+  tree: string,
+  { objects }: Repository,
+): Promise<DisputedEdit[]> {
+  const isPin = (path: string): boolean => job.spec.pins.some((pin) => pin.path === path && !pin.hidden);
+  const isOffLimits = within(job.pinned);
+  const edits: DisputedEdit[] = [];
+  for (const { path, kind, before, after } of await classifyEdits(objects, job.blank, tree, job.rules)) {
+    if (isOffLimits(path) && !isPin(path)) continue;
+    const content = { mode: after?.mode ?? '', digest: after ? sha256(await objects.read(after.id)) : '' };
+    edits.push({
+      path,
+      before: before?.id ?? null,
+      blob: after?.id ?? null,
+      kind: kind === 'addition' ? 'test' : kind,
+      ...content,
+    });
   }
+  return edits;
 }
 
 function reportOf({ answer, text }: Reply): z.infer<typeof Report> {

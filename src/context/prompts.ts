@@ -15,7 +15,10 @@ export function implementPrompt(job: JobOf<'implement'>, persona: string, contex
     persona,
     ...featureValues(spec),
     refactor: spec.kind === 'refactor',
-    verification: fenced(spec.verification ?? '', 'sh'),
+    chore: spec.kind === 'chore',
+    moreTests: spec.kind === 'test',
+    verification: spec.verification && fenced(spec.verification, 'sh'),
+    needed: failure?.cause === 'guarded',
     expect: spec.expect,
     gates: gateList(job.gates),
     pins: listed(visible, PATHS_SHOWN),
@@ -32,18 +35,46 @@ export function implementPrompt(job: JobOf<'implement'>, persona: string, contex
   return renderPrompt('implement', values, [persona]);
 }
 
-export function specifyPrompt({ spec, gates, unusable }: JobOf<'specify'>, persona: string): Prompt {
-  const mustPass = spec.kind === 'refactor' || spec.claimedDone;
+export function specifyPrompt({ spec, gates, unusable, objection }: JobOf<'specify'>, persona: string): Prompt {
+  const mustPass = spec.kind === 'refactor' || spec.kind === 'test' || spec.claimedDone;
   const values = {
     persona,
     ...featureValues(spec),
-    gateOnly: spec.verification,
+    gateOnly: !objection && spec.planned !== 'verification' && spec.verification,
     mustFail: !mustPass,
     mustPass,
+    mayHaveNoTest: !mustPass && (!objection || objection.cause === 'green'),
     gates: gateList(gates),
+    objection: objection && fenced(objection.message),
+    weak: objection?.cause === 'weak',
+    green: objection?.cause === 'green',
+    ...testValues(spec),
     unusable: bullets(unusable),
   };
   return renderPrompt('specify', values, [persona]);
+}
+
+export function rulePrompt({ spec, dispute, unusable }: JobOf<'rule'>, persona: string): Prompt {
+  const isHeldOut = dispute.about === 'held_out';
+  const edits = dispute.edits.map(
+    ({ path, kind, blob }) => `${oneLine(path, 300)} (${blob === null ? 'deleted' : kind})`,
+  );
+  const values = {
+    persona,
+    ...featureValues(spec),
+    ...testValues(spec),
+    heldOut: isHeldOut,
+    disputed: !isHeldOut,
+    reason: fenced(dispute.reason),
+    edits: edits.length > 0 && fenced(edits.join('\n')),
+    unusable: bullets(unusable),
+  };
+  return renderPrompt('rule', values, [persona]);
+}
+
+function testValues({ verification, pins }: Spec): PromptValues {
+  const own = pins.filter(({ by }) => by).map(({ path, hidden }) => `\`${path}\`${hidden ? ' (held out)' : ''}`);
+  return { verification: verification && fenced(verification, 'sh'), ownTests: listed(own, PATHS_SHOWN) };
 }
 
 export function decomposePrompt(

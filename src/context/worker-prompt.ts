@@ -1,11 +1,10 @@
 import { join } from 'node:path';
 import type { Prompt } from '../core/schema/agent.ts';
 import type { JobOf } from '../core/schema/job.ts';
-import { agentOf } from '../core/team.ts';
 import { textOf } from '../git/trees.ts';
 import type { SpawnOptions } from '../process/supervise.ts';
 import type { JobContext } from '../workspace/context.ts';
-import { personaOf } from './persona.ts';
+import { readPersona } from './persona.ts';
 import { implementPrompt } from './prompts.ts';
 import { type BuiltContext, buildContext } from './strategies/index.ts';
 
@@ -34,5 +33,8 @@ export async function workerPrompt(
     cacheDir: join(project.stateDir, 'context'),
     spawnOptions,
   });
-  return { prompt: implementPrompt(job, personaOf(agentOf(team, job.agent), project.root), context.text), context };
+  return {
+    prompt: implementPrompt(job, await readPersona(job.agent, job.base, { repo, project, team }), context.text),
+    context,
+  };
 }

@@ -1,3 +1,3 @@
 /** Apart from the schemas, so that `ctxd add` can name them without loading zod. */
-export const KINDS = ['create', 'modify', 'fix', 'refactor', 'test'] as const;
+export const KINDS = ['create', 'modify', 'fix', 'refactor', 'test', 'chore'] as const;
 export type Kind = (typeof KINDS)[number];

@@ -14,7 +14,9 @@ const URL_PASSWORD = /^[a-z+]+:\/\/[^/@:]*:([^/]+)@/i;
 
 /** The fields that hold free text. What ctxd acts on, such as a command or a pin, is left alone. */
 const PROSE = new Set(
-  'text detail output red message error summary title body behavior followUps remarks failedNames filesRead'.split(' '),
+  'reason question heldOutOutput text detail output red message error summary title body behavior followUps remarks failedNames filesRead'.split(
+    ' ',
+  ),
 );
 
 /** Keeps the values of secret variables out of the journal, jobs and logs. */

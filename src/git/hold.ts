@@ -1,20 +1,23 @@
 import { candidateRef, JOB_REF } from '../core/ids.ts';
-import type { Job } from '../core/schema/job.ts';
+import type { Job, JobOf } from '../core/schema/job.ts';
 import type { Candidate } from '../core/schema/outcome.ts';
 import { MODE, type TreeEntry } from './objects.ts';
 import type { Repository } from './repository.ts';
 import { diffTrees, editTree } from './trees.ts';
 
 /** A job names its commits and trees in these fields. */
-const OBJECT_FIELDS = ['tree', 'base', 'head', 'target'];
+const OBJECT_FIELDS = ['tree', 'base', 'head', 'target', 'blank'];
 
 /** Keeps what a job needs from the user's `git gc`: its candidate until that has landed, and the rest until the next job. */
 export async function holdObjects(repo: Repository, job: Job): Promise<void> {
-  if (job.task === 'verify') return holdCandidate(repo, job.verifier.featureId, job.candidate);
+  if (job.task === 'verify') await holdCandidate(repo, job.verifier.featureId, job.candidate);
+  const fields =
+    job.task === 'verify' ? variantsOf(job) : Object.entries(job).filter(([field]) => OBJECT_FIELDS.includes(field));
+  if (fields.length === 0) return;
   const trees = new Map<string, TreeEntry>();
   const commits: string[] = [];
-  for (const [field, id] of Object.entries(job)) {
-    if (!OBJECT_FIELDS.includes(field) || typeof id !== 'string') continue;
+  for (const [field, id] of fields) {
+    if (typeof id !== 'string') continue;
     // A tree that only the vault has is out of git's reach.
     const tree = await repo.objects.resolve(`${id}^{tree}`);
     if (tree === id) trees.set(field, { mode: MODE.tree, id });
@@ -22,6 +25,13 @@ export async function holdObjects(repo: Repository, job: Job): Promise<void> {
   }
   const message = `${JOB_REF}\n\nThis keeps the files of ctxd's latest job from being collected as garbage.\n`;
   await repo.updateRef(JOB_REF, await repo.commit(repo.objects, await repo.objects.writeTree(trees), commits, message));
+}
+
+/** The checks run on these trees only where the candidate has edits to tests or protected edits. */
+function variantsOf(job: JobOf<'verify'>): [field: string, id: unknown][] {
+  const { protectedEdits, additions, withoutWorkers, withOldTests, testsOnTarget } = job;
+  if (protectedEdits.length + additions.length === 0) return [];
+  return Object.entries({ withoutWorkers: withoutWorkers.tree, withOldTests: withOldTests.tree, testsOnTarget });
 }
 
 /** No ref may lead to a hidden pin, so such a candidate is kept whole in the vault, and the ref keeps only its base. */

@@ -43,7 +43,7 @@ export class Objects {
   ) {
     const batch = (...args: string[]): BatchProcess => new BatchProcess(gitCommand(place, args));
     const writer = (...args: string[]): BatchProcess => new BatchProcess(gitCommand(writePlace, args));
-    this.lookup = batch('cat-file', '--batch-check=%(objectname)');
+    this.lookup = batch('cat-file', '--batch-check=%(objectname) %(objectsize)');
     this.reader = batch('cat-file', '--batch');
     this.blobWriter = writer('hash-object', '-w', '--no-filters', '--stdin-paths');
     this.commitWriter = writer('hash-object', '-w', '-t', 'commit', '--no-filters', '--stdin-paths');
@@ -54,7 +54,11 @@ export class Objects {
   async resolve(revision: string): Promise<string | null> {
     if (revision.includes('\n')) return null;
     const answer = await this.lookup.ask(`${revision}\n`, (reader) => reader.line());
-    return /^[0-9a-f]+$/.test(answer) ? answer : null;
+    return /^([0-9a-f]+) \d+$/.exec(answer)?.[1] ?? null;
+  }
+
+  async sizeOf(id: string): Promise<number> {
+    return Number((await this.lookup.ask(`${id}\n`, (reader) => reader.line())).split(' ')[1]) || 0;
   }
 
   async treeOf(commitOrTree: string): Promise<string> {

@@ -1,6 +1,7 @@
 import { loadSkills } from '../context/skills.ts';
 import { CtxdError } from '../core/errors.ts';
 import { oneOffRef } from '../core/ids.ts';
+import { isVerifiedByGates } from '../core/machine/progress.ts';
 import { dayBudgetPause } from '../core/machine/schedule.ts';
 import { hiddenPins, type QueuedOneOff, type State } from '../core/machine/state.ts';
 import type { OneOffOf } from '../core/schema/events.ts';
@@ -11,8 +12,8 @@ import { diffTrees, editTree } from '../git/trees.ts';
 import { ownWork } from '../git/work.ts';
 import { NO_FEATURE } from '../review/prompt.ts';
 import { forAgents, withPins } from '../verify/pins/apply.ts';
-import { currentPins } from '../verify/pins/current.ts';
-import { type Built, forAgent, forVerifier, type Sources, settled, toRun, verifierOf } from './build.ts';
+import { type Built, forAgent, forVerifier, type Sources, settled, toRun } from './build.ts';
+import { layTests, verifierOf } from './candidate.ts';
 
 /** The Planner is told of the latest features only, so that its prompt stays small. */
 const FEATURES_SHOWN = 300;
@@ -102,11 +103,11 @@ async function withoutHiddenPins(
 }
 
 async function prepareRecheck(sources: Sources, featureIds: string[]): Promise<Job> {
-  const { repo, state, tip } = sources;
-  const tipTree = await repo.objects.treeOf(tip);
+  const { repo, state, team, tip } = sources;
+  const hasGates = Object.values(team.verify.gates).flat().length > 0;
   const wanted = featureIds
     .flatMap((id) => state.features.get(id) ?? [])
-    .filter(({ spec }) => spec.verification !== null);
+    .filter(({ spec }) => spec.verification !== null || (hasGates && isVerifiedByGates(spec)));
   const gone = await notOnTarget(
     repo,
     wanted.flatMap(({ commit }) => commit ?? []),
@@ -116,10 +117,10 @@ async function prepareRecheck(sources: Sources, featureIds: string[]): Promise<J
   for (const feature of wanted) {
     const { commit } = feature;
     // Once a feature has landed, the target's version of its pins counts.
-    const pins = commit === null ? (await currentPins(repo, state, feature, tip)).pins : [];
+    const { pins, start } = commit === null ? await layTests(sources, feature) : { pins: [], start: tip };
     features.push({
-      verifier: verifierOf(feature),
-      tree: await withPins(repo, repo.storeFor(pins), tipTree, pins),
+      verifier: verifierOf(feature, team),
+      tree: await withPins(repo, repo.storeFor(pins), await repo.objects.treeOf(start), pins),
       hidden: pins.some(({ hidden }) => hidden),
       landed: commit !== null,
       stillLanded: commit !== null && !gone.has(commit),

@@ -2,29 +2,38 @@ import { loadSkills } from '../context/skills.ts';
 import { CtxdError } from '../core/errors.ts';
 import { blocking } from '../core/findings.ts';
 import { attemptRef } from '../core/ids.ts';
-import { isPinsOnly, proofOf } from '../core/machine/progress.ts';
+import { isAboutPlannersTest } from '../core/machine/decide-change.ts';
+import { isVerifiedByGates, type ProgressIn } from '../core/machine/progress.ts';
 import { mayStartRed, remainingUsd } from '../core/machine/schedule.ts';
-import { type Feature, passingFeatures, type RunningJob, type State } from '../core/machine/state.ts';
-import type { Pin } from '../core/schema/feature.ts';
-import type { Job, JobOf, Verifier } from '../core/schema/job.ts';
+import { type Feature, passingFeatures, type RunningJob } from '../core/machine/state.ts';
+import type { Job, JobOf } from '../core/schema/job.ts';
 import type { Outcome } from '../core/schema/outcome.ts';
-import { TEAM_FILE, type Team } from '../core/team.ts';
+import type { ChangedFile, Dispute } from '../core/schema/tests.ts';
+import { agentOf } from '../core/team.ts';
 import { commitMessage } from '../core/view/commit-message.ts';
 import { featureList } from '../core/view/feature-list.ts';
-import { MODE } from '../git/objects.ts';
+import { MODE, type TreeEntry } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
-import { editTree } from '../git/trees.ts';
-import { carryOver, ownWork, patchId } from '../git/work.ts';
+import { diffTrees, editTree, entryAt, textOf } from '../git/trees.ts';
+import { isVerifierFile } from '../verify/classify.ts';
 import { forAgents, withPins } from '../verify/pins/apply.ts';
-import { currentPins } from '../verify/pins/current.ts';
+import { withInlineTestsOf } from '../verify/protected/inline-tests.ts';
+import { programPaths } from '../verify/protected/steering.ts';
+import { attributeEdits } from './attribute.ts';
+import {
+  assemble,
+  carryWork,
+  layTests,
+  type Materials,
+  pinnedPaths,
+  protectionRules,
+  type Tests,
+  verifierOf,
+} from './candidate.ts';
 
-/** What a job is made from. */
-export interface Sources {
-  repo: Repository;
-  state: State;
-  team: Team;
+/** A job is made from these. */
+export interface Sources extends Materials {
   job: Pick<RunningJob, 'id' | 'agent' | 'attempt'>;
-  tip: string;
 }
 
 /** Building gives a job to run, or the step's outcome where that is plain without running anything. */
@@ -35,154 +44,228 @@ export const settled = (outcome: Outcome): Built => ({ kind: 'outcome', outcome 
 
 /** Turns a feature's next step into a job that is complete in itself. */
 export async function buildFeatureJob(sources: Sources, feature: Feature): Promise<Built> {
-  const { repo, team, tip } = sources;
   const { spec, progress } = feature;
-  const { phase } = progress;
-  if (phase === 'land') throw new CtxdError(`${spec.id} lands without a job.`);
-  if (phase === 'implement') return toRun(await prepareImplement(sources, feature));
-  if (phase === 'review') return toRun(await prepareReview(sources, feature));
-  const { pins, conflicts } = await currentPins(repo, sources.state, feature, tip);
-  if (conflicts.length > 0) return settled({ type: 'conflicted', paths: conflicts, inPins: true });
-  if (phase === 'verify') return prepareVerify(sources, feature, pins);
-
-  const tipTree = await repo.objects.treeOf(tip);
-  if (phase === 'specify') {
-    const tree = await forAgents(repo, tipTree, pins);
-    return toRun({
-      task: phase,
-      ...forAgent(sources, feature),
-      base: tip,
-      tree,
-      spec,
-      gates: team.verify.gates,
-      unusable: progress.unusable,
-    });
-  }
-  const tree = await withPins(repo, repo.storeFor(pins), tipTree, pins);
-  const verifier = verifierOf(feature);
-  return toRun({
-    task: phase,
-    ...forVerifier(sources, [tipTree]),
-    target: tip,
-    tree,
-    verifier,
-    pins,
-    mayStartRed: mayStartRed(feature),
-  });
+  if (progress.phase === 'land') throw new CtxdError(`${spec.id} lands without a job.`);
+  if (progress.phase === 'implement') return toRun(await buildImplement(sources, feature));
+  if (progress.phase === 'review') return toRun(await buildReview(sources, feature, progress));
+  const tests = await layTests(sources, feature);
+  if (tests.conflicts.length > 0) return settled({ type: 'conflicted', paths: tests.conflicts, inPins: true });
+  if (progress.phase === 'verify') return buildVerify(sources, feature, progress, tests);
+  return toRun(
+    await (progress.phase === 'prove'
+      ? buildProve(sources, feature, tests)
+      : buildForPlanner(sources, feature, progress, tests)),
+  );
 }
 
-export async function prepareImplement(sources: Sources, feature: Feature): Promise<JobOf<'implement'>> {
+/** The Planner gets the target with the tests so far, and never the implementation or a person's hidden pins. */
+async function buildForPlanner(
+  sources: Sources,
+  feature: Feature,
+  progress: ProgressIn<'specify' | 'rule'>,
+  { pins, start }: Tests,
+): Promise<Job> {
+  const { repo, state, team, tip } = sources;
+  const persons = pins.filter(({ by }) => !by);
+  const shown = await forAgents(repo, await repo.objects.treeOf(start), persons);
+  const tree = await withPins(
+    repo,
+    repo.vault,
+    shown,
+    pins.filter(({ by }) => by),
+  );
+  const job = {
+    ...forAgent(sources, feature),
+    base: tip,
+    blank: await forAgents(repo, await repo.objects.treeOf(tip), persons),
+    spec: feature.spec,
+    gates: team.verify.gates,
+    landedPins: passingFeatures(state).flatMap(({ spec }) => spec.pins.map(({ path }) => path)),
+    unusable: progress.unusable,
+  };
+  if (progress.phase === 'specify') return { task: 'specify', ...job, tree, objection: progress.objection };
+  return {
+    task: 'rule',
+    ...job,
+    tree: await withDisputedEdits(repo, tree, progress.dispute),
+    dispute: progress.dispute,
+  };
+}
+
+/** A file that also holds the implementation or steers the Planner is only named in its prompt. */
+async function withDisputedEdits({ vault }: Repository, tree: string, { edits }: Dispute): Promise<string> {
+  const entries: [string, TreeEntry | null][] = [];
+  for (const { path, kind, mode, blob } of edits) {
+    if (kind === 'detector' || kind === 'suppression' || kind === 'steering') continue;
+    const entry = blob === null ? null : { mode, id: blob };
+    if (kind === 'test' && entry && path.endsWith('.rs') && !isVerifierFile(path)) {
+      const product = await textOf(vault, await entryAt(vault, tree, path));
+      entry.id = await vault.writeBlob(await withInlineTestsOf(product, await textOf(vault, entry)));
+    }
+    entries.push([path, entry]);
+  }
+  return editTree(vault, tree, entries);
+}
+
+async function buildProve(sources: Sources, feature: Feature, { pins, start }: Tests): Promise<Job> {
   const { repo, team, tip } = sources;
+  return {
+    task: 'prove',
+    ...forVerifier(sources, [await repo.objects.treeOf(tip)]),
+    target: tip,
+    tree: await withPins(repo, repo.storeFor(pins), await repo.objects.treeOf(start), pins),
+    verifier: verifierOf(feature, team),
+    pins,
+    behavior: feature.spec.behavior,
+    mayStartRed: mayStartRed(feature),
+  };
+}
+
+export async function buildImplement(sources: Sources, feature: Feature): Promise<JobOf<'implement'>> {
+  const { repo, team, job } = sources;
   const { spec, soFar } = feature;
-  const { pins } = await currentPins(repo, sources.state, feature, tip);
-  const { tree, conflicts } = await workOn(sources, feature, tip);
+  const { pins, start } = await layTests(sources, feature);
+  const startTree = await repo.objects.treeOf(start);
+  const work = await carryWork(sources, feature, start);
+  // An agent's program comes from the target, whatever an earlier attempt made of it.
+  const programs = programPaths(agentOf(team, job.agent ?? team.roles.worker));
+  const edited = (await diffTrees(repo.objects, startTree, work.tree)).filter(
+    ({ path, before }) => before && programs.includes(path),
+  );
+  const tree = await editTree(
+    repo.objects,
+    work.tree,
+    edited.map(({ path, before }) => [path, before]),
+  );
   const attempt = feature.attempts + 1;
   return {
     task: 'implement',
     ...forAgent(sources, feature),
-    base: tip,
+    base: start,
     tree: await forAgents(repo, tree, pins),
+    blank: await forAgents(repo, startTree, pins),
     spec: { ...spec, pins },
     attempt,
     ref: attemptRef(spec.id, attempt),
     pinned: pinnedPaths(team, feature),
     gates: team.verify.gates,
-    continues: tree !== (await repo.objects.treeOf(tip)),
-    conflicts,
+    rules: protectionRules(sources, feature),
+    mayChangeNothing: (spec.kind === 'test' && pins.length > 0) || (spec.claimedDone && isVerifiedByGates(spec)),
+    continues: tree !== startTree,
+    conflicts: work.conflicts,
     failure: soFar.failure,
     remarks: soFar.report?.remarks ?? [],
-    findings: blocking(soFar.findings, team),
+    findings: blocking(soFar.findings, team).filter((finding) => !isAboutPlannersTest(feature, finding)),
     context: team.context,
   };
 }
 
-/** Builds the candidate: the tip, the Worker's own changes, the pins and the feature list, as one commit. */
-async function prepareVerify(sources: Sources, feature: Feature, pins: Pin[]): Promise<Built> {
+/** Builds the candidate: the tip, the tests, the Worker's own changes and the feature list, as one commit. */
+async function buildVerify(
+  sources: Sources,
+  feature: Feature,
+  progress: ProgressIn<'verify'>,
+  tests: Tests,
+): Promise<Built> {
   const { repo, state, team, tip } = sources;
-  const { spec, progress, soFar } = feature;
-  const work = await workOn(sources, feature, tip);
-  if (work.conflicts.length > 0) return settled({ type: 'conflicted', paths: work.conflicts });
+  const { spec, soFar } = feature;
+  const { pins } = tests;
+  const assembled = await assemble(sources, feature, tests);
+  if (assembled.conflicts.length > 0) return settled({ type: 'conflicted', paths: assembled.conflicts });
 
   const store = repo.storeFor(pins);
-  let tree = await withPins(repo, store, work.tree, pins);
-  if (team.featureFile !== null) {
-    tree = await editTree(store, tree, [
-      [team.featureFile, { mode: MODE.file, id: await store.writeBlob(featureList(state, feature)) }],
-    ]);
-  }
-  const commit = await repo.commit(store, tree, [tip], commitMessage(spec, team.commitSubject), true);
-  const passing = passingFeatures(state);
+  const withHidden = (tree: string): Promise<string> =>
+    withPins(
+      repo,
+      store,
+      tree,
+      pins.filter(({ hidden }) => hidden),
+    );
+  const trees = {
+    target: await repo.objects.treeOf(tip),
+    tests: await withHidden(assembled.tests),
+    candidate: await withHidden(assembled.tree),
+  };
+  const attribution = await attributeEdits(sources, feature, pins, trees);
+  const superseded = attribution.affected.flatMap((each) => (each.superseded ? each.featureId : []));
+  const list = team.featureFile && {
+    mode: MODE.file,
+    id: await store.writeBlob(featureList(state, feature, superseded)),
+  };
+  const withList = async (tree: string): Promise<string> =>
+    list && team.featureFile ? editTree(store, tree, [[team.featureFile, list]]) : tree;
+  const tree = await withList(trees.candidate);
+  // With the same list, a variant that undoes nothing is the candidate, and one that lands later has its gates remembered.
+  for (const variant of [attribution.withoutWorkers, attribution.withOldTests])
+    variant.tree = await withList(variant.tree);
+
+  const verifier = verifierOf(feature, team);
+  const message = commitMessage({ ...spec, verification: verifier.command }, team.commitSubject);
+  const earlier =
+    team.verify.regression === 'all' ? passingFeatures(state).filter((each) => each.spec.verification !== null) : [];
   return toRun({
     task: 'verify',
-    ...forVerifier(sources, [tree, await repo.objects.treeOf(tip)]),
-    candidate: { base: tip, commit, patch: work.patch },
-    verifier: verifierOf(feature),
+    ...forVerifier(sources, [tree, trees.target]),
+    ...attribution,
+    candidate: { base: tip, commit: await repo.commit(store, tree, [tip], message, true), patch: assembled.patch },
+    verifier,
     pins,
+    files: await listChangedFiles(repo, trees.target, trees.candidate),
     // A person may have approved renaming or deleting the very test that failed.
-    before: soFar.approvedEdits.length > 0 ? null : (proofOf(progress)?.tests ?? null),
-    redGates: proofOf(progress)?.redGates ?? [],
-    earlier: team.verify.regression === 'all' ? passing.map(verifierOf) : [],
-    guard: {
-      globs: team.verify.guarded,
-      paths: [...new Set(passing.flatMap((each) => each.spec.pins.map(({ path }) => path)))],
-      own: team.featureFile === null ? [] : [team.featureFile],
-      allow: spec.allow,
-      approved: soFar.approvedEdits,
-      newTestsFree: spec.kind === 'test',
-    },
+    before: soFar.approvedEdits.length > 0 ? null : (progress.proof?.tests ?? null),
+    redGates: progress.proof?.redGates ?? [],
+    earlier: earlier.map((each) => verifierOf(each, team)),
+    needsMoreTests: spec.kind === 'test' && !spec.claimedDone && !progress.pinsOnly && feature.commit === null,
+    strength: progress.strength ?? strengthToMeasure(feature, progress),
   });
 }
 
-async function prepareReview(sources: Sources, feature: Feature): Promise<Job> {
+function strengthToMeasure({ spec, commit }: Feature, { pinsOnly }: ProgressIn<'verify'>): JobOf<'verify'>['strength'] {
+  if (spec.planned !== 'verification' || commit !== null || spec.kind === 'chore') return null;
+  if (pinsOnly || spec.kind === 'test') return 'loads';
+  return spec.kind === 'refactor' ? 'refactor' : 'change';
+}
+
+async function listChangedFiles({ vault }: Repository, from: string, to: string): Promise<ChangedFile[]> {
+  const changes = await diffTrees(vault, from, to);
+  return changes.map(({ path, before, after }) => ({
+    path,
+    status: !before ? 'added' : after ? 'modified' : 'deleted',
+  }));
+}
+
+async function buildReview(sources: Sources, feature: Feature, progress: ProgressIn<'review'>): Promise<Job> {
   const { repo, team, job } = sources;
-  const { spec, progress, soFar } = feature;
-  if (progress.phase !== 'review') throw new CtxdError(`${spec.id} has no verified change to review.`);
-  const { base } = progress.verified.candidate;
-  const { pins } = await currentPins(repo, sources.state, feature, base);
-  const hidden = pins.filter((pin) => pin.hidden);
+  const { spec, soFar } = feature;
+  const { candidate, checks, protectedEdits } = progress.verified;
+  const asVerified = { ...sources, tip: candidate.base };
+  const tests = await layTests(asVerified, feature);
+  const hidden = tests.pins.filter((pin) => pin.hidden);
+  const visible = (by?: 'planner'): string[] =>
+    tests.pins.filter((pin) => !pin.hidden && pin.by === by).map(({ path }) => path);
   return {
     task: 'review',
     ...forAgent(sources, feature),
     featureId: spec.id,
     attempt: job.attempt,
-    base: await forAgents(repo, await repo.objects.treeOf(base), hidden),
-    head: base,
-    tree: await forAgents(repo, (await workOn(sources, feature, base)).tree, pins),
+    base: await forAgents(repo, await repo.objects.treeOf(candidate.base), hidden),
+    head: candidate.base,
+    tree: await forAgents(repo, (await assemble(asVerified, feature, tests)).tree, hidden),
     intent: spec.behavior,
     notes: spec.notes,
-    checks: progress.verified.checks.map((check) =>
-      hidden.length > 0 ? { ...check, output: '', tests: null } : check,
-    ),
+    checks: checks.map((check) => (hidden.length > 0 ? { ...check, output: '', tests: null } : check)),
     raised: blocking(soFar.findings, team),
     reply: soFar.report?.summary ?? '',
-    pinned: pins.filter((pin) => !pin.hidden).map(({ path }) => path),
+    pinned: visible(),
+    plannerTests: visible('planner'),
+    protectedEdits: protectedEdits.filter(({ status }) => status === 'open'),
+    strength: progress.strength,
+    gatesOnly: isVerifiedByGates(spec),
     paths: [],
     phase: 'midstream',
     skills: loadSkills(repo.project.root, team),
     unusable: progress.unusable,
   };
-}
-
-/** The Worker's own changes so far, carried over to this commit. */
-async function workOn(
-  { repo, team }: Sources,
-  feature: Feature,
-  commit: string,
-): Promise<{ tree: string; conflicts: string[]; patch: string }> {
-  const { work } = feature.soFar;
-  if (!work || isPinsOnly(feature.progress))
-    return { tree: await repo.objects.treeOf(commit), conflicts: [], patch: patchId([]) };
-  const { tree, changes } = await ownWork(repo, work, pinnedPaths(team, feature));
-  return { ...(await carryOver(repo, { base: work.base, tree }, commit)), patch: patchId(changes) };
-}
-
-function pinnedPaths(team: Team, { spec }: Feature): string[] {
-  return [TEAM_FILE, '.ctxd', team.featureFile ?? [], spec.pins.map(({ path }) => path)].flat();
-}
-
-export function verifierOf({ spec }: Feature): Verifier {
-  if (spec.verification === null) throw new CtxdError(`${spec.id} has no verifier.`);
-  return { featureId: spec.id, command: spec.verification, expect: spec.expect };
 }
 
 export function forAgent(

@@ -47,6 +47,7 @@ export function failureOutcome(error: unknown): Outcome {
 function callRole(job: Job, context: JobContext): Promise<Outcome> {
   switch (job.task) {
     case 'specify':
+    case 'rule':
     case 'decompose':
     case 'order-skills':
       return planner(job, context);

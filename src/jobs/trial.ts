@@ -62,8 +62,17 @@ export async function playTrial(job: TrialJob, start: string, context: JobContex
 }
 
 function stateBefore({ replay, agent }: TrialJob, start: string, now: Date): State {
-  const pins = replay.spec.pins.map((pin) => ({ ...pin, capturedAt: start }));
-  const spec = { ...replay.spec, pins, agent, dependsOn: [], claimedDone: false };
+  const pins = replay.spec.pins.map((pin) => ({ ...pin, capturedAt: start, by: undefined }));
+  // A trial compares Workers, so its tests are settled and no Planner is paid to defend them.
+  const spec = {
+    ...replay.spec,
+    planned: undefined,
+    groundwork: undefined,
+    pins,
+    agent,
+    dependsOn: [],
+    claimedDone: false,
+  };
   const passing = replay.earlier.map(
     (earlier): Feature => ({
       ...newFeature({ ...spec, behavior: earlier.id, notes: [], ...earlier }),

@@ -24,6 +24,7 @@ const Reported = z.object({
 export const ReviewAnswer = z.looseObject({
   findings: z.array(z.preprocess(respelled, Reported)),
   complete: z.boolean().nullish(),
+  confirms: z.array(z.string()).nullish(),
 });
 export type ReviewAnswer = z.infer<typeof ReviewAnswer>;
 
@@ -50,6 +51,14 @@ export function findingsIn({ findings }: ReviewAnswer, folder: string, shown: re
       body: excerpt(body?.trim() ?? '', BODY_KEPT),
     };
   });
+}
+
+/** Only a path that the Critic was asked about can be confirmed, and only by its name. */
+export function confirmsIn({ confirms }: ReviewAnswer, folder: string, asked: readonly string[]): string[] {
+  const paths = new Set(asked);
+  return (confirms ?? [])
+    .flatMap((given) => repositoryPath(given.trim(), folder, paths) ?? [])
+    .filter((path) => paths.has(path));
 }
 
 /** Puts right what can only mean one thing, and leaves the rest for the schema to refuse. */

@@ -1,4 +1,4 @@
-import { personaOf } from '../context/persona.ts';
+import { readCheckoutPersona } from '../context/persona.ts';
 import { loadSkills } from '../context/skills.ts';
 import { estimateTokens } from '../core/schema/context.ts';
 import { agentOf, type Team } from '../core/team.ts';
@@ -25,7 +25,7 @@ export async function estimateReview(
   const skills = loadSkills(root, team);
   const reading = await readChange(repo, subject, team);
   const promptFor = reviewPrompts({ ...NO_FEATURE, ...subject, skills, blockOn: team.autoCritic.blockOn }, reading);
-  const asking = { persona: personaOf(agentOf(team, team.roles.critic), root), unusable: null };
+  const asking = { persona: readCheckoutPersona(agentOf(team, team.roles.critic), root), unusable: null };
   const parts = reading.changes.length === 0 ? [] : reading.parts;
   return {
     files: reading.changes.length,

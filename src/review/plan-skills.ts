@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { personaOf } from '../context/persona.ts';
+import { readCheckoutPersona } from '../context/persona.ts';
 import { bullets, renderPrompt } from '../context/template.ts';
 import type { Prompt } from '../core/schema/agent.ts';
 import type { JobOf } from '../core/schema/job.ts';
@@ -17,7 +17,10 @@ type Asker = Pick<JobOf<'review'>, 'agent' | 'maxUsd'> & Partial<Pick<JobOf<'rev
 
 /** Asks the Planner for an order. An answer that cannot be used is an empty plan; trouble still ends the job. */
 export async function planSkills(asker: Asker, question: SkillQuestion, context: JobContext): Promise<SkillPlan> {
-  const prompt = orderSkillsPrompt(question, personaOf(agentOf(context.team, asker.agent), context.project.root));
+  const prompt = orderSkillsPrompt(
+    question,
+    readCheckoutPersona(agentOf(context.team, asker.agent), context.project.root),
+  );
   const request = { ...asker, role: 'planner', task: 'order-skills', access: 'read', prompt } as const;
   try {
     const { answer } = await runAgentForAnswer(Answer, request, context);

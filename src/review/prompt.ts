@@ -6,6 +6,7 @@ import type { Prompt } from '../core/schema/agent.ts';
 import type { JobOf } from '../core/schema/job.ts';
 import type { CheckResult, Finding, LeftOut, Priority } from '../core/schema/outcome.ts';
 import type { ReviewContext, Skill } from '../core/schema/skill.ts';
+import type { EditKind, ProtectedEdit } from '../core/schema/tests.ts';
 import { count, fenced, oneLine, plain } from '../core/text.ts';
 import { kindOf } from '../files/path-kinds.ts';
 import type { Reading } from './change.ts';
@@ -15,7 +16,19 @@ import type { Part } from './parts.ts';
 /** What a review's prompts say, apart from the change itself. */
 export type Brief = Pick<
   JobOf<'review'>,
-  'base' | 'intent' | 'notes' | 'checks' | 'raised' | 'reply' | 'pinned' | 'phase' | 'skills'
+  | 'base'
+  | 'intent'
+  | 'notes'
+  | 'checks'
+  | 'raised'
+  | 'reply'
+  | 'pinned'
+  | 'plannerTests'
+  | 'protectedEdits'
+  | 'strength'
+  | 'gatesOnly'
+  | 'phase'
+  | 'skills'
 > & { blockOn: Priority[] };
 
 /** What differs from one try to the next, while the question stays the same. */
@@ -25,7 +38,28 @@ export interface Asking {
 }
 
 /** The rest of a brief, for a review that a command asked for. */
-export const NO_FEATURE = { notes: [], checks: [], raised: [], reply: '', pinned: [] };
+export const NO_FEATURE = {
+  notes: [],
+  checks: [],
+  raised: [],
+  reply: '',
+  pinned: [],
+  plannerTests: [],
+  protectedEdits: [],
+  strength: null,
+  gatesOnly: false,
+};
+
+const WHAT_IT_DOES: Record<EditKind, string> = {
+  test: 'changes a test that is already there',
+  harness: 'changes how the checks or the install run',
+  steering: 'changes what runs or instructs agents later',
+  deletion: 'deletes a file that is not source',
+  large: 'adds a file of more than 5 MB',
+  suppression: 'turns a checker off for the whole file',
+  detector: 'lets the code tell whether it runs under a test',
+  source: 'changes source, in work that is meant to add no behaviour',
+};
 
 const OUTPUT_SHOWN = 1000;
 /** Control characters but tabs and line ends, and the marks that reorder text on screen. */
@@ -42,6 +76,11 @@ export function reviewPrompts(brief: Brief, reading: Reading): (index: number, a
     notes: bullets(brief.notes),
     checks: checksText(brief.checks),
     pinned: nameList(pinned),
+    plannerTests: nameList(brief.plannerTests.filter((path) => shown.has(path))),
+    survivors: nameList(
+      brief.strength?.mutants.survived.map((each) => `${each.file}:${each.line} ${each.description}`) ?? [],
+    ),
+    gatesOnly: brief.gatesOnly,
     leftOut: leftOutText(leftOut),
     blockOn: brief.blockOn.join(', ') || 'none',
     parts: parts.length,
@@ -60,6 +99,7 @@ export function reviewPrompts(brief: Brief, reading: Reading): (index: number, a
       change: brief.base !== null,
       audit: brief.base === null,
       part: index + 1,
+      protectedEdits: editsText(editsInPart(brief.protectedEdits, reading, index)),
       skills: skills.map(skillText).join('\n\n'),
       raised: raised.length > 0 && fenced(raised.map(findingText).join('\n')),
       reply: raised.length > 0 && brief.reply && fenced(brief.reply),
@@ -82,6 +122,29 @@ export function buildReviewContext(
     ...(hasTests ? ['tests'] : []),
   ];
   return { phase, changedFiles, availableContexts };
+}
+
+/** The first part also asks about the edits that no part shows. */
+export function editsInPart(edits: readonly ProtectedEdit[], { parts }: Reading, index: number): ProtectedEdit[] {
+  const partOf = ({ path, movedTo = path }: ProtectedEdit): number =>
+    parts.findIndex(({ paths }) => paths.includes(path) || paths.includes(movedTo));
+  return edits.filter((edit) => Math.max(partOf(edit), 0) === index);
+}
+
+function editsText(edits: ProtectedEdit[]): string {
+  const lines = edits.map(({ path, kind, blob, movedTo, by, needed }) => {
+    const deed =
+      kind === 'test' && blob === null
+        ? movedTo
+          ? `moves a test to ${movedTo}`
+          : 'deletes a test'
+        : WHAT_IT_DOES[kind];
+    return oneLine(
+      `${JSON.stringify(path)}: the ${by}'s edit ${deed}. The checks ${needed ? 'fail' : 'also pass'} without it.`,
+      1000,
+    );
+  });
+  return lines.length > 0 ? fenced(lines.join('\n')) : '';
 }
 
 function concerns({ file }: Finding, { paths }: Part): boolean {

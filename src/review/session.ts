@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { personaOf } from '../context/persona.ts';
+import { readPersona } from '../context/persona.ts';
 import { orderSkills, selectSkills } from '../context/skills.ts';
 import { CtxdError } from '../core/errors.ts';
 import type { Prompt } from '../core/schema/agent.ts';
@@ -7,22 +7,25 @@ import type { JobOf } from '../core/schema/job.ts';
 import { Finding } from '../core/schema/outcome.ts';
 import { type ReviewContext, type Skill, SkillPlan } from '../core/schema/skill.ts';
 import { agentOf } from '../core/team.ts';
+import { folderOf } from '../files/path-kinds.ts';
 import { undo } from '../git/trees.ts';
+import { SOURCE_FOLDER } from '../verify/classify.ts';
+import { programPaths, STEERS_AGENTS } from '../verify/protected/steering.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { JobAborted, runAgentForAnswer, unusable } from '../workspace/run-agent.ts';
-import { apologyIn, findingsIn, ReviewAnswer } from './answer.ts';
+import { apologyIn, confirmsIn, findingsIn, ReviewAnswer } from './answer.ts';
 import { budgetStop } from './budget.ts';
 import type { Reading } from './change.ts';
 import { Memo } from './memo.ts';
 import { planSkills } from './plan-skills.ts';
-import type { Asking } from './prompt.ts';
+import { type Asking, editsInPart } from './prompt.ts';
 
-const PartReview = z.object({ findings: z.array(Finding), sessionId: z.string().nullable() });
+const PartReview = z.object({
+  findings: z.array(Finding),
+  sessionId: z.string().nullable(),
+  confirms: z.array(z.string()),
+});
 export type PartReview = z.infer<typeof PartReview>;
-
-/** Files that agent CLIs obey without being asked to read them. */
-const STEERS_AGENTS =
-  /(^|\/)((CLAUDE|AGENTS|GEMINI)(\.\w+)?\.md|\.mcp\.json|opencode\.jsonc?)$|(^|\/)\.(claude|codex|gemini|opencode|agents)(\/|$)/i;
 
 /** The model calls of one review. Each starts from clean files and within the budget, and none is paid for twice. */
 export class ReviewSession {
@@ -65,7 +68,7 @@ export class ReviewSession {
     }
     if (reading.parts.length > 1) this.report(progress);
     await this.openClone();
-    const persona = personaOf(agentOf(context.team, job.agent), context.project.root);
+    const persona = await readPersona(job.agent, job.head, context);
     const prompt = promptFor({ persona, unusable: job.unusable.at(-1) ?? null });
     const request = { ...job, role: 'critic', access: 'read', prompt } as const;
     const { answer, sessionId } = await runAgentForAnswer(ReviewAnswer, request, context);
@@ -77,7 +80,13 @@ export class ReviewSession {
       );
     }
 
-    const review = { findings: findingsIn(answer, context.work.folder, reading.parts[index]?.paths ?? []), sessionId };
+    const { folder } = context.work;
+    const asked = editsInPart(job.protectedEdits, reading, index).flatMap(({ path, movedTo }) => [
+      path,
+      movedTo ?? path,
+    ]);
+    const findings = findingsIn(answer, folder, reading.parts[index]?.paths ?? []);
+    const review = { findings, sessionId, confirms: confirmsIn(answer, folder, asked) };
     this.memo.keep(question, review);
     return review;
   }
@@ -100,10 +109,15 @@ export class ReviewSession {
     }
   }
 
-  /** Whatever the last run wrote is gone. The change's own instructions to agents are in the diff, and not in force. */
+  /** Whatever the last run wrote is gone. The change's own instructions and programs for agents are in the diff, and not in force. */
   private async openClone(): Promise<void> {
     const { job, context } = this;
-    const steering = job.base === null ? [] : this.reading.changes.filter(({ path }) => STEERS_AGENTS.test(path));
+    const programs = context.team.agents.flatMap(programPaths);
+    // A program may load the files beside it.
+    const folders = programs.map(folderOf).filter((folder) => folder !== '' && !SOURCE_FOLDER.test(folder));
+    const steers = (path: string): boolean =>
+      STEERS_AGENTS.test(path) || programs.includes(path) || folders.includes(folderOf(path));
+    const steering = job.base === null ? [] : this.reading.changes.filter(({ path }) => steers(path));
     const tree = await undo(context.repo.objects, job.tree, steering);
     await context.work.openToRead({ tree, head: job.head }, context);
   }

@@ -17,6 +17,7 @@ const SCRIPT = '{sh,bash,js,cjs,mjs,ts,mts,py,rb,pl}';
 export const isTestCase = anywhere(
   '*.test.*',
   '*_test.*',
+  '*.{test,spec}-d.*',
   // An `openapi.spec.yaml` is the product.
   '*[._]{spec,e2e,cy}.{js,jsx,cjs,mjs,ts,tsx,cts,mts,py,rb,lua,sh}',
   `*-{test,spec}.${SCRIPT}`,
@@ -27,7 +28,7 @@ export const isTestCase = anywhere(
 );
 
 const TEST_FOLDER =
-  /(^|\/)(tests?|__(tests|mocks|snapshots|fixtures)__|test[-_]?(data|utils?|helpers?|support|lib)|(unit|integration|e2e)[-_]tests?)(\/|$)/i;
+  /(^|\/)(tests?|test-d|__(tests|mocks|snapshots|fixtures)__|test[-_]?(data|utils?|helpers?|support|lib)|(unit|integration|e2e)[-_]tests?)(\/|$)/i;
 /** Beside the source these hold tests. Inside it, or among the docs, they are the product. */
 const LIKELY_TEST_FOLDER = /(^|\/)(spec|e2e|acceptance|golden|expected)\/|^(fixtures|checks|verify|verifiers)\//;
 
@@ -145,4 +146,9 @@ export function wordsOf(command: string): string[] {
   return words.flatMap((word) =>
     /[\s'"()]/.test(word) ? [word, ...word.split(/[\s;&|'"()<>]+/).filter(Boolean)] : word,
   );
+}
+
+/** Runners look for cases in these files. Cargo takes each file of `tests/` for one. */
+export function holdsCases(path: string): boolean {
+  return (isTestCase(path) || /(^|\/)tests\/[^/]+\.rs$/.test(path)) && !decidesHowTestsRun(path);
 }

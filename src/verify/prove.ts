@@ -1,42 +1,57 @@
 import type { JobOf } from '../core/schema/job.ts';
 import type { CheckResult, Outcome, OutcomeOf } from '../core/schema/outcome.ts';
+import { excerpt, plain } from '../core/text.ts';
 import type { JobContext } from '../workspace/context.ts';
-import { gateWithoutPins } from './checks/baseline.ts';
-import { gateChecks, verifierCheck } from './checks/check.ts';
+import { Blame } from './blame.ts';
+import { allGateChecks, gateChecks, verifierCheck } from './checks/check.ts';
 import { type CheckOptions, CheckRun, type CheckTarget } from './checks/check-run.ts';
 import { withoutHiddenOutput } from './checks/hidden.ts';
 import { isGate } from './classify.ts';
+import { findFalseRed } from './false-red.ts';
 
-/** Before any work: the gates on the target, then the feature's verifier on the target with its pins. */
+/** Before any work, this runs the gates on the target, and then the feature's verifier on the target with its tests. */
 export async function prove(job: JobOf<'prove'>, context: JobContext): Promise<Outcome> {
+  const { verifier, pins, target } = job;
   const options: CheckOptions = { ...job, context };
-  const targetTree = await context.repo.objects.treeOf(job.target);
-  const onTarget = new CheckRun({ tree: targetTree, head: job.target, on: 'target', pinned: [] }, options);
-  const onlyGate = job.pins.length === 0 && job.verifier.expect === null && isGate(job.verifier.command, job.gates);
+  const targetTree = await context.repo.objects.treeOf(target);
+  const onTarget = new CheckRun({ tree: targetTree, head: target, on: 'target', pinned: [] }, options);
+  const blame = new Blame(onTarget, pins, options);
   const pinsOnTarget = job.tree === targetTree;
-  const checks: CheckResult[] = [];
-  const proved: Outcome = { type: 'proved', target: job.target, checks, onlyGate, pinsOnTarget };
+  const onlyGate = pins.length === 0 && pinsOnTarget && verifier.expect === null && isGate(verifier.command, job.gates);
+  const proved: OutcomeOf<'proved'> = { type: 'proved', target, checks: blame.results, onlyGate, pinsOnTarget };
 
-  for (const stage of ['static', 'integration', 'e2e'] as const) {
-    for (const gate of gateChecks(job.gates, stage, job.verifier.featureId)) {
-      const result = await onTarget.checkTwice(gate);
-      checks.push(result);
-      if (result.red === null || job.mayStartRed || onlyGate) continue;
-      const withoutPins = await gateWithoutPins(onTarget, gate, job.pins, options);
-      if (withoutPins?.red !== null) return proved;
-      checks.push(withoutPins);
-    }
+  let redThroughPins: string | undefined;
+  for (const gate of allGateChecks(job.gates, verifier.featureId)) {
+    const { fault } = await blame.forCheck(gate);
+    if (fault === 'pins') redThroughPins ??= gate.command;
+    if (fault !== 'target') continue;
+    proved.redGate ??= gate.command;
+    if (!job.mayStartRed && !onlyGate) return proved;
   }
+  if (verifier.gatesOnly) return { ...proved, onlyGate: false, redGate: proved.redGate ?? redThroughPins };
 
-  // A run of its own, since at `verify` too only the static gates come before the verifier.
-  const hidden = job.pins.some((pin) => pin.hidden);
-  const site: CheckTarget = { tree: job.tree, head: job.target, on: 'candidate', pinned: [] };
-  const pinned = new CheckRun(site, options, onTarget.buildSteps);
-  const isGateToo = pinsOnTarget && checks.some(({ command }) => command === job.verifier.command);
-  const check = { ...verifierCheck(job.verifier, 'verifier'), needsTests: !onlyGate };
-  const result = await (isGateToo ? onTarget : pinned).check(check);
-  checks.push(hidden ? withoutHiddenOutput({ ...result, on: 'candidate' }) : result);
-  return proved;
+  // This is a run of its own, since at `verify` too only the static gates come before the verifier.
+  const site: CheckTarget = { tree: job.tree, head: target, on: 'candidate', pinned: [] };
+  const isGateToo = pinsOnTarget && proved.checks.some(({ command }) => command === verifier.command);
+  const run = isGateToo ? onTarget : new CheckRun(site, options, onTarget.buildSteps);
+  const check = { ...verifierCheck(verifier, 'verifier'), needsTests: !onlyGate };
+  let result: CheckResult;
+  try {
+    result = await run.check(check);
+  } catch (error) {
+    const { message, output } = await blame.forSetup(error, job.tree);
+    return {
+      ...proved,
+      falseRed: { code: 'setup', message: `With the tests in place: ${message}\n${plain(excerpt(output, 1500))}\n` },
+    };
+  }
+  proved.checks.push(pins.some(({ hidden }) => hidden) ? withoutHiddenOutput({ ...result, on: 'candidate' }) : result);
+  // A green verifier cannot be what turns a gate red.
+  if (result.red === null) return { ...proved, redGate: proved.redGate ?? redThroughPins };
+  return {
+    ...proved,
+    falseRed: await findFalseRed(context.repo.vault, job, { ...result, output: run.executionOf(check)?.output ?? '' }),
+  };
 }
 
 /** Runs verifiers afresh on the target's tip. */

@@ -16,6 +16,7 @@ export interface ShellResult {
   /** The output holds stdout and stderr as they came. The middle of a flood is left out. */
   output: string;
   durationMs: number;
+  timedOut?: boolean;
 }
 
 /** The job was ended from outside. What was under way proves nothing. */
@@ -46,7 +47,13 @@ export async function runShell(
   if (exitCode !== 0) assertRoom(spawnOptions.cwd);
   const output = kept.text();
   if (ending === 'timeout') {
-    return { exitCode: null, red: `timed out after ${duration(timeoutSeconds * 1000)}`, output, durationMs };
+    return {
+      exitCode: null,
+      red: `timed out after ${duration(timeoutSeconds * 1000)}`,
+      output,
+      durationMs,
+      timedOut: true,
+    };
   }
   const red = exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;
   return { exitCode, red: exitCode === 0 ? null : red, output, durationMs };

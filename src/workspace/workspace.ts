@@ -11,7 +11,7 @@ import type { Repository } from '../git/repository.ts';
 import { findSubmodules, type Submodule, type SubmoduleEdit, takeSubmoduleEdits } from '../git/submodules.ts';
 import { diffTrees, entryAt, TreeFilter, undo } from '../git/trees.ts';
 import { within } from '../git/work.ts';
-import { Provision, type SetupContext } from './provision.ts';
+import { Provision, type SetupContext, SetupFailed } from './provision.ts';
 
 /** A job starts from the files of `tree`, while the clone's own git calls `head` HEAD. */
 export interface Start {
@@ -96,6 +96,17 @@ export class Workspace {
       outputs.map((path) => path.replace(/\/$/, '')),
       cache,
     );
+  }
+
+  /** If the agent's own earlier edit broke a manifest, it must still get in, with what the `sound` tree installs. */
+  async openToRepair(start: Start, sound: string, context: SetupContext): Promise<void> {
+    try {
+      await this.open(start, context);
+    } catch (error) {
+      if (!(error instanceof SetupFailed)) throw error;
+      await this.open({ ...start, tree: sound }, context);
+      await this.openToRead(start, context);
+    }
   }
 
   /** Checks out files that a job is expected to want. Whatever goes wrong here, that job meets and reports. */

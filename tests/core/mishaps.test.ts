@@ -147,30 +147,19 @@ test('pins in conflict block their feature and spend nothing', () => {
   expect(first(world)).toMatchObject({ attempts: 0, status: { message: expect.stringContaining('a.test.js') } });
 });
 
-function provedWith(world: World, output: string) {
-  const { verification: command } = first(world).spec;
-  const check = { stage: 'verifier', command, exitCode: 127, red: 'exited with code 127', output };
-  end(world, { type: 'proved', target: 'start', checks: [check], onlyGate: false, pinsOnTarget: true });
-  return first(world).status.reason ?? first(world).progress.phase;
-}
-
-test.each([
-  ['pytset tests', 'sh: 1: pytset: not found', 'no_verifier'],
-  ['cd web && pytset', '/bin/sh: line 1: pytset: command not found\n', 'no_verifier'],
-  ['./greet Ada', 'sh: 1: ./greet: not found', 'implement'],
-  ['greeter Ada', 'sh: 1: greeter: not found', 'implement'],
-  ['sh tests/a.sh', 'tests/a.sh: 2: helper: not found', 'implement'],
-])('the verifier `%s` that says %j leads to %s', (verification, output, next) => {
-  expect(provedWith(at('prove', { verification, behavior: 'greeter greets' }), output)).toBe(next);
-});
-
-test('a retry goes on although the program is still missing', () => {
+test('a retry goes on although the verifier is still red for want of a program', () => {
   const world = at('prove');
-  expect(provedWith(world, 'sh: 1: check: not found')).toBe('no_verifier');
+  const proved = () => {
+    const check = { stage: 'verifier', command: 'check', exitCode: 127, red: 'exited with code 127' };
+    const falseRed = { code: 'missing_program', message: 'No program.' };
+    end(world, { type: 'proved', target: 'start', checks: [check], onlyGate: false, pinsOnTarget: true, falseRed });
+    return first(world).status.reason ?? first(world).progress.phase;
+  };
+  expect(proved()).toBe('no_verifier');
 
   world.handleCommand('retry', 'F01');
   world.tick();
   world.tick();
 
-  expect(provedWith(world, 'sh: 1: check: not found')).toBe('implement');
+  expect(proved()).toBe('implement');
 });

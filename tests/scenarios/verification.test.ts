@@ -181,9 +181,9 @@ test('flakes cost no attempt, and no check runs more often than it must', async 
     [
       'suite A, A suite suite',
       'B, B suite A A',
-      // New cases repeat only the verifier; any other guarded edit repeats everything.
-      'C, C suite A B, C',
-      'D, D suite A B C, D suite A B C',
+      // The old version of an edited test file must pass too, and an edit that is left out makes a new candidate.
+      'C, C suite A B, suite A B C',
+      'D, D suite A B C, suite A B C D, D A B C',
     ]
       .join(' ')
       .replaceAll(',', ''),

@@ -1,42 +1,50 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { Objects } from '../../src/git/objects.ts';
-import { findTestHarnessFiles } from '../../src/verify/protected/harness.ts';
-import { withWeakenedTestsRestored } from '../../src/verify/protected/inline-tests.ts';
-import { withGuardedKeysOf } from '../../src/verify/protected/manifests.ts';
+import { findHarness } from '../../src/verify/protected/harness.ts';
+import { withProtectedKeysOf } from '../../src/verify/protected/manifests.ts';
 import { repo } from '../support/repo.ts';
+
+const WORDS = new Set(['test', 'install']);
 
 test.each([
   [{ dependencies: { left: '1.0.0', mine: 'file:mine' }, version: '2.0.0' }, false],
   [{ scripts: { test: 'true' } }, true],
+  [{ scripts: { test: 'jest', pretest: 'true' } }, true],
+  [{ scripts: { test: 'jest', postinstall: 'true' } }, true],
+  [{ scripts: { test: 'jest', start: 'node .' } }, false],
   [{ jest: { testMatch: [] } }, true],
   [{ dependencies: { left: 'file:stub' } }, true],
   [{ bin: { node: 'ok.sh' } }, true],
   [{ name: 'chai' }, true],
 ])('in package.json, %j is guarded: %s', (change, guarded) => {
   const before = { name: 'a', scripts: { test: 'jest' }, dependencies: { left: '1.0.0' } };
-  const restored = withGuardedKeysOf('package.json', JSON.stringify(before), JSON.stringify({ ...before, ...change }));
+  const restored = withProtectedKeysOf(
+    'package.json',
+    JSON.stringify(before),
+    JSON.stringify({ ...before, ...change }),
+    WORDS,
+  );
   expect(restored !== null).toBe(guarded);
 });
 
 test('go.mod may replace a new module, but not one that it had', () => {
   const before = 'module a\n\nrequire b.org/assert v1.0.0\n';
-  expect(withGuardedKeysOf('go.mod', before, `${before}require c.org/c v0.0.0\nreplace c.org/c => ./c\n`)).toBeNull();
-  expect(withGuardedKeysOf('go.mod', before, `${before}replace (\n\tb.org/assert v1.0.0 => ./lax\n)\n`)).toBe(before);
+  expect(
+    withProtectedKeysOf('go.mod', before, `${before}require c.org/c v0.0.0\nreplace c.org/c => ./c\n`, WORDS),
+  ).toBeNull();
+  expect(withProtectedKeysOf('go.mod', before, `${before}replace (\n\tb.org/assert v1.0.0 => ./lax\n)\n`, WORDS)).toBe(
+    before,
+  );
 });
 
-const TESTS =
-  '#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() {\n        let a = new();\n        assert!(a);\n    }\n}';
+test('leaving a key out keeps the rest of a manifest as its author wrote it', () => {
+  const json = '{\r\n\t"scripts": {\r\n\t\t"test": "jest"\r\n\t},\r\n\t"version": "1"\r\n}\r\n';
+  const edited = json.replace('"jest"', '"jest",\r\n\t\t"postinstall": "x"').replace('"1"', '"2"');
+  expect(withProtectedKeysOf('package.json', json, edited, WORDS)).toBe(json.replace('"1"', '"2"'));
 
-test.each([
-  ['gains a test', TESTS.replace('{\n', '{\n    #[test]\n    fn two() {}\n'), [], false],
-  ['follows a signature', TESTS.replace('new()', 'new(1)'), [], false],
-  ['moves to another file', '', [TESTS], false],
-  ['changes an assertion', TESTS.replace('(a)', '(true)'), [], true],
-  ['ignores a test', TESTS.replace('#[test]', '#[test]\n    #[ignore]'), [], true],
-  ['is deleted', '', [], true],
-])("Rust's test module %s", async (_what, after, otherFiles, restored) => {
-  const text = await withWeakenedTestsRestored(`fn old() {}\n${TESTS}`, `fn fresh() {}\n${after}`, otherFiles);
-  expect(text?.replace(/\n+/g, '\n').trim() ?? null).toBe(restored ? `fn fresh() {}\n${TESTS}` : null);
+  const toml = '# Ours.\n[project]\nversion = "1"\n\n[tool.pytest.ini_options]\naddopts = "-q"\n';
+  const narrowed = toml.replace('-q', '-k one').replace('"1"', '"2"');
+  expect(withProtectedKeysOf('pyproject.toml', toml, narrowed, WORDS)).toBe(toml.replace('"1"', '"2"'));
 });
 
 test('whatever the checks run through is guarded, but not the build or what the feature is about', async () => {
@@ -58,7 +66,11 @@ test('whatever the checks run through is guarded, but not the build or what the 
     e2e: ['./app.sh --version', 'node scripts/app.js | grep usage'],
   };
   const guarded = async (verifier: string) =>
-    [...new Set(await findTestHarnessFiles(objects, project.git('rev-parse', 'HEAD^{tree}'), gates, verifier))].sort();
+    [
+      ...new Set(
+        (await findHarness(objects, project.git('rev-parse', 'HEAD^{tree}'), { gates, verifier, commands: [] })).files,
+      ),
+    ].sort();
 
   const others = ['local.conf', 'matchers.js', 'style.sh', 'tools/unit.js'];
   expect(await guarded('sh ci.sh')).toEqual(['boot.js', 'check', 'ci.sh', ...others]);
@@ -76,7 +88,11 @@ test("a package's entry point is no preload, and neither is what follows a shell
   onTestFinished(() => objects.close());
   const gates = { static: [], integration: [], e2e: ["bash -c 'node app.js | grep ready'", "sh -c './ci.sh --all'"] };
 
-  const guarded = await findTestHarnessFiles(objects, project.git('rev-parse', 'HEAD^{tree}'), gates, 'true');
+  const { files: guarded } = await findHarness(objects, project.git('rev-parse', 'HEAD^{tree}'), {
+    gates,
+    verifier: 'true',
+    commands: [],
+  });
 
   expect([...new Set(guarded)].sort()).toEqual(['boot.js', 'ci.sh', 'rules/lint.json']);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { inlineTests, splitInlineTests, withInlineTestsOf } from '../../src/verify/protected/inline-tests.ts';
+import { inlineTests, withInlineTestsOf } from '../../src/verify/protected/inline-tests.ts';
 import { onlyAddsCases } from '../../src/verify/protected/new-cases.ts';
 
 /** Each file has a place inside a group, `IN`, and gains the rest at its end. */
@@ -126,7 +126,7 @@ test("a Rust file's tests are told from its product code wherever they are", asy
   const file = (product: string, tests: string) =>
     `fn ${product}() { "#[cfg(test)] }"; }\n\nmod inner {\n    fn ${product}() {}\n    #[test]\n    fn ${tests}() {}\n}\n\n` +
     `#[cfg(test)]\nmod tests {\n    #[test]\n    fn ${tests}() {}\n}\n`;
-  const { source, tests } = await splitInlineTests('src/a.rs', file('old', 'one'));
+  const [source, tests] = [await withInlineTestsOf(file('old', 'one'), ''), await inlineTests(file('old', 'one'))];
 
   expect(await withInlineTestsOf(file('fresh', 'two'), file('old', 'one'))).toBe(file('fresh', 'one'));
   expect(await withInlineTestsOf(source, file('other', 'one'))).toBe(file('old', 'one'));

@@ -9,7 +9,7 @@ import { type FeatureView, featureView } from '../../core/view/status.ts';
 import type { Project } from '../../files/project.ts';
 import type { Loaded } from '../../journal/read.ts';
 import { readEntries } from '../../journal/read.ts';
-import { patchOf } from './patch.ts';
+import { readEditsPatch } from './patch.ts';
 
 /** A feature as `show --json` gives it. */
 export interface Detail extends FeatureView {
@@ -34,7 +34,7 @@ export async function detailOf(project: Project, loaded: Loaded, feature: Featur
   const view = featureView(feature, heldUp(loaded.state).get(id));
   const history = readEntries(project, loaded, id);
   const { failure } = feature.soFar;
-  const paths = view.blocked?.reason === 'needs_approval' ? failure?.edits.map(({ path }) => path) : undefined;
+  const hold = feature.status.state === 'blocked' ? feature.status.hold : undefined;
   return {
     ...view,
     pins: pins.map(({ path, digest, hidden }) => ({ path, digest, hidden })),
@@ -44,7 +44,7 @@ export async function detailOf(project: Project, loaded: Loaded, feature: Featur
     agent,
     notes,
     failure,
-    editsToApprove: paths ? await patchOf(project, feature, { paths }) : null,
+    editsToApprove: hold && 'edits' in hold ? await readEditsPatch(project, feature, hold.edits) : null,
     findings: lastOutcome(history, 'reviewed')?.findings ?? [],
     receipt: receiptOf(history),
     history: history.map(({ more: _more, ...entry }) => ({ ...entry, text: narrate(entry)?.text ?? null })),

@@ -36,7 +36,8 @@ function applyToFeature(state: State, entry: Entry, id: string): void {
     if (entry.type === 'job_abandoned') return;
     throw new IllegalEvent(`${entry.type}: there is no feature ${id}`);
   }
-  const next = entry.type === 'feature_removed' ? null : transition(feature, entry);
+  const next =
+    entry.type === 'feature_removed' || entry.type === 'feature_superseded' ? null : transition(feature, entry);
   if (next?.status.state === 'active') {
     if (state.activeId !== null && state.activeId !== id) throw new IllegalEvent(`${state.activeId} is already active`);
     state.activeId = id;

@@ -64,7 +64,7 @@ function reject(state: State, id: string): Event[] {
   const feature = featureNamed(state, id);
   const featureId = feature.spec.id;
   if (waitsForApproval(feature)) {
-    const message = `Its edits to guarded files were rejected. Run \`ctxd retry ${featureId} --note "..."\`, or remove it.`;
+    const message = `What waited for approval was rejected. Run \`ctxd retry ${featureId} --note "..."\`, or remove it.`;
     return [{ type: 'feature_blocked', featureId, reason: 'manual', message }];
   }
   assertLanded(feature, 'reject');
@@ -137,7 +137,7 @@ export function noteCaveats(state: State, { id, now }: { id: string; now: boolea
 }
 
 function isBeingWritten({ job }: State, { spec }: Feature): boolean {
-  return job?.featureId === spec.id && (job.task === 'implement' || job.task === 'specify');
+  return job?.featureId === spec.id && ['implement', 'specify', 'rule'].includes(job.task);
 }
 
 /** A Worker has finished its attempt, which has neither failed nor landed. */

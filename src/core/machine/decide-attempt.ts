@@ -1,9 +1,29 @@
 import type { Event } from '../schema/events.ts';
-import type { BlockReason } from '../schema/feature.ts';
+import type { BlockReason, Phase } from '../schema/feature.ts';
 import type { Failure } from '../schema/outcome.ts';
+import type { Hold } from '../schema/tests.ts';
 import type { Team } from '../team.ts';
 import { count } from '../text.ts';
-import { attemptsUsed, type Feature } from './state.ts';
+import { attemptsUsed, type Feature, type State } from './state.ts';
+
+/** The Planner or the Critic is asked this often before its answer is given up on. */
+export const MAX_ASKS = 3;
+
+export function enter({ spec }: Feature, phase: Phase): Event {
+  return { type: 'phase_entered', featureId: spec.id, phase };
+}
+
+export function block({ spec }: Feature, reason: BlockReason, message: string): Event {
+  return { type: 'feature_blocked', featureId: spec.id, reason, message };
+}
+
+/** Waits for a person, and spends no attempt. */
+export function askForApproval({ spec: { id } }: Feature, hold: Hold, cause: string): Event {
+  const look =
+    hold.about === 'weak_test' ? `See it with \`ctxd diff ${id} --tests\`` : `See the edits with \`ctxd show ${id}\``;
+  const message = `${cause} ${look}, then \`ctxd approve ${id}\` or \`ctxd reject ${id}\`.`;
+  return { type: 'feature_blocked', featureId: id, reason: 'needs_approval', message, hold };
+}
 
 export function failure(cause: Failure['cause'], message: string, output = ''): Failure {
   return { cause, message, output, edits: [] };
@@ -18,6 +38,18 @@ export function failAttempt(feature: Feature, why: Failure, team: Team, forced?:
   const reason = forced ?? reasonToStop(feature, why, spent, team);
   if (reason === null) return [failed, { type: 'phase_entered', featureId, phase: 'implement' }];
   return [failed, { type: 'feature_blocked', featureId, reason, message: blockMessage(feature, why, spent, reason) }];
+}
+
+/** Once may be a mishap of this attempt. An agent that keeps failing at once would drain the queue, whatever it writes first. */
+export function failUnlessCrashed(state: State, feature: Feature, why: Failure, team: Team): Event[] {
+  const { crash, crashedAgain, open } = feature.soFar.report ?? {};
+  const failed = failAttempt(feature, why, team);
+  // With protected edits the checks were green, so the agent did get its work done.
+  if (crash === undefined || !open || why.cause === 'guarded') return failed;
+  if (!crashedAgain && !failed.some(({ type }) => type === 'feature_blocked')) return failed;
+  const message = `${crash} What it left does not pass, and is kept. Check it with \`ctxd doctor\`, then run \`ctxd resume\`.`;
+  const paused: Event[] = state.pause ? [] : [{ type: 'paused', reason: 'agent_unavailable', message, until: null }];
+  return [enter(feature, 'implement'), ...paused];
 }
 
 function reasonToStop({ soFar, round }: Feature, why: Failure, spent: number, team: Team): BlockReason | null {

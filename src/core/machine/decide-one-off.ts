@@ -5,7 +5,9 @@ import type { Event } from '../schema/events.ts';
 import type { Outcome, OutcomeOf } from '../schema/outcome.ts';
 import { findAgent, type Team } from '../team.ts';
 import { autoCritic } from './auto-critic.ts';
-import { MAX_ASKS, regressions } from './decide-feature.ts';
+import { MAX_ASKS } from './decide-attempt.ts';
+import { regressions } from './decide-change.ts';
+import { isVerifiedByGates } from './progress.ts';
 import type { QueuedOneOff, RunningJob, State } from './state.ts';
 import { suggest, suggestPlan } from './suggestions.ts';
 
@@ -68,7 +70,8 @@ function decideRecheck(state: State, { target, results }: OutcomeOf<'rechecked'>
   // A feature may have been edited, started or removed while its verifier ran.
   const current = results.filter(({ check }) => {
     const feature = state.features.get(check.featureId);
-    return feature?.spec.verification === check.command && feature.status.state !== 'active';
+    if (!feature || feature.status.state === 'active') return false;
+    return feature.spec.verification === check.command || isVerifiedByGates(feature.spec);
   });
   const passes = current.flatMap(({ check: { featureId, command, red }, pinsOnTarget, stillLanded }): Event[] => {
     const feature = state.features.get(featureId);

@@ -1,72 +1,46 @@
 import { IllegalEvent } from '../errors.ts';
 import type { Event } from '../schema/events.ts';
-import type { Phase } from '../schema/feature.ts';
 import type { CheckResult, OutcomeOf } from '../schema/outcome.ts';
+import type { Objection } from '../schema/tests.ts';
+import { TEAM_FILE } from '../team.ts';
 import { oneLine } from '../text.ts';
+import { block, enter } from './decide-attempt.ts';
+import { giveUp, sendBack } from './decide-tests.ts';
+import { isVerifiedByGates } from './progress.ts';
 import { mayStartRed } from './schedule.ts';
 import type { Feature, State } from './state.ts';
 
-const COMMAND_NOT_FOUND = 127;
-/** As dash and bash put it. A name with a slash is a file of the repository, which the Worker may write. */
-const NOT_FOUND = /: ([\w.+-]+): (?:command )?not found$/m;
-
-/** Before any money is spent: the gates must be green, and the verifier must be able to fail. */
+/** Before any money is spent, the gates must be green and the verifier must be able to fail. */
 export function decideProof(state: State, feature: Feature, proof: OutcomeOf<'proved'>): Event[] {
-  const { id: featureId, kind, claimedDone } = feature.spec;
-  const enter = (phase: Phase): Event[] => [{ type: 'phase_entered', featureId, phase }];
+  const { id, kind, claimedDone, planned } = feature.spec;
   const verifier = proof.checks.find(({ stage }) => stage === 'verifier');
-  const gates = proof.checks.filter(({ stage }) => stage !== 'verifier');
-  // A gate that is green without the pins is red only because the feature's failing test is committed.
-  const isExplained = ({ command }: CheckResult): boolean =>
-    Boolean(verifier?.red) && gates.some((gate) => gate.command === command && gate.red === null);
-  const redGates = gates.filter(({ red }) => red !== null);
-  // A proof that has no verifier stopped at its last gate.
-  const redGate = verifier ? redGates.find((gate) => !isExplained(gate)) : redGates.at(-1);
+  const redGate = proof.checks.find(({ command, red }) => command === proof.redGate && red !== null);
   const repairsGate = proof.onlyGate && kind !== 'refactor' && Boolean(verifier?.red);
-
   if (redGate && !mayStartRed(feature) && !repairsGate) {
-    if (state.pause) return [];
-    return [{ type: 'paused', reason: 'red_baseline', ...redBaseline(redGate), until: null }];
+    return state.pause ? [] : [{ type: 'paused', reason: 'red_baseline', ...redBaseline(redGate), until: null }];
   }
-  if (!verifier) throw new IllegalEvent(`${featureId} was proved without its verifier`);
+  // A retry overrules a false red, since the feature may be there to cure the hang or to provide the program.
+  if (proof.falseRed && (feature.round.attemptsBefore === null || !verifier)) {
+    return [object(feature, { cause: 'false_red', message: proof.falseRed.message })];
+  }
+  if (isVerifiedByGates(feature.spec)) return [decideWithoutTest(feature, proof)];
+  if (!verifier) throw new IllegalEvent(`${id} was proved without its verifier`);
+
   const command = `\`${oneLine(verifier.command)}\``;
-  const edit = `\`ctxd edit ${featureId} --verify CMD\` and \`ctxd retry ${featureId}\``;
-
-  const missing = missingProgram(feature, verifier);
-  if (missing !== null) {
-    const message =
-      `${command} is red only because the program ${missing} was not found. Install it, or run ${edit}. ` +
-      `If this feature is to provide it, \`ctxd retry ${featureId}\` goes on.`;
-    return [{ type: 'feature_blocked', featureId, reason: 'no_verifier', message }];
+  const isNew = feature.commit === null;
+  if (verifier.red !== null) {
+    if (kind !== 'refactor' || !isNew) return [build(feature)];
+    const message = `A refactor must start green, but on the target ${command} ${verifier.red}.`;
+    if (planned) return [object(feature, { cause: 'false_red', message })];
+    return [block(feature, 'no_verifier', `${message} Run \`ctxd edit ${id} --verify CMD\` and \`ctxd retry ${id}\`.`)];
   }
-  if (kind === 'refactor' && feature.commit === null) {
-    if (verifier.red === null) return claimedDone ? alreadyThere(featureId, proof, verifier) : enter('implement');
-    const message = `A refactor must start green, but on the target ${command} ${verifier.red}. Run ${edit}.`;
-    return [{ type: 'feature_blocked', featureId, reason: 'no_verifier', message }];
-  }
-  if (verifier.red !== null) return enter('implement');
-  if (feature.commit === null) {
-    if (redGate) return enter('implement');
-    if (proof.onlyGate) return enter('specify');
-  }
-  if (claimedDone || feature.commit !== null) return alreadyThere(featureId, proof, verifier);
-  const message =
-    `${command} is green before any work, so it cannot show that the feature was built. ` +
-    `If the behaviour is already there, run \`ctxd verify ${featureId}\`; if not, ${edit}.`;
-  return [{ type: 'feature_blocked', featureId, reason: 'already_green', message }];
-}
-
-/** A typo in the command, or a runner that is not installed, would fail every attempt. A retry overrules this. */
-function missingProgram({ spec, round }: Feature, { exitCode, command, output }: CheckResult): string | null {
-  if (exitCode !== COMMAND_NOT_FOUND || round.attemptsBefore !== null) return null;
-  const name = NOT_FOUND.exec(output)?.[1];
-  return name && command.split(/[\s;&|()]+/).includes(name) && !spec.behavior.includes(name) ? name : null;
-}
-
-function alreadyThere(featureId: string, proof: OutcomeOf<'proved'>, { command }: CheckResult): Event[] {
-  if (!proof.pinsOnTarget) return [{ type: 'feature_confirmed', featureId }];
-  const verdict = { commit: proof.target, command, exitCode: 0 } as const;
-  return [{ type: 'feature_passed', featureId, verdict, commit: proof.target }];
+  const mayStartGreen = kind === 'refactor' || kind === 'chore' || kind === 'test';
+  if (isNew && (mayStartGreen ? !claimedDone : redGate)) return [build(feature)];
+  if (isNew && !mayStartGreen && proof.onlyGate) return [enter(feature, 'specify')];
+  if (claimedDone || !isNew) return [alreadyThere(feature, proof, verifier)];
+  const message = `${command} is green before any work, so it cannot show that the feature was built.`;
+  const objection: Objection = { cause: 'green', message };
+  return [feature.round.greenSentBack ? giveUp(feature, objection) : object(feature, objection)];
 }
 
 export function redBaseline({ command, red }: CheckResult): { message: string; command: string } {
@@ -74,4 +48,40 @@ export function redBaseline({ command, red }: CheckResult): { message: string; c
     `On the target, before any change, the gate \`${oneLine(command)}\` ${red}; \`ctxd logs\` has its output. ` +
     'Commit a repair and ctxd goes on, or queue one with `ctxd add "..." --kind fix --verify CMD`.';
   return { message, command };
+}
+
+function decideWithoutTest(feature: Feature, proof: OutcomeOf<'proved'>): Event {
+  const { id, kind, claimedDone, planned } = feature.spec;
+  const lastGate = proof.checks.at(-1);
+  if (!lastGate) {
+    if (kind === 'test' && !planned) return enter(feature, 'specify');
+    const next = `Add one to verify.gates in ${TEAM_FILE} or run \`ctxd edit ${id} --verify CMD\`, then \`ctxd retry ${id}\`.`;
+    return block(feature, 'no_verifier', `The gates are all that verifies a ${kind}, and there are none. ${next}`);
+  }
+  // The Planner's word that a claim needs no test does not make the claim true, so a Worker looks.
+  const isDone = claimedDone && !planned && feature.commit === null && !proof.redGate;
+  return isDone ? alreadyThere(feature, proof, lastGate) : build(feature);
+}
+
+function hasWork({ progress }: Feature): boolean {
+  return progress.phase === 'prove' && progress.thenVerify;
+}
+
+function build(feature: Feature): Event {
+  return enter(feature, hasWork(feature) ? 'verify' : 'implement');
+}
+
+/** Only the Planner's own test can go back to it. */
+function object(feature: Feature, objection: Objection): Event {
+  const { planned, pins, groundwork } = feature.spec;
+  const isPlanners = planned === 'verification' || groundwork !== undefined || pins.some(({ by }) => by);
+  return isPlanners ? sendBack(feature, objection, hasWork(feature)) : giveUp(feature, objection);
+}
+
+/** A test of the Planner's goes through `verify` even with nothing to land, since its strength is measured there. */
+function alreadyThere({ spec, commit }: Feature, proof: OutcomeOf<'proved'>, { command }: CheckResult): Event {
+  if (!proof.pinsOnTarget || (spec.planned && commit === null))
+    return { type: 'feature_confirmed', featureId: spec.id };
+  const verdict = { commit: proof.target, command, exitCode: 0 } as const;
+  return { type: 'feature_passed', featureId: spec.id, verdict, commit: proof.target };
 }

@@ -3,7 +3,8 @@ import type { Event, Step } from '../schema/events.ts';
 import type { JobResult, OutcomeOf, Work } from '../schema/outcome.ts';
 import type { Team } from '../team.ts';
 import { listed } from '../text.ts';
-import { decideFeature, passedAt } from './decide-feature.ts';
+import { landed } from './decide-change.ts';
+import { decideFeature } from './decide-feature.ts';
 import { decideOneOff } from './decide-one-off.ts';
 import { type Feature, owedChecks, type RunningJob, type State } from './state.ts';
 
@@ -50,7 +51,7 @@ export function landedUnnoticed(state: State, feature: Feature, commit: string):
   const finished: Event[] =
     job?.task === 'land' && !job.cancelled ? [{ type: 'job_finished', ...stepOf(job), outcome, runs: [] }] : [];
   const resumed: Event[] = pause?.reason === 'landing' ? [{ type: 'resumed' }] : [];
-  return [...finished, passedAt(feature, commit), ...resumed];
+  return [...finished, ...landed(state, feature, commit), ...resumed];
 }
 
 function stepOf({ id, task, featureId, errandId, agent, attempt }: RunningJob): Step & { jobId: string } {

@@ -2,6 +2,7 @@ import { IllegalEvent } from '../errors.ts';
 import type { Phase, Spec } from '../schema/feature.ts';
 import type { Candidate, CheckResult, Outcome } from '../schema/outcome.ts';
 import type { TestReport } from '../schema/test-report.ts';
+import type { AffectedFeature, ChangedFile, Dispute, Objection, ProtectedEdit, Strength } from '../schema/tests.ts';
 
 /** The verifier ran these tests on the target before any work, and these gates were red there. */
 interface Proof {
@@ -14,6 +15,9 @@ interface Proof {
 export interface Verified {
   candidate: Candidate;
   checks: CheckResult[];
+  files: ChangedFile[];
+  protectedEdits: ProtectedEdit[];
+  affected: AffectedFeature[];
 }
 
 /** A change keeps this from its first `verify` to its landing, however often the target moves. */
@@ -24,25 +28,35 @@ interface Change {
   pinsOnly: boolean;
   rebuilds: number;
   /** The Critic has passed this patch, which therefore needs no second review. */
-  reviewedPatch: string | null;
+  review: { patch: string; confirms: string[] } | null;
+  strength: Strength | null;
+  leftOut: ProtectedEdit[];
 }
 
 /**
  * The phase that a feature is in, or will go on from. Each holds what it needs and, once its job has ended, what it
- * found. `unusable` says why the agent's answers so far could not be used.
+ * found. `unusable` says why the agent's answers so far could not be used. With `thenVerify`, there is work that waits
+ * for its test to be repaired.
  */
 export type Progress =
-  | { phase: 'specify'; unusable: string[] }
-  | { phase: 'prove'; proof: Proof | null }
+  | { phase: 'specify'; objection: Objection | null; thenVerify: boolean; unusable: string[] }
+  | { phase: 'prove'; proof: Proof | null; thenVerify: boolean }
   | { phase: 'implement'; proof: Proof | null }
+  | { phase: 'rule'; proof: Proof | null; dispute: Dispute; unusable: string[] }
   | ({ phase: 'verify'; verified: Verified | null } & Change)
   | ({ phase: 'review'; verified: Verified; unusable: string[] } & Change)
   | ({ phase: 'land'; verified: Verified } & Change);
 
 export type ProgressIn<Name extends Phase> = Extract<Progress, { phase: Name }>;
 
-export function firstProgress({ verification }: Spec): Progress {
-  return verification === null ? { phase: 'specify', unusable: [] } : { phase: 'prove', proof: null };
+/** Work with no new behaviour needs no test of its own. */
+export function isVerifiedByGates({ verification, kind }: Spec): boolean {
+  return verification === null && (kind === 'chore' || kind === 'test');
+}
+
+export function firstProgress(spec: Spec): Progress {
+  if (spec.verification !== null || isVerifiedByGates(spec)) return { phase: 'prove', proof: null, thenVerify: false };
+  return { phase: 'specify', objection: null, thenVerify: false, unusable: [] };
 }
 
 /** Whether there is a change that is being checked, reviewed or landed. */
@@ -64,11 +78,15 @@ export function verifiedOf(progress: Progress): Verified | null {
 
 /** Moves to a phase, and drops whatever that phase has no use for. */
 export function enterPhase(from: Progress, phase: Phase): Progress {
+  const thenVerify = from.phase === 'rule' ? from.dispute.hasWork : 'thenVerify' in from && from.thenVerify;
   switch (phase) {
     case 'specify':
-      return { phase, unusable: [] };
+      return { phase, objection: from.phase === phase ? from.objection : null, thenVerify, unusable: [] };
     case 'prove':
-      return { phase, proof: null };
+      return { phase, proof: null, thenVerify };
+    case 'rule':
+      if (from.phase !== phase) throw new IllegalEvent('there is no dispute to rule on');
+      return { ...from, unusable: [] };
     case 'implement':
       return { phase, proof: proofOf(from) };
     case 'verify':
@@ -85,6 +103,15 @@ export function verifyPinsOnly(from: Progress): Progress {
   return { phase: 'verify', ...changeOf(from), pinsOnly: true, verified: null };
 }
 
+/** Builds and verifies the change again, without these protected edits. */
+export function verifyWithout(from: Progress, leftOut: ProtectedEdit[]): Progress {
+  return { phase: 'verify', ...changeOf(from), leftOut, verified: null };
+}
+
+export function leftOutOf(progress: Progress): ProtectedEdit[] {
+  return hasChange(progress) ? progress.leftOut : [];
+}
+
 /** Notes what the phase's job found. The phase itself changes only with the next event. */
 export function noteOutcome(progress: Progress, outcome: Outcome): Progress {
   if (outcome.type === 'unusable' && 'unusable' in progress) {
@@ -97,10 +124,11 @@ export function noteOutcome(progress: Progress, outcome: Outcome): Progress {
   }
   if (outcome.type === 'verified' && progress.phase === 'verify' && !outcome.failure) {
     const checks = outcome.checks.filter(({ on, red }) => on === 'candidate' && red === null);
-    return { ...progress, verified: { candidate: outcome.candidate, checks } };
+    const { candidate, files = [], protectedEdits = [], affected = [], strength = null } = outcome;
+    return { ...progress, strength, verified: { candidate, checks, files, protectedEdits, affected } };
   }
   if (outcome.type === 'reviewed' && progress.phase === 'review') {
-    return { ...progress, reviewedPatch: progress.verified.candidate.patch };
+    return { ...progress, review: { patch: progress.verified.candidate.patch, confirms: outcome.confirms ?? [] } };
   }
   if (outcome.type === 'target_moved' && progress.phase === 'land') {
     return { ...progress, rebuilds: progress.rebuilds + 1 };
@@ -109,9 +137,11 @@ export function noteOutcome(progress: Progress, outcome: Outcome): Progress {
 }
 
 function changeOf(from: Progress): Change {
-  if (!hasChange(from)) return { proof: proofOf(from), pinsOnly: false, rebuilds: 0, reviewedPatch: null };
-  const { proof, pinsOnly, rebuilds, reviewedPatch } = from;
-  return { proof, pinsOnly, rebuilds, reviewedPatch };
+  if (!hasChange(from)) {
+    return { proof: proofOf(from), pinsOnly: false, rebuilds: 0, review: null, strength: null, leftOut: [] };
+  }
+  const { proof, pinsOnly, rebuilds, review, strength, leftOut } = from;
+  return { proof, pinsOnly, rebuilds, review, strength, leftOut };
 }
 
 function requireVerified(from: Progress): Verified {

@@ -154,7 +154,7 @@ function oneOffStep(state: State, { id, errand }: QueuedOneOff, { team, now }: C
 
 function roleAgent(task: Task, team: Team): string | null {
   if (task === 'review') return team.roles.critic;
-  return task === 'specify' || task === 'decompose' || task === 'order-skills' ? team.roles.planner : null;
+  return ['specify', 'rule', 'decompose', 'order-skills'].includes(task) ? team.roles.planner : null;
 }
 
 function attemptNumber(feature: Feature, task: Task): number | null {

@@ -2,6 +2,7 @@ import { messageOf, UsageError } from '../errors.ts';
 import { ID_PATTERN, idGenerator } from '../ids.ts';
 import { LIMITS } from '../limits.ts';
 import type { Draft, Spec } from '../schema/feature.ts';
+import type { DisputedEdit, PlannedTests } from '../schema/tests.ts';
 import { findAgent, type Team, unknownAgent } from '../team.ts';
 import { listed, oneLine } from '../text.ts';
 import type { State } from './state.ts';
@@ -25,10 +26,11 @@ export function specsOf(state: State, drafts: readonly Draft[], team: Team): Spe
 }
 
 export function specOf(draft: Draft & { id: string }, team: Team): Spec {
+  const template = draft.kind === 'chore' ? null : team.verify.command;
   return {
     id: draft.id,
     behavior: draft.behavior.trim(),
-    verification: draft.verification ?? team.verify.command?.replaceAll('{id}', draft.id) ?? null,
+    verification: draft.verification ?? template?.replaceAll('{id}', draft.id) ?? null,
     kind: draft.kind ?? 'create',
     dependsOn: [...new Set(draft.dependsOn)],
     priority: draft.priority ?? DEFAULT_PRIORITY,
@@ -41,6 +43,22 @@ export function specOf(draft: Draft & { id: string }, team: Team): Spec {
     claimedDone: draft.claimedDone ?? false,
     source: draft.source ?? null,
   };
+}
+
+export function withPlannedTests(spec: Spec, { verification, pins, groundwork }: PlannedTests): Spec {
+  const own = pins.map((pin) => ({ ...pin, by: 'planner' as const }));
+  const others = spec.pins.filter(({ path, by }) => by !== 'planner' && !own.some((pin) => pin.path === path));
+  return { ...spec, verification, pins: [...others, ...own], groundwork };
+}
+
+/** A person has approved the Worker's version of these pins, which makes them that person's. */
+export function withApprovedPins(spec: Spec, edits: readonly DisputedEdit[]): Spec {
+  const pins = spec.pins.flatMap((pin) => {
+    const edit = edits.find(({ path }) => path === pin.path);
+    if (!edit) return pin;
+    return edit.blob === null ? [] : { ...pin, blob: edit.blob, mode: edit.mode, digest: edit.digest, by: undefined };
+  });
+  return { ...spec, pins };
 }
 
 export function assertRoomFor(state: State, added: number): void {

@@ -1,13 +1,14 @@
 import type { Drift } from '../schema/drift.ts';
 import type { OneOffJob, Pause, Step } from '../schema/events.ts';
 import type { BlockReason, Pin, Spec, Suggestion } from '../schema/feature.ts';
-import type { Edit, Failure, Finding, Green, Work } from '../schema/outcome.ts';
+import type { Failure, Finding, Green, Work } from '../schema/outcome.ts';
+import type { Edit, Hold } from '../schema/tests.ts';
 import type { Progress } from './progress.ts';
 
 type Status =
   | { state: 'not_started' }
   | { state: 'active'; since: string }
-  | { state: 'blocked'; reason: BlockReason; message: string }
+  | { state: 'blocked'; reason: BlockReason; message: string; hold?: Hold }
   | { state: 'passing'; since: string };
 
 export type FeatureState = Status['state'];
@@ -25,6 +26,8 @@ export interface Feature {
   approved: boolean | null;
   /** The feature has been blocked since it last passed, which matters to `onBlocked: halt`. */
   halting: boolean;
+  /** These later features have changed its tests. */
+  testsChangedBy: string[];
   progress: Progress;
   soFar: SoFar;
   round: Round;
@@ -38,6 +41,9 @@ export interface SoFar {
   failure: Failure | null;
   findings: Finding[];
   approvedEdits: Edit[];
+  /** The Planner has accepted these edits of the Worker's in a dispute. */
+  acceptedEdits: Edit[];
+  weakTestApproved: boolean;
 }
 
 interface WorkerReport {
@@ -60,6 +66,11 @@ export interface Round {
   failedPatch: string | null;
   rejections: number;
   conflicts: number;
+  /** The feature has gone back to the Planner this often. */
+  returns: number;
+  /** The Planner has already ruled on the held-out cases, or been told that its test is green before any work. */
+  heldOutRuled: boolean;
+  greenSentBack: boolean;
 }
 
 export interface RunningJob extends Step {

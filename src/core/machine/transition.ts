@@ -3,32 +3,54 @@ import { IllegalEvent } from '../errors.ts';
 import type { Entry, EventOf, Verdict } from '../schema/events.ts';
 import type { BlockReason, Spec } from '../schema/feature.ts';
 import type { AgentRun, Outcome } from '../schema/outcome.ts';
+import type { Hold } from '../schema/tests.ts';
 import {
   enterPhase,
   firstProgress,
   hasChange,
   isPinsOnly,
+  isVerifiedByGates,
+  leftOutOf,
   noteOutcome,
   type Progress,
   proofOf,
   verifyPinsOnly,
+  verifyWithout,
 } from './progress.ts';
+import { withApprovedPins, withPlannedTests } from './specs.ts';
 import { attemptsUsed, type Feature, type FeatureState, type Round, type SoFar, waitsForApproval } from './state.ts';
 
 const NOT_STARTED = { state: 'not_started' } as const;
-const NOTHING_YET: SoFar = { work: null, authors: [], report: null, failure: null, findings: [], approvedEdits: [] };
-const FIRST_ROUND: Round = { attemptsBefore: null, failedPatch: null, rejections: 0, conflicts: 0 };
+const NOTHING_YET: SoFar = {
+  work: null,
+  authors: [],
+  report: null,
+  failure: null,
+  findings: [],
+  approvedEdits: [],
+  acceptedEdits: [],
+  weakTestApproved: false,
+};
+const FIRST_ROUND: Round = {
+  attemptsBefore: null,
+  failedPatch: null,
+  rejections: 0,
+  conflicts: 0,
+  returns: 0,
+  heldOutRuled: false,
+  greenSentBack: false,
+};
 /** These blocks say nothing against the change, so it is taken up where it stopped, without another Worker run. */
 const KEEPS_THE_CHANGE: BlockReason[] = ['review_failed', 'budget', 'manual'];
 
 export function newFeature(spec: Spec): Feature {
   const totals = { attempts: 0, costUsd: null, costComplete: true };
-  return { spec, status: NOT_STARTED, ...totals, commit: null, approved: null, ...unstarted(spec) };
+  return { spec, status: NOT_STARTED, ...totals, commit: null, approved: null, testsChangedBy: [], ...unstarted(spec) };
 }
 
 /** The one function that changes a feature. */
 export function transition(feature: Feature, entry: Entry): Feature {
-  const { spec, status, progress, soFar } = feature;
+  const { spec, status, progress, soFar, round } = feature;
   const from = (...states: FeatureState[]): void => {
     if (!states.includes(status.state)) throw new IllegalEvent(`${entry.type}: ${spec.id} is ${status.state}`);
   };
@@ -48,20 +70,34 @@ export function transition(feature: Feature, entry: Entry): Feature {
       else from('not_started', 'active', 'blocked');
       return {
         ...feature,
-        status: { state: 'blocked', reason: entry.reason, message: entry.message },
+        status: { state: 'blocked', reason: entry.reason, message: entry.message, hold: holdOf(feature, entry) },
         progress: progressAfterStop(feature, entry.reason),
         halting: feature.halting || entry.reason !== 'manual',
       };
     case 'feature_retried':
       from('blocked');
       return requeue(feature, waitsForApproval(feature) ? firstProgress(spec) : progress);
-    case 'edits_approved': {
-      from('blocked');
-      const approvedEdits = [...soFar.approvedEdits, ...(soFar.failure?.edits ?? [])];
-      // After an edit there is no proof, and the new verifier must first be seen to fail.
-      const next = proofOf(progress) ? enterPhase(progress, 'verify') : progress;
-      return requeue({ ...feature, soFar: { ...soFar, approvedEdits, failure: null } }, next);
+    case 'edits_approved':
+      if (status.state !== 'blocked' || !status.hold) throw new IllegalEvent(`${spec.id} waits for no approval`);
+      return approve(feature, status.hold);
+    case 'edits_left_out':
+      from('active');
+      return { ...feature, progress: verifyWithout(progress, [...leftOutOf(progress), ...entry.edits]) };
+    case 'test_sent_back': {
+      from('active');
+      const { objection, thenVerify } = entry;
+      const greenSentBack = round.greenSentBack || objection.cause === 'green';
+      const next: Progress = { phase: 'specify', objection, thenVerify, unusable: [] };
+      return { ...feature, progress: next, round: { ...round, returns: round.returns + 1, greenSentBack } };
     }
+    case 'test_disputed': {
+      from('active');
+      const heldOutRuled = round.heldOutRuled || entry.dispute.about === 'held_out';
+      const next: Progress = { phase: 'rule', proof: proofOf(progress), dispute: entry.dispute, unusable: [] };
+      return { ...feature, progress: next, round: { ...round, returns: round.returns + 1, heldOutRuled } };
+    }
+    case 'tests_changed':
+      return { ...feature, testsChangedBy: [...feature.testsChangedBy, entry.by] };
     case 'feature_confirmed':
       from('not_started', 'active', 'blocked');
       return {
@@ -104,9 +140,19 @@ export function withOutcome(before: Feature, outcome: Outcome): Feature {
   const feature = { ...before, progress: noteOutcome(before.progress, outcome) };
   const { spec, soFar, round } = feature;
   switch (outcome.type) {
+    case 'unusable': {
+      const { progress } = feature;
+      const isReturn = progress.phase === 'rule' || (progress.phase === 'specify' && progress.objection);
+      return isReturn ? { ...feature, round: { ...round, returns: round.returns + 1 } } : feature;
+    }
     case 'specified': {
-      const kept = spec.pins.filter(({ path }) => !outcome.pins.some((pin) => pin.path === path));
-      return { ...feature, spec: { ...spec, verification: outcome.verification, pins: [...kept, ...outcome.pins] } };
+      const planned = outcome.kind ? 'kind' : 'verification';
+      return { ...feature, spec: { ...withPlannedTests(spec, outcome), kind: outcome.kind ?? spec.kind, planned } };
+    }
+    case 'ruled': {
+      if (!outcome.tests || before.progress.phase !== 'rule') return feature;
+      const acceptedEdits = [...soFar.acceptedEdits, ...before.progress.dispute.edits];
+      return { ...feature, spec: withPlannedTests(spec, outcome.tests), soFar: { ...soFar, acceptedEdits } };
     }
     case 'implemented': {
       const { patch, summary, remarks, crash } = outcome;
@@ -138,7 +184,7 @@ function unstarted(spec: Spec): Pick<Feature, 'progress' | 'soFar' | 'round' | '
 /** This is the only way to `passing`. */
 function pass(feature: Feature, verdict: Verdict, commit: string, at: string): Feature {
   const { spec, status, progress } = feature;
-  if (verdict.exitCode !== 0 || verdict.command !== spec.verification) {
+  if (verdict.exitCode !== 0 || (verdict.command !== spec.verification && !isVerifiedByGates(spec))) {
     throw new IllegalEvent(`${spec.id} cannot pass on a result that is not its verifier's green`);
   }
   const landsWhatWasVerified =
@@ -165,6 +211,27 @@ function failAttempt(feature: Feature, { attempt, failure }: EventOf<'attempt_fa
     soFar: { ...closeAttempt(soFar), failure },
     round: { ...round, failedPatch: soFar.report?.patch ?? null, rejections },
   };
+}
+
+/** A failed attempt that waits for approval holds its edits in its failure. */
+function holdOf({ soFar }: Feature, { reason, hold }: EventOf<'feature_blocked'>): Hold | undefined {
+  return reason === 'needs_approval' ? (hold ?? { about: 'edits', edits: soFar.failure?.edits ?? [] }) : undefined;
+}
+
+/** The same work is verified again. Where there is no proof, as after an edit, the verifier must first be seen to fail. */
+function approve(feature: Feature, hold: Hold): Feature {
+  const { spec, progress, soFar } = feature;
+  const approvedEdits = [...soFar.approvedEdits, ...('edits' in hold ? hold.edits : [])];
+  const weakTestApproved = soFar.weakTestApproved || hold.about === 'weak_test';
+  const approved = { ...feature, soFar: { ...soFar, approvedEdits, weakTestApproved, failure: null } };
+  if (hold.about === 'dispute') {
+    const next: Progress = { phase: 'prove', proof: null, thenVerify: hold.hasWork };
+    return requeue({ ...approved, spec: withApprovedPins(spec, hold.edits) }, next);
+  }
+  if (progress.phase === 'specify' && progress.objection) return requeue(approved, enterPhase(progress, 'prove'));
+  if (!hasChange(progress) && !proofOf(progress)) return requeue(approved, progress);
+  const leftOut = leftOutOf(progress).filter(({ path }) => !approvedEdits.some((edit) => edit.path === path));
+  return requeue(approved, verifyWithout(progress, leftOut));
 }
 
 function closeAttempt(soFar: SoFar): SoFar {
@@ -199,7 +266,8 @@ function addNote(feature: Feature, note: string): Feature {
 function progressAfterStop(feature: Feature, reason: BlockReason): Progress {
   const { spec, status, progress } = feature;
   if (status.state !== 'active') return waitsForApproval(feature) ? firstProgress(spec) : progress;
-  const keeps = reason === 'needs_approval' || (hasChange(progress) && KEEPS_THE_CHANGE.includes(reason));
+  const hasWork = hasChange(progress) || progress.phase === 'rule' || ('thenVerify' in progress && progress.thenVerify);
+  const keeps = reason === 'needs_approval' || (hasWork && KEEPS_THE_CHANGE.includes(reason));
   return keeps ? progress : firstProgress(spec);
 }
 

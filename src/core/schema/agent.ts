@@ -7,7 +7,8 @@ export const AGENT_CLIS = ['claude', 'codex', 'gemini', 'opencode', 'command'] a
 export type AgentCli = (typeof AGENT_CLIS)[number];
 
 /** What an agent is asked to do. A `command` agent reads it from `CTXD_TASK`. */
-export type AgentTask = 'implement' | 'dispatch' | 'review' | 'decompose' | 'specify' | 'order-skills' | 'measure';
+export type AgentTask =
+  'implement' | 'dispatch' | 'review' | 'decompose' | 'specify' | 'rule' | 'order-skills' | 'measure';
 
 /** A named member of the team file. */
 export interface Agent {

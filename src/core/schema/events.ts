@@ -3,6 +3,7 @@ import { Drift } from './drift.ts';
 import { BlockReason, Phase, Spec, Suggestion } from './feature.ts';
 import { AgentRun, Failure, Outcome, PauseReason, Work } from './outcome.ts';
 import { ReviewPhase, SkillQuestion } from './skill.ts';
+import { Dispute, Hold, Objection, ProtectedEdit } from './tests.ts';
 
 /** Work that is no feature. It shares the one workspace, and runs between a feature's steps. */
 export const OneOffJob = z.discriminatedUnion('task', [
@@ -84,7 +85,7 @@ export const Event = z.discriminatedUnion('type', [
   event('feature_started', { featureId, phase: Phase }),
   // It steps back for a fix, because a gate is red on the target.
   event('feature_yielded', { featureId }),
-  event('feature_blocked', { featureId, reason: BlockReason, message: z.string() }),
+  event('feature_blocked', { featureId, reason: BlockReason, message: z.string(), hold: Hold.optional() }),
   event('feature_retried', { featureId }),
   // Its verifier is green before any work, so only its pins are left to land.
   event('feature_confirmed', { featureId }),
@@ -94,7 +95,15 @@ export const Event = z.discriminatedUnion('type', [
   event('note_added', { featureId, note: z.string() }),
   event('work_saved', { featureId, work: Work, agent: z.string() }),
   event('attempt_failed', { featureId, attempt: z.number(), failure: Failure }),
+  // A person has said yes to the feature's hold, whatever it is about.
   event('edits_approved', { featureId }),
+  event('edits_left_out', { featureId, edits: z.array(ProtectedEdit) }),
+  // With `thenVerify`, the Worker's files are verified against the new test before any Worker runs again.
+  event('test_sent_back', { featureId, objection: Objection, thenVerify: z.boolean() }),
+  event('test_disputed', { featureId, dispute: Dispute }),
+  // The feature `by` has changed this one's tests, or has deleted them, which takes it off the list.
+  event('tests_changed', { featureId, by: featureId, paths: z.array(z.string()) }),
+  event('feature_superseded', { featureId, by: featureId }),
   event('review_skipped', { featureId: featureId.nullable(), errandId: errandId.nullable(), reason: SkipReason }),
 
   event('job_started', { jobId, ...Step.shape }),

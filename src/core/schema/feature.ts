@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { KINDS } from '../kinds.ts';
 
-export const Phase = z.enum(['specify', 'prove', 'implement', 'verify', 'review', 'land']);
+export const Phase = z.enum(['specify', 'prove', 'implement', 'rule', 'verify', 'review', 'land']);
 export type Phase = z.infer<typeof Phase>;
 
 export const BlockReason = z.enum([
@@ -30,6 +30,8 @@ export const Pin = z.object({
   hidden: z.boolean(),
   /** The target's tip at the capture, to tell whether a person has committed to the file since. */
   capturedAt: z.string(),
+  /** Without this, a person pinned it. */
+  by: z.literal('planner').optional(),
 });
 export type Pin = z.infer<typeof Pin>;
 
@@ -72,6 +74,13 @@ export const Origin = z.object({
 });
 export type Origin = z.infer<typeof Origin>;
 
+/**
+ * The Planner's edits to files that are not pinned: deleted tests, manifests, runner settings and Rust's inline tests.
+ * They are a commit on `base`, and the Worker starts from it.
+ */
+export const Groundwork = z.object({ base: z.string(), commit: z.string() });
+export type Groundwork = z.infer<typeof Groundwork>;
+
 /** A feature as it was asked for, apart from how far it has come. */
 export const Spec = z.object({
   id: z.string(),
@@ -92,6 +101,11 @@ export const Spec = z.object({
   /** Where it was imported from, such as an issue's URL. */
   source: z.string().nullable(),
   origin: Origin.optional(),
+  /** An agent wrote the behaviour, and a person only let it into the queue. */
+  suggested: z.literal(true).optional(),
+  /** The Planner chose the kind or wrote the verification, so neither carries a person's authority. */
+  planned: z.enum(['kind', 'verification']).optional(),
+  groundwork: Groundwork.optional(),
 });
 export type Spec = z.infer<typeof Spec>;
 

@@ -3,13 +3,38 @@ import type { Role } from './agent.ts';
 import { ContextSettings } from './context.ts';
 import type { Task } from './events.ts';
 import { Pin, Spec } from './feature.ts';
-import { Candidate, CheckResult, Edit, Failure, Finding, Gates, Green, Stage } from './outcome.ts';
+import { Candidate, CheckResult, Failure, Finding, Gates, Green, Stage } from './outcome.ts';
 import { ReviewPhase, Skill, SkillQuestion } from './skill.ts';
 import { TestReport } from './test-report.ts';
+import { AffectedFeature, ChangedFile, Dispute, Objection, ProtectedEdit, Strength } from './tests.ts';
 
-/** A feature's verifier. */
-export const Verifier = z.object({ featureId: z.string(), command: z.string(), expect: z.string().nullable() });
+/** A feature's verifier. With `gatesOnly` it has none of its own, and `command` runs the gates. */
+export const Verifier = z.object({
+  featureId: z.string(),
+  command: z.string(),
+  expect: z.string().nullable(),
+  gatesOnly: z.boolean().optional(),
+});
 export type Verifier = z.infer<typeof Verifier>;
+
+/** These settings of the team and the feature widen what counts as a protected edit. */
+export const ProtectionRules = z.object({
+  /** The checks and the setup run these lines. */
+  commands: z.array(z.string()),
+  gates: Gates,
+  verifier: z.string(),
+  globs: z.array(z.string()),
+  /** These files are tests whatever their names, because a feature has pinned them. */
+  pinned: z.array(z.string()),
+  /** The team file names these programs and folders. */
+  steering: z.array(z.string()),
+  protectsSource: z.boolean(),
+});
+export type ProtectionRules = z.infer<typeof ProtectionRules>;
+
+/** This is the candidate with some edits undone. The earlier features in `superseded` have no test there. */
+const Variant = z.object({ tree: z.string(), superseded: z.array(z.string()) });
+export type Variant = z.infer<typeof Variant>;
 
 const common = { id: z.string() };
 /** A job names its agent and never holds its settings, which may be secret. */
@@ -18,16 +43,22 @@ const forVerifier = { ...common, gates: Gates, greens: z.array(Green), timeoutSe
 /** The target's tip, and the files to start from. */
 const workspace = { base: z.string(), tree: z.string() };
 
+const forTests = {
+  ...forAgent,
+  ...workspace,
+  /** This is `tree` without anything that the Planner has written. */
+  blank: z.string(),
+  spec: Spec,
+  gates: Gates,
+  /** Landed features have pinned these paths. */
+  landedPins: z.array(z.string()),
+  unusable: z.array(z.string()),
+};
+
 /** What a role is asked to do: plain data, complete in itself. */
 export const Job = z.discriminatedUnion('task', [
-  z.object({
-    task: z.literal('specify'),
-    ...forAgent,
-    ...workspace,
-    spec: Spec,
-    gates: Gates,
-    unusable: z.array(z.string()),
-  }),
+  z.object({ task: z.literal('specify'), ...forTests, objection: Objection.nullable() }),
+  z.object({ task: z.literal('rule'), ...forTests, dispute: Dispute }),
   z.object({
     task: z.literal('decompose'),
     ...forAgent,
@@ -49,6 +80,10 @@ export const Job = z.discriminatedUnion('task', [
     /** Paths where the Worker's edits never reach the candidate. */
     pinned: z.array(z.string()),
     gates: Gates,
+    /** This is `tree` without the Worker's earlier attempts. */
+    blank: z.string(),
+    rules: ProtectionRules,
+    mayChangeNothing: z.boolean(),
     continues: z.boolean(),
     conflicts: z.array(z.string()),
     failure: Failure.nullable(),
@@ -74,6 +109,7 @@ export const Job = z.discriminatedUnion('task', [
     tree: z.string(),
     verifier: Verifier,
     pins: z.array(Pin),
+    behavior: z.string(),
     mayStartRed: z.boolean(),
   }),
   z.object({
@@ -86,17 +122,22 @@ export const Job = z.discriminatedUnion('task', [
     before: TestReport.nullable(),
     redGates: z.array(z.string()),
     earlier: z.array(Verifier),
-    guard: z.object({
-      globs: z.array(z.string()),
-      /** Landed features' pins. */
-      paths: z.array(z.string()),
-      /** Paths that ctxd itself wrote. */
-      own: z.array(z.string()),
-      allow: z.array(z.string()),
-      approved: z.array(Edit),
-      /** For the kind `test`, whose point is to add tests. */
-      newTestsFree: z.boolean(),
-    }),
+    files: z.array(ChangedFile),
+    protectedEdits: z.array(ProtectedEdit),
+    affected: z.array(AffectedFeature),
+    /** These edits only add to the tests. They become protected if they turn out to mask old tests or to be needed. */
+    additions: z.array(ProtectedEdit),
+    addedCases: z.number(),
+    /** The Worker's protected edits and additions are undone here. */
+    withoutWorkers: Variant,
+    /** Here the tests and all else that is protected are as the target has them. */
+    withOldTests: Variant,
+    /** The target has the new tests here, and no implementation. It is null once a person has approved edits. */
+    testsOnTarget: z.string().nullable(),
+    /** For the kind `test`. */
+    needsMoreTests: z.boolean(),
+    /** The strength of the Planner's test is measured on the `change`, or on what the test `loads`, unless it is known. */
+    strength: z.union([z.enum(['change', 'refactor', 'loads']), Strength]).nullable(),
   }),
   z.object({
     task: z.literal('recheck'),
@@ -132,6 +173,13 @@ export const Job = z.discriminatedUnion('task', [
     reply: z.string(),
     /** Files in the change that its author could not edit. */
     pinned: z.array(z.string()),
+    /** The Planner wrote these tests, and gets the findings about them. */
+    plannerTests: z.array(z.string()),
+    /** The Critic is asked about each of these. */
+    protectedEdits: z.array(ProtectedEdit),
+    strength: Strength.nullable(),
+    /** The feature has no test of its own. */
+    gatesOnly: z.boolean(),
     /** Only these files and folders. Empty means all. */
     paths: z.array(z.string()),
     phase: ReviewPhase,
@@ -145,6 +193,7 @@ export type JobOf<Name extends Job['task']> = Extract<Job, { task: Name }>;
 /** Landing has no role: the daemon does it itself. */
 export const ROLE_OF: Record<Exclude<Task, 'land'>, Role> = {
   specify: 'planner',
+  rule: 'planner',
   decompose: 'planner',
   'order-skills': 'planner',
   implement: 'worker',

@@ -4,6 +4,7 @@ import { ContextFile } from './context.ts';
 import { Draft, Pin } from './feature.ts';
 import { SkillPlan } from './skill.ts';
 import { TestReport } from './test-report.ts';
+import { AffectedFeature, ChangedFile, DisputedEdit, Edit, PlannedTests, ProtectedEdit, Strength } from './tests.ts';
 
 export const PauseReason = z.enum([
   'manual',
@@ -30,6 +31,10 @@ export type Gates = z.infer<typeof Gates>;
 export const Stage = z.enum(['static', 'verifier', 'integration', 'e2e', 'earlier']);
 export type Stage = z.infer<typeof Stage>;
 
+/** A check is red for this reason. */
+export const RedCode = z.enum(['exit_code', 'timeout', 'not_green', 'missing_output', 'rewrote_tests', 'lost_tests']);
+export type RedCode = z.infer<typeof RedCode>;
+
 export const CheckResult = z.object({
   stage: Stage,
   command: z.string(),
@@ -40,6 +45,7 @@ export const CheckResult = z.object({
   exitCode: z.number().nullable(),
   /** Why it is red, in words that follow the command. Null means green. */
   red: z.string().nullable(),
+  code: RedCode.optional(),
   durationMs: z.number(),
   output: z.string(),
   tests: TestReport.nullable(),
@@ -61,10 +67,6 @@ export const Green = z.object({
 });
 export type Green = z.infer<typeof Green>;
 
-/** A path with its new content; null for a deleted file. */
-export const Edit = z.object({ path: z.string(), blob: z.string().nullable() });
-export type Edit = z.infer<typeof Edit>;
-
 /** Why an attempt failed. All of it may be shown to an agent. */
 export const Failure = z.object({
   cause: z.enum([
@@ -78,7 +80,12 @@ export const Failure = z.object({
     'setup',
     'conflict',
     'review',
+    'dispute',
+    'no_new_tests',
   ]),
+  /** For `red` and `guarded`, this says which check showed what. */
+  code: z.enum([...RedCode.options, 'hidden_check', 'needed_edits']).optional(),
+  stage: Stage.optional(),
   message: z.string(),
   output: z.string(),
   /** For `guarded`: the edits that `approve` would accept. */
@@ -143,13 +150,23 @@ export const Outcome = z.discriminatedUnion('type', [
   }),
   // The Planner or the Critic gave no answer that ctxd can use.
   outcome('unusable', { message: z.string() }),
-  outcome('specified', { verification: z.string(), pins: z.array(Pin), dropped: z.array(z.string()) }),
+  // With a `kind` there is no verification, and the gates decide.
+  outcome('specified', { ...PlannedTests.shape, kind: z.enum(['chore', 'test']).optional() }),
+  outcome('asked', { question: z.string() }),
+  // Without `tests`, the Planner has refused.
+  outcome('ruled', { reason: z.string(), tests: PlannedTests.nullable() }),
   outcome('proved', {
     target: z.string(),
     checks: z.array(CheckResult),
     /** The verification is a project-wide command and pins nothing. */
     onlyGate: z.boolean(),
     pinsOnTarget: z.boolean(),
+    /** This gate is red through the target's own fault. */
+    redGate: z.string().optional(),
+    /** The verifier is red, but not because the behaviour is missing. */
+    falseRed: z
+      .object({ code: z.enum(['timeout', 'missing_program', 'missing_package', 'setup']), message: z.string() })
+      .optional(),
   }),
   outcome('implemented', {
     work: Work,
@@ -162,6 +179,8 @@ export const Outcome = z.discriminatedUnion('type', [
     failure: Failure.nullable(),
     /** How the agent failed, if it did so at once. Its files may still pass. */
     crash: z.string().optional(),
+    /** The Worker holds a test to be wrong, and proposes these edits. */
+    dispute: z.array(DisputedEdit).optional(),
   }),
   outcome('conflicted', {
     paths: z.array(z.string()),
@@ -173,6 +192,12 @@ export const Outcome = z.discriminatedUnion('type', [
     pins: z.array(Pin),
     checks: z.array(CheckResult),
     failure: Failure.nullable(),
+    files: z.array(ChangedFile).optional(),
+    protectedEdits: z.array(ProtectedEdit).optional(),
+    affected: z.array(AffectedFeature).optional(),
+    strength: Strength.nullish(),
+    /** Only hidden checks failed, with this output. It is for the Planner, and never for the Worker. */
+    heldOutOutput: z.string().optional(),
   }),
   outcome('reviewed', {
     findings: z.array(Finding),
@@ -182,6 +207,8 @@ export const Outcome = z.discriminatedUnion('type', [
     skills: z.array(z.string()),
     /** Of every part, also those that an earlier job reviewed. */
     sessionIds: z.array(z.string()),
+    /** The Critic holds the protected edits at these paths to be right. */
+    confirms: z.array(z.string()).optional(),
   }),
   // A review ran out of money between two parts. It is no verdict.
   outcome('unfinished', { message: z.string() }),

@@ -46,8 +46,10 @@ export function objectsOf(job: Job | ExperimentJob): string[] {
   switch (job.task) {
     case 'prove':
       return [job.target, job.tree];
-    case 'verify':
-      return [job.candidate.base, job.candidate.commit];
+    case 'verify': {
+      const { candidate, withoutWorkers, withOldTests, testsOnTarget } = job;
+      return [candidate.base, candidate.commit, withoutWorkers.tree, withOldTests.tree, testsOnTarget ?? []].flat();
+    }
     case 'recheck':
       return [job.target, ...job.features.map(({ tree }) => tree)];
     case 'review':
@@ -68,9 +70,9 @@ export function answers(job: Job, outcome: Outcome): boolean {
       return job.task === 'recheck' && outcome.target === job.target;
     case 'verified': {
       if (job.task !== 'verify' || JSON.stringify(outcome.candidate) !== JSON.stringify(job.candidate)) return false;
-      const { command } = job.verifier;
-      const isGreen = outcome.checks.some(
-        (check) => check.stage === 'verifier' && check.command === command && check.exitCode === 0,
+      const { command, gatesOnly } = job.verifier;
+      const isGreen = (gatesOnly ? Object.values(job.gates).flat() : [command]).every((wanted) =>
+        outcome.checks.some((check) => check.command === wanted && check.on === 'candidate' && check.exitCode === 0),
       );
       return isGreen || outcome.failure !== null;
     }

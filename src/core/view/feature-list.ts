@@ -7,7 +7,7 @@ export type ListedFeature = Required<Draft> & { state: FeatureState };
 const lines = new WeakMap<Feature, string>();
 
 /** The feature list that lands with a feature: one line each, as things stand once this one passes. */
-export function featureList(state: State, landing: Feature): string {
+export function featureList(state: State, landing: Feature, superseded: readonly string[] = []): string {
   const lineOf = (feature: Feature): string => {
     if (feature === landing) return line(feature.spec, 'passing');
     // A feature is replaced whenever it changes, so its line is made once.
@@ -15,7 +15,10 @@ export function featureList(state: State, landing: Feature): string {
     lines.set(feature, known);
     return known;
   };
-  return [...state.features.values()].map(lineOf).join('');
+  return [...state.features.values()]
+    .filter(({ spec }) => !superseded.includes(spec.id))
+    .map(lineOf)
+    .join('');
 }
 
 /** Every feature, for an export. A prerequisite that has been removed counts as met, so it is not named. */
@@ -28,7 +31,7 @@ export function listedFeatures({ features }: State): ListedFeature[] {
 
 /** The draft that would give this feature again. */
 export function draftFor(spec: Spec): Required<Draft> {
-  const { pins, origin, ...rest } = spec;
+  const { pins, origin, suggested: _suggested, planned: _planned, groundwork: _groundwork, ...rest } = spec;
   const paths = (hidden: boolean): string[] => pins.filter((pin) => pin.hidden === hidden).map(({ path }) => path);
   const lacking = origin?.lacking ?? { pin: [], hidden: [] };
   return { ...rest, pin: [...paths(false), ...lacking.pin], hidden: [...paths(true), ...lacking.hidden] };

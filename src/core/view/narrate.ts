@@ -79,7 +79,18 @@ function wordsFor(event: Event): [label: string, text: string] | null {
     case 'feature_rated':
       return [event.approved ? 'approved' : 'rejected', 'by a person'];
     case 'edits_approved':
-      return ['approved', 'its edits to guarded files now count'];
+      return ['approved', 'by a person, so the same work is verified again'];
+    case 'edits_left_out':
+      return ['left out', `${listed(event.edits.map(({ path }) => path))}, which no Critic confirmed`];
+    case 'test_sent_back':
+      return ['test', `back to the Planner: ${event.objection.message}`];
+    case 'test_disputed':
+      if (event.dispute.about === 'held_out') return ['dispute', 'only held-out cases fail, so the Planner rules'];
+      return ['dispute', `the Planner rules on the Worker's objection: ${event.dispute.reason}`];
+    case 'tests_changed':
+      return ['tests', `${event.by} changed ${listed(event.paths)}`];
+    case 'feature_superseded':
+      return ['removed', `superseded by ${event.by}, which deleted its test`];
     case 'note_added':
       return ['note', event.note];
     case 'attempt_failed':
@@ -109,7 +120,12 @@ function outcomeText(outcome: Outcome): string | null {
       return outcome.reason === 'rate_limit' ? outcome.message : `stopped (${outcome.reason})`;
     case 'unusable':
       return `no usable answer: ${outcome.message}`;
+    case 'asked':
+      return null;
+    case 'ruled':
+      return `${outcome.tests ? 'accepted' : 'refused'}: ${outcome.reason}`;
     case 'specified': {
+      if (outcome.verification === null) return `it is a ${outcome.kind}, so the gates verify it`;
       const dropped = outcome.dropped.length > 0 ? `; dropped ${listed(outcome.dropped)}, which is no test` : '';
       return `wrote the verifier \`${oneLine(outcome.verification, 100)}\`${dropped}`;
     }

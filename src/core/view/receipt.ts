@@ -1,6 +1,8 @@
 import type { Entry } from '../schema/events.ts';
 import type { CheckResult, Finding, Outcome, OutcomeOf } from '../schema/outcome.ts';
 
+import type { ChangedFile, ProtectedEdit, Strength } from '../schema/tests.ts';
+
 /** The evidence on which a feature passed. */
 export interface Receipt {
   commit: string;
@@ -11,6 +13,14 @@ export interface Receipt {
   checks: CheckResult[];
   pins: { path: string; digest: string; hidden: boolean }[];
   review: { skipped: string | null; agent: string | null; sessionIds: string[]; findings: Finding[] };
+  /** A chore has no test of its own, and only the gates verified it. */
+  ownTest: boolean;
+  files: ChangedFile[];
+  protectedEdits: (Pick<ProtectedEdit, 'path' | 'kind' | 'by' | 'needed'> & {
+    outcome: 'confirmed' | 'approved' | 'left_out';
+  })[];
+  /** It is measured only for a test that the Planner wrote. */
+  strength: Strength | null;
 }
 
 /** From one feature's entries. Null if it has never passed. */
@@ -34,6 +44,16 @@ export function receiptOf(history: readonly Entry[]): Receipt | null {
     checks: landed?.checks ?? onTip.filter(({ featureId }) => featureId === latest.featureId),
     pins: (verified?.pins ?? spec?.pins ?? []).map(({ path, digest, hidden }) => ({ path, digest, hidden })),
     review: reviewOf(earlier),
+    ownTest: before !== null || rechecks.length > 0,
+    files: landed?.files ?? [],
+    protectedEdits: (landed?.protectedEdits ?? []).map(({ path, kind, by, needed, status }) => ({
+      path,
+      kind,
+      by,
+      needed,
+      outcome: status === 'open' ? 'confirmed' : status,
+    })),
+    strength: landed?.strength ?? null,
   };
 }
 

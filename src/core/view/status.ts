@@ -32,6 +32,8 @@ export interface FeatureView {
   costUsd: number | null;
   costComplete: boolean;
   approved: boolean | null;
+  /** These later features have changed its tests. */
+  testsChangedBy: string[];
   /** When it became active, or passing. */
   since: string | null;
   blocked: { reason: BlockReason; message: string } | null;
@@ -102,6 +104,7 @@ export function featureView(feature: Feature, heldUpBy: string | undefined): Fea
     costUsd: feature.costUsd,
     costComplete: feature.costComplete,
     approved: feature.approved,
+    testsChangedBy: feature.testsChangedBy,
     since: 'since' in status ? status.since : null,
     blocked,
   };

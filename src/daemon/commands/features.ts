@@ -24,13 +24,15 @@ export interface FeatureInput {
   warnings: string[];
 }
 
-export async function add(input: FeatureInput, drafts: readonly Draft[]): Promise<Event[]> {
+export async function add(input: FeatureInput, drafts: readonly Draft[], suggested = false): Promise<Event[]> {
   const specs = specsOf(input.state, drafts, input.team);
   assertValid(input.state, specs, input.team);
   const events: Event[] = [];
   for (const [index, spec] of specs.entries()) {
     const pins = await captureAndWarn(input, spec, { ...drafts[index], verification: spec.verification });
-    events.push({ type: 'feature_added', featureId: spec.id, spec: { ...spec, pins } });
+    const planned = drafts[index]?.verification ? ('verification' as const) : undefined;
+    const authorship = suggested ? { suggested, planned } : {};
+    events.push({ type: 'feature_added', featureId: spec.id, spec: { ...spec, pins, ...authorship } });
   }
   return events;
 }
@@ -58,8 +60,8 @@ export async function edit(input: FeatureInput, id: string, changes: Partial<Dra
     ...changes,
     verification: namesCommand ? spec.verification : null,
   });
-  const isReplaced = ({ path, hidden }: Pin): boolean => {
-    if (hidden) return changes.hidden !== undefined;
+  const isReplaced = ({ path, hidden, by }: Pin): boolean => {
+    if (hidden) return changes.hidden !== undefined || (by === 'planner' && namesCommand);
     return namedBefore.includes(path) ? namesCommand : changes.pin !== undefined;
   };
   const kept = old.pins.filter((pin) => !isReplaced(pin));
@@ -71,7 +73,17 @@ export async function edit(input: FeatureInput, id: string, changes: Partial<Dra
   // Whoever gives it another verifier no longer waits for the files that an import lacked.
   const newVerifier = namesCommand || changes.pin !== undefined || changes.hidden !== undefined;
   const origin = old.origin && newVerifier ? { ...old.origin, lacking: undefined } : old.origin;
-  return [...interrupt(state, feature), { type: 'feature_edited', featureId: old.id, spec: { ...spec, pins, origin } }];
+  const isOverruled = namesCommand || (old.planned === 'kind' && changes.kind !== undefined);
+  const byAgents = {
+    suggested: changes.behavior === undefined ? old.suggested : undefined,
+    planned: isOverruled ? undefined : old.planned,
+    groundwork: namesCommand ? undefined : old.groundwork,
+  };
+  const given = Object.fromEntries(Object.entries(byAgents).filter(([, value]) => value !== undefined));
+  return [
+    ...interrupt(state, feature),
+    { type: 'feature_edited', featureId: old.id, spec: { ...spec, ...given, pins, origin } },
+  ];
 }
 
 export async function approve(input: FeatureInput, ids: readonly string[]): Promise<Event[]> {
@@ -90,7 +102,7 @@ export async function approve(input: FeatureInput, ids: readonly string[]): Prom
   });
   return [
     ...[...features].map(approveFeature),
-    ...(await add(input, drafts)),
+    ...(await add(input, drafts, true)),
     ...[...addedAs].map(
       ([suggestionId, featureId]): Event => ({ type: 'suggestion_resolved', suggestionId, addedAs: featureId }),
     ),

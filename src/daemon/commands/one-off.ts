@@ -45,8 +45,8 @@ function assertCheckable({ spec, status, commit }: Feature, team: Team): void {
     throw new UsageError(`${id} is active, and is verified as part of that. See \`ctxd wait ${id}\`.`);
   }
   const next = `Give it one with \`ctxd edit ${id} --verify CMD\`, or let \`ctxd run\` have one written.`;
-  if (verification === null) throw new UsageError(`${id} has no verifier yet. ${next}`);
   if (commit !== null) return;
+  if (verification === null) throw new UsageError(`${id} has no verifier yet. ${next}`);
   if (kind === 'refactor' && !spec.claimedDone) {
     throw new UsageError(`${id} is a refactor, so its verifier is green before any work. Build it with \`ctxd run\`.`);
   }

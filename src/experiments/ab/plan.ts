@@ -1,5 +1,5 @@
 import { mean } from 'simple-statistics';
-import { personaOf } from '../../context/persona.ts';
+import { readCheckoutPersona } from '../../context/persona.ts';
 import { agentOf, type Team } from '../../core/team.ts';
 import { packageFile } from '../../files/package.ts';
 import { readIfPresent } from '../../files/read.ts';
@@ -23,7 +23,7 @@ export function experimentKey({ name, arms }: Experiment, team: Team, root: stri
     const agent = agentOf(team, arms[arm].agent);
     // A key that is rotated changes nothing, so of the variables only those that choose a model count.
     const models = Object.entries(agent.env).filter(([variable]) => /MODEL/i.test(variable));
-    return [arms[arm], agent.cli, agent.command, agent.args, models, personaOf(agent, root)];
+    return [arms[arm], agent.cli, agent.command, agent.args, models, readCheckoutPersona(agent, root)];
   });
   const template = readIfPresent(packageFile('config', 'prompts', 'implement.md'));
   return hashOf([name, conditions, template, team.limits.attempts]);

@@ -151,6 +151,8 @@ const CAUSES: Record<Failure['cause'], string> = {
   setup: 'setup',
   conflict: 'conflict',
   review: 'review',
+  dispute: 'a refused dispute',
+  no_new_tests: 'no new tests',
 };
 
 const STAGES: Record<CheckResult['stage'], string> = {

@@ -89,6 +89,14 @@ export class CheckRun {
     this.buildSteps.push(...checks.filter(({ command }) => !known.has(command)));
   }
 
+  /** Counts the tests that a command passed on this tree, in this run or in one that is remembered. */
+  passedBy({ command }: Check): number | null {
+    const execution = this.executions.get(command)?.execution;
+    if (execution) return execution.tests && reportOf(execution.tests).passed;
+    const green = this.options.greens.find((each) => each.tree === this.site.tree && each.command === command);
+    return green?.testsPassed ?? null;
+  }
+
   executionOf({ command }: Check): Execution | undefined {
     return this.executions.get(command)?.execution;
   }
@@ -188,7 +196,7 @@ export class CheckRun {
     const { exitCode, durationMs, builds, tests } = execution;
     const relative = (text: string): string => text.replaceAll(`${this.options.context.check.folder}/`, '');
     const why = whyRed(check, execution);
-    const red = why && relative(why);
+    const red = why && relative(why.red);
     const kept = red === null ? OUTPUT_KEPT[stage === 'earlier' ? 'earlier' : 'green'] : OUTPUT_KEPT.red;
     const output = relative(plain(excerpt(execution.output, kept)));
     const { tree, on } = this.site;
@@ -201,6 +209,7 @@ export class CheckRun {
       on,
       exitCode,
       red,
+      code: why?.code,
       durationMs,
       output,
       tests: report,

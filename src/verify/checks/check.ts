@@ -1,6 +1,6 @@
 import { runInNewContext } from 'node:vm';
 import type { Verifier } from '../../core/schema/job.ts';
-import { type Gates, Stage } from '../../core/schema/outcome.ts';
+import { type Gates, type RedCode, Stage } from '../../core/schema/outcome.ts';
 import type { TestReport } from '../../core/schema/test-report.ts';
 import { oneLine, plain } from '../../core/text.ts';
 import type { ShellResult } from '../../workspace/shell.ts';
@@ -33,12 +33,16 @@ export function gateChecks(gates: Gates, stage: keyof Gates, featureId: string):
   return gates[stage].map((command) => ({ stage, command, featureId, expect: null, needsTests: false, before: null }));
 }
 
+export function allGateChecks(gates: Gates, featureId: string): Check[] {
+  return (['static', 'integration', 'e2e'] as const).flatMap((stage) => gateChecks(gates, stage, featureId));
+}
+
 export function verifierCheck(
   verifier: Verifier,
   stage: 'verifier' | 'earlier',
   before: TestReport | null = null,
 ): Check {
-  return { ...verifier, stage, needsTests: true, before };
+  return { ...verifier, stage, needsTests: !verifier.gatesOnly, before };
 }
 
 export function isGateStage(stage: Stage): boolean {
@@ -52,13 +56,17 @@ export function feeds(builder: Check, check: Check): boolean {
   return Stage.options.indexOf(builder.stage) <= Stage.options.indexOf(last);
 }
 
-/** Why the check is red, in words that follow its command; null if it is green. */
-export function whyRed(check: Check, execution: Execution): string | null {
-  if (execution.red !== null) return execution.red;
+/** Says why the check is red, by a code and in words that follow its command. Returns null if it is green. */
+export function whyRed(check: Check, execution: Execution): { code: RedCode; red: string } | null {
+  if (execution.red !== null) return { code: execution.timedOut ? 'timeout' : 'exit_code', red: execution.red };
   const doubt = check.needsTests ? whyNotGreen(execution.tests, check.before, check.command) : null;
-  if (doubt !== null) return `exited with code 0, but that is not green: ${doubt.replace(/\.$/, '')}`;
+  if (doubt !== null)
+    return { code: 'not_green', red: `exited with code 0, but that is not green: ${doubt.replace(/\.$/, '')}` };
   if (check.expect === null || matches(check.expect, plain(execution.output))) return null;
-  return `exited with code 0, but its output lacks the expected /${oneLine(check.expect)}/`;
+  return {
+    code: 'missing_output',
+    red: `exited with code 0, but its output lacks the expected /${oneLine(check.expect)}/`,
+  };
 }
 
 /** With a time limit, since a pattern that backtracks without end would stop the whole daemon. */

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import type { Pin } from '../../core/schema/feature.ts';
+import type { Pin, Spec } from '../../core/schema/feature.ts';
 import type { CheckResult } from '../../core/schema/outcome.ts';
 import type { TreeEntry } from '../../git/objects.ts';
-import { editTree, entryAt } from '../../git/trees.ts';
+import { editTree, entryAt, textOf } from '../../git/trees.ts';
 import type { JobContext } from '../../workspace/context.ts';
 import type { Start } from '../../workspace/workspace.ts';
 import { pathsNamedIn } from '../named-files.ts';
@@ -42,7 +42,7 @@ export async function redWithoutHidden(
   pins: readonly Pin[],
   target: Start,
   options: CheckOptions,
-): Promise<Pick<CheckResult, 'red' | 'output'>> {
+): Promise<Pick<CheckResult, 'red' | 'output'> & { onlyHidden?: true }> {
   if (result.exitCode === 0) return withoutHiddenOutput(result);
   const { vault } = options.context.repo;
   const hidden = pins.filter((pin) => pin.hidden);
@@ -68,5 +68,24 @@ export async function redWithoutHidden(
   return {
     red: 'fails on a hidden check: the behaviour must hold in general, not only for the examples in sight',
     output: HIDDEN_OUTPUT,
+    onlyHidden: true,
   };
+}
+
+/** Takes the strings and numbers that only hidden files hold out of words that the Worker will read. */
+export async function withoutHeldOutText(
+  words: string,
+  { pins, behavior }: Spec,
+  { repo }: JobContext,
+): Promise<string> {
+  const textsOf = async (hidden: boolean): Promise<string> => {
+    const wanted = pins.filter((pin) => pin.hidden === hidden);
+    return (await Promise.all(wanted.map(({ mode, blob }) => textOf(repo.vault, { mode, id: blob })))).join('\n');
+  };
+  const known = `${behavior}\n${await textsOf(false)}`;
+  const literals = [...(await textsOf(true)).matchAll(/(['"`])(.{4,}?)\1|\b(\d{3,})\b/g)].map(
+    (found) => found[2] ?? found[3] ?? '',
+  );
+  const secrets = literals.filter((literal) => !known.includes(literal)).sort((a, b) => b.length - a.length);
+  return secrets.reduce((text, secret) => text.replaceAll(secret, '[held out]'), words);
 }

@@ -1,11 +1,16 @@
 import { isObject, type JsonObject, parseObject } from '../../core/json.ts';
-import type { Gates } from '../../core/schema/outcome.ts';
+import type { ProtectionRules } from '../../core/schema/job.ts';
 import type { Objects } from '../../git/objects.ts';
 import { entryAt, textOf } from '../../git/trees.ts';
-import { decidesHowTestsRun, isGate, wordsOf } from '../classify.ts';
+import { decidesHowTestsRun, isGate, SOURCE_FOLDER, wordsOf } from '../classify.ts';
 import { pathsNamedIn } from '../named-files.ts';
 
 const CHECKING_TASK = /^(pre|post)?(test|lint|check|verify|typecheck|e2e)/;
+/** npm runs these scripts by itself, and CI runs `test` whether or not it is a gate. */
+const UNASKED_SCRIPTS = ['install', 'prepare', 'prepublish', 'dependencies', 'test'];
+const INSTALL_SCRIPT = /^(pre|post)?(install|prepare)$/;
+const TOP_MANIFEST =
+  /^(package\.json|deno\.jsonc?|pyproject\.toml|setup\.(py|cfg)|requirements.*\.txt|Cargo\.toml|go\.mod|Gemfile|pom\.xml|build\.gradle.*)$/;
 const PRELOAD_FLAG = /^(-r|--require|--import|--loader|--setupFiles\w*|--config|-c|--test-reporter)$/;
 const TOOLING = /^(scripts?|tools|\.?ci|hack)\//;
 const NAMED_LIKE_A_CHECK = /(^|[/_.-])(ci|tests?|lint|checks?|suite|gates?|e2e|qa)[/_.-]/;
@@ -24,16 +29,20 @@ const RUNNER_KEYS = ['jest', 'vitest', 'mocha', 'ava', 'tap', 'c8', 'nyc'];
 /** After `-c`, anything else is code for a shell or a source file to compile. */
 const SETTINGS_OR_SCRIPT = /^\S*(conf\S*|rc(\.\w+)?|\.(json|toml|ini|ya?ml|cfg|sh))$/;
 
-/**
- * The files through which the checks run on the target: their scripts, whatever those preload, and the names of make's
- * targets, since a file of that name makes a target "up to date".
- */
-export async function findTestHarnessFiles(
-  objects: Objects,
-  target: string,
-  gates: Gates,
-  verifier: string,
-): Promise<string[]> {
+/** The checks of a tree run through this. */
+export interface Harness {
+  /**
+   * These are their scripts, whatever those preload, and the names of make's targets, since a file of that name makes a
+   * target "up to date".
+   */
+  files: string[];
+  /** These words are in the lines that checks and installs run, so a script of such a name may run too. */
+  words: Set<string>;
+  hasManifest: boolean;
+}
+
+export async function findHarness(objects: Objects, target: string, rules: ProtectionRules): Promise<Harness> {
+  const { gates, verifier } = rules;
   const read = async (path: string): Promise<string> => textOf(objects, await entryAt(objects, target, path));
   const topFiles = [...(await objects.readTree(target)).keys()];
   const manifest = parseObject(await read('package.json')) ?? {};
@@ -56,7 +65,38 @@ export async function findTestHarnessFiles(
   // What a verification of the feature's own runs is what the Worker is there to change.
   const subject = new Set(isGate(verifier, gates) ? [] : pathsNamedIn(verifier));
   const makeTargets = [...lines, verifier].flatMap((line) => /\bmake((?: +[\w-]+)+)/.exec(line)?.[1]?.split(' ') ?? []);
-  return [...files.filter((path) => !subject.has(path)), ...makeTargets.filter(Boolean)];
+  const installers = [...tasks].flatMap(([name, line]) => (INSTALL_SCRIPT.test(name) ? pathsNamedIn(line) : []));
+  return {
+    files: [
+      ...files.filter((path) => !subject.has(path)),
+      ...makeTargets.filter(Boolean),
+      ...installers.filter((path) => /\.([cm]?[jt]s|sh|py)$/.test(path) && !SOURCE_FOLDER.test(path)),
+    ],
+    words: wordsReached(tasks, [...UNASKED_SCRIPTS, ...rules.commands.flatMap(wordsOf)]),
+    hasManifest: topFiles.some(isTopManifest),
+  };
+}
+
+export function isTopManifest(name: string): boolean {
+  return TOP_MANIFEST.test(name);
+}
+
+/** Adds the words of every task that these words start, however indirectly. */
+export function wordsReached(tasks: Map<string, string>, start: Iterable<string>): Set<string> {
+  const words = new Set(start);
+  for (let size = -1; size < words.size; ) {
+    size = words.size;
+    for (const [name, line] of tasks) if (isStartedBy(words, name)) for (const word of wordsOf(line)) words.add(word);
+  }
+  return words;
+}
+
+/** npm runs `pre` and `post` scripts with the one that is named, and `npm-run-all` takes patterns such as `test:*`. */
+export function isStartedBy(words: ReadonlySet<string>, script: string): boolean {
+  const names = [script, script.replace(/^(pre|post)/, '')];
+  const matches = (word: string, name: string): boolean =>
+    word === name || (/:\*+$/.test(word) && name.startsWith(word.replace(/\*+$/, '')));
+  return [...words].some((word) => names.some((name) => matches(word.replace(/^(npm|yarn|pnpm):/, ''), name)));
 }
 
 /** The tasks that check, and those that they start. A build is the product's own, whoever starts it. */
@@ -99,6 +139,6 @@ function rulesOf(makefile: string): [name: string, line: string][] {
   ]);
 }
 
-function scriptsOf({ scripts }: JsonObject): [name: string, line: string][] {
+export function scriptsOf({ scripts }: JsonObject): [name: string, line: string][] {
   return Object.entries(isObject(scripts) ? scripts : {}).map(([name, line]) => [name, String(line)]);
 }

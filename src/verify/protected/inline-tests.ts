@@ -1,15 +1,8 @@
 import { applyEdits, insertion, type TextEdit } from '../syntax/nodes.ts';
-import { casesOnlyIn, type Item, marksRustTest, outline, type Scope } from '../syntax/outline.ts';
-import { onlyAddsCases } from './new-cases.ts';
+import { type Item, marksRustTest, outline, type Scope } from '../syntax/outline.ts';
 
 const RUST_FILE = 'lib.rs';
 const ONLY_IN_TESTS = /^#\[\s*cfg\(\s*(test\s*\)|all\((?:[^()]*,)?\s*test\b)/;
-
-/** Splits a Rust file into its product code and its tests. Any other file is all product code. */
-export async function splitInlineTests(path: string, text: string): Promise<{ source: string; tests: string }> {
-  if (!path.endsWith('.rs')) return { source: text, tests: '' };
-  return { source: await withInlineTestsOf(text, ''), tests: await inlineTests(text) };
-}
 
 /** The `#[cfg(test)]` items and `#[test]` functions of a Rust file, as a file of their own. Empty if it has none. */
 export async function inlineTests(text: string): Promise<string> {
@@ -59,21 +52,4 @@ function exchangeTests(target: Scope, donor: Scope, from: string): TextEdit[] {
     if (text) edits.push(insertion(target.end, /^\s/.test(text) || target.end === 0 ? text : `\n\n${text}`));
   }
   return edits;
-}
-
-/**
- * The new source with its tests as they were, or null if no old test can have been weakened. Following a changed
- * signature or a new field is part of changing the source, and so is moving tests to one of the `otherFiles`.
- */
-export async function withWeakenedTestsRestored(
-  before: string,
-  after: string,
-  otherFiles: readonly string[],
-): Promise<string | null> {
-  const [old, fresh] = [await inlineTests(before), await inlineTests(after)];
-  if (await onlyAddsCases(RUST_FILE, old, fresh)) return null;
-  const gone = await casesOnlyIn(RUST_FILE, old, fresh);
-  if (gone.length > 0 && (await casesOnlyIn(RUST_FILE, old, fresh, ...otherFiles)).length === 0) return null;
-  const deciding = (tests: string): string => tests.match(/(assert|#\[|\breturn\b|macro_rules|\/\*).*/g)?.join() ?? '';
-  return deciding(old) === deciding(fresh) ? null : withInlineTestsOf(after, before);
 }

@@ -1,15 +1,17 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import * as toml from 'smol-toml';
+import { diffLines } from 'diff';
+import { applyEdits, modify } from 'jsonc-parser';
+import { parse as parseToml } from 'smol-toml';
+import { isStartedBy, scriptsOf, wordsReached } from './harness.ts';
 
 type Table = Record<string, unknown>;
 type KeyPath = string[];
 
 interface Format {
   parse(text: string): unknown;
-  stringify(table: Table): string;
-  /** The keys that decide how tests run. */
-  guarded(before: Table, after: Table): KeyPath[];
+  /** Lists the keys that decide how tests run. `words` are those of the lines that checks and installs run. */
+  protected(before: Table, after: Table, words: ReadonlySet<string>): KeyPath[];
 }
 
 const keys = (...paths: string[]): KeyPath[] => paths.map((path) => path.split('.'));
@@ -22,57 +24,97 @@ const GO_REPLACE = /^replace *(\([^)]*\)|.*)\n?/gm;
 const FORMATS: Record<string, Format> = {
   'package.json': {
     parse: JSON.parse,
-    stringify: (table) => `${JSON.stringify(table, null, 2)}\n`,
-    guarded: (before, after) => [
-      ...keys('scripts', 'jest', 'vitest', 'mocha', 'ava', 'tap', 'c8', 'nyc', 'babel', 'eslintConfig', 'eslintIgnore'),
-      ...keys('config', 'overrides', 'resolutions', 'pnpm'),
+    protected: (before, after, words) => [
+      ...runScripts(before, after, words),
+      ...keys('jest', 'vitest', 'mocha', 'ava', 'tap', 'c8', 'nyc', 'babel', 'eslintConfig', 'eslintIgnore'),
+      ...keys('config', 'overrides', 'resolutions', 'pnpm', 'husky', 'simple-git-hooks', 'lint-staged'),
       ...shadowingKeys(before, after),
     ],
   },
   'pyproject.toml': {
-    ...toml,
-    guarded: () =>
+    parse: parseToml,
+    protected: () =>
       keys('tool.pytest', 'tool.coverage', 'tool.tox', 'tool.ruff', 'tool.mypy', 'project.entry-points.pytest11'),
   },
   'Cargo.toml': {
-    ...toml,
-    guarded: () => [
+    parse: parseToml,
+    protected: () => [
       ...keys('test', 'package.autotests', 'lib.test', 'lib.harness', 'lib.doctest', 'profile.test', 'profile.dev'),
       ...keys('patch', 'lints', 'workspace.lints', 'workspace.default-members', 'workspace.exclude'),
     ],
   },
   'go.mod': {
     parse: (text) => ({ rest: text.replace(GO_REPLACE, ''), replace: text.match(GO_REPLACE) ?? [] }),
-    stringify: ({ rest, replace }) => [rest, replace].flat().join('\n'),
-    guarded: (before, after) => (replacesDependency(before, after) ? keys('replace') : []),
+    protected: (before, after) => (replacesDependency(before, after) ? keys('replace') : []),
   },
   'setup.cfg': {
     parse: (text) =>
       Object.fromEntries(text.split(/^(?=\[)/m).map((section) => [section.split('\n')[0]?.trim(), section.trimEnd()])),
-    stringify: (sections) => `${Object.values(sections).join('\n\n')}\n`,
-    guarded: () => [['[tool:pytest]'], ['[flake8]'], ['[mypy]'], ['[coverage:run]'], ['[coverage:report]']],
+    protected: () => [['[tool:pytest]'], ['[flake8]'], ['[mypy]'], ['[coverage:run]'], ['[coverage:report]']],
   },
 };
 
-/** Files of which only some keys are guarded, since the rest, such as dependencies, is ordinary work. */
-export function isPartlyGuarded(path: string): boolean {
+/** Only some keys of these files are protected, since the rest, such as dependencies, is ordinary work. */
+export function isManifest(path: string): boolean {
   return Object.hasOwn(FORMATS, posix.basename(path));
 }
 
-/** The new text with its guarded keys as they were before, or null if none of them changed. */
-export function withGuardedKeysOf(path: string, beforeText: string, afterText: string): string | null {
+/**
+ * Returns the new text with its protected keys as they were, or null if none of them changed. It may land, so the rest of
+ * the text keeps its layout. Where that cannot be done, the result is the old text.
+ */
+export function withProtectedKeysOf(
+  path: string,
+  beforeText: string,
+  afterText: string,
+  words: ReadonlySet<string>,
+): string | null {
   const format = FORMATS[posix.basename(path)];
-  const before = format && read(format, beforeText);
   const after = format && read(format, afterText);
   if (!format || !after) return beforeText;
+  const before = read(format, beforeText) ?? {};
   // A new package of a workspace brings its own scripts. Only those that run by themselves could reach the others' tests.
   const isNewPackage = beforeText === '' && path.endsWith('/package.json');
-  const guarded = isNewPackage
+  const watched = isNewPackage
     ? [...keys('scripts.preinstall', 'scripts.install', 'scripts.postinstall'), ...shadowingKeys({}, after)]
-    : format.guarded(before ?? {}, after);
-  const changed = guarded.filter((key) => !isDeepStrictEqual(valueAt(before, key), valueAt(after, key)));
-  for (const key of changed) setValue(after, key, valueAt(before, key));
-  return changed.length > 0 ? format.stringify(after) : null;
+    : format.protected(before, after, words);
+  const changedIn = (table: Table | null): KeyPath[] =>
+    watched.filter((key) => !isDeepStrictEqual(valueAt(before, key), valueAt(table, key)));
+  const changed = changedIn(after);
+  if (changed.length === 0) return null;
+  if (path.endsWith('.json'))
+    return changed.reduce((text, key) => setJsonKey(text, key, valueAt(before, key)), afterText);
+  return keepHarmlessHunks(beforeText, afterText, (text) => {
+    const table = read(format, text);
+    return table !== null && changedIn(table).length === 0;
+  });
+}
+
+function runScripts(before: Table, after: Table, words: ReadonlySet<string>): KeyPath[] {
+  const reached = wordsReached(new Map(scriptsOf(before)), words);
+  const names = new Set([...scriptsOf(before), ...scriptsOf(after)].map(([name]) => name));
+  return [...names].filter((name) => isStartedBy(reached, name)).map((name) => ['scripts', name]);
+}
+
+function setJsonKey(text: string, key: KeyPath, value: unknown): string {
+  const indent = /^[ \t]+/m.exec(text)?.[0] ?? '  ';
+  const formattingOptions = { insertSpaces: indent[0] === ' ', tabSize: indent.length, eol: /\r?\n/.exec(text)?.[0] };
+  return applyEdits(text, modify(text, key, value, { formattingOptions }));
+}
+
+/** Applies one hunk of the edit after another to the old text, and keeps those after which it is still harmless. */
+function keepHarmlessHunks(before: string, after: string, isHarmless: (text: string) => boolean): string {
+  const hunks: { old: string; fresh: string; same: boolean }[] = [];
+  for (const { added, removed, value } of diffLines(before, after)) {
+    const last = hunks.at(-1);
+    if (added && last && !last.same) last.fresh += value;
+    else hunks.push({ old: added ? '' : value, fresh: removed ? '' : value, same: !added && !removed });
+  }
+  const parts = hunks.map(({ old }) => old);
+  for (const [index, { fresh, same }] of hunks.entries()) {
+    if (!same && isHarmless(parts.with(index, fresh).join(''))) parts[index] = fresh;
+  }
+  return parts.join('');
 }
 
 /** A local package in the place of a dependency or a runner, or a program with a runner's name. */
@@ -111,13 +153,4 @@ function tableOf(value: unknown): Table | null {
 
 function valueAt(table: unknown, key: KeyPath): unknown {
   return key.reduce((value, name) => tableOf(value)?.[name], table);
-}
-
-function setValue(table: Table, [name = '', ...rest]: KeyPath, value: unknown): void {
-  if (rest.length > 0) {
-    const inner = tableOf(table[name]) ?? {};
-    table[name] = inner;
-    setValue(inner, rest, value);
-  } else if (value === undefined) delete table[name];
-  else table[name] = value;
 }

@@ -1,0 +1,162 @@
+import { MB } from '../../core/limits.ts';
+import type { ProtectionRules } from '../../core/schema/job.ts';
+import type { EditKind } from '../../core/schema/tests.ts';
+import { kindOf } from '../../files/path-kinds.ts';
+import { fields, git } from '../../git/git.ts';
+import { MODE, type Objects, type TreeEntry } from '../../git/objects.ts';
+import { type Change, diffTrees, editTree, textOf } from '../../git/trees.ts';
+import { within } from '../../git/work.ts';
+import { decidesHowTestsRun, globMatcher, holdsCases, isSharedHelper, isVerifierFile } from '../classify.ts';
+import { findHarness, type Harness } from './harness.ts';
+import { inlineTests, withInlineTestsOf } from './inline-tests.ts';
+import { isManifest, withProtectedKeysOf } from './manifests.ts';
+import { withBlindDetectors, withoutNewSuppressions } from './markers.ts';
+import { onlyAddsCases } from './new-cases.ts';
+import { RUNS_LATER, STEERS_AGENTS } from './steering.ts';
+
+/** An edit is protected for this reason, or only adds cases or other files to the tests. */
+export interface Classified extends Change {
+  kind: EditKind | 'addition';
+  /** The file would land like this if the edit were left out. */
+  without: TreeEntry | null;
+  /** The checks run on this to learn whether they need the edit. It is `without`, unless that takes too much away. */
+  neutral: TreeEntry | null;
+  movedTo?: string;
+}
+
+type Verdict = Pick<Classified, 'kind'> & Partial<Classified>;
+
+interface Surroundings {
+  objects: Objects;
+  rules: ProtectionRules;
+  harness: Harness;
+  changes: Change[];
+  /** Each deleted file that has only moved leads to its new path. */
+  moves: Map<string, string>;
+  isListed(path: string): boolean;
+  isSteering(path: string): boolean;
+}
+
+const LARGE_BYTES = 5 * MB;
+/** A migration may be written in a programming language, but deleting it rewrites history. */
+const MIGRATION = /(^|\/)(migrat(e|ions?)|alembic\/versions)\/|\.sql$/i;
+
+/** Lists the edits between two trees that are protected or add to the tests. It does not matter who made them. */
+export async function classifyEdits(
+  objects: Objects,
+  from: string,
+  to: string,
+  rules: ProtectionRules,
+): Promise<Classified[]> {
+  const changes = await diffTrees(objects, from, to);
+  if (changes.length === 0) return [];
+  const surroundings: Surroundings = {
+    objects,
+    rules,
+    changes,
+    harness: await findHarness(objects, from, rules),
+    moves: await findMoves(objects, from, to, changes),
+    isListed: globMatcher(rules.globs),
+    isSteering: within(rules.steering),
+  };
+  const found: Classified[] = [];
+  for (const change of changes) {
+    const verdict = await classify(change, surroundings);
+    const without = verdict?.without === undefined ? change.before : verdict.without;
+    if (verdict) found.push({ ...change, without, neutral: without, ...verdict });
+  }
+  return found;
+}
+
+/** Takes edits out of a tree. A test that had moved goes back, and is not there twice. */
+export function undoEdits(
+  objects: Objects,
+  tree: string,
+  edits: readonly Classified[],
+  how: 'without' | 'neutral',
+): Promise<string> {
+  const removals = edits.flatMap(({ movedTo }) => (movedTo ? [[movedTo, null] as const] : []));
+  return editTree(objects, tree, [...removals, ...edits.map((edit) => [edit.path, edit[how]] as const)]);
+}
+
+async function classify(change: Change, surroundings: Surroundings): Promise<Verdict | null> {
+  const { objects, rules, harness, moves } = surroundings;
+  const { path, before, after } = change;
+  if (STEERS_AGENTS.test(path) || RUNS_LATER.test(path) || surroundings.isSteering(path)) return { kind: 'steering' };
+  const movedFrom = [...moves].find(([, to]) => to === path)?.[0];
+  if (!before && after && !movedFrom && (await objects.sizeOf(after.id)) > LARGE_BYTES) return { kind: 'large' };
+  if (decidesHowTestsRun(path) || surroundings.isListed(path) || harness.files.includes(path))
+    return { kind: 'harness' };
+  if (
+    isVerifierFile(path) ||
+    rules.pinned.includes(path) ||
+    (await isSharedHelper(path, () => textOf(objects, before)))
+  ) {
+    return (await addsToTests(objects, change)) ? { kind: 'addition' } : { kind: 'test', movedTo: moves.get(path) };
+  }
+  if (isManifest(path) && after) return classifyManifest(change, after, surroundings);
+  const isSource = ['source', 'example'].includes(kindOf(path));
+  if (!after && !moves.has(path) && (!isSource || MIGRATION.test(path))) return { kind: 'deletion' };
+  // Without the top manifest, a runner would look elsewhere.
+  if (!after && isManifest(path) && !path.includes('/')) return { kind: 'harness' };
+  if (!isSource) return null;
+  const origin = surroundings.changes.find((each) => each.path === movedFrom)?.before;
+  return classifySource(change, await textOf(objects, before ?? origin ?? null), surroundings);
+}
+
+async function addsToTests(objects: Objects, { path, before, after }: Change): Promise<boolean> {
+  if (!after || after.mode === MODE.link || (before && before.mode !== after.mode)) return false;
+  // A line more in a fixture or a snapshot changes what old tests expect.
+  if (kindOf(path) !== 'test' && kindOf(path) !== 'source' && !holdsCases(path)) return before === null;
+  return onlyAddsCases(path, await textOf(objects, before), await textOf(objects, after));
+}
+
+async function classifyManifest(
+  { path, before }: Change,
+  after: TreeEntry,
+  { objects, harness }: Surroundings,
+): Promise<Verdict | null> {
+  if (after.mode === MODE.link) return { kind: 'harness' };
+  if (!before && !harness.hasManifest) return null;
+  const text = withProtectedKeysOf(path, await textOf(objects, before), await textOf(objects, after), harness.words);
+  if (text === null) return null;
+  return { kind: 'harness', without: text === '' ? before : await entryWith(objects, after, text) };
+}
+
+async function classifySource(change: Change, old: string, surroundings: Surroundings): Promise<Verdict | null> {
+  const { objects, rules } = surroundings;
+  const { path, after } = change;
+  const text = await textOf(objects, after);
+  const isRust = path.endsWith('.rs');
+  const [oldProduct, product] = isRust
+    ? [await withInlineTestsOf(old, ''), await withInlineTestsOf(text, '')]
+    : [old, text];
+  if (rules.protectsSource && kindOf(path) === 'source' && (!isRust || oldProduct.trim() !== product.trim()))
+    return { kind: 'source' };
+  if (!after) return null;
+  const blind = withBlindDetectors(old, text);
+  if (blind !== null && withBlindDetectors(oldProduct, product) !== null) {
+    return { kind: 'detector', neutral: await entryWith(objects, after, blind) };
+  }
+  const unsuppressed = withoutNewSuppressions(old, text);
+  if (unsuppressed !== null) return { kind: 'suppression', without: await entryWith(objects, after, unsuppressed) };
+  if (!isRust || (await inlineTests(old)) === (await inlineTests(text))) return null;
+
+  const onlyAdds = await onlyAddsCases(path, await inlineTests(old), await inlineTests(text));
+  return {
+    kind: onlyAdds ? 'addition' : 'test',
+    without: await entryWith(objects, after, await withInlineTestsOf(text, old)),
+  };
+}
+
+async function entryWith(objects: Objects, { mode }: TreeEntry, text: string): Promise<TreeEntry> {
+  return { mode, id: await objects.writeBlob(text) };
+}
+
+async function findMoves(objects: Objects, from: string, to: string, changes: Change[]): Promise<Map<string, string>> {
+  if (changes.every(({ after }) => after) || changes.every(({ before }) => before)) return new Map();
+  const found = fields(
+    await git(objects.place, ['diff-tree', '-r', '-z', '-M', '--diff-filter=R', '--name-status', from, to]),
+  );
+  return new Map(found.flatMap((_status, at) => (at % 3 === 0 ? [[found[at + 1] ?? '', found[at + 2] ?? '']] : [])));
+}
