@@ -44,13 +44,14 @@ const GO_COMMAND = /^(?:test|build|vet|run|tool|mod|generate|fmt|list|-C)$/;
 const OPTION = /^--?[A-Za-z]/;
 const ASSIGNMENT = /^[A-Za-z_]\w*=/;
 /** This matches a path to a program, but not `n/a` or the route `/api/users`. */
-const PROGRAM_PATH = /^(?:\.{1,2}\/|~\/|\$)|(?:^|\/)(?:\.?s?bin|scripts?|tools)\/.|\/.*\.(?:\w*sh|bats|py|rb|pl)$/;
+const PROGRAM_PATH =
+  /^(?:\.{1,2}\/|~\/|\$)|(?:^|\/)(?:\.?s?bin|scripts?|tools)\/.|\/[^/]*\.(?:\w{0,2}sh|bats|py|rb|pl)$/;
 const PATH_OR_VALUE = /[/*$"]|\.\w|^\.+$/;
 
 /** Quoted text, substitutions, escapes and comments hold what would otherwise be misread as words and operators. */
 const OPAQUE = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(?<!\S)#[^\n]*/gs;
 const SUBSTITUTION = /[$<]\((?:[^()]|\([^()]*\))*\)|\$\{[^{}]*\}|(?<=[\s=])`[^`]*`/g;
-const HERE_DOCUMENT = /<<-? *(['"]?)(\w+)\1([^\n]*)\n(?:.*?\n)??\t*\2(?=\n|$)/s;
+const HERE_DOCUMENT = /<<-? ?(['"]?)(\w+)\b\1([^\n]*)(?:\n.*?(?:\n\t*\2(?=\n|$)|$))?/s;
 /** Arrows, remarks in brackets, comparisons and stray quotes are how people write down what they expect. */
 const REMARK = /[-=]>|[\w"/.] +\((?!\))|[<>]=? *\d+(?:\.\d+)?(?:%|m?s)?(?:\s|$)|['`]/;
 const REDIRECTION = /(?:(?<!\S)[\d&])?[<>]+&? *[^\s;&|()]+/g;

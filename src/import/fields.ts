@@ -5,7 +5,9 @@ import { memoized } from '../core/lists.ts';
 import type { TaskList } from '../core/schema/task-list.ts';
 import { count, listed, oneLine } from '../core/text.ts';
 
-export interface Reading extends Pick<TaskList, 'format' | 'title' | 'entries' | 'context' | 'asChecklist'> {
+export interface Reading extends Pick<TaskList, 'format' | 'title' | 'entries' | 'context'> {
+  /** This is the same file with a feature for each box, in case it is already queued that way. */
+  asChecklist?: Reading;
   leftOut?: string[];
   warnings?: string[];
 }

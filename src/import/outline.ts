@@ -1,3 +1,5 @@
+import { stripVTControlCharacters } from 'node:util';
+
 /** `Box` is a Markdown checkbox that lies in no other, with the lines under it. */
 export interface Box {
   line: number;
@@ -115,6 +117,7 @@ function newSection(line: number, level: number, title: string): Section {
 
 /** A bullet governs what is nested in it, and a label whatever follows it up to the next one. */
 function indentPutOff(text: string, indent: number, before: number): number {
+  if (text.length > TITLE_LENGTH) return before;
   if (ITEM.test(text)) {
     return before === Infinity && putsOff(text.replace(/:.+/, ' x')) ? indent + NESTING_INDENT : before;
   }
@@ -167,7 +170,9 @@ function isTicked(mark: RegExpExecArray): boolean {
 function* linesOf(markdown: string, swallowed: number[]): Generator<Line> {
   let fence: string | null = null;
   let inComment = false;
-  for (const [index, raw] of markdown.split('\n').entries()) {
+  // A list that is copied from a terminal may still have its colours.
+  const plain = markdown.includes('\u001b[') ? stripVTControlCharacters(markdown) : markdown;
+  for (const [index, raw] of plain.split('\n').entries()) {
     let text = raw.trim();
     const marker: string | undefined = inComment ? undefined : FENCE.exec(text)?.[0];
     const isCode = fence !== null || marker !== undefined;

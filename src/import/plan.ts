@@ -7,7 +7,7 @@ import type { Imported, ListEntry, TaskList } from '../core/schema/task-list.ts'
 import type { Team } from '../core/team.ts';
 import { oneLine } from '../core/text.ts';
 import { draftFor } from '../core/view/feature-list.ts';
-import { warningAbout } from './fields.ts';
+import { type Reading, warningAbout } from './fields.ts';
 import { areAlike, earlierList, isSameTracker, isTracked, type Matches, matchEntries, unmatched } from './match.ts';
 import { digest, digestsOf, hasStarted, merged } from './merge.ts';
 
@@ -21,8 +21,7 @@ export interface Step {
 }
 
 /** Decides a whole import, or throws. It reads no file and changes nothing. */
-export function planImport(state: State, given: TaskList, team: Team, warnings: string[]): Step[] {
-  const list = asQueued(state, given, warnings);
+export function planImport(state: State, list: TaskList, team: Team, warnings: string[]): Step[] {
   const earlier = earlierList(state, list);
   const matches = matchEntries(state, list, earlier);
   const listId = earlier?.id ?? `list-${state.seq}`;
@@ -67,20 +66,22 @@ export function planImport(state: State, given: TaskList, team: Team, warnings: 
 }
 
 /** A file that was queued box by box stays so, since reading it by its headings would queue the same work twice. */
-function asQueued(state: State, list: TaskList, warnings: string[]): TaskList {
-  if (!list.asChecklist) return list;
-  const checklist: TaskList = { format: 'checklist', file: list.file, entries: list.asChecklist, leftOut: [] };
-  const earlier = earlierList(state, checklist);
-  if (!earlier) return list;
-  const own = earlierList(state, list);
-  if (own && matchEntries(state, list, own).size > 0) return list;
-  // A short checklist counts as edited whatever takes its place.
-  if (matchEntries(state, checklist, earlier).size === 0) return list;
-  warnings.push(
-    'This file is already queued with a feature for each box, and is read that way again. ' +
-      'For one feature for each story or task, `ctxd remove` those first.',
-  );
-  return checklist;
+export function asQueued(state: State, reading: Reading, file: string | null): Reading {
+  const isQueued = (each: Reading): boolean => {
+    const list = listOf(each, file);
+    const earlier = earlierList(state, list);
+    return earlier !== undefined && matchEntries(state, list, earlier).size > 0;
+  };
+  const { asChecklist } = reading;
+  if (!asChecklist || !isQueued(asChecklist) || isQueued(reading)) return reading;
+  const warning =
+    'This file is already queued as a checklist, with a feature for each box, and is read that way again. ' +
+    `To have it read in the ${reading.format} format, \`ctxd remove\` those features first.`;
+  return { ...asChecklist, warnings: [...(asChecklist.warnings ?? []), warning] };
+}
+
+export function listOf({ format, title, context, entries, leftOut = [] }: Reading, file: string | null): TaskList {
+  return { format, file, title, context, entries, leftOut };
 }
 
 /** Returns the features whose absence from the file is news. An export from a tracker may be any part of it. */

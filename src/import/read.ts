@@ -24,7 +24,7 @@ const COMMENT_LINE = /^[^\S\n]*(?:\/\/|#).*/gm;
 /** These are the keys that start a list in YAML, whose texts may themselves hold checkboxes. */
 const YAML_LIST = /^(?:(?:features|userStories|tasks|master|id|behaviou?r):|- +\w+: )/im;
 /** A list that is copied from a chat comes in a fence. */
-const FENCED_DATA = /^```(?:jsonl?|ya?ml)(\n.*)\n```$/is;
+const FENCED_DATA = /^```(?:jsonl?|ya?ml|[ct]sv)(\n.*)\n```$/is;
 const JSON_BELOW = /^(?:\{|\[(?:\s*\{|$))/m;
 
 /** Reads a task list, whose format its content tells. `name` is for messages. */
@@ -98,7 +98,7 @@ async function readMarkdown(text: string, name: string): Promise<Reading | null>
   const reading = isOneTask ? readTaskFiles([task]) : (headed ?? readKiro(sections));
   if (!hasBoxes) return reading;
   const checklist = readChecklist(sections);
-  return reading ? { ...reading, asChecklist: checklist.entries } : checklist;
+  return reading ? { ...reading, asChecklist: checklist } : checklist;
 }
 
 function readJsonLines(text: string, name: string): Reading {

@@ -7,6 +7,7 @@ const DELIMITERS = [',', ';', '\t', '|'];
 /** A title, a date or Excel's `sep=;` may stand above the header. */
 const HEADER_LINES = 10;
 const MARKDOWN = /^\s*(?:[-*+]\s|\d+[.)]\s+\[|\|?\s*:?--)/;
+const HEADING = /^#+ +[^\s,;|]/;
 
 export interface Header {
   delimiter: string;
@@ -24,10 +25,13 @@ export function findHeader(text: string, isHeader: (names: string[]) => boolean)
   const lines = text.split('\n', HEADER_LINES * 2);
   for (const [offset, line] of lines.slice(0, HEADER_LINES).entries()) {
     if (MARKDOWN.test(line) || /^\s*[|[{]/.test(line)) return null;
+    if (HEADING.test(line)) continue;
     const delimiter = DELIMITERS.find((each) => isHeader(line.split(each).map((name) => name.replaceAll('"', ''))));
     if (!delimiter) continue;
     const next = lines.slice(offset + 1).find((each) => each.trim() !== '') ?? '';
-    return MARKDOWN.test(next) || /^#+ /.test(next) ? null : { delimiter, offset };
+    // A sentence under a heading may list a title and a status too.
+    const isSentence = line.includes(', ') && lines.slice(0, offset).some((each) => HEADING.test(each));
+    return isSentence || MARKDOWN.test(next) || HEADING.test(next) ? null : { delimiter, offset };
   }
   return null;
 }

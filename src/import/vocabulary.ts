@@ -80,7 +80,7 @@ export function keywordOf(text = ''): string {
 
 /** Lower goes first. A number stays as it is; `P1` and `high` are 1. */
 export function priorityOf(fields: Fields): number | undefined {
-  const word = fields.text('priority')?.toLowerCase() ?? '';
+  const word = fields.text('priority')?.normalize('NFKC').toLowerCase() ?? '';
   if (word !== '' && Number.isFinite(Number(word))) return Number(word);
   const number = /^p?(\d{1,9})(?!\w)/.exec(word)?.[1];
   return number === undefined ? PRIORITIES.get(keywordOf(word)) : Number(number);

@@ -135,6 +135,7 @@ test.each([
   ['Title,Status\nA,Open\n"B,Open\n', /line 3: this is not valid CSV/],
   ['Title,Status\n"A\nB",Open\nC, D,Open\n', /line 4: "Open" lies past the last of the 2 columns/],
   ['ID\tTitle\n7\t\n', /line 2: it does not say what to build/],
+  ['ID,Title,Parent\n1,A,2\n2,B,1\n', /line 2: its parents form a cycle/],
   ['ID | Title\n--- | ---\n1 | A\n', /holds no task list/],
   ['---\nid: task-1\ntitle: a: b\n---\n- [ ] c\n', /not valid YAML.*line 3/],
 ])('bad file %j is refused with its place', async (text, message) => {
@@ -176,4 +177,18 @@ test('a file that was queued box by box is not queued twice', async () => {
   expect(changes).toEqual(['F01 unchanged', 'F02 unchanged', 'F03 unchanged', 'F04 added']);
   expect(warnings).toContain('a feature for each box');
   expect((await queue.import(PLAN, 'other.md')).steps).toHaveLength(3);
+});
+
+test.each([
+  ['in a fence', `\`\`\`csv\n${JIRA}\`\`\`\n`],
+  ['under a title', `# Exported today\n\n${JIRA}`],
+  ['with a total', `${JIRA}Total,,515\n`],
+  ['with numbers that a spreadsheet has rewritten', JIRA.replaceAll(',101\n', ',1.01E+02\n')],
+])('a table %s gives the same features', async (_how, text) => {
+  expect((await read(text)).drafts).toEqual((await read(JIRA)).drafts);
+});
+
+test('a sentence that lists fields is no header', async () => {
+  const { format } = await read('# Books\nEach has an id, title, status\nand, later, an owner.\n- [ ] List them\n');
+  expect(format).toBe('checklist');
 });

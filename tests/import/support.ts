@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { emptyState } from '../../src/core/machine/state.ts';
 import { newFeature } from '../../src/core/machine/transition.ts';
 import type { TaskList } from '../../src/core/schema/task-list.ts';
-import { planImport } from '../../src/import/plan.ts';
+import { asQueued, listOf, planImport } from '../../src/import/plan.ts';
 import { readTaskList } from '../../src/import/read.ts';
 import { loadTeam } from '../../src/team/load.ts';
 
@@ -20,8 +20,8 @@ export class Queue {
   readonly state = emptyState();
 
   async import(given: unknown, file: string | null = 'list') {
-    const { warnings = [], ...reading } = await readTaskList(textOf(given), 'list');
-    return this.apply({ leftOut: [], ...reading, file }, warnings);
+    const reading = asQueued(this.state, await readTaskList(textOf(given), 'list'), file);
+    return this.apply(listOf(reading, file), reading.warnings);
   }
 
   apply(list: TaskList, warnings: string[] = []) {

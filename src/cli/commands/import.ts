@@ -9,7 +9,7 @@ import { findProject, type Project } from '../../files/project.ts';
 import { readUserInput } from '../../files/read.ts';
 import { isFolder, readTaskFolder } from '../../import/folder.ts';
 import { findWantedPins } from '../../import/pins.ts';
-import { importedBy, planImport } from '../../import/plan.ts';
+import { asQueued, importedBy, listOf, planImport } from '../../import/plan.ts';
 import { readTaskList } from '../../import/read.ts';
 import { loadTeamInForce } from '../../team/in-force.ts';
 import { define } from '../define.ts';
@@ -42,18 +42,19 @@ async function importFile(path: string | undefined, { dryRun = false, json = fal
   }
   const project = findProject();
   const given = path === '-' ? undefined : path;
-  const { warnings: readWarnings = [], ...reading } =
+  const found =
     given !== undefined && isFolder(given)
       ? await readTaskFolder(given)
       : await readTaskList(await readUserInput(given ?? '-'), given ?? 'Standard input');
   // A pipe's name, as from `<(gh issue list)`, says nothing about which list it is.
   const isPipe = given === undefined || /^\/(dev|proc)\//.test(given);
   const file = isPipe ? null : relative(project.root, resolve(given));
-  const list = { leftOut: [], ...reading, file };
+  const reading = found.asChecklist ? asQueued((await observe(project)).state, found, file) : found;
+  const list = listOf(reading, file);
 
   const result = dryRun ? await rehearse(project, list) : await submit(project, { op: 'import', list });
   const features = result.imported ?? [];
-  const warnings = [...readWarnings, ...result.warnings];
+  const warnings = [...(reading.warnings ?? []), ...result.warnings];
   printWarnings(warnings);
   if (json) printJson({ format: list.format, features, warnings });
   else print(importText(list, features, dryRun));

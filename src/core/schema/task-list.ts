@@ -39,8 +39,6 @@ export const TaskList = z.object({
   entries: z.array(ListEntry),
   /** What the document says of the whole, which each new feature gets as a note. */
   context: z.string().optional(),
-  /** The same file with a feature for each box, in case it is already queued that way. */
-  asChecklist: z.array(ListEntry).optional(),
   /** The ids of cancelled and deleted entries. */
   leftOut: z.array(z.string()),
 });

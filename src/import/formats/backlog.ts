@@ -5,7 +5,7 @@ import { areAllTicked, outlineOf, type Section, sectionText } from '../outline.t
 import { linkParents } from '../parents.ts';
 import { dependenciesOf, priorityOf, proseWarnings, readEach, STATUS_FIELDS, verificationOf } from '../vocabulary.ts';
 
-const FRONT_MATTER = /^\s*---[^\S\n]*\n(.*?)\n\s*---[^\S\n]*(?:\n|$)/s;
+const FRONT_MATTER = /^\s*---[^\S\n]*\n(.*?)\n[^\S\n]*---[^\S\n]*(?:\n|$)/s;
 /** Backlog.md has written `assignee: @name`, which is not YAML, and an import needs no names. */
 const PEOPLE = /^(?:assignees?|reporter):.*(?:\n[ -].*)*/gim;
 const PARENTS = ['parentTaskId', 'parent'];
@@ -19,7 +19,7 @@ export interface TaskFile {
 /** Returns null unless the text starts with front matter that has a task's id and title. `name` is for messages. */
 export async function parseTaskFile(text: string, name: string, where: string): Promise<TaskFile | null> {
   const [whole, yaml = ''] = FRONT_MATTER.exec(text) ?? [];
-  if (!whole || !/^\s*id\s*:/im.test(yaml) || !/^\s*title\s*:/im.test(yaml)) return null;
+  if (!whole || !/^ *"?id"? *:/im.test(yaml) || !/^ *"?title"? *:/im.test(yaml)) return null;
   // The parser is loaded late, since most formats do not need it.
   const { parseYaml } = await import('../../files/yaml.ts');
   const value = parseYaml(`\n${yaml.replace(PEOPLE, (lines) => lines.replace(/.+/g, ''))}`, name);

@@ -1,6 +1,7 @@
 import { appendTo } from '../../core/lists.ts';
 import type { Draft } from '../../core/schema/feature.ts';
-import { Fields, type Reading } from '../fields.ts';
+import { oneLine } from '../../core/text.ts';
+import { Fields, type Reading, warningAbout } from '../fields.ts';
 import { linkParents } from '../parents.ts';
 import { findHeader, parseTable, type Table } from '../table.ts';
 import { keywordOf, priorityOf, proseWarnings, readEach, verificationOf } from '../vocabulary.ts';
@@ -30,6 +31,7 @@ const READ = new Set(Object.values(COLUMNS).flat());
 const TELLING =
   /^(?:(?:issue|work)?type|labels?|components?|environment|comments?|project|parentsummary|notes)$|issuelink|relatedto|acceptance|criteria|steps|expected|actualresult|definitionofdone/;
 const JIRA_KEYS = ['issuekey', 'workitemkey', 'clavedeincidencia'];
+const TOTAL = /^(?:grand )?totals?:?$/i;
 const LINEAR_KEY = /^[A-Z][A-Z\d]*-\d+$/i;
 
 const DROPPED = /^(?:wont(?:do|fix)|duplicate|cancell?ed|declined|rejected|obsolete|cannotreproduce)$/;
@@ -51,15 +53,16 @@ const PRIORITIES = new Map(
 
 /** Reads CSV as Jira, Linear or a spreadsheet writes it. It returns null unless a header names a task's columns. */
 export async function readCsv(text: string, name: string): Promise<Reading | null> {
+  if (/\.(?:md|ya?ml)$/i.test(name)) return null;
   // Only its name shows that a file with one known column is a table.
-  const needed = /\.[ct]sv$/i.test(name) ? 1 : 2;
+  const isNamedAsTable = /\.[ct]sv$/i.test(name);
   const hasTitle = (keys: string[]): boolean => keys.some((key) => COLUMNS.title.includes(key));
   const headerWith = (known: number): ReturnType<typeof findHeader> =>
     findHeader(text, (names) => {
       const keys = names.map((each) => keywordOf(each));
       return hasTitle(keys) && keys.filter((key) => READ.has(key) || TELLING.test(key)).length >= known;
     });
-  const header = headerWith(2) ?? (needed === 1 ? headerWith(1) : null);
+  const header = headerWith(2) ?? (isNamedAsTable ? headerWith(1) : null);
   return header && readTable(await parseTable(text, header, name));
 }
 
@@ -68,7 +71,9 @@ type Row = Map<string, string[]>;
 
 function readTable({ names, rows }: Table): Reading {
   const keys = names.map((name) => keywordOf(name));
-  const all = rows.map(({ where, cells }) => ({ where, row: rowOf(keys, cells) }));
+  const filled = rows.map(({ where, cells }) => ({ where, row: rowOf(keys, cells) }));
+  const total = TOTAL.test(rows.at(-1)?.cells[0] ?? '') ? filled.slice(-1) : [];
+  const all = filled.slice(0, filled.length - total.length);
   const format = formatOf(
     keys,
     all.map(({ row }) => first(row, 'id') ?? ''),
@@ -79,8 +84,8 @@ function readTable({ names, rows }: Table): Reading {
   const idsIn = (row: Row, column: Column): string[] =>
     COLUMNS[column]
       .flatMap((key) => row.get(key) ?? [])
-      .flatMap((cell) => cell.match(/[^\s,;]+/g) ?? [])
-      .map((id) => idByNumber.get(id) ?? id);
+      .flatMap((cell) => cell.normalize('NFKC').match(/[^\s,;]+/g) ?? [])
+      .map((id) => idByNumber.get(id) ?? idByNumber.get(String(Number(id))) ?? id);
   const blockers = new Map<string, string[]>();
   for (const { row } of all) {
     const id = first(row, 'id');
@@ -117,7 +122,19 @@ function readTable({ names, rows }: Table): Reading {
   });
   const reading = readEach(format, objects, draftOf);
   linkParents(reading.entries, new Map(objects.map((fields) => [fields.where, fields.text('parent')])));
-  return { ...reading, warnings: [...reading.warnings, ...proseWarnings(objects)] };
+  const ids = new Set(objects.map((fields) => fields.text('id')?.toLowerCase()));
+  const orphans = objects.filter((fields) => fields.text('parent') && !ids.has(fields.text('parent')?.toLowerCase()));
+  const warnings = [
+    ...warningAbout(
+      orphans.map((fields) => `${fields.text('id') ?? fields.where} in ${oneLine(fields.text('parent') ?? '', 40)}`),
+      'A parent that is not in the file is ignored',
+    ),
+    ...warningAbout(
+      total.map(({ where }) => where),
+      'A row of totals is left out',
+    ),
+  ];
+  return { ...reading, warnings: [...reading.warnings, ...warnings, ...proseWarnings(objects)] };
 }
 
 /** Jira puts a comment's time and its author's account before it. */

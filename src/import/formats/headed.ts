@@ -134,7 +134,7 @@ const TITLE_LENGTH = 100;
 function fieldsOf({ heading, id, name, sections, boxes }: Part): Fields {
   const given: Record<string, string> = {};
   for (const line of sections.flatMap(({ prose }) => prose)) {
-    const [, field, value = ''] = FIELD.exec(line) ?? [];
+    const [, field, value = ''] = FIELD.exec(line.normalize('NFKC')) ?? [];
     if (field) given[field.toLowerCase()] ??= value.split(/\s[|·]\s/)[0] ?? '';
   }
   const isMarked = heading.title.search(DONE_MARK) >= 0;
