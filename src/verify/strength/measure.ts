@@ -1,29 +1,17 @@
 import type { Strength } from '../../core/schema/tests.ts';
-import { kindOf } from '../../files/path-kinds.ts';
 import { fields, git } from '../../git/git.ts';
 import type { Objects } from '../../git/objects.ts';
-import { diffTrees, editTree, entryAt, textOf } from '../../git/trees.ts';
-import { Cancelled } from '../../workspace/shell.ts';
+import { diffTrees, entryAt, textOf } from '../../git/trees.ts';
 import type { CandidateChecks } from '../candidate-checks.ts';
-import { type Execution, verifierCheck } from '../checks/check.ts';
-import { CheckRun } from '../checks/check-run.ts';
-import { isVerifierFile } from '../classify.ts';
+import type { CheckRun } from '../checks/check-run.ts';
 import { pathsNamedIn } from '../named-files.ts';
 import { languageOf } from '../syntax/parse.ts';
-import { hollow } from './hollow.ts';
+import { isProduct, runHollow, type Source } from './hollow-run.ts';
 import { findLoadedSources } from './loaded.ts';
 import { mutants } from './mutants.ts';
+import { BUDGET, Trials } from './trials.ts';
 import { colourOf } from './verdict.ts';
 
-interface Source {
-  path: string;
-  mode: string;
-  before: string;
-  after: string;
-}
-
-/** The hollow run and the mutants together take at most this many verifier runs, or the least time if that is more. */
-const BUDGET = { runs: 5, leastMs: 30_000 };
 const MOST_MUTANTS = BUDGET.runs - 1;
 /** A mutant that takes much longer than the real code has been caught in an endless loop. */
 const MUTANT_PATIENCE = { factor: 3, extraMs: 3000 };
@@ -34,71 +22,28 @@ export async function measureStrength(checks: CandidateChecks, candidate: CheckR
   if (job.strength === null || typeof job.strength === 'object') return job.strength;
   const { vault } = context.repo;
   const { tree } = candidate.site;
-  const check = verifierCheck(job.verifier, 'verifier', job.before);
-  const usualMs = candidate.executionOf(check)?.durationMs ?? 0;
-  const budget = AbortSignal.timeout(Math.max(usualMs * BUDGET.runs, BUDGET.leastMs));
-
-  /** Returns undefined once the budget is spent. */
-  const runOn = async (
-    changed: string,
-    what: string,
-    timeoutSeconds = job.timeoutSeconds,
-  ): Promise<Execution | undefined> => {
-    context.log.report({ type: 'progress', text: `Trying the test on ${what}, where it should fail.` });
-    const signal = AbortSignal.any([context.signal, budget]);
-    const options = { greens: [], timeoutSeconds, context: { ...context, signal } };
-    const run = new CheckRun({ ...candidate.site, tree: changed }, options, candidate.buildSteps);
-    try {
-      await run.check(check);
-    } catch (error) {
-      if (!(error instanceof Cancelled) || context.signal.aborted) throw error;
-    }
-    return run.executionOf(check);
-  };
-  const withTexts = async (texts: (Source & { text: string })[]): Promise<string> => {
-    const edits = texts.map(async ({ path, mode, text }) => [path, { mode, id: await vault.writeBlob(text) }] as const);
-    return editTree(vault, tree, await Promise.all(edits));
-  };
-
+  const trials = new Trials(checks, candidate);
   const sources =
     job.strength === 'loads' ? await loadedSources(checks, tree) : await changedSources(vault, checks.targetTree, tree);
-  const hollowed: (Source & { text: string })[] = [];
-  for (const source of sources) {
-    const result = await hollow(source.path, source.before, source.after);
-    if (result?.functions.length) hollowed.push({ ...source, text: result.text });
-  }
-  const heldOut = job.pins.filter(({ hidden, by }) => hidden && by).length;
-  const strength: Strength = { hollow: null, heldOut, mutants: { tried: 0, survived: [] } };
-  if (hollowed.length > 0) {
-    strength.hollow = colourOf(check, await runOn(await withTexts(hollowed), 'functions that return at once'));
-    // Code that has no parser here may be what the test is about, and it has not been hollowed.
-    if (strength.hollow === 'green' && job.strength !== 'loads' && hasUnparsedCode(checks)) strength.hollow = null;
-  } else if (job.strength === 'change' && job.testsOnTarget !== null) {
-    const again = await runOn(job.testsOnTarget, 'the target once more');
-    const isRed = again && colourOf({ ...check, before: null }, again) !== 'green';
-    if (again && !isRed) strength.hollow = 'green';
-    else if (isRed && !hasUnparsedCode(checks)) strength.hollow = 'red';
-  }
+  const strength: Strength = {
+    hollow: await runHollow(checks, trials, sources),
+    heldOut: job.pins.filter(({ hidden, by }) => hidden && by).length,
+    mutants: { tried: 0, survived: [] },
+  };
   if (strength.hollow === 'green' || job.strength === 'loads') return strength;
 
-  const timeoutSeconds = (usualMs * MUTANT_PATIENCE.factor + MUTANT_PATIENCE.extraMs) / 1000;
+  const timeoutSeconds = (trials.usualMs * MUTANT_PATIENCE.factor + MUTANT_PATIENCE.extraMs) / 1000;
   for (const mutant of await chooseMutants(sources)) {
     const { path: file, line, description } = mutant;
-    const execution = await runOn(await withTexts([mutant]), `a fault in ${file}:${line}`, timeoutSeconds);
+    const execution = await trials.run(await trials.writeTree([mutant]), `a fault in ${file}:${line}`, {
+      timeoutSeconds,
+    });
     if (!execution) break;
-    const colour = execution.timedOut ? 'red' : colourOf({ ...check, before: null }, execution);
+    const colour = execution.timedOut ? 'red' : colourOf({ ...trials.verifier, before: null }, execution);
     if (colour !== null) strength.mutants.tried++;
     if (colour === 'green') strength.mutants.survived.push({ file, line, description });
   }
   return strength;
-}
-
-function isProduct(path: string): boolean {
-  return kindOf(path) !== 'test' && !isVerifierFile(path);
-}
-
-function hasUnparsedCode({ job }: CandidateChecks): boolean {
-  return job.files.some(({ path }) => kindOf(path) === 'source' && isProduct(path) && !languageOf(path));
 }
 
 async function changedSources(objects: Objects, target: string, tree: string): Promise<Source[]> {

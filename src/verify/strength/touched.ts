@@ -1,4 +1,5 @@
 import { inlineTestItems } from '../protected/inline-tests.ts';
+import { importBindings } from '../syntax/imports.ts';
 import {
   ancestors,
   descendants,
@@ -6,6 +7,7 @@ import {
   field,
   fingerprint,
   isCall,
+  isComment,
   isFunction,
   parts,
   type SyntaxNode,
@@ -15,6 +17,10 @@ import type { Syntax } from '../syntax/parse.ts';
 import { isMainGuard } from '../syntax/reach.ts';
 
 const WRAPPER = /^(parenthesized_expression|arguments|argument_list|expression_list|(as|satisfies)_expression)$/;
+const DATA =
+  /^(string|template_string|regex|number|integer|float|true|false|(\w*string|int|integer|float|rune|char|boolean)_literal|attribute_item)$/;
+/** These statements only pass names on. */
+const NAMES_ONLY = /^(__all__\b[^\])]*[\])]|export [^=(]*from ['"].*|require\(['"][^)]*\)|#\[cfg\(test\)\])$/;
 const CLASS = /^(class|(abstract_)?class_declaration|class_definition|impl_item|trait_item|mod_item)$/;
 
 /**
@@ -43,6 +49,19 @@ export function touchedFunctions(before: Syntax | null, after: Syntax): SyntaxNo
       return inner.length > 0 ? inner : [node];
     });
   return choose(after.root, false);
+}
+
+/** Whether a change altered a value outside all functions, such as a constant, a table or a struct's tag. */
+export function changesData(before: Syntax | null, after: Syntax): boolean {
+  const listData = (syntax: Syntax): string => {
+    const tests = inlineTestNodes(syntax);
+    const holdsData = (node: SyntaxNode): boolean =>
+      node === syntax.root ||
+      !(isFunction(node) || isComment(node) || tests.has(node) || importBindings(node) || NAMES_ONLY.test(node.text));
+    const values = descendants(syntax.root, holdsData).filter((node) => DATA.test(node.type) && holdsData(node));
+    return values.map((node) => fingerprint(node)).join('');
+  };
+  return (before ? listData(before) : '') !== listData(after);
 }
 
 export function inlineTestNodes(syntax: Syntax): Set<SyntaxNode> {
