@@ -43,6 +43,9 @@ export async function findLostTests(
 export async function findNoNewTests(checks: CandidateChecks, candidate: CheckRun): Promise<Failure | null> {
   const { job } = checks;
   if (!job.needsMoreTests) return null;
+  // More assertions in an old case, or more rows in its table, raise no count. Such an edit lands only once it is confirmed.
+  if (job.protectedEdits.some(({ kind, blob, status }) => kind === 'test' && blob && status !== 'left_out'))
+    return null;
   const counted = checks.gates().filter((gate) => candidate.passedBy(gate) !== null);
   if (counted.some((gate) => (candidate.passedBy(gate) ?? 0) > (checks.passedOnTarget(gate) ?? 0))) return null;
   const own = verifierCheck(job.verifier, 'verifier');
@@ -53,8 +56,7 @@ export async function findNoNewTests(checks: CandidateChecks, candidate: CheckRu
     if (passed > (onTarget.passedBy(own) ?? 0)) return null;
   }
   const isUnknown = passed === null && (counted.length === 0 || !job.verifier.gatesOnly);
-  if (isUnknown && [...job.additions, ...job.protectedEdits].some(({ kind, blob }) => kind === 'test' && blob))
-    return null;
+  if (isUnknown && job.additions.some(({ kind, blob }) => kind === 'test' && blob)) return null;
   return failure('no_new_tests', 'No more tests pass than before. Add cases that the checks run.');
 }
 
