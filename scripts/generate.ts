@@ -44,9 +44,15 @@ ${keyRows(schema, '').join('\n')}
 function keyRows({ properties = {} }: Schema, prefix: string): string[] {
   return Object.entries(properties as Record<string, Schema>).flatMap(([name, schema]) => {
     const items = schema.items as Schema | undefined;
-    if (schema.properties) return keyRows(schema, `${prefix}${name}.`);
+    const object = [schema, ...(schema.anyOf ?? [])].find((each) => each.properties);
+    if (object) return keyRows(object, `${prefix}${name}.`);
     if (items?.properties) return keyRows(items, `${prefix}${name}[].`);
-    const standard = schema.default === undefined ? '' : `\`${JSON.stringify(schema.default)}\``;
+    const standard =
+      schema.default === undefined
+        ? schema['x-detected']
+          ? '[detected](detection.md)'
+          : ''
+        : `\`${JSON.stringify(schema.default)}\``;
     return `| \`${prefix}${name}\` | ${valuesOf(schema)} | ${standard} | ${schema.description ?? ''} |`;
   });
 }

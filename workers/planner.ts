@@ -118,7 +118,7 @@ function declaredIn(
 
 async function takeTests(job: TestJob, declared: Declared, context: JobContext): Promise<PlannedTests> {
   const { repo, check, team } = context;
-  const { tree } = await check.snapshot(job.tree, team.workspace.cache);
+  const { tree } = await check.snapshot(job.tree, team);
   const sorted = await sortPlannersFiles(repo, job, tree, declared);
   const areFixtures = await arePresumedFixtures(job, declared, sorted, context);
   const pins = areFixtures ? [...sorted.pins, ...sorted.presumed] : sorted.pins;

@@ -87,7 +87,7 @@ async function dispatch(job: JobOf<'dispatch'>, context: JobContext): Promise<Ou
   beginSession(project, session);
   const prompt = dispatchPrompt(job, await readPersona(job.agent, job.base, context));
   const reply = await runAgent({ ...job, role: 'worker', access: 'write', prompt }, context);
-  const snapshot = await context.work.snapshot(job.tree, team.workspace.cache);
+  const snapshot = await context.work.snapshot(job.tree, team);
   const { tree, changes } = await ownWork(repo, { base: job.base, commit: snapshot.tree, pinned: job.hiddenPaths }, []);
   const { status, summary, followUps } = reportOf(reply);
   const outcome = {

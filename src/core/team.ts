@@ -33,6 +33,8 @@ export interface Team {
     regression: 'all' | 'off';
     timeoutSeconds: number;
   };
+  /** The file leaves these keys out. They read as none until `teamAt` fills them in from a commit. */
+  absent: (typeof DETECTABLE_KEYS)[number][];
   limits: {
     attempts: number;
     agentSeconds: number | null;
@@ -49,6 +51,7 @@ export interface Team {
   drift: { enabled: boolean; agent: string | null };
 }
 
+export const DETECTABLE_KEYS = ['setup', 'cache', 'static', 'integration', 'e2e'] as const;
 export const TEAM_FILE = '.claude-team.json';
 /** Overrides `notify.webhook`, since the team file is usually committed and the URL is a secret. */
 export const WEBHOOK_VARIABLE = 'CTXD_NOTIFY_WEBHOOK';

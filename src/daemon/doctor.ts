@@ -14,6 +14,7 @@ import { findProgram } from '../process/run.ts';
 import { whyNoSandbox } from '../process/sandbox.ts';
 import { probeQueue } from '../queue/open.ts';
 import { queueUrl } from '../queue/server.ts';
+import { teamAt } from '../team/absent.ts';
 import { loadTeamInForce } from '../team/in-force.ts';
 import { gateChecks } from '../verify/checks/check.ts';
 import { CheckRun } from '../verify/checks/check-run.ts';
@@ -65,7 +66,13 @@ export async function* diagnose(project: Project, quick: boolean): AsyncGenerato
       level: tmux ? 'ok' : 'warn',
       message: tmux ?? 'Not installed. `ctxd attach` needs it; `ctxd watch` does not.',
     };
-    if (!quick) yield* diagnoseChecks(project, team, target.commit, unsandboxed === null);
+    if (!quick)
+      yield* diagnoseChecks(
+        project,
+        await teamAt(team, repo.objects, target.commit),
+        target.commit,
+        unsandboxed === null,
+      );
   } finally {
     repo.close();
   }

@@ -2,7 +2,7 @@ import { workerPrompt } from '../context/worker-prompt.ts';
 import { type Feature, hiddenPaths, type State } from '../core/machine/state.ts';
 import type { Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
-import { buildImplement } from '../jobs/build.ts';
+import { buildImplement, withTargetsKeys } from '../jobs/build.ts';
 import { loadTeamInForce } from '../team/in-force.ts';
 import { buildSpawnOptions } from '../workspace/spawn-options.ts';
 import { findTarget } from './target.ts';
@@ -14,7 +14,7 @@ export async function previewPrompt(project: Project, state: State, feature: Fea
   try {
     const tip = (await findTarget(repo, state, team)).commit;
     const running = { id: 'preview', agent: feature.spec.agent ?? team.roles.worker, attempt: null };
-    const job = await buildImplement({ repo, state, team, job: running, tip }, feature);
+    const job = await buildImplement(await withTargetsKeys({ repo, state, team, job: running, tip }), feature);
     const surroundings = { project, repo, team, hiddenPaths: hiddenPaths(state) };
     // The clones may be in use, so a user's own context command runs in their checkout.
     const spawnOptions = buildSpawnOptions(project.root, {

@@ -12,7 +12,7 @@ import { diffTrees, editTree } from '../git/trees.ts';
 import { ownWork } from '../git/work.ts';
 import { NO_FEATURE } from '../review/prompt.ts';
 import { forAgents, withPins } from '../verify/pins/apply.ts';
-import { type Built, forAgent, forVerifier, type Sources, settled, toRun } from './build.ts';
+import { type Built, forAgent, forVerifier, type Sources, settled, toRun, withTargetsKeys } from './build.ts';
 import { layTests, verifierOf } from './candidate.ts';
 
 /** The Planner is told of the latest features only, so that its prompt stays small. */
@@ -26,7 +26,8 @@ const UNHEARD = {
   error: 'ctxd was interrupted before it could record how the agent ended.',
 };
 
-export async function buildOneOffJob(sources: Sources, { id, errand, unusable }: QueuedOneOff): Promise<Built> {
+export async function buildOneOffJob(given: Sources, { id, errand, unusable }: QueuedOneOff): Promise<Built> {
+  const sources = await withTargetsKeys(given);
   const { repo, state, team, tip } = sources;
   if (errand.task === 'recheck') return toRun(await prepareRecheck(sources, errand.featureIds));
   const overBudget = dayBudgetPause(state, team, new Date());

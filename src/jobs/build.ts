@@ -15,6 +15,7 @@ import { featureList } from '../core/view/feature-list.ts';
 import { MODE, type TreeEntry } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import { diffTrees, editTree, entryAt, textOf } from '../git/trees.ts';
+import { gatesWith, teamAt } from '../team/absent.ts';
 import { isVerifierFile } from '../verify/classify.ts';
 import { forAgents, withPins } from '../verify/pins/apply.ts';
 import { withInlineTestsOf } from '../verify/protected/inline-tests.ts';
@@ -43,7 +44,8 @@ export const toRun = (job: Job): Built => ({ kind: 'job', job });
 export const settled = (outcome: Outcome): Built => ({ kind: 'outcome', outcome });
 
 /** Turns a feature's next step into a job that is complete in itself. */
-export async function buildFeatureJob(sources: Sources, feature: Feature): Promise<Built> {
+export async function buildFeatureJob(given: Sources, feature: Feature): Promise<Built> {
+  const sources = await withTargetsKeys(given);
   const { spec, progress } = feature;
   if (progress.phase === 'land') throw new CtxdError(`${spec.id} lands without a job.`);
   if (progress.phase === 'implement') return toRun(await buildImplement(sources, feature));
@@ -56,6 +58,10 @@ export async function buildFeatureJob(sources: Sources, feature: Feature): Promi
       ? buildProve(sources, feature, tests)
       : buildForPlanner(sources, feature, progress, tests)),
   );
+}
+
+export async function withTargetsKeys(sources: Sources): Promise<Sources> {
+  return { ...sources, team: await teamAt(sources.team, sources.repo.objects, sources.tip) };
 }
 
 /** The Planner gets the target with the tests so far, and never the implementation or a person's hidden pins. */
@@ -148,7 +154,7 @@ export async function buildImplement(sources: Sources, feature: Feature): Promis
     attempt,
     ref: attemptRef(spec.id, attempt),
     pinned: pinnedPaths(team, feature),
-    gates: team.verify.gates,
+    gates: (await gatesWith(team, repo.objects, tree)).gates,
     rules: protectionRules(sources, feature),
     mayChangeNothing: (spec.kind === 'test' && pins.length > 0) || (spec.claimedDone && isVerifiedByGates(spec)),
     continues: tree !== startTree,
@@ -206,6 +212,7 @@ async function buildVerify(
   return toRun({
     task: 'verify',
     ...forVerifier(sources, [tree, trees.target]),
+    ...(await gatesWith(team, store, trees.candidate)),
     ...attribution,
     candidate: { base: tip, commit: await repo.commit(store, tree, [tip], message, true), patch: assembled.patch },
     verifier,

@@ -96,7 +96,7 @@ export async function assemble(materials: Materials, feature: Feature, { pins, s
   };
 }
 
-export function protectionRules({ state, team }: Materials, feature: Feature): ProtectionRules {
+export function protectionRules({ state, team, tip }: Materials, feature: Feature): ProtectionRules {
   const { spec } = feature;
   const { gates, guarded } = team.verify;
   const features = [...passingFeatures(state), feature];
@@ -105,6 +105,7 @@ export function protectionRules({ state, team }: Materials, feature: Feature): P
   return {
     commands: [...new Set([...Object.values(gates).flat(), ...verifications, team.workspace.setup ?? ''])],
     gates,
+    target: tip,
     verifier: spec.verification ?? '',
     globs: guarded,
     pinned: [...new Set(features.flatMap((each) => each.spec.pins.map(({ path }) => path)))],

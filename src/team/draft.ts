@@ -1,6 +1,6 @@
 import type { Detected } from './detect/detect.ts';
 import type { ProjectFiles } from './detect/files.ts';
-import { defaultClis } from './detect.ts';
+import { defaultClis } from './resolve.ts';
 
 interface Layout {
   indent: string;

@@ -53,7 +53,7 @@ export async function loadTeamInForce(project: Project, { isStart = false } = {}
   if (accepted && accepted.text !== text) {
     const cause = text === null && !isStart ? 'unsure' : await findCause(root, accepted, text, place);
     if (cause !== 'edit') {
-      const { team, warnings } = parseTeam(accepted.text, root);
+      const { team, warnings } = parseTeam(accepted.text);
       const accept = async (): Promise<void> => {
         if (cause === 'git') writeAccepted(project, { ...accepted, passedOver: { text, place } });
       };
@@ -61,7 +61,7 @@ export async function loadTeamInForce(project: Project, { isStart = false } = {}
     }
   }
 
-  const loaded = parseTeam(text, root);
+  const loaded = parseTeam(text);
   const keys = accepted
     ? changedKeys(parseJson(accepted.text ?? '{}', TEAM_FILE), parseJson(text ?? '{}', TEAM_FILE))
     : [];

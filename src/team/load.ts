@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import { TEAM_FILE, type Team } from '../core/team.ts';
 import { checked, parseJson } from '../files/data.ts';
 import { readUserFile } from '../files/read.ts';
-import { defaultClis, detectTeam } from './detect.ts';
 import { nearMisses } from './near-miss.ts';
-import { resolveTeam } from './resolve.ts';
+import { defaultClis, resolveTeam } from './resolve.ts';
 import { TeamFile } from './schema.ts';
 
 export interface LoadedTeam {
@@ -17,7 +16,7 @@ const URL_WITH_PASSWORD = /^\w+:\/\/[^/]*:[^/]+@/;
 
 /** Loads the team file as the checkout has it now. Whatever runs or judges work uses `loadTeamInForce` instead. */
 export function loadTeam(root: string): LoadedTeam {
-  return parseTeam(readTeamFile(root), root);
+  return parseTeam(readTeamFile(root));
 }
 
 export function readTeamFile(root: string): string | null {
@@ -25,9 +24,9 @@ export function readTeamFile(root: string): string | null {
   return existsSync(path) ? readUserFile(path) : null;
 }
 
-/** Without a text, what `ctxd init` would write applies. */
-export function parseTeam(text: string | null, root: string): LoadedTeam {
-  const value = text === null ? detectTeam(root) : parseJson(text, TEAM_FILE);
+/** Without a text, every key is absent. */
+export function parseTeam(text: string | null): LoadedTeam {
+  const value = parseJson(text ?? '{}', TEAM_FILE);
   const team = resolveTeam(checked(TeamFile, value, TEAM_FILE), defaultClis());
   const strangers = team.codeChangingAgents.filter((name) => !team.agents.some((agent) => agent.name === name));
   const holdsPassword = URL_WITH_PASSWORD.test(team.queue.url ?? '');

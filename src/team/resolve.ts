@@ -1,14 +1,21 @@
 import { posix } from 'node:path';
 import { UsageError } from '../core/errors.ts';
-import type { Agent, AgentCli } from '../core/schema/agent.ts';
-import { TEAM_FILE, type Team } from '../core/team.ts';
+import { AGENT_CLIS, type Agent, type AgentCli } from '../core/schema/agent.ts';
+import { DETECTABLE_KEYS, TEAM_FILE, type Team } from '../core/team.ts';
 import { isWebUrl, listed } from '../core/text.ts';
+import { isInstalled } from '../process/run.ts';
 import type { TeamFile } from './schema.ts';
 
 /** These CLIs serve the roles that the file gives no agent. */
-export type DefaultClis = Record<keyof Team['roles'], AgentCli>;
+type DefaultClis = Record<keyof Team['roles'], AgentCli>;
 
 const CODEX_REVIEW = /\bcodex\s+(exec\s+)?review\b/i;
+
+/** Another maker's model is likelier to see what the Worker's missed, so the Critic gets the second CLI found. */
+export function defaultClis(): DefaultClis {
+  const [first = 'claude', second = first] = AGENT_CLIS.filter((cli) => cli !== 'command' && isInstalled(cli));
+  return { planner: first, worker: first, critic: second };
+}
 
 /** Fills in the roles and checks that every name leads to an agent. */
 export function resolveTeam(file: TeamFile, defaults: DefaultClis): Team {
@@ -21,7 +28,9 @@ export function resolveTeam(file: TeamFile, defaults: DefaultClis): Team {
   for (const role of ['planner', 'worker', 'critic'] as const) {
     if (!agents.some(({ name }) => name === roles[role])) agents.push(defaultAgent(roles[role], clis[role]));
   }
-  const { copy, cache } = file.workspace;
+  const { setup, copy, cache } = file.workspace;
+  const gates = file.verify.gates ?? { static: [], integration: [], e2e: [] };
+  const detectable = { setup, cache, ...gates };
   const changesCode = (name: string): boolean =>
     name === roles.worker || (name !== roles.planner && name !== roles.critic);
   return {
@@ -30,7 +39,17 @@ export function resolveTeam(file: TeamFile, defaults: DefaultClis): Team {
     roles,
     codeChangingAgents: file.dispatch.codeChangingAgents ?? agents.map(({ name }) => name).filter(changesCode),
     autoCritic,
-    workspace: { ...file.workspace, copy: copy.map(normalPath), cache: cache.map(normalPath) },
+    workspace: {
+      ...file.workspace,
+      setup: setup ?? null,
+      copy: copy.map(normalPath),
+      cache: (cache ?? []).map(normalPath),
+    },
+    verify: {
+      ...file.verify,
+      gates: { static: gates.static ?? [], integration: gates.integration ?? [], e2e: gates.e2e ?? [] },
+    },
+    absent: DETECTABLE_KEYS.filter((key) => detectable[key] === undefined),
     featureFile: file.featureFile && normalPath(file.featureFile),
   };
 }

@@ -23,6 +23,11 @@ export const insidePath = text.refine((path) => !NOT_INSIDE.test(path), {
   error: 'expected a path inside the repository',
 });
 
+/** Such a key is detected where it is absent, and `null` means none. */
+function detected<Value extends z.ZodType>(value: Value): z.ZodOptional<z.ZodNullable<Value>> {
+  return value.nullable().optional().meta({ 'x-detected': true });
+}
+
 const Agent = z.object({
   name: name.describe('What commands and `roles` call it.'),
   cli: choice(AGENT_CLIS).default('claude').describe('The program that runs it.'),
@@ -63,15 +68,12 @@ const AutoCritic = z.object({
 });
 
 const Workspace = z.object({
-  setup: text
-    .nullable()
-    .default(null)
-    .describe('Installs dependencies in each clone, and again when a manifest changes.'),
+  setup: detected(text).describe('Installs dependencies in each clone, and again when a manifest changes.'),
   copy: z
     .array(insidePath)
     .default([])
     .describe('Untracked files or folders to copy from your checkout into the clones.'),
-  cache: z.array(insidePath).default([]).describe("Paths that outlive a run of checks, such as Rust's `target/`."),
+  cache: detected(z.array(insidePath)).describe("Paths that outlive a run of checks, such as Rust's `target/`."),
   sandbox: choice(['auto', 'required', 'off']).default('auto').describe('Whether agents and checks run in bubblewrap.'),
   writable: texts.describe('More paths that the sandbox lets jobs write. `~` is your home.'),
 });
@@ -80,10 +82,11 @@ const Verify = z.object({
   command: text.nullable().default(null).describe('The verification of features that bring none. `{id}` is their id.'),
   gates: z
     .object({
-      static: texts.describe('Lint, type checks and builds. They run first.'),
-      integration: texts.describe("The project's test suite."),
-      e2e: texts.describe('End-to-end checks. They run last.'),
+      static: detected(z.array(text)).describe('Lint, type checks and builds. They run first.'),
+      integration: detected(z.array(text)).describe("The project's test suite."),
+      e2e: detected(z.array(text)).describe('End-to-end checks. They run last.'),
     })
+    .nullable()
     .prefault({}),
   guarded: texts.describe('Globs of more files whose edits must not be needed to pass.'),
   regression: choice(['all', 'off'])

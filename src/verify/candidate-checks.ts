@@ -43,7 +43,7 @@ export class CandidateChecks {
 
   /** `prove` has counted each gate's tests, unless the target has moved or the gate is new. Lost tests show only beside that. */
   async countTestsOnTarget(): Promise<void> {
-    const gates = this.gates().filter(({ command }) => !this.job.redGates.includes(command));
+    const gates = this.gates().filter(({ command }) => this.mustPassOnTarget(command));
     if (gates.every((gate) => this.passedOnTarget(gate) !== undefined)) return;
     const run = new CheckRun(this.onTarget.site, this.options);
     for (const gate of gates) {
@@ -107,6 +107,10 @@ export class CandidateChecks {
     }
   }
 
+  private mustPassOnTarget(gate: string): boolean {
+    return !this.job.redGates.includes(gate) && !this.job.newGates.includes(gate);
+  }
+
   private isOwn({ command, featureId }: Check): boolean {
     return (
       command === this.job.verifier.command && featureId === this.job.verifier.featureId && !this.job.verifier.gatesOnly
@@ -129,7 +133,7 @@ export class CandidateChecks {
   /** An earlier verifier that is red on the target too has regressed, and a gate pauses the daemon. */
   private async isExcused(run: CheckRun, check: Check): Promise<boolean> {
     const isGate = isGateStage(check.stage);
-    if (this.isOwn(check) || run.site.on !== 'candidate' || (isGate && this.job.redGates.includes(check.command)))
+    if (this.isOwn(check) || run.site.on !== 'candidate' || (isGate && !this.mustPassOnTarget(check.command)))
       return false;
     const { fault, result } = await this.blame.forCheck(check, run.buildSteps);
     if (fault !== 'target') return false;

@@ -12,6 +12,7 @@ import { replaceFile } from '../files/write.ts';
 import type { Objects } from '../git/objects.ts';
 import { TreeFilter } from '../git/trees.ts';
 import type { Env } from '../process/run.ts';
+import { teamAt } from '../team/absent.ts';
 import { Fingerprint, listWrittenSince, restoreFingerprinted, takeFingerprint } from './fingerprint.ts';
 import { runShell } from './shell.ts';
 import { buildSpawnOptions, type SandboxPolicy } from './spawn-options.ts';
@@ -75,7 +76,7 @@ export class Provision {
 
   /** The key is the same for two trees exactly when one setup serves both. */
   async computeKey(tree: string, { project, team }: SetupContext): Promise<string> {
-    const { setup, copy } = team.workspace;
+    const { setup, copy } = (await teamAt(team, this.objects, tree)).workspace;
     const copied = takeFingerprint({ folder: project.root, paths: copy, except: [] });
     const manifests = setup === null ? [] : [...(await this.manifestFilter(setup).filesOf(tree))].sort();
     return sha256(JSON.stringify([this.folder, setup, copy, copied, manifests]));

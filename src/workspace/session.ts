@@ -41,7 +41,7 @@ export async function saveSession(
   session: Session,
   { project, repo, team, work }: Saver,
 ): Promise<{ work: Work; snapshot: Snapshot; patches: string[] }> {
-  const snapshot = await work.snapshot(session.tree, team.workspace.cache);
+  const snapshot = await work.snapshot(session.tree, team);
   const patches = savePatches(project, session, snapshot);
   const commit = await keepWork(repo, session.ref, session.base, snapshot.tree);
   return { work: { base: session.base, commit, pinned: session.pinned }, snapshot, patches };
@@ -102,7 +102,7 @@ async function saveChanges(session: Session, saver: Saver): Promise<Work | null>
   // A clone that is gone would read as a change that deletes every file.
   if (!existsSync(saver.work.folder)) return null;
   await saver.work.findSubmodules(session.tree);
-  const snapshot = await saver.work.snapshot(session.tree, saver.team.workspace.cache);
+  const snapshot = await saver.work.snapshot(session.tree, saver.team);
   savePatches(saver.project, session, snapshot);
   if (snapshot.tree === session.tree) return null;
   const commit = await keepWork(saver.repo, session.ref, session.base, snapshot.tree);

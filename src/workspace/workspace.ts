@@ -11,6 +11,7 @@ import type { Repository } from '../git/repository.ts';
 import { findSubmodules, type Submodule, type SubmoduleEdit, takeSubmoduleEdits } from '../git/submodules.ts';
 import { diffTrees, entryAt, TreeFilter, undo } from '../git/trees.ts';
 import { within } from '../git/work.ts';
+import { teamAt } from '../team/absent.ts';
 import { Provision, type SetupContext, SetupFailed } from './provision.ts';
 
 /** A job starts from the files of `tree`, while the clone's own git calls `head` HEAD. */
@@ -55,6 +56,8 @@ export class Workspace {
   private readonly clone: Clone;
   private readonly links: TreeFilter;
   private submodules: Submodule[] = [];
+  /** These are the cache's paths for the tree that the clone holds. */
+  private cache: string[] = [];
 
   constructor(
     name: string,
@@ -77,8 +80,9 @@ export class Workspace {
   }
 
   /** Leaves the tree's files, the setup's output and the cache, and nothing else. */
-  async open(start: Start, context: SetupContext): Promise<void> {
+  async open(start: Start, given: SetupContext): Promise<void> {
     this.assertSaved();
+    const context = { ...given, team: await teamAt(given.team, this.objects, start.tree) };
     const { setup, copy, cache } = context.team.workspace;
     const key = await this.provision.computeKey(start.tree, context);
     const provided = this.provision.isCurrent(key, context);
@@ -110,13 +114,15 @@ export class Workspace {
   }
 
   /** Checks out files that a job is expected to want. Whatever goes wrong here, that job meets and reports. */
-  async warm(tree: string, { workspace }: Team): Promise<void> {
-    await this.reset(tree, workspace.cache).catch(() => {});
+  async warm(tree: string, team: Team): Promise<void> {
+    await this.listCache(tree, team)
+      .then((cache) => this.reset(tree, cache))
+      .catch(() => {});
   }
 
   /** Opens the clone for an agent that only reads, and so needs no setup. */
-  openToRead(start: Start, { team }: SetupContext): Promise<void> {
-    return this.show(start, team.workspace.cache);
+  async openToRead(start: Start, { team }: SetupContext): Promise<void> {
+    await this.show(start, await this.listCache(start.tree, team));
   }
 
   /** Learns where the tree's submodules are, and changes no file. A new daemon needs that to save a dead one's work. */
@@ -133,12 +139,13 @@ export class Workspace {
   }
 
   /** Lists the files that the commands so far have left. */
-  leftovers(cache: string[]): Promise<string[]> {
-    return this.clone.untracked([...this.provision.outputs, ...cache], false);
+  leftovers(): Promise<string[]> {
+    return this.clone.untracked([...this.provision.outputs, ...this.cache], false);
   }
 
   /** Says whether the clone holds files that outlive a run and may have been built, perhaps from another tree. */
-  mayKeepBuild({ cache, copy }: Team['workspace']): boolean {
+  mayKeepBuild({ copy }: Team['workspace']): boolean {
+    const { cache } = this;
     const made = this.provision.outputs.filter((path) => !INSTALLED.test(path) && !copy.includes(path));
     if (made.length > 0 || cache.some((path) => existsSync(join(this.folder, path)))) return true;
     // A generator may write among the installed packages, as Prisma does.
@@ -146,7 +153,8 @@ export class Workspace {
   }
 
   /** Takes the agent's files. Ignored ones are then removed, so that no check can reach them from the other clone. */
-  async snapshot(startTree: string, cache: string[]): Promise<Snapshot> {
+  async snapshot(startTree: string, team: Team): Promise<Snapshot> {
+    const cache = await this.listCache(startTree, team);
     const kept = [...this.provision.outputs, ...cache];
     const edits = await takeSubmoduleEdits(this.submodules);
     const taken = await this.clone.snapshot(kept);
@@ -166,8 +174,13 @@ export class Workspace {
     };
   }
 
+  private async listCache(tree: string, team: Team): Promise<string[]> {
+    return (await teamAt(team, this.objects, tree)).workspace.cache;
+  }
+
   private async reset(tree: string, cache: string[]): Promise<void> {
     this.assertSaved();
+    this.cache = cache;
     await this.clone.reset(tree, [...this.provision.outputs, ...cache]);
   }
 

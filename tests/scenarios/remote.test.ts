@@ -30,6 +30,17 @@ function worker(story, name: string, ...flags: string[]) {
 }
 
 describe.skipIf(!SERVER)('ctxd worker', () => {
+  test('installs and checks by the manifest that the candidate brings', async () => {
+    const scripts = { postinstall: 'touch installed', test: `test -f installed && ${WHERE}` };
+    const brings = `touch F01.txt; echo '${JSON.stringify({ scripts })}' > package.json`;
+    const { story } = await team({ detects: true, agents: { worker: brings } });
+    await story.add('F01');
+    worker(story, 'one');
+
+    expect((await story.run()).code).toBe(0);
+    expect(story.noted('where')).toEqual(['one']);
+  });
+
   test('serves the Verifier and the Critic, and only refs/ctxd/ is pushed', async () => {
     const { story } = await team({
       agents: {

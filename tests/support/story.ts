@@ -15,6 +15,8 @@ export interface StoryOptions {
   /** Shell scripts by agent name. An array has one for each attempt, and its last repeats. */
   agents?: Record<string, string | string[]>;
   folder?: string;
+  /** Lets ctxd detect the setup, cache and gates that `team` leaves out. By default there are none. */
+  detects?: boolean;
   /** Has each Worker note the files that it left, for the promise checker. It costs a few processes a run. */
   recordsFiles?: boolean;
 }
@@ -38,10 +40,12 @@ export class Story extends Scratch {
   readonly notes = join(this.base, 'notes');
   private readonly scripted = new Set<string>();
   private readonly recordsFiles: boolean;
+  private readonly detects: boolean;
   private team: StoryOptions['team'];
 
-  constructor({ files, team = {}, agents = {}, folder, recordsFiles = false }: StoryOptions = {}) {
+  constructor({ files, team = {}, agents = {}, folder, detects = false, recordsFiles = false }: StoryOptions = {}) {
     super(files, folder);
+    this.detects = detects;
     this.recordsFiles = recordsFiles;
     for (const each of ['notes', 'calls', 'agents']) mkdirSync(join(this.base, each));
     // Shared, so that the embedded queue's database is made once for the whole suite.
@@ -78,7 +82,8 @@ export class Story extends Scratch {
       agents.set(name, { name, cli: 'command', command: ['sh', this.scriptPath(name)] });
     for (const agent of this.team.agents ?? [])
       agents.set(agent.name, agent.cli ? agent : { ...agents.get(agent.name), ...agent });
-    this.write({ '.claude-team.json': JSON.stringify({ ...this.team, agents: [...agents.values()] }, null, 2) });
+    const keys = this.detects ? this.team : withNothingDetected(this.team);
+    this.write({ '.claude-team.json': JSON.stringify({ ...keys, agents: [...agents.values()] }, null, 2) });
   }
 
   /** Queues a feature under this id. Unless the flags say otherwise, it passes once the file `<id>.txt` exists. */
@@ -172,6 +177,11 @@ function recordFiles(calls: string) {
   record_files() { (cd "$record_in" && git ls-files -z -o -m --exclude-standard | xargs -0 -r sh -c 'find "$@" -maxdepth 0 -type f -exec sha1sum {} +' sh) >"$record_as.$1" 2>/dev/null; }
   record_files found; trap 'record_files left || :' EXIT
 fi`;
+}
+
+function withNothingDetected(team) {
+  const gates = { static: [], integration: [], e2e: [], ...team.verify?.gates };
+  return { ...team, workspace: { setup: null, cache: [], ...team.workspace }, verify: { ...team.verify, gates } };
 }
 
 /** A shell line that waits until the test calls `release(name)`. */

@@ -52,9 +52,10 @@ test.each<[Files, object]>([
     { setup: `${VENV} -e '.[test]' pytest` },
   ],
   [{ 'setup.py': '', 'test_inflection.py': '' }, { integration: ['.venv/bin/python -m pytest'] }],
+  [{ 'setup.py': '', 'tests/run.sh': '', 'shop/conftest.py': '' }, { integration: [] }],
   [{ 'tox.ini': '[tox]\n\n[pytest]\n' }, { setup: '', integration: ['python3 -m pytest'] }],
-  [{ 'pyproject.toml': '[project]\n', 'uv.lock': '', 'tests/a': '' }, { integration: ['uv run --frozen pytest'] }],
-  [{ 'pyproject.toml': '[tool.poetry]\n', 'tests/a': '' }, { integration: ['poetry run pytest'] }],
+  [{ 'pyproject.toml': '[project]\n', 'uv.lock': '', 'tests/a.py': '' }, { integration: ['uv run --frozen pytest'] }],
+  [{ 'pyproject.toml': '[tool.poetry]\n', 'tests/a.py': '' }, { integration: ['poetry run pytest'] }],
   [{ 'pom.xml': '', mvnw: '', 'core/pom.xml': '' }, { integration: ['./mvnw -B verify'] }],
   [{ 'settings.gradle.kts': '', gradlew: '' }, { integration: ['./gradlew check'] }],
   [

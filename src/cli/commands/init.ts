@@ -10,6 +10,7 @@ import { createRepository, holdsNoProject } from '../../git/first-commit.ts';
 import { Repository } from '../../git/repository.ts';
 import { listOffer } from '../../import/offer.ts';
 import { findProgram, isInstalled } from '../../process/run.ts';
+import { withDetected } from '../../team/absent.ts';
 import { detect } from '../../team/detect/detect.ts';
 import { checkoutFiles } from '../../team/detect/files.ts';
 import { draftTeamFile } from '../../team/draft.ts';
@@ -51,7 +52,7 @@ async function init({ force, yes }: InitOptions): Promise<void> {
 
   printWarnings(warnings);
   print(keep ? `${TEAM_FILE} is already there and is left as it is; --force replaces it.` : `Wrote ${TEAM_FILE}.`);
-  print(teamText(team));
+  print(teamText(withDetected(team, detected)));
   if (!keep) for (const note of detected.notes) print(note);
   print('Next: check it with `ctxd doctor`, then queue a feature with `ctxd add "..."`.');
   const offer = listOffer(project.root, (await observe(project)).state, team.featureFile);
@@ -85,6 +86,7 @@ function teamText(team: Team): string {
   const gates = Object.entries(team.verify.gates).flatMap(([stage, commands]) =>
     commands.map((command) => [stage, command]),
   );
-  if (gates.length === 0) gates.push(['gates', 'none found: name your lint and test commands under verify.gates']);
+  if (gates.length === 0)
+    gates.push(['gates', 'none yet: they are found once there is a manifest, or name them under verify.gates']);
   return table([...roles, setup, ...gates], '  ');
 }

@@ -22,6 +22,7 @@ export const ProtectionRules = z.object({
   /** The checks and the setup run these lines. */
   commands: z.array(z.string()),
   gates: Gates,
+  target: z.string().optional(),
   verifier: z.string(),
   globs: z.array(z.string()),
   /** These files are tests whatever their names, because a feature has pinned them. */
@@ -121,6 +122,8 @@ export const Job = z.discriminatedUnion('task', [
     /** What the verifier ran at `prove`, and the gates that this feature must turn green. */
     before: TestReport.nullable(),
     redGates: z.array(z.string()),
+    /** Only the candidate brings these gates, so the target is never asked to pass them. */
+    newGates: z.array(z.string()).default([]),
     earlier: z.array(Verifier),
     files: z.array(ChangedFile),
     protectedEdits: z.array(ProtectedEdit),

@@ -9,6 +9,7 @@ import type { Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { Journal } from '../../journal/journal.ts';
 import type { Lock } from '../../journal/lock.ts';
+import { teamAt } from '../../team/absent.ts';
 import { loadTeamInForce, type TeamInForce } from '../../team/in-force.ts';
 import type { Acknowledgement } from '../rpc/protocol.ts';
 import { findTarget } from '../target.ts';
@@ -101,7 +102,9 @@ async function decideEvents(
     case 'errand':
       if (command.errand.task === 'review')
         return [queueOneOff({ repo, state, team: await readTeam() }, command.errand)];
-      return withInput(async (input) => [queueOneOff(input, command.errand)]);
+      return withInput(async (input) => [
+        queueOneOff({ ...input, team: await teamAt(input.team, repo.objects, input.tip) }, command.errand),
+      ]);
     case 'note':
       warnings.push(...noteCaveats(state, command));
       return handleCommand(state, command);

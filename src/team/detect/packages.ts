@@ -5,10 +5,9 @@ import type { ProjectFiles } from './files.ts';
 export type Ecosystem = 'node' | 'python' | 'go' | 'cargo' | 'maven' | 'gradle' | 'ruby' | 'dotnet';
 
 /** A folder with the names in it that detection cares for. */
-export interface Folder {
+export interface Folder extends ProjectFiles {
   path: string;
   names: string[];
-  read(name: string): Promise<string>;
 }
 
 /** What a manifest's conventions say about its folder. The commands run in that folder. */
@@ -34,8 +33,13 @@ const NOT_A_PART =
   /^([._].*|node_modules|vendor|third[-_]?party|external|deps|target|build|dist|out|venv|env|docs?|website|site|examples?|samples?|demos?|playgrounds?|templates?|bench\w*|fuzz|tests?|specs?|e2e|testdata|fixtures|scripts|tools|android|ios)\/$/i;
 const DEPTH = 2;
 
-export async function openFolder(files: ProjectFiles, path: string): Promise<Folder> {
-  return { path, names: await files.list(path, TELLING), read: (name) => files.read(posix.join(path, name)) };
+async function openFolder(files: ProjectFiles, path: string): Promise<Folder> {
+  return {
+    path,
+    names: await files.list(path, TELLING),
+    list: (inner, pattern) => files.list(posix.join(path, inner), pattern),
+    read: (name) => files.read(posix.join(path, name)),
+  };
 }
 
 export function has({ names }: Folder, ...wanted: string[]): boolean {

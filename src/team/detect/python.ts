@@ -12,7 +12,7 @@ const Pyproject = z.object({
 type Pyproject = z.infer<typeof Pyproject>;
 
 const PYTEST_SECTION = /^\[(tool:)?pytest\]/m;
-const PYTEST_FILE = /^(test_.*|.*_test)\.py$|^tests?\/$/;
+const PYTEST_FILE = /^(test_.*|.*_test)\.py$/;
 const REQUIREMENTS = /^requirements([-_](dev|tests?))?\.txt$/;
 const FOR_TESTS = /^(tests?|testing|dev)$/;
 /** CI often gets these from an action or from the runner's image, so the setup has to add them. */
@@ -36,10 +36,13 @@ export async function python(folder: Folder): Promise<Package | null> {
     isWorkspace: /^\[tool\.uv\.workspace\]/m.test(text),
   } as const;
   if (!isInstallable && requirements.length === 0) {
-    return usesPytest ? { ...base, manager: 'python3', integration: ['python3 -m pytest'] } : null;
+    // Further down, a conftest.py belongs to the project around it.
+    return usesPytest && folder.path === '.'
+      ? { ...base, manager: 'python3', integration: ['python3 -m pytest'] }
+      : null;
   }
 
-  const hasTests = usesPytest || folder.names.some((name) => PYTEST_FILE.test(name));
+  const hasTests = usesPytest || (await holdsTests(folder));
   const isDependency = (name: string): boolean => new RegExp(`(["']|^)${name}\\b *["'=<>~\\[]`, 'm').test(text);
   const linters = [
     ...(('ruff' in tool || has(folder, 'ruff.toml', '.ruff.toml')) && isDependency('ruff') ? ['ruff check .'] : []),
@@ -83,6 +86,13 @@ export async function python(folder: Folder): Promise<Package | null> {
     return ['python3 -m venv .venv', ...lines.map((line) => `.venv/bin/pip install -q ${line}`)];
   };
   return { ...base, manager: 'python3', setup, ...runWith('.venv/bin/python -m ') };
+}
+
+/** pytest is red where it finds no test, as in a folder of shell scripts. */
+async function holdsTests(folder: Folder): Promise<boolean> {
+  if (folder.names.some((name) => PYTEST_FILE.test(name))) return true;
+  for (const name of ['tests', 'test']) if ((await folder.list(name, /\.py$|\/$/)).length > 0) return true;
+  return false;
 }
 
 /** Older pips have no `--group`, so its requirements are named one by one. */

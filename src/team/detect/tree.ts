@@ -11,23 +11,25 @@ interface Observation {
 }
 
 interface Remembered {
-  /** The observations last held for this tree. */
-  tree: string;
+  /** The observations last held for these commits and trees. */
+  seen: string[];
   observations: Observation[];
   detected: Detected;
 }
 
 /** A feature's jobs go back and forth between the target and a candidate. */
 const RESULTS_KEPT = 4;
+const IDS_KEPT = 32;
 const remembered: Remembered[] = [];
 
 /** Detects from a git tree. An earlier result is given again if this tree answers all of its questions alike. */
-export async function detectInTree(objects: Objects, tree: string): Promise<Detected> {
-  const known = remembered.find((each) => each.tree === tree);
+export async function detectInTree(objects: Objects, commitOrTree: string): Promise<Detected> {
+  const known = remembered.find(({ seen }) => seen.includes(commitOrTree));
   if (known) return known.detected;
+  const tree = await objects.treeOf(commitOrTree);
   for (const each of [...remembered]) {
     if (!(await holds(each.observations, objects, tree))) continue;
-    each.tree = tree;
+    each.seen = [commitOrTree, tree, ...each.seen].slice(0, IDS_KEPT);
     return each.detected;
   }
   const observations = new Map<string, Observation>();
@@ -47,7 +49,7 @@ export async function detectInTree(objects: Objects, tree: string): Promise<Dete
     },
   };
   const detected = await detect(files, isInstalled);
-  remembered.unshift({ tree, observations: [...observations.values()], detected });
+  remembered.unshift({ seen: [commitOrTree, tree], observations: [...observations.values()], detected });
   remembered.splice(RESULTS_KEPT);
   return detected;
 }

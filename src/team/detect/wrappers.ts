@@ -17,22 +17,30 @@ export interface Wrapper {
   calls: string[];
 }
 
-const DEPTH = 5;
+/** Scripts may call each other in a circle, or fan out without end. */
+const MAX_UNWRAPPED = 200;
 const SCRIPT_CALL =
   /^(?:\w+=\S* +)*(?:(?:npx|pnpm(?: exec)?|yarn|bunx?) +(?=turbo|nx|lerna))?(npm|pnpm|yarn|bun|nr|node(?= --run)|turbo|lerna|nx)((?: +(?:(?:--filter|-F|-C|--dir|--prefix|--cwd|--workspace|workspace) +\S+|-\S+|run-script|run-many|run|affected|workspaces|foreach|recursive))*) +([\w:.-]+)(.*)/;
 const ELSEWHERE = /(^| )(--filter|-F|-r|--recursive|--workspaces?|workspaces?|-ws)\b/;
 const TASK_RUNNER = /^(make|just|task|mise run|tox|nox|hatch run|poe|invoke|inv)(?: +(.*))?$/;
 
-export async function unwrap(files: ProjectFiles, command: string, folder: string, depth = 0): Promise<Wrapper | null> {
-  if (depth > DEPTH) return null;
+export async function unwrap(
+  files: ProjectFiles,
+  command: string,
+  folder: string,
+  seen = new Set<string>(),
+): Promise<Wrapper | null> {
+  const key = `${folder}\0${command}`;
+  if (seen.has(key) || seen.size >= MAX_UNWRAPPED) return null;
   const found =
     (await readPackageScript(files, command, folder)) ??
     (await readTask(files, command, folder)) ??
     (await readShellScript(files, command, folder));
   if (!found) return null;
+  seen.add(key);
   const wrapper: Wrapper = { ...found, inner: [], calls: [] };
   for (const each of found.inner.flatMap((script) => splitScript(script, folder))) {
-    const nested = await unwrap(files, each.text, each.folder, depth + 1);
+    const nested = await unwrap(files, each.text, each.folder, seen);
     wrapper.inner.push(...(nested?.inner.length ? nested.inner : [each.text]));
     if (nested && each.folder === folder) wrapper.calls.push(nested.name, ...nested.calls);
   }

@@ -171,8 +171,7 @@ export class CheckRun {
   }
 
   private leftovers(): Promise<string[]> {
-    const { check, team } = this.options.context;
-    return check.leftovers(team.workspace.cache);
+    return this.options.context.check.leftovers();
   }
 
   /** One command may serve many features by reading their id, and must then run for each. */

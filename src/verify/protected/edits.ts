@@ -12,6 +12,7 @@ import { inlineTests, withInlineTestsOf } from './inline-tests.ts';
 import { isManifest, withProtectedKeysOf } from './manifests.ts';
 import { withBlindDetectors, withoutNewSuppressions } from './markers.ts';
 import { onlyAddsCases } from './new-cases.ts';
+import { startsProject } from './new-project.ts';
 import { RUNS_LATER, STEERS_AGENTS } from './steering.ts';
 
 /** An edit is protected for this reason, or only adds cases or other files to the tests. */
@@ -31,6 +32,7 @@ interface Surroundings {
   rules: ProtectionRules;
   harness: Harness;
   changes: Change[];
+  isNewProject: boolean;
   /** Each deleted file that has only moved leads to its new path. */
   moves: Map<string, string>;
   isListed(path: string): boolean;
@@ -54,6 +56,7 @@ export async function classifyEdits(
     objects,
     rules,
     changes,
+    isNewProject: await startsProject(objects, to, rules),
     harness: await findHarness(objects, from, rules),
     moves: await findMoves(objects, from, to, changes),
     isListed: globMatcher(rules.globs),
@@ -85,6 +88,8 @@ async function classify(change: Change, surroundings: Surroundings): Promise<Ver
   if (STEERS_AGENTS.test(path) || RUNS_LATER.test(path) || surroundings.isSteering(path)) return { kind: 'steering' };
   const movedFrom = [...moves].find(([, to]) => to === path)?.[0];
   if (!before && after && !movedFrom && (await objects.sizeOf(after.id)) > LARGE_BYTES) return { kind: 'large' };
+  const isSetting = (decidesHowTestsRun(path) && !/(^|\/)node_modules(\/|$)/.test(path)) || isManifest(path);
+  if (surroundings.isNewProject && isSetting && !surroundings.isListed(path)) return null;
   if (decidesHowTestsRun(path) || surroundings.isListed(path) || harness.files.includes(path))
     return { kind: 'harness' };
   if (

@@ -1,0 +1,24 @@
+import type { ProtectionRules } from '../../core/schema/job.ts';
+import type { Objects } from '../../git/objects.ts';
+import { diffTrees } from '../../git/trees.ts';
+import { isVerifierFile } from '../classify.ts';
+import { isTopManifest } from './harness.ts';
+
+const isManifest = ({ path }: { path: string }): boolean => isTopManifest(path.slice(path.lastIndexOf('/') + 1));
+
+/**
+ * Says whether this tree brings the first manifest to a target that has no gate and no test. There is nothing there yet
+ * that a runner's settings could weaken.
+ */
+export async function startsProject(
+  objects: Objects,
+  tree: string,
+  { gates, target }: ProtectionRules,
+): Promise<boolean> {
+  if (target === undefined || Object.values(gates).flat().length > 0) return false;
+  const targetTree = await objects.treeOf(target);
+  const changes = await diffTrees(objects, targetTree, tree);
+  if (!changes.some((change) => !change.before && isManifest(change))) return false;
+  const files = await diffTrees(objects, await objects.writeTree(new Map()), targetTree);
+  return !files.some((file) => isManifest(file) || isVerifierFile(file.path));
+}
