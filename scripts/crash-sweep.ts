@@ -1,4 +1,4 @@
-// npm run crash-sweep -- [--kills 1000] [--minutes N] [--seed 1] [--backend redis|embedded]
+// npm run crash-sweep -- [--kills 1000] [--minutes N] [--seed 1] [--backend redis|embedded] [--story NAME]
 //
 // Kills the daemon at one point after another. A round ends once a story has been built without meeting a point that
 // the round has not tried. Every story is checked, and the first one that breaks a promise is kept for inspection.
@@ -8,9 +8,15 @@ import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import { wholeNumber } from '../src/cli/define.ts';
 import { duration } from '../src/core/text.ts';
-import { buildThroughCrashes, crashStory, runErrandsThroughCrashes } from '../tests/support/crash-story.ts';
+import {
+  buildThroughCrashes,
+  crashStory,
+  goBackThroughCrashes,
+  runErrandsThroughCrashes,
+} from '../tests/support/crash-story.ts';
 import { assertPromises } from '../tests/support/promises.ts';
 import { Story } from '../tests/support/story.ts';
+import { waysBackStory } from '../tests/support/ways-back.ts';
 
 /** Lone kills come first, since a point that is met after another kill is met in a different state. */
 const CHANCES = [0.1, 0.3];
@@ -21,11 +27,20 @@ const VARIANTS = [
   { sandbox: 'auto', targetBranch: 'night' },
 ];
 
-const { kills, minutes, seed, backend } = new Command('crash-sweep')
+const PLOTS = { build: buildThroughCrashes, 'ways-back': goBackThroughCrashes, 'one-off': runErrandsThroughCrashes };
+
+const {
+  kills,
+  minutes,
+  seed,
+  backend,
+  story: only,
+} = new Command('crash-sweep')
   .option('--kills <n>', 'how many times to kill the daemon', wholeNumber, 1000)
   .option('--minutes <n>', 'stop early after this long', wholeNumber, Infinity)
   .option('--seed <n>', 'decides the order of the kills', wholeNumber, 1)
   .addOption(new Option('--backend <name>').choices(['redis', 'embedded']).env('CTXD_QUEUE').default('redis'))
+  .addOption(new Option('--story <name>', 'only this story').choices(Object.keys(PLOTS)))
   .parse()
   .opts();
 
@@ -46,17 +61,20 @@ console.log(
 
 /** False if the kills or the time ran out before the round was through. */
 async function sweepRound(log: string): Promise<boolean> {
-  for (const plot of [buildThroughCrashes, runErrandsThroughCrashes]) {
+  for (const [name, plot] of Object.entries(PLOTS)) {
+    if (only && name !== only) continue;
+    // The stories share their features' ids, and so the names of their points.
     for (let index = 0; wantsMore(); index++) {
       const chance = CHANCES[index] ?? 1;
-      if ((await sweepStory(plot, log, chance)) === 0 && chance === 1) break;
+      if ((await sweepStory(plot, `${log}-${name}`, chance)) === 0 && chance === 1) break;
     }
   }
   return wantsMore();
 }
 
 async function sweepStory(plot: typeof buildThroughCrashes, log: string, chance: number): Promise<number> {
-  const story = new Story(crashStory(VARIANTS[(seed + stories++) % VARIANTS.length]));
+  const options = crashStory(VARIANTS[(seed + stories++) % VARIANTS.length]);
+  const story = new Story(plot === goBackThroughCrashes ? waysBackStory(options.team) : options);
   story.env.CTXD_QUEUE = backend === 'embedded' ? backend : '';
   const onKill = (point: string): void => console.log(`${points.push(point)}/${kills} ${point}`);
   try {

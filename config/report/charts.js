@@ -3,7 +3,7 @@ const data = JSON.parse(document.getElementById('data').textContent);
 const aligned = document.getElementById('aligned');
 
 /** In the order of the colours, so that the two longest phases get the two plainest. */
-const PHASES = ['implement', 'verify', 'review', 'specify', 'prove', 'land'];
+const PHASES = ['implement', 'verify', 'review', 'specify', 'prove', 'land', 'rule'];
 /** With more features than this on one clock, their phases are too thin to see. */
 const FEATURES_ON_ONE_CLOCK = 25;
 const ROW_HEIGHT = 22;

@@ -24,6 +24,13 @@ export function findFeature(state: State, id: string): Feature | undefined {
 export function featureNamed(state: State, id: string): Feature {
   const feature = findFeature(state, id);
   if (feature) return feature;
+  const gone = state.superseded.find(({ spec }) => spec.id.toLowerCase() === id.toLowerCase());
+  if (gone) {
+    const name = gone.spec.id;
+    throw new UsageError(
+      `${name} was superseded by ${gone.supersededBy}, which deleted its test. See \`ctxd show ${name}\`.`,
+    );
+  }
   const known = state.features.size > 0 ? `There are ${listed([...state.features.keys()])}` : 'There are none yet';
   throw new UsageError(`There is no feature "${oneLine(id, 70)}". ${known}; see \`ctxd status\`.`);
 }

@@ -1,7 +1,7 @@
 import { UsageError } from '../core/errors.ts';
 import { ID_PATTERN, idGenerator } from '../core/ids.ts';
 import { assertRoomFor, assertValid, problemWith, specOf } from '../core/machine/specs.ts';
-import type { Feature, State } from '../core/machine/state.ts';
+import { type Feature, type State, withSuperseded } from '../core/machine/state.ts';
 import type { Draft, Origin, Spec } from '../core/schema/feature.ts';
 import type { Imported, ListEntry, TaskList } from '../core/schema/task-list.ts';
 import type { Team } from '../core/team.ts';
@@ -21,7 +21,9 @@ export interface Step {
 }
 
 /** Decides a whole import, or throws. It reads no file and changes nothing. */
-export function planImport(state: State, list: TaskList, team: Team, warnings: string[]): Step[] {
+export function planImport(current: State, list: TaskList, team: Team, warnings: string[]): Step[] {
+  // An entry whose feature was superseded would otherwise be queued again, and undo what replaced it.
+  const state = withSuperseded(current);
   const earlier = earlierList(state, list);
   const matches = matchEntries(state, list, earlier);
   const listId = earlier?.id ?? `list-${state.seq}`;
@@ -44,7 +46,7 @@ export function planImport(state: State, list: TaskList, team: Team, warnings: s
   });
 
   const having = (...changes: Step['change'][]): Step[] => steps.filter(({ change }) => changes.includes(change));
-  assertRoomFor(state, having('added').length);
+  assertRoomFor(current, having('added').length);
   assertAllValid(state, list, having('added', 'updated'), team);
   const gone = unmatched(matches, expectedIn(list, earlier?.features ?? []));
   const overwritten = having('updated').filter((step) => mayBeMistaken(step, list));
@@ -118,7 +120,14 @@ function revision(state: State, before: Feature, { entry, draft, origin }: Versi
 
   const started = hasStarted(before);
   const essenceOf = (each: Spec, { pin = [], hidden = [] }: Draft): string => {
-    const { pins: _pins, origin: _origin, ...fields } = each;
+    const {
+      pins: _pins,
+      origin: _origin,
+      suggested: _suggested,
+      planned: _planned,
+      groundwork: _groundwork,
+      ...fields
+    } = each;
     const dependsOn = each.dependsOn.filter((id) => state.features.has(id) || !old.dependsOn.includes(id));
     // A box is ticked, and a hidden pin named, because the work is done. Neither is an edit to tell of.
     const progress = started ? { claimedDone: null } : { pin, hidden };

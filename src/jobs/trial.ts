@@ -15,6 +15,7 @@ import { runRole } from './roles.ts';
 type Ending = Pick<TrialResult, 'ending' | 'message'>;
 
 const OVER_BUDGET: Ending = { ending: 'over_budget', message: 'The budget ran out before the trial ended.' };
+const DISPUTED: Ending = { ending: 'failed', message: 'The Worker disputed tests that the feature has passed.' };
 const ALREADY_GREEN: Ending = { ending: 'unfit', message: 'Its verifier is green before any work.' };
 
 /**
@@ -48,6 +49,7 @@ export async function playTrial(job: TrialJob, start: string, context: JobContex
     }
     if (progress.phase === 'land') return end({ ending: 'passed', message: null });
     if (progress.phase === 'specify') return end(ALREADY_GREEN);
+    if (progress.phase === 'rule') return end(DISPUTED);
     if (state.pause) return end(state.pause.reason === 'budget' ? OVER_BUDGET : redGate(state.pause.command));
 
     record(schedule(state, { team, now, takesFeatures: true }));

@@ -100,6 +100,12 @@ export function outsideText({ outside: { featuresWithoutWorker, costUsd, costCom
   return `In no group: ${features}any plans, dispatches, reviews and experiments (${costText(costUsd, costComplete)}).`;
 }
 
+export function neededPersonText({ neededPerson: { features, of, reasons } }: Stats): string | null {
+  if (of === 0) return null;
+  const why = reasons.map((each) => `${each.reason.replaceAll('_', ' ')} (${each.features})`).join(', ');
+  return `${features} of ${count(of, 'feature')} needed a person${why && `: ${why}`}.`;
+}
+
 export function driftText(runs: readonly DriftRun[]): string {
   const shown = runs.slice(-DRIFT_RUNS_SHOWN);
   const [first, last] = [shown[0], shown.at(-1)];

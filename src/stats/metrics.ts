@@ -117,7 +117,7 @@ function ratio(part: number | null, whole: number | null): number | null {
 }
 
 /** The most frequent value comes first, and equals follow the order of their names. */
-function byFrequency(values: readonly string[]): [value: string, times: number][] {
+export function byFrequency(values: readonly string[]): [value: string, times: number][] {
   return [...tally(values.toSorted())].sort((a, b) => b[1] - a[1]);
 }
 

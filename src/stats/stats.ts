@@ -1,7 +1,7 @@
 import { MINUTE_MS } from '../core/limits.ts';
 import { groupBy } from '../core/lists.ts';
 import type { DriftRun } from '../drift/runs.ts';
-import { type Metrics, metricsOf } from './metrics.ts';
+import { byFrequency, type Metrics, metricsOf } from './metrics.ts';
 import { type Amount, costIn, type Episode, usagesOf } from './record/episodes.ts';
 import { type Conditions, distinct, spanOf, type TaskRecord, type TaskRow } from './record/rows.ts';
 
@@ -42,6 +42,8 @@ export interface Stats {
   episodes: Episode[];
   /** This is spend in the time range that is in no group. */
   outside: { featuresWithoutWorker: number; costUsd: Amount['known']; costComplete: boolean };
+  /** So many `features` waited for a person, `of` all that work began on. One may have several reasons. */
+  neededPerson: { features: number; of: number; reasons: { reason: string; features: number }[] };
   drift: DriftRun[];
 }
 
@@ -61,7 +63,17 @@ export function statsOf({ tasks, oneOffs }: TaskRecord, driftRuns: readonly Drif
     rows,
     episodes: chosen.map(({ episode }) => episode),
     outside: { featuresWithoutWorker: withoutWorker.length, costUsd: known, costComplete: complete },
+    neededPerson: countStops(chosen.map(({ episode }) => episode)),
     drift: driftRuns.filter(({ at, file }) => file === null && inRange(at)),
+  };
+}
+
+function countStops(episodes: readonly Episode[]): Stats['neededPerson'] {
+  const reasons = byFrequency(episodes.flatMap(({ stops }) => distinct(stops)));
+  return {
+    features: episodes.filter(({ stops }) => stops.length > 0).length,
+    of: episodes.length,
+    reasons: reasons.map(([reason, features]) => ({ reason, features })),
   };
 }
 

@@ -88,7 +88,7 @@ const Verify = z.object({
     })
     .nullable()
     .prefault({}),
-  guarded: texts.describe('Globs of more files whose edits must not be needed to pass.'),
+  guarded: texts.describe('Globs of more files in which every edit is a protected edit.'),
   regression: choice(['all', 'off'])
     .default('all')
     .describe("Whether landed features' verifiers run on each candidate."),

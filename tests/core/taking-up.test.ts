@@ -66,7 +66,7 @@ test('a new priority leaves a verified change as it is', () => {
 test('approved edits do not spare a new verifier its proof', () => {
   const world = new World({ limits: { attempts: 1 } });
   world.add({ verification: 'check' });
-  world.settle(() => (world.state.job?.task === 'verify' ? 2 : 0));
+  world.runUntil('workersEdit');
   expect(world.state.features.get('F01').status.reason).toBe('needs_approval');
 
   world.handleCommand('edit', 'F01');

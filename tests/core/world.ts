@@ -3,11 +3,15 @@ import { apply } from '../../src/core/machine/apply.ts';
 import { approveFeature, handleCommand, interrupt } from '../../src/core/machine/commands.ts';
 import { abandon, decide } from '../../src/core/machine/decide.ts';
 import { failure } from '../../src/core/machine/decide-attempt.ts';
+import { isVerifiedByGates, leftOutOf } from '../../src/core/machine/progress.ts';
 import { schedule } from '../../src/core/machine/schedule.ts';
 import { assertValid, specsOf } from '../../src/core/machine/specs.ts';
 import { emptyState } from '../../src/core/machine/state.ts';
 import { resolveTeam } from '../../src/team/resolve.ts';
 import { TeamFile } from '../../src/team/schema.ts';
+
+const TEST = 'tests/own.sh';
+const pin = (path: string, blob: string, hidden = false) => ({ path, blob, hidden, mode: '100644', digest: blob });
 
 /** The pure core with an injected clock, and roles that answer as they are told. */
 export class World {
@@ -16,6 +20,8 @@ export class World {
   readonly deliveries = [];
   /** `<feature> <commit>` for every green run of a feature's verifier, wanted or late. */
   readonly greenRuns = new Set<string>();
+  /** The Verifier said this of each commit that it found green. */
+  readonly verdicts = new Map();
   readonly team;
   now = new Date('2027-01-05T12:00:00Z');
   private serial = 0;
@@ -47,15 +53,20 @@ export class World {
     if (!feature) return;
     this.command(() => {
       if (op === 'approve') return [approveFeature(feature)];
-      if (op === 'verify' && feature.spec.verification) {
+      if (op === 'verify' && (feature.spec.verification || feature.commit)) {
         return [
           { type: 'errand_queued', errandId: `E${++this.serial}`, errand: { task: 'recheck', featureIds: [id] } },
         ];
       }
-      if (op === 'verify' || (op === 'edit' && feature.status.state === 'passing')) return [];
-      if (op !== 'edit')
-        return handleCommand(this.state, { op, id, ids: [id], reason: 'Later', note: 'Hint', now: true });
-      const spec = { ...feature.spec, verification: `check ${++this.serial}` };
+      const changes = {
+        edit: { verification: `check ${++this.serial}`, planned: undefined },
+        clear: { verification: null, pins: [], planned: undefined },
+        chore: { verification: null, pins: [], planned: undefined, kind: 'chore' },
+        pin: { pins: [pin(TEST, `blob${this.serial}`)] },
+      }[op];
+      if (op === 'verify' || (changes && feature.status.state === 'passing')) return [];
+      if (!changes) return handleCommand(this.state, { op, id, ids: [id], reason: 'Later', note: 'Hint', now: true });
+      const spec = { ...feature.spec, ...changes };
       return [...interrupt(this.state, feature), { type: 'feature_edited', featureId: id, spec }];
     });
   }
@@ -68,8 +79,21 @@ export class World {
   finish(luck: number) {
     const { job } = this.state;
     if (!job) return;
-    const outcomes = this.outcomesOf(job);
-    const delivery = { jobId: job.id, outcome: outcomes[luck % outcomes.length](), runs: [] };
+    const outcomes = Object.values(this.possibleOutcomes(job));
+    this.end(job, outcomes[luck % outcomes.length]());
+  }
+
+  /** Lets all go well until a job can end with the outcome of this name, and ends it so. */
+  runUntil(name: string) {
+    while (!this.state.job || !this.possibleOutcomes(this.state.job)[name]) {
+      if (this.state.job) this.finish(0);
+      else if (this.tick().length === 0) throw new Error(`No job could end as ${name}`);
+    }
+    this.end(this.state.job, this.possibleOutcomes(this.state.job)[name]());
+  }
+
+  private end(job, outcome) {
+    const delivery = { jobId: job.id, outcome, runs: [] };
     this.deliveries.push(delivery);
     this.deliver(delivery);
   }
@@ -101,22 +125,17 @@ export class World {
     }
   }
 
-  private outcomesOf(job) {
+  /** The first is how the job ends when all goes well. */
+  private possibleOutcomes(job) {
     const id = job.featureId ?? this.state.oneOffs[0]?.errand.featureIds[0];
     const feature = this.state.features.get(id);
+    const { spec, progress, soFar } = feature ?? {};
     const commit = `commit${++this.serial}`;
-    const check = (green: boolean, stage = 'verifier', on = 'candidate') => {
+    const byGates = Boolean(spec && isVerifiedByGates(spec));
+    const check = (green: boolean, stage = byGates ? 'static' : 'verifier', on = 'candidate') => {
       if (green) this.greenRuns.add(`${id} ${commit}`);
       const result = green ? { exitCode: 0, red: null } : { exitCode: 1, red: 'exited with code 1' };
-      return {
-        stage,
-        on,
-        featureId: id,
-        command: feature?.spec.verification ?? '',
-        tree: commit,
-        tests: null,
-        ...result,
-      };
+      return { stage, on, featureId: id, command: spec?.verification ?? 'gate', tree: commit, tests: null, ...result };
     };
     const trouble = (reason: string) => () => ({
       type: 'trouble',
@@ -125,9 +144,30 @@ export class World {
       agent: job.agent ?? undefined,
     });
     const unusable = () => ({ type: 'unusable', message: 'Sorry.' });
+    const tests = (verification) => ({
+      verification,
+      pins: [pin(TEST, commit), pin('tests/held-out.sh', commit, true)],
+      dropped: [],
+    });
+    const ownPins = spec?.pins.filter(({ by }) => by);
+    const withoutTest = (kind: string) => () => ({
+      type: 'specified',
+      kind,
+      verification: null,
+      pins: [],
+      dropped: [],
+    });
     const proved =
-      (green: boolean, onlyGate = false) =>
-      () => ({ type: 'proved', target: commit, checks: [check(green)], onlyGate, pinsOnTarget: this.serial % 2 === 0 });
+      (green: boolean, more = {}) =>
+      () => ({
+        type: 'proved',
+        target: commit,
+        checks: [check(green)],
+        redGate: byGates && !green ? 'gate' : undefined,
+        onlyGate: false,
+        pinsOnTarget: this.serial % 2 === 0,
+        ...more,
+      });
     const implemented =
       (more = {}) =>
       () => ({
@@ -140,52 +180,117 @@ export class World {
         failure: null,
         ...more,
       });
+    const noChange = { patch: '', failure: failure('no_change', 'Nothing.') };
+    const dispute = [{ ...pin(TEST, commit), kind: 'test' }];
     const verified =
-      (why = null) =>
+      (why = null, more = {}) =>
+      () => {
+        const candidate = { base: 'start', commit, patch: soFar?.report?.patch ?? '' };
+        const files = [{ path: 'source', status: 'modified' }];
+        const outcome = {
+          type: 'verified',
+          candidate,
+          pins: spec?.pins,
+          files,
+          checks: [check(!why)],
+          failure: why,
+          ...more,
+        };
+        if (!why) this.verdicts.set(commit, outcome);
+        return outcome;
+      };
+    const withEdit = (path: string, more = {}) => {
+      const isAmong = (edits = []) => edits.some((edit) => edit.path === path);
+      const leftOut = progress && isAmong(leftOutOf(progress)) ? 'left_out' : 'open';
+      const status = isAmong(soFar?.approvedEdits) ? 'approved' : leftOut;
+      const edit = { path, blob: 'new', kind: 'test', by: 'planner', needed: false, verifies: false, status, ...more };
+      return verified(null, { protectedEdits: [edit] });
+    };
+    const isPlanners = spec?.planned === 'verification' && feature.commit === null;
+    const reviewed =
+      (files: (string | null)[], priority = 'P0', confirms = []) =>
       () => ({
-        type: 'verified',
-        candidate: { base: 'start', commit, patch: feature?.soFar.report?.patch ?? '' },
-        pins: [],
-        checks: [check(why === null)],
-        failure: why,
+        type: 'reviewed',
+        findings: files.map((file) => ({ priority, title: 'Hm', file, line: null, body: '' })),
+        confirms,
       });
-    const reviewed = (priority: string) => () => ({
-      type: 'reviewed',
-      findings: [{ priority, title: 'Hm', file: null, line: null, body: '' }],
+    const asked = this.entries.findLast((entry) => entry.type === 'errand_queued' && entry.errandId === job.errandId);
+    const command = this.entries.findLast(({ seq, featureId, spec, outcome }) => {
+      return seq < asked?.seq && featureId === id && (spec || outcome?.type === 'specified');
     });
     const rechecked = (green: boolean) => () => ({
       type: 'rechecked',
       target: commit,
-      results: [{ check: check(green, 'earlier', 'target'), pinsOnTarget: true, stillLanded: false }],
+      results: [
+        {
+          check: {
+            ...check(green, 'earlier', 'target'),
+            command: (command?.spec ?? command?.outcome)?.verification ?? 'gate',
+          },
+          pinsOnTarget: true,
+          stillLanded: false,
+        },
+      ],
     });
-    const isRefactor = feature?.spec.kind === 'refactor' && feature.commit === null;
+    const startsGreen = byGates || (spec?.kind === 'refactor' && feature.commit === null);
     return {
-      specify: [
-        () => ({ type: 'specified', verification: `check ${commit}`, pins: [], dropped: [] }),
+      specify: {
+        newTest: () => ({ type: 'specified', ...tests(`check ${commit}`) }),
+        sameTest: () => ({ type: 'specified', ...tests(spec.verification ?? 'check'), pins: ownPins }),
+        question: () => ({ type: 'asked', question: 'Which?' }),
+        chore: withoutTest('chore'),
+        test: withoutTest('test'),
         unusable,
-        trouble('rate_limit'),
-      ],
-      prove: [proved(isRefactor), proved(!isRefactor), trouble('setup')],
-      implement: [
-        implemented(),
-        implemented({ gaveUp: true }),
-        implemented({ patch: '', failure: failure('no_change', 'Nothing.') }),
-        trouble('rate_limit'),
-        trouble('auth'),
-      ],
-      verify: [
-        verified(),
-        verified(failure('red', 'Red.')),
-        verified(failure('guarded', 'Guarded.')),
-        () => ({ type: 'conflicted', paths: ['a'] }),
-      ],
-      review: [reviewed('P3'), reviewed('P0'), unusable, trouble('rate_limit')],
-      land: [
-        () => ({ type: 'landed', commit: feature?.progress.verified?.candidate.commit }),
-        () => ({ type: 'target_moved', branch: 'main' }),
-        trouble('landing'),
-      ],
-      recheck: [rechecked(true), rechecked(false)],
+        limited: trouble('rate_limit'),
+      },
+      prove: {
+        proved: proved(startsGreen),
+        otherColour: proved(!startsGreen),
+        greenGate: proved(true, { onlyGate: true }),
+        falseRed: proved(false, { falseRed: { code: 'timeout', message: 'It hangs.' } }),
+        noSetup: trouble('setup'),
+      },
+      implement: {
+        done: implemented(),
+        gaveUp: implemented({ gaveUp: true }),
+        noChange: implemented(noChange),
+        dispute: implemented({ dispute }),
+        onlyDispute: implemented({ ...noChange, dispute }),
+        limited: trouble('rate_limit'),
+        loggedOut: trouble('auth'),
+      },
+      rule: {
+        accepted: () => ({ type: 'ruled', reason: 'Yes.', tests: tests(spec.verification) }),
+        refused: () => ({ type: 'ruled', reason: 'No.', tests: null }),
+        silent: unusable,
+        limited: trouble('rate_limit'),
+      },
+      verify: {
+        green: verified(),
+        red: verified(failure('red', 'Red.')),
+        heldOut: verified(failure('red', 'Hidden.'), { heldOutOutput: 'Secret.' }),
+        workersEdit: verified(failure('guarded', 'Needed.')),
+        weak: verified(null, { strength: isPlanners ? { hollow: 'green' } : null }),
+        spareEdit: withEdit('CLAUDE.md', { by: 'worker', kind: 'steering' }),
+        stubbornEdit: withEdit('CLAUDE.md', { by: 'worker', kind: 'steering', status: 'open' }),
+        neededEdit: withEdit('tests/old.sh', { needed: true }),
+        conflict: () => ({ type: 'conflicted', paths: ['a'] }),
+      },
+      review: {
+        minor: reviewed([null], 'P3'),
+        confirms: reviewed([], 'P3', ['CLAUDE.md', 'tests/old.sh']),
+        faultInCode: reviewed([null]),
+        faultInTest: reviewed([TEST]),
+        faultInBoth: reviewed([null, TEST]),
+        unusable,
+        limited: trouble('rate_limit'),
+      },
+      land: {
+        landed: () => ({ type: 'landed', commit: progress?.verified?.candidate.commit }),
+        moved: () => ({ type: 'target_moved', branch: 'main' }),
+        inTheWay: trouble('landing'),
+      },
+      recheck: { green: rechecked(true), red: rechecked(false) },
     }[job.task];
   }
 }

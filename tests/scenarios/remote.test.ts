@@ -10,6 +10,7 @@ import { freePort } from '../support/free-port.ts';
 import { SERVER } from '../support/machine.ts';
 import { addRemote, startWorker } from '../support/remote.ts';
 import { answer, happened, noted, scenario, until } from '../support/scenario.ts';
+import { assertWentBackOnce, queueWaysBack, waysBackStory } from '../support/ways-back.ts';
 
 const PASSWORD = 'a pass/word#1';
 /** Notes which worker ran a command: each has a home of its own. */
@@ -40,6 +41,17 @@ describe.skipIf(!SERVER)('ctxd worker', () => {
     expect((await story.run()).code).toBe(0);
     expect(story.noted('where')).toEqual(['one']);
   });
+
+  test("takes a feature down every way back to the Planner, and measures its test's strength", async () => {
+    const { story } = await team(waysBackStory());
+    await queueWaysBack(story);
+    worker(story, 'one');
+
+    await story.run();
+
+    await assertWentBackOnce(story);
+    expect((await story.show('F01')).receipt.strength).toMatchObject({ hollow: 'red', heldOut: 1 });
+  }, 180_000);
 
   test('serves the Verifier and the Critic, and only refs/ctxd/ is pushed', async () => {
     const { story } = await team({

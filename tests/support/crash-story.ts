@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { answer, type Story, type StoryOptions } from './story.ts';
+import { assertWentBackOnce, queueWaysBack } from './ways-back.ts';
 
 const PRELOAD = new URL('crash-points.mjs', import.meta.url).href;
 
@@ -67,6 +68,15 @@ export async function buildThroughCrashes(story: Story, killer: Killer) {
   await story.ok('add', 'The behaviour of F02', '--id', 'F02');
   while (await isKilled(story, killer, ['run']));
   await assertBuiltOnce(story);
+}
+
+/** Builds the features of `waysBackStory` through kills, and checks the result. */
+export async function goBackThroughCrashes(story: Story, killer: Killer) {
+  await queueWaysBack(story);
+  while (await isKilled(story, killer, ['run']));
+  await assertWentBackOnce(story);
+  assert.equal(story.git('status', '--porcelain'), '', "the user's checkout was left half changed");
+  story.git('fsck', '--no-dangling');
 }
 
 /** Runs each kind of errand through kills, and checks the result. A command is given again unless it was recorded. */

@@ -11,7 +11,7 @@ const FILES_CHECKED = 20;
 const NEVER_SAVED = /(^|\/)(node_modules|__pycache__|\.DS_Store|\.git)(\/|$)/i;
 
 /**
- * Checks ctxd's seven promises against the journal and git, once no daemon runs. It uses none of ctxd's own state code,
+ * Checks ctxd's eight promises against the journal and git, once no daemon runs. It uses none of ctxd's own state code,
  * so that it cannot share a mistake with it.
  */
 export function assertPromises(story: Story) {
@@ -24,6 +24,7 @@ export function assertPromises(story: Story) {
   attemptsHoldTheirFiles(entries, story);
   resultsApplyOnce(entries);
   stopsAreExplained(entries);
+  protectedEditsHaveConsent(entries, story);
   assert.deepEqual(leftovers(story), [], 'processes of a job are still running');
 }
 
@@ -185,5 +186,31 @@ function stopsAreExplained(entries) {
   for (const { type, reason, message, until } of entries) {
     if ((type !== 'feature_blocked' && type !== 'paused') || reason === 'manual' || until) continue;
     assert.match(message, /`ctxd \w+|ctxd goes on/, `promise 7: the stop for ${reason} names no next step`);
+  }
+}
+
+/** This takes the Verifier's word for which edits are protected, and git's for what landed. */
+function protectedEditsHaveConsent(entries, story: Story) {
+  const verified = new Map();
+  const confirmed = new Map<string, string[]>();
+  for (const { outcome, featureId } of entries) {
+    if (outcome?.type === 'verified') verified.set(outcome.candidate.commit, outcome);
+    if (['implemented', 'specified', 'ruled'].includes(outcome?.type)) confirmed.delete(featureId);
+    if (outcome?.type === 'reviewed') confirmed.set(featureId, outcome.confirms ?? []);
+    if (outcome?.type !== 'landed') continue;
+    for (const { path, movedTo, status, by, needed, blob, before } of verified.get(outcome.commit)?.protectedEdits ??
+      []) {
+      if (status === 'open') {
+        const isConfirmed = confirmed.get(featureId)?.some((each) => each === path || each === movedTo);
+        assert.ok(isConfirmed, `promise 8: ${featureId} landed an edit to ${path} that nobody confirmed`);
+        assert.ok(by !== 'worker' || !needed, `promise 8: ${featureId} passed only by its Worker's edit to ${path}`);
+      }
+      if (status !== 'left_out' || blob === before) continue;
+      const listing = spawnSync('git', ['ls-tree', outcome.commit, '--', path], { cwd: story.root, env: story.env });
+      // An amend and a `git gc` may have taken the commit away.
+      if (listing.status !== 0) continue;
+      const landed = listing.stdout.toString().split(/\s/)[2] ?? null;
+      assert.notEqual(landed, blob, `promise 8: ${featureId} landed the edit to ${path} that it left out`);
+    }
   }
 }

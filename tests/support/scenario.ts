@@ -5,7 +5,7 @@ import { Story, type StoryOptions } from './story.ts';
 
 export { answer, BUILDS_IT, NO_FINDINGS, outcomes, type Story, until } from './story.ts';
 
-/** A story for one test. When the test ends, its daemon is stopped and the seven promises are checked. */
+/** A story for one test. When the test ends, its daemon is stopped and the eight promises are checked. */
 export function scenario(options?: StoryOptions) {
   const story = new Story({ recordsFiles: true, ...options });
   onTestFinished(async () => {

@@ -66,7 +66,7 @@ function note(id: string, now: boolean): Action {
 
 function decision(op: 'approve' | 'reject', item: Item): Action {
   const { id, feature } = item;
-  const what = feature && awaitsApproval(item) ? `the guarded edits of ${id}` : id;
+  const what = feature && awaitsApproval(item) ? `what ${id} waits for` : id;
   return {
     question: `${op === 'approve' ? 'Approve' : 'Reject'} ${what}? [Y/n]`,
     command: (answer) => (/^(y|yes|)$/i.test(answer) ? { op, ids: [id] } : null),

@@ -4,7 +4,7 @@ import { costText } from '../../core/view/narrate.ts';
 import type { FeatureView, StatusView } from '../../core/view/status.ts';
 import type { Row } from '../terminal/layout.ts';
 import { paint } from '../terminal/output.ts';
-import { groupsOf, whyBlocked } from '../views/overview.ts';
+import { explainBlock, groupFeatures } from '../views/overview.ts';
 
 /** An item is a row that the cursor can stand on. A suggestion is no feature yet. */
 export interface Item {
@@ -26,7 +26,7 @@ const ROOM_FOR_FACTS = 72;
 
 /** Keeps the features whose id, state or behaviour holds `filter`. What needs the user is never filtered out of sight. */
 export function itemsOf(status: StatusView, filter: string): Items {
-  const { needing, active, queued, heldUp, landed } = groupsOf(status);
+  const { needing, active, queued, heldUp, landed } = groupFeatures(status);
   const toItem = (feature: FeatureView): Item => ({ id: feature.id, behavior: feature.behavior, feature });
   const wanted = filter.toLowerCase();
   const matches = ({ id, state, behavior }: FeatureView): boolean =>
@@ -59,7 +59,7 @@ export function itemRow(item: Item, selected: boolean, idWidth: number, width: n
 /** Tells why an item waits for the user, and the next command. */
 export function whyItWaits({ id, feature }: Item): string {
   if (!feature) return `\`ctxd approve ${id}\` queues it, \`ctxd reject ${id}\` drops it.`;
-  return whyBlocked(feature);
+  return explainBlock(feature);
 }
 
 function lookOf(feature: FeatureView | null): { mark: string; word: string; color(text: string): string } {

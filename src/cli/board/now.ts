@@ -1,4 +1,5 @@
 import stringWidth from 'string-width';
+import { firstProgress } from '../../core/machine/progress.ts';
 import { activeFeature, type Feature, type RunningJob, type State } from '../../core/machine/state.ts';
 import type { OneOffJob } from '../../core/schema/events.ts';
 import { Phase } from '../../core/schema/feature.ts';
@@ -54,10 +55,12 @@ function idleLine(state: State, status: StatusView): string {
   return 'Nothing to do. Queue a feature with `ctxd add "..."`.';
 }
 
-/** Brackets mark the phase even without colour. A feature that brought its verifier has no `specify`. */
+/** Brackets mark the phase even without colour. Only a feature that still needs a test has `specify` ahead, and `rule` is a detour. */
 function phaseLine({ spec }: Feature, current: Phase): string {
   return Phase.options
-    .filter((phase) => phase !== 'specify' || spec.verification === null || current === 'specify')
+    .filter(
+      (phase) => phase === current || (phase === 'specify' ? firstProgress(spec).phase === phase : phase !== 'rule'),
+    )
     .map((phase) => (phase === current ? paint.bold(paint.yellow(`[${phase}]`)) : paint.dim(phase)))
     .join(paint.dim(' › '));
 }

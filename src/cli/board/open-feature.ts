@@ -1,6 +1,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { featureNamed } from '../../core/ids.ts';
 import { findSuggestion } from '../../core/machine/commands.ts';
+import { withSuperseded } from '../../core/machine/state.ts';
 import { oneLine, plain } from '../../core/text.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import type { Project } from '../../files/project.ts';
@@ -9,8 +10,8 @@ import type { Row, Size } from '../terminal/layout.ts';
 import { highlighted, paint } from '../terminal/output.ts';
 import { detailText, suggestionText } from '../text/detail.ts';
 import { JobLogText, selectJobs } from '../text/job-log.ts';
-import { detailOf } from '../views/detail.ts';
-import { patchOf } from '../views/patch.ts';
+import { readDetail } from '../views/detail.ts';
+import { readPatch } from '../views/patch.ts';
 import { Pager } from './pager.ts';
 
 /** Shows one page of one feature or suggestion. */
@@ -63,12 +64,12 @@ async function loadPage(project: Project, id: string, tab: Tab): Promise<string[
   if (suggestion) {
     return linesOf(tab === 'details' ? plain(suggestionText(suggestion)) : 'No work has been done on it.');
   }
-  const feature = featureNamed(loaded.state, id);
+  const feature = featureNamed(withSuperseded(loaded.state), id);
   switch (tab) {
     case 'details':
-      return linesOf(highlighted(detailText(await detailOf(project, loaded, feature))));
+      return linesOf(highlighted(detailText(await readDetail(project, loaded, feature))));
     case 'diff': {
-      const lines = linesOf(plain(await patchOf(project, feature)) || 'No change is saved yet.');
+      const lines = linesOf(plain(await readPatch(project, feature)) || 'No change is saved yet.');
       const rest = lines.length > MOST_LINES ? [`… \`ctxd diff ${id}\` has the rest.`] : [];
       return [...lines.slice(0, MOST_LINES).map(diffLine), ...rest];
     }

@@ -4,7 +4,7 @@ import type { StatusView } from '../../core/view/status.ts';
 import { clamp, type Row, type Size, wrappedTo } from '../terminal/layout.ts';
 import { paint, withCommands } from '../terminal/output.ts';
 import { stepLine } from '../text/activity.ts';
-import { totalCost } from '../views/overview.ts';
+import { describeTotalCost } from '../views/overview.ts';
 import { type Item, type Items, idColumnWidth, itemRow, whyItWaits } from './items.ts';
 import type { Live } from './live.ts';
 import { clock, nowLines } from './now.ts';
@@ -53,7 +53,7 @@ export function overviewScreen(overview: Overview, { width, height }: Size): Row
 function headerRow({ repository, status }: Live): Row {
   const { counts, features, targetBranch } = status;
   const place = oneLine(targetBranch ? `${repository} → ${targetBranch}` : repository);
-  const progress = `${counts.passing}/${features.length} passing, ${totalCost(status)}`;
+  const progress = `${counts.passing}/${features.length} passing, ${describeTotalCost(status)}`;
   return { left: ` ${paint.bold('ctxd')}  ${place}`, right: `${progress}  ${daemonMark(status)} ` };
 }
 

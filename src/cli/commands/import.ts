@@ -86,7 +86,8 @@ function importText({ format }: TaskList, features: readonly Imported[], dryRun:
     `${count(features.length, 'feature')} in the ${format} format${tally.length > 0 ? ': ' : ''}${tally.join(', ')}.`,
     claims > 0 && `${claims} claimed done. That is only a claim: each passes once its verifier has run.`,
     commands > 0 && `${count(commands, 'verification command')} will be run in a shell, with your rights.${readThem}`,
-    commands < changed.length && `${changed.length - commands} without a command; the Planner writes a verifier first.`,
+    commands < changed.length &&
+      `${changed.length - commands} without a command; the Planner writes a test for each that needs one.`,
     (dryRun || changed.length === 0) && `Nothing was changed${dryRun ? ', since this is a dry run' : ''}.`,
   ]
     .filter(Boolean)

@@ -1,12 +1,13 @@
 import type { Command } from 'commander';
 import { featureNamed } from '../../core/ids.ts';
 import { findSuggestion } from '../../core/machine/commands.ts';
+import { withSuperseded } from '../../core/machine/state.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
 import { printHighlighted, printJson } from '../terminal/output.ts';
 import { detailText, suggestionText } from '../text/detail.ts';
-import { detailOf } from '../views/detail.ts';
+import { readDetail } from '../views/detail.ts';
 
 export function register(program: Command): void {
   define(program, 'show <id>', "Show a feature's history, failures, findings and receipt", [
@@ -22,7 +23,7 @@ export function register(program: Command): void {
         const { draft, ...rest } = suggestion;
         return json ? printJson({ ...draft, ...rest }) : printHighlighted(suggestionText(suggestion));
       }
-      const detail = await detailOf(project, loaded, featureNamed(loaded.state, id));
+      const detail = await readDetail(project, loaded, featureNamed(withSuperseded(loaded.state), id));
       return json ? printJson(detail) : printHighlighted(detailText(detail));
     });
 }

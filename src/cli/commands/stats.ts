@@ -8,6 +8,7 @@ import {
   groupName,
   groupSize,
   NO_TASKS,
+  neededPersonText,
   outsideText,
   rateFigures,
   relevanceFigures,
@@ -45,12 +46,12 @@ export function register(program: Command): void {
 
 async function printStats(flags: Flags): Promise<void> {
   const stats = await readStats(findProject(), flags);
-  const { rows, outside, drift } = stats;
+  const { rows, outside, neededPerson, drift } = stats;
   const groups = stats.groups.map(({ group }) => group);
   const byGroup = flags.groups || flags.by !== undefined;
   switch (flags.json ? 'json' : flags.format) {
     case 'json':
-      return printJson({ groups, outside, drift, rows });
+      return printJson({ groups, outside, neededPerson, drift, rows });
     case 'jsonl':
       return printExactly((byGroup ? groups : rows).map((line) => `${JSON.stringify(line)}\n`).join(''));
     case 'csv':
@@ -68,6 +69,7 @@ function statsText(stats: Stats): string {
     groups.length === 0 && NO_TASKS,
     apartText(groups),
     ...groups.map(groupText),
+    neededPersonText(stats),
     outsideText(stats),
     driftText(stats.drift),
   ]

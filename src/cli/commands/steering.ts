@@ -57,7 +57,7 @@ function defineApprove(program: Command): void {
   define(
     program,
     'approve <ids...>',
-    "Queue a suggestion, accept a feature's edits to guarded files, or rate a landed feature",
+    'Queue a suggestion, accept a protected edit, a dispute or a weak test, or rate a landed feature',
     ['ctxd approve S01 S02', 'ctxd approve F03'],
   ).action(async (ids: string[]) => {
     const approved = await submitCommand({ op: 'approve', ids });
@@ -69,7 +69,7 @@ function defineReject(program: Command): void {
   define(
     program,
     'reject <ids...>',
-    "Drop a suggestion, refuse a feature's edits to guarded files, or rate a landed feature",
+    'Drop a suggestion, refuse a protected edit, a dispute or a weak test, or rate a landed feature',
     ['ctxd reject S01'],
   ).action(async (ids: string[]) => {
     const rejected = await submitCommand({ op: 'reject', ids });

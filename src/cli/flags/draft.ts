@@ -30,7 +30,7 @@ export function withDraftFlags(command: Command): Command {
     .option('--pin <path>', 'a verifier file that the Worker cannot change (repeatable)', repeated)
     .option('--hidden <path>', 'a pin that no agent sees until it lands (repeatable)', repeated)
     .option('--expect <regex>', "text that the verifier's output must hold")
-    .option('--allow <glob>', 'guarded files that this feature may need to edit (repeatable)', repeated)
+    .option('--allow <glob>', 'files where this feature may make protected edits (repeatable)', repeated)
     .option('--scope <glob>', 'the only files that the Worker may change (repeatable)', repeated)
     .option('--after <id>', 'a feature that must pass first (repeatable)', repeated)
     .option('--priority <n>', 'lower goes first (default: 100)', wholeNumber)

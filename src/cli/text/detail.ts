@@ -1,7 +1,9 @@
 import { findingText } from '../../core/findings.ts';
+import type { Kind } from '../../core/kinds.ts';
 import type { Suggestion } from '../../core/schema/feature.ts';
 import type { CheckResult } from '../../core/schema/outcome.ts';
-import { duration, excerpt, listed, oneLine } from '../../core/text.ts';
+import type { Strength } from '../../core/schema/tests.ts';
+import { count, duration, excerpt, listed, oneLine } from '../../core/text.ts';
 import { costText, narrate, narrationLine } from '../../core/view/narrate.ts';
 import type { Receipt } from '../../core/view/receipt.ts';
 import { indented } from '../terminal/output.ts';
@@ -11,7 +13,15 @@ import type { Detail } from '../views/detail.ts';
 const OUTPUT_LINES = 4;
 const PINS_SHOWN = 20;
 const BEHAVIOR_SHOWN = 4000;
-const NO_VERIFIER_YET = '(the Planner writes a test first)';
+const FILES_SHOWN = 20;
+const NO_OWN_TEST = 'the gates alone; it has no test of its own';
+const STATUS_LETTERS = { added: 'A', modified: 'M', deleted: 'D' } as const;
+const EDIT_OUTCOMES = {
+  confirmed: 'confirmed by the Critic',
+  approved: 'approved by a person',
+  left_out: 'left out',
+} as const;
+const EDIT_AUTHORS = { worker: "the Worker's", planner: "the Planner's", person: "a person's" } as const;
 
 export function detailText(detail: Detail): string {
   const { id, behavior, blocked, failure, receipt, history } = detail;
@@ -35,22 +45,54 @@ export function detailText(detail: Detail): string {
 export function suggestionText({ id, from, draft }: Suggestion): string {
   const rows = [
     ['kind', draft.kind],
-    ['verify', draft.verification ?? NO_VERIFIER_YET],
+    ['verify', draft.verification ?? describeMissingVerifier(draft.kind)],
     ['after', draft.dependsOn?.join(', ')],
     ['from', from],
   ];
   return `${id}  ${draft.behavior}\n${table(given(rows), '     ')}`;
 }
 
-export function receiptText({ commit, before, redBefore, checks, pins, review }: Receipt): string {
+function describeMissingVerifier(kind: Kind | undefined): string {
+  if (kind === 'test') return '(the gates, with more tests passing than before)';
+  return kind === 'chore' ? `(${NO_OWN_TEST})` : '(the Planner writes a test first)';
+}
+
+export function receiptText(receipt: Receipt): string {
+  const { commit, before, redBefore, checks, pins, review, ownTest, files, protectedEdits, strength } = receipt;
+  const changes = files.map(({ path, status }) => `${STATUS_LETTERS[status]} ${oneLine(path)}`);
   const sessions = review.sessionIds.length > 0 ? `, session ${listed(review.sessionIds, 3)}` : '';
   const rows = [
     ['commit', commit],
     ['before', before && (redBefore ? `red: \`${oneLine(before.command)}\` ${before.red}` : 'green')],
+    ['files', listed(changes, FILES_SHOWN)],
+    ...protectedEdits.map(({ path, by, needed, outcome }) => [
+      'protected',
+      `${oneLine(path)}  ${EDIT_OUTCOMES[outcome]} (${EDIT_AUTHORS[by]} edit, ${needed ? 'needed' : 'not needed'} by the checks)`,
+    ]),
+    ['verified', ownTest ? null : `by ${NO_OWN_TEST}`],
+    ['strength', strength && describeStrength(strength)],
+    ...(strength?.mutants.survived ?? []).map(({ file, line, description }) => [
+      'survived',
+      oneLine(`${file}:${line}: ${description}`),
+    ]),
     ['review', review.skipped ? `skipped (${review.skipped})` : `by ${review.agent}${sessions}`],
     ...pins.map(({ path, digest }) => ['pin', `${path}  sha256:${digest}`]),
   ];
   return [table(given(rows)), ...checks.map(checkText)].join('\n');
+}
+
+function describeStrength({ hollow, heldOut, mutants: { tried, survived } }: Strength): string {
+  const hollowRun = {
+    red: 'the test fails when the code does nothing',
+    green: 'weak: the test passes when the code does nothing, and a person approved it',
+    unknown: 'unknown whether the test fails when the code does nothing',
+  }[hollow ?? 'unknown'];
+  const parts = [
+    hollowRun,
+    heldOut > 0 && count(heldOut, 'held-out file'),
+    tried > 0 && `${tried - survived.length} of ${count(tried, 'mutant')} caught`,
+  ];
+  return parts.filter(Boolean).join('; ');
 }
 
 function checkText(check: CheckResult): string {
@@ -60,7 +102,7 @@ function checkText(check: CheckResult): string {
     reused ? 'already run on this tree' : duration(durationMs),
     tests && `${tests.passed} passed`,
     flaky && 'flaky',
-    on === 'unguarded' && 'without the guarded edits',
+    on === 'unguarded' && 'without the protected edits',
     on === 'target' && 'on the target',
   ];
   const tail = stage === 'earlier' || reused ? '' : output.trimEnd().split('\n').slice(-OUTPUT_LINES).join('\n');
@@ -72,10 +114,12 @@ function facts(detail: Detail): string {
   const { state, phase, blocked, pins } = detail;
   const pinNames = pins.map(({ path, hidden }) => (hidden ? `${path} (hidden)` : path));
   const qualifier = phase ?? blocked?.reason;
+  const current = qualifier ? `${state} (${qualifier})` : state;
   const rows = [
-    ['state', qualifier ? `${state} (${qualifier})` : state],
+    ['state', detail.supersededBy ? `superseded by ${detail.supersededBy}, which deleted its test` : current],
     ['kind', detail.kind],
-    ['verify', detail.verification ?? NO_VERIFIER_YET],
+    ['verify', detail.verification ?? describeMissingVerifier(detail.kind)],
+    ['tests', detail.testsChangedBy.length > 0 ? `changed since by ${listed(detail.testsChangedBy)}` : null],
     ['expect', detail.expect],
     ['pins', listed(pinNames, PINS_SHOWN)],
     ['allow', detail.allow.join(', ')],

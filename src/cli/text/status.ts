@@ -4,7 +4,7 @@ import { count, duration, listed, oneLine, shortCommit, usd } from '../../core/t
 import { costText, pauseTitle } from '../../core/view/narrate.ts';
 import type { FeatureView, StatusView } from '../../core/view/status.ts';
 import { indented } from '../terminal/output.ts';
-import { type Groups, groupsOf, totalCost, whyBlocked } from '../views/overview.ts';
+import { describeTotalCost, explainBlock, type Groups, groupFeatures } from '../views/overview.ts';
 
 export const NOT_RUNNING = 'No daemon is running. Start one with `ctxd start -d`.';
 
@@ -21,14 +21,14 @@ export function statusText(status: StatusView, state: State): string {
       daemonText(status, state),
     ]);
   }
-  const groups = groupsOf(status);
+  const groups = groupFeatures(status);
   const latest = groups.landed[0]?.id;
   return paragraphs([
     headline(status),
     section(
       `Landed on ${status.targetBranch}, latest first (\`ctxd show ${latest}\`, \`ctxd diff ${latest}\`)`,
       groups.landed,
-      (each) => `  (${shortCommit(each.commit ?? '')}, ${spent(each)})`,
+      (each) => `  (${shortCommit(each.commit ?? '')}, ${spent(each)}${describeTestChanges(each)})`,
     ),
     cost(state),
     needsYou(status, groups),
@@ -45,13 +45,13 @@ export function statusText(status: StatusView, state: State): string {
 
 /** `ctxd run` ends with this summary. */
 export function summaryText(status: StatusView): string {
-  return paragraphs([headline(status), needsYou(status, groupsOf(status))]);
+  return paragraphs([headline(status), needsYou(status, groupFeatures(status))]);
 }
 
 /** The line is for a shell's prompt. It holds no text from an agent or a task list, and is empty while there is nothing to say. */
 export function shortText(status: StatusView): string {
   const { counts, features, suggestions, paused, daemon } = status;
-  const { needing, active } = groupsOf(status);
+  const { needing, active } = groupFeatures(status);
   const waiting = needing.length + suggestions.length;
   const hasWork = counts.active + counts.not_started > 0;
   const parts = [
@@ -61,7 +61,7 @@ export function shortText(status: StatusView): string {
     paused && `paused (${paused.reason})`,
     status.stalled && 'stalled',
     !daemon.running && hasWork && 'stopped',
-    features.some(({ costUsd }) => costUsd) && totalCost(status),
+    features.some(({ costUsd }) => costUsd) && describeTotalCost(status),
   ];
   return parts.filter(Boolean).join(', ');
 }
@@ -74,7 +74,7 @@ function headline(status: StatusView): string {
     counts.blocked && `${counts.blocked} blocked`,
     counts.not_started && `${counts.not_started} not started`,
   ];
-  return `${parts.filter(Boolean).join(', ')}; ${totalCost(status)}.`;
+  return `${parts.filter(Boolean).join(', ')}; ${describeTotalCost(status)}.`;
 }
 
 function cost(state: State): string {
@@ -84,7 +84,7 @@ function cost(state: State): string {
 }
 
 function needsYou({ stalled, paused, suggestions, drift }: StatusView, { needing, heldUp }: Groups): string {
-  const why = (feature: FeatureView): string => `\n${indented(whyBlocked(feature), '     ')}`;
+  const why = (feature: FeatureView): string => `\n${indented(explainBlock(feature), '     ')}`;
   const first = suggestions[0]?.id;
   return paragraphs([
     stalled ? `Stalled\n${indented(oneLine(stalled, 1500))}` : '',
@@ -130,6 +130,10 @@ function section<Item extends { id: string; behavior: string }>(
 
 function spent({ attempts, costUsd, costComplete }: FeatureView): string {
   return `${count(attempts, 'attempt')}, ${costText(costUsd, costComplete)}`;
+}
+
+function describeTestChanges({ testsChangedBy }: FeatureView): string {
+  return testsChangedBy.length > 0 ? `; its test was changed by ${listed(testsChangedBy, 3)}` : '';
 }
 
 function paragraphs(texts: string[]): string {

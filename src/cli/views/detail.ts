@@ -21,7 +21,7 @@ export interface Detail extends FeatureView {
   notes: string[];
   /** Why its last attempt failed, until it passes. */
   failure: Failure | null;
-  /** The edits to guarded files that wait for `approve`, as a patch. */
+  /** The protected or disputed edits that wait for `approve`, as a patch. */
   editsToApprove: string | null;
   /** From its latest review. */
   findings: Finding[];
@@ -29,7 +29,7 @@ export interface Detail extends FeatureView {
   history: (Entry & { text: string | null })[];
 }
 
-export async function detailOf(project: Project, loaded: Loaded, feature: Feature): Promise<Detail> {
+export async function readDetail(project: Project, loaded: Loaded, feature: Feature): Promise<Detail> {
   const { id, pins, expect, allow, scope, agent, notes } = feature.spec;
   const view = featureView(feature, heldUp(loaded.state).get(id));
   const history = readEntries(project, loaded, id);

@@ -16,7 +16,7 @@ export interface Groups {
   landed: FeatureView[];
 }
 
-export function groupsOf({ features }: StatusView): Groups {
+export function groupFeatures({ features }: StatusView): Groups {
   const inState = (wanted: FeatureView['state']): FeatureView[] => features.filter(({ state }) => state === wanted);
   const isRefactor = ({ kind }: FeatureView): number => Number(kind === 'refactor');
   return {
@@ -33,12 +33,12 @@ export function needsPerson({ blocked }: FeatureView): boolean {
   return blocked !== null && blocked.reason !== 'dependency';
 }
 
-/** Whether `ctxd approve` and `ctxd reject` apply: to its guarded edits, or as a rating of what it landed. */
+/** Whether `ctxd approve` and `ctxd reject` apply: to what it waits for, or as a rating of what it landed. */
 export function takesApproval({ blocked, commit }: FeatureView): boolean {
   return blocked?.reason === 'needs_approval' || commit !== null;
 }
 
-export function totalCost({ features }: StatusView): string {
+export function describeTotalCost({ features }: StatusView): string {
   const hasCost = features.some(({ costUsd }) => costUsd !== null);
   const total = hasCost ? sumOf(features, ({ costUsd }) => costUsd ?? 0) : null;
   const complete = features.every(({ costComplete }) => costComplete);
@@ -46,7 +46,7 @@ export function totalCost({ features }: StatusView): string {
 }
 
 /** The reason and the message on one line. The message names the next command, unless a person wrote it. */
-export function whyBlocked({ id, blocked }: FeatureView): string {
+export function explainBlock({ id, blocked }: FeatureView): string {
   if (!blocked) return '';
   const why = `${blocked.reason}: ${oneLine(blocked.message, 1500)}`;
   return why.includes('`ctxd ') ? why : `${why} (\`ctxd retry ${id}\` releases it)`;

@@ -29,6 +29,7 @@ function applyToFeature(state: State, entry: Entry, id: string): void {
   if (entry.type === 'feature_added') {
     if (feature) throw new IllegalEvent(`${id} is added twice`);
     state.features.set(id, newFeature(entry.spec));
+    state.superseded = state.superseded.filter(({ spec }) => spec.id !== id);
     noteNumber(state, 'F', id);
     return;
   }
@@ -36,6 +37,8 @@ function applyToFeature(state: State, entry: Entry, id: string): void {
     if (entry.type === 'job_abandoned') return;
     throw new IllegalEvent(`${entry.type}: there is no feature ${id}`);
   }
+  if (entry.type === 'feature_superseded')
+    state.superseded = [...state.superseded, { ...feature, supersededBy: entry.by }];
   const next =
     entry.type === 'feature_removed' || entry.type === 'feature_superseded' ? null : transition(feature, entry);
   if (next?.status.state === 'active') {

@@ -68,15 +68,15 @@ export function landed(state: State, feature: Feature, commit: string): Event[] 
       const subject = { featureId, by: spec.id };
       return superseded ? { type: 'feature_superseded', ...subject } : { type: 'tests_changed', ...subject, paths };
     });
-  const drafts = leftOutOf(progress).map(
-    ({ path, blob, by }): Draft => ({
-      behavior: `${blob === null ? 'Delete' : 'Edit'} ${path} as the ${by} of ${spec.id} proposed`,
+  const drafts = leftOutOf(progress).map(({ path, blob, by }): Draft => {
+    const isPlanners = by === 'planner';
+    const where = isPlanners ? `See \`ctxd diff ${spec.id} --tests\`.` : `It is in the commit ${soFar.work?.commit}.`;
+    return {
+      behavior: `${blob === null ? 'Delete' : 'Edit'} ${path} as the ${isPlanners ? 'Planner' : 'Worker'} of ${spec.id} proposed`,
       kind: 'chore',
-      notes: [
-        `The Critic did not confirm that edit, so ${spec.id} landed without it. It is in the commit ${soFar.work?.commit}.`,
-      ],
-    }),
-  );
+      notes: [`The Critic did not confirm that edit, so ${spec.id} landed without it. ${where}`],
+    };
+  });
   return [
     ...suggest(state, drafts, spec.id),
     { type: 'feature_passed', featureId: spec.id, verdict, commit },
@@ -114,6 +114,9 @@ function settleEdits(feature: Feature, confirms: string[]): Event {
   const needed = open.filter((edit) => edit.needed);
   if (edits.some(({ verifies }) => verifies) || (needed.length > 0 && needed.every((edit) => edits.includes(edit)))) {
     return holdEdits(feature, edits, 'The checks need them.');
+  }
+  if (leftOutOf(feature.progress).some(({ path }) => edits.some((edit) => edit.path === path))) {
+    return holdEdits(feature, edits, 'They cannot be separated from the rest.');
   }
   const gone = new Set([
     ...edits.flatMap(({ path, movedTo = path }) => [path, movedTo]),

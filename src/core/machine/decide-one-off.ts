@@ -71,7 +71,8 @@ function decideRecheck(state: State, { target, results }: OutcomeOf<'rechecked'>
   const current = results.filter(({ check }) => {
     const feature = state.features.get(check.featureId);
     if (!feature || feature.status.state === 'active') return false;
-    return feature.spec.verification === check.command || isVerifiedByGates(feature.spec);
+    // The gates are green before a chore too, so they say something only of one that has landed.
+    return isVerifiedByGates(feature.spec) ? feature.commit !== null : feature.spec.verification === check.command;
   });
   const passes = current.flatMap(({ check: { featureId, command, red }, pinsOnTarget, stillLanded }): Event[] => {
     const feature = state.features.get(featureId);

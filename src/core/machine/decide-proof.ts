@@ -20,7 +20,7 @@ export function decideProof(state: State, feature: Feature, proof: OutcomeOf<'pr
     return state.pause ? [] : [{ type: 'paused', reason: 'red_baseline', ...redBaseline(redGate), until: null }];
   }
   // A retry overrules a false red, since the feature may be there to cure the hang or to provide the program.
-  if (proof.falseRed && (feature.round.attemptsBefore === null || !verifier)) {
+  if (proof.falseRed && (feature.soFar.falseRed !== 'overruled' || !verifier)) {
     return [object(feature, { cause: 'false_red', message: proof.falseRed.message })];
   }
   if (isVerifiedByGates(feature.spec)) return [decideWithoutTest(feature, proof)];
@@ -36,7 +36,7 @@ export function decideProof(state: State, feature: Feature, proof: OutcomeOf<'pr
   }
   const mayStartGreen = kind === 'refactor' || kind === 'chore' || kind === 'test';
   if (isNew && (mayStartGreen ? !claimedDone : redGate)) return [build(feature)];
-  if (isNew && !mayStartGreen && proof.onlyGate) return [enter(feature, 'specify')];
+  if (isNew && !mayStartGreen && proof.onlyGate && planned !== 'verification') return [enter(feature, 'specify')];
   if (claimedDone || !isNew) return [alreadyThere(feature, proof, verifier)];
   const message = `${command} is green before any work, so it cannot show that the feature was built.`;
   const objection: Objection = { cause: 'green', message };

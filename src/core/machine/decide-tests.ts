@@ -1,12 +1,11 @@
-import { isDeepStrictEqual } from 'node:util';
 import { IllegalEvent } from '../errors.ts';
 import type { Event } from '../schema/events.ts';
-import type { Spec } from '../schema/feature.ts';
 import type { OutcomeOf } from '../schema/outcome.ts';
 import type { Dispute, Objection } from '../schema/tests.ts';
 import type { Team } from '../team.ts';
 import { listed, oneLine } from '../text.ts';
 import { askForApproval, block, enter, failAttempt, failure, MAX_ASKS } from './decide-attempt.ts';
+import { haveSameTests } from './specs.ts';
 import type { Feature } from './state.ts';
 
 /** A feature goes back to the Planner at most this often, for whatever reasons. */
@@ -52,12 +51,7 @@ export function giveUp(feature: Feature, { cause, message }: Objection): Event {
 /** A Planner that answers an objection with the very same test would only do so again. */
 export function decideNewTests({ spec, progress }: Feature, feature: Feature): Event[] {
   const objection = progress.phase === 'specify' ? progress.objection : null;
-  const testsOf = ({ verification, pins, groundwork }: Spec): unknown[] => [
-    verification,
-    groundwork,
-    pins.map(({ path, blob }) => `${path} ${blob}`).sort(),
-  ];
-  const isUnchanged = objection && isDeepStrictEqual(testsOf(spec), testsOf(feature.spec));
+  const isUnchanged = objection && haveSameTests(spec, feature.spec);
   return [isUnchanged ? giveUp(feature, objection) : enter(feature, 'prove')];
 }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { messageOf, UsageError } from '../errors.ts';
 import { ID_PATTERN, idGenerator } from '../ids.ts';
 import { LIMITS } from '../limits.ts';
@@ -49,6 +50,15 @@ export function withPlannedTests(spec: Spec, { verification, pins, groundwork }:
   const own = pins.map((pin) => ({ ...pin, by: 'planner' as const }));
   const others = spec.pins.filter(({ path, by }) => by !== 'planner' && !own.some((pin) => pin.path === path));
   return { ...spec, verification, pins: [...others, ...own], groundwork };
+}
+
+export function haveSameTests(one: Spec, other: Spec): boolean {
+  const describe = ({ verification, pins, groundwork }: Spec): unknown[] => [
+    verification,
+    groundwork,
+    pins.map(({ path, blob }) => `${path} ${blob}`).sort(),
+  ];
+  return isDeepStrictEqual(describe(one), describe(other));
 }
 
 /** A person has approved the Worker's version of these pins, which makes them that person's. */

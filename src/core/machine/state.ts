@@ -28,6 +28,7 @@ export interface Feature {
   halting: boolean;
   /** These later features have changed its tests. */
   testsChangedBy: string[];
+  supersededBy?: string;
   progress: Progress;
   soFar: SoFar;
   round: Round;
@@ -43,7 +44,9 @@ export interface SoFar {
   approvedEdits: Edit[];
   /** The Planner has accepted these edits of the Worker's in a dispute. */
   acceptedEdits: Edit[];
+  /** A person's approval of a weak test, or retry of one that is red for another reason, holds for those tests alone. */
   weakTestApproved: boolean;
+  falseRed: 'seen' | 'overruled' | null;
 }
 
 interface WorkerReport {
@@ -91,6 +94,8 @@ export interface State {
   target: { branch: string; commit: string } | null;
   /** In the order added. */
   features: Map<string, Feature>;
+  /** These features have left the list, because a later one deleted their tests. */
+  superseded: Feature[];
   activeId: string | null;
   job: RunningJob | null;
   oneOffs: QueuedOneOff[];
@@ -113,6 +118,7 @@ export function emptyState(): State {
     seq: 0,
     target: null,
     features: new Map(),
+    superseded: [],
     activeId: null,
     job: null,
     oneOffs: [],
@@ -142,6 +148,12 @@ export function waitsForApproval({ status }: Feature): boolean {
 
 export function passingFeatures(state: State): Feature[] {
   return [...state.features.values()].filter(({ status }) => status.state === 'passing');
+}
+
+/** Puts the superseded features back, for whatever must still know them. */
+export function withSuperseded(state: State): State {
+  const gone = state.superseded.map((feature) => [feature.spec.id, feature] as const);
+  return { ...state, features: new Map([...gone, ...state.features]) };
 }
 
 /** The passing features that this errand must verify again, because an amend or a reset took their commits away. */

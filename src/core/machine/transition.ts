@@ -17,7 +17,7 @@ import {
   verifyPinsOnly,
   verifyWithout,
 } from './progress.ts';
-import { withApprovedPins, withPlannedTests } from './specs.ts';
+import { haveSameTests, withApprovedPins, withPlannedTests } from './specs.ts';
 import { attemptsUsed, type Feature, type FeatureState, type Round, type SoFar, waitsForApproval } from './state.ts';
 
 const NOT_STARTED = { state: 'not_started' } as const;
@@ -30,6 +30,7 @@ const NOTHING_YET: SoFar = {
   approvedEdits: [],
   acceptedEdits: [],
   weakTestApproved: false,
+  falseRed: null,
 };
 const FIRST_ROUND: Round = {
   attemptsBefore: null,
@@ -76,7 +77,7 @@ export function transition(feature: Feature, entry: Entry): Feature {
       };
     case 'feature_retried':
       from('blocked');
-      return requeue(feature, waitsForApproval(feature) ? firstProgress(spec) : progress);
+      return retry(feature);
     case 'edits_approved':
       if (status.state !== 'blocked' || !status.hold) throw new IllegalEvent(`${spec.id} waits for no approval`);
       return approve(feature, status.hold);
@@ -97,7 +98,7 @@ export function transition(feature: Feature, entry: Entry): Feature {
       return { ...feature, progress: next, round: { ...round, returns: round.returns + 1, heldOutRuled } };
     }
     case 'tests_changed':
-      return { ...feature, testsChangedBy: [...feature.testsChangedBy, entry.by] };
+      return { ...feature, testsChangedBy: [...new Set([...feature.testsChangedBy, entry.by])] };
     case 'feature_confirmed':
       from('not_started', 'active', 'blocked');
       return {
@@ -147,12 +148,15 @@ export function withOutcome(before: Feature, outcome: Outcome): Feature {
     }
     case 'specified': {
       const planned = outcome.kind ? 'kind' : 'verification';
-      return { ...feature, spec: { ...withPlannedTests(spec, outcome), kind: outcome.kind ?? spec.kind, planned } };
+      return withTests(feature, { ...withPlannedTests(spec, outcome), kind: outcome.kind ?? spec.kind, planned });
     }
+    case 'proved':
+      if (soFar.falseRed === 'overruled') return feature;
+      return { ...feature, soFar: { ...soFar, falseRed: outcome.falseRed ? 'seen' : null } };
     case 'ruled': {
       if (!outcome.tests || before.progress.phase !== 'rule') return feature;
       const acceptedEdits = [...soFar.acceptedEdits, ...before.progress.dispute.edits];
-      return { ...feature, spec: withPlannedTests(spec, outcome.tests), soFar: { ...soFar, acceptedEdits } };
+      return withTests({ ...feature, soFar: { ...soFar, acceptedEdits } }, withPlannedTests(spec, outcome.tests));
     }
     case 'implemented': {
       const { patch, summary, remarks, crash } = outcome;
@@ -166,6 +170,11 @@ export function withOutcome(before: Feature, outcome: Outcome): Feature {
     default:
       return feature;
   }
+}
+
+function withTests(feature: Feature, spec: Spec): Feature {
+  if (haveSameTests(feature.spec, spec)) return { ...feature, spec };
+  return { ...feature, spec, soFar: { ...feature.soFar, weakTestApproved: false, falseRed: null } };
 }
 
 function withCost(feature: Feature, runs: readonly AgentRun[]): Feature {
@@ -218,6 +227,13 @@ function holdOf({ soFar }: Feature, { reason, hold }: EventOf<'feature_blocked'>
   return reason === 'needs_approval' ? (hold ?? { about: 'edits', edits: soFar.failure?.edits ?? [] }) : undefined;
 }
 
+function retry(feature: Feature): Feature {
+  const { spec, status, progress, soFar } = feature;
+  const overrules = soFar.falseRed === 'seen' && status.state === 'blocked' && status.reason === 'no_verifier';
+  const retried: Feature = overrules ? { ...feature, soFar: { ...soFar, falseRed: 'overruled' } } : feature;
+  return requeue(retried, waitsForApproval(feature) ? firstProgress(spec) : progress);
+}
+
 /** The same work is verified again. Where there is no proof, as after an edit, the verifier must first be seen to fail. */
 function approve(feature: Feature, hold: Hold): Feature {
   const { spec, progress, soFar } = feature;
@@ -225,7 +241,9 @@ function approve(feature: Feature, hold: Hold): Feature {
   const weakTestApproved = soFar.weakTestApproved || hold.about === 'weak_test';
   const approved = { ...feature, soFar: { ...soFar, approvedEdits, weakTestApproved, failure: null } };
   if (hold.about === 'dispute') {
-    const next: Progress = { phase: 'prove', proof: null, thenVerify: hold.hasWork };
+    // An edit may have taken the verifier away since the dispute.
+    const first = firstProgress(spec);
+    const next = first.phase === 'prove' ? { ...first, thenVerify: hold.hasWork } : first;
     return requeue({ ...approved, spec: withApprovedPins(spec, hold.edits) }, next);
   }
   if (progress.phase === 'specify' && progress.objection) return requeue(approved, enterPhase(progress, 'prove'));
@@ -255,7 +273,11 @@ function edit(feature: Feature, spec: Spec): Feature {
 /** A blocked change that would go straight on to land goes back to the Worker, who would otherwise never read the note. */
 function addNote(feature: Feature, note: string): Feature {
   const { spec, status, progress } = feature;
-  const startsOver = status.state === 'blocked' && !isPinsOnly(progress) && !waitsForApproval(feature);
+  const startsOver =
+    status.state === 'blocked' &&
+    !isPinsOnly(progress) &&
+    !waitsForApproval(feature) &&
+    !isPlannersQuestion(progress, status.reason);
   return {
     ...feature,
     spec: { ...spec, notes: [...spec.notes, note] },
@@ -263,11 +285,19 @@ function addNote(feature: Feature, note: string): Feature {
   };
 }
 
+/** The answer must reach the Planner, also where the feature already has a test. */
+function isPlannersQuestion({ phase }: Progress, reason: BlockReason): boolean {
+  return phase === 'specify' && reason === 'agent_blocked';
+}
+
 function progressAfterStop(feature: Feature, reason: BlockReason): Progress {
   const { spec, status, progress } = feature;
   if (status.state !== 'active') return waitsForApproval(feature) ? firstProgress(spec) : progress;
   const hasWork = hasChange(progress) || progress.phase === 'rule' || ('thenVerify' in progress && progress.thenVerify);
-  const keeps = reason === 'needs_approval' || (hasWork && KEEPS_THE_CHANGE.includes(reason));
+  const keeps =
+    reason === 'needs_approval' ||
+    isPlannersQuestion(progress, reason) ||
+    (hasWork && KEEPS_THE_CHANGE.includes(reason));
   return keeps ? progress : firstProgress(spec);
 }
 

@@ -40,7 +40,7 @@ export const CheckResult = z.object({
   command: z.string(),
   featureId: z.string(),
   tree: z.string(),
-  /** What the tree was: the change as it would land, that change without its guarded edits, or the target. */
+  /** What the tree was: the change as it would land, that change without its protected edits, or the target. */
   on: z.enum(['candidate', 'unguarded', 'target']),
   exitCode: z.number().nullable(),
   /** Why it is red, in words that follow the command. Null means green. */

@@ -137,7 +137,7 @@ function outcomeText(outcome: Outcome): string | null {
       if (outcome.inPins) return null;
       return `new commits on the target conflict in ${listed(outcome.paths)}; back to the Worker`;
     case 'verified':
-      return checksText(outcome.checks);
+      return `${checksText(outcome.checks)}${outcome.strength?.hollow === 'green' ? ', but the test is weak' : ''}`;
     case 'reviewed':
       return outcome.findings.length === 0 ? 'no findings' : listed(outcome.findings.map(findingLine), 3);
     case 'unfinished':
@@ -160,7 +160,10 @@ function outcomeText(outcome: Outcome): string | null {
 function checksText(checks: readonly CheckResult[]): string {
   const green = checks.filter(({ red }) => red === null);
   const flaky = green.filter((check) => check.flaky).map(({ command }) => `\`${oneLine(command, 60)}\` was flaky`);
-  const red = checks.flatMap(({ command, red }) => (red === null ? [] : `\`${oneLine(command, 60)}\` is red`));
+  const red = checks.flatMap(({ command, red, on }) => {
+    const where = on === 'unguarded' ? ' without the protected edits' : '';
+    return red === null ? [] : `\`${oneLine(command, 60)}\` is red${where}`;
+  });
   const greens = green.length > 0 ? [`${count(green.length, 'check')} green`] : [];
   return listed([...greens, ...flaky, ...new Set(red)], 5) || 'no check ran';
 }

@@ -1,6 +1,5 @@
 import type { Entry } from '../schema/events.ts';
 import type { CheckResult, Finding, Outcome, OutcomeOf } from '../schema/outcome.ts';
-
 import type { ChangedFile, ProtectedEdit, Strength } from '../schema/tests.ts';
 
 /** The evidence on which a feature passed. */
@@ -32,10 +31,19 @@ export function receiptOf(history: readonly Entry[]): Receipt | null {
   const earlier = history.filter(({ seq }) => seq <= passed.seq);
   const verified = lastOutcome(earlier, 'verified');
   const landed = verified?.candidate.commit === latest.commit ? verified : undefined;
-  const before = lastOutcome(earlier, 'proved')?.checks.find(({ stage }) => stage === 'verifier') ?? null;
+  const proof = lastOutcome(earlier, 'proved')?.checks ?? [];
+  const before = proof.find(({ stage }) => stage === 'verifier') ?? null;
   const rechecks = lastOutcome(earlier, 'rechecked')?.results.map(({ check }) => check) ?? [];
-  const onTip = earlier.at(-2)?.type === 'job_finished' && before?.red === null ? [before] : rechecks;
+  const last = earlier.at(-2);
+  const passedAtProve = last?.type === 'job_finished' && last.outcome.type === 'proved';
+  const onTip = passedAtProve ? (before ? [before] : proof) : rechecks;
   const spec = earlier.findLast((entry) => entry.type === 'feature_added' || entry.type === 'feature_edited')?.spec;
+  const tests = earlier
+    .flatMap((entry): { verification: string | null }[] => {
+      if (entry.type === 'feature_added' || entry.type === 'feature_edited') return [entry.spec];
+      return entry.type === 'job_finished' && entry.outcome.type === 'specified' ? [entry.outcome] : [];
+    })
+    .at(-1);
   return {
     commit: latest.commit,
     at: passed.at,
@@ -44,7 +52,7 @@ export function receiptOf(history: readonly Entry[]): Receipt | null {
     checks: landed?.checks ?? onTip.filter(({ featureId }) => featureId === latest.featureId),
     pins: (verified?.pins ?? spec?.pins ?? []).map(({ path, digest, hidden }) => ({ path, digest, hidden })),
     review: reviewOf(earlier),
-    ownTest: before !== null || rechecks.length > 0,
+    ownTest: (tests?.verification ?? null) !== null,
     files: landed?.files ?? [],
     protectedEdits: (landed?.protectedEdits ?? []).map(({ path, kind, by, needed, status }) => ({
       path,

@@ -34,6 +34,8 @@ export interface FeatureView {
   approved: boolean | null;
   /** These later features have changed its tests. */
   testsChangedBy: string[];
+  /** This feature deleted its test, which took it off the list. Only `show` still gives it. */
+  supersededBy?: string;
   /** When it became active, or passing. */
   since: string | null;
   blocked: { reason: BlockReason; message: string } | null;
@@ -105,6 +107,7 @@ export function featureView(feature: Feature, heldUpBy: string | undefined): Fea
     costComplete: feature.costComplete,
     approved: feature.approved,
     testsChangedBy: feature.testsChangedBy,
+    supersededBy: feature.supersededBy,
     since: 'since' in status ? status.since : null,
     blocked,
   };

@@ -41,7 +41,7 @@ export async function add(input: FeatureInput, drafts: readonly Draft[], suggest
 export async function edit(input: FeatureInput, id: string, changes: Partial<Draft>): Promise<Event[]> {
   const { state, team } = input;
   const feature = featureNamed(state, id);
-  const old = feature.spec;
+  const old = changes.kind === 'chore' ? withoutDefaultTests(feature.spec, team) : feature.spec;
   if (feature.status.state === 'passing') {
     throw new UsageError(
       `${old.id} is passing, and stays as it was verified. Queue a change with \`ctxd add --kind modify\`.`,
@@ -84,6 +84,20 @@ export async function edit(input: FeatureInput, id: string, changes: Partial<Dra
     ...interrupt(state, feature),
     { type: 'feature_edited', featureId: old.id, spec: { ...spec, ...given, pins, origin } },
   ];
+}
+
+/** A chore needs no test, so it keeps only one that a person gave it. */
+function withoutDefaultTests(spec: Spec, { verify }: Team): Spec {
+  const isDefault =
+    spec.planned === 'verification' || spec.verification === verify.command?.replaceAll('{id}', spec.id);
+  if (!isDefault) return spec;
+  return {
+    ...spec,
+    verification: null,
+    pins: spec.pins.filter(({ by }) => !by),
+    planned: undefined,
+    groundwork: undefined,
+  };
 }
 
 export async function approve(input: FeatureInput, ids: readonly string[]): Promise<Event[]> {

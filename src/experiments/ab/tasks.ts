@@ -37,7 +37,9 @@ export async function chooseTasks(experiment: Experiment, { repo, team, state, e
   const tasks: Landing[] = [];
   for (const [id, landing] of landings) {
     const { landed } = landing.replay;
-    if (await repo.objects.resolve(`${landed}^{commit}`)) tasks.push(await dropHints(landing, repo, team));
+    const reason = whyUnfit(landing.replay);
+    if (reason) leftOut.push({ id, reason });
+    else if (await repo.objects.resolve(`${landed}^{commit}`)) tasks.push(await dropHints(landing, repo, team));
     else leftOut.push({ id, reason: `Its commit ${shortCommit(landed)} is no longer in the repository.` });
   }
   const [first] = leftOut;
@@ -45,10 +47,19 @@ export async function chooseTasks(experiment: Experiment, { repo, team, state, e
     throw badEntry(experiment.path, 'tasks', `${first.id} cannot be replayed. ${first.reason} Take it off the list.`);
   }
   if (tasks.length === 0) {
-    throw new UsageError('There is no landed feature to replay. Land some with `ctxd add` and `ctxd run` first.');
+    const why = first ? ` ${first.id} is passed over. ${first.reason}` : '';
+    throw new UsageError(
+      `There is no landed feature to replay.${why} Land some with \`ctxd add\` and \`ctxd run\` first.`,
+    );
   }
   await assertRemovalsApply(experiment, tasks, repo, team);
   return { tasks, leftOut };
+}
+
+function whyUnfit({ spec }: Replay): string | null {
+  if (spec.kind === 'chore' && spec.verification === null)
+    return 'It has no test of its own, so any change would pass.';
+  return spec.groundwork ? "Its tests need the Planner's edits to files that are not pinned." : null;
 }
 
 function idsOf({ path, tasks }: Experiment, state: State): string[] {

@@ -23,6 +23,8 @@ export interface Episode {
   attemptsBefore: number;
   jobs: PastJob[];
   failures: Failure[];
+  /** It waited for a person for these reasons. A block that a person made is none. */
+  stops: string[];
   /** `passed` is a Worker's change that landed; `confirmed` passed on work that was not the Worker's. */
   ending: 'passed' | 'confirmed' | 'removed' | null;
   approved: boolean | null;
@@ -57,7 +59,7 @@ export function historyOf(entries: readonly Entry[]): History {
 }
 
 function newEpisode(feature: Feature): Episode {
-  return { feature, attemptsBefore: feature.attempts, jobs: [], failures: [], ending: null, approved: null };
+  return { feature, attemptsBefore: feature.attempts, jobs: [], failures: [], stops: [], ending: null, approved: null };
 }
 
 interface Moment {
@@ -68,6 +70,7 @@ interface Moment {
 
 function follow(episode: Episode, entry: Entry, { before, state, startedAt }: Moment): void {
   if (entry.type === 'feature_rated') episode.approved = entry.approved;
+  if (entry.type === 'feature_blocked' && entry.reason !== 'manual') episode.stops.push(nameStop(entry, before));
   // A job counts even after the end, since a removed feature's agent is stopped only afterwards.
   if (entry.type === 'job_finished' || entry.type === 'job_abandoned') episode.jobs.push(jobOf(entry, startedAt));
   if (episode.ending !== null) return;
@@ -78,6 +81,14 @@ function follow(episode: Episode, entry: Entry, { before, state, startedAt }: Mo
     const landed = before?.status.state === 'active' && before.progress.phase === 'land' && !before.progress.pinsOnly;
     episode.ending = landed ? 'passed' : 'confirmed';
   }
+}
+
+const HOLDS = { edits: 'protected_edit', dispute: 'dispute', weak_test: 'weak_test' } as const;
+
+/** Some block reasons cover several causes, which call for different cures. */
+function nameStop({ reason, hold }: EventOf<'feature_blocked'>, feature: Feature | undefined): string {
+  if (reason === 'needs_approval') return HOLDS[hold?.about ?? 'edits'];
+  return reason === 'agent_blocked' && feature?.progress.phase === 'specify' ? 'question' : reason;
 }
 
 function jobOf(entry: Entry & EventOf<'job_finished' | 'job_abandoned'>, startedAt: string): PastJob {

@@ -144,7 +144,7 @@ const CAUSES: Record<Failure['cause'], string> = {
   no_change: 'no change',
   agent: 'the agent gave up or timed out',
   red: 'a red check',
-  guarded: 'needed guarded edits',
+  guarded: 'needed protected edits',
   scope: 'out of scope',
   symlink: 'symlink',
   submodule: 'submodule',
@@ -171,7 +171,8 @@ function checksOf({ jobs, failures }: Episode): Checks {
     const stillRed = failures.at(-1)?.cause === 'no_change' && jobs.some(provedRed);
     return { buildPassed: null, lintPassed: null, testsPassed: stillRed ? false : null };
   }
-  const checks = ownChecks(outcome.checks);
+  // A green candidate may be red without its protected edits, which only shows that they are needed.
+  const checks = ownChecks(outcome.checks).filter(({ on }) => on === 'candidate' || outcome.failure);
   const passed = (wanted: (check: CheckResult) => boolean): boolean | null => {
     const ran = checks.filter(wanted);
     return ran.length === 0 ? null : ran.every(({ red }) => red === null);
@@ -188,8 +189,10 @@ function failurePlaces({ jobs, failures }: Episode): string[] {
     if (outcome?.type !== 'verified' || outcome.failure?.cause !== 'red') return [];
     return [ownChecks(outcome.checks).findLast(({ red }) => red !== null)?.stage];
   });
-  return failures.map(({ cause }) => {
-    const stage = cause === 'red' ? redStages.shift() : undefined;
+  return failures.map(({ cause, stage: recorded }) => {
+    // A failure in an older journal names no stage.
+    const found = cause === 'red' ? redStages.shift() : undefined;
+    const stage = found && (recorded ?? found);
     return stage ? STAGES[stage] : CAUSES[cause];
   });
 }

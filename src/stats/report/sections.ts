@@ -12,6 +12,7 @@ import {
   intervalName,
   METRIC_LABELS,
   NO_TASKS,
+  neededPersonText,
   outsideText,
   rateFigures,
   relevanceFigures,
@@ -31,11 +32,11 @@ export function taskSections(stats: Stats): Html {
   const groups = stats.groups.map(({ group }) => group);
   if (groups.length === 0) {
     const none = remark(NO_TASKS);
-    return html`${section('Results', none, remark(outsideText(stats)))}${stats.episodes.length > 0 && timeline(stats)}`;
+    return html`${section('Results', none, remark(neededPersonText(stats)), remark(outsideText(stats)))}${stats.episodes.length > 0 && timeline(stats)}`;
   }
   const results = figureTable(groups, (group) => [...rateFigures(group), ...spendFigures(group)]);
   const hasFailures = groups.some(({ failures }) => failures.length > 0);
-  return html`${section('Results', remark(apartText(groups)), results, remark(outsideText(stats)))}
+  return html`${section('Results', remark(apartText(groups)), results, remark(neededPersonText(stats)), remark(outsideText(stats)))}
 ${timeline(stats)}
 ${section('Cost and success over time', overTime(groups))}
 ${section('Where attempts fail', hasFailures ? chart('failures', 'Failed attempts by place') : remark('No attempt has failed.'))}

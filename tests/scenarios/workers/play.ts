@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { detailText } from '../../../src/cli/text/detail.ts';
-import { detailOf } from '../../../src/cli/views/detail.ts';
+import { readDetail } from '../../../src/cli/views/detail.ts';
 import { observe } from '../../../src/daemon/rpc/observe.ts';
 import { findProject } from '../../../src/files/project.ts';
 import { assertPromises } from '../../support/promises.ts';
@@ -36,7 +36,7 @@ export async function playWithCtxd(project: Project, rows: Row[]): Promise<Playe
     return await Promise.all(
       features.map(async ({ draft: { id } }) => ({
         landed: landed.includes(id),
-        shown: detailText(await detailOf(repository, loaded, loaded.state.features.get(id))),
+        shown: detailText(await readDetail(repository, loaded, loaded.state.features.get(id))),
       })),
     );
   } finally {

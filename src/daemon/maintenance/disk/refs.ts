@@ -1,6 +1,6 @@
 import { attemptRef, candidateRef, JOB_REF, oneOffRef, pinsRef } from '../../../core/ids.ts';
 import { verifiedOf } from '../../../core/machine/progress.ts';
-import type { Feature, State } from '../../../core/machine/state.ts';
+import { type Feature, type State, withSuperseded } from '../../../core/machine/state.ts';
 import { notOnTarget } from '../../../git/ancestry.ts';
 import { checkoutOfBranch } from '../../../git/checkouts.ts';
 import { git } from '../../../git/git.ts';
@@ -21,7 +21,7 @@ const OWN_BRANCHES = ['refs/heads/ctxd-dispatch-*', 'refs/heads/ctxd-drift-*'];
 export async function workRefs(repo: Repository, state: State, passedBefore: Date): Promise<Leftover[]> {
   const refs = await listRefs(repo, WORK_REFS);
   const owners = new Map<string, Feature>();
-  for (const feature of state.features.values()) {
+  for (const feature of withSuperseded(state).features.values()) {
     owners.set(pinsRef(feature.spec.id), feature).set(folderOf(attemptRef(feature.spec.id, 1)), feature);
   }
   const ownerOf = ({ name }: Ref): Feature | undefined => owners.get(name) ?? owners.get(folderOf(name));
