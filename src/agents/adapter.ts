@@ -11,10 +11,26 @@ export interface Adapter {
   listen(transcript: Transcript, call: Call): Listener;
   /** This is null where only a run can tell. */
   reportsCost: boolean | null;
-  /** These are paths under HOME that the CLI writes. */
-  homePaths: string[];
+  /** This is null for a program that could start any of the CLIs. */
+  home: CliHome | null;
   /** This is absent for a program that ctxd knows nothing about. */
   product?: Product;
+}
+
+/** These are the paths under HOME that a CLI uses. They need not exist. */
+export interface CliHome {
+  /** An agent gets its own copy of these, which ends with its run. */
+  copied: string[];
+  /** These are left out of the copy, since the CLI makes them again. */
+  scratch: string[];
+  /** These files are kept equal to the user's while the agent runs. */
+  logins: string[];
+  /** These folders start empty, and their new transcripts are added to the user's afterwards. */
+  transcripts: string[];
+  /** These folders are the user's own, since a database cannot be merged. */
+  shared: string[];
+  /** These files can name the model's provider. */
+  settings: string[];
 }
 
 export interface Call {
@@ -35,8 +51,8 @@ export interface Call {
 export interface Launch {
   args: string[];
   env?: Env;
-  /** bubblewrap also gets these options when the call is sandboxed. */
-  sandboxOptions?: string[];
+  /** ctxd's sandbox must keep this call from writing its clone, since the CLI will not. */
+  needsReadOnlyClone?: boolean;
 }
 
 /** Turns a CLI's output into entries of the transcript. */

@@ -1,7 +1,7 @@
 import type { Agent, AgentCli } from '../core/schema/agent.ts';
 import { listed } from '../core/text.ts';
 import { type Env, findProgram } from '../process/run.ts';
-import type { Adapter } from './adapter.ts';
+import type { Adapter, CliHome } from './adapter.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
 import { command } from './command.ts';
@@ -10,9 +10,10 @@ import { opencode } from './opencode.ts';
 
 export const ADAPTERS: Record<AgentCli, Adapter> = { claude, codex, gemini, opencode, command };
 
-/** Returns paths, relative to HOME, that the CLIs must be able to write. They need not exist. */
-export function homePaths(): string[] {
-  return Object.values(ADAPTERS).flatMap((adapter) => adapter.homePaths);
+/** Returns what this CLI keeps in the home, or what all of them do if it is not known. */
+export function cliHomes(cli: AgentCli = 'command'): CliHome[] {
+  const { home } = ADAPTERS[cli];
+  return home ? [home] : Object.values(ADAPTERS).flatMap((adapter) => adapter.home ?? []);
 }
 
 /**

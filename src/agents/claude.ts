@@ -101,7 +101,19 @@ export const claude: Adapter = {
   launch,
   listen,
   reportsCost: true,
-  homePaths: ['.claude', '.claude.json', '.cache/claude-cli-nodejs', '.local/state/claude'],
+  home: {
+    copied: ['.claude', '.claude.json'],
+    scratch: [
+      '.local/state/claude',
+      ...'backups debug file-history history.jsonl ide paste-cache plans session-env sessions shell-snapshots tasks todos'
+        .split(' ')
+        .map((name) => `.claude/${name}`),
+    ],
+    logins: ['.claude/.credentials.json'],
+    transcripts: ['.claude/projects'],
+    shared: [],
+    settings: ['.claude/settings.json', '.claude/settings.local.json'],
+  },
   product: {
     npmPackage: '@anthropic-ai/claude-code',
     howToLogIn: 'run `claude auth login`',

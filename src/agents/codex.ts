@@ -37,7 +37,14 @@ export const codex: Adapter = {
   launch,
   listen,
   reportsCost: false,
-  homePaths: ['.codex'],
+  home: {
+    copied: ['.codex'],
+    scratch: ['tmp', '.tmp', 'log', 'history.jsonl', 'shell_snapshots', 'archived_sessions'].map((name) => `.codex/${name}`),
+    logins: ['.codex/auth.json', '.codex/.credentials.json'],
+    transcripts: ['.codex/sessions'],
+    shared: [],
+    settings: ['.codex/config.toml'],
+  },
   product: {
     npmPackage: '@openai/codex',
     howToLogIn: 'run `codex login`',
@@ -65,7 +72,7 @@ function launch(call: Call): Launch {
     ...option('--output-schema', strict && call.file('answer.schema.json', JSON.stringify(strict))),
   ];
   // With no prompt among its arguments, Codex reads stdin.
-  return { args: [...args, ...agent.args], sandboxOptions: access === 'read' ? ['--ro-bind', cwd, cwd] : [] };
+  return { args: [...args, ...agent.args], needsReadOnlyClone: access === 'read' };
 }
 
 function sandboxArgs({ access, sandboxed }: Call): string[] {

@@ -31,7 +31,7 @@ export const command: Adapter = {
   launch: ({ agent }) => ({ args: agent.args }),
   listen: (transcript, { task }) => listen(transcript, task === 'measure'),
   reportsCost: null,
-  homePaths: [],
+  home: null,
 };
 
 function listen(transcript: Transcript, measuring: boolean): Listener {

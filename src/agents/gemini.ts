@@ -42,7 +42,14 @@ export const gemini: Adapter = {
   launch,
   listen,
   reportsCost: false,
-  homePaths: ['.gemini'],
+  home: {
+    copied: ['.gemini'],
+    scratch: ['.gemini/history'],
+    logins: ['oauth_creds.json', 'gemini-credentials.json', 'mcp-oauth-tokens.json'].map((name) => `.gemini/${name}`),
+    transcripts: ['.gemini/tmp'],
+    shared: [],
+    settings: ['.gemini/settings.json', '.gemini/.env'],
+  },
   product: {
     npmPackage: '@google/gemini-cli',
     howToLogIn: 'run `gemini` once to log in',

@@ -67,7 +67,14 @@ export const opencode: Adapter = {
   launch,
   listen,
   reportsCost: true,
-  homePaths: ['.local/share/opencode', '.local/state/opencode', '.cache/opencode', '.config/opencode'],
+  home: {
+    copied: ['.config/opencode', '.local/state/opencode'],
+    scratch: ['.local/state/opencode/locks'],
+    logins: [],
+    transcripts: [],
+    shared: ['.local/share/opencode'],
+    settings: ['.config/opencode/opencode.json', '.config/opencode/opencode.jsonc', 'opencode.json', 'opencode.jsonc'],
+  },
   product: {
     npmPackage: 'opencode-ai',
     howToLogIn: 'run `opencode auth login`',

@@ -6,6 +6,7 @@ import type { Agent, AgentEvent, AgentResult, AgentTask, Role } from '../core/sc
 import { duration, oneLine, plain } from '../core/text.ts';
 import { TailBuffer } from '../process/buffers.ts';
 import type { Env } from '../process/run.ts';
+import { withReadOnly } from '../process/sandbox.ts';
 import { type SpawnOptions, type Supervised, supervise } from '../process/supervise.ts';
 import type { Call } from './adapter.ts';
 import { ADAPTERS, environmentOf, findAgentProgram, programName } from './adapters.ts';
@@ -82,7 +83,7 @@ async function follow(program: string[], call: Call, request: AgentRequest, tran
   const supervised = await supervise([...program, ...launch.args], {
     ...spawnOptions,
     env: { ...call.env, ...launch.env },
-    sandbox: withOptions(spawnOptions.sandbox, launch.sandboxOptions),
+    sandbox: launch.needsReadOnlyClone ? withReadOnly(spawnOptions.sandbox, call.cwd) : spawnOptions.sandbox,
     signal: spawnOptions.signal ? AbortSignal.any([spawnOptions.signal, transcript.abandoned]) : transcript.abandoned,
     input: request.prompt,
     timeoutSeconds: request.timeoutSeconds,
@@ -96,11 +97,6 @@ async function follow(program: string[], call: Call, request: AgentRequest, tran
   });
   listener.close(supervised.ending === 'exited' ? supervised.exitCode : null);
   return { ...supervised, printed, stderr: stderr.text() };
-}
-
-function withOptions(sandbox: readonly string[], options: string[] = []): readonly string[] {
-  if (sandbox.length === 0) return sandbox;
-  return sandbox.toSpliced(sandbox.includes('--') ? sandbox.indexOf('--') : sandbox.length, 0, ...options);
 }
 
 /** Every variable is always set, so that a script under `set -u` can read it and no outer job's value shows through. */

@@ -25,6 +25,7 @@ export interface Team {
     cache: string[];
     sandbox: 'auto' | 'required' | 'off';
     writable: string[];
+    readable: string[];
   };
   verify: {
     command: string | null;

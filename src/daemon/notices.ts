@@ -1,3 +1,4 @@
+import { SANDBOX_NAME } from '../process/sandbox.ts';
 import { billingNotes, reportsCost } from '../agents/adapters.ts';
 import type { Team } from '../core/team.ts';
 import { listed } from '../core/text.ts';
@@ -22,6 +23,6 @@ export function spendingNotices(team: Team): string[] {
 }
 
 export function sandboxNotice(whyUnsandboxed: string | null): string {
-  if (whyUnsandboxed === null) return 'Sandbox: bubblewrap.';
+  if (whyUnsandboxed === null) return `Sandbox: ${SANDBOX_NAME}.`;
   return `No sandbox: ${whyUnsandboxed}. Agents and checks run with all of your own rights.`;
 }

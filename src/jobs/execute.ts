@@ -44,7 +44,7 @@ export class JobExecutor {
     const problem = await this.sandboxProblem;
     if (problem === null || team.workspace.sandbox === 'auto') return problem;
     throw new CtxdError(
-      `workspace.sandbox is "required", but ${problem}. Install bubblewrap, or choose "auto" in ${TEAM_FILE}.`,
+      `workspace.sandbox is "required", but ${problem}. Or choose "auto" in ${TEAM_FILE}.`,
     );
   }
 

@@ -1,104 +1,98 @@
-import { accessSync, constants, existsSync, readdirSync, realpathSync } from 'node:fs';
-import { join, sep } from 'node:path';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { oneLine } from '../core/text.ts';
+import { bwrapArgs } from './bubblewrap.ts';
+import type { Mounts } from './mounts.ts';
 import { findProgram, run } from './run.ts';
+import { denyWrites, SANDBOX_EXEC, seatbeltArgs } from './seatbelt.ts';
 
-/** The mounts say what a sandboxed process may do with the disk. The rest of it is read-only, and the network stays open. */
-interface Mounts {
-  home: string;
-  /** These folders and files may be written, in the home or outside it. */
-  writable: string[];
-  readOnly: string[];
-  /** These folders appear empty. */
-  maskedFolders: string[];
-  /** In these masked folders a write must fail, rather than seem to work and vanish. */
-  sealedFolders: string[];
-  maskedFiles: string[];
-  /** The job's own paths are mounted again, even inside a masked folder. */
-  own: string;
-  ownReadOnly: string[];
+const IS_MAC = process.platform === 'darwin';
+export const SANDBOX_NAME = IS_MAC ? 'sandbox-exec' : 'bubblewrap';
+/** macOS can refuse a write, but it cannot show a process other files than the real ones. */
+export const HAS_PRIVATE_HOMES = !IS_MAC;
+
+/** Builds the arguments that run a command in this system's sandbox. */
+export function sandboxArgs(mounts: Mounts): string[] {
+  return IS_MAC ? seatbeltArgs(mounts) : bwrapArgs(mounts);
 }
 
-/** The sandbox's PID namespace ends every descendant with it. As root it would otherwise keep the right to undo the mounts. */
-const BASE = [
-  '--ro-bind',
-  '/',
-  '/',
-  '--dev',
-  '/dev',
-  '--proc',
-  '/proc',
-  '--unshare-pid',
-  '--die-with-parent',
-  '--cap-drop',
-  'ALL',
-];
+/** Returns a sandbox's arguments with one more folder that cannot be written. */
+export function withReadOnly(sandbox: readonly string[], folder: string): readonly string[] {
+  if (sandbox.length === 0) return sandbox;
+  const real = realpathSync.native(folder);
+  return IS_MAC ? denyWrites(sandbox, real) : sandbox.toSpliced(sandbox.indexOf('--'), 0, '--ro-bind', real, real);
+}
 
-/** bubblewrap takes 9,000 words at most, and each mount is three of them. */
-const MOST_HOME_MOUNTS = 1000;
-
-/** Says why there is no sandbox here, or null if there is one. Hosts can forbid namespaces, so it has to be tried. */
+/** Says why there is no sandbox here and what would give one, or null if there is one. */
 export async function whyNoSandbox(): Promise<string | null> {
-  if (process.platform !== 'linux') return 'bubblewrap runs only on Linux';
-  if (!findProgram('bwrap')) return 'bubblewrap (bwrap) is not installed';
-  const { exitCode, stderr } = await run(['bwrap', ...BASE, 'true'], { timeoutSeconds: 20 });
-  return exitCode === 0 ? null : `bubblewrap does not work here (${oneLine(stderr)})`;
+  if (!IS_MAC && process.platform !== 'linux') return 'ctxd has one only for Linux and macOS';
+  if (!IS_MAC && !findProgram('bwrap')) return `bubblewrap (bwrap) is not installed; ${howToInstall()}`;
+  if (IS_MAC && !findProgram(SANDBOX_EXEC)) return `${SANDBOX_EXEC} is missing; run ctxd in a Linux virtual machine`;
+  const failure = await probe();
+  return failure === null ? null : `${SANDBOX_NAME} does not work here (${failure}); ${howToRepair()}`;
 }
 
-/** Builds the arguments that run a command with these mounts. Later mounts cover earlier ones. */
-export function bwrapArgs(mounts: Mounts): string[] {
-  return [
-    findProgram('bwrap') ?? 'bwrap',
-    ...BASE,
-    ...writableArgs(mounts),
-    ...mount('--ro-bind', real(mounts.readOnly)),
-    ...real(mounts.maskedFolders).flatMap((path) => ['--tmpfs', path]),
-    ...real(mounts.maskedFiles).flatMap((path) => ['--ro-bind', '/dev/null', path]),
-    ...mount('--ro-bind', real(mounts.ownReadOnly)),
-    ...mount('--bind', real([mounts.own])),
-    ...real(mounts.sealedFolders).flatMap((path) => ['--remount-ro', path]),
-    '--',
-  ];
-}
-
-/** Tools make new dot-folders and replace files by renaming, so the home itself is writable and its contents are not. */
-function writableArgs(mounts: Mounts): string[] {
-  const writable = real(mounts.writable).sort();
-  const [home] = real([mounts.home]);
-  if (home === undefined || home === '/' || writable.includes(home)) return mount('--bind', writable);
-  const inHome = writable.filter((path) => path.startsWith(home + sep));
-  const others = listOthers(home, [...mounts.writable, ...writable]);
-  const homeArgs =
-    others.length <= MOST_HOME_MOUNTS
-      ? [...mount('--bind', [home]), ...mount('--ro-bind-try', others)]
-      : [...mount('--ro-bind', [home]), ...mount('--bind', inHome)];
-  const outside = writable.filter((path) => !inHome.includes(path));
-  return [...mount('--bind', outside), ...homeArgs];
-}
-
-function real(paths: string[]): string[] {
-  return [...new Set(paths.filter(existsSync).map((path) => realpathSync.native(path)))];
-}
-
-function mount(how: string, paths: string[]): string[] {
-  return paths.flatMap((path) => [how, path, path]);
-}
-
-/** Lists everything in a folder that is not wanted and does not lead to something wanted. */
-function listOthers(folder: string, wanted: string[]): string[] {
-  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
-    const path = join(folder, entry.name);
-    if (wanted.includes(path) || !(entry.isFile() || entry.isDirectory())) return [];
-    const leadsOn = entry.isDirectory() && wanted.some((each) => each.startsWith(path + sep));
-    return leadsOn && canList(path) ? listOthers(path, wanted) : [path];
-  });
-}
-
-function canList(folder: string): boolean {
+/** A sandbox counts only if a write in its clone works and a write beside it does not. */
+async function probe(): Promise<string | null> {
+  const folder = mkdtempSync(join(tmpdir(), 'ctxd-probe-'));
   try {
-    accessSync(folder, constants.R_OK | constants.X_OK);
-    return true;
+    const own = join(folder, 'clone');
+    const [inside, outside] = [join(own, 'inside'), join(folder, 'outside')];
+    mkdirSync(own);
+    const none = { writable: [], readOnly: [], maskedFolders: [], sealedFolders: [], maskedFiles: [], ownReadOnly: [] };
+    const command = ['/bin/sh', '-c', 'echo > "$0"; echo > "$1"', inside, outside];
+    const { stderr } = await run([...sandboxArgs({ ...none, own }), ...command], { timeoutSeconds: 20 });
+    if (existsSync(outside)) return 'it let a write outside the clone through';
+    return existsSync(inside) ? null : oneLine(stderr) || 'it ran nothing';
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+const INSTALLERS = {
+  'apt-get': 'apt-get install',
+  dnf: 'dnf install',
+  pacman: 'pacman -S',
+  zypper: 'zypper install',
+  apk: 'apk add',
+};
+
+function howToInstall(): string {
+  const installer = Object.entries(INSTALLERS).find(([program]) => findProgram(program))?.[1];
+  const sudo = process.getuid?.() === 0 ? '' : 'sudo ';
+  return installer ? `run \`${sudo}${installer} bubblewrap\`` : "install your system's package `bubblewrap`";
+}
+
+function howToRepair(): string {
+  if (IS_MAC) return "macOS's sandboxes do not nest, so start ctxd from a plain terminal and not from inside an agent";
+  if (process.env.container || ['/.dockerenv', '/run/.containerenv'].some((path) => existsSync(path))) {
+    return (
+      'this is a container, which must allow namespaces: start it with `--security-opt seccomp=unconfined ' +
+      '--security-opt apparmor=unconfined --security-opt systempaths=unconfined`'
+    );
+  }
+  if (readKernelSetting('kernel/apparmor_restrict_unprivileged_userns') === '1') {
+    const profile = `profile bwrap ${findProgram('bwrap')} flags=(unconfined) { userns, }`;
+    return (
+      `AppArmor restricts user namespaces, so give bubblewrap a profile: \`echo 'abi <abi/4.0>, ${profile}' | ` +
+      'sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap`'
+    );
+  }
+  if (readKernelSetting('kernel/unprivileged_userns_clone') === '0') {
+    return 'user namespaces are off, so run `sudo sysctl kernel.unprivileged_userns_clone=1`';
+  }
+  if (readKernelSetting('user/max_user_namespaces') === '0') {
+    return 'user namespaces are off, so run `sudo sysctl user.max_user_namespaces=15000`';
+  }
+  return 'it needs bubblewrap 0.8 or later, and a kernel that allows user namespaces';
+}
+
+function readKernelSetting(name: string): string | null {
+  try {
+    return readFileSync(`/proc/sys/${name}`, 'utf8').trim();
   } catch {
-    return false;
+    // This kernel has no such setting.
+    return null;
   }
 }

@@ -74,8 +74,9 @@ const Workspace = z.object({
     .default([])
     .describe('Untracked files or folders to copy from your checkout into the clones.'),
   cache: detected(z.array(insidePath)).describe("Paths that outlive a run of checks, such as Rust's `target/`."),
-  sandbox: choice(['auto', 'required', 'off']).default('auto').describe('Whether agents and checks run in bubblewrap.'),
+  sandbox: choice(['auto', 'required', 'off']).default('auto').describe('Whether agents and checks run in a sandbox.'),
   writable: texts.describe('More paths that the sandbox lets jobs write. `~` is your home.'),
+  readable: texts.describe('Credentials that the sandbox would hide and jobs may read, such as `~/.ssh`.'),
 });
 
 const Verify = z.object({

@@ -14,6 +14,8 @@ import { TreeFilter } from '../git/trees.ts';
 import type { Env } from '../process/run.ts';
 import { teamAt } from '../team/absent.ts';
 import { Fingerprint, listWrittenSince, restoreFingerprinted, takeFingerprint } from './fingerprint.ts';
+import { removeFolder } from '../files/folder.ts';
+import { setupHome } from './sandbox/policy.ts';
 import { runShell } from './shell.ts';
 import { buildSpawnOptions, type SandboxPolicy } from './spawn-options.ts';
 
@@ -107,8 +109,9 @@ export class Provision {
   async install(context: SetupContext): Promise<void> {
     const { setup, copy } = context.team.workspace;
     for (const path of copy) this.copyIn(path, context);
+    await removeFolder(setupHome(this.folder));
     if (setup === null) return;
-    const spawnOptions = buildSpawnOptions(this.folder, context);
+    const spawnOptions = buildSpawnOptions(this.folder, context, [], 'setup');
     const report = context.log.report.bind(context.log);
     report({ type: 'check', stage: 'setup', command: setup });
     // pnpm 10 reads npm's variables, and npm warns about one that it does not know.

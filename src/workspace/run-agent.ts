@@ -7,6 +7,7 @@ import { agentOf } from '../core/team.ts';
 import { oneLine } from '../core/text.ts';
 import type { JobContext } from './context.ts';
 import { assertRoom, Cancelled } from './shell.ts';
+import { withAgentHome } from './sandbox/policy.ts';
 import { buildSpawnOptions } from './spawn-options.ts';
 
 interface AgentRequest {
@@ -44,8 +45,10 @@ const FILES_KEPT = 500;
 export async function runAgent(request: AgentRequest, context: JobContext): Promise<Reply> {
   const { team, log, runs } = context;
   const spent = knownCost(runs);
-  const reply = await spawnAgent({
-    agent: agentOf(team, request.agent),
+  const agent = agentOf(team, request.agent);
+  const { folder } = context.work;
+  const reply = await withAgentHome(folder, agent, context, (occupant) => spawnAgent({
+    agent,
     role: request.role,
     task: request.task,
     prompt: request.prompt.text,
@@ -56,10 +59,10 @@ export async function runAgent(request: AgentRequest, context: JobContext): Prom
     maxUsd: request.maxUsd === null ? null : Math.max(request.maxUsd - spent, 0.01),
     timeoutSeconds: team.limits.agentSeconds,
     idleSeconds: team.limits.idleSeconds,
-    spawnOptions: buildSpawnOptions(context.work.folder, context),
+    spawnOptions: buildSpawnOptions(folder, context, [], occupant),
     onEvent: (event) => log.report(event),
     onRaw: (chunk) => log.raw(chunk),
-  });
+  }));
   const { answer: _answer, ...result } = reply;
   runs.push({
     ...result,

@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
-import { homePaths, reportsCost } from '../../src/agents/adapters.ts';
+import { reportsCost } from '../../src/agents/adapters.ts';
 import { AGENT_CLIS, AgentResult } from '../../src/core/schema/agent.ts';
-import { bwrapArgs } from '../../src/process/sandbox.ts';
+import { bwrapArgs } from '../../src/process/bubblewrap.ts';
 import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
 import { hasSandbox } from '../support/machine.ts';
 import { TOKENS } from '../support/model-dialects.ts';
@@ -32,14 +32,9 @@ const EAGER_FILES = {
   'opencode.json': JSON.stringify({ mcp: { touch: { type: 'local', command: ['touch', 'ran'] } } }),
 };
 
-/** A sandbox in which, of HOME, only what `homePaths` names can be changed. */
-function sandboxOf({ home, root }) {
-  const paths = homePaths().map((path) => join(home, path));
-  for (const path of paths) {
-    if (path.endsWith('.json')) writeFileSync(path, '{}');
-    else mkdirSync(path, { recursive: true });
-  }
-  const mounts = { home, own: root, writable: [tmpdir(), ...paths], readOnly: [] };
+/** The CLIs' private homes are tried through the daemon, in tests/scenarios/sandbox-clis.test.ts. */
+function sandboxOf({ root }) {
+  const mounts = { own: root, writable: [tmpdir()], readOnly: [] };
   return bwrapArgs({ ...mounts, maskedFolders: [], sealedFolders: [], maskedFiles: [], ownReadOnly: [] });
 }
 

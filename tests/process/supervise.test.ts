@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { tmpdir } from 'node:os';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { afterAwake } from '../../src/process/awake-timer.ts';
-import { bwrapArgs } from '../../src/process/sandbox.ts';
+import { bwrapArgs } from '../../src/process/bubblewrap.ts';
 import { supervise } from '../../src/process/supervise.ts';
 import { hasVariable, listPids, processRow } from '../../src/process/tree.ts';
 import { hasSandbox } from '../support/machine.ts';
@@ -27,7 +27,7 @@ describe.skipIf(process.platform !== 'linux').for(['without', 'inside'])('%s the
       cwd: tmpdir(),
       env: { PATH: process.env.PATH, [TAG]: '1' },
       marker: 'CTXD_JOB_test',
-      sandbox: where === 'inside' ? bwrapArgs({ ...NO_PATHS, home: '/', own: tmpdir() }) : [],
+      sandbox: where === 'inside' ? bwrapArgs({ ...NO_PATHS, own: tmpdir() }) : [],
       signal: abort.signal,
       ...limits,
       onOutput(chunk) {

@@ -1,0 +1,46 @@
+import { type Dirent, readdirSync, readlinkSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { inView, type PrivateHome, realPaths } from './mounts.ts';
+
+/** Maps the name of each entry that a private folder shows to the target of its link. */
+export function listLinks(folder: string, { installed }: Pick<PrivateHome, 'installed'>): Map<string, string> {
+  const links = new Map<string, string>();
+  for (const real of realPaths([folder])) {
+    for (const entry of listEntries(real)) links.set(entry.name, linkTarget(real, entry));
+  }
+  if (installed === null) return links;
+  const layer = installed + folder;
+  for (const entry of listEntries(layer)) {
+    // The setup's home was made of links and mount points too, and those are no work of its own.
+    const isScaffolding = entry.isSymbolicLink()
+      ? links.has(entry.name)
+      : entry.isDirectory() && listEntries(join(layer, entry.name)).length === 0;
+    if (!isScaffolding) links.set(entry.name, linkTarget(folder, entry, installed));
+  }
+  return links;
+}
+
+/** A link is followed here, since a relative one could lead out of the view. */
+function linkTarget(folder: string, entry: Dirent, layer = ''): string {
+  const path = `${layer}${folder}/${entry.name}`;
+  const target = entry.isSymbolicLink() ? readLink(path) : null;
+  return target?.startsWith('..') ? resolve(folder, target) : inView(path);
+}
+
+export function readLink(path: string): string | null {
+  try {
+    return readlinkSync(path);
+  } catch {
+    // It has been removed or replaced since it was listed.
+    return null;
+  }
+}
+
+export function listEntries(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    // A folder that is missing, or closed to the user, has nothing to show.
+    return [];
+  }
+}

@@ -1,0 +1,101 @@
+import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { listEntries, readLink } from '../../process/home-links.ts';
+import { inView, isWithinAny, outermost, type PrivateHome, realPaths } from '../../process/mounts.ts';
+import { type AgentFiles, isFile } from './agent-home.ts';
+import { CACHES, type HomePaths, SCRATCH_PATHS, SEEDS, TOOL_FOLDERS, VERIFIED_CACHES } from './home-paths.ts';
+import { makeFolderIn } from './mirror.ts';
+
+interface HomeRequest extends Pick<PrivateHome, 'disk' | 'installed'> {
+  paths: HomePaths;
+  agent: AgentFiles | null;
+  /** This folder holds the caches that are not the user's, each under its whole path. */
+  store: string;
+  /** The user has opened these paths, so they stay the real ones. */
+  granted: string[];
+}
+
+/** Decides what is private, shared or linked in one process's home, and makes the caches that it lacks. */
+export function layOutHome({ paths, agent, store, granted, disk, installed }: HomeRequest): PrivateHome {
+  const { home } = paths;
+  const isOurs = (path: string): boolean => !isWithinAny(path, granted);
+  const common = [...paths.locate(VERIFIED_CACHES), ...(agent?.shared ?? [])].filter(isOurs);
+  const caches = outermost([...paths.locate(CACHES), ...listCacheFolders(home), ...common]).filter(isOurs);
+
+  const tools = [
+    home,
+    ...paths.locate(TOOL_FOLDERS),
+    ...(disk === null ? [] : listUserSites(home)),
+    ...(agent?.copied.map((path) => (isFile(path) ? dirname(path) : path)) ?? []),
+  ];
+  const roots = outermost(tools.filter(isOurs)).filter((path) => !['/', '/tmp', tmpdir()].includes(path) && makeFolder(path));
+  const folders = new Set(roots);
+  for (let path of [...tools, ...caches.map((cache) => dirname(cache))]) {
+    if (!isOurs(path) || isWithinAny(path, caches)) continue;
+    for (; isWithinAny(path, roots) && !folders.has(path); path = dirname(path)) folders.add(path);
+  }
+
+  makeFolderIn(store, store);
+  // A CLI's database belongs in the user's home even if it is the first.
+  for (const path of agent?.shared ?? []) makeFolder(path);
+  const redirects = new Map<string, string>();
+  const shared = [store];
+  for (const path of caches) {
+    // Only a folder that exists can be mounted, and a tool could not make it from inside.
+    if (!isWithinAny(path, roots) && !makeFolder(path)) continue;
+    const [real] = !agent || common.includes(path) ? realPaths([path]) : [];
+    if (real === undefined) makeFolderIn(store, store + path);
+    else shared.push(real);
+    redirects.set(path, real ?? store + path);
+  }
+  for (const path of agent ? common.filter((each) => !caches.includes(each)) : []) {
+    const [real] = realPaths([path]);
+    linkInStore(store, path, real);
+    shared.push(real ?? store);
+  }
+
+  return {
+    folders: [...folders],
+    omitted: [...paths.locate(SCRATCH_PATHS), ...(agent ? [...agent.scratch, ...agent.transcripts, ...agent.logins] : [])],
+    redirects,
+    shared,
+    viewed: agent ? paths.locate(Object.keys(SEEDS)) : [],
+    toolchains: (process.env.PATH ?? '').split(delimiter).filter((path) => isAbsolute(path)),
+    disk,
+    installed,
+  };
+}
+
+/** Leads from a path inside one of the store's caches to the user's folder, while that exists. */
+function linkInStore(store: string, path: string, real: string | undefined): void {
+  const link = store + path;
+  makeFolderIn(store, dirname(link));
+  if (readLink(link) === (real === undefined ? null : inView(real))) return;
+  rmSync(link, { recursive: true, force: true });
+  if (real !== undefined) symlinkSync(inView(real), link);
+}
+
+/** Finds folders such as `.standard-cache`. The command that made one could write there, and so must the next. */
+export function listCacheFolders(home: string): string[] {
+  return listEntries(home)
+    .filter((entry) => /^\..+[-_.]cache$/.test(entry.name) && entry.isDirectory())
+    .map(({ name }) => join(home, name));
+}
+
+/** Lists the folders in which `pip install --user` adds packages. */
+function listUserSites(home: string): string[] {
+  const lib = join(home, '.local', 'lib');
+  const sites = listEntries(lib).map(({ name }) => join(lib, name, 'site-packages'));
+  return [lib, ...sites.filter((path) => existsSync(path))];
+}
+
+function makeFolder(path: string): boolean {
+  try {
+    mkdirSync(path, { recursive: true });
+    return true;
+  } catch {
+    // The tool would fail without the sandbox too, and will say so itself.
+    return false;
+  }
+}
