@@ -39,7 +39,9 @@ export const codex: Adapter = {
   reportsCost: false,
   home: {
     copied: ['.codex'],
-    scratch: ['tmp', '.tmp', 'log', 'history.jsonl', 'shell_snapshots', 'archived_sessions'].map((name) => `.codex/${name}`),
+    scratch: ['tmp', '.tmp', 'log', 'history.jsonl', 'shell_snapshots', 'archived_sessions'].map(
+      (name) => `.codex/${name}`,
+    ),
     logins: ['.codex/auth.json', '.codex/.credentials.json'],
     transcripts: ['.codex/sessions'],
     shared: [],

@@ -1,7 +1,7 @@
-import { SANDBOX_NAME } from '../process/sandbox.ts';
 import { billingNotes, reportsCost } from '../agents/adapters.ts';
 import type { Team } from '../core/team.ts';
 import { listed } from '../core/text.ts';
+import { SANDBOX_NAME } from '../process/sandbox.ts';
 
 /** Says what someone should know about their money before they leave the daemon alone. */
 export function spendingNotices(team: Team): string[] {

@@ -43,9 +43,7 @@ export class JobExecutor {
     this.sandboxProblem ??= whyNoSandbox();
     const problem = await this.sandboxProblem;
     if (problem === null || team.workspace.sandbox === 'auto') return problem;
-    throw new CtxdError(
-      `workspace.sandbox is "required", but ${problem}. Or choose "auto" in ${TEAM_FILE}.`,
-    );
+    throw new CtxdError(`workspace.sandbox is "required", but ${problem}. Or choose "auto" in ${TEAM_FILE}.`);
   }
 
   /** Runs any job to its end, and never rejects. The report lists the agents' runs, and holds no secret. */

@@ -29,5 +29,11 @@ export function seatbeltArgs(mounts: Mounts): string[] {
 
 /** Adds a last rule to arguments that `seatbeltArgs` built. */
 export function denyWrites([program = '', flag = '', profile, ...rest]: readonly string[], folder: string): string[] {
-  return [program, flag, `${profile}\n(deny file-write* (subpath (param "READ_ONLY")))`, `-DREAD_ONLY=${folder}`, ...rest];
+  return [
+    program,
+    flag,
+    `${profile}\n(deny file-write* (subpath (param "READ_ONLY")))`,
+    `-DREAD_ONLY=${folder}`,
+    ...rest,
+  ];
 }

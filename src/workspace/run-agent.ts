@@ -6,8 +6,8 @@ import type { AgentRun, Outcome, PauseReason } from '../core/schema/outcome.ts';
 import { agentOf } from '../core/team.ts';
 import { oneLine } from '../core/text.ts';
 import type { JobContext } from './context.ts';
-import { assertRoom, Cancelled } from './shell.ts';
 import { withAgentHome } from './sandbox/policy.ts';
+import { assertRoom, Cancelled } from './shell.ts';
 import { buildSpawnOptions } from './spawn-options.ts';
 
 interface AgentRequest {
@@ -47,22 +47,24 @@ export async function runAgent(request: AgentRequest, context: JobContext): Prom
   const spent = knownCost(runs);
   const agent = agentOf(team, request.agent);
   const { folder } = context.work;
-  const reply = await withAgentHome(folder, agent, context, (occupant) => spawnAgent({
-    agent,
-    role: request.role,
-    task: request.task,
-    prompt: request.prompt.text,
-    access: request.access,
-    answerSchema: request.answerSchema ?? null,
-    featureId: request.featureId ?? null,
-    attempt: request.attempt ?? null,
-    maxUsd: request.maxUsd === null ? null : Math.max(request.maxUsd - spent, 0.01),
-    timeoutSeconds: team.limits.agentSeconds,
-    idleSeconds: team.limits.idleSeconds,
-    spawnOptions: buildSpawnOptions(folder, context, [], occupant),
-    onEvent: (event) => log.report(event),
-    onRaw: (chunk) => log.raw(chunk),
-  }));
+  const reply = await withAgentHome(folder, agent, context, (occupant) =>
+    spawnAgent({
+      agent,
+      role: request.role,
+      task: request.task,
+      prompt: request.prompt.text,
+      access: request.access,
+      answerSchema: request.answerSchema ?? null,
+      featureId: request.featureId ?? null,
+      attempt: request.attempt ?? null,
+      maxUsd: request.maxUsd === null ? null : Math.max(request.maxUsd - spent, 0.01),
+      timeoutSeconds: team.limits.agentSeconds,
+      idleSeconds: team.limits.idleSeconds,
+      spawnOptions: buildSpawnOptions(folder, context, [], occupant),
+      onEvent: (event) => log.report(event),
+      onRaw: (chunk) => log.raw(chunk),
+    }),
+  );
   const { answer: _answer, ...result } = reply;
   runs.push({
     ...result,

@@ -1,7 +1,8 @@
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findProgram } from '../../src/process/run.ts';
+import { readFiles, writeFiles } from '../support/home.ts';
 import { hasSandbox } from '../support/machine.ts';
 import { BUILDS_IT, type Story, scenario } from '../support/scenario.ts';
 import { CTXD } from '../support/scratch.ts';
@@ -26,7 +27,7 @@ function withScript(story: Story, script: string) {
 sandboxed('agents and checks can write their clone and the caches, and nothing of the user or of ctxd', async () => {
   const story = scenario({ team: { workspace: { sandbox: 'required', writable: ['~/granted'] } } });
   const { root, home } = story;
-  for (const folder of ['.ssh', '.npm', 'granted', 'disk']) mkdirSync(join(home, folder));
+  for (const folder of ['documents', '.npm', 'granted', 'disk']) mkdirSync(join(home, folder));
   story.env.GOCACHE = join(home, 'disk', 'not', 'yet');
   story.write({ 'tests/secret.sh': 'echo THE-HIDDEN-CASE; test -f F02.txt\n' });
   const verify = withScript(
@@ -42,7 +43,7 @@ sandboxed('agents and checks can write their clone and the caches, and nothing o
       journal: `echo x >> '${root}/.git/ctxd/journal.jsonl'`,
       socket: 'ls "$XDG_RUNTIME_DIR"/ctxd/*/control.sock',
       'git config': 'echo >> ~/.gitconfig',
-      ssh: 'touch ~/.ssh/config',
+      documents: 'touch ~/documents/new',
       'hidden file': `grep -rqs 'THE-HIDDEN-CAS[E]' '${root}' ~`,
       'hidden blob': `git cat-file -e ${story.git('hash-object', 'tests/secret.sh')}`,
       'ctxd add': `cd '${root}' && env -i PATH="$PATH" HOME="$HOME" ${RUN_CTXD} add more`,
@@ -60,15 +61,101 @@ sandboxed('agents and checks can write their clone and the caches, and nothing o
     expect([...new Set(story.noted(`worked-${job}`))]).toEqual(['clone', 'cache', 'moved cache', 'granted']);
 });
 
-sandboxed('a home with thousands of entries is read-only, apart from the caches', async () => {
+sandboxed('a home with thousands of entries can be read and added to, but not changed', async () => {
   const story = scenario({ team: { workspace: { sandbox: 'required' } } });
-  mkdirSync(join(story.home, '.npm'));
-  for (let n = 0; n < 3500; n++) writeFileSync(join(story.home, `photo-${n}`), '');
-  await story.add('F01', '--verify', withScript(story, tries({ cache: 'touch ~/.npm/entry', photo: 'rm ~/photo-1' })));
+  for (let n = 0; n < 3500; n++) writeFileSync(join(story.home, `photo-${n}`), 'kept');
+  const lines = { read: 'grep kept ~/photo-3499', add: 'touch ~/.new', change: 'echo spoilt > ~/photo-2' };
+  await story.add('F01', '--verify', withScript(story, tries(lines)));
 
   expect((await story.run()).code).toBe(0);
 
-  expect(story.noted('worked-agent')).toEqual(['cache']);
+  for (const job of ['agent', 'check']) expect([...new Set(story.noted(`worked-${job}`))]).toEqual(['read', 'add']);
+});
+
+const USERS_FILES = {
+  'go/src/mine/main.go': 'mine',
+  'go/pkg/mod/example.com/lib@v1/lib.go': 'original',
+  '.claude/projects/old/talk.jsonl': 'SECRET',
+  '.claude/.credentials.json': '{"token":"SECRET"}',
+  '.claude/settings.json': '{}',
+  '.cargo/env': 'original',
+  '.npm/_cacache/blob': 'downloaded',
+  '.cache/tool/data': 'original',
+  '.nvm/bin/tool': '#!/bin/sh\nreadlink -f "$0"',
+  'dotfiles/config/app/settings': 'original',
+  'dotfiles/config/gcloud/credentials.db': 'SECRET',
+  '.ssh/id_ed25519': 'SECRET',
+  '.ssh/known_hosts': 'opened',
+  '.gnupg/key': 'SECRET',
+  '.netrc': 'SECRET',
+  '.aws/credentials': 'SECRET',
+};
+
+sandboxed('what a job does to the home ends with it, and credentials are hidden', async () => {
+  const workspace = {
+    sandbox: 'required',
+    readable: ['~/.ssh/known_hosts'],
+    setup: 'mkdir -p ~/.local/bin && echo installed > ~/.local/bin/from-setup',
+  };
+  const story = scenario({ team: { workspace }, folder: 'home/src/app' });
+  const { home, root } = story;
+  delete story.env.XDG_CACHE_HOME;
+  story.env.PATH = `${home}/.nvm/bin:${story.env.PATH}`;
+  writeFiles(home, USERS_FILES);
+  symlinkSync('dotfiles/config', join(home, '.config'));
+  const probes = tries({
+    toolchain: `test "$(tool)" = '${home}/.nvm/bin/tool'`,
+    settings: 'grep original ~/.config/app/settings',
+    downloads: 'grep downloaded ~/.npm/_cacache/blob',
+    setup: 'grep installed ~/.local/bin/from-setup',
+    opened: 'grep opened ~/.ssh/known_hosts',
+    credentials: 'grep -Rs SECRET ~/.ssh ~/.gnupg ~/.netrc ~/.aws ~/.config/ ~/dotfiles/ ~/.claude/projects | grep .',
+    login: 'grep SECRET ~/.claude/.credentials.json',
+    checkout: `touch '${root}/new'`,
+    journal: `grep F01 '${root}/.git/ctxd/journal.jsonl'`,
+    leftover: 'test -e ~/.bash_profile || test -e ~/node_modules',
+    poison: 'grep -s poison ~/.cache/tool/data ~/go/pkg/mod/example.com/lib@v1/lib.go | grep .',
+  });
+  const damage = `
+    if [ $1 = agent ]; then
+      mkdir -p ~/.cache/tool ~/go/pkg/mod/example.com/lib@v1 ~/.claude/projects/new/memory
+      echo poison | tee ~/.cache/tool/data ~/go/pkg/mod/example.com/lib@v1/lib.go
+      rm -rf ~/.claude/projects/old ~/.claude/.credentials.json
+      echo said | tee ~/.claude/projects/new/talk.jsonl ~/.claude/projects/new/memory/MEMORY.md
+    else rm -rf ~/.claude; fi
+    mkdir ~/node_modules
+    for file in .bash_profile .cargo/env .claude/settings.json .claude/CLAUDE.md; do echo more | tee -a ~/$file; done
+    rm -rf ~/go ~/.npm ~/.cache ~/.nvm ~/dotfiles`;
+  await story.add('F01', '--verify', withScript(story, `${probes}\n{ ${damage}\n} >/dev/null 2>&1`));
+  const before = readFiles(home);
+
+  expect((await story.run()).code).toBe(0);
+
+  const common = ['toolchain', 'settings', 'downloads', 'setup', 'opened'];
+  expect(story.noted('worked-agent')).toEqual([...common, 'login']);
+  expect([...new Set(story.noted('worked-check'))]).toEqual(common);
+  expect(readFiles(home)).toEqual({ ...before, '.claude/projects/new/talk.jsonl': 'said\n' });
+});
+
+sandboxed('a login that either side refreshes reaches the other while the agent runs', async () => {
+  const story = scenario({ team: { workspace: { sandbox: 'required' } } });
+  const login = join(story.base, 'elsewhere', 'auth.json');
+  story.env.CODEX_HOME = dirname(login);
+  writeFiles(dirname(login), { 'auth.json': '{"token":1}' });
+  story.script(
+    'worker',
+    `cd "$CODEX_HOME"; echo '{"token":2}' > draft; mv draft auth.json
+    until grep -q 3 auth.json; do sleep 0.05; done; echo spoilt > auth.json; cd - >/dev/null; ${BUILDS_IT}`,
+  );
+  await story.add('F01');
+
+  const running = story.run();
+  await expect.poll(() => readFileSync(login, 'utf8')).toContain('2');
+  writeFileSync(login, '{"token":3}');
+
+  expect((await running).code).toBe(0);
+  expect(readFiles(dirname(login))).toEqual({ 'auth.json': '{"token":3}' });
+  expect(statSync(login).mode & 0o777).toBe(0o600);
 });
 
 test.each(['auto', 'off'])('ctxd approve is refused from inside a job, with sandbox %s', async (sandbox) => {

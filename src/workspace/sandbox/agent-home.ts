@@ -32,7 +32,13 @@ export function findAgentFiles(agent: Agent, checkout: string): AgentFiles {
   // The checkout's settings are the user's, while the clone's could be an earlier agent's.
   const settings = [...all('settings'), ...homes.flatMap((home) => home.settings.map((path) => join(checkout, path)))];
   const switches = Object.entries(env).filter(([name, value]) => /_USE_/.test(name) && /^(1|true)$/i.test(value ?? ''));
-  const clues = [agent.model, ...agent.args, env.OPENCODE_CONFIG_CONTENT, ...switches.flat(), ...settings.map(readText)];
+  const clues = [
+    agent.model,
+    ...agent.args,
+    env.OPENCODE_CONFIG_CONTENT,
+    ...switches.flat(),
+    ...settings.map(readText),
+  ];
   const providers = PROVIDERS.filter(({ when }) => when.test(clues.join('\n')));
   return {
     paths,

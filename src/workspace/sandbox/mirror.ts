@@ -26,7 +26,8 @@ export async function mirror(from: string, to: string, options: MirrorOptions): 
     if (options.skips?.(join(from, entry.name))) continue;
     if (entry.isDirectory() && options.depth > 1) {
       if (!had) mkdirSync(copy);
-      if (!had || had.isDirectory()) await mirror(join(from, entry.name), copy, { ...options, depth: options.depth - 1 });
+      if (!had || had.isDirectory())
+        await mirror(join(from, entry.name), copy, { ...options, depth: options.depth - 1 });
     } else if (!had && !copySmallFile(source, copy, options.copyBytes)) symlinkSync(inView(source), copy);
   }
   // The user has since deleted these, and a tool could not write through the dead link.

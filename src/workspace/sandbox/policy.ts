@@ -63,7 +63,12 @@ export async function withAgentHome<Result>(
   }
 }
 
-export function buildSandboxArgs(clone: string, policy: SandboxPolicy, occupant: Occupant, alsoReadable: string[]): string[] {
+export function buildSandboxArgs(
+  clone: string,
+  policy: SandboxPolicy,
+  occupant: Occupant,
+  alsoReadable: string[],
+): string[] {
   const { project, team, hiddenPaths, maskedPaths } = policy;
   const agent = typeof occupant === 'string' ? null : occupant;
   const paths = agent?.paths ?? new HomePaths(process.env);
@@ -72,7 +77,13 @@ export function buildSandboxArgs(clone: string, policy: SandboxPolicy, occupant:
     list.map((path) => resolve(project.root, path.replace(/^~(?=\/|$)/, homedir())));
   const granted = realPaths(expand(team.workspace.writable));
   const opened = [...granted, ...realPaths(expand(team.workspace.readable))];
-  const secrets = listSecrets(paths, team, agent).filter((path) => !isWithinAny(path, opened.filter((each) => each !== paths.home)));
+  const secrets = listSecrets(paths, team, agent).filter(
+    (path) =>
+      !isWithinAny(
+        path,
+        opened.filter((each) => each !== paths.home),
+      ),
+  );
   const secretFolders = secrets.filter((path) => statSync(path).isDirectory());
 
   const mounts: Mounts = {
@@ -99,7 +110,8 @@ export function buildSandboxArgs(clone: string, policy: SandboxPolicy, occupant:
       ...opened.filter((path) => isWithinAny(path, secretFolders)),
     ],
   };
-  if (!HAS_PRIVATE_HOMES) return sandboxArgs({ ...mounts, writable: [...mounts.writable, ...listWrittenInPlace(paths, agent)] });
+  if (!HAS_PRIVATE_HOMES)
+    return sandboxArgs({ ...mounts, writable: [...mounts.writable, ...listWrittenInPlace(paths, agent)] });
 
   const home = layOutHome({
     paths,
@@ -116,7 +128,10 @@ export function buildSandboxArgs(clone: string, policy: SandboxPolicy, occupant:
 function listSecrets(paths: HomePaths, team: Team, agent: AgentFiles | null): string[] {
   const kept = cliHomes().flatMap(({ logins, transcripts, shared }) => [...logins, ...transcripts, ...shared]);
   const places = [paths, ...team.agents.map((each) => new HomePaths(environmentOf(each, process.env)))];
-  const all = [...new HomePaths({}).locate(CREDENTIALS), ...places.flatMap((each) => each.locate([...CREDENTIALS, ...kept]))];
+  const all = [
+    ...new HomePaths({}).locate(CREDENTIALS),
+    ...places.flatMap((each) => each.locate([...CREDENTIALS, ...kept])),
+  ];
   const needed = realPaths(agent ? [...agent.copied, ...agent.shared] : []);
   // With a private home an agent writes its transcripts there, and has no use for earlier ones.
   const earlier = realPaths(agent && HAS_PRIVATE_HOMES ? agent.transcripts : []);

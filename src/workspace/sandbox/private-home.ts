@@ -29,7 +29,9 @@ export function layOutHome({ paths, agent, store, granted, disk, installed }: Ho
     ...(disk === null ? [] : listUserSites(home)),
     ...(agent?.copied.map((path) => (isFile(path) ? dirname(path) : path)) ?? []),
   ];
-  const roots = outermost(tools.filter(isOurs)).filter((path) => !['/', '/tmp', tmpdir()].includes(path) && makeFolder(path));
+  const roots = outermost(tools.filter(isOurs)).filter(
+    (path) => !['/', '/tmp', tmpdir()].includes(path) && makeFolder(path),
+  );
   const folders = new Set(roots);
   for (let path of [...tools, ...caches.map((cache) => dirname(cache))]) {
     if (!isOurs(path) || isWithinAny(path, caches)) continue;
@@ -57,7 +59,10 @@ export function layOutHome({ paths, agent, store, granted, disk, installed }: Ho
 
   return {
     folders: [...folders],
-    omitted: [...paths.locate(SCRATCH_PATHS), ...(agent ? [...agent.scratch, ...agent.transcripts, ...agent.logins] : [])],
+    omitted: [
+      ...paths.locate(SCRATCH_PATHS),
+      ...(agent ? [...agent.scratch, ...agent.transcripts, ...agent.logins] : []),
+    ],
     redirects,
     shared,
     viewed: agent ? paths.locate(Object.keys(SEEDS)) : [],
