@@ -11,6 +11,9 @@ export const LIMITS = {
   checkOutputBytes: 16 * MB,
   reviewBytes: 64 * MB,
   logBytes: 8 * MB,
+  reportBytes: 64 * MB,
+  artifactBytes: 16 * MB,
+  artifacts: 200,
 } as const;
 
 export const MINUTE_MS = 60_000;

@@ -31,6 +31,7 @@ export interface Team {
     command: string | null;
     gates: Gates;
     guarded: string[];
+    report: string | null;
     regression: 'all' | 'off';
     timeoutSeconds: number;
   };

@@ -179,7 +179,11 @@ async function* diagnoseChecks(
     );
     const next = `Commit a repair, or change verify.gates in ${TEAM_FILE}.`;
     for (const gate of gates) {
-      const { red, output, durationMs } = await run.check(gate);
+      const { red, output, durationMs, tests } = await run.check(gate);
+      if (red === null && tests === null && gate.stage !== 'static') {
+        const message = `ctxd understands no test runner in \`${gate.command}\`, so only its exit code counts. If it can write JUnit XML, name the files in verify.report.`;
+        yield { name: 'runner', level: 'warn', message };
+      }
       if (red === null) yield { name: 'gate', level: 'ok', message: `${gate.command} (${duration(durationMs)})` };
       else {
         yield {

@@ -31,7 +31,11 @@ interface Link {
 
 /** This queue carries the trials of `ab` and the calls of `measure`. */
 const EXPERIMENTS = 'lab';
-const LogBatch = z.object({ jsonl: z.string(), raw: z.string() });
+const LogBatch = z.object({
+  jsonl: z.string(),
+  raw: z.string(),
+  artifacts: z.array(z.object({ name: z.string(), base64: z.string() })).optional(),
+});
 
 /** Resolves with null if the team has no shared queue or no git remote, and needs none. */
 export async function openLink(
@@ -133,12 +137,15 @@ export class RemoteWorkers {
 
 /** What a worker forwards is outside data, and may hold secrets that only this machine knows. */
 function copyBatch(batch: unknown, log: JobLog): void {
-  const { jsonl = '', raw = '' } = LogBatch.safeParse(batch).data ?? {};
+  const { jsonl = '', raw = '', artifacts = [] } = LogBatch.safeParse(batch).data ?? {};
   for (const line of jsonl.split('\n')) {
     const activity = Activity.safeParse(parseObject(line)).data;
     if (activity) log.report(activity);
   }
   log.raw(Buffer.from(raw));
+  for (const { name, base64 } of artifacts) {
+    log.keepArtifact(name, Buffer.byteLength(base64, 'base64'), () => Buffer.from(base64, 'base64'));
+  }
 }
 
 function checkReply(job: Job | ExperimentJob, value: unknown): Report {

@@ -90,6 +90,12 @@ const Verify = z.object({
     .nullable()
     .prefault({}),
   guarded: texts.describe('Globs of more files in which every edit is a protected edit.'),
+  report: z
+    .string()
+    .min(1)
+    .nullable()
+    .default(null)
+    .describe('A glob of the JUnit XML files that checks write, for runners that ctxd does not know.'),
   regression: choice(['all', 'off'])
     .default('all')
     .describe("Whether landed features' verifiers run on each candidate."),

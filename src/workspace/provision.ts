@@ -12,6 +12,7 @@ import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
 import type { Objects } from '../git/objects.ts';
 import { TreeFilter } from '../git/trees.ts';
+import type { JobLog } from '../journal/job-log.ts';
 import type { Env } from '../process/run.ts';
 import { teamAt } from '../team/absent.ts';
 import { Fingerprint, listWrittenSince, restoreFingerprinted, takeFingerprint } from './fingerprint.ts';
@@ -21,7 +22,7 @@ import { buildSpawnOptions, type SandboxPolicy } from './spawn-options.ts';
 
 /** This is the part of a job's context that a setup needs. */
 export interface SetupContext extends SandboxPolicy {
-  log: { report(activity: Activity): void; raw(chunk: Buffer): void };
+  log: { report(activity: Activity): void; raw(chunk: Buffer): void; keepArtifacts?: JobLog['keepArtifacts'] };
 }
 
 /** The keys are those of the record that earlier releases left beside each clone. */

@@ -77,7 +77,7 @@ function evidence(project: Project, loaded: Loaded, { spec }: Feature, commits: 
   const earlier = (receipt?.checks.length ?? 0) - checks.length;
   const lines = [
     isCut && `${excerpt(spec.behavior, BEHAVIOR_LENGTH)}\n`,
-    receipt ? excerpt(receiptText({ ...receipt, checks }), RECEIPT_LENGTH) : 'No receipt is on record.',
+    receipt ? excerpt(receiptText({ ...receipt, checks, artifacts: [] }), RECEIPT_LENGTH) : 'No receipt is on record.',
     earlier > 0 && `earlier features: ${count(earlier, 'verifier run')}`,
     receipt && !commits.has(receipt.commit) && 'That commit has been rewritten since, as by a rebase.',
   ];

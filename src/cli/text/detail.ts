@@ -59,6 +59,7 @@ function describeMissingVerifier(kind: Kind | undefined): string {
 
 export function receiptText(receipt: Receipt): string {
   const { commit, before, redBefore, checks, pins, review, ownTest, files, protectedEdits, strength } = receipt;
+  const { artifacts, exitCodeOnly } = receipt;
   const changes = files.map(({ path, status }) => `${STATUS_LETTERS[status]} ${oneLine(path)}`);
   const sessions = review.sessionIds.length > 0 ? `, session ${listed(review.sessionIds, 3)}` : '';
   const rows = [
@@ -77,6 +78,11 @@ export function receiptText(receipt: Receipt): string {
     ]),
     ['review', review.skipped ? `skipped (${review.skipped})` : `by ${review.agent}${sessions}`],
     ...pins.map(({ path, digest }) => ['pin', `${path}  sha256:${digest}`]),
+    ...exitCodeOnly.map((command) => [
+      'runner',
+      `not understood in \`${oneLine(command)}\`: only its exit code counts`,
+    ]),
+    ...artifacts.map((path) => ['artifact', oneLine(path, 1000)]),
   ];
   return [table(given(rows)), ...checks.map(checkText)].join('\n');
 }

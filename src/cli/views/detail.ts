@@ -7,6 +7,7 @@ import { narrate } from '../../core/view/narrate.ts';
 import { lastOutcome, type Receipt, receiptOf } from '../../core/view/receipt.ts';
 import { type FeatureView, featureView } from '../../core/view/status.ts';
 import type { Project } from '../../files/project.ts';
+import { jobLogPath } from '../../journal/job-log.ts';
 import type { Loaded } from '../../journal/read.ts';
 import { readEntries } from '../../journal/read.ts';
 import { readEditsPatch } from './patch.ts';
@@ -46,7 +47,7 @@ export async function readDetail(project: Project, loaded: Loaded, feature: Feat
     failure,
     editsToApprove: hold && 'edits' in hold ? await readEditsPatch(project, feature, hold.edits) : null,
     findings: lastOutcome(history, 'reviewed')?.findings ?? [],
-    receipt: receiptOf(history),
+    receipt: receiptOf(history, (jobId) => jobLogPath(project, jobId, 'artifacts')),
     history: history.map(({ more: _more, ...entry }) => ({ ...entry, text: narrate(entry)?.text ?? null })),
   };
 }

@@ -49,6 +49,8 @@ export const CheckResult = z.object({
   durationMs: z.number(),
   output: z.string(),
   tests: TestReport.nullable(),
+  /** These files from CTXD_ARTIFACTS were kept, under these names in the job's folder of artifacts. */
+  artifacts: z.array(z.string()).optional(),
   /** Red at first, and green from a clean start. */
   flaky: z.boolean(),
   /** Not run again, since this command had already run on this tree. */

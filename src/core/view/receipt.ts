@@ -20,10 +20,17 @@ export interface Receipt {
   })[];
   /** It is measured only for a test that the Planner wrote. */
   strength: Strength | null;
+  /** The checks left these files in CTXD_ARTIFACTS. They are removed with the logs. */
+  artifacts: string[];
+  /** ctxd understood no runner in these commands, so only their exit codes were judged. */
+  exitCodeOnly: string[];
 }
 
 /** From one feature's entries. Null if it has never passed. */
-export function receiptOf(history: readonly Entry[]): Receipt | null {
+export function receiptOf(
+  history: readonly Entry[],
+  artifactsFolder = (jobId: string): string => `${jobId}.artifacts`,
+): Receipt | null {
   const latest = history.findLast((entry) => entry.type === 'feature_passed');
   if (!latest) return null;
   // Passing again on the same commit, after a regression, does not replace the evidence that it landed on.
@@ -44,12 +51,21 @@ export function receiptOf(history: readonly Entry[]): Receipt | null {
       return entry.type === 'job_finished' && entry.outcome.type === 'specified' ? [entry.outcome] : [];
     })
     .at(-1);
+  const checks = landed?.checks ?? onTip.filter(({ featureId }) => featureId === latest.featureId);
+  const source = landed ? 'verified' : passedAtProve ? 'proved' : 'rechecked';
+  const job = earlier.findLast((entry) => entry.type === 'job_finished' && entry.outcome.type === source);
+  const folder = artifactsFolder(job?.type === 'job_finished' ? job.jobId : '');
+  // A gate that is only remembered as green has no output to read.
+  const unread = checks.filter(
+    ({ stage, tests, reused }) =>
+      !tests && (stage === 'verifier' || (!reused && (stage === 'integration' || stage === 'e2e'))),
+  );
   return {
     commit: latest.commit,
     at: passed.at,
     redBefore: Boolean(before?.red),
     before,
-    checks: landed?.checks ?? onTip.filter(({ featureId }) => featureId === latest.featureId),
+    checks,
     pins: (verified?.pins ?? spec?.pins ?? []).map(({ path, digest, hidden }) => ({ path, digest, hidden })),
     review: reviewOf(earlier),
     ownTest: (tests?.verification ?? null) !== null,
@@ -62,6 +78,8 @@ export function receiptOf(history: readonly Entry[]): Receipt | null {
       outcome: status === 'open' ? 'confirmed' : status,
     })),
     strength: landed?.strength ?? null,
+    artifacts: [...new Set(checks.flatMap(({ artifacts = [] }) => artifacts))].map((name) => `${folder}/${name}`),
+    exitCodeOnly: [...new Set(unread.map(({ command }) => command))],
   };
 }
 

@@ -99,7 +99,7 @@ export class Housekeeping implements MaintenanceTask {
     this.lastRunAt = Date.now();
     const daysAgo = (days: number): Date => new Date(this.lastRunAt - days * DAY_MS);
     const logs = await logsBeyond(repo.project, { writtenAfter: daysAgo(KEPT.logDays), bytes: KEPT.logBytes });
-    for (const path of logs) await rm(path, { force: true });
+    for (const path of logs) await rm(path, { force: true, recursive: true });
 
     const cutOff = daysAgo(KEPT.attemptDays);
     if (![...journal.state.features.values()].some((feature) => passedBy(feature, cutOff))) return;

@@ -1,9 +1,8 @@
 import { rmSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { CheckResult, Green } from '../../core/schema/outcome.ts';
 import { excerpt, plain } from '../../core/text.ts';
 import { isByProduct } from '../../files/path-kinds.ts';
-import { readIfPresent } from '../../files/read.ts';
 import { tryGit } from '../../git/git.ts';
 import { entryAt } from '../../git/trees.ts';
 import type { JobContext } from '../../workspace/context.ts';
@@ -11,8 +10,8 @@ import { runShell } from '../../workspace/shell.ts';
 import { buildSpawnOptions } from '../../workspace/spawn-options.ts';
 import type { Start } from '../../workspace/workspace.ts';
 import { isAutoLoaded } from '../classify.ts';
-import { runnerEnv } from '../reports/command.ts';
-import { readTests } from '../reports/read.ts';
+import { startCapture } from '../reports/capture.ts';
+import { describeFailures } from '../reports/failures.ts';
 import { reportOf } from '../reports/report.ts';
 import { type Check, type Execution, feeds, isGateStage, whyRed } from './check.ts';
 import { checkFilesOf, watchFiles } from './tamper.ts';
@@ -129,25 +128,27 @@ export class CheckRun {
       ...(await checkFilesOf(context.repo.vault, this.site.tree)),
     ]);
     const spawnOptions = buildSpawnOptions(folder, context, this.site.hasHiddenPins ? [context.repo.vaultDir] : []);
-    const checkout = { command, readFile: (path: string) => readSafely(resolve(folder, path)) };
-    const env = {
-      ...runnerEnv(context.check.provision.activated(spawnOptions.env), checkout),
-      CI: 'true',
-      CTXD_FEATURE_ID: featureId,
-    };
+    const activated = context.check.provision.activated(spawnOptions.env);
+    const capture = await startCapture(folder, command, activated, context.team.verify.report);
+    const env = { ...capture.env, CI: 'true', CTXD_FEATURE_ID: featureId };
     context.log.report({ type: 'check', stage, command });
-    const result = await runShell(command, { ...spawnOptions, env }, timeoutSeconds, (activity) =>
-      context.log.report(activity),
-    );
-    const builds = isGateStage(stage) && (await this.mayHaveBuilt(before));
-    const wasRefused = result.red !== null && context.sandboxed && /read-only file system/i.test(result.output);
-    return {
-      ...result,
-      red: wasRefused ? `${result.red}${SANDBOX_HINT}` : result.red,
-      tests: readTests(result.output, checkout),
-      rewrote: rewritten(),
-      builds,
-    };
+    try {
+      const result = await runShell(command, { ...spawnOptions, env }, timeoutSeconds, (activity) =>
+        context.log.report(activity),
+      );
+      const builds = isGateStage(stage) && (await this.mayHaveBuilt(before));
+      const wasRefused = result.red !== null && context.sandboxed && /read-only file system/i.test(result.output);
+      return {
+        ...result,
+        red: wasRefused ? `${result.red}${SANDBOX_HINT}` : result.red,
+        tests: capture.readTests(result.output),
+        artifacts: context.log.keepArtifacts?.(capture.listArtifacts()),
+        rewrote: rewritten(),
+        builds,
+      };
+    } finally {
+      await capture.remove();
+    }
   }
 
   /** A build into the cache or the setup's output leaves no new file, and none at all when it is up to date. */
@@ -197,7 +198,8 @@ export class CheckRun {
     const why = whyRed(check, execution);
     const red = why && relative(why.red);
     const kept = red === null ? OUTPUT_KEPT[stage === 'earlier' ? 'earlier' : 'green'] : OUTPUT_KEPT.red;
-    const output = relative(plain(excerpt(execution.output, kept)));
+    const shown = red === null ? excerpt(execution.output, kept) : describeFailures(tests, execution.output, kept);
+    const output = relative(plain(shown));
     const { tree, on } = this.site;
     const report = tests && reportOf(tests);
     return {
@@ -212,18 +214,10 @@ export class CheckRun {
       durationMs,
       output,
       tests: report,
+      ...(execution.artifacts?.length ? { artifacts: execution.artifacts } : {}),
       flaky: false,
       reused: false,
       builds,
     };
-  }
-}
-
-/** A runner may name anything as a file. */
-function readSafely(path: string): string | null {
-  try {
-    return readIfPresent(path);
-  } catch {
-    return null;
   }
 }

@@ -22,6 +22,7 @@ export interface Check {
 /** One run of a command, which several checks may share. */
 export interface Execution extends ShellResult {
   tests: ObservedTests | null;
+  artifacts?: string[];
   /** Tests and runner settings that were written while it ran. */
   rewrote: string[];
   builds: boolean;

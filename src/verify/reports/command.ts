@@ -1,17 +1,33 @@
-import { join } from 'node:path';
-import { readIfReadable } from '../../files/read.ts';
-import type { Env } from '../../process/run.ts';
-import type { Runner, RunnerContext } from './run.ts';
+import type { Runner } from './run.ts';
 
 const SEPARATOR = /&&|;|\n/;
 /** This matches assignments, and launchers that pass the output through. */
-const LEAD_IN = /^(?:\w+=\S* +|(?:env|exec|time|timeout \S+|(?:uv|poetry|pipenv|pdm) run|\S*python[\d.]* -m) +)*/;
+const LEAD_IN = /^(?:\w+=\S* +|(?:env|exec|time|npx|timeout \S+|(?:uv|poetry|pipenv|pdm) run|\S*python[\d.]* -m) +)*/;
 /** Only runners that cannot be configured to print something else are listed. */
 const PLAIN_RUNNERS: [RegExp, Runner][] = [
   [/^(\S*\/)?py\.?test( |$)/, 'pytest'],
   [/^unittest( |$)/, 'unittest'],
   [/^(\S*\/)?node( -\S+)* --test( |$)/, 'node:test'],
   [/^go test( |$)/, 'go test'],
+  [/^(\S*\/)?bun test( |$)/, 'bun test'],
+  [/^(\S*\/)?tape /, 'tape'],
+  [/^(\S*\/)?playwright test( |$)/, 'Playwright'],
+];
+/** A command that matches starts the runner, though perhaps through a launcher or with other output. */
+const MENTIONS: [RegExp, Runner][] = [
+  [/\b(node|tsx)\b.* --test\b/, 'node:test'],
+  [/\bvitest\b/, 'Vitest'],
+  [/\bjest\b|\breact-scripts test\b/, 'Jest'],
+  [/\b_?mocha\b/, 'Mocha'],
+  [/\bplaywright\b.* test\b/, 'Playwright'],
+  [/\bpy\.?test\b/, 'pytest'],
+  [/\bunittest\b|manage\.py test\b/, 'unittest'],
+  [/\bcargo\b.* test\b/, 'cargo test'],
+  [/\bnextest\b/, 'nextest'],
+  [/\bgo test\b/, 'go test'],
+  [/\bbun test\b/, 'bun test'],
+  [/\btape\b/, 'tape'],
+  [/\bmvn[wd]?\b/, 'Maven'],
 ];
 /** These are options after which those runners may honestly print less, or something else. */
 const CHANGES_FORMAT = /reporter|NODE_OPTIONS|GOFLAGS|-v=false|no:terminal| -qq|-q .*-q/;
@@ -36,6 +52,10 @@ export function plainRunners(command: string): Runner[] {
   return programsOf(command)
     .filter((program) => !DIVERTED.test(program) && !RUNS_NO_TESTS.test(program))
     .flatMap((program) => PLAIN_RUNNERS.find(([start]) => start.test(program))?.[1] ?? []);
+}
+
+export function mentionedRunners(command: string): Runner[] {
+  return MENTIONS.filter(([mention]) => mention.test(command)).map(([, runner]) => runner);
 }
 
 /** Returns the file in `node FILE`, when nothing could keep it from printing what it usually does. */
@@ -77,37 +97,4 @@ export function directoryOf(command: string): string {
 function programsOf(command: string): string[] {
   const parts = command.split(SEPARATOR).map((part) => part.trim().replace(LEAD_IN, ''));
   return parts.filter(Boolean);
-}
-
-/** Runners set these inside a test run. With the first, `node --test` runs nothing and exits 0. */
-const OF_AN_OUTER_RUN =
-  /^(NODE_TEST_CONTEXT|NODE_TEST_WORKER_ID|JEST_WORKER_ID|VITEST|VITEST_(MODE|POOL_ID|WORKER_ID)|PYTEST_(CURRENT_TEST|VERSION|XDIST_(WORKER|WORKER_COUNT|TESTRUNUID)))$/;
-
-/** pytest lists passes, expected failures, failures and errors in that order, so its output ends with what failed. */
-const PYTEST_NAMES = '-rpxXfE';
-const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
-
-/** Returns the environment in which runners name their tests. The user's own options come later, so they win. */
-export function runnerEnv(env: Env, checkout?: RunnerContext): Env {
-  return {
-    ...Object.fromEntries(Object.entries(env).filter(([name]) => !OF_AN_OUTER_RUN.test(name))),
-    PYTEST_ADDOPTS: `${PYTEST_NAMES} ${env.PYTEST_ADDOPTS ?? ''}`.trim(),
-    GOFLAGS: `${goVerbosity(checkout)} ${env.GOFLAGS || readSavedGoFlags(env)}`.trim(),
-  };
-}
-
-/**
- * In GOFLAGS, `-test.v` reaches only `go test`, while `-v` also makes `go build` and `go run` talk. But a Makefile may
- * put the variable on the command line of `go build`, which refuses the first.
- */
-function goVerbosity(checkout?: RunnerContext): string {
-  return MAKEFILES.some((name) => checkout?.readFile(name)?.includes('GOFLAGS')) ? '-v' : '-test.v';
-}
-
-/** Returns what `go env -w` saved, which Go no longer reads once the variable is set. */
-function readSavedGoFlags({ GOENV, HOME = '/', XDG_CONFIG_HOME }: Env): string {
-  const isMac = process.platform === 'darwin';
-  const configHome = isMac ? join(HOME, 'Library', 'Application Support') : XDG_CONFIG_HOME || join(HOME, '.config');
-  const saved = GOENV === 'off' ? null : readIfReadable(GOENV || join(configHome, 'go', 'env'));
-  return /^GOFLAGS=(.*)$/m.exec(saved ?? '')?.[1] ?? '';
 }

@@ -20,7 +20,7 @@ export function whyNotGreen(tests: ObservedTests | null, before: TestReport | nu
     whyFailing(certain),
     whyAbsent(runs, [...seenBefore.map(({ runner }) => runner), ...plainRunners(command)]),
     ...seenBefore.map((earlier) => whyWorse(runs, earlier, hints)),
-    runs.length > 0 ? whyNoneRan(runs) : null,
+    certain.length > 0 ? whyNoneRan(runs) : null,
     whyGoIsQuiet(runs, before, command),
   ];
   return reasons.find((reason) => reason !== null) ?? null;
@@ -28,7 +28,7 @@ export function whyNotGreen(tests: ObservedTests | null, before: TestReport | nu
 
 function whyUnfinished(runs: readonly Run[]): string | null {
   const run = runs.find(({ finished }) => !finished);
-  return run ? `${run.runner} stopped before its tests were done: something exited early.` : null;
+  return run ? (run.flaw ?? `${run.runner} stopped before its tests were done: something exited early.`) : null;
 }
 
 function whyFailing(runs: readonly Run[]): string | null {

@@ -2,24 +2,30 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import { parseObject } from '../../core/json.ts';
-import { appendTo, memoized } from '../../core/lists.ts';
-import { directoryOf, selectsTests } from './command.ts';
+import { appendTo, groupBy, memoized } from '../../core/lists.ts';
+import { directoryOf, mentionedRunners, plainRunners, selectsTests } from './command.ts';
+import { parseNodeJunit } from './junit.ts';
+import { bun } from './readers/bun.ts';
 import { cargo } from './readers/cargo.ts';
 import { go } from './readers/go.ts';
 import { jest } from './readers/jest.ts';
 import { mocha } from './readers/mocha.ts';
-import { nodeDots, nodeSpec, nodeTap, silentDirectRun } from './readers/node.ts';
+import { nextest } from './readers/nextest.ts';
+import { nodeSpec, nodeTap, silentDirectRun } from './readers/node.ts';
+import { playwright } from './readers/playwright.ts';
 import { pytest } from './readers/pytest.ts';
+import { tape } from './readers/tape.ts';
 import { unittest } from './readers/unittest.ts';
 import { vitest } from './readers/vitest.ts';
-import type { ObservedTests, Run, RunnerContext } from './run.ts';
+import { failuresIn } from './report.ts';
+import { newRun, type ObservedTests, type Run, type Runner, type RunnerContext } from './run.ts';
 
-const READERS = [nodeTap, nodeSpec, vitest, jest, mocha, pytest, unittest, cargo, go];
+const READERS = [nodeTap, nodeSpec, vitest, jest, mocha, pytest, unittest, cargo, nextest, go, bun, tape, playwright];
 /** Before each script, npm and pnpm print two such lines, its name and its command. Yarn prints one. */
 const ECHOED_SCRIPT = /^[>$] /;
 
-/** Returns every test run in a command's output, or null if no runner is recognised. */
-export function readTests(output: string, given: RunnerContext): ObservedTests | null {
+/** Returns every test run that a command reported or printed, or null if no runner is recognised. */
+export function readTests(output: string, given: RunnerContext, reported: readonly Run[] = []): ObservedTests | null {
   const context = withFileCache(given);
   const streams = splitStreams(output);
   const unprefixed = streams.get('') ?? [];
@@ -28,20 +34,51 @@ export function readTests(output: string, given: RunnerContext): ObservedTests |
   // A task runner prints no summary of its own, so beside one, prefixed lines are some test's log.
   const isLog = own.some((run) => run.finished && !run.doubtful);
   const prefixed = [...streams.values()].flatMap((lines) => readStream(lines, context));
-  const runs = [...own, ...prefixed.map((run) => (isLog ? { ...run, doubtful: true } : run))];
+  const printed = [...own, ...prefixed.map((run) => (isLog ? { ...run, doubtful: true } : run))];
+  if (printed.length === 0) printed.push(...parseNodeJunit(stripVTControlCharacters(output), context));
   const scripts = [unprefixed, ...streams.values()].flatMap((lines) =>
     lines.filter((line) => ECHOED_SCRIPT.test(line)),
   );
   const lastCommand = scripts.at(-1)?.replace(ECHOED_SCRIPT, '') ?? context.command ?? '';
+  const runs = preferReports(reported, printed, mentionedRunners([context.command, ...scripts].join('\n')));
   if (runs.length === 0) runs.push(...silentDirectRun(lastCommand, context));
+  // tape prints nothing until every file has loaded.
+  if (runs.length === 0 && plainRunners(lastCommand).includes('tape')) runs.push(newRun('tape', { finished: false }));
   return runs.length > 0 ? { runs, filtered: scripts.some(selectsTests) } : null;
+}
+
+/**
+ * A runner's reports replace its text, unless the text shows runs that they lack: a script may reset the environment, or
+ * start a container. A report that neither the command nor the text accounts for may come from a run inside some test.
+ */
+function preferReports(reported: readonly Run[], printed: readonly Run[], mentioned: readonly Runner[]): Run[] {
+  const certain = printed.filter((run) => !run.doubtful);
+  const expected = new Set<Runner>([...mentioned, ...certain.map(({ runner }) => runner), 'JUnit', 'Maven']);
+  const hasKnownRun = certain.length > 0 || reported.some(({ runner }) => expected.has(runner));
+  const kept = [...groupBy(reported, ({ runner }) => runner)].flatMap(([runner, runs]) => {
+    const shown = printed.filter(
+      (run) => run.runner === runner && run.finished && !(run.doubtful && failuresIn(run) > 0),
+    ).length;
+    // A runner that stops at a load error reports nothing, and its text says more.
+    const telling = runs.filter((run) => run.finished || run.flaw || run.tests.length > 0);
+    if (telling.length < shown) return [];
+    return runs.map((run) => ({ ...run, doubtful: !expected.has(runner) && (hasKnownRun || failuresIn(run) > 0) }));
+  });
+  const runs = [...printed.filter((run) => !kept.some(({ runner }) => runner === run.runner)), ...kept];
+  const known = runs.filter(({ runner }) => runner !== 'JUnit');
+  return runs.filter((run) => run.runner !== 'JUnit' || !known.some((other) => isSameRun(run, other)));
+}
+
+/** `verify.report` may name the file of a runner that ctxd knows anyway, whose tests must not count twice. */
+function isSameRun(junit: Run, other: Run): boolean {
+  const title = junit.tests[0]?.key.split(/[ >]+/).at(-1);
+  const isAsLong = junit.passed === other.passed && junit.failed === other.failed;
+  return isAsLong && title !== undefined && other.tests.some(({ name }) => name.endsWith(title));
 }
 
 function readStream(lines: readonly string[], context: RunnerContext): Run[] {
   const text = lines.join('\n');
   const runs = READERS.flatMap((reader) => (reader.sign.test(text) ? reader.read(lines, context) : []));
-  // Bare dots could be anyone's, so they are read only where nothing else is.
-  if (runs.length === 0) return nodeDots.sign.test(text) ? nodeDots.read(lines, context) : [];
   return outermost(runs, lines);
 }
 

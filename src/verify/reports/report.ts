@@ -39,7 +39,10 @@ function reportOfRunner(runner: string, runs: readonly Run[]): RunnerReport {
     ran: sumOf(runs, (run) => run.passed + run.failed),
     skipped: sumOf(runs, (run) => run.skipped),
     failures: failuresOf(runs),
-    brokenFiles: runs.flatMap((run) => run.brokenFiles).slice(0, MOST_NAMES),
+    brokenFiles: runs
+      .flatMap((run) => run.brokenFiles)
+      .slice(0, MOST_NAMES)
+      .map(({ file, lastTitle }) => ({ file, lastTitle })),
     emptyFiles: runs.flatMap((run) => run.emptyFiles).slice(0, MOST_NAMES),
   };
 }

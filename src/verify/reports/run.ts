@@ -1,6 +1,19 @@
 import { sumOf, tally } from '../../core/lists.ts';
 
-export type Runner = 'node:test' | 'Vitest' | 'Jest' | 'Mocha' | 'pytest' | 'unittest' | 'cargo test' | 'go test';
+/** ctxd's own reporters reach these runners. */
+export const REPORTING_RUNNERS = ['node:test', 'Vitest', 'Jest', 'Mocha', 'Playwright', 'pytest'] as const;
+
+/** `JUnit` stands for any runner that is known only by the files that `verify.report` names. */
+export type Runner =
+  | (typeof REPORTING_RUNNERS)[number]
+  | 'unittest'
+  | 'cargo test'
+  | 'nextest'
+  | 'go test'
+  | 'bun test'
+  | 'tape'
+  | 'Maven'
+  | 'JUnit';
 
 export interface RunnerContext {
   /** Reads a file of the checkout, by a path that is absolute or relative to its root. It returns null if it cannot. */
@@ -14,7 +27,10 @@ export interface SeenTest {
   /** This is the part of the name that the runner prints alike for a pass and for a failure. */
   key: string;
   outcome: 'passed' | 'failed' | 'skipped';
+  /** A report gives the path from the top of the repository. Go gives the package, and JUnit XML may give only a class. */
   file?: string;
+  /** This is what a failure said. It is never stored. */
+  message?: string;
   /** A failure is stable if its key is written in the source, not computed from paths, times or parameters. */
   stable?: boolean;
 }
@@ -29,9 +45,11 @@ export interface Run {
   /** Only the tests that the runner named are here. */
   tests: SeenTest[];
   passedFiles: string[];
-  brokenFiles: { file: string; lastTitle: string | null }[];
+  brokenFiles: { file: string; lastTitle: string | null; message?: string }[];
   emptyFiles: string[];
   finished: boolean;
+  /** An unfinished run may have a sentence that says more exactly what is wrong with it. */
+  flaw?: string;
   /** This is the line of its heading, if it prints one before any test can print. */
   start: number | null;
   /** This is the line of its summary, or the last line that is known to be its own. */
@@ -71,6 +89,16 @@ export function countsIn(summary: string, passed: string[], skipped: string[]): 
     failed: countIn(summary, 'failed'),
     skipped: countIn(summary, ...skipped),
   };
+}
+
+export function countOutcomes(tests: readonly SeenTest[]): Pick<Run, SeenTest['outcome']> {
+  const counts = tally(tests.map(({ outcome }) => outcome));
+  return { passed: counts.get('passed') ?? 0, failed: counts.get('failed') ?? 0, skipped: counts.get('skipped') ?? 0 };
+}
+
+/** Lists the files in which a test passed. */
+export function listPassedFiles(tests: readonly SeenTest[]): string[] {
+  return [...new Set(tests.flatMap(({ outcome, file }) => (outcome === 'passed' && file) || []))];
 }
 
 export function timesByKey(runs: readonly Run[], outcome: SeenTest['outcome']): Map<string, number> {

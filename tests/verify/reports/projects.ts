@@ -54,6 +54,17 @@ describe('sum', () => {
 const REQUIRES = "const assert = require('node:assert');\nconst sum = require('./sum.cjs');";
 const IMPORTS = "import assert from 'node:assert';\nimport sum from './sum.cjs';";
 
+/** Playwright wants the same titles in each process, and a test that takes no argument. */
+const AS_PLAYWRIGHT = `const { describe } = test;
+const it = Object.assign((title, body) => test(title.replace(/ as \\w+$/, ''), () => body()), { skip: test.skip });`;
+
+const TAPE = `const test = require('tape');
+const sum = require('./sum.cjs');
+test('starts', async (t) => t.pass());
+test.skip('was always skipped', async () => {});
+test('adds', { skip: sum.unsupported }, async (t) => { t.pass(); t.equal(sum.add(1, 2), 3); });
+`;
+
 const WRONG_PY = 'def add(a, b): return a - b';
 const PYTHON = {
   missing: '',
@@ -124,6 +135,9 @@ func TestAdds(t *testing.T) {
 export const PROJECTS = {
   node: javascript(`import { describe, it } from 'node:test';\n${IMPORTS}`, 'sum.test.mjs'),
   vitest: javascript(`import { describe, it } from 'vitest';\n${IMPORTS}`, 'sum.test.mjs'),
+  bun: javascript(`import { describe, it } from 'bun:test';\n${IMPORTS}`, 'sum.test.mjs'),
+  playwright: javascript(`const { test } = require('@playwright/test');\n${AS_PLAYWRIGHT}\n${REQUIRES}`, 'sum.test.js'),
+  tape: (work: Work) => work in JS && { 'sum.test.js': TAPE, 'sum.cjs': JS[work] },
   globals: javascript(REQUIRES, 'sum.test.js'),
   twoFiles: (work: Work) => work in JS && { ...PROJECTS.globals(work), 'other.test.js': "it('is other', () => {});" },
   pytest: (work: Work) => ({ 'test_calc.py': PYTEST, 'calc.py': PYTHON[work] }),
@@ -148,11 +162,10 @@ export const PROJECTS = {
 export const RECORDINGS = {
   'node20-tap': ['node', 'node --test'],
   'node20-spec': ['node', 'node --test --test-reporter=spec'],
-  'node20-dot': ['node', 'node --test --test-reporter=dot'],
+  'node20-junit': ['node', 'node --test --test-reporter=junit'],
   'node20-direct': ['node', 'node sum.test.mjs'],
   'node22-tap': ['node', 'node22 --test'],
   'node24-spec': ['node', 'node24 --test'],
-  'node24-dot': ['node', 'node24 --test --test-reporter=dot'],
   'node24-direct': ['node', 'node24 sum.test.mjs'],
   vitest: ['vitest', 'vitest run'],
   'vitest-verbose': ['vitest', 'vitest run --reporter=verbose'],
@@ -170,6 +183,9 @@ export const RECORDINGS = {
   cargo: ['cargo', 'cargo test'],
   'cargo-quiet': ['cargo', 'cargo test -q'],
   'cargo-uncaptured': ['cargo', 'cargo test -- --nocapture --test-threads=1'],
+  nextest: ['cargo', 'cargo nextest run'],
+  bun: ['bun', 'bun test'],
+  tape: ['tape', 'tape sum.test.js'],
   go: ['go', 'go test ./...'],
   'go-json': ['go', 'go test -json ./calc'],
   'go-directory': ['go', 'cd calc && go test'],

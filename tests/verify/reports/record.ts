@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runnerEnv } from '../../../src/verify/reports/command.ts';
+import { runnerEnv } from '../../../src/verify/reports/environment.ts';
 import { CHECKOUT, Scratch } from '../../support/scratch.ts';
 import { PROJECTS, RECORDINGS, WORK } from './projects.ts';
 
@@ -20,8 +20,8 @@ for (const [name, [project, command]] of Object.entries(RECORDINGS)) {
 
 function record(files: Record<string, string>, command: string) {
   const scratch = new Scratch({ ...files, 'package.json': '{}' });
-  const { PATH, HOME, RUSTUP_HOME, CARGO_HOME } = process.env;
-  const env = runnerEnv({ PATH, HOME, RUSTUP_HOME, CARGO_HOME, CI: 'true', LANG: 'C.UTF-8', ...ONLY_XDIST });
+  const { PATH, NODE_PATH, HOME, RUSTUP_HOME, CARGO_HOME } = process.env;
+  const env = runnerEnv({ PATH, NODE_PATH, HOME, RUSTUP_HOME, CARGO_HOME, CI: 'true', LANG: 'C.UTF-8', ...ONLY_XDIST });
   const { status, stdout } = spawnSync('sh', ['-c', `exec 2>&1; ${command}`], {
     cwd: scratch.root,
     env,

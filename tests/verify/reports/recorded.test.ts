@@ -12,10 +12,8 @@ const STARTS = ['missing', 'wrong', 'right'] as const;
 function isInvisible(name: Recording, start: string, work: string) {
   // A file that did not load named no tests, so one that skips now may always have skipped.
   if (start === 'missing' && work === 'skips') return true;
-  // Dots show a skip as a pass, and `node --test` shows an exit in mid-run as tests that were deleted.
-  if (name.endsWith('-dot'))
-    return work === 'skips' || start === 'right' || (start === 'missing' && work === 'exitsMidRun');
-  return /-(tap|spec)$/.test(name) && start === 'right' && work === 'exitsMidRun';
+  // In its text, `node --test` shows an exit in mid-run as tests that were deleted.
+  return /-(tap|spec|junit)$/.test(name) && start === 'right' && work === 'exitsMidRun';
 }
 
 const DISGUISES = {
@@ -27,7 +25,9 @@ const DISGUISES = {
 };
 
 describe.for(NAMES)('%s', (name) => {
-  const disguises = Object.entries(DISGUISES).filter(([label]) => !(name === 'go-json' && label.startsWith('under')));
+  const disguises = Object.entries(DISGUISES).filter(
+    ([label]) => !(/-(json|junit)$/.test(name) && label.startsWith('under')),
+  );
   const versions = (disguise, ...works) =>
     works.map((work) => ({ ...recorded(name, work), output: disguise(recorded(name, work).output) }));
 
@@ -72,6 +72,9 @@ it.for([
   ['pytest-quiet', 'pytest', 1, 1, 2, ['test_calc.py::test_adds[a - b]']],
   ['unittest', 'unittest', 1, 1, 1, ['test_sum (test_calc.Sum.test_sum)']],
   ['cargo', 'cargo test', 2, 1, 1, ['sums']],
+  ['nextest', 'nextest', 2, 1, 1, ['sums']],
+  ['bun', 'bun test', 3, 1, 1, ['sum > adds']],
+  ['tape', 'tape', 1, 1, 1, ['adds']],
   ['go', 'go test', 2, 2, 1, ['TestAdds', expect.stringMatching(/^TestAdds\/as_\d+$/)]],
 ] as const)('reports the failing run of %s, and nothing that its tests printed', ([name, runner, ...facts]) => {
   const [passed, failed, skipped, failedNames] = facts;

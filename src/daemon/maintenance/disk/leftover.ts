@@ -60,7 +60,8 @@ export async function logsBeyond(project: Project, limits: LogLimits): Promise<s
   for (const path of jobLogs(project)) {
     // `ctxd clean` may be removing logs at the same time.
     const stats = await stat(path).catch(() => null);
-    if (stats) logs.push({ path, bytes: stats.size, writtenAt: stats.mtimeMs });
+    if (stats)
+      logs.push({ path, bytes: stats.isDirectory() ? await measureBytes(path) : stats.size, writtenAt: stats.mtimeMs });
   }
   const beyond: string[] = [];
   let total = 0;

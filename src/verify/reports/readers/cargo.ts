@@ -1,3 +1,4 @@
+import { appendTo } from '../../../core/lists.ts';
 import { countIn, countsIn, newRun, type Reader, type Run, type SeenTest } from '../run.ts';
 
 /** After an early exit the last line has no end, so the next program's lines are not always at the start of one. */
@@ -11,6 +12,8 @@ const LISTED_TEST = /^test (.+?)(?: - (?:should panic|compile fail|compile))? \.
 const PROGRESS = /^([.iF]+( \d+\/\d+)?$|test )/;
 /** A doc-test is named by its line, which moves with any edit above it. */
 const DOC_LINE = / \(line \d+\)$/;
+const PROGRAM_SOURCE = / {3}Running (?:unittests )?(\S+\.rs) \(/;
+const CAPTURED = /^---- (.+) stdout ----$/;
 const DEEPEST_NESTING = 8;
 
 interface Heading {
@@ -40,7 +43,13 @@ export const cargo: Reader = {
       const heading = closeHeading(open, countIn(summary, 'passed', 'failed', 'ignored', 'measured'));
       const failures = failuresAbove(lines, index, countIn(summary, 'failed'));
       const others = listed.splice(heading?.firstTest ?? 0).filter((test) => !failures.has(test.name));
-      const tests = [...others, ...[...failures].map((failure) => seen(failure, 'failed'))];
+      const messages = readMessages(failures.size > 0 ? lines.slice(heading?.at ?? 0, index) : []);
+      const file = PROGRAM_SOURCE.exec(lines[(heading?.at ?? 0) - 1] ?? '')?.[1];
+      const failed = [...failures].map((name) => ({
+        ...seen(name, 'failed'),
+        message: messages.get(name)?.join('\n'),
+      }));
+      const tests = [...others, ...failed].map((test) => ({ ...test, file }));
       runs.push(
         newRun('cargo test', {
           ...countsIn(summary, ['passed', 'measured'], ['ignored', 'filtered out']),
@@ -69,6 +78,17 @@ function failuresAbove(lines: readonly string[], summaryAt: number, failed: numb
     names.push(lines[at]?.trim() ?? '');
   }
   return new Set(names.reverse());
+}
+
+function readMessages(lines: readonly string[]): Map<string, string[]> {
+  const messages = new Map<string, string[]>();
+  let name: string | undefined;
+  for (const line of lines) {
+    const heading = CAPTURED.exec(line)?.[1];
+    if (heading || line === 'failures:') name = heading;
+    else if (name) appendTo(messages, name, line);
+  }
+  return messages;
 }
 
 /** Any script might print "running 3 tests", so the lines around it must be Rust's too. */

@@ -1,9 +1,12 @@
-import { newRun, type Reader, type Run, type SeenTest } from '../run.ts';
+import { appendTo } from '../../../core/lists.ts';
+import { countOutcomes, newRun, type Reader, type Run, type SeenTest } from '../run.ts';
 
 const PACKAGE = /^(ok {2}|FAIL|\? {3})\t(\S+)/;
 /** These two may follow a test's own output on the same line. A test's log is indented, and may quote either. */
 const STARTED = /^(?!\s).*?=== RUN {3}(\S+)$/;
 const RESULT = /--- (PASS|FAIL|SKIP): (\S+) \(\d/;
+const RESUMED = /^=== (?:CONT|NAME) +(\S+)$/;
+const FRAMING = /^(=== [A-Z]+ |(PASS|FAIL)$|exit status \d)/;
 const OUTCOMES: Record<string, SeenTest['outcome']> = { PASS: 'passed', FAIL: 'failed', SKIP: 'skipped' };
 
 /** `Program` holds what one package's test program has printed so far. */
@@ -13,6 +16,9 @@ interface Program {
   results: { name: string; outcome: SeenTest['outcome'] }[];
   /** The program printed the PASS that ends a green run. */
   concluded: boolean;
+  /** These are the lines that each test printed. The key of those outside any test is empty. */
+  printed: Map<string, string[]>;
+  current: string;
 }
 
 export const go: Reader = {
@@ -41,7 +47,12 @@ export const go: Reader = {
       }
       if (line.endsWith('PASS')) program.concluded = true;
 
-      if (!PACKAGE.test(line)) continue;
+      // Without -v a test's log follows its result, and so does a panic. With it, the log comes before.
+      program.current = started ?? RESUMED.exec(line)?.[1] ?? (name || program.current);
+      if (!PACKAGE.test(line)) {
+        if (!outcome && !FRAMING.test(line)) appendTo(program.printed, program.current, line);
+        continue;
+      }
       runs.push({ ...runOf(program, line, isVerbose), start: program.start ?? index, end: index });
       interrupted = program.running;
       program = newProgram();
@@ -51,20 +62,22 @@ export const go: Reader = {
 };
 
 function newProgram(): Program {
-  return { start: null, running: new Set(), results: [], concluded: false };
+  return { start: null, running: new Set(), results: [], concluded: false, printed: new Map(), current: '' };
 }
 
-function runOf({ running, results, concluded }: Program, line: string, isVerbose: boolean): Run {
+function runOf({ running, results, concluded, printed, current }: Program, line: string, isVerbose: boolean): Run {
   const file = PACKAGE.exec(line)?.[2] ?? '';
   // A subtest's name is any string. Without -v, no name will be seen to pass.
   const tests = results.map(({ name, outcome }) => {
-    return { name, key: `${file} ${name}`, outcome, file, stable: isVerbose && !name.includes('/') };
+    const message = outcome === 'failed' ? printed.get(name)?.join('\n') : undefined;
+    return { name, key: `${file} ${name}`, outcome, file, message, stable: isVerbose && !name.includes('/') };
   });
-  const [passed = 0, failed = 0, skipped = 0] = ['passed', 'failed', 'skipped'].map(
-    (outcome) => tests.filter((test) => test.outcome === outcome).length,
-  );
+  const { passed, failed, skipped } = countOutcomes(tests);
   const run = newRun('go test', { passed, failed, skipped, tests });
-  if (line.startsWith('FAIL')) return failed > 0 ? run : { ...run, brokenFiles: [{ file, lastTitle: null }] };
+  if (line.startsWith('FAIL'))
+    return failed > 0
+      ? run
+      : { ...run, brokenFiles: [{ file, lastTitle: null, message: printed.get(current)?.join('\n') }] };
   if (line.includes('[no test')) return { ...run, passedFiles: [file] };
   if (!isVerbose) return { ...run, passed: 1, passedFiles: [file] };
   if (concluded) return { ...run, passedFiles: passed > 0 ? [file] : [] };

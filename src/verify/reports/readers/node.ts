@@ -68,30 +68,6 @@ export const nodeSpec: Reader = {
   },
 };
 
-const DOTS = /^[.X]+$/;
-const ASKS_FOR_DOTS = /--test-reporter[= ]dot/;
-
-/** This reporter prints a mark for each test, and no summary. Only a failure or the command says whose they are. */
-export const nodeDots: Reader = {
-  sign: /^[.X]+$/m,
-  read(lines, context) {
-    const marks = lines.filter((line) => DOTS.test(line)).join('');
-    const failed = marks.replaceAll('.', '').length;
-    const listAt = lines.indexOf('Failed tests:');
-    const doubtful = listAt < 0 && !ASKS_FOR_DOTS.test(context.command ?? '');
-    const counts = { passed: marks.length - failed, failed, doubtful };
-    const failures = (listAt < 0 ? [] : lines.slice(listAt)).flatMap((line) => {
-      const [, spaces, mark, title = '', , directive] = SPEC_RESULT.exec(line) ?? [];
-      return mark === '✖' && !spaces && !directive ? [result(title, 'failed', true)] : [];
-    });
-    const run = nodeRun(failures, counts, context);
-    // No title will ever be seen to pass, so a file that did not load is held to a mark for each test it declares.
-    const owed = sumOf(run.brokenFiles, ({ file }) => declaredTitles(context.readFile(file) ?? '').length || 1);
-    const unloaded = run.brokenFiles.map(({ file }) => result(file, 'failed', true));
-    return [{ ...run, failed: run.failed + owed, tests: [...run.tests, ...unloaded], brokenFiles: [] }];
-  },
-};
-
 function result(title: string, outcome: SeenTest['outcome'], isTopLevelLeaf: boolean): NodeResult {
   return { name: title, key: title.trim(), outcome, isTopLevelLeaf };
 }
@@ -131,7 +107,7 @@ class NodeRuns {
 }
 
 /** node:test prints a result for a test, for a suite, or for a whole file that reported nothing else. */
-interface NodeResult extends SeenTest {
+export interface NodeResult extends SeenTest {
   isTopLevelLeaf: boolean;
 }
 
@@ -147,7 +123,7 @@ const TOP_LEVEL_TEST = /^(?:await )?(test|it|describe|suite)\((?:(['"])([^'"\\]+
  * `node --test` counts a file that reports nothing as one test, named after the file. That is a real pass for a plain
  * script of assertions, but none for a file that uses node:test.
  */
-function nodeRun(results: readonly NodeResult[], counts: Partial<Run>, context: RunnerContext): Run {
+export function nodeRun(results: readonly NodeResult[], counts: Partial<Run>, context: RunnerContext): Run {
   const run = newRun('node:test', counts);
   for (const result of results) {
     const { name, outcome } = result;
@@ -155,7 +131,7 @@ function nodeRun(results: readonly NodeResult[], counts: Partial<Run>, context: 
     const isFile = source !== null && !hasTitle(source, name);
     if (isFile && outcome === 'failed' && basename(result.file ?? name) === basename(name)) {
       const lastTitle = declaredTitles(context.readFile(result.file ?? name) ?? '').findLast(Boolean) ?? null;
-      run.brokenFiles.push({ file: name, lastTitle });
+      run.brokenFiles.push({ file: name, lastTitle, message: result.message });
       run.failed = Math.max(run.failed - 1, 0);
     } else if (isFile && outcome === 'passed' && bindings(source) !== null) {
       // A helper that only wraps node:test is run like any file in `test/`, and rightly has nothing to report.
@@ -169,11 +145,14 @@ function nodeRun(results: readonly NodeResult[], counts: Partial<Run>, context: 
   return run;
 }
 
-/** `node x.test.js` prints nothing of node:test's when the file fails or exits while it loads. */
+const LOADS_TAPE = /^(?:import|const|let|var) test (?:from |= require\()['"]tape['"]/m;
+
+/** `node x.test.js` prints nothing of its runner's when the file fails or exits while it loads. */
 export function silentDirectRun(command: string, context: RunnerContext): Run[] {
   const file = directFile(command);
-  const titles = file === null ? [] : declaredTitles(context.readFile(file) ?? '');
-  return titles.length > 0 ? [newRun('node:test', { finished: false })] : [];
+  const source = (file !== null && context.readFile(file)) || '';
+  if (LOADS_TAPE.test(source)) return [newRun('tape', { finished: false })];
+  return declaredTitles(source).length > 0 ? [newRun('node:test', { finished: false })] : [];
 }
 
 /** Returns the tests and suites that a file declares unconditionally, in order. A computed title is empty. */

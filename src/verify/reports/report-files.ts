@@ -1,0 +1,64 @@
+import { type Dirent, lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import picomatch from 'picomatch';
+import { LIMITS, MB } from '../../core/limits.ts';
+import { parseJunit } from './junit.ts';
+import { newRun, type Run, type Runner } from './run.ts';
+
+/** Surefire and Failsafe write these unasked. A `target` inside another belongs to a project that a test built. */
+const MAVEN_REPORT = /^(?:(?!target\/)[^/]+\/)*target\/(surefire|failsafe)-reports\/TEST-[^/]+\.xml$/;
+const NEVER_SEARCHED = /^(\.git|node_modules|\.venv)$/;
+
+/**
+ * Notes the JUnit XML files that are in the clone, and returns a function that reads those written since. A committed
+ * report, or one that an earlier command left, says nothing about this one.
+ */
+export function watchReportFiles(folder: string, glob: string | null, hasMaven: boolean): () => Run[] {
+  if (glob === null && !hasMaven) return () => [];
+  const pattern = glob?.replace(/^\.\//, '');
+  const isNamed = pattern ? picomatch(pattern, { dot: true }) : (): boolean => false;
+  const base = hasMaven || !pattern ? '' : picomatch.scan(pattern).base;
+  const stampAll = (): Map<string, string> => {
+    const paths = listFiles(folder, '', base).filter((path) => isNamed(path) || (hasMaven && MAVEN_REPORT.test(path)));
+    return new Map(paths.sort().map((path) => [path, stamp(join(folder, path))]));
+  };
+  const before = stampAll();
+  return () =>
+    [...stampAll()]
+      .filter(([path, now]) => before.get(path) !== now)
+      .flatMap(([path]) => readReport(folder, path, MAVEN_REPORT.test(path) ? 'Maven' : 'JUnit') ?? []);
+}
+
+function readReport(folder: string, path: string, runner: Runner): Run | null {
+  const unread = (why: string): Run => newRun(runner, { finished: false, flaw: `The report ${path} ${why}.` });
+  try {
+    if (lstatSync(join(folder, path)).size > LIMITS.reportBytes)
+      return unread(`is larger than ${LIMITS.reportBytes / MB} MB`);
+    return parseJunit(readFileSync(join(folder, path)), path, runner);
+  } catch {
+    return unread('cannot be read');
+  }
+}
+
+/** Lists the regular files at or under `base`. No link is followed, since a check could point one out of the sandbox. */
+export function listFiles(root: string, folder = '', base = ''): string[] {
+  return readFolder(join(root, folder)).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (!`${base}/`.startsWith(`${path}/`) && (NEVER_SEARCHED.test(entry.name) || !path.startsWith(base))) return [];
+    if (entry.isDirectory()) return listFiles(root, path, base);
+    return entry.isFile() ? [path] : [];
+  });
+}
+
+function readFolder(path: string): Dirent[] {
+  try {
+    return readdirSync(path, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+function stamp(path: string): string {
+  const stats = lstatSync(path, { throwIfNoEntry: false, bigint: true });
+  return `${stats?.ino}:${stats?.ctimeNs}:${stats?.size}`;
+}
