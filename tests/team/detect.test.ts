@@ -51,7 +51,7 @@ test.each<[Files, object]>([
     { 'pyproject.toml': '[project]\n[project.optional-dependencies]\ntest = []\n', 'tests/test_a.py': '' },
     { setup: `${VENV} -e '.[test]' pytest` },
   ],
-  [{ 'setup.py': '', 'test_inflection.py': '' }, { integration: ['.venv/bin/python -m pytest'] }],
+  [{ 'setup.py': '', 'test_inflection.py': '' }, { integration: ['python3 -m pytest'] }],
   [{ 'setup.py': '', 'tests/run.sh': '', 'shop/conftest.py': '' }, { integration: [] }],
   [{ 'tox.ini': '[tox]\n\n[pytest]\n' }, { setup: '', integration: ['python3 -m pytest'] }],
   [{ 'pyproject.toml': '[project]\n', 'uv.lock': '', 'tests/a.py': '' }, { integration: ['uv run --frozen pytest'] }],

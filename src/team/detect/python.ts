@@ -85,7 +85,13 @@ export async function python(folder: Folder): Promise<Package | null> {
     const lines = [...new Set([...asked, [...new Set([...own, ...tools])].join(' ')])];
     return ['python3 -m venv .venv', ...lines.map((line) => `.venv/bin/pip install -q ${line}`)];
   };
-  return { ...base, manager: 'python3', setup, ...runWith('.venv/bin/python -m ') };
+  // The virtualenv at the top is active for every check. Not naming it lets the gates work with a setup of the user's own.
+  return {
+    ...base,
+    manager: 'python3',
+    setup,
+    ...runWith(folder.path === '.' ? 'python3 -m ' : '.venv/bin/python -m '),
+  };
 }
 
 /** pytest is red where it finds no test, as in a folder of shell scripts. */
