@@ -42,6 +42,18 @@ describe.skipIf(!SERVER)('ctxd worker', () => {
     expect(story.noted('where')).toEqual(['one']);
   });
 
+  test("reads a check's reports there, and sends its artifacts back", async () => {
+    const source = "require('node:test')('is there', () => require('node:fs').statSync('F01.txt'));";
+    const { story } = await team({ files: { 'a.test.cjs': source } });
+    await story.add('F01', '--verify', 'echo picture > "$CTXD_ARTIFACTS/shot.txt"; node --test --test-reporter=dot');
+    worker(story, 'one');
+
+    expect((await story.run()).code).toBe(0);
+    const { receipt } = await story.show('F01');
+    expect(receipt.checks).toMatchObject([{ tests: { runners: ['node:test'], passed: 1 } }]);
+    expect(receipt.artifacts.map((path: string) => readFileSync(path, 'utf8'))).toEqual(['picture\n']);
+  });
+
   test("takes a feature down every way back to the Planner, and measures its test's strength", async () => {
     const { story } = await team(waysBackStory());
     await queueWaysBack(story);
