@@ -90,7 +90,7 @@ function trialTeam(job: TrialJob, team: Team): Team {
     context: job.context,
     workspace: { ...team.workspace, copy },
     verify: { ...team.verify, gates: job.replay.gates },
-    absent: team.absent.filter((key) => !(key in job.replay.gates)),
+    absent: team.absent.filter((key) => key === 'setup' || key === 'cache'),
     limits: { ...team.limits, attempts: job.attempts, dayUsd: job.maxUsd },
   };
 }
