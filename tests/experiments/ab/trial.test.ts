@@ -19,7 +19,16 @@ test('a scratch folder forgets later commits and what a crash left, and two tria
     return { folder, built: readFileSync(join(folder, 'built'), 'utf8'), knowsSecond: objects.includes('second') };
   };
   const trial = (base: string) =>
-    runExperiment({ task: 'trial', agent: 'worker', files: [], replay: { base, spec: { pins: [] } } }, outer, look);
+    runExperiment(
+      {
+        task: 'trial',
+        agent: 'worker',
+        files: [],
+        replay: { gates: { static: [], integration: [], e2e: [] }, base, spec: { pins: [] } },
+      },
+      outer,
+      look,
+    );
 
   const leftover = join(project.stateDir, 'lab/trial-1/bench/leftover');
   mkdirSync(join(leftover, '..'), { recursive: true });
