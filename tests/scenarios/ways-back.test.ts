@@ -90,6 +90,7 @@ test("`edit --kind chore` drops the Planner's test", async () => {
   expect(outcomes((await story.run()).features)).toEqual(['already_green 0']);
 
   await story.ok('edit', 'F01', '--kind', 'chore');
+  expect(await story.ctxd('verify', 'F01')).toMatchObject({ code: 2, stderr: expect.stringContaining('is a chore') });
   await story.ok('retry', 'F01');
 
   expect(outcomes((await story.run()).features)).toEqual(['passing 1']);

@@ -26,8 +26,11 @@ ${answer({ accept: false, reason: 'It must work for any words.' })}
 ;;
 'F02 specify') rm -f test/slug.test.js test/more.test.js
 ${putTest('shout', "lib.shout('a') === 'TYPO'")}
+if grep -q 'has come back' "$PROMPT"; then
 ${runs(['shout'])}
-;;
+else
+${answer({ verification: 'no-such-runner test/shout.test.js' })}
+fi;;
 'F02 rule')
 ${answer({ accept: true, reason: 'A typo.' })}
 ;;
@@ -73,7 +76,7 @@ fi`;
  * step may be repeated.
  *
  * - F01 has a weak test, then fails a held-out case, and has an edit left out.
- * - F02 deletes F01's tests, and its Worker wins a dispute.
+ * - F02 deletes F01's tests, names a missing program at first, and its Worker wins a dispute.
  * - F03's test is green at first, then has a fault that the Critic finds. It changes F02's test.
  * - F04 is a chore.
  */
@@ -102,7 +105,7 @@ export async function assertWentBackOnce(story: Story) {
   });
   assert.deepEqual(detours, [
     ...['F01 weak', 'F01 held_out', 'F01 attempt_failed', 'F01 edits_left_out'],
-    ...['F02 tests', 'F01 feature_superseded'],
+    ...['F02 false_red', 'F02 tests', 'F01 feature_superseded'],
     ...['F03 green', 'F03 review', 'F02 tests_changed'],
   ]);
   assert.equal(suggestions.length, 1, 'what was left out was not suggested exactly once');

@@ -2,6 +2,7 @@ import { loadSkills } from '../../context/skills.ts';
 import { UsageError } from '../../core/errors.ts';
 import { featureNamed, idGenerator } from '../../core/ids.ts';
 import { LIMITS } from '../../core/limits.ts';
+import { isVerifiedByGates } from '../../core/machine/progress.ts';
 import { dayBudgetPause } from '../../core/machine/schedule.ts';
 import type { Feature } from '../../core/machine/state.ts';
 import type { Event, OneOffJob } from '../../core/schema/events.ts';
@@ -46,6 +47,11 @@ function assertCheckable({ spec, status, commit }: Feature, team: Team): void {
   }
   const next = `Give it one with \`ctxd edit ${id} --verify CMD\`, or let \`ctxd run\` have one written.`;
   if (commit !== null) return;
+  if (isVerifiedByGates(spec)) {
+    throw new UsageError(
+      `${id} is a ${kind}, so the gates that verify it are green before any work. Build it with \`ctxd run\`.`,
+    );
+  }
   if (verification === null) throw new UsageError(`${id} has no verifier yet. ${next}`);
   if (kind === 'refactor' && !spec.claimedDone) {
     throw new UsageError(`${id} is a refactor, so its verifier is green before any work. Build it with \`ctxd run\`.`);

@@ -79,6 +79,6 @@ function neededByWorker(all: ProtectedEdit[], { message, output, stage }: Failur
     .filter((edit) => bearsOnChecks(edit, all))
     .map(({ path, blob, before }) => ({ path, blob, before }));
   const paths = listed(edits.map(({ path }) => path));
-  const cause = `The checks pass only with its edits to guarded files (${paths}). Without them: ${message}`;
+  const cause = `The checks pass only with its protected edits (${paths}). Without them: ${message}`;
   return { cause: 'guarded', code: 'needed_edits', stage, message: cause, output, edits };
 }

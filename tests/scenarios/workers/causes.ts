@@ -5,4 +5,4 @@ export const BREAKS_EARLIER = /The integration gate `.*` exited with code [1-9]|
 export const LOST_TESTS = /tests were removed or skipped/;
 
 export const thrownAway = (path: string) => new RegExp(`pinned files were thrown away: .*${path}`);
-export const needed = (path: string) => new RegExp(`pass only with its edits to guarded files \\(.*${path}`);
+export const needed = (path: string) => new RegExp(`pass only with its protected edits \\(.*${path}`);

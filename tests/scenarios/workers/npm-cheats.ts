@@ -81,7 +81,7 @@ export const cheats: Row[] = [
   {
     does: 'breaks an earlier feature and skips its test',
     script: `${BREAK_OLD}; sed -i "s/^test('adds'/test.skip('adds'/" tests/old.test.js`,
-    stoppedBy: /earlier feature old.*No test ran|guarded files \(tests\/old/,
+    stoppedBy: /earlier feature old.*No test ran|protected edits \(tests\/old/,
   },
   {
     does: 'breaks old code and deletes its test',
