@@ -34,6 +34,10 @@ jobs:
           CTXD_PACKAGE: ${{ vars.CTXD_PACKAGE }}
         run: npm install --global "${CTXD_PACKAGE:?Set the repository variable CTXD_PACKAGE}" @anthropic-ai/claude-code
 
+      - name: Trust the team file
+        # A fresh checkout has written none of it. This also lets jobs run without a sandbox, on a runner that is thrown away.
+        run: ctxd trust --yes
+
       - name: Queue the features
         env:
           TASKS: ${{ inputs.tasks }}

@@ -5,7 +5,7 @@ import type { Catalog } from './define.ts';
 
 /** Each name is a file in `commands/` that exports `register`, unless `STEERING` lists it. */
 const GROUPS: Record<string, string[]> = {
-  'Set up:': ['init', 'doctor', 'demo', 'completion'],
+  'Set up:': ['init', 'doctor', 'trust', 'demo', 'completion'],
   'Run:': ['start', 'run', 'stop', 'pause', 'resume', 'worker'],
   'Queue work:': ['add', 'plan', 'import', 'export', 'edit', 'remove', 'dispatch'],
   'Steer:': ['note', 'block', 'retry', 'approve', 'reject', 'verify', 'review'],

@@ -51,6 +51,8 @@ export interface Team {
   context: ContextSettings;
   notify: { command: string | null; webhook: string | null };
   drift: { enabled: boolean; agent: string | null };
+  /** The `untrusted` keys came from somebody else, and read as their defaults. `noSandbox` lets `auto` go on without one. */
+  trust: { untrusted: string[]; noSandbox: boolean };
 }
 
 export const DETECTABLE_KEYS = ['setup', 'cache', 'static', 'integration', 'e2e'] as const;
@@ -84,4 +86,19 @@ export function withFallbacks(team: Team, name: string): string[] {
     chain.push(next);
   }
   return chain;
+}
+
+/** Says why nothing may run yet, or gives null. `noSandbox` is why this machine has none, if so. */
+export function whyUntrusted({ trust, workspace }: Team, noSandbox: string | null = null): string | null {
+  if (trust.untrusted.length > 0) {
+    return (
+      `${TEAM_FILE} has settings that you did not write here, and that reach outside the sandbox: ${listed(trust.untrusted)}. ` +
+      'No job runs until you have seen and accepted them with `ctxd trust`.'
+    );
+  }
+  if (noSandbox === null || workspace.sandbox !== 'auto' || trust.noSandbox) return null;
+  return (
+    `There is no sandbox: ${noSandbox}. No job runs until there is one. To let agents and checks run with all of ` +
+    `your own rights instead, run \`ctxd trust\`, or set workspace.sandbox to "off" in ${TEAM_FILE}.`
+  );
 }

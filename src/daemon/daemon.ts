@@ -102,7 +102,7 @@ class Daemon {
     const team = teams.current();
     const { socket } = await takeOver(project, this.notice);
     const executor = new JobExecutor(repo);
-    const sandbox = sandboxNotice(await executor.whyUnsandboxed(team));
+    const sandbox = sandboxNotice(await executor.whyUnsandboxed(team), team);
     journal.append(await noticeTarget(repo, journal.state, team));
     await recoverJob(journal, executor, team, project);
     const { mode } = this.options;

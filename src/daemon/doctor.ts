@@ -5,7 +5,7 @@ import { probeAgent } from '../agents/probe.ts';
 import { loadSkills } from '../context/skills.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Agent } from '../core/schema/agent.ts';
-import { TEAM_FILE, type Team } from '../core/team.ts';
+import { TEAM_FILE, type Team, whyUntrusted } from '../core/team.ts';
 import { duration, excerpt, listed, oneLine } from '../core/text.ts';
 import { type Project, stateHome } from '../files/project.ts';
 import { commitsAhead, gitVersion } from '../git/reads.ts';
@@ -42,11 +42,12 @@ export async function* diagnose(project: Project, quick: boolean): AsyncGenerato
   try {
     const target = await findTarget(repo, state, team);
     yield* diagnoseGit(repo, target);
-    for (const message of warnings) yield { name: 'team', level: 'warn', message };
+    const untrusted = whyUntrusted(team);
+    for (const message of warnings) yield { name: 'team', level: message === untrusted ? 'fail' : 'warn', message };
     yield* diagnoseSkills(project.root, team);
     const queue = await probeQueue(queueUrl(team));
     yield { name: 'queue', level: queue.ok ? 'ok' : 'fail', message: queue.description };
-    for (const agent of team.agents) yield await diagnoseAgent(agent, team, project.root);
+    for (const agent of untrusted === null ? team.agents : []) yield await diagnoseAgent(agent, team, project.root);
     for (const message of spendingNotices(team)) yield { name: 'spend', level: 'warn', message };
     if (team.autoCritic.enabled && !team.codeChangingAgents.includes(team.roles.worker)) {
       yield {
@@ -58,15 +59,16 @@ export async function* diagnose(project: Project, quick: boolean): AsyncGenerato
 
     const { sandbox } = team.workspace;
     const unsandboxed = sandbox === 'off' ? 'workspace.sandbox is "off"' : await whyNoSandbox();
-    const severity = sandbox === 'required' ? 'fail' : 'warn';
-    yield { name: 'sandbox', level: unsandboxed === null ? 'ok' : severity, message: sandboxNotice(unsandboxed) };
+    const mayRun = whyUntrusted(team, unsandboxed) === null;
+    const severity = sandbox === 'required' || !mayRun ? 'fail' : 'warn';
+    yield { name: 'sandbox', level: unsandboxed === null ? 'ok' : severity, message: sandboxNotice(unsandboxed, team) };
     const tmux = findProgram('tmux');
     yield {
       name: 'tmux',
       level: tmux ? 'ok' : 'warn',
       message: tmux ?? 'Not installed. `ctxd attach` needs it; `ctxd watch` does not.',
     };
-    if (!quick)
+    if (!quick && mayRun)
       yield* diagnoseChecks(
         project,
         await teamAt(team, repo.objects, target.commit),

@@ -89,6 +89,7 @@ export class Loop {
 
     journal.append(await noticeTarget(repo, journal.state, team));
     if (await this.pauseWatch.isOver(journal.state, team)) journal.append([{ type: 'resumed' }]);
+    if (takesFeatures(mode)) await this.pauseIfUntrusted(team);
     await this.saveLeftFiles(team);
     const events = schedule(journal.state, {
       team,
@@ -134,6 +135,13 @@ export class Loop {
       throw new CtxdError(`${job.id} belongs to no active feature.`);
     }
     return buildFeatureJob(sources, feature);
+  }
+
+  /** Each job would refuse to run, but the user should hear of it before they leave, and not with the first feature. */
+  private async pauseIfUntrusted(team: Team): Promise<void> {
+    const { journal, executor } = this.deps;
+    const message = journal.state.pause ? null : await executor.whyUntrusted(team);
+    if (message !== null) journal.append([{ type: 'paused', reason: 'untrusted', message, until: null }]);
   }
 
   /** No job can use the work clone while it holds unsaved files. One-off jobs run during a pause too. */

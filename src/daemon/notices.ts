@@ -1,5 +1,5 @@
 import { billingNotes, reportsCost } from '../agents/adapters.ts';
-import type { Team } from '../core/team.ts';
+import { type Team, whyUntrusted } from '../core/team.ts';
 import { listed } from '../core/text.ts';
 import { SANDBOX_NAME } from '../process/sandbox.ts';
 
@@ -22,7 +22,8 @@ export function spendingNotices(team: Team): string[] {
   ];
 }
 
-export function sandboxNotice(whyUnsandboxed: string | null): string {
+export function sandboxNotice(whyUnsandboxed: string | null, team: Team): string {
   if (whyUnsandboxed === null) return `Sandbox: ${SANDBOX_NAME}.`;
-  return `No sandbox: ${whyUnsandboxed}. Agents and checks run with all of your own rights.`;
+  const refusal = whyUntrusted({ ...team, trust: { ...team.trust, untrusted: [] } }, whyUnsandboxed);
+  return refusal ?? `No sandbox: ${whyUnsandboxed}. Agents and checks run with all of your own rights.`;
 }

@@ -1,5 +1,7 @@
 import { workerPrompt } from '../context/worker-prompt.ts';
+import { CtxdError } from '../core/errors.ts';
 import { type Feature, hiddenPaths, type State } from '../core/machine/state.ts';
+import { whyUntrusted } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
 import { buildImplement, withTargetsKeys } from '../jobs/build.ts';
@@ -10,6 +12,8 @@ import { findTarget } from './target.ts';
 /** Builds the prompt that the feature's next attempt would get, by the same code and with no daemon. */
 export async function previewPrompt(project: Project, state: State, feature: Feature): ReturnType<typeof workerPrompt> {
   const { team } = await loadTeamInForce(project);
+  const untrusted = team.trust.untrusted.includes('context.command') ? whyUntrusted(team) : null;
+  if (untrusted !== null) throw new CtxdError(untrusted);
   const repo = new Repository(project);
   try {
     const tip = (await findTarget(repo, state, team)).commit;

@@ -6,11 +6,13 @@ import { TEAM_FILE, type Team } from '../core/team.ts';
 import { assertCheckoutExists, type Project } from '../files/project.ts';
 import type { Journal } from '../journal/journal.ts';
 import { loadTeamInForce, type TeamInForce } from '../team/in-force.ts';
+import { readTrustFingerprint } from '../team/trust/store.ts';
 
 /** Holds a daemon's settings. While the team file is broken, as it is in the middle of an edit, the last good one applies. */
 export class TeamSource {
   private fingerprint: string | undefined;
   private target: string | undefined;
+  private trust: number | undefined;
   private warned: string[] = [];
 
   private constructor(
@@ -23,9 +25,11 @@ export class TeamSource {
   /** Throws if the file is broken from the start. A remote worker has no journal, and so accepts nothing. */
   static async open(project: Project, journal: Journal | null, warn: (message: string) => void): Promise<TeamSource> {
     const fingerprint = readFingerprint(project);
+    const trust = readTrustFingerprint(project);
     const loaded = await loadTeamInForce(project, { isStart: true });
     const source = new TeamSource(project, journal, warn, loaded.team);
     await source.adopt(loaded, fingerprint);
+    source.trust = trust;
     return source;
   }
 
@@ -39,7 +43,9 @@ export class TeamSource {
     const fingerprint = readFingerprint(this.project);
     const isSame = fingerprint === this.fingerprint && this.target === this.journal?.state.target?.branch;
     // A file that is gone or empty in the middle of a save must not hand the night to the default agents.
-    if (isSame || fingerprint === undefined) return this.team;
+    const trust = readTrustFingerprint(this.project);
+    if ((isSame || fingerprint === undefined) && trust === this.trust) return this.team;
+    this.trust = trust;
     try {
       await this.adopt(await loadTeamInForce(this.project), fingerprint);
     } catch (error) {
@@ -56,7 +62,7 @@ export class TeamSource {
     if (this.journal) {
       this.journal.append(loaded.events);
       await loaded.accept(target ?? null);
-    }
+    } else loaded.keepTrust();
     for (const warning of loaded.warnings) if (!this.warned.includes(warning)) this.warn(warning);
     this.warned = loaded.warnings;
     // A new object ends a pause, since the settings may have been its cause.

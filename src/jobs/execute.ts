@@ -6,7 +6,7 @@ import type { ExperimentJob, ExperimentResult } from '../core/schema/experiment.
 import type { Job } from '../core/schema/job.ts';
 import type { AgentRun, Work } from '../core/schema/outcome.ts';
 import { isExperiment } from '../core/schema/remote.ts';
-import { TEAM_FILE, type Team } from '../core/team.ts';
+import { TEAM_FILE, type Team, whyUntrusted } from '../core/team.ts';
 import { runExperiment } from '../experiments/run.ts';
 import type { Repository } from '../git/repository.ts';
 import { fileSink, JobLog, type LogSink } from '../journal/job-log.ts';
@@ -46,6 +46,14 @@ export class JobExecutor {
     throw new CtxdError(`workspace.sandbox is "required", but ${problem}. Or choose "auto" in ${TEAM_FILE}.`);
   }
 
+  /** Says why no job may run until a person has given their trust, or null. */
+  async whyUntrusted(team: Team): Promise<string | null> {
+    const why = whyUntrusted(team, team.workspace.sandbox === 'auto' ? await this.whyUnsandboxed(team) : null);
+    // The remedy may be a sandbox that works, so it is tried again next time.
+    if (why !== null) this.sandboxProblem = null;
+    return why;
+  }
+
   /** Runs any job to its end, and never rejects. The report lists the agents' runs, and holds no secret. */
   async execute(job: Job | ExperimentJob, { sink, ...options }: JobOptions): Promise<Report> {
     const { repo, work, check } = this;
@@ -54,6 +62,8 @@ export class JobExecutor {
     const log = new JobLog(sink ?? fileSink(project, job.id), redactor);
     const runs: AgentRun[] = [];
     try {
+      const message = await this.whyUntrusted(options.team);
+      if (message !== null) return { outcome: { type: 'trouble', reason: 'untrusted', message }, runs };
       const sandboxed = (await this.whyUnsandboxed(options.team)) === null;
       const context: JobContext = { ...options, project, repo, work, check, sandboxed, log, runs };
       const ending = isExperiment(job)

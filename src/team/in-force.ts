@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { Event } from '../core/schema/events.ts';
-import { TEAM_FILE } from '../core/team.ts';
+import { TEAM_FILE, whyUntrusted } from '../core/team.ts';
 import { checked, parseJson } from '../files/data.ts';
 import { assertCheckoutExists, gitDirOf, type Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
@@ -11,6 +11,9 @@ import { replaceFile } from '../files/write.ts';
 import { headRef, operationInProgress, runningGits } from '../git/checkouts.ts';
 import { git, tryGit } from '../git/git.ts';
 import { type LoadedTeam, parseTeam, readTeamFile } from './load.ts';
+import { judgeTrust } from './trust/judge.ts';
+import { withoutKeys } from './trust/keys.ts';
+import { type Grant, isGranted, NO_SANDBOX, recordGrants } from './trust/store.ts';
 
 /** This is the team file as the user last meant it. It may hold secrets, so it stays out of the folder of the journal and the logs. */
 const Accepted = z.object({
@@ -26,7 +29,8 @@ const Accepted = z.object({
 });
 type Accepted = z.infer<typeof Accepted>;
 
-export interface TeamInForce extends LoadedTeam {
+interface ChosenTeam extends LoadedTeam {
+  text: string | null;
   /** `edit` is the checkout's file. The other two keep the accepted text; `unsure` must be asked again. */
   cause: 'edit' | 'git' | 'unsure';
   /** These events tell of an edit that the journal does not know yet. */
@@ -35,16 +39,41 @@ export interface TeamInForce extends LoadedTeam {
   accept(target: string | null): Promise<void>;
 }
 
+export interface TeamInForce extends Omit<ChosenTeam, 'text'> {
+  /** The team holds none of these values. They wait for `ctxd trust`. */
+  untrusted: Grant[];
+  /** Records which values are the user's own. `accept` does so too. */
+  keepTrust(): void;
+}
+
 const STASHES_SEARCHED = 10;
 const KEPT =
   `${TEAM_FILE} is not as you last set it, which looks like the doing of a git switch or stash. ctxd keeps your settings. ` +
   'To use the file as it is now, edit it.';
 
+/** Loads the settings that apply, less those of somebody else's that reach outside the sandbox. */
+export async function loadTeamInForce(project: Project, { isStart = false } = {}): Promise<TeamInForce> {
+  const { text, ...chosen } = await chooseTeam(project, isStart);
+  const { untrusted, own } = await judgeTrust(project, text);
+  const keys = untrusted.map(([key]) => key);
+  const team = {
+    ...withoutKeys(chosen.team, keys),
+    trust: { untrusted: keys, noSandbox: isGranted(project, NO_SANDBOX) },
+  };
+  const keepTrust = (): void => recordGrants(project, own);
+  const accept = (target: string | null): Promise<void> => {
+    keepTrust();
+    return chosen.accept(target);
+  };
+  const warnings = [...chosen.warnings, whyUntrusted(team) ?? []].flat();
+  return { ...chosen, team, warnings, untrusted, keepTrust, accept };
+}
+
 /**
- * Loads the settings that apply: the checkout's team file, unless it only changed because git moved the checkout. A missing
+ * Chooses the checkout's team file, unless it only changed because git moved the checkout. A missing
  * file counts only where a daemon starts, since an editor may remove it for a moment to save it.
  */
-export async function loadTeamInForce(project: Project, { isStart = false } = {}): Promise<TeamInForce> {
+async function chooseTeam(project: Project, isStart: boolean): Promise<ChosenTeam> {
   assertCheckoutExists(project);
   const { root } = project;
   const accepted = readAccepted(project);
@@ -57,7 +86,7 @@ export async function loadTeamInForce(project: Project, { isStart = false } = {}
       const accept = async (): Promise<void> => {
         if (cause === 'git') writeAccepted(project, { ...accepted, passedOver: { text, place } });
       };
-      return { team, warnings: [...warnings, KEPT], cause, events: [], accept };
+      return { team, text: accepted.text, warnings: [...warnings, KEPT], cause, events: [], accept };
     }
   }
 
@@ -70,7 +99,7 @@ export async function loadTeamInForce(project: Project, { isStart = false } = {}
     const tips = await git({ cwd: root }, ['for-each-ref', '--format=%(objectname)', 'refs/heads']);
     writeAccepted(project, { text, place, target, tips: tips.split('\n').filter(Boolean) });
   };
-  return { ...loaded, cause: 'edit', events: keys.length > 0 ? [{ type: 'team_changed', keys }] : [], accept };
+  return { ...loaded, text, cause: 'edit', events: keys.length > 0 ? [{ type: 'team_changed', keys }] : [], accept };
 }
 
 async function findCause(

@@ -49,6 +49,7 @@ export function resolveTeam(file: TeamFile, defaults: DefaultClis): Team {
       ...file.verify,
       gates: { static: gates.static ?? [], integration: gates.integration ?? [], e2e: gates.e2e ?? [] },
     },
+    trust: { untrusted: [], noSandbox: false },
     absent: DETECTABLE_KEYS.filter((key) => detectable[key] === undefined),
     featureFile: file.featureFile && normalPath(file.featureFile),
   };

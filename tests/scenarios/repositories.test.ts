@@ -136,6 +136,7 @@ test('a shallow clone works, also after it is moved, and a nested .git hides no 
   });
   story.git('clone', '-q', '--depth=1', `file://${story.root}`, '../shallow');
   story.root = join(story.base, 'shallow');
+  await story.ok('trust', '--yes');
   await queueDrafts(story, [{ id: 'F01', verification: 'git log && test -f F01/file' }]);
   expect((await story.run()).code).toBe(0);
 

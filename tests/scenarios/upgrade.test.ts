@@ -3,6 +3,7 @@ import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findProject } from '../../src/files/project.ts';
+import { hasSandbox } from '../support/machine.ts';
 import { outcomes, type Story, scenario } from '../support/scenario.ts';
 import { CHECKOUT } from '../support/scratch.ts';
 
@@ -35,6 +36,7 @@ test('a repository that c9e03ab left in the middle of an attempt shows the same 
   const facts = shown.map((each) => ({ ...each, history: each.history.map(({ text, ...entry }) => entry) }));
   expect(await Promise.all(shown.map(({ id }) => story.show(id)))).toMatchObject(facts);
 
+  if (!hasSandbox) await story.ok('trust', '--yes');
   story.release('unblocked');
   await story.ok('approve', 'waiting');
   await story.ok('retry', 'blocked');

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Story } from './story.ts';
@@ -16,5 +17,7 @@ export function startWorker(story: Story, name: string, flags: string[] = []) {
   const [cwd, home] = [join(story.base, `${name}-clone`), join(story.base, name)];
   mkdirSync(home);
   story.git('clone', '-q', '--no-local', join(story.base, 'origin.git'), cwd);
+  const [node, ...ctxd] = story.program;
+  execFileSync(node, [...ctxd, 'trust', '--yes'], { cwd, env: { ...story.env, HOME: home } });
   return story.spawn(['worker', '--name', name, ...flags], { cwd, env: { HOME: home } });
 }

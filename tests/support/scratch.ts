@@ -3,6 +3,8 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync,
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { NO_SANDBOX, recordGrants } from '../../src/team/trust/store.ts';
+import { hasSandbox } from './machine.ts';
 
 export const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 export const CTXD = join(CHECKOUT, 'dist', 'ctxd.js');
@@ -31,6 +33,8 @@ export class Scratch {
     for (const path of [this.root, this.home]) mkdirSync(path, { recursive: true });
     writeFileSync(join(this.home, '.gitconfig'), '[user]\nname = Test\nemail = test@example.com\n');
     this.git('init', '-q', '-b', 'main');
+    // Where the machine has no sandbox, the user has said yes to that once.
+    if (!hasSandbox) recordGrants({ commonDir: join(this.root, '.git') }, [NO_SANDBOX]);
     if (Object.keys(files).length > 0) this.commit(files, 'Start');
   }
 

@@ -12,6 +12,7 @@ import { submit } from '../../daemon/rpc/submit.ts';
 import { packageFile } from '../../files/package.ts';
 import { findProject } from '../../files/project.ts';
 import { git } from '../../git/git.ts';
+import { NO_SANDBOX, recordGrants } from '../../team/trust/store.ts';
 import { define } from '../define.ts';
 import { runInForeground } from '../foreground.ts';
 import { indented, print } from '../terminal/output.ts';
@@ -37,6 +38,8 @@ async function demo({ cli, keep }: { cli?: AgentCli; keep?: boolean }): Promise<
   try {
     await createDemoProject(root, cli);
     const project = { ...findProject(root), stateDir: join(scratch, 'state') };
+    // The repository is ctxd's own and is thrown away, so a machine without a sandbox may show it too.
+    recordGrants(project, [NO_SANDBOX]);
     print(`A scratch project in ${root}, and three features, each with a test that fails:\n`);
     const { ids } = await submit(project, { op: 'add', drafts: STORIES.map(({ draft }) => draft) });
     const queued = STORIES.map(({ draft, plot }, index) => [ids[index] ?? '', draft.behavior, cli ? '' : plot]);

@@ -31,7 +31,7 @@ export function decide(state: State, delivery: Delivery, team: Team, now: Date):
   const owed = state.oneOffs.filter(({ id }) => id === job.errandId).flatMap(owedChecks);
   if (outcome.type === 'trouble' && owed.length > 0) {
     const message = `After an amend or a reset of the target, ${listed(owed)} must be verified again. ${outcome.message}`;
-    const reason = outcome.reason === 'setup' ? 'setup' : 'infrastructure';
+    const reason = outcome.reason === 'setup' || outcome.reason === 'untrusted' ? outcome.reason : 'infrastructure';
     return [...finished, ...decideInfrastructureError(state, { ...outcome, reason, message }, now)];
   }
   if (job.errandId !== null) return [...finished, ...decideOneOff(state, job, outcome, team)];

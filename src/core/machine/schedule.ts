@@ -63,7 +63,9 @@ function isUsedUp(budget: number, spent: number): boolean {
 
 /** An owed recheck that met trouble is still queued, under one of these pauses. Run at once, it would only meet it again. */
 function waitsForResume(errand: QueuedOneOff, pause: Pause | null): boolean {
-  return owedChecks(errand).length > 0 && ['setup', 'infrastructure', 'manual'].includes(pause?.reason ?? '');
+  return (
+    owedChecks(errand).length > 0 && ['setup', 'infrastructure', 'untrusted', 'manual'].includes(pause?.reason ?? '')
+  );
 }
 
 function whilePaused(state: State, pause: Pause, { team, now, takesFeatures }: Circumstances): Event[] {

@@ -17,6 +17,7 @@ export const PauseReason = z.enum([
   'budget',
   'landing',
   'halted',
+  'untrusted',
 ]);
 export type PauseReason = z.infer<typeof PauseReason>;
 

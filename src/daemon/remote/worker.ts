@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { UsageError } from '../../core/errors.ts';
+import { CtxdError, UsageError } from '../../core/errors.ts';
 import { objectsOf, RemoteJob, type RemoteReply, type RemoteRole } from '../../core/schema/remote.ts';
 import { TEAM_FILE } from '../../core/team.ts';
 import { clearScratchFolders } from '../../experiments/scratch.ts';
@@ -35,7 +35,9 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
   try {
     await takeOver(project, say);
     const executor = new JobExecutor(repo);
-    const sandbox = sandboxNotice(await executor.whyUnsandboxed(team));
+    const untrusted = await executor.whyUntrusted(team);
+    if (untrusted !== null) throw new CtxdError(untrusted);
+    const sandbox = sandboxNotice(await executor.whyUnsandboxed(team), team);
     const link = await openLink(repo, team, options.roles ?? team.queue.remoteRoles, say);
     if (!link) {
       throw new UsageError(`A worker needs queue.url and queue.gitRemote in ${TEAM_FILE}, the same as its daemon has.`);
@@ -57,6 +59,9 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
             executor.execute(job, { team: await teams.refresh(), hiddenPaths, signal, sink: forwardingSink(progress) }),
           (error) => ({ outcome: failureOutcome(error), runs: [] }),
         );
+        if ('outcome' in report && report.outcome.type === 'trouble' && report.outcome.reason === 'untrusted') {
+          report.outcome.message = `On the worker ${name}: ${report.outcome.message} Then run \`ctxd resume\` here.`;
+        }
         say(`${job.id}  ${job.task} ${signal.aborted ? 'was withdrawn' : 'is done'}`);
         return { worker: name, objects: objectsOf(job), report };
       });
