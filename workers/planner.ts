@@ -20,6 +20,7 @@ import { withPins } from '../src/verify/pins/apply.ts';
 import { commitGroundwork, type Declared, type Sorted, sortPlannersFiles } from '../src/verify/pins/planned.ts';
 import type { JobContext } from '../src/workspace/context.ts';
 import { runAgentForAnswer, unusable } from '../src/workspace/run-agent.ts';
+import { SetupFailed } from '../src/workspace/setup-context.ts';
 
 type TestJob = JobOf<'specify' | 'rule'>;
 
@@ -154,7 +155,13 @@ async function arePresumedFixtures(
   const options = { context, greens: [], timeoutSeconds: team.verify.timeoutSeconds };
   const run = new CheckRun({ tree, head: base, on: 'candidate', pinned: [] }, options);
   const check = verifierCheck({ featureId: spec.id, command: verification, expect: spec.expect }, 'verifier');
-  return (await run.check(check)).red !== null;
+  try {
+    return (await run.check(check)).red !== null;
+  } catch (error) {
+    // `prove` finds out whose fault that is.
+    if (error instanceof SetupFailed) return true;
+    throw error;
+  }
 }
 
 async function assertRunnable(

@@ -4,6 +4,7 @@ import { findProgram } from '../../src/process/run.ts';
 import { benchDaemon, benchStatus } from './daemon.ts';
 import { benchDrift } from './drift.ts';
 import { benchImport } from './import.ts';
+import { benchInstalled } from './installed.ts';
 import { benchGrowth, benchLargeRepository, benchLoop } from './loop.ts';
 import type { Row } from './measure.ts';
 import { rankingSpeed } from './ranking/speed.ts';
@@ -12,6 +13,7 @@ import { benchWorkers } from './workers.ts';
 const PARTS: Record<string, () => Promise<Row[]>> = {
   loop: benchLoop,
   large: benchLargeRepository,
+  installed: benchInstalled,
   growth: benchGrowth,
   status: benchStatus,
   daemon: benchDaemon,

@@ -10,6 +10,8 @@ interface Probe {
   loggedIn: boolean | null;
   /** These are flags that ctxd passes and the installed CLI no longer has. */
   missingFlags: string[];
+  /** This is what the program said, if it could not even give its version or its help. */
+  failure?: string;
 }
 
 const PROBE_SECONDS = 30;
@@ -18,7 +20,7 @@ const NO_ANSWER: RunResult = { exitCode: null, stdout: '', stderr: '' };
 const FLAG_LINE = /^ {0,8}-[\w-]+(, -[\w-]+)*/gm;
 
 /** Asks the CLI about itself, spending no tokens. A `command` agent is never run, since any run may be real work. */
-export async function probeAgent(agent: Agent, env: Env, cwd: string): Promise<Probe> {
+export async function probeAgent(agent: Agent, env: Env, cwd: string, sandbox: readonly string[] = []): Promise<Probe> {
   const adapter = ADAPTERS[agent.cli];
   const program = findAgentProgram(agent, env, cwd);
   if (!program || !adapter.product) {
@@ -27,7 +29,8 @@ export async function probeAgent(agent: Agent, env: Env, cwd: string): Promise<P
   const agentEnv = environmentOf(agent, env);
   const options = { cwd, env: agentEnv, timeoutSeconds: PROBE_SECONDS };
   // A broken installation is something to report, not a reason to stop asking.
-  const ask = (args: string[]): Promise<RunResult> => run([...program, ...args], options).catch(() => NO_ANSWER);
+  const ask = (args: string[]): Promise<RunResult> =>
+    run([...sandbox, ...program, ...args], options).catch(() => NO_ANSWER);
   const succeeds = async (args: string[]): Promise<boolean | null> => {
     const { exitCode } = await ask(args);
     return exitCode === null ? null : exitCode === 0;
@@ -41,6 +44,7 @@ export async function probeAgent(agent: Agent, env: Env, cwd: string): Promise<P
     loggedIn: await adapter.product.isLoggedIn({ agent, env: agentEnv, help, succeeds }),
     // Help that did not come says nothing about flags.
     missingFlags: usage.exitCode === 0 ? flagsPassed(adapter, agent).filter((flag) => !offered.has(flag)) : [],
+    failure: version.exitCode === 0 || usage.exitCode === 0 ? undefined : `${version.stderr}${version.stdout}`.trim(),
   };
 }
 

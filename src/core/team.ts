@@ -22,6 +22,8 @@ export interface Team {
   workspace: {
     setup: string | null;
     copy: string[];
+    passEnv: string[];
+    services: Record<string, Service>;
     cache: string[];
     sandbox: 'auto' | 'required' | 'off';
     writable: string[];
@@ -53,6 +55,13 @@ export interface Team {
   drift: { enabled: boolean; agent: string | null };
   /** The `untrusted` keys came from somebody else, and read as their defaults. `noSandbox` lets `auto` go on without one. */
   trust: { untrusted: string[]; noSandbox: boolean };
+}
+
+export interface Service {
+  start: string;
+  ready: string | null;
+  stop: string | null;
+  env: Record<string, string>;
 }
 
 export const DETECTABLE_KEYS = ['setup', 'cache', 'static', 'integration', 'e2e'] as const;

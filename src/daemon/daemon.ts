@@ -13,6 +13,7 @@ import { Dispatcher } from '../jobs/dispatch.ts';
 import { JobExecutor } from '../jobs/execute.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
+import { databaseNotices } from '../workspace/notices.ts';
 import { handleRequest } from './commands/handle.ts';
 import { createMutex, type DaemonDeps, type Mode, takesFeatures } from './deps.ts';
 import { openLog } from './log.ts';
@@ -104,6 +105,7 @@ class Daemon {
     const executor = new JobExecutor(repo);
     const sandbox = sandboxNotice(await executor.whyUnsandboxed(team), team);
     journal.append(await noticeTarget(repo, journal.state, team));
+    await executor.stopLeftServices(team);
     await recoverJob(journal, executor, team, project);
     const { mode } = this.options;
     const deps = { repo, journal, teams, mode, mutex: this.mutex, warn: this.notice };
@@ -115,7 +117,12 @@ class Daemon {
     await this.listen(socket);
     this.starting = this.startEngine(deps, executor, maintenance);
     this.engine = await this.starting;
-    for (const line of [`Queue: ${this.engine.dispatcher.local.description}`, sandbox, ...spendingNotices(team)]) {
+    for (const line of [
+      `Queue: ${this.engine.dispatcher.local.description}`,
+      sandbox,
+      ...spendingNotices(team),
+      ...databaseNotices(project.root, team),
+    ]) {
       this.notice(line);
     }
     const offer = takesFeatures(mode) && listOffer(project.root, journal.state, team.featureFile);

@@ -119,7 +119,10 @@ export class Loop {
       await holdObjects(repo, built.job);
       this.cancellation = new AbortController();
       const { signal } = this.cancellation;
-      void dispatcher.send(built.job, { team, hiddenPaths: hiddenPaths(journal.state), signal }).then(deliver);
+      const targetBranch = journal.state.target?.branch;
+      void dispatcher
+        .send(built.job, { team, hiddenPaths: hiddenPaths(journal.state), targetBranch, signal })
+        .then(deliver);
     } catch (error) {
       deliver({ outcome: failureOutcome(error), runs: [] });
     }

@@ -6,6 +6,7 @@ import type { Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
 import { buildImplement, withTargetsKeys } from '../jobs/build.ts';
 import { loadTeamInForce } from '../team/in-force.ts';
+import { withServices } from '../workspace/services/services.ts';
 import { buildSpawnOptions } from '../workspace/spawn-options.ts';
 import { findTarget } from './target.ts';
 
@@ -26,7 +27,8 @@ export async function previewPrompt(project: Project, state: State, feature: Fea
       sandboxed: false,
       signal: new AbortController().signal,
     });
-    return await workerPrompt(job, surroundings, spawnOptions);
+    const made = await workerPrompt(job, surroundings, spawnOptions);
+    return { ...made, prompt: withServices(made.prompt, team) };
   } finally {
     repo.close();
   }

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { lstatSync, readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { hasCode } from '../core/errors.ts';
@@ -18,4 +18,15 @@ export function pathsIn(folder: string): string[] {
 export async function removeFolder(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
   await remove().catch(() => run(['chmod', '-R', 'u+rwX', folder]).then(remove));
+}
+
+/** Says whether a write to this relative path stays in the folder, with no symlink on the way to it. */
+export function liesInside(folder: string, path: string): boolean {
+  let parent = folder;
+  for (const name of path.split('/').slice(0, -1)) {
+    parent = join(parent, name);
+    const stats = lstatSync(parent, { throwIfNoEntry: false });
+    if (!stats?.isDirectory()) return stats === undefined;
+  }
+  return true;
 }

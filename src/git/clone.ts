@@ -3,9 +3,10 @@ import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { CtxdError } from '../core/errors.ts';
 import { listed, oneLine } from '../core/text.ts';
-import { readIfPresent } from '../files/read.ts';
+import { readIfPresent, readIfReadable } from '../files/read.ts';
 import { type Env, type RunResult, run, stream } from '../process/run.ts';
-import { writeDotGit } from './dot-git.ts';
+import { readRefs } from './clone-refs.ts';
+import { type Extras, writeDotGit } from './dot-git.ts';
 import { fields, type GitPlace, git, gitCommand, tryGit } from './git.ts';
 
 export interface CloneSetup {
@@ -18,6 +19,8 @@ export interface CloneSetup {
   excludes(): Promise<string>;
   /** Returns the settings that decide which bytes a checkout writes, such as filters and line ends. */
   conversions?(): Promise<string>;
+  /** This is the user's checkout, whose line ends the clone follows. */
+  checkout?: string;
 }
 
 /** These override the settings of the user's checkout that would make a clone partial, or make git miss a change. */
@@ -89,9 +92,19 @@ export class Clone {
     this.held = { tree, keep: null };
   }
 
-  async renewDotGit(head: string, alsoBorrow: string[] = []): Promise<void> {
+  async renewDotGit(head: string, extras?: Extras): Promise<void> {
     const { folder, gitDir, index } = this.setup;
-    await writeDotGit(folder, { source: gitDir, alsoBorrow, head, index });
+    const given = extras ?? { alsoBorrow: [], settings: [], refs: await readRefs(gitDir) };
+    await writeDotGit(folder, { source: gitDir, head, index, ...given });
+  }
+
+  async tracked(): Promise<string[]> {
+    return fields(await this.git(['ls-files', '-z']));
+  }
+
+  /** Has git look again at files whose times changed. A reset would write them anew, and so set off a rebuild. */
+  async refreshIndex(): Promise<void> {
+    await tryGit(this.prepare(), [...SETTINGS, 'update-index', '-q', '--ignore-submodules', '--refresh']);
   }
 
   /** Removes every untracked and ignored file but these, and returns what it removed. */
@@ -178,6 +191,21 @@ export class Clone {
       rmSync(this.setup.index, { force: true });
       await reset();
     });
+    await this.keepLineFeeds();
+  }
+
+  /** With `core.autocrlf`, a checkout has CRLF only in the files that git wrote. A script that was written there still runs. */
+  private async keepLineFeeds(): Promise<void> {
+    const { checkout, conversions } = this.setup;
+    if (!checkout || !/^core\.autocrlf=(true|yes|on|1)$/im.test((await conversions?.()) ?? '')) return;
+    const paths = fields(await this.git(['ls-files', '--eol', '-z']))
+      .flatMap((line) => /^i\/lf +w\/crlf +attr\/[^\t]*\t(.*)$/s.exec(line)?.[1] ?? [])
+      .filter((path) => !readIfReadable(join(checkout, path))?.includes('\r\n'));
+    if (paths.length === 0) return;
+    // git writes no file that looks up to date.
+    for (const path of paths) rmSync(join(this.setup.folder, path));
+    const write = ['-c', 'core.autocrlf=input', 'checkout-index', '--force', '--index', '-z', '--stdin'];
+    await git(this.prepare(), [...SETTINGS, ...write], paths.join('\0'));
   }
 
   private holdCleanly(tree: string, keep: readonly string[]): void {

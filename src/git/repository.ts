@@ -4,6 +4,7 @@ import { CtxdError, UsageError } from '../core/errors.ts';
 import type { Pin } from '../core/schema/feature.ts';
 import type { Project } from '../files/project.ts';
 import { BatchProcess } from '../process/batch.ts';
+import { listConfigFiles, stampFiles } from './config-files.ts';
 import { fields, type GitPlace, git, gitCommand, tryGit } from './git.ts';
 import { Objects } from './objects.ts';
 
@@ -21,6 +22,8 @@ export class Repository {
   readonly vaultDir: string;
   private readonly refWriter: BatchProcess;
   private settings: { listing: string; values: Map<string, string> } | null = null;
+  private configFiles: string[] = [];
+  private configStamp: string | null = null;
   private identities: Promise<string[]> | null = null;
 
   /** `location` holds git's variables for a git directory that is not the checkout's own. */
@@ -78,17 +81,24 @@ export class Repository {
   }
 
   /**
-   * Reads git's configuration again, as each job does. simple-git is not used for it, since it merges file by file,
+   * Reads git's configuration again if one of its files has changed, as each job does. simple-git is not used for it, since it merges file by file,
    * and so lets an included file win over the lines that follow the include.
    */
   async reloadConfig(): Promise<ReadonlyMap<string, string>> {
-    const listing = await git(this.place, ['config', '--list', '--show-scope', '-z']);
+    const stamp = stampFiles(this.configFiles);
+    if (this.settings && stamp === this.configStamp) return this.settings.values;
+    const listing = await git(this.place, ['config', '--list', '--show-origin', '-z']);
+    // If the list of files grows, the stamp cannot match, and the next call reads once more.
+    this.configStamp = stamp;
+    this.configFiles = listConfigFiles(listing, this.project);
     if (listing === this.settings?.listing) return this.settings.values;
     // The batch processes read the configuration only as they start, which they do again on their next use.
     if (this.settings) this.close();
     this.identities = null;
-    // Scope and setting take turns. The scope "command" holds ctxd's own overrides.
-    const settings = fields(listing).filter((_field, index, all) => index % 2 === 1 && all[index - 1] !== 'command');
+    // Origin and setting take turns. The command line holds ctxd's own overrides.
+    const settings = fields(listing).filter(
+      (_field, index, all) => index % 2 === 1 && all[index - 1] !== 'command line:',
+    );
     const pairs = settings.map((setting) => setting.split(/\n(.*)/s));
     this.settings = { listing, values: new Map(pairs.map(([name = '', value = 'true']) => [name, value])) };
     return this.settings.values;

@@ -38,6 +38,7 @@ export async function findSubmodules(
     const clone = new Clone({
       ...outer,
       env: {},
+      checkout: source.cwd,
       folder: join(outer.folder, path),
       gitDir: gitDirOf(source.cwd),
       index,

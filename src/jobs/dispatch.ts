@@ -21,7 +21,7 @@ interface DispatcherDeps {
 
 type SendOptions = Omit<JobOptions, 'sink'>;
 
-const LocalJob = z.object({ job: Queued, hiddenPaths: z.array(z.string()) });
+const LocalJob = z.object({ job: Queued, hiddenPaths: z.array(z.string()), targetBranch: z.string().optional() });
 const RETRY_MS = 15_000;
 
 /** Takes each job through a queue to whoever runs it: this process, or a worker on another machine. */
@@ -38,8 +38,8 @@ export class Dispatcher {
       local = await openLocalQueues<Report>(repo.project, queueUrl(teams.current()), warn);
       const serve = (queue: LocalQueue<Report>): Promise<void> =>
         queue.serve(async (data, { signal }) => {
-          const { job, hiddenPaths } = LocalJob.parse(data);
-          return executor.execute(job, { team: teams.current(), hiddenPaths, signal });
+          const { job, ...options } = LocalJob.parse(data);
+          return executor.execute(job, { ...options, team: teams.current(), signal });
         });
       await Promise.all([...local.byName.values()].map(serve));
       return new Dispatcher(local, remote);
@@ -67,10 +67,10 @@ export class Dispatcher {
   private async route(job: Job | ExperimentJob, options: SendOptions): Promise<Report | null | undefined> {
     const remoteQueue = await this.remote?.chooseQueue(job);
     if (remoteQueue) return this.remote?.send(remoteQueue, job, options);
-    const { hiddenPaths, signal } = options;
+    const { hiddenPaths, targetBranch, signal } = options;
     return this.local.byName
       .get(isExperiment(job) ? 'worker' : ROLE_OF[job.task])
-      ?.send({ job, hiddenPaths }, { signal });
+      ?.send({ job, hiddenPaths, targetBranch }, { signal });
   }
 }
 

@@ -12,12 +12,15 @@ import type { Repository } from '../git/repository.ts';
 import { fileSink, JobLog, type LogSink } from '../journal/job-log.ts';
 import { whyNoSandbox } from '../process/sandbox.ts';
 import type { JobContext } from '../workspace/context.ts';
+import { stopLeftServices } from '../workspace/services/cleanup.ts';
 import { salvage, saveLeftFiles } from '../workspace/session.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { failureOutcome, runRole } from './roles.ts';
 import { playTrial } from './trial.ts';
 
 export interface JobOptions extends Pick<JobContext, 'team' | 'hiddenPaths' | 'signal'> {
+  /** Features land on this branch. */
+  targetBranch?: string;
   /** Without one, the job's logs go to files in this repository. */
   sink?: LogSink;
 }
@@ -33,8 +36,8 @@ export class JobExecutor {
   private sandboxProblem: Promise<string | null> | null = null;
 
   constructor(private readonly repo: Repository) {
-    this.work = new Workspace('work', repo, repo.objects);
-    this.check = new Workspace('check', repo, repo.vault);
+    this.work = new Workspace('work', repo, repo.objects, { isLasting: true });
+    this.check = new Workspace('check', repo, repo.vault, { isLasting: true });
   }
 
   /** Says why jobs run without a sandbox, or null if they have one. It throws if one is required and there is none. */
@@ -55,7 +58,7 @@ export class JobExecutor {
   }
 
   /** Runs any job to its end, and never rejects. The report lists the agents' runs, and holds no secret. */
-  async execute(job: Job | ExperimentJob, { sink, ...options }: JobOptions): Promise<Report> {
+  async execute(job: Job | ExperimentJob, { sink, targetBranch, ...options }: JobOptions): Promise<Report> {
     const { repo, work, check } = this;
     const { project } = repo;
     const redactor = new Redactor(process.env, options.team);
@@ -65,7 +68,9 @@ export class JobExecutor {
       const message = await this.whyUntrusted(options.team);
       if (message !== null) return { outcome: { type: 'trouble', reason: 'untrusted', message }, runs };
       const sandboxed = (await this.whyUnsandboxed(options.team)) === null;
-      const context: JobContext = { ...options, project, repo, work, check, sandboxed, log, runs };
+      const commit = isExperiment(job) ? null : findBase(job);
+      const target = targetBranch && commit ? { branch: targetBranch, commit } : undefined;
+      const context: JobContext = { ...options, target, project, repo, work, check, sandboxed, log, runs };
       const ending = isExperiment(job)
         ? { result: await runExperiment(job, context, playTrial) }
         : await this.runInWorkspace(job, context);
@@ -75,6 +80,13 @@ export class JobExecutor {
     } finally {
       await log.close();
     }
+  }
+
+  /** Ends the services that outlived the last process to use these clones. */
+  async stopLeftServices(team: Team): Promise<void> {
+    const sandboxed = (await this.whyUnsandboxed(team)) === null;
+    const { signal } = new AbortController();
+    await stopLeftServices({ project: this.repo.project, team, sandboxed, hiddenPaths: [], signal });
   }
 
   salvage(jobId: string, team: Team): Promise<Work | null> {
@@ -96,4 +108,11 @@ export class JobExecutor {
     const salvaged = outcome.type === 'trouble' ? await this.salvage(job.id, team).catch(() => undefined) : null;
     return { outcome, salvaged };
   }
+}
+
+/** Finds the target's commit that a job builds on. A review that is not a feature's may be of any range. */
+function findBase(job: Job): string | null {
+  if (job.task === 'verify') return job.candidate.base;
+  if (job.task === 'review' && job.featureId === null) return null;
+  return 'target' in job ? job.target : job.base;
 }

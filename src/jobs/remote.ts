@@ -99,7 +99,7 @@ export class RemoteWorkers {
 
   /** Resolves with the worker's checked report, or with null if the signal came first. */
   async send(queue: RemoteQueue, job: Job | ExperimentJob, options: JobOptions): Promise<Report | null> {
-    const { team, hiddenPaths, signal } = options;
+    const { team, hiddenPaths, targetBranch, signal } = options;
     const { project } = this.repo;
     const name = `${project.key}-${randomUUID()}`;
     const refs = await this.link.transport.send(name, objectsOf(job));
@@ -114,7 +114,11 @@ export class RemoteWorkers {
     };
     try {
       const onProgress = (batch: unknown): void => copyBatch(batch, log);
-      const reply = await queue.send({ job, refs, hiddenPaths } satisfies RemoteJob, { signal, onProgress, onServed });
+      const reply = await queue.send({ job, refs, hiddenPaths, targetBranch } satisfies RemoteJob, {
+        signal,
+        onProgress,
+        onServed,
+      });
       return reply === null ? null : redactor.prose(checkReply(job, reply));
     } finally {
       this.unserved.delete(name);

@@ -8,8 +8,9 @@ import type { Outcome } from '../core/schema/outcome.ts';
 import { TEAM_FILE } from '../core/team.ts';
 import { excerpt, plain } from '../core/text.ts';
 import type { JobContext } from '../workspace/context.ts';
-import { CopyRefused, SetupFailed } from '../workspace/provision.ts';
 import { JobAborted } from '../workspace/run-agent.ts';
+import { CopyRefused } from '../workspace/setup/copies.ts';
+import { SetupFailed } from '../workspace/setup-context.ts';
 
 /** Runs a job in its role. However that ends, there is an outcome. This is the one file that knows `workers/`. */
 export async function runRole(job: Job, context: JobContext): Promise<Outcome> {
@@ -17,6 +18,8 @@ export async function runRole(job: Job, context: JobContext): Promise<Outcome> {
     return await callRole(job, context);
   } catch (error) {
     return failureOutcome(error);
+  } finally {
+    await Promise.all([context.work.stopServices(), context.check.stopServices()]);
   }
 }
 
@@ -24,7 +27,7 @@ export async function runRole(job: Job, context: JobContext): Promise<Outcome> {
 export function failureOutcome(error: unknown): Outcome {
   if (error instanceof JobAborted) return error.outcome;
   if (error instanceof SetupFailed) {
-    const next = `Repair it, or change workspace.setup in ${TEAM_FILE}, then run \`ctxd resume\`.`;
+    const next = `Repair it, or change ${error.key} in ${TEAM_FILE}, then run \`ctxd resume\`.`;
     return {
       type: 'trouble',
       reason: 'setup',

@@ -25,7 +25,7 @@ export interface SpawnOptions {
 
 interface SuperviseOptions extends SpawnOptions {
   /** The input is written to stdin, which is then closed. */
-  input?: string;
+  input?: string | Promise<string>;
   timeoutSeconds?: number | null;
   /** The process is ended when it has printed nothing for this long. */
   idleSeconds?: number | null;
@@ -59,7 +59,8 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
   const { pid } = child;
   if (pid === undefined) throw cannotStart(argv, (await once(child, 'error'))[0]);
   // A program may exit without reading its input.
-  child.stdin.on('error', () => {}).end(options.input);
+  child.stdin.on('error', () => {});
+  void Promise.resolve(options.input).then((input) => child.stdin.end(input));
 
   let ending: Supervised['ending'] = 'exited';
   let force: NodeJS.Timeout | undefined;

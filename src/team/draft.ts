@@ -1,5 +1,6 @@
 import type { Detected } from './detect/detect.ts';
 import type { ProjectFiles } from './detect/files.ts';
+import type { Proposal } from './detect/services.ts';
 import { defaultClis } from './resolve.ts';
 
 interface Layout {
@@ -11,10 +12,14 @@ interface Layout {
 const FORMATTER_SETTINGS = /^(\.prettierrc.*|prettier\.config\.\w+|package\.json|biome\.jsonc?|\.editorconfig)$/;
 
 /** Writes out a first team file. A key for which nothing was found stays absent, and so is detected from each commit. */
-export async function draftTeamFile(files: ProjectFiles, { setup, cache, gates }: Detected): Promise<string> {
+export async function draftTeamFile(
+  files: ProjectFiles,
+  { setup, cache, gates }: Detected,
+  { copy, services }: Proposal,
+): Promise<string> {
   const file = withoutEmpty({
     agents: Object.entries(defaultClis()).map(([name, cli]) => ({ name, cli })),
-    workspace: withoutEmpty({ setup: setup.join(' && '), cache }),
+    workspace: withoutEmpty({ setup: setup.join(' && '), cache, copy, services }),
     verify: withoutEmpty({ gates: withoutEmpty(gates) }),
   });
   return `${formatJson(file, await readLayout(files))}\n`;

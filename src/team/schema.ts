@@ -67,12 +67,24 @@ const AutoCritic = z.object({
   partBytes: z.int().min(4000).default(160_000).describe('The most diff in one prompt. More is reviewed in parts.'),
 });
 
+const Service = z.object({
+  start: text.describe('Starts it. The line may stay in the foreground or return. It may use `{port}` and `{dir}`.'),
+  ready: text.nullable().default(null).describe('Is tried until it exits 0. Default: `{port}` accepts a connection.'),
+  stop: text.nullable().default(null).describe('Ends what outlives its processes, such as a container.'),
+  env: z.record(z.string(), z.string()).default({}).describe('The variables that lead agents and checks to it.'),
+});
+
 const Workspace = z.object({
-  setup: detected(text).describe('Installs dependencies in each clone, and again when a manifest changes.'),
+  setup: detected(text).describe('Installs dependencies in each clone, and again when a file that it read changes.'),
   copy: z
     .array(insidePath)
     .default([])
-    .describe('Untracked files or folders to copy from your checkout into the clones.'),
+    .describe('Untracked files, folders or globs to copy from your checkout into the clones.'),
+  passEnv: texts.describe("Variables that jobs get as they are, even a database's URL or a path in your checkout."),
+  services: z
+    .record(name, Service)
+    .default({})
+    .describe('Servers, by name, that start afresh for each agent run and each run of checks.'),
   cache: detected(z.array(insidePath)).describe("Paths that outlive a run of checks, such as Rust's `target/`."),
   sandbox: choice(['auto', 'required', 'off']).default('auto').describe('Whether agents and checks run in a sandbox.'),
   writable: texts.describe('More paths that the sandbox lets jobs write. `~` is your home.'),

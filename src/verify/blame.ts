@@ -1,7 +1,8 @@
 import type { Pin } from '../core/schema/feature.ts';
 import type { CheckResult } from '../core/schema/outcome.ts';
 import { editTree, entryAt } from '../git/trees.ts';
-import { SetupFailed } from '../workspace/provision.ts';
+import { JobAborted } from '../workspace/run-agent.ts';
+import { SetupFailed } from '../workspace/setup-context.ts';
 import { type Check, isGateStage } from './checks/check.ts';
 import { type CheckOptions, CheckRun } from './checks/check-run.ts';
 import { withPins } from './pins/apply.ts';
@@ -39,15 +40,21 @@ export class Blame {
     return { fault: again.red === null ? 'pins' : 'target', result };
   }
 
-  /** Returns a failed setup that is this tree's fault. Any other error is thrown on, and pauses the daemon. */
+  /** Returns a failed setup or service that is this tree's fault. Any other error is thrown on, and pauses the daemon. */
   async forSetup(error: unknown, tree: string): Promise<SetupFailed> {
     if (!(error instanceof SetupFailed)) throw error;
     const { context } = this.options;
     const { site } = this.onTarget;
-    await context.check.open(site, context);
-    const { provision } = context.check;
-    if ((await provision.computeKey(tree, context)) === (await provision.computeKey(site.tree, context))) throw error;
-    return error;
+    await context.check.openForChecks(site, context);
+    try {
+      await context.check.openForChecks({ ...site, tree }, context);
+    } catch (again) {
+      if (again instanceof SetupFailed) return again;
+      throw again;
+    }
+    // It works now, so the network or the machine was at fault.
+    const retryAt = new Date().toISOString();
+    throw new JobAborted({ type: 'trouble', reason: 'infrastructure', message: error.message, retryAt });
   }
 
   /** Lists the tests that the change rewrote in this run. A command that formats its own tests does so without it too. */

@@ -1,6 +1,6 @@
 import type { AgentRun } from '../core/schema/outcome.ts';
 import type { Repository } from '../git/repository.ts';
-import type { SetupContext } from './provision.ts';
+import type { SetupContext } from './setup-context.ts';
 import type { Workspace } from './workspace.ts';
 
 /** The context holds what a role needs from its machine. Everything about the work itself is in the job. */

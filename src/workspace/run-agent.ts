@@ -7,8 +7,9 @@ import { agentOf } from '../core/team.ts';
 import { oneLine } from '../core/text.ts';
 import type { JobContext } from './context.ts';
 import { withAgentHome } from './sandbox/policy.ts';
+import { withServices } from './services/services.ts';
+import { SetupFailed } from './setup-context.ts';
 import { assertRoom, Cancelled } from './shell.ts';
-import { buildSpawnOptions } from './spawn-options.ts';
 
 interface AgentRequest {
   agent: string;
@@ -47,12 +48,13 @@ export async function runAgent(request: AgentRequest, context: JobContext): Prom
   const spent = knownCost(runs);
   const agent = agentOf(team, request.agent);
   const { folder } = context.work;
+  const prompt = await startServices(request, context);
   const reply = await withAgentHome(folder, agent, context, (occupant) =>
     spawnAgent({
       agent,
       role: request.role,
       task: request.task,
-      prompt: request.prompt.text,
+      prompt: prompt.text,
       access: request.access,
       answerSchema: request.answerSchema ?? null,
       featureId: request.featureId ?? null,
@@ -60,10 +62,10 @@ export async function runAgent(request: AgentRequest, context: JobContext): Prom
       maxUsd: request.maxUsd === null ? null : Math.max(request.maxUsd - spent, 0.01),
       timeoutSeconds: team.limits.agentSeconds,
       idleSeconds: team.limits.idleSeconds,
-      spawnOptions: buildSpawnOptions(folder, context, [], occupant),
+      spawnOptions: context.work.spawnOptions(context, [], occupant),
       onEvent: (event) => log.report(event),
       onRaw: (chunk) => log.raw(chunk),
-    }),
+    }).finally(() => context.work.stopServices()),
   );
   const { answer: _answer, ...result } = reply;
   runs.push({
@@ -80,6 +82,21 @@ export async function runAgent(request: AgentRequest, context: JobContext): Prom
   if (reply.ending !== 'finished') assertRoom(context.work.folder);
   if (reply.trouble) throw abortForAgentError(request.agent, reply.trouble);
   return reply;
+}
+
+/** Starts the services for an agent, and returns its prompt with a word about them. */
+async function startServices({ task, access, prompt }: AgentRequest, context: JobContext): Promise<Prompt> {
+  const { work, team } = context;
+  // A measurement compares prompts, so it gets exactly its own.
+  if (task === 'measure') return prompt;
+  try {
+    await work.startServices(context);
+    return withServices(prompt, team);
+  } catch (error) {
+    // An agent must get in to repair what its own files broke, and one that only reads has had no setup.
+    if (!(error instanceof SetupFailed) || (access === 'write' && (await work.holdsPlainCommit()))) throw error;
+    return withServices(prompt, team, error);
+  }
 }
 
 /** Runs a Planner or a Critic. Silence, an apology or a wrong shape ends the job as `unusable`. */

@@ -3,6 +3,7 @@ import { jobMarker } from '../files/project.ts';
 import { checkoutsOf } from '../git/checkouts.ts';
 import type { SpawnOptions } from '../process/supervise.ts';
 import { jobEnvironment } from './environment.ts';
+import { withNeighbours } from './neighbours.ts';
 import { buildSandboxArgs, type Occupant, type SandboxPolicy } from './sandbox/policy.ts';
 
 export type { SandboxPolicy };
@@ -20,7 +21,7 @@ export function buildSpawnOptions(
     // Should a job delete the clone's `.git`, git must not find another repository above it.
     env: { ...jobEnvironment(folder, roots, policy.team), GIT_CEILING_DIRECTORIES: dirname(folder) },
     marker: jobMarker(project),
-    sandbox: sandboxed ? buildSandboxArgs(folder, policy, occupant, alsoReadable) : [],
+    sandbox: sandboxed ? withNeighbours(buildSandboxArgs(folder, policy, occupant, alsoReadable), folder, project) : [],
     signal,
   };
 }

@@ -3,16 +3,23 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { CtxdError } from '../core/errors.ts';
 import type { Team } from '../core/team.ts';
-import { isByProduct } from '../files/path-kinds.ts';
 import { readIfReadable } from '../files/read.ts';
 import { Clone, type CloneSetup } from '../git/clone.ts';
+import { CloneRefs } from '../git/clone-refs.ts';
+import { selectCloneSettings } from '../git/dot-git.ts';
 import { MODE, type Objects } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import { findSubmodules, type Submodule, type SubmoduleEdit, takeSubmoduleEdits } from '../git/submodules.ts';
 import { diffTrees, entryAt, TreeFilter, undo } from '../git/trees.ts';
 import { within } from '../git/work.ts';
+import type { SpawnOptions } from '../process/supervise.ts';
 import { teamAt } from '../team/absent.ts';
-import { Provision, type SetupContext, SetupFailed } from './provision.ts';
+import { Neighbours } from './neighbours.ts';
+import type { Occupant } from './sandbox/policy.ts';
+import { listIdleVariables, Services } from './services/services.ts';
+import { Provision } from './setup/provision.ts';
+import { type SetupContext, SetupFailed } from './setup-context.ts';
+import { buildSpawnOptions } from './spawn-options.ts';
 
 /** A job starts from the files of `tree`, while the clone's own git calls `head` HEAD. */
 export interface Start {
@@ -35,9 +42,6 @@ export interface Snapshot {
 
 /** Running or installing leaves these, also where no .gitignore says so. The repository's own rules come first. */
 const NEVER_WORK = ['__pycache__/', 'node_modules/', '.DS_Store'];
-/** A setup installs these rather than builds them. */
-const INSTALLED =
-  /(^|\/)(node_modules|\.?venv|vendor|__pycache__|\.yarn|\.pnp\..*)(\/|$)|\.egg-info$|[.-]lock(\.\w+)?$/;
 
 const CONVERSIONS = /^(filter\.|core\.(autocrlf|eol|symlinks|attributesfile)$)/;
 
@@ -50,32 +54,40 @@ export function unsavedPath(folder: string): string {
 export class Workspace {
   readonly folder: string;
   readonly provision: Provision;
+  readonly neighbours: Neighbours;
   /** The holder is whoever last opened it. Anyone else has to open it again. */
   holder: object | null = null;
   private readonly setup: CloneSetup;
   private readonly clone: Clone;
   private readonly links: TreeFilter;
+  private readonly services = new Services();
+  private readonly refs: CloneRefs;
   private submodules: Submodule[] = [];
   /** These are the cache's paths for the tree that the clone holds. */
   private cache: string[] = [];
+  private shown: Start | null = null;
 
   constructor(
     name: string,
     private readonly repo: Repository,
     private readonly objects: Objects,
+    { isLasting = false } = {},
   ) {
     const { stateDir, commonDir } = repo.project;
     this.folder = join(stateDir, name);
     this.setup = {
       folder: this.folder,
       gitDir: commonDir,
+      checkout: repo.project.root,
       index: `${this.folder}.index`,
       env: objects.place.env ?? {},
       excludes: () => readGlobalExcludes(repo),
       conversions: () => repo.configMatching(CONVERSIONS),
     };
     this.clone = new Clone(this.setup);
-    this.provision = new Provision(this.folder, objects);
+    this.provision = new Provision({ folder: this.folder, clone: this.clone, objects, isLasting });
+    this.neighbours = new Neighbours(repo.project, objects);
+    this.refs = new CloneRefs(commonDir, repo.objects);
     this.links = new TreeFilter(objects, (_path, { mode }) => mode === MODE.submodule);
   }
 
@@ -83,23 +95,53 @@ export class Workspace {
   async open(start: Start, given: SetupContext): Promise<void> {
     this.assertSaved();
     const context = { ...given, team: await teamAt(given.team, this.objects, start.tree) };
-    const { setup, copy, cache } = context.team.workspace;
-    const key = await this.provision.computeKey(start.tree, context);
-    const provided = this.provision.isCurrent(key, context);
-    if (!provided) this.provision.forget();
-    await this.show(start, cache);
-    if (provided) return;
-    if (setup === null && copy.length === 0) return this.provision.record(key, [], cache);
+    await this.stopServices();
+    if (await this.provision.canServe(start.tree, context)) {
+      await this.show(start, context);
+      if (await this.provision.renew(start.tree, context)) return this.provision.writeEnvFiles({}, context);
+    }
+    this.provision.forget();
+    await this.show(start, context);
+    await this.provision.install(start.tree, context);
+  }
 
-    await this.provision.install(context);
-    // A setup may rewrite a tracked file, such as a lockfile. That is not part of anyone's change.
-    await this.restore(start.tree);
-    const outputs = await this.clone.untracked(cache, true);
-    this.provision.record(
-      key,
-      outputs.map((path) => path.replace(/\/$/, '')),
-      cache,
-    );
+  /** Opens the clone for a run of checks, with services of its own. */
+  async openForChecks(start: Start, context: SetupContext): Promise<void> {
+    await this.open(start, context);
+    await this.startServices(context);
+  }
+
+  /** The services last until `stopServices`, or until the clone is opened again. */
+  async startServices(context: SetupContext): Promise<void> {
+    await this.services.stop();
+    if (Object.keys(context.team.workspace.services).length === 0) return;
+    try {
+      await this.services.start(() => {
+        // A service may be the project's own server, which reads `.env` to find the database before it.
+        this.provision.writeEnvFiles(this.services.env, context);
+        const options = this.spawnOptions(context);
+        return { ...options, env: this.provision.activated(options.env) };
+      }, context);
+    } finally {
+      this.provision.writeEnvFiles(this.services.env, context);
+    }
+  }
+
+  stopServices(): Promise<void> {
+    this.holder = null;
+    return this.services.stop();
+  }
+
+  /** Builds the options for a process in this clone, with the variables of its services. */
+  spawnOptions(context: SetupContext, alsoReadable: string[] = [], occupant?: Occupant): SpawnOptions {
+    const options = buildSpawnOptions(this.folder, context, alsoReadable, occupant);
+    const env = { ...options.env, ...listIdleVariables(context.team), ...this.services.env };
+    return { ...options, env };
+  }
+
+  /** Says whether the clone was opened on a commit's own files, with no pins or work on top. */
+  async holdsPlainCommit(): Promise<boolean> {
+    return this.shown !== null && this.shown.tree === (await this.objects.treeOf(this.shown.head));
   }
 
   /** If the agent's own earlier edit broke a manifest, it must still get in, with what the `sound` tree installs. */
@@ -121,8 +163,9 @@ export class Workspace {
   }
 
   /** Opens the clone for an agent that only reads, and so needs no setup. */
-  async openToRead(start: Start, { team }: SetupContext): Promise<void> {
-    await this.show(start, await this.listCache(start.tree, team));
+  async openToRead(start: Start, context: SetupContext): Promise<void> {
+    await this.show(start, context);
+    this.provision.writeEnvFiles({}, context);
   }
 
   /** Learns where the tree's submodules are, and changes no file. A new daemon needs that to save a dead one's work. */
@@ -143,13 +186,11 @@ export class Workspace {
     return this.clone.untracked([...this.provision.outputs, ...this.cache], false);
   }
 
-  /** Says whether the clone holds files that outlive a run and may have been built, perhaps from another tree. */
-  mayKeepBuild({ copy }: Team['workspace']): boolean {
+  /** Says whether a check may have left something for a later one besides new files: in a cache, an output or a service. */
+  async mayKeepBuild({ services }: Team['workspace']): Promise<boolean> {
     const { cache } = this;
-    const made = this.provision.outputs.filter((path) => !INSTALLED.test(path) && !copy.includes(path));
-    if (made.length > 0 || cache.some((path) => existsSync(join(this.folder, path)))) return true;
-    // A generator may write among the installed packages, as Prisma does.
-    return this.provision.listWrittenSinceSetup(cache).some((path) => !isByProduct(path));
+    if (Object.keys(services).length > 0 || cache.some((path) => existsSync(join(this.folder, path)))) return true;
+    return this.provision.mayHoldBuild(cache);
   }
 
   /** Takes the agent's files. Ignored ones are then removed, so that no check can reach them from the other clone. */
@@ -168,7 +209,7 @@ export class Workspace {
     return {
       tree: await undo(this.objects, taken.tree, notWork),
       ignored: taken.ignored,
-      patchedSetup: !this.provision.isIntact(cache),
+      patchedSetup: !(await this.provision.isIntact(cache)),
       setAside: taken.setAside,
       submoduleEdits: edits,
     };
@@ -189,12 +230,16 @@ export class Workspace {
     throw new CtxdError(`${this.folder} holds an agent's files that git could not store, so no job can use it yet.`);
   }
 
-  private async show({ tree, head, hasHiddenPins }: Start, cache: string[]): Promise<void> {
-    this.holder = null;
-    await this.repo.reloadConfig();
-    await this.reset(tree, cache);
+  private async show(start: Start, context: SetupContext): Promise<void> {
+    const { tree, head, hasHiddenPins } = start;
+    await this.stopServices();
+    this.shown = start;
+    const settings = selectCloneSettings(await this.repo.reloadConfig(), this.repo.project.root);
+    await this.reset(tree, await this.listCache(tree, context.team));
     this.clone.lend();
-    await this.clone.renewDotGit(head, hasHiddenPins ? [this.repo.vaultDir] : []);
+    await this.neighbours.link(await this.objects.treeOf(context.target?.commit ?? head));
+    const refs = await this.refs.list(context.target, context.hiddenPaths);
+    await this.clone.renewDotGit(head, { alsoBorrow: hasHiddenPins ? [this.repo.vaultDir] : [], settings, refs });
     await this.findSubmodules(tree);
     for (const { clone, commit } of this.submodules) {
       await clone.restore(commit);

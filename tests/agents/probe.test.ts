@@ -44,7 +44,7 @@ test('a flag that the help only mentions is missing', async () => {
 
 test('a CLI that cannot start has no version', async () => {
   const scratch = repo({ claude: '#!/no/interpreter\n' });
-  const unknown = { installed: true, version: null, loggedIn: null, missingFlags: [] };
+  const unknown = { installed: true, version: null, loggedIn: null, missingFlags: [], failure: expect.any(String) };
   expect(await probe(scratch, { cli: 'claude', command: ['./claude'] })).toEqual(unknown);
 });
 

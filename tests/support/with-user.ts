@@ -3,7 +3,7 @@ import { USER_ZONE } from './scratch.ts';
 import type { StoryOptions } from './story.ts';
 
 /** Runs a shell line in the user's checkout, so that a script can play the user at an exact moment of a run. */
-export const asUser = (line: string) => `(cd "$CHECKOUT" && export TZ=${USER_ZONE.name} && ${line}) >&2`;
+export const asUser = (line: string) => `(cd "/$CHECKOUT" && export TZ=${USER_ZONE.name} && ${line}) >&2`;
 
 /** A shell line that runs only the first time that any script gets there. */
 export const once = (name: string, line: string) => `if mkdir "$NOTES/${name}" 2>/dev/null; then ${line}; fi`;
@@ -17,6 +17,7 @@ export function byFeature(scripts: Record<string, string>, otherwise = ':') {
 /** A scenario without the sandbox, in which `asUser` works. */
 export function scenarioWithUser(options: StoryOptions = {}) {
   const story = scenario({ ...options, team: { workspace: { sandbox: 'off' }, ...options.team } });
-  story.env.CHECKOUT = story.root;
+  // With its first slash, the path would be pointed at the job's clone.
+  story.env.CHECKOUT = story.root.slice(1);
   return story;
 }

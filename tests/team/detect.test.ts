@@ -180,5 +180,7 @@ test.each<[Files, string]>([
 ])('the team file is laid out as Prettier would with %j', async (settings, lines) => {
   const scripts = { build: 'a', lint: 'b', typecheck: 'c', test: 'd' };
   const files = inMemory({ ...settings, 'package.json': manifest(scripts) });
-  expect(await draftTeamFile(files, await detect(files, () => true))).toContain(lines);
+  expect(await draftTeamFile(files, await detect(files, () => true), { copy: [], services: {}, notes: [] })).toContain(
+    lines,
+  );
 });

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Provision } from '../../src/workspace/provision.ts';
+import { Provision } from '../../src/workspace/setup/provision.ts';
 import { scratchFolder } from '../support/repo.ts';
 
 test.each([
@@ -12,8 +12,8 @@ test.each([
   const clone = join(scratchFolder(), 'work');
   const record = `${clone}.setup.json`;
   mkdirSync(join(clone, 'node_modules'), { recursive: true });
-  const open = () => new Provision(clone, null);
-  open().record('key', ['node_modules'], []);
+  const open = () => new Provision({ folder: clone, clone: null, objects: null, isLasting: false });
+  writeFileSync(record, JSON.stringify({ key: 'key', outputs: ['node_modules'], seal: { files: 0, newest: 0 } }));
   expect(open().outputs).toEqual(['node_modules']);
 
   writeFileSync(record, tear(readFileSync(record, 'utf8')));

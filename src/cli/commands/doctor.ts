@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { EXIT } from '../../core/errors.ts';
-import type { Diagnosis } from '../../daemon/doctor.ts';
+import type { Diagnosis } from '../../daemon/doctor/diagnosis.ts';
 import { diagnose } from '../../daemon/doctor.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
@@ -15,7 +15,7 @@ export function register(program: Command): void {
     'Check git, the queue, the agents, setup, gates, the sandbox and tmux, spending no tokens',
     ['ctxd doctor', 'ctxd doctor --quick'],
   )
-    .option('--quick', 'do not run the setup and the gates')
+    .option('--quick', 'do not run the setup, the services and the gates')
     .option('--json', 'print one JSON value')
     .action(doctor);
 }

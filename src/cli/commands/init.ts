@@ -13,6 +13,7 @@ import { findProgram, isInstalled } from '../../process/run.ts';
 import { withDetected } from '../../team/absent.ts';
 import { detect } from '../../team/detect/detect.ts';
 import { checkoutFiles } from '../../team/detect/files.ts';
+import { proposeWorkspace } from '../../team/detect/services.ts';
 import { draftTeamFile } from '../../team/draft.ts';
 import { loadTeam } from '../../team/load.ts';
 import { define } from '../define.ts';
@@ -42,7 +43,8 @@ async function init({ force, yes }: InitOptions): Promise<void> {
   const keep = existsSync(path) && !force;
   const files = checkoutFiles(root);
   const detected = await detect(files, isInstalled);
-  if (!keep) writeFileSync(path, await draftTeamFile(files, detected));
+  const proposal = await proposeWorkspace(root, process.env);
+  if (!keep) writeFileSync(path, await draftTeamFile(files, detected, proposal));
   const { team, warnings } = loadTeam(root);
   if (!existing) {
     await createRepository(root, TEAM_FILE);
@@ -53,7 +55,7 @@ async function init({ force, yes }: InitOptions): Promise<void> {
   printWarnings(warnings);
   print(keep ? `${TEAM_FILE} is already there and is left as it is; --force replaces it.` : `Wrote ${TEAM_FILE}.`);
   print(teamText(withDetected(team, detected)));
-  if (!keep) for (const note of detected.notes) print(note);
+  if (!keep) for (const note of [...detected.notes, ...proposal.notes]) print(note);
   print('Next: check it with `ctxd doctor`, then queue a feature with `ctxd add "..."`.');
   const offer = listOffer(project.root, (await observe(project)).state, team.featureFile);
   if (offer) print(offer);

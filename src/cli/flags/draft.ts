@@ -1,8 +1,11 @@
-import { relative, resolve } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
+import { quote } from 'shell-quote';
 import { KINDS, type Kind } from '../../core/kinds.ts';
 import type { Draft } from '../../core/schema/feature.ts';
 import { findProject } from '../../files/project.ts';
+import { pathsNamedIn } from '../../verify/named-files.ts';
 import { repeated, wholeNumber } from '../define.ts';
 
 export interface DraftFlags {
@@ -43,6 +46,30 @@ export function draftFrom({ verify, after, pin, hidden, ...rest }: DraftFlags): 
   const { root } = findProject();
   const fromTop = (paths?: string[]): string[] | undefined =>
     paths?.map((path) => relative(root, resolve(path)) || '.');
-  const draft = { ...rest, verification: verify, dependsOn: after, pin: fromTop(pin), hidden: fromTop(hidden) };
+  const draft = {
+    ...rest,
+    verification: verify && inCurrentFolder(verify, root),
+    dependsOn: after,
+    pin: fromTop(pin),
+    hidden: fromTop(hidden),
+  };
   return Object.fromEntries(Object.entries(draft).filter(([, value]) => value !== undefined));
+}
+
+/** Checks start at the top. A command that was typed further down runs there, unless the files that it names are the top's. */
+function inCurrentFolder(command: string, root: string): string {
+  const folder = relative(root, realpathSync('.'));
+  if (folder === '' || command.trim() === '') return command;
+  const named = pathsNamedIn(command).filter((path) => path !== '.');
+  // A test that is yet to be written is known by its folder.
+  const spelled = named.filter((path) => /[./]/.test(path) || command.includes(`cd ${path}`));
+  const isFoundFrom = (start: string): boolean =>
+    spelled.some(
+      (path) => existsSync(join(start, path)) || (path.includes('/') && existsSync(join(start, dirname(path)))),
+    );
+  const isHere = spelled.some((path) => existsSync(path));
+  const isAtTop = spelled.some((path) => existsSync(join(root, path)));
+  if (!isHere && (isAtTop || (isFoundFrom(root) && !isFoundFrom('.')))) return command;
+  const into = `cd ${quote([folder.startsWith('-') ? `./${folder}` : folder])}`;
+  return /[;&|\n]/.test(command.replaceAll('&&', '')) ? `${into} || exit; ${command}` : `${into} && ${command}`;
 }

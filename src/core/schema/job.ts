@@ -212,7 +212,7 @@ export const Activity = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
   z.object({ type: z.literal('progress'), text: z.string() }),
   z.object({ type: z.literal('tool'), name: z.string(), detail: z.string() }),
-  z.object({ type: z.literal('check'), stage: z.enum([...Stage.options, 'setup']), command: z.string() }),
+  z.object({ type: z.literal('check'), stage: z.enum([...Stage.options, 'setup', 'service']), command: z.string() }),
   z.object({ type: z.literal('output'), text: z.string() }),
   z.object({ type: z.literal('checked'), command: z.string(), red: z.string().nullable(), durationMs: z.number() }),
 ]);

@@ -16,6 +16,7 @@ export const RemoteJob = z.object({
   /** The refs on the git remote that hold its commits. The second holds what no agent may see. */
   refs: z.object({ open: z.string().nullable(), hidden: z.string().nullable() }),
   hiddenPaths: z.array(z.string()),
+  targetBranch: z.string().optional(),
 });
 export type RemoteJob = z.infer<typeof RemoteJob>;
 

@@ -38,6 +38,7 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
     const untrusted = await executor.whyUntrusted(team);
     if (untrusted !== null) throw new CtxdError(untrusted);
     const sandbox = sandboxNotice(await executor.whyUnsandboxed(team), team);
+    await executor.stopLeftServices(team);
     const link = await openLink(repo, team, options.roles ?? team.queue.remoteRoles, say);
     if (!link) {
       throw new UsageError(`A worker needs queue.url and queue.gitRemote in ${TEAM_FILE}, the same as its daemon has.`);
@@ -50,13 +51,13 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
     const mutex = createMutex();
     const handle: Handler<RemoteReply> = (data, { signal, progress }) =>
       mutex(async () => {
-        const { job, refs, hiddenPaths } = RemoteJob.parse(data);
+        const { job, refs, ...given } = RemoteJob.parse(data);
         say(`${job.id}  ${job.task} starts`);
         // A worker has no journal. Files that its last job left go under their ref, or this job reports them.
         await executor.saveLeftFiles(teams.current(), () => {});
         const report = await transport.receive(refs).then(
           async () =>
-            executor.execute(job, { team: await teams.refresh(), hiddenPaths, signal, sink: forwardingSink(progress) }),
+            executor.execute(job, { ...given, team: await teams.refresh(), signal, sink: forwardingSink(progress) }),
           (error) => ({ outcome: failureOutcome(error), runs: [] }),
         );
         if ('outcome' in report && report.outcome.type === 'trouble' && report.outcome.reason === 'untrusted') {

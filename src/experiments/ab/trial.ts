@@ -119,7 +119,7 @@ async function resetClones(base: string, context: JobContext): Promise<boolean> 
   // The clones are opened anew, so that they assume nothing about what the folders hold.
   for (const clone of Object.values(clonesOf(repo))) {
     await clone.openToRead(start, withoutCache);
-    if (!clone.provision.isIntact([])) return false;
+    if (!(await clone.provision.isIntact([])) || !(await clone.provision.restoreGenerated([]))) return false;
   }
   return true;
 }

@@ -7,7 +7,6 @@ import { tryGit } from '../../git/git.ts';
 import { entryAt } from '../../git/trees.ts';
 import type { JobContext } from '../../workspace/context.ts';
 import { runShell } from '../../workspace/shell.ts';
-import { buildSpawnOptions } from '../../workspace/spawn-options.ts';
 import type { Start } from '../../workspace/workspace.ts';
 import { isAutoLoaded } from '../classify.ts';
 import { startCapture } from '../reports/capture.ts';
@@ -103,7 +102,7 @@ export class CheckRun {
   private async execute(check: Check): Promise<CheckResult> {
     const { context } = this.options;
     if (context.check.holder !== this) {
-      await context.check.open(this.site, context);
+      await context.check.openForChecks(this.site, context);
       context.check.holder = this;
       this.ran.clear();
     }
@@ -127,7 +126,7 @@ export class CheckRun {
       ...this.site.pinned,
       ...(await checkFilesOf(context.repo.vault, this.site.tree)),
     ]);
-    const spawnOptions = buildSpawnOptions(folder, context, this.site.hasHiddenPins ? [context.repo.vaultDir] : []);
+    const spawnOptions = context.check.spawnOptions(context, this.site.hasHiddenPins ? [context.repo.vaultDir] : []);
     const activated = context.check.provision.activated(spawnOptions.env);
     const capture = await startCapture(folder, command, activated, context.team.verify.report);
     const env = { ...capture.env, CI: 'true', CTXD_FEATURE_ID: featureId };
@@ -154,7 +153,7 @@ export class CheckRun {
   /** A build into the cache or the setup's output leaves no new file, and none at all when it is up to date. */
   private async mayHaveBuilt(before: ReadonlySet<string>): Promise<boolean> {
     const { check, team } = this.options.context;
-    if (check.mayKeepBuild(team.workspace)) return true;
+    if (await check.mayKeepBuild(team.workspace)) return true;
     return (await this.leftovers()).some((path) => !before.has(path) && !isByProduct(path));
   }
 

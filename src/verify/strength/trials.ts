@@ -1,4 +1,5 @@
 import { editTree } from '../../git/trees.ts';
+import { SetupFailed } from '../../workspace/setup-context.ts';
 import { Cancelled } from '../../workspace/shell.ts';
 import type { CandidateChecks } from '../candidate-checks.ts';
 import { type Check, type Execution, verifierCheck } from '../checks/check.ts';
@@ -37,7 +38,7 @@ export class Trials {
     return editTree(vault, tree, await Promise.all(edits));
   }
 
-  /** Returns undefined once the budget is spent. */
+  /** Returns undefined once the budget is spent, or where the check could not start. */
   async run(
     tree: string,
     what: string,
@@ -53,6 +54,8 @@ export class Trials {
     try {
       await run.check(check);
     } catch (error) {
+      // A tree on which the setup or a service fails says nothing about the test.
+      if (error instanceof SetupFailed) return undefined;
       if (!(error instanceof Cancelled) || context.signal.aborted) throw error;
     }
     return run.executionOf(check);

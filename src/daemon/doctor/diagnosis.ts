@@ -1,0 +1,5 @@
+export interface Diagnosis {
+  name: string;
+  level: 'ok' | 'warn' | 'fail';
+  message: string;
+}
