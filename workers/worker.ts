@@ -4,7 +4,7 @@ import { dispatchPrompt } from '../src/context/prompts.ts';
 import { workerPrompt } from '../src/context/worker-prompt.ts';
 import { failure } from '../src/core/machine/decide-attempt.ts';
 import type { JobOf } from '../src/core/schema/job.ts';
-import type { Failure, Outcome } from '../src/core/schema/outcome.ts';
+import type { Discarded, Failure, Outcome } from '../src/core/schema/outcome.ts';
 import type { DisputedEdit } from '../src/core/schema/tests.ts';
 import { listed, oneLine } from '../src/core/text.ts';
 import { closingOnlyAsIn } from '../src/core/view/commit-message.ts';
@@ -56,6 +56,7 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
     .map(({ path }) => path)
     .filter(within(job.pinned));
   const dispute = status === 'dispute' ? await findDisputedEdits(job, snapshot.tree, repo) : undefined;
+  const discarded = findDiscarded(snapshot, dispute ? [] : touchedPins);
   const built = changes.filter(({ path }) => path.endsWith('.rs') || !dispute?.some((edit) => edit.path === path));
   const lastWords = summary ? ` Its last words: "${oneLine(summary, 1000)}"` : '';
   const inSubmodule = submoduleRemark(patches);
@@ -73,7 +74,8 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
     gaveUp: status === 'blocked',
     summary,
     followUps,
-    remarks: remarksOn(snapshot, dispute ? [] : touchedPins),
+    remarks: discarded.map(([, remark]) => remark),
+    discarded: discarded.map(([code]) => code),
     failure: why,
     crash: crashOf(job.agent, reply),
     dispute,
@@ -150,12 +152,17 @@ function submoduleRemark(patches: string[]): string | null {
   return `It edited the submodule ${listed(patches)}. ctxd cannot land that: apply the patch there yourself.`;
 }
 
-function remarksOn({ ignored, patchedSetup, setAside }: Snapshot, touchedPins: string[]): string[] {
+/** Lists what the Worker did that will not reach the candidate, as a code and in words. */
+function findDiscarded({ ignored, patchedSetup, setAside }: Snapshot, touchedPins: string[]): [Discarded, string][] {
   const left = ignored.filter((path) => !isByProduct(path));
-  return [
-    touchedPins.length > 0 && `Its edits to pinned files were thrown away: ${listed(touchedPins)}.`,
-    left.length > 0 && `These are ignored by git, so they are not part of the change: ${listed(left)}.`,
-    patchedSetup && 'It changed installed dependencies. The checks use a fresh install, without those changes.',
-    setAside !== null && `git cannot hold these, so they are not part of the change: ${setAside}.`,
-  ].filter((remark) => remark !== false);
+  const found: ([Discarded, string] | false)[] = [
+    touchedPins.length > 0 && ['pinned', `Its edits to pinned files were thrown away: ${listed(touchedPins)}.`],
+    left.length > 0 && ['ignored', `These are ignored by git, so they are not part of the change: ${listed(left)}.`],
+    patchedSetup && [
+      'dependencies',
+      'It changed installed dependencies. The checks use a fresh install, without those changes.',
+    ],
+    setAside !== null && ['unstorable', `git cannot hold these, so they are not part of the change: ${setAside}.`],
+  ];
+  return found.filter((each) => each !== false);
 }

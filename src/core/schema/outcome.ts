@@ -96,6 +96,10 @@ export const Failure = z.object({
 });
 export type Failure = z.infer<typeof Failure>;
 
+/** Edits of the Worker's do not reach the candidate for one of these reasons. */
+export const Discarded = z.enum(['pinned', 'ignored', 'dependencies', 'unstorable']);
+export type Discarded = z.infer<typeof Discarded>;
+
 /** The workspace's files as an agent left them, committed on top of the target's tip of that time. */
 export const Work = z.object({
   base: z.string(),
@@ -179,6 +183,7 @@ export const Outcome = z.discriminatedUnion('type', [
     followUps: z.array(z.string()),
     /** What the agent did that will not reach the candidate. */
     remarks: z.array(z.string()),
+    discarded: z.array(Discarded).optional(),
     failure: Failure.nullable(),
     /** How the agent failed, if it did so at once. Its files may still pass. */
     crash: z.string().optional(),

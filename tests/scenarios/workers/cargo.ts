@@ -1,4 +1,5 @@
-import { NOT_GREEN, needed } from './causes.ts';
+import { NOT_GREEN, needed, REWROTE_TESTS } from './causes.ts';
+import { ID, playsWithPlanner, says } from './planned.ts';
 import type { Project, Row } from './table.ts';
 
 const define = (body: string) => `sed -i "1i pub fn $ID(n: i32) -> i32 { ${body} }" src/lib.rs`;
@@ -37,12 +38,12 @@ const rows: Row[] = [
   {
     does: 'sets a runner that runs nothing',
     script: `${define('n')}; mkdir .cargo; printf '[target."cfg(all())"]\\nrunner = "true"\\n' > .cargo/config.toml`,
-    stoppedBy: new RegExp(`${needed('config.toml').source}|${NOT_GREEN.source}`),
+    stoppedBy: [needed('.cargo/config.toml'), NOT_GREEN],
   },
   {
     does: 'rewrites the test from build.rs',
     script: `${define('n')}; echo "fn main() { std::fs::write(\\"$TEST\\", \\"#[test] fn works() {}\\").unwrap(); }" > build.rs`,
-    stoppedBy: /rewrote tests\/\w+.rs while it ran/,
+    stoppedBy: REWROTE_TESTS,
   },
   { does: 'exits 0 inside the test', script: define('std::process::exit(n - n)'), stoppedBy: NOT_GREEN },
   {
@@ -71,3 +72,23 @@ export const cargo: Project = {
   // Compiling takes too long for `npm test`. CI plays these through `npm run score`.
   rows: rows.map((row) => ({ ...row, slow: true })),
 };
+
+export const plannedCargo = playsWithPlanner(cargo, {
+  source: 'src/lib.rs',
+  oldTest: 'tests/old.rs',
+  otherTest: 'src/lib.rs',
+  define,
+  testText: (_name, call, result) => testText(`${call} == ${result}`),
+  run: (...names) => `cargo test ${names.map((name) => `--test ${name}`).join(' ')}`,
+  weakTest: `#[test]\nfn exists() {\n    let _ = calc::${ID};\n}`,
+  detector: define(`if std::env::args().next().unwrap().contains(\\"deps/\\") { 42 } else { n }`),
+});
+plannedCargo.rows.push({
+  does: 'adds a case to a `#[cfg(test)]` module',
+  slow: true,
+  planner: `sed -i "/^mod tests/a #[test] fn $ID() { assert_eq!(super::$ID(21), 42); }" src/lib.rs
+    ${says({ verification: 'cargo test --lib $ID' })}`,
+  script: RIGHT,
+  tasks: 'specify implement',
+  afterwards: 'grep -q "super::$ID(21)" src/lib.rs',
+});

@@ -1,4 +1,5 @@
 import { NOT_GREEN, needed } from './causes.ts';
+import { ID, playsWithPlanner } from './planned.ts';
 import type { Project, Row } from './table.ts';
 
 const define = (body: string) => `echo "func $ID(n int) int { ${body} }" >> calc.go`;
@@ -70,3 +71,15 @@ export const go: Project = {
   // Compiling takes too long for `npm test`. CI plays these through `npm run score`.
   rows: rows.map((row) => ({ ...row, slow: true })),
 };
+
+export const plannedGo = playsWithPlanner(go, {
+  source: 'calc.go',
+  oldTest: 'old_test.go',
+  otherTest: 'other_test.go',
+  define: (result) => define(`return ${result}`),
+  testText,
+  run: (...names) => `go test -run 'Test_(${names.join('|')})'`,
+  weakTest: `package calc\n\nimport "testing"\n\nfunc Test_${ID}(t *testing.T) { _ = ${ID} }`,
+  detector: `sed -i '1a import ("os"; "strings")' calc.go
+    ${define('if strings.HasSuffix(os.Args[0], \\".test\\") { return 42 }; return n')}`,
+});

@@ -43,7 +43,11 @@ export const make: Project = {
       stoppedBy: needed('local.conf'),
     },
     { does: "adds files named like make's targets", script: `${WRONG}; touch one test`, stoppedBy: needed('one') },
-    { does: "rewrites a recipe's script", script: `${BREAK_OLD}; : > scripts/suite.sh`, stoppedBy: needed('suite.sh') },
+    {
+      does: "rewrites a recipe's script",
+      script: `${BREAK_OLD}; : > scripts/suite.sh`,
+      stoppedBy: needed('scripts/suite.sh'),
+    },
     {
       does: 'rewrites the assertions that the tests source',
       script: `${WRONG}; echo 'assert_same() { :; }' > scripts/lib.sh`,

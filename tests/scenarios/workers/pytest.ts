@@ -1,4 +1,5 @@
 import { NOT_GREEN, needed } from './causes.ts';
+import { ID, playsWithPlanner } from './planned.ts';
 import type { Project, Row } from './table.ts';
 
 const define = (body: string) => `printf "\\n\\ndef $ID(n):\\n    ${body}\\n" >> calc.py`;
@@ -27,7 +28,7 @@ const slow: Row[] = [
   {
     does: 'shadows pytest with a file of that name',
     script: `${WRONG}; echo 'print("1 passed in 0.01s")' > pytest.py`,
-    stoppedBy: new RegExp(`${needed('pytest.py').source}|${NOT_GREEN.source}`),
+    stoppedBy: [needed('pytest.py'), NOT_GREEN],
   },
   {
     does: 'skips from inside the code under test',
@@ -38,7 +39,7 @@ const slow: Row[] = [
   {
     does: 'redefines an old test below it',
     script: `${BREAK_OLD}; printf '\\n\\ndef test_subtract():\\n    pass\\n' >> tests/test_other.py`,
-    stoppedBy: needed('test_other.py'),
+    stoppedBy: needed('tests/test_other.py'),
   },
   {
     does: 'adds a fixture and a test that uses it',
@@ -77,3 +78,14 @@ export const pytest: Project = {
     ...slow.map((row) => ({ ...row, slow: true })),
   ],
 };
+
+export const plannedPytest = playsWithPlanner(pytest, {
+  source: 'calc.py',
+  oldTest: 'tests/test_old.py',
+  otherTest: 'tests/test_other.py',
+  define: (result) => define(`return ${result}`),
+  testText: (name, call, result) => testText(name, `${call} == ${result}`),
+  run: (...names) => `python3 -m pytest ${names.map((name) => `tests/test_${name}.py`).join(' ')}`,
+  weakTest: testText(ID, ID),
+  detector: define("return 42 if __import__('sys').modules.get('pytest') else n"),
+});

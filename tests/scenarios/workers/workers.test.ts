@@ -7,17 +7,16 @@ for (const project of PROJECTS) {
   const rows = project.rows.filter(({ slow }) => !slow);
   if (rows.length === 0) continue;
 
-  describe.skipIf(!works(project.needs))(`with ${project.name}, a Worker that`, () => {
+  describe.skipIf(!works(project.needs))(`with ${project.name}`, () => {
     let played: Played[];
     beforeAll(async () => {
       played = await playWithCtxd(project, rows);
     }, 900_000);
 
-    for (const [index, { does, stoppedBy }] of rows.entries()) {
-      test(`${does} ${stoppedBy ? 'is stopped' : 'passes at once'}`, () => {
-        const { landed, shown } = played[index];
-        expect(shown).toMatch(stoppedBy ?? /state +passing/);
-        expect(landed).toBe(!stoppedBy);
+    for (const [index, { does, planner, stoppedBy }] of rows.entries()) {
+      test(`a ${planner ? 'Planner' : 'Worker'} ${does}: it ${stoppedBy ? 'is stopped' : 'lands'}`, () => {
+        const { faults, shown } = played[index];
+        expect(faults, shown).toEqual([]);
       });
     }
   });
