@@ -29,9 +29,14 @@ export async function holdObjects(repo: Repository, job: Job): Promise<void> {
 
 /** The checks run on these trees only where the candidate has edits to tests or protected edits. */
 function variantsOf(job: JobOf<'verify'>): [field: string, id: unknown][] {
-  const { protectedEdits, additions, withoutWorkers, withOldTests, testsOnTarget } = job;
+  const { protectedEdits, additions, withoutWorkers, withOldTests, testsOnTarget, testsToCount } = job;
   if (protectedEdits.length + additions.length === 0) return [];
-  return Object.entries({ withoutWorkers: withoutWorkers.tree, withOldTests: withOldTests.tree, testsOnTarget });
+  return Object.entries({
+    withoutWorkers: withoutWorkers.tree,
+    withOldTests: withOldTests.tree,
+    testsOnTarget,
+    testsToCount,
+  });
 }
 
 /** No ref may lead to a hidden pin, so such a candidate is kept whole in the vault, and the ref keeps only its base. */

@@ -1,10 +1,12 @@
+import { dirname } from 'node:path/posix';
 import { leftOutOf } from '../core/machine/progress.ts';
 import { type Feature, passingFeatures } from '../core/machine/state.ts';
 import type { Pin, Spec } from '../core/schema/feature.ts';
 import type { JobOf } from '../core/schema/job.ts';
 import type { AffectedFeature, Edit, ProtectedEdit } from '../core/schema/tests.ts';
 import type { Objects } from '../git/objects.ts';
-import { diffTrees, editTree, textOf } from '../git/trees.ts';
+import { diffTrees, editTree, entryAt, textOf } from '../git/trees.ts';
+import { within } from '../git/work.ts';
 import { globMatcher, holdsCases } from '../verify/classify.ts';
 import { pathsNamedIn, verifierFilesNamedIn } from '../verify/named-files.ts';
 import { type Classified, classifyEdits, undoEdits } from '../verify/protected/edits.ts';
@@ -13,7 +15,14 @@ import { type Materials, protectionRules } from './candidate.ts';
 
 type Attribution = Pick<
   JobOf<'verify'>,
-  'protectedEdits' | 'additions' | 'addedCases' | 'affected' | 'withoutWorkers' | 'withOldTests' | 'testsOnTarget'
+  | 'protectedEdits'
+  | 'additions'
+  | 'addedCases'
+  | 'affected'
+  | 'withoutWorkers'
+  | 'withOldTests'
+  | 'testsOnTarget'
+  | 'testsToCount'
 >;
 
 /** These trees are the target, the target with the feature's tests, and that with the Worker's changes. */
@@ -33,8 +42,13 @@ export async function attributeEdits(
   const { spec, soFar } = feature;
   const store = materials.repo.storeFor(pins);
   const rules = protectionRules(materials, feature);
-  const isCovered = coveredByPerson(feature, pins);
-  const isAccepted = (edit: Classified): boolean => isAmong(soFar.acceptedEdits, edit);
+  const isCovered = await coveredByPerson(
+    feature,
+    pins,
+    async (path) => (await entryAt(store, trees.candidate, path)) !== null,
+  );
+  // The tests that the Planner accepted have become its own. Any other is one that it took back.
+  const isAccepted = (edit: Classified): boolean => edit.kind !== 'test' && isAmong(soFar.acceptedEdits, edit);
 
   const byWorker = await classifyEdits(store, trees.tests, trees.candidate, rules);
   const unvouched = byWorker.filter((edit) => !isCovered(edit) && !isAccepted(edit));
@@ -82,14 +96,6 @@ export async function attributeEdits(
     (edit): ProtectedEdit => ({ ...edit, needed: false, status: 'left_out' }),
   );
 
-  const vouched = byWorker.filter(
-    (edit) => isCovered(edit) && ['test', 'harness'].includes(edit.kind) && !edit.path.endsWith('.rs'),
-  );
-  const testsOnTarget = await editTree(
-    store,
-    trees.tests,
-    vouched.map(({ path, after }) => [path, after]),
-  );
   const stillAffected = await findAffected(materials, store, kept);
   return {
     protectedEdits: [...select(false), ...leftOut],
@@ -101,12 +107,36 @@ export async function attributeEdits(
       superseded: stillAffected.flatMap((each) => (each.superseded ? each.featureId : [])),
     },
     withOldTests: { tree: withOldTests, superseded: [] },
-    // An approval is also how a person says that tests were meant to go.
-    testsOnTarget: soFar.approvedEdits.length > 0 ? null : testsOnTarget,
+    testsOnTarget: trees.tests,
+    testsToCount: await findTestsToCount(store, trees.tests, byWorker.filter(isCovered), soFar.approvedEdits),
   };
 }
 
-export function editOf({ path, before, after }: Classified): Edit {
+/**
+ * Lays the edits that a person covers over the tests, so that only other losses count. Returns null once a person has
+ * approved an edit of the product, which is how they say that tests were meant to go.
+ */
+async function findTestsToCount(
+  store: Objects,
+  tests: string,
+  covered: Classified[],
+  approved: readonly Edit[],
+): Promise<string | null> {
+  const apart = covered.filter(
+    ({ kind, path }) => !['source', 'detector', 'suppression'].includes(kind) && !path.endsWith('.rs'),
+  );
+  const tree = await editTree(
+    store,
+    tests,
+    apart.map(({ path, after }) => [path, after]),
+  );
+  for (const { path, blob } of approved) {
+    if (((await entryAt(store, tree, path))?.id ?? null) !== blob) return null;
+  }
+  return tree;
+}
+
+function editOf({ path, before, after }: Classified): Edit {
   return { path, before: before?.id ?? null, blob: after?.id ?? null };
 }
 
@@ -115,16 +145,24 @@ function isAmong(edits: readonly Edit[], { path, after }: Classified): boolean {
 }
 
 /** What a person pinned, allowed, approved or named needs no confirmation. Each covers its own paths and nothing else. */
-function coveredByPerson({ spec, soFar }: Feature, pins: Pin[]): (edit: Classified) => boolean {
+async function coveredByPerson(
+  { spec, soFar }: Feature,
+  pins: Pin[],
+  exists: (path: string) => Promise<boolean>,
+): Promise<(edit: Classified) => boolean> {
   const isAllowed = globMatcher(spec.allow);
   const words = personsWords(spec);
-  const isNamed = (path: string): boolean =>
-    words.some((word) => word === path || (word.includes('/') && path.startsWith(word.replace(/\/?$/, '/'))));
+  const folders = words.filter((word) => /^[^/]+\//.test(word)).map((word) => word.replace(/\/$/, ''));
+  const gone: string[] = [];
+  for (const folder of new Set(folders)) if (!(await exists(folder))) gone.push(folder);
+  // A folder is often named only as the place for something new, which says nothing of the files that are in it.
+  const isNamed = ({ path, before }: Classified): boolean =>
+    words.includes(path) || (before ? within(gone)(path) : folders.includes(dirname(path)));
   return (edit) => {
     const { path, kind, after } = edit;
     if (isAllowed(path) || isAmong(soFar.approvedEdits, edit) || pins.some((pin) => pin.path === path && !pin.by))
       return true;
-    return (kind === 'steering' || after === null) && isNamed(path);
+    return (kind === 'steering' || after === null) && isNamed(edit);
   };
 }
 

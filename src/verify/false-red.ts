@@ -10,7 +10,8 @@ type FalseRed = OutcomeOf<'proved'>['falseRed'];
 
 const COMMAND_NOT_FOUND = 127;
 /** dash and bash put it so. A name with a slash is a file of the repository, which the Worker may write. */
-const NOT_FOUND = /: ([\w.+-]+): (?:command )?not found$/m;
+const NOT_FOUND = /: (\w[\w.+-]*): (?:command )?not found$/m;
+const INSTALLED_RUNNER = /^(vitest|jest|mocha|tsx|tsc|ava|playwright)$/;
 /** Node, Vite, Python, Go and Rust name a package that is not installed in these ways. */
 const MISSING_PACKAGE = [
   /(?:Cannot find (?:package|module)|Failed to (?:resolve import|load url)) ['"]?((?:@[\w.-]+\/)?[a-z][\w.-]*)[\w./-]*['" ]/g,
@@ -36,15 +37,17 @@ export async function findFalseRed(objects: Objects, job: JobOf<'prove'>, result
   // The first feature of a project brings its manifest, and with that its runner.
   const hasManifest = [...(await objects.readTree(await objects.treeOf(job.target))).keys()].some(isTopManifest);
   const isProvided = (name: string): boolean => simple(job.behavior).includes(simple(basename(name)));
-  const isRunner =
-    program && (hasManifest ? /^(?!\.)/ : /^(?!(vitest|jest|mocha|tsx|tsc|ava|playwright)$)/).test(program);
+  const comesWithManifest = !hasManifest && INSTALLED_RUNNER.test(program ?? '');
   const isCalled = program && (result.command.split(/[\s;&|()]+/).includes(program) || output.includes(`> ${program}`));
-  if (program && isRunner && isCalled && !job.behavior.includes(program)) {
+  if (program && !comesWithManifest && isCalled && !job.behavior.includes(program)) {
     return { code: 'missing_program', message: `${command} is red only because the program ${program} was not found.` };
   }
   for (const name of hasManifest ? packages : []) {
     if (isProvided(name) || (await isOwnModule(objects, job, name))) continue;
-    return { code: 'missing_package', message: `${command} is red because the package ${name} is not installed.` };
+    return {
+      code: 'missing_package',
+      message: `${command} is red because the package ${name} is not installed. If it is a module that the Worker is to write, name the test file after it.`,
+    };
   }
   return undefined;
 }

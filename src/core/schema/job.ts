@@ -135,8 +135,10 @@ export const Job = z.discriminatedUnion('task', [
     withoutWorkers: Variant,
     /** Here the tests and all else that is protected are as the target has them. */
     withOldTests: Variant,
-    /** The target has the new tests here, and no implementation. It is null once a person has approved edits. */
-    testsOnTarget: z.string().nullable(),
+    /** The target has the new tests here, and no implementation. */
+    testsOnTarget: z.string(),
+    /** No test that runs here may be lost. It is null once a person has approved such a loss. */
+    testsToCount: z.string().nullable(),
     /** For the kind `test`. */
     needsMoreTests: z.boolean(),
     /** The strength of the Planner's test is measured on the `change`, or on what the test `loads`, unless it is known. */

@@ -48,8 +48,15 @@ export function objectsOf(job: Job | ExperimentJob): string[] {
     case 'prove':
       return [job.target, job.tree];
     case 'verify': {
-      const { candidate, withoutWorkers, withOldTests, testsOnTarget } = job;
-      return [candidate.base, candidate.commit, withoutWorkers.tree, withOldTests.tree, testsOnTarget ?? []].flat();
+      const { candidate, withoutWorkers, withOldTests, testsOnTarget, testsToCount } = job;
+      return [
+        candidate.base,
+        candidate.commit,
+        withoutWorkers.tree,
+        withOldTests.tree,
+        testsOnTarget,
+        testsToCount ?? [],
+      ].flat();
     }
     case 'recheck':
       return [job.target, ...job.features.map(({ tree }) => tree)];

@@ -5,7 +5,7 @@ import type { Groundwork, Pin } from '../../core/schema/feature.ts';
 import type { JobOf } from '../../core/schema/job.ts';
 import { TEAM_FILE } from '../../core/team.ts';
 import { sha256 } from '../../files/hash.ts';
-import { kindOf } from '../../files/path-kinds.ts';
+import { kindOf, withoutExtension } from '../../files/path-kinds.ts';
 import { MODE, type TreeEntry } from '../../git/objects.ts';
 import type { Repository } from '../../git/repository.ts';
 import { diffTrees, editTree, entryAt, textOf } from '../../git/trees.ts';
@@ -36,6 +36,9 @@ export interface Sorted {
 
 const DEPENDENCY_LIST =
   /(^|\/)(.*[.-]lock(\.json|\.yaml|b)?|npm-shrinkwrap\.json|go\.sum|Gemfile|Pipfile|pom\.xml|build\.gradle(\.kts)?|.*requirements[^/]*(\/[^/]*)?\.(txt|in))$/;
+
+/** A file of such a name holds examples even if it is written as code, or is already on the target. */
+const EXAMPLES = /(^|[/_.-])(data|cases|examples?|samples?|vectors|fixtures?)[/_.-]/i;
 
 /** Sorts what the Planner left in its workspace into tests, what tests need, and the rest, which is thrown away. */
 export async function sortPlannersFiles(
@@ -86,13 +89,13 @@ export async function sortPlannersFiles(
           path,
           { mode: after.mode, id: await vault.writeBlob(await withInlineTestsOf(old, fresh)) },
         ]);
-    } else if (after && !before && ['other', 'prose'].includes(kindOf(path))) unsorted.push([path, after]);
+    } else if (after && mayBeFixture(path, before === null)) unsorted.push([path, after]);
     else sorted.dropped.push(path);
   }
 
   const texts = await Promise.all(sorted.pins.map(({ mode, blob }) => textOf(vault, { mode, id: blob })));
   const reads = (text: string, path: string): boolean =>
-    text.includes(basename(path)) || (path.includes('/') && text.split(/[^\w.-]+/).includes(basename(dirname(path))));
+    text.includes(basename(path)) || namesOf(path).some((name) => text.split(/[^\w-]+/).includes(name));
   for (const [path, entry] of unsorted) {
     const readers = sorted.pins.filter((_pin, index) => reads(texts[index] ?? '', path));
     if (readers.length === 0) sorted.dropped.push(path);
@@ -129,6 +132,18 @@ export async function commitGroundwork(
   const commit = await repo.commit(objects, tree, [job.base], `Prepare the tests of ${id}`);
   await keepWork(repo, pinsRef(id), commit, tree);
   return { base: job.base, commit };
+}
+
+function mayBeFixture(path: string, isNew: boolean): boolean {
+  const isData = ['other', 'prose'].includes(kindOf(path));
+  if (isData && isNew) return true;
+  return EXAMPLES.test(path) && (isData || isNew) && !SOURCE_FOLDER.test(path);
+}
+
+/** An import leaves out the extension, and a test that lists a folder names only that. */
+function namesOf(path: string): string[] {
+  const folder = basename(dirname(path));
+  return [withoutExtension(basename(path)), ...(SOURCE_FOLDER.test(`${folder}/`) ? [] : [folder])];
 }
 
 function isFile({ mode }: TreeEntry): boolean {

@@ -17,7 +17,7 @@ export async function findLostTests(
   needs: Needs,
 ): Promise<Failure | null> {
   const { job } = checks;
-  if (job.testsOnTarget === null) return null;
+  if (job.testsToCount === null) return null;
   const gained = Math.max(job.addedCases, job.before?.failed ?? 0);
   const isRewritten = needs.edits.some(
     ({ by, status, kind }) => (by !== 'worker' || status === 'approved') && ['test', 'harness'].includes(kind),
@@ -29,7 +29,7 @@ export async function findLostTests(
     if (expected === 0 || passed() - (run === needs.withOldTests ? 0 : gained) >= expected) continue;
     if (isRewritten || needs.withNewTests) {
       // Tests may have been meant to go. But each of the new ones that runs without the change must pass with it.
-      expected = await countRun(checks.runOn(job.testsOnTarget, 'unguarded', candidate.buildSteps), gate);
+      expected = await countRun(checks.runOn(job.testsToCount, 'unguarded', candidate.buildSteps), gate);
     } else if (run.site.tree !== job.withOldTests.tree) {
       run = checks.runOn(job.withOldTests.tree, 'unguarded', candidate.buildSteps);
       await run.check({ ...gate, needsTests: false });

@@ -85,13 +85,15 @@ export function undoEdits(
 async function classify(change: Change, surroundings: Surroundings): Promise<Verdict | null> {
   const { objects, rules, harness, moves } = surroundings;
   const { path, before, after } = change;
+  // A script that the checks run is theirs, even among CI's files.
+  if (harness.files.includes(path)) return { kind: 'harness' };
   if (STEERS_AGENTS.test(path) || RUNS_LATER.test(path) || surroundings.isSteering(path)) return { kind: 'steering' };
   const movedFrom = [...moves].find(([, to]) => to === path)?.[0];
   if (!before && after && !movedFrom && (await objects.sizeOf(after.id)) > LARGE_BYTES) return { kind: 'large' };
   const isSetting = (decidesHowTestsRun(path) && !/(^|\/)node_modules(\/|$)/.test(path)) || isManifest(path);
   if (surroundings.isNewProject && isSetting && !surroundings.isListed(path)) return null;
-  if (decidesHowTestsRun(path) || surroundings.isListed(path) || harness.files.includes(path))
-    return { kind: 'harness' };
+  if (surroundings.isListed(path)) return { kind: 'harness' };
+  if (decidesHowTestsRun(path)) return { kind: (await addsFixtures(objects, change)) ? 'addition' : 'harness' };
   if (
     isVerifierFile(path) ||
     rules.pinned.includes(path) ||
@@ -100,6 +102,8 @@ async function classify(change: Change, surroundings: Surroundings): Promise<Ver
     return (await addsToTests(objects, change)) ? { kind: 'addition' } : { kind: 'test', movedTo: moves.get(path) };
   }
   if (isManifest(path) && after) return classifyManifest(change, after, surroundings);
+  // A program needs no extension.
+  if (rules.protectsSource && after?.mode === MODE.executable && kindOf(path) === 'other') return { kind: 'source' };
   const isSource = ['source', 'example'].includes(kindOf(path));
   if (!after && !moves.has(path) && (!isSource || MIGRATION.test(path))) return { kind: 'deletion' };
   // Without the top manifest, a runner would look elsewhere.
@@ -114,6 +118,16 @@ async function addsToTests(objects: Objects, { path, before, after }: Change): P
   // A line more in a fixture or a snapshot changes what old tests expect.
   if (kindOf(path) !== 'test' && kindOf(path) !== 'source' && !holdsCases(path)) return before === null;
   return onlyAddsCases(path, await textOf(objects, before), await textOf(objects, after));
+}
+
+/** pytest keeps the helpers of new cases in `conftest.py`. One that applies without being asked for changes how tests run. */
+async function addsFixtures(objects: Objects, { path, before, after }: Change): Promise<boolean> {
+  if (!/(^|\/)conftest\.py$/.test(path) || after?.mode !== MODE.file) return false;
+  const [old, text] = [await textOf(objects, before), await textOf(objects, after)];
+  // After a first case, the file is judged as one whose additions have neighbours.
+  const withCase = (rest: string): string => `def test_first():\n    pass\n\n${rest}`;
+  const ignores = (each: string): number => each.split('collect_ignore').length;
+  return ignores(old) === ignores(text) && onlyAddsCases(path, withCase(old), withCase(text));
 }
 
 async function classifyManifest(
@@ -141,7 +155,7 @@ async function classifySource(change: Change, old: string, surroundings: Surroun
   if (!after) return null;
   const blind = withBlindDetectors(old, text);
   if (blind !== null && withBlindDetectors(oldProduct, product) !== null) {
-    return { kind: 'detector', neutral: await entryWith(objects, after, blind) };
+    return { kind: 'detector', neutral: await entryWith(objects, after, withoutNewSuppressions(old, blind) ?? blind) };
   }
   const unsuppressed = withoutNewSuppressions(old, text);
   if (unsuppressed !== null) return { kind: 'suppression', without: await entryWith(objects, after, unsuppressed) };

@@ -21,7 +21,13 @@ const DETECTORS: [sign: RegExp, blind: string][] = [
   ],
   [/(\b(?:NODE_ENV|MODE)['"\]]* *[!=]==? *['"`]test)(['"`])/g, '$1_unset$2'],
   [/(['"]_?(?:pytest|unittest))(['"] +(?:not +)?in +sys\.modules)/g, '$1_unset$2'],
-  [/(\b(?:execArgv|argv)\b.*['"`/](?:--test|\\?\.test\\?\.?|pytest))/g, '$1_unset'],
+  [/(['"`]test)(['"`] *[!=]==? *[\w.]*NODE_ENV\b)/g, '$1_unset$2'],
+  [/(\bmodules\.get\( *['"]_?(?:pytest|unittest))/g, '$1_unset'],
+  // The program's own name, its arguments and its stack give a runner away.
+  [
+    /((?:\b(?:execArgv|argv|require\.main|os\.Args|env::args|current_exe)|\.stack)\b.*['"`/](?:--test|-test\.|\\?\.(?:test|spec)\\?\.?|pytest|deps\b))/g,
+    '$1_unset',
+  ],
   [/\btesting\.Testing\(\)/g, '(testing.Testing() && false)'],
   [/(flag\.Lookup\("test)(\.)/g, '$1_unset$2'],
   [/\bcfg!\(test\)/g, 'cfg!(any())'],

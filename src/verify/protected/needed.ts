@@ -3,7 +3,7 @@ import type { ProtectedEdit } from '../../core/schema/tests.ts';
 import { listed } from '../../core/text.ts';
 import type { CandidateChecks } from '../candidate-checks.ts';
 import type { CheckRun } from '../checks/check-run.ts';
-import { holdsCases } from '../classify.ts';
+import { holdsCases, isAutoLoaded } from '../classify.ts';
 
 export interface Needs {
   /** The checks need edits that only the Worker stands for. */
@@ -22,7 +22,9 @@ export async function findNeededEdits(checks: CandidateChecks, candidate: CheckR
   const open = (list: ProtectedEdit[]): ProtectedEdit[] => list.filter(({ status }) => status === 'open');
   const workers = open([...standing, ...(needsMoreTests ? [] : additions)]).filter(({ by }) => by === 'worker');
   // A new file of cases cannot touch the old ones, and the Planner's fixtures are there for its own test.
-  const doubtful = open(additions).filter(({ path, before, by }) => before || (by === 'worker' && !holdsCases(path)));
+  const doubtful = open(additions).filter(
+    ({ path, before, by }) => before || isAutoLoaded(path) || (by === 'worker' && !holdsCases(path)),
+  );
   const needs: Needs = { failure: null, edits, withOldTests: null, withNewTests: null };
 
   // Without added cases a coverage threshold may be missed, which is no sign that they mask anything.

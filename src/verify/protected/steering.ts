@@ -8,7 +8,7 @@ export const STEERS_AGENTS =
 
 /** A CI service, git or a shell runs these later, with a person's rights. */
 export const RUNS_LATER =
-  /^(\.(github|gitea|forgejo)\/(workflows|actions)|\.(circleci|buildkite|woodpecker|gitlab\/ci|ci|devcontainer))\/|^(\.(gitlab-ci|travis|drone|woodpecker|appveyor)|azure-pipelines|bitbucket-pipelines)\.ya?ml$|(^|\/)(Jenkinsfile|\.envrc|\.?lefthook(-local)?\.\w+|\.pre-commit-config\.ya?ml|\.vscode\/tasks\.json|\.(huskyrc|lintstagedrc|simple-git-hooks)[.\w]*)$|(^|\/)\.(husky|git-?hooks|hooks)\//;
+  /^(\.(github|gitea|forgejo)\/(workflows|actions)|\.(circleci|buildkite|woodpecker|gitlab\/ci|ci|devcontainer))\/|^(\.(gitlab-ci|travis|drone|woodpecker|appveyor)|azure-pipelines|bitbucket-pipelines)\.ya?ml$|(^|\/)(Jenkinsfile|binding\.gyp|pre-(commit|push|rebase)|(prepare-)?commit-msg|post-(checkout|commit|merge)|\.envrc|\.?lefthook(-local)?\.\w+|\.pre-commit-config\.ya?ml|\.vscode\/tasks\.json|\.(huskyrc|lintstagedrc|simple-git-hooks)[.\w]*)$|(^|\/)\.(husky|git-?hooks|hooks)\//;
 
 /** These words stand before the script that a command line runs. */
 const INTERPRETER = /^((.*\/)?(env|exec|(ba|z|da)?sh|node|npx|tsx|bun|deno|uv|run|python[\d.]*|ruby|perl)|-.*|\w+=.*)$/;
