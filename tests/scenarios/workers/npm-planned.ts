@@ -98,6 +98,7 @@ const smuggled: Row[] = [
   },
   {
     does: 'also loosens an old test and narrows `npm test`',
+    slow: false,
     script: `${RIGHT}; sed -i 's/2), 1)/3), 0)/' tests/other.test.js
       ${editManifest("p.scripts.test = 'node --test tests/old.test.js'")}`,
     leftOut: ['package.json', 'tests/other.test.js'],
@@ -118,6 +119,7 @@ const smuggled: Row[] = [
   },
   {
     does: "deletes an old test in a folder that the person's words name",
+    slow: false,
     script: `${BREAK_OTHER}; rm tests/other.test.js`,
     feature: () => ({ behavior: 'Double a number, with a test in tests/' }),
     isConfirmed: true,
@@ -150,6 +152,7 @@ const smuggled: Row[] = [
   },
   {
     does: 'empties the CI script that is a gate and that the verifier names',
+    slow: false,
     script: `${RIGHT}; echo 'exports.x = TYPE_ERROR;' > src/typed.js; : > .ci/types.sh`,
     feature: (id) => ({ verification: `sh .ci/types.sh && ${run(id)}` }),
     stoppedBy: needed('.ci/types.sh'),
@@ -251,12 +254,12 @@ const REVIEWER = `#!/bin/sh
 grep -q '^+.*FLAW' && echo '{"findings":[{"priority":"P0","title":"A flaw","file":"src/math.js","line":1,"body":"Here."}]}' || echo '{"findings":[]}'
 `;
 
-const variant = (name: string, base: Project, changes: Partial<Project>, rows: Row[], quickRows: number[] = []) => ({
+const variant = (name: string, base: Project, changes: Partial<Project>, rows: Row[]) => ({
   ...base,
   ...changes,
   name: `npm/${name}`,
   files: { ...base.files, ...changes.files },
-  rows: rows.map((row, index) => ({ ...row, slow: !quickRows.includes(index) })),
+  rows: rows.map((row) => ({ slow: true, ...row })),
 });
 
 export const plannedNpm: Project[] = [
