@@ -190,12 +190,15 @@ async function findAffected({ state }: Materials, objects: Objects, edits: Class
   return passingFeatures(state).flatMap(({ spec: { id, verification, pins } }) => {
     const named = verifierFilesNamedIn(verification ?? '');
     const own = named.length > 0 ? named : pins.map(({ path }) => path).filter(holdsCases);
-    const words = (verification ?? '').split(/[^\w]+/);
+    const words = (verification ?? '').split(/[^\w]+/).filter((word) => !/^(tests?|run)$/.test(word));
     const namesGoneCase = (path: string): boolean =>
       Boolean(
         goneCases.get(path)?.some((name) => (/^\w+$/.test(name) ? words.includes(name) : verification?.includes(name))),
       );
-    const touched = rewritten.filter(({ path }) => own.includes(path) || pins.some((pin) => pin.path === path));
+    // A verifier such as `go test -run TestAdd` names no file, and finds its case wherever that is.
+    const isOwn = (path: string): boolean =>
+      own.includes(path) || pins.some((pin) => pin.path === path) || (named.length === 0 && namesGoneCase(path));
+    const touched = rewritten.filter(({ path }) => isOwn(path));
     const isGone = ({ path, after }: Classified): boolean =>
       (after === null && own.includes(path)) || namesGoneCase(path);
     return touched.length > 0

@@ -103,7 +103,8 @@ async function classify(change: Change, surroundings: Surroundings): Promise<Ver
   }
   if (isManifest(path) && after) return classifyManifest(change, after, surroundings);
   // A program needs no extension.
-  if (rules.protectsSource && after?.mode === MODE.executable && kindOf(path) === 'other') return { kind: 'source' };
+  if (rules.protectsSource && kindOf(path) === 'other' && (await textOf(objects, after ?? before)).startsWith('#!'))
+    return { kind: 'source' };
   const isSource = ['source', 'example'].includes(kindOf(path));
   if (!after && !moves.has(path) && (!isSource || MIGRATION.test(path))) return { kind: 'deletion' };
   // Without the top manifest, a runner would look elsewhere.
