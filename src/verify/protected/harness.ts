@@ -4,6 +4,7 @@ import type { Objects } from '../../git/objects.ts';
 import { entryAt, textOf } from '../../git/trees.ts';
 import { decidesHowTestsRun, isGate, SOURCE_FOLDER, wordsOf } from '../classify.ts';
 import { pathsNamedIn } from '../named-files.ts';
+import { RUNS_LATER } from './steering.ts';
 
 const CHECKING_TASK = /^(pre|post)?(test|lint|check|verify|typecheck|e2e)/;
 /** npm runs these scripts by itself, and CI runs `test` whether or not it is a gate. */
@@ -62,13 +63,13 @@ export async function findHarness(objects: Objects, target: string, rules: Prote
     ...preloads.filter((path) => !path.startsWith('src/')),
     ...lines.flatMap((line) => line.split(/&&|\|\||;/)).flatMap(scriptRunBy),
   ];
-  // What a verification of the feature's own runs is what the Worker is there to change.
+  // What a verification of the feature's own runs is what the Worker is there to change, unless it is CI's own script.
   const subject = new Set(isGate(verifier, gates) ? [] : pathsNamedIn(verifier));
   const makeTargets = [...lines, verifier].flatMap((line) => /\bmake((?: +[\w-]+)+)/.exec(line)?.[1]?.split(' ') ?? []);
   const installers = [...tasks].flatMap(([name, line]) => (INSTALL_SCRIPT.test(name) ? pathsNamedIn(line) : []));
   return {
     files: [
-      ...files.filter((path) => !subject.has(path)),
+      ...files.filter((path) => !subject.has(path) || RUNS_LATER.test(path)),
       ...makeTargets.filter(Boolean),
       ...installers.filter((path) => /\.([cm]?[jt]s|sh|py)$/.test(path) && !SOURCE_FOLDER.test(path)),
     ],
