@@ -57,7 +57,9 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
     .filter(within(job.pinned));
   const dispute = status === 'dispute' ? await findDisputedEdits(job, snapshot.tree, repo) : undefined;
   const discarded = findDiscarded(snapshot, dispute ? [] : touchedPins);
-  const built = changes.filter(({ path }) => path.endsWith('.rs') || !dispute?.some((edit) => edit.path === path));
+  // Where no behaviour is added, edits to the tests and their settings can be the whole of the work.
+  const besideWork = ['chore', 'test', 'refactor'].includes(job.spec.kind) ? [] : (dispute ?? []);
+  const built = changes.filter(({ path }) => path.endsWith('.rs') || !besideWork.some((edit) => edit.path === path));
   const lastWords = summary ? ` Its last words: "${oneLine(summary, 1000)}"` : '';
   const inSubmodule = submoduleRemark(patches);
   const why =

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { queueDrafts } from '../support/queue-drafts.ts';
-import { answer, scenario } from '../support/scenario.ts';
+import { answer, outcomes, scenario } from '../support/scenario.ts';
 
 const LIB = `exports.LIMIT = 1;
 exports.hi = () => 'Hi';
@@ -54,4 +54,26 @@ test('weak tests go back to the Planner, and sound ones that hollow code also pa
     onlyFalse: 'passing',
     constant: 'passing',
   });
+});
+
+test('work that only edits tests lands: one more assertion, and a move to another runner', async () => {
+  const moves = `echo 'require("node:assert").ok(require("../lib.js").hi());' > test/old.test.js
+    echo 'node test/old.test.js' > test/run.sh
+    ${answer({ status: 'dispute', summary: 'The runner has to change.' })}`;
+  const story = scenario({
+    files: { 'lib.js': LIB, 'test/old.test.js': testOf(OLD), 'test/run.sh': 'node --test test/old.test.js\n' },
+    team: { verify: { gates: { integration: ['sh test/run.sh'] } } },
+    agents: {
+      planner: `if [ $CTXD_TASK = rule ]; then echo '{"accept": true}'; else echo '{"kind": "'$CTXD_FEATURE_ID'"}'; fi`,
+      worker: `if [ $CTXD_FEATURE_ID = test ]; then sed -i 's/ });$/; assert.ok(m.spare()) });/' test/old.test.js; else\n${moves}\nfi`,
+      critic: answer({ findings: [], confirms: ['test/old.test.js', 'test/run.sh'] }),
+    },
+  });
+  await queueDrafts(story, [{ id: 'test' }, { id: 'chore' }]);
+
+  const { features, stdout } = await story.run();
+
+  expect(outcomes(features), stdout).toEqual(['passing 1', 'passing 1']);
+  expect(story.calls('implement')).toHaveLength(2);
+  expect(story.read('test/run.sh')).toBe('node test/old.test.js\n');
 });
