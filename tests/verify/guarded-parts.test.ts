@@ -96,3 +96,9 @@ test("a package's entry point is no preload, and neither is what follows a shell
 
   expect([...new Set(guarded)].sort()).toEqual(['boot.js', 'ci.sh', 'rules/lint.json']);
 });
+
+test('Cargo.toml may gain a default feature, but losing one changes which tests run', () => {
+  const manifest = (features: string) => `[features]\ndefault = [${features}]\n`;
+  expect(withProtectedKeysOf('Cargo.toml', manifest('"a"'), manifest('"a", "b"'), WORDS)).toBeNull();
+  expect(withProtectedKeysOf('Cargo.toml', manifest('"a"'), manifest('"b"'), WORDS)).toBe(manifest('"a"'));
+});

@@ -38,7 +38,8 @@ const FORMATS: Record<string, Format> = {
   },
   'Cargo.toml': {
     parse: parseToml,
-    protected: () => [
+    protected: (before, after) => [
+      ...(dropsDefaultFeature(before, after) ? keys('features.default') : []),
       ...keys('test', 'package.autotests', 'lib.test', 'lib.harness', 'lib.doctest', 'profile.test', 'profile.dev'),
       ...keys('patch', 'lints', 'workspace.lints', 'workspace.default-members', 'workspace.exclude'),
     ],
@@ -149,6 +150,12 @@ function read(format: Format, text: string): Table | null {
 
 function tableOf(value: unknown): Table | null {
   return typeof value === 'object' && value !== null ? (value as Table) : null;
+}
+
+/** The tests of a feature stop running once it is no longer a default one. */
+function dropsDefaultFeature(before: Table, after: Table): boolean {
+  const listDefaults = (table: Table): unknown[] => [valueAt(table, ['features', 'default']) ?? []].flat();
+  return listDefaults(before).some((feature) => !listDefaults(after).includes(feature));
 }
 
 function valueAt(table: unknown, key: KeyPath): unknown {
