@@ -45,6 +45,7 @@ export async function playWithCtxd(project: Project, rows: Row[], hasCritic = tr
     const { paused } = await story.run();
 
     if (paused) throw new Error(`The daemon paused: ${paused.message}`);
+    if (!hasCritic && story.calls('review').length > 0) throw new Error('The Critic ran, though it is off.');
     assertPromises(story);
     const repository = findProject(story.root);
     const loaded = await observe(repository);
@@ -139,7 +140,7 @@ function createStory(project: Project, hasCritic: boolean) {
     workspace: { setup, cache },
     verify: { gates: { static: [staticGate].flat(), integration: [gate] }, timeoutSeconds },
     limits: { attempts },
-    autoCritic: { enabled: hasCritic },
+    dispatch: { autoCritic: { enabled: hasCritic } },
   };
   const story = new Story({ files, team });
   Object.assign(story.env, TOOLCHAIN_ENV);
