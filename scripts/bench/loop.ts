@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { CTXD, type Scratch } from '../../tests/support/scratch.ts';
 import { compare, type Row, timeOf } from './measure.ts';
@@ -56,6 +57,25 @@ export async function benchGrowth(): Promise<Row[]> {
   return [
     { name: 'A feature among 2,000, against one among 200', bar: 1.5, ...(await compare(3, among(2000), among(200))) },
   ];
+}
+
+/** Measures a feature with forty gates, in a home with this many folders. */
+export async function benchHome(): Promise<Row[]> {
+  const among = (entries: number) => async () => {
+    const project = benchProject({ sandbox: 'required' });
+    try {
+      for (let index = 0; index < entries; index++) mkdirSync(join(project.home, `entry-${index}`));
+      await queue(project, [{ id: 'F1', behavior: 'It has many checks', verification: 'test -f F1.txt' }]);
+      const team = JSON.parse(project.read('.claude-team.json'));
+      const gates = { static: Array.from({ length: FEATURES }, (_, index) => `true ${index}`) };
+      project.commit({ '.claude-team.json': JSON.stringify({ ...team, verify: { ...team.verify, gates } }) });
+      return timeOf(project, [process.execPath, CTXD, 'run']);
+    } finally {
+      project.remove();
+    }
+  };
+  const name = 'Checks in a home of 900 entries, against one of 10';
+  return [{ name, bar: 1.5, ...(await compare(3, among(900), among(10))) }];
 }
 
 async function ctxdRun(project: Scratch, count = FEATURES, exitCode = 0): Promise<number> {

@@ -5,7 +5,7 @@ import { benchDaemon, benchStatus } from './daemon.ts';
 import { benchDrift } from './drift.ts';
 import { benchImport } from './import.ts';
 import { benchInstalled } from './installed.ts';
-import { benchGrowth, benchLargeRepository, benchLoop } from './loop.ts';
+import { benchGrowth, benchHome, benchLargeRepository, benchLoop } from './loop.ts';
 import type { Row } from './measure.ts';
 import { rankingSpeed } from './ranking/speed.ts';
 import { benchWorkers } from './workers.ts';
@@ -15,6 +15,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   large: benchLargeRepository,
   installed: benchInstalled,
   growth: benchGrowth,
+  home: benchHome,
   status: benchStatus,
   daemon: benchDaemon,
   drift: benchDrift,

@@ -41,6 +41,8 @@ export interface Call {
   maxUsd: number | null;
   /** This says whether ctxd's own sandbox is around the CLI. */
   sandboxed: boolean;
+  /** ctxd's sandbox has failed on this Mac, and the CLI's own is to take its place. */
+  ownSandbox?: boolean;
   cwd: string;
   env: Env;
   /** Puts the content in a file that lasts as long as the run, and returns its path. */

@@ -95,6 +95,10 @@ const ACCESS = {
 const TOOLS: ToolKinds = { Read: 'read', Edit: 'edit', Write: 'edit', NotebookEdit: 'edit', Bash: 'shell' };
 /** A budget of 0 is refused as bad usage. */
 const SMALLEST_BUDGET_USD = 0.0001;
+/** Tests must be able to listen on loopback. */
+const OWN_SANDBOX = {
+  sandbox: { enabled: true, autoAllowBashIfSandboxed: true, network: { allowLocalBinding: true } },
+};
 const ANSWER_TOOL = 'StructuredOutput';
 
 export const claude: Adapter = {
@@ -124,10 +128,11 @@ export const claude: Adapter = {
   },
 };
 
-function launch({ agent, access, schema, maxUsd }: Call): Launch {
+function launch({ agent, access, schema, maxUsd, ownSandbox }: Call): Launch {
   const args = [
     ...['--print', '--output-format', 'stream-json', '--verbose'],
     ...ACCESS[access],
+    ...option('--settings', ownSandbox ? JSON.stringify(OWN_SANDBOX) : null),
     ...option('--model', agent.model),
     ...option('--json-schema', schema && JSON.stringify(schema)),
     ...option('--max-budget-usd', maxUsd === null ? null : Math.max(maxUsd, SMALLEST_BUDGET_USD)),

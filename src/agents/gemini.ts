@@ -58,9 +58,12 @@ export const gemini: Adapter = {
   },
 };
 
-function launch({ agent, access, file }: Call): Launch {
+function launch({ agent, access, file, ownSandbox }: Call): Launch {
   const common = ['--output-format', 'stream-json', '--skip-trust', ...option('--model', agent.model)];
-  if (access === 'write') return { args: [...common, '--approval-mode', 'yolo', ...agent.args] };
+  if (access === 'write') {
+    const env = ownSandbox ? { GEMINI_SANDBOX: 'sandbox-exec' } : {};
+    return { args: [...common, '--approval-mode', 'yolo', ...agent.args], env };
+  }
   const readOnly = ['--policy', file('read-only.toml', READ_ONLY_POLICY), '--approval-mode', 'default'];
   return {
     args: [...common, ...readOnly, ...agent.args],

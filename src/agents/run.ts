@@ -53,6 +53,7 @@ export async function spawnAgent(request: AgentRequest): Promise<AgentResult & {
     schema: request.answerSchema && jsonSchemaOf(request.answerSchema),
     maxUsd: request.maxUsd,
     sandboxed: spawnOptions.sandbox.length > 0,
+    ownSandbox: spawnOptions.prefersOwnSandbox,
     cwd: spawnOptions.cwd,
     env: { ...environmentOf(agent, spawnOptions.env), ...jobVariables(request) },
     file(name, content) {

@@ -12,6 +12,7 @@ import type { JobExecutor, JobReport } from '../jobs/execute.ts';
 import { landFeature } from '../jobs/land.ts';
 import { failureOutcome } from '../jobs/roles.ts';
 import { JournalGone } from '../journal/journal.ts';
+import { KeepAwake } from '../process/keep-awake.ts';
 import { endSession } from '../workspace/session.ts';
 import { type DaemonDeps, takesFeatures } from './deps.ts';
 import { PauseWatch } from './pause-watch.ts';
@@ -38,6 +39,7 @@ export class Loop {
   stalled: string | undefined;
   private end: { done(): void; fail(error: unknown): void } | null = null;
   private readonly pauseWatch: PauseWatch;
+  private readonly awake = new KeepAwake();
   private stopping: 'no' | 'gently' | 'by force' = 'no';
   private cancellation = new AbortController();
   /** The last job's result stays here until the journal has taken it. */
@@ -50,7 +52,10 @@ export class Loop {
     this.pauseWatch = new PauseWatch(deps.repo);
     this.ended = new Promise<void>((done, fail) => {
       this.end = { done, fail };
-    }).finally(() => clearTimeout(this.timer));
+    }).finally(() => {
+      clearTimeout(this.timer);
+      this.awake.release();
+    });
   }
 
   wake(): void {
@@ -108,6 +113,7 @@ export class Loop {
   /** A landing is over when this returns. Any other step is built into a job and sent, and reports later. */
   private async start(running: RunningJob, team: Team): Promise<void> {
     const { repo, journal, dispatcher } = this.deps;
+    this.awake.hold();
     const deliver = (report: JobReport): void => {
       this.delivery = { ...report, jobId: running.id };
       this.wake();
@@ -174,6 +180,9 @@ export class Loop {
   private rest(): void {
     const { pause } = this.deps.journal.state;
     const { mode } = this.deps;
+    // A machine that slept through a usage limit would not wake when it ends.
+    if (pause?.until) this.awake.hold();
+    else this.awake.release();
     if (mode === 'one-off' || (mode === 'run' && !pause?.until)) {
       this.finish();
       return;

@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { gitDirOf, type Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
+import { processTable } from '../process/table.ts';
 import { isDescendantOf, listPids, readProcessRows } from '../process/tree.ts';
 import { tryGit } from './git.ts';
 
@@ -57,30 +58,25 @@ export function operationInProgress({ gitDir }: Checkout): string | null {
   return Object.entries(OPERATIONS).find(([file]) => existsSync(join(gitDir, file)))?.[1] ?? null;
 }
 
-/** Lists the git commands that are moving these checkouts now. Without /proc it finds none. */
+/** Lists the git commands that are moving these checkouts now. */
 export function runningGits(checkouts: Checkout[]): RunningGit[] {
   const gits = readProcessRows(listPids()).filter(({ name }) => name === 'git');
-  return gits.flatMap(({ pid }) => {
-    const found = describeGit(pid);
-    const isMoving =
-      found && MOVING_COMMANDS.includes(found.command) && checkouts.some(({ root }) => root === found.root);
+  const moving = [...processTable.commands(gits.map(({ pid }) => pid))]
+    .map(([pid, words]) => ({ pid, command: subcommand(words) }))
+    .filter(({ command }) => MOVING_COMMANDS.includes(command));
+  // git changes to the top of its work tree as it starts.
+  const folders = processTable.workingFolders(moving.map(({ pid }) => pid));
+  return moving.flatMap(({ pid, command }) => {
+    const checkout = checkouts.find(({ root }) => root === folders.get(pid));
     // A git whose hook has started ctxd is waiting for it.
-    return isMoving && !isDescendantOf(pid) ? [found] : [];
+    return checkout && !isDescendantOf(pid) ? [{ pid, root: checkout.root, command }] : [];
   });
 }
 
-/** git changes to the top of its work tree as it starts. */
-function describeGit(pid: number): RunningGit | null {
-  try {
-    const words = readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0');
-    const command = words.find(
-      (word, index) => index > 0 && !word.startsWith('-') && !OPTIONS_WITH_VALUE.includes(words[index - 1] ?? ''),
-    );
-    return { pid, root: readlinkSync(`/proc/${pid}/cwd`), command: command ?? '' };
-  } catch {
-    // The process has ended, or is another user's.
-    return null;
-  }
+function subcommand(words: string[]): string {
+  const isCommand = (word: string, index: number): boolean =>
+    index > 0 && !word.startsWith('-') && !OPTIONS_WITH_VALUE.includes(words[index - 1] ?? '');
+  return words.find(isCommand) ?? '';
 }
 
 export async function headRef({ root, gitDir }: Checkout): Promise<string | undefined> {

@@ -28,6 +28,7 @@ export function bwrapArgs(mounts: Mounts): string[] {
   const roots = outermost(home.folders);
   const writable = realPaths(mounts.writable).sort();
   const masked = realPaths(mounts.maskedFolders);
+  const maskedFiles = realPaths(mounts.maskedFiles);
   const own = realPaths([mounts.own]);
   const anchors = [
     ...findAnchors([...own, ...writable], home),
@@ -49,7 +50,7 @@ export function bwrapArgs(mounts: Mounts): string[] {
   const view = (how: string, paths: string[]): string[] => paths.flatMap((path) => [how, path, inView(path)]);
   const redirect = (path: string): string[] => ['--bind', home.redirects.get(path) ?? path, path];
   const outside = (path: string): boolean => !isWithinAny(path, roots);
-  const { args, prelude } = buildFolders(home, anchors);
+  const { args, prelude } = buildFolders({ ...home, omitted: [...home.omitted, ...maskedFiles] }, anchors);
 
   return [
     findProgram('bwrap') ?? 'bwrap',
@@ -73,7 +74,7 @@ export function bwrapArgs(mounts: Mounts): string[] {
       realPaths(mounts.readOnly).filter((path) => isWithinAny(path, [...writable, ...shared])),
     ),
     ...everywhere(['--tmpfs'], masked),
-    ...everywhere(['--ro-bind', '/dev/null'], realPaths(mounts.maskedFiles)),
+    ...everywhere(['--ro-bind', '/dev/null'], maskedFiles),
     ...view('--bind', shared.filter(isStore)),
     ...view('--ro-bind', layers),
     ...bind('--ro-bind', realPaths(mounts.ownReadOnly)),

@@ -39,10 +39,20 @@ async function probe(): Promise<string | null> {
   try {
     const own = join(folder, 'clone');
     const [inside, outside] = [join(own, 'inside'), join(folder, 'outside')];
-    mkdirSync(own);
-    const none = { writable: [], readOnly: [], maskedFolders: [], sealedFolders: [], maskedFiles: [], ownReadOnly: [] };
+    const masked = join(folder, 'masked');
+    for (const path of [own, masked]) mkdirSync(path);
+    // Every kind of rule is in use, so that one which this system rejects shows now.
+    const mounts: Mounts = {
+      own,
+      writable: [join(folder, 'settings.json')],
+      readOnly: [],
+      maskedFolders: [masked],
+      sealedFolders: [masked],
+      maskedFiles: [],
+      ownReadOnly: [],
+    };
     const command = ['/bin/sh', '-c', 'echo > "$0"; echo > "$1"', inside, outside];
-    const { stderr } = await run([...sandboxArgs({ ...none, own }), ...command], { timeoutSeconds: 20 });
+    const { stderr } = await run([...sandboxArgs(mounts), ...command], { timeoutSeconds: 20 });
     if (existsSync(outside)) return 'it let a write outside the clone through';
     return existsSync(inside) ? null : oneLine(stderr) || 'it ran nothing';
   } finally {

@@ -20,6 +20,8 @@ export interface SpawnOptions {
   marker: string;
   /** These arguments put a command into the sandbox. Without a sandbox there are none. */
   sandbox: readonly string[];
+  /** ctxd has no sandbox here, but an agent CLI's own can start. */
+  prefersOwnSandbox?: boolean;
   signal?: AbortSignal;
 }
 
@@ -70,7 +72,7 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
     // The list is taken now, while parents still lead to children that left the group.
     const living = tree.living();
     // bubblewrap would die at once and take the program with it, before that could report its cost or tidy up.
-    const inSandbox = options.sandbox.length > 0 && hasStartedInside(living);
+    const inSandbox = options.sandbox.includes('--die-with-parent') && hasStartedInside(living);
     const warned = inSandbox ? living.filter((member) => member !== pid) : [-pid];
     for (const member of warned) signal(member, 'SIGTERM');
     force = setTimeout(() => signal(-pid, 'SIGKILL'), GRACE_MS);

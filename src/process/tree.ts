@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type ProcessRow, processTable } from './table.ts';
 
 /**
  * A tree holds the processes that one run started: those that carry its marker variable, and their descendants. Nothing is ever
@@ -25,10 +25,16 @@ export class ProcessTree {
   /** Members are remembered, because a child that cleared its environment is only known through its living parent. */
   living(): number[] {
     const rows = this.candidates().sort((a, b) => a.startedAt - b.startedAt || a.pid - b.pid);
+    const marked = new Set(
+      processTable.withVariable(
+        rows.map(({ pid }) => pid),
+        this.marker,
+      ),
+    );
     const living = new Set<number>();
     for (const { pid, parent, startedAt } of rows) {
       if (pid === process.pid) continue;
-      if (this.members.get(pid) !== startedAt && !living.has(parent) && !hasVariable(pid, this.marker)) continue;
+      if (this.members.get(pid) !== startedAt && !living.has(parent) && !marked.has(pid)) continue;
       this.members.set(pid, startedAt);
       living.add(pid);
     }
@@ -55,49 +61,26 @@ export function signal(pid: number, name: NodeJS.Signals): void {
   }
 }
 
-/** This is one row of Linux's process table. Without /proc, as on macOS, the table is empty. */
-interface ProcessRow {
-  pid: number;
-  parent: number;
-  name: string;
-  /** The start is in clock ticks since boot. With the pid, it tells a process from a later one that reuses the number. */
-  startedAt: number;
-}
-
 export function listPids(): number[] {
-  return existsSync('/proc/self') ? readdirSync('/proc').map(Number).filter(Number.isInteger) : [];
+  return processTable.pids();
 }
 
 export function readProcessRows(pids: number[]): ProcessRow[] {
-  return pids.flatMap((pid) => processRow(pid) ?? []);
+  return processTable.rows(pids);
 }
 
 /** Returns null for a process that has ended, reaped or not. */
 export function processRow(pid: number): ProcessRow | null {
-  const stat = readProc(pid, 'stat');
-  // The program's name comes second, in brackets, and may itself hold spaces and brackets.
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  if (!stat || fields[0] === 'Z') return null;
-  const name = stat.slice(stat.indexOf('(') + 1, stat.lastIndexOf(')'));
-  return { pid, parent: Number(fields[1]), name, startedAt: Number(fields[19]) };
+  return processTable.rows([pid])[0] ?? null;
 }
 
 export function hasVariable(pid: number, assignmentPrefix: string): boolean {
-  return `\0${readProc(pid, 'environ')}`.includes(`\0${assignmentPrefix}`);
+  return processTable.withVariable([pid], assignmentPrefix).length > 0;
 }
 
 export function isDescendantOf(ancestor: number): boolean {
   let row = processRow(process.pid);
-  while (row && row.parent !== ancestor) row = processRow(row.parent);
+  // On macOS the kernel is process 0, and its own parent.
+  while (row && row.parent !== ancestor) row = row.parent > 0 ? processRow(row.parent) : null;
   return row !== null;
-}
-
-function readProc(pid: number, file: string): string {
-  try {
-    // With any other encoding, Node allocates 64 kB for each of these files, which have no size.
-    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
-  } catch {
-    // The process has ended, or is another user's.
-    return '';
-  }
 }

@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { jobMarker } from '../files/project.ts';
 import { checkoutsOf } from '../git/checkouts.ts';
+import { canUseSeatbelt } from '../process/seatbelt.ts';
 import type { SpawnOptions } from '../process/supervise.ts';
 import { jobEnvironment } from './environment.ts';
 import { withNeighbours } from './neighbours.ts';
@@ -22,6 +23,8 @@ export function buildSpawnOptions(
     env: { ...jobEnvironment(folder, roots, policy.team), GIT_CEILING_DIRECTORIES: dirname(folder) },
     marker: jobMarker(project),
     sandbox: sandboxed ? withNeighbours(buildSandboxArgs(folder, policy, occupant, alsoReadable), folder, project) : [],
+    prefersOwnSandbox:
+      !sandboxed && policy.team.workspace.sandbox !== 'off' && process.platform === 'darwin' && canUseSeatbelt(),
     signal,
   };
 }

@@ -9,6 +9,7 @@ import { JobExecutor } from '../../jobs/execute.ts';
 import { openLink } from '../../jobs/remote.ts';
 import { failureOutcome } from '../../jobs/roles.ts';
 import { forwardingSink } from '../../journal/job-log.ts';
+import { KeepAwake } from '../../process/keep-awake.ts';
 import type { Handler } from '../../queue/role-queue.ts';
 import { createMutex } from '../deps.ts';
 import { sandboxNotice } from '../notices.ts';
@@ -49,10 +50,12 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
     // Redis allows no space in a client's name.
     const name = (options.name ?? `${hostname()}-${process.pid}`).replace(/[^!-~]|:/g, '-');
     const mutex = createMutex();
+    const awake = new KeepAwake();
     const handle: Handler<RemoteReply> = (data, { signal, progress }) =>
       mutex(async () => {
         const { job, refs, ...given } = RemoteJob.parse(data);
         say(`${job.id}  ${job.task} starts`);
+        awake.hold();
         // A worker has no journal. Files that its last job left go under their ref, or this job reports them.
         await executor.saveLeftFiles(teams.current(), () => {});
         const report = await transport.receive(refs).then(
@@ -65,7 +68,7 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
         }
         say(`${job.id}  ${job.task} ${signal.aborted ? 'was withdrawn' : 'is done'}`);
         return { worker: name, objects: objectsOf(job), report };
-      });
+      }).finally(() => awake.release());
     await Promise.all([...queues.byName.values()].map((queue) => queue.serve(handle, { name, lockSeconds })));
     const served = [...queues.byName.keys()].join(', ');
     say(`${sandbox}\nWorker ${name} serves ${served} from ${queues.description}. Ctrl-C hands its job back.`);

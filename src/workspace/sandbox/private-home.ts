@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import { listEntries, readLink } from '../../process/home-links.ts';
 import { inView, isWithinAny, outermost, type PrivateHome, realPaths } from '../../process/mounts.ts';
 import { type AgentFiles, isFile } from './agent-home.ts';
@@ -23,8 +23,12 @@ export function layOutHome({ paths, agent, store, granted, disk, installed }: Ho
   const common = [...paths.locate(VERIFIED_CACHES), ...(agent?.shared ?? [])].filter(isOurs);
   const caches = outermost([...paths.locate(CACHES), ...listCacheFolders(home), ...common]).filter(isOurs);
 
+  const programs = (process.env.PATH ?? '').split(delimiter).filter((path) => isAbsolute(path));
+  // pyenv rewrites its shims after each `pip install`, and fails the command if it cannot. Its relatives do likewise.
+  const shims = realPaths(programs.filter((path) => basename(path) === 'shims'));
   const tools = [
     home,
+    ...shims,
     ...paths.locate(TOOL_FOLDERS),
     ...(disk === null ? [] : listUserSites(home)),
     ...(agent?.copied.map((path) => (isFile(path) ? dirname(path) : path)) ?? []),
@@ -66,7 +70,7 @@ export function layOutHome({ paths, agent, store, granted, disk, installed }: Ho
     redirects,
     shared,
     viewed: agent ? paths.locate(Object.keys(SEEDS)) : [],
-    toolchains: (process.env.PATH ?? '').split(delimiter).filter((path) => isAbsolute(path)),
+    toolchains: [...programs, ...shims.flatMap((path) => [join(path, '../versions'), join(path, '../installs')])],
     disk,
     installed,
   };
