@@ -27,7 +27,7 @@ function withScript(story: Story, script: string) {
 sandboxed('agents and checks can write their clone and the caches, and nothing of the user or of ctxd', async () => {
   const story = scenario({ team: { workspace: { sandbox: 'required', writable: ['~/granted'] } } });
   const { root, home } = story;
-  for (const folder of ['documents', '.npm', 'granted', 'disk']) mkdirSync(join(home, folder));
+  for (const folder of ['documents', '.npm', 'disk']) mkdirSync(join(home, folder));
   story.env.GOCACHE = join(home, 'disk', 'not', 'yet');
   story.write({ 'tests/secret.sh': 'echo THE-HIDDEN-CASE; test -f F02.txt\n' });
   const verify = withScript(
@@ -82,6 +82,7 @@ const USERS_FILES = {
   '.npm/_cacache/blob': 'downloaded',
   '.cache/tool/data': 'original',
   '.nvm/bin/tool': '#!/bin/sh\nreadlink -f "$0"',
+  '.cache/kit/bin/cached-tool': '#!/bin/sh',
   'dotfiles/config/app/settings': 'original',
   'dotfiles/config/gcloud/credentials.db': 'SECRET',
   '.ssh/id_ed25519': 'SECRET',
@@ -100,11 +101,11 @@ sandboxed('what a job does to the home ends with it, and credentials are hidden'
   const story = scenario({ team: { workspace }, folder: 'home/src/app' });
   const { home, root } = story;
   delete story.env.XDG_CACHE_HOME;
-  story.env.PATH = `${home}/.nvm/bin:${story.env.PATH}`;
+  story.env.PATH = `${home}/.nvm/bin:${home}/.cache/kit/bin:${story.env.PATH}`;
   writeFiles(home, USERS_FILES);
   symlinkSync('dotfiles/config', join(home, '.config'));
   const probes = tries({
-    toolchain: `test "$(tool)" = '${home}/.nvm/bin/tool'`,
+    toolchain: `test "$(tool)" = '${home}/.nvm/bin/tool' && cached-tool`,
     settings: 'grep original ~/.config/app/settings',
     downloads: 'grep downloaded ~/.npm/_cacache/blob',
     setup: 'grep installed ~/.local/bin/from-setup',

@@ -7,7 +7,7 @@ import type { Agent } from '../../core/schema/agent.ts';
 import { removeFolder } from '../../files/folder.ts';
 import { listEntries } from '../../process/home-links.ts';
 import { isWithinAny, realPaths } from '../../process/mounts.ts';
-import { HomePaths, PROVIDERS, SEEDS } from './home-paths.ts';
+import { CACHES, HomePaths, PROVIDERS, SEEDS } from './home-paths.ts';
 import { Login } from './logins.ts';
 import { copySmallFile, makeFolderIn, mirror } from './mirror.ts';
 
@@ -69,6 +69,13 @@ export async function seedCaches({ paths }: AgentFiles, store: string, clone: st
       makeFolderIn(store, store + path);
       await mirror(path, store + path, { depth, copyBytes: METADATA_BYTES });
     }
+  }
+  // The agent's programs may be installed in a cache too.
+  const caches = paths.locate(CACHES).filter((path) => isWithinAny(path, [paths.home]));
+  for (const path of realPaths(paths.listProgramFolders()).filter((each) => isWithinAny(each, caches))) {
+    if (Object.keys(SEEDS).some((seed) => isWithinAny(path, paths.locate([seed])))) continue;
+    makeFolderIn(store, store + path);
+    await mirror(path, store + path, { depth: 1, copyBytes: -1 });
   }
 }
 

@@ -47,6 +47,8 @@ export const SEEDS: Record<string, number> = {
   '.cache/ms-playwright': 1,
   '.cache/puppeteer': 2,
   '.cache/Cypress': 1,
+  '.npm/_npx': 1,
+  '.deno/bin': 1,
   '.cache/huggingface/hub': 1,
 };
 
@@ -112,6 +114,10 @@ export class HomePaths {
       }
       return path.startsWith('$') ? [] : join(this.home, path);
     });
+  }
+
+  listProgramFolders(): string[] {
+    return (this.env.PATH ?? '').split(delimiter).filter((path) => isAbsolute(path));
   }
 
   /** A private home has folders where the user's has links, so only the links that lead to it are resolved. */

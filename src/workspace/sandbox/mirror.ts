@@ -21,9 +21,14 @@ export async function mirror(from: string, to: string, options: MirrorOptions): 
   const present = new Map(listEntries(to).map((entry) => [entry.name, entry]));
   for (const entry of listEntries(real)) {
     const [source, copy] = [join(real, entry.name), join(to, entry.name)];
-    const had = present.get(entry.name);
+    let had = present.get(entry.name);
     present.delete(entry.name);
     if (options.skips?.(join(from, entry.name))) continue;
+    // A shallow mirror holds settings, such as rustup's default. A deep one holds downloads, which never change.
+    if (had?.isFile() && Number.isFinite(options.depth) && modifiedAt(source) > modifiedAt(copy)) {
+      rmSync(copy);
+      had = undefined;
+    }
     if (entry.isDirectory() && options.depth > 1) {
       if (!had) mkdirSync(copy);
       if (!had || had.isDirectory())
@@ -34,6 +39,10 @@ export async function mirror(from: string, to: string, options: MirrorOptions): 
   for (const entry of present.values()) {
     if (entry.isSymbolicLink() && isInView(readLink(join(to, entry.name)) ?? '')) rmSync(join(to, entry.name));
   }
+}
+
+function modifiedAt(path: string): number {
+  return lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 }
 
 export function copySmallFile(source: string, copy: string, mostBytes: number): boolean {

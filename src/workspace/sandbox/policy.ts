@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, extname, join, resolve } from 'node:path';
 import { cliHomes, environmentOf } from '../../agents/adapters.ts';
 import type { Agent } from '../../core/schema/agent.ts';
 import type { Team } from '../../core/team.ts';
@@ -10,7 +10,7 @@ import { isWithinAny, type Mounts, outermost, realPaths } from '../../process/mo
 import { HAS_PRIVATE_HOMES, sandboxArgs } from '../../process/sandbox.ts';
 import { type AgentFiles, findAgentFiles, openAgentHome, seedCaches } from './agent-home.ts';
 import { CACHES, CREDENTIALS, HomePaths, SCRATCH_PATHS, VERIFIED_CACHES } from './home-paths.ts';
-import { layOutHome, listCacheFolders } from './private-home.ts';
+import { layOutHome, listCacheFolders, makeFolder } from './private-home.ts';
 
 /** The policy decides how a job's processes are confined. */
 export interface SandboxPolicy {
@@ -75,9 +75,12 @@ export function buildSandboxArgs(
   const roots = checkoutsOf(project).map(({ root }) => root);
   const expand = (list: string[]): string[] =>
     list.map((path) => resolve(project.root, path.replace(/^~(?=\/|$)/, homedir())));
+  // What a job made there would otherwise be in its private home. A name with an extension is taken for a file's.
+  for (const path of expand(team.workspace.writable))
+    if (isWithinAny(path, [homedir()]) && !extname(path)) makeFolder(path);
   const granted = realPaths(expand(team.workspace.writable));
   const opened = [...granted, ...realPaths(expand(team.workspace.readable))];
-  const secrets = listSecrets(paths, team, agent).filter(
+  const secrets = listSecrets(paths, team, agent, granted).filter(
     (path) =>
       !isWithinAny(
         path,
@@ -125,7 +128,7 @@ export function buildSandboxArgs(
 }
 
 /** Lists the credentials, and every CLI's logins and transcripts, apart from those that this agent needs. */
-function listSecrets(paths: HomePaths, team: Team, agent: AgentFiles | null): string[] {
+function listSecrets(paths: HomePaths, team: Team, agent: AgentFiles | null, granted: string[]): string[] {
   const kept = cliHomes().flatMap(({ logins, transcripts, shared }) => [...logins, ...transcripts, ...shared]);
   const places = [paths, ...team.agents.map((each) => new HomePaths(environmentOf(each, process.env)))];
   const all = [
@@ -134,7 +137,9 @@ function listSecrets(paths: HomePaths, team: Team, agent: AgentFiles | null): st
   ];
   const needed = realPaths(agent ? [...agent.copied, ...agent.shared] : []);
   // With a private home an agent writes its transcripts there, and has no use for earlier ones.
-  const earlier = realPaths(agent && HAS_PRIVATE_HOMES ? agent.transcripts : []);
+  const earlier = realPaths(agent && HAS_PRIVATE_HOMES ? agent.transcripts : []).filter(
+    (path) => !isWithinAny(path, granted),
+  );
   return outermost(realPaths([...new Set(all)]).filter((path) => !isWithinAny(path, needed) || earlier.includes(path)));
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { listEntries, readLink } from '../../process/home-links.ts';
 import { inView, isWithinAny, outermost, type PrivateHome, realPaths } from '../../process/mounts.ts';
 import { type AgentFiles, isFile } from './agent-home.ts';
@@ -23,7 +23,7 @@ export function layOutHome({ paths, agent, store, granted, disk, installed }: Ho
   const common = [...paths.locate(VERIFIED_CACHES), ...(agent?.shared ?? [])].filter(isOurs);
   const caches = outermost([...paths.locate(CACHES), ...listCacheFolders(home), ...common]).filter(isOurs);
 
-  const programs = (process.env.PATH ?? '').split(delimiter).filter((path) => isAbsolute(path));
+  const programs = paths.listProgramFolders();
   // pyenv rewrites its shims after each `pip install`, and fails the command if it cannot. Its relatives do likewise.
   const shims = realPaths(programs.filter((path) => basename(path) === 'shims'));
   const tools = [
@@ -99,7 +99,7 @@ function listUserSites(home: string): string[] {
   return [lib, ...sites.filter((path) => existsSync(path))];
 }
 
-function makeFolder(path: string): boolean {
+export function makeFolder(path: string): boolean {
   try {
     mkdirSync(path, { recursive: true });
     return true;
