@@ -3,14 +3,16 @@ import { readPersona } from '../src/context/persona.ts';
 import { decomposePrompt, rulePrompt, specifyPrompt } from '../src/context/prompts.ts';
 import { KINDS } from '../src/core/kinds.ts';
 import { LIMITS } from '../src/core/limits.ts';
+import { MAX_ASKS } from '../src/core/machine/decide-attempt.ts';
 import { planProblem, tidyPlan } from '../src/core/machine/plan.ts';
 import type { Prompt } from '../src/core/schema/agent.ts';
 import type { JobOf } from '../src/core/schema/job.ts';
 import type { Outcome } from '../src/core/schema/outcome.ts';
 import type { PlannedTests } from '../src/core/schema/tests.ts';
 import { listed } from '../src/core/text.ts';
-import { editTree, entryAt } from '../src/git/trees.ts';
+import { diffTrees, editTree, entryAt } from '../src/git/trees.ts';
 import { planEach } from '../src/review/plan-skills.ts';
+import { describeSecrets, findAddedSecrets, findNewSecrets } from '../src/secrets/added.ts';
 import { verifierCheck } from '../src/verify/checks/check.ts';
 import { CheckRun } from '../src/verify/checks/check-run.ts';
 import { removeHidden, withoutHeldOutText } from '../src/verify/checks/hidden.ts';
@@ -40,6 +42,7 @@ const Specified = z
   });
 const Ruled = z.object({ accept: z.boolean(), reason: z.string().nullish(), ...Files });
 const REASON_KEPT = 2000;
+const USE_NO_SECRET = 'Read it from the environment when the test runs, or use an obvious dummy.';
 /** This matches a command that does nothing but run one file. */
 const RUNS_A_FILE = /^(?:(?:(?:ba)?sh|node|python3?|ruby) )?(?:\.\/)?([\w./-]+)$/;
 const Id = z.union([z.string(), z.number()]).transform(String);
@@ -102,7 +105,9 @@ async function askAboutTests<Schema extends z.ZodType>(
   const attempt = job.unusable.length + 1;
   const request = { ...job, role: 'planner', access: 'write', prompt, featureId: job.spec.id, attempt } as const;
   try {
-    return (await runAgentForAnswer(schema, request, { ...context, work: check })).answer;
+    const { answer } = await runAgentForAnswer(schema, request, { ...context, work: check });
+    await assertNoSecretIn(answer, job.base, context);
+    return answer;
   } catch (error) {
     removeHidden(context);
     throw error;
@@ -125,12 +130,33 @@ async function takeTests(job: TestJob, declared: Declared, context: JobContext):
   const pins = areFixtures ? [...sorted.pins, ...sorted.presumed] : sorted.pins;
   const dropped = areFixtures ? sorted.dropped : [...sorted.dropped, ...sorted.presumed.map(({ path }) => path)];
   removeHidden({ ...context, hiddenPaths: pins.filter(({ hidden }) => hidden).map(({ path }) => path) });
+  await assertNoSecretInTests(job, { ...sorted, pins }, context);
 
   const { verification } = declared;
   if (verification !== null && (job.task === 'specify' || job.spec.planned)) {
     await assertRunnable(job, verification, { ...sorted, pins, dropped }, context);
   }
   return { verification, pins, dropped, groundwork: await commitGroundwork(repo, job, sorted.shared) };
+}
+
+/** An answer goes into the journal, the commit and the pull request. */
+async function assertNoSecretIn(answer: unknown, target: string, { repo, redactor }: JobContext): Promise<void> {
+  const [secret] = await findNewSecrets('test.sh', JSON.stringify(answer), { objects: repo.objects, target, redactor });
+  if (secret) throw unusable(`The answer holds ${secret.what}. ${USE_NO_SECRET}`);
+}
+
+/** A test may really need a key of its own. If the Planner keeps to one, a person decides when the candidate is built. */
+async function assertNoSecretInTests(job: TestJob, { pins, shared }: Sorted, context: JobContext): Promise<void> {
+  const { repo, redactor } = context;
+  const { vault: objects } = repo;
+  const tree = await withPins(repo, objects, await editTree(objects, job.blank, shared), pins);
+  const found = await findAddedSecrets(await diffTrees(objects, job.blank, tree), {
+    objects,
+    target: job.blank,
+    redactor,
+  });
+  const refused = found.filter(({ isKnown }) => isKnown || job.unusable.length + 1 < MAX_ASKS);
+  if (refused.length > 0) throw unusable(`${describeSecrets(refused)}. ${USE_NO_SECRET}`);
 }
 
 /** A file that turns a test green before any work is what the Worker is there to write. */
@@ -192,7 +218,9 @@ async function decompose(job: JobOf<'decompose'>, persona: string, context: JobC
   await context.work.openToRead({ tree: job.tree, head: job.base }, context);
   const prompt = decomposePrompt(job, persona);
   const request = { ...job, role: 'planner', access: 'read', prompt, attempt: job.unusable.length + 1 } as const;
-  const drafts = tidyPlan((await runAgentForAnswer(Decomposed, request, context)).answer.features);
+  const { answer } = await runAgentForAnswer(Decomposed, request, context);
+  await assertNoSecretIn(answer, job.base, context);
+  const drafts = tidyPlan(answer.features);
   const problem = planProblem(
     drafts,
     job.existing.map(({ id }) => id),

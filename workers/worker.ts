@@ -13,6 +13,7 @@ import { isByProduct } from '../src/files/path-kinds.ts';
 import type { Repository } from '../src/git/repository.ts';
 import { diffTrees } from '../src/git/trees.ts';
 import { ownWork, patchId, within } from '../src/git/work.ts';
+import { describeSecrets, findAddedSecrets } from '../src/secrets/added.ts';
 import { flawIn } from '../src/verify/attempt.ts';
 import { classifyEdits } from '../src/verify/protected/edits.ts';
 import type { JobContext } from '../src/workspace/context.ts';
@@ -52,6 +53,8 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
 
   const { status, summary, followUps } = reportOf(reply);
   const { changes } = await ownWork(repo, work, job.pinned);
+  // The candidate is refused later. This is so that the Worker's own words about a secret are redacted.
+  await findAddedSecrets(changes, { objects: repo.objects, target: job.base, redactor: context.redactor });
   const touchedPins = (await diffTrees(repo.objects, job.tree, snapshot.tree))
     .map(({ path }) => path)
     .filter(within(job.pinned));
@@ -106,7 +109,14 @@ async function dispatch(job: JobOf<'dispatch'>, context: JobContext): Promise<Ou
     assertStarted(job.agent, reply);
     return { ...outcome, commit: job.base, branch: null };
   }
-  const subject = closingOnlyAsIn(job.instruction, oneLine(job.instruction, 72));
+  const { redactor } = context;
+  const secrets = await findAddedSecrets(changes, { objects: repo.objects, target: job.base, redactor });
+  if (secrets.length > 0) {
+    await saveSession(session, context);
+    const error = `It gets no branch, since ${describeSecrets(secrets)}. If that is no secret, run \`git branch ${job.branch} ${job.ref}\`.`;
+    return { ...outcome, commit: job.base, branch: null, error };
+  }
+  const subject = closingOnlyAsIn(job.instruction, oneLine(redactor.withoutKnown(job.instruction), 72));
   const message = `${subject}\n\nCtxd-Agent: ${oneLine(job.agent)}\n`;
   const commit = await repo.commit(repo.objects, tree, [job.base], message, true);
   await repo.updateRef(`refs/heads/${job.branch}`, commit, null);

@@ -5,6 +5,7 @@ import { whyUntrusted } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
 import { buildImplement, withTargetsKeys } from '../jobs/build.ts';
+import { loadRedactor } from '../secrets/known.ts';
 import { loadTeamInForce } from '../team/in-force.ts';
 import { withServices } from '../workspace/services/services.ts';
 import { buildSpawnOptions } from '../workspace/spawn-options.ts';
@@ -28,7 +29,7 @@ export async function previewPrompt(project: Project, state: State, feature: Fea
       signal: new AbortController().signal,
     });
     const made = await workerPrompt(job, surroundings, spawnOptions);
-    return { ...made, prompt: withServices(made.prompt, team) };
+    return (await loadRedactor(project, team)).shown({ ...made, prompt: withServices(made.prompt, team) });
   } finally {
     repo.close();
   }

@@ -15,6 +15,7 @@ import { featureList } from '../core/view/feature-list.ts';
 import { MODE, type TreeEntry } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import { diffTrees, editTree, entryAt, textOf } from '../git/trees.ts';
+import { loadRedactor } from '../secrets/known.ts';
 import { gatesWith, teamAt } from '../team/absent.ts';
 import { isVerifierFile } from '../verify/classify.ts';
 import { forAgents, withPins } from '../verify/pins/apply.ts';
@@ -31,6 +32,7 @@ import {
   type Tests,
   verifierOf,
 } from './candidate.ts';
+import { refuseSecrets } from './refuse-secrets.ts';
 
 /** A job is made from these. */
 export interface Sources extends Materials {
@@ -192,11 +194,12 @@ async function buildVerify(
     tests: await withHidden(assembled.tests),
     candidate: await withHidden(assembled.tree),
   };
+  const redactor = await loadRedactor(repo.project, team);
   const attribution = await attributeEdits(sources, feature, pins, trees);
   const superseded = attribution.affected.flatMap((each) => (each.superseded ? each.featureId : []));
   const list = team.featureFile && {
     mode: MODE.file,
-    id: await store.writeBlob(featureList(state, feature, superseded)),
+    id: await store.writeBlob(redactor.withoutKnown(featureList(state, feature, superseded))),
   };
   const withList = async (tree: string): Promise<string> =>
     list && team.featureFile ? editTree(store, tree, [[team.featureFile, list]]) : tree;
@@ -207,6 +210,10 @@ async function buildVerify(
 
   const verifier = verifierOf(feature, team);
   const message = commitMessage({ ...spec, verification: verifier.command }, team.commitSubject);
+  const commit = await repo.commit(store, tree, [tip], redactor.withoutKnown(message), true);
+  const candidate = { base: tip, commit, patch: assembled.patch };
+  const failure = await refuseSecrets(store, trees, feature, redactor);
+  if (failure) return settled({ type: 'verified', candidate, pins, checks: [], failure });
   const earlier =
     team.verify.regression === 'all' ? passingFeatures(state).filter((each) => each.spec.verification !== null) : [];
   return toRun({
@@ -214,7 +221,7 @@ async function buildVerify(
     ...forVerifier(sources, [tree, trees.target]),
     ...(await gatesWith(team, store, trees.candidate)),
     ...attribution,
-    candidate: { base: tip, commit: await repo.commit(store, tree, [tip], message, true), patch: assembled.patch },
+    candidate,
     verifier,
     pins,
     files: await listChangedFiles(repo, trees.target, trees.candidate),

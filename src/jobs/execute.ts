@@ -1,6 +1,5 @@
 import { CtxdError } from '../core/errors.ts';
 import type { Delivery } from '../core/machine/decide.ts';
-import { Redactor } from '../core/redact.ts';
 import type { Event } from '../core/schema/events.ts';
 import type { ExperimentJob, ExperimentResult } from '../core/schema/experiment.ts';
 import type { Job } from '../core/schema/job.ts';
@@ -11,6 +10,7 @@ import { runExperiment } from '../experiments/run.ts';
 import type { Repository } from '../git/repository.ts';
 import { fileSink, JobLog, type LogSink } from '../journal/job-log.ts';
 import { whyNoSandbox } from '../process/sandbox.ts';
+import { loadRedactor } from '../secrets/known.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { stopLeftServices } from '../workspace/services/cleanup.ts';
 import { salvage, saveLeftFiles } from '../workspace/session.ts';
@@ -61,7 +61,7 @@ export class JobExecutor {
   async execute(job: Job | ExperimentJob, { sink, targetBranch, ...options }: JobOptions): Promise<Report> {
     const { repo, work, check } = this;
     const { project } = repo;
-    const redactor = new Redactor(process.env, options.team);
+    const redactor = await loadRedactor(project, options.team);
     const log = new JobLog(sink ?? fileSink(project, job.id), redactor);
     const runs: AgentRun[] = [];
     try {
@@ -70,7 +70,7 @@ export class JobExecutor {
       const sandboxed = (await this.whyUnsandboxed(options.team)) === null;
       const commit = isExperiment(job) ? null : findBase(job);
       const target = targetBranch && commit ? { branch: targetBranch, commit } : undefined;
-      const context: JobContext = { ...options, target, project, repo, work, check, sandboxed, log, runs };
+      const context: JobContext = { ...options, target, project, repo, work, check, sandboxed, redactor, log, runs };
       const ending = isExperiment(job)
         ? { result: await runExperiment(job, context, playTrial) }
         : await this.runInWorkspace(job, context);
@@ -84,6 +84,7 @@ export class JobExecutor {
 
   /** Ends the services that outlived the last process to use these clones. */
   async stopLeftServices(team: Team): Promise<void> {
+    if ((await this.whyUntrusted(team)) !== null) return;
     const sandboxed = (await this.whyUnsandboxed(team)) === null;
     const { signal } = new AbortController();
     await stopLeftServices({ project: this.repo.project, team, sandboxed, hiddenPaths: [], signal });

@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { CtxdError, UsageError } from '../core/errors.ts';
 import { parseObject } from '../core/json.ts';
-import { Redactor } from '../core/redact.ts';
 import type { ExperimentJob } from '../core/schema/experiment.ts';
 import { Activity, type Job, ROLE_OF } from '../core/schema/job.ts';
 import {
@@ -21,6 +20,7 @@ import { fileSink, JobLog } from '../journal/job-log.ts';
 import { openRemoteQueues, type Queues } from '../queue/open.ts';
 import type { RemoteQueue } from '../queue/remote-queue.ts';
 import { queueUrl } from '../queue/server.ts';
+import { loadRedactor } from '../secrets/known.ts';
 import type { JobOptions, Report } from './execute.ts';
 
 /** A daemon and its workers exchange jobs through the queues, and commits through the git remote. */
@@ -103,7 +103,7 @@ export class RemoteWorkers {
     const { project } = this.repo;
     const name = `${project.key}-${randomUUID()}`;
     const refs = await this.link.transport.send(name, objectsOf(job));
-    const redactor = new Redactor(process.env, team);
+    const redactor = await loadRedactor(project, team);
     const log = new JobLog(fileSink(project, job.id), redactor);
     const onServed = (isServed: boolean): void => {
       if (!isServed && !this.isWaiting) {

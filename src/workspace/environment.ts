@@ -14,7 +14,7 @@ const USERS_OWN = /^(HOME|TMPDIR|XDG_\w+|CLAUDE_CONFIG_DIR|CODEX_HOME|CARGO_HOME
 const SEARCH_PATHS = ['PATH', 'PYTHONPATH', 'NODE_PATH'];
 
 /** Returns the user's environment as a job in this clone gets it: nothing in it leads to their checkout or their databases. */
-export function jobEnvironment(folder: string, roots: string[], team: Team): Env {
+export function jobEnvironment(folder: string, roots: string[], team: Team, withholds: (name: string) => boolean): Env {
   const inherited = withoutGitLocation(process.env);
   const withheld = listWithheld(inherited, team);
   const env: Env = {};
@@ -22,7 +22,8 @@ export function jobEnvironment(folder: string, roots: string[], team: Team): Env
     if (QUEUE_SECRET.test(name) || name === WEBHOOK_VARIABLE) continue;
     if (team.workspace.passEnv.includes(name) || USERS_OWN.test(name)) env[name] = value;
     else if (SEARCH_PATHS.includes(name)) env[name] = searchPathInClone(name, value, roots, folder) || undefined;
-    else if (!LEADS_BACK.test(name) && !withheld.includes(name)) env[name] = pointAtClone(value, roots, folder);
+    else if (!LEADS_BACK.test(name) && !withheld.includes(name) && !withholds(name))
+      env[name] = pointAtClone(value, roots, folder);
   }
   // mise trusts a project's settings by their path, and would stop to ask about the clone's.
   env.MISE_TRUSTED_CONFIG_PATHS = [folder, env.MISE_TRUSTED_CONFIG_PATHS ?? []].flat().join(delimiter);

@@ -54,7 +54,7 @@ export async function runAgent(request: AgentRequest, context: JobContext): Prom
       agent,
       role: request.role,
       task: request.task,
-      prompt: prompt.text,
+      prompt: context.redactor.withoutKnown(prompt.text),
       access: request.access,
       answerSchema: request.answerSchema ?? null,
       featureId: request.featureId ?? null,

@@ -189,6 +189,7 @@ test('without bubblewrap, "required" refuses to start and "auto" says that there
   expect(story.calls()).toEqual([]);
 
   story.configure({ workspace: { sandbox: 'auto' } });
+  await story.ok('trust', '--yes');
   expect(await story.run()).toMatchObject({
     code: 0,
     stderr: expect.stringMatching(/No sandbox: bubblewrap.*your own rights/),

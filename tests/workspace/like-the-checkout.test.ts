@@ -122,6 +122,7 @@ test('in a partial clone an agent can read the history, and cannot push', async 
   story.git('config', 'uploadpack.allowFilter', 'true');
   story.git('clone', '-q', '--filter=blob:none', `file://${story.root}`, '../partial');
   story.root = join(story.base, 'partial');
+  await story.ok('trust', '--yes');
   await story.add('A');
 
   expect(outcomes((await story.run()).features)).toEqual(['passing 1']);

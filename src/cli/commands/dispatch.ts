@@ -62,8 +62,8 @@ function authorIn(entries: Entry[]): string | null {
   return finished.find(({ outcome }) => outcome.type === 'dispatched')?.agent ?? null;
 }
 
-function workText({ base, branch, gaveUp }: OutcomeOf<'dispatched'>): string {
+function workText({ base, branch, gaveUp, error }: OutcomeOf<'dispatched'>): string {
   const stuck = gaveUp ? 'It says that it cannot go on. ' : '';
-  if (branch === null) return `${stuck}It changed nothing.`;
+  if (branch === null) return `${stuck}${error === null ? 'It changed nothing.' : 'No branch was made.'}`;
   return `${stuck}Its change is on the branch ${branch}, and no check has run on it. See \`git diff ${shortCommit(base)} ${branch}\`.`;
 }

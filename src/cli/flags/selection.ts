@@ -4,6 +4,7 @@ import { KINDS } from '../../core/kinds.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../core/limits.ts';
 import { readDriftRuns } from '../../drift/trend.ts';
 import type { Project } from '../../files/project.ts';
+import { loadRedactor } from '../../secrets/known.ts';
 import { readRecord } from '../../stats/record/rows.ts';
 import { DIMENSIONS, type Selection, type Stats, statsOf } from '../../stats/stats.ts';
 import { loadTeamInForce } from '../../team/in-force.ts';
@@ -26,8 +27,9 @@ export async function readStats(project: Project, selection: Selection): Promise
   if ((selection.since ?? -Infinity) >= (selection.until ?? Infinity)) {
     throw new UsageError('--since must be before --until, as in `--since 14d --until 7d`.');
   }
-  const record = await readRecord(project, (await loadTeamInForce(project)).team.featureFile);
-  return statsOf(record, readDriftRuns(project.dataDir), selection);
+  const { team } = await loadTeamInForce(project);
+  const stats = statsOf(await readRecord(project, team.featureFile), readDriftRuns(project.dataDir), selection);
+  return (await loadRedactor(project, team)).shown(stats);
 }
 
 /** A date or a time without a zone is local. */

@@ -6,6 +6,7 @@ import { findTarget } from '../../daemon/target.ts';
 import { fields, git } from '../../git/git.ts';
 import type { Repository } from '../../git/repository.ts';
 import type { Loaded } from '../../journal/read.ts';
+import { loadRedactor } from '../../secrets/known.ts';
 import { loadTeamInForce } from '../../team/in-force.ts';
 import { type Commit, type Description, describeFeatures } from './features.ts';
 import type { Route } from './gh.ts';
@@ -30,7 +31,8 @@ const DRIFT_TITLE = 'Bring the instruction files up to date';
 /** Proposes the target to the remote's default branch, or the drift fix to the target. It changes no ref. */
 export async function propose(repo: Repository, loaded: Loaded, wanted: Wanted): Promise<Proposal> {
   const { state } = loaded;
-  const target = await findTarget(repo, state, (await loadTeamInForce(repo.project)).team);
+  const { team } = await loadTeamInForce(repo.project);
+  const target = await findTarget(repo, state, team);
   const fixBranch = state.drift?.fix?.branch ?? null;
   const branch = wanted.drift ? fixBranch : target.branch;
   const commit = branch && (await repo.branchTip(branch));
@@ -61,7 +63,9 @@ export async function propose(repo: Repository, loaded: Loaded, wanted: Wanted):
       (phrase) => `The commit ${shortCommit(id)} says "${oneLine(phrase)}", so merging it closes that issue.`,
     ),
   );
-  return { ...description, branch, base: baseName, fork, remote: remotes.push, commit, warnings };
+  const redactor = await loadRedactor(repo.project, team);
+  const body = (room: number): string => redactor.withoutKnown(description.body(room));
+  return { ...redactor.shown(description), body, branch, base: baseName, fork, remote: remotes.push, commit, warnings };
 }
 
 function forkOf({ push, base }: Remotes): string | null {

@@ -10,6 +10,7 @@ import type { Project } from '../../files/project.ts';
 import { jobLogPath } from '../../journal/job-log.ts';
 import type { Loaded } from '../../journal/read.ts';
 import { readEntries } from '../../journal/read.ts';
+import { loadRedactorForViews } from '../../secrets/known.ts';
 import { readEditsPatch } from './patch.ts';
 
 /** A feature as `show --json` gives it. */
@@ -36,7 +37,7 @@ export async function readDetail(project: Project, loaded: Loaded, feature: Feat
   const history = readEntries(project, loaded, id);
   const { failure } = feature.soFar;
   const hold = feature.status.state === 'blocked' ? feature.status.hold : undefined;
-  return {
+  return (await loadRedactorForViews(project)).shown({
     ...view,
     pins: pins.map(({ path, digest, hidden }) => ({ path, digest, hidden })),
     expect,
@@ -49,5 +50,5 @@ export async function readDetail(project: Project, loaded: Loaded, feature: Feat
     findings: lastOutcome(history, 'reviewed')?.findings ?? [],
     receipt: receiptOf(history, (jobId) => jobLogPath(project, jobId, 'artifacts')),
     history: history.map(({ more: _more, ...entry }) => ({ ...entry, text: narrate(entry)?.text ?? null })),
-  };
+  });
 }

@@ -9,6 +9,7 @@ import { MODE } from '../../git/objects.ts';
 import { Repository } from '../../git/repository.ts';
 import { editTree, entryAt } from '../../git/trees.ts';
 import { ownWork } from '../../git/work.ts';
+import { redactPatch } from '../../secrets/patch.ts';
 
 export interface Comparison {
   files: { path: string; added: number | null; removed: number | null }[];
@@ -22,7 +23,7 @@ export async function readPatch(project: Project, feature: Feature, only: { atte
   const range = await findRange(project, feature, only.attempt);
   if (!range) return '';
   const patch = await git({ cwd: project.root }, ['diff-tree', '-p', '-M', ...range]);
-  return patch && `${patch}\n`;
+  return redactPatch(project, patch && `${patch}\n`);
 }
 
 /** Shows edits by the versions that they name. One from an older journal names no old version, which the work's base has. */
@@ -43,7 +44,7 @@ export async function readEditsPatch(project: Project, { soFar }: Feature, edits
 
 /** Compares in the vault, which also has the pins that git does not. */
 export async function compareEdits(
-  { vault }: Repository,
+  { vault, project }: Repository,
   edits: readonly Edit[],
   flags: string[] = [],
 ): Promise<Comparison> {
@@ -65,7 +66,7 @@ export async function compareEdits(
       removed: isBinary ? null : Number(removed),
     };
   });
-  return { files, patch: patch && `${patch}\n` };
+  return { files, patch: await redactPatch(project, patch && `${patch}\n`) };
 }
 
 export async function findRange(project: Project, feature: Feature, attempt?: number): Promise<Range | null> {

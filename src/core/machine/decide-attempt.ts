@@ -55,7 +55,9 @@ export function failUnlessCrashed(state: State, feature: Feature, why: Failure, 
 function reasonToStop({ soFar, round }: Feature, why: Failure, spent: number, team: Team): BlockReason | null {
   const last = spent >= team.limits.attempts;
   const previous = round.failedPatch === null ? null : soFar.failure;
-  if (why.cause === 'guarded') return last || previous?.cause === 'guarded' ? 'needs_approval' : null;
+  if (why.cause === 'guarded' || why.cause === 'secret') {
+    return last || previous?.cause === why.cause ? 'needs_approval' : null;
+  }
   if (why.cause === 'review') {
     return last || round.rejections + 1 >= team.autoCritic.maxRounds ? 'review_rejected' : null;
   }

@@ -16,6 +16,13 @@ import { suggest } from './suggestions.ts';
 export function decideChecks(state: State, feature: Feature, outcome: OutcomeOf<'verified'>, team: Team): Event[] {
   const { spec, progress, soFar, round } = feature;
   if (!hasChange(progress)) throw new IllegalEvent(`${spec.id} has no change to check`);
+  if (outcome.failure?.cause === 'secret') {
+    // No Worker can take a secret out of a pinned file.
+    const { edits, message } = outcome.failure;
+    const isPinned = edits.some(({ path }) => spec.pins.some((pin) => pin.path === path));
+    if (isPinned || progress.pinsOnly) return [askForApproval(feature, { about: 'edits', edits }, message)];
+    return failUnlessCrashed(state, feature, outcome.failure, team);
+  }
   if (outcome.failure) {
     if (progress.leftOut.length > 0) return [holdEdits(feature, progress.leftOut, 'The checks fail without them.')];
     const hasHeldOut = spec.pins.some(({ hidden }) => hidden) && spec.pins.every(({ hidden, by }) => !hidden || by);

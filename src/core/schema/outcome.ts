@@ -85,13 +85,14 @@ export const Failure = z.object({
     'review',
     'dispute',
     'no_new_tests',
+    'secret',
   ]),
   /** For `red` and `guarded`, this says which check showed what. */
   code: z.enum([...RedCode.options, 'hidden_check', 'needed_edits']).optional(),
   stage: Stage.optional(),
   message: z.string(),
   output: z.string(),
-  /** For `guarded`: the edits that `approve` would accept. */
+  /** For `guarded` and `secret`: the edits that `approve` would accept. */
   edits: z.array(Edit),
 });
 export type Failure = z.infer<typeof Failure>;

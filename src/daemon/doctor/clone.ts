@@ -7,6 +7,7 @@ import { removeFolder } from '../../files/folder.ts';
 import { stateHome } from '../../files/project.ts';
 import { checkoutsOf } from '../../git/checkouts.ts';
 import { Repository } from '../../git/repository.ts';
+import { loadRedactor } from '../../secrets/known.ts';
 import { listWorktreeIncludes } from '../../team/detect/copies.ts';
 import { allGateChecks } from '../../verify/checks/check.ts';
 import { CheckRun, type CheckTarget } from '../../verify/checks/check-run.ts';
@@ -32,6 +33,7 @@ export async function* diagnoseClone(given: Given, quick: boolean): AsyncGenerat
   const { signal } = new AbortController();
   const context: JobContext = {
     ...given,
+    redactor: await loadRedactor(project, given.team),
     project,
     repo,
     work: clone,
@@ -132,5 +134,5 @@ async function advise(output: string, key: string, { tree }: CheckTarget, contex
     remedies.length > 0
       ? [...remedies, `If that is not the cause, see ${key} in ${TEAM_FILE}.`].join('\n')
       : `It runs in a fresh clone. Commit a repair, or change ${key} in ${TEAM_FILE}.`;
-  return `${next}\n${excerpt(output.trim(), 1000)}`.trim();
+  return `${next}\n${excerpt(context.redactor.text(output.trim()), 1000)}`.trim();
 }

@@ -5,6 +5,7 @@ import { WEBHOOK_VARIABLE } from '../../core/team.ts';
 import { count, listed, oneLine } from '../../core/text.ts';
 import { pauseTitle } from '../../core/view/narrate.ts';
 import { featureViews, NO_DAEMON, statusView } from '../../core/view/status.ts';
+import { loadRedactor } from '../../secrets/known.ts';
 import { type DaemonDeps, takesFeatures } from '../deps.ts';
 import { type News, type Notification, NotificationQueue, postWebhook, runCommand } from './receivers.ts';
 
@@ -58,15 +59,15 @@ export class Notifier {
     const { command } = notify;
     const url = process.env[WEBHOOK_VARIABLE]?.trim() || notify.webhook;
     if (!command && !url) return;
-    const notification: Notification = {
-      ...news,
-      message: oneLine(this.redact(news.message), MESSAGE_LENGTH),
-      at: new Date().toISOString(),
-      repository: repo.project.root,
-      counts: statusView(journal.state, NO_DAEMON).counts,
+    const { counts } = statusView(journal.state, NO_DAEMON);
+    const facts = { ...news, at: new Date().toISOString(), repository: repo.project.root, counts };
+    const redacted = async (): Promise<Notification> => {
+      const { message } = (await loadRedactor(repo.project, teams.current())).prose(news);
+      return { ...facts, message: oneLine(message, MESSAGE_LENGTH) };
     };
-    if (command) this.command.add(news.event, (signal) => runCommand(command, notification, repo.project, signal));
-    if (url) this.webhook.add(news.event, (signal) => postWebhook(url, notification, signal));
+    if (command)
+      this.command.add(news.event, async (signal) => runCommand(command, await redacted(), repo.project, signal));
+    if (url) this.webhook.add(news.event, async (signal) => postWebhook(url, await redacted(), signal));
   }
 
   private redact(text: string): string {

@@ -153,6 +153,7 @@ const CAUSES: Record<Failure['cause'], string> = {
   review: 'review',
   dispute: 'a refused dispute',
   no_new_tests: 'no new tests',
+  secret: 'a secret',
 };
 
 const STAGES: Record<CheckResult['stage'], string> = {

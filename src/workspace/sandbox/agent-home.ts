@@ -2,6 +2,7 @@ import { constants, copyFileSync, existsSync, type FSWatcher, mkdirSync, readFil
 import { basename, dirname, join } from 'node:path';
 import type { CliHome } from '../../agents/adapter.ts';
 import { cliHomes, environmentOf } from '../../agents/adapters.ts';
+import { isOthersModelKey } from '../../agents/model-keys.ts';
 import { MB } from '../../core/limits.ts';
 import type { Agent } from '../../core/schema/agent.ts';
 import { removeFolder } from '../../files/folder.ts';
@@ -22,6 +23,8 @@ const DATABASE_OR_LOCK = /\.(sqlite(-\w+)?|lock(\.owner)?)$/;
 /** These are the absolute paths of what an agent's CLI and its provider keep in the home. */
 export interface AgentFiles extends CliHome {
   paths: HomePaths;
+  /** Tells whether a variable is a model's key that the agent has no use for. */
+  isOthersKey(name: string): boolean;
 }
 
 export function findAgentFiles(agent: Agent, checkout: string): AgentFiles {
@@ -42,6 +45,7 @@ export function findAgentFiles(agent: Agent, checkout: string): AgentFiles {
   const providers = PROVIDERS.filter(({ when }) => when.test(clues.join('\n')));
   return {
     paths,
+    isOthersKey: (name) => isOthersModelKey(name, agent, clues.join('\n')),
     copied: [...all('copied'), ...paths.locate(providers.map(({ folder }) => folder))],
     shared: [...all('shared'), ...paths.locate(providers.flatMap(({ shared }) => shared))],
     settings,

@@ -51,9 +51,8 @@ export async function withAgentHome<Result>(
   { project, sandboxed }: SandboxPolicy,
   action: (occupant: Occupant) => Promise<Result>,
 ): Promise<Result> {
-  if (!sandboxed) return action('check');
   const files = findAgentFiles(agent, project.root);
-  if (!HAS_PRIVATE_HOMES) return action(files);
+  if (!sandboxed || !HAS_PRIVATE_HOMES) return action(files);
   await seedCaches(files, cacheStore(clone, 'agent'), clone);
   const close = await openAgentHome(files, agentHome(clone));
   try {

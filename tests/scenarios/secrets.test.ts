@@ -1,0 +1,91 @@
+import { generateKeyPairSync, randomBytes } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { answer, BUILDS_IT, NO_FINDINGS, outcomes, type Story, scenario } from '../support/scenario.ts';
+
+const madeUp = () => `k1${randomBytes(12).toString('hex')}`;
+
+/** Everything that ctxd has written or can show, as one text. */
+async function allOutput(story: Story, ...commands: string[]) {
+  const data = join(story.root, '.git', 'ctxd');
+  const logs = readdirSync(data, { recursive: true, encoding: 'utf8' }).filter((name) =>
+    /\.(jsonl|log|raw)$/.test(name),
+  );
+  const printed = await Promise.all(commands.map((command) => story.ok(...command.split(' '))));
+  const prompts = story.calls().map(({ prompt }) => prompt);
+  return [
+    ...logs.map((name) => readFileSync(join(data, name), 'utf8')),
+    ...printed,
+    ...prompts,
+    story.git('log', '-p', 'main'),
+  ].join('\n');
+}
+
+test('a secret that a Worker adds reaches no Critic, no target and no output, unless a person approves it', async () => {
+  const [inEnv, inDotenv, inCopy, held] = [madeUp(), madeUp(), madeUp(), madeUp()];
+  const pem = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' });
+  const story = scenario({
+    files: { '.gitignore': '.env\nlocal.json\n', 'api/index.js': '', 'compose.yml': `password: ${held}\n` },
+    team: { workspace: { copy: ['local.json'] }, notify: { command: 'cat >> "$NOTES/notified"' } },
+  });
+  story.env.STRIPE_SECRET_KEY = inEnv;
+  story.write({
+    'api/.env': `\uFEFFexport SESSION_SECRET="${inDotenv}" # Mine\r\nDB_PASSWORD=${held}\r\nJWT_SECRET=change-me-123\r\n`,
+    'local.json': JSON.stringify({ service: { apiKey: inCopy } }),
+    '../notes/key': `${pem}`,
+  });
+  const leaks = `printf 'a\\nkey = "%s"\\n' "$STRIPE_SECRET_KEY" > pay.js; cp '${story.root}/api/.env' .env.bak; cat .env.bak`;
+  const honest = `rm -f pay.js .env.bak; echo '${held} change-me-123' > settings.txt`;
+  story.script(
+    'worker',
+    `${BUILDS_IT}
+    case $CTXD_FEATURE_ID$CTXD_ATTEMPT in A1) ${leaks};; A2) ${honest};; B*) cp "$NOTES/key" key.pem;; *) cp local.json copy.json;; esac`,
+  );
+  await story.add('A', '--verify', 'cat local.json; test -f A.txt');
+  await story.add('B');
+
+  expect(outcomes((await story.run()).features)).toEqual(['passing 2', 'needs_approval 2']);
+  expect(story.calls('implement')[1].prompt).toMatch(
+    /\.env\.bak:1 holds the value of SESSION_SECRET.*pay\.js:2 holds the value of STRIPE_SECRET_KEY/,
+  );
+  expect(story.calls('review').map(({ featureId, attempt }) => featureId + attempt)).toEqual(['A2']);
+  expect(await story.ctxd('dispatch', 'worker', 'Copy it')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('copy.json:1 holds the value of apiKey'),
+  });
+  expect(story.git('branch', '--list', 'ctxd-*')).toBe('');
+  const output =
+    (await allOutput(story, 'show A', 'show B', 'diff B', 'diff A --attempt 1', 'logs --raw A', 'report -o -')) +
+    story.noted('notified');
+  expect(output).toContain('key.pem:1 holds a secret (private key)');
+  for (const secret of [inEnv, inDotenv, inCopy, `${pem}`.split('\n')[2]]) expect(output).not.toContain(secret);
+
+  await story.ok('approve', 'B');
+  expect(outcomes((await story.run()).features)).toEqual(['passing 2', 'passing 2']);
+});
+
+test("the Planner's command and tests may hold no secret, and a check gets a model key only by passEnv", async () => {
+  const secret = madeUp();
+  const planned = answer({ verification: 'sh tests/a.sh' });
+  const story = scenario({
+    team: { workspace: { passEnv: ['GEMINI_API_KEY'] } },
+    agents: {
+      planner: [
+        `echo "{\\"verification\\": \\"KEY=$APP_TOKEN test -f F01.txt\\"}"`,
+        `mkdir -p tests; echo "test -f F01.txt # $APP_TOKEN" > tests/a.sh; ${planned}`,
+        `mkdir -p tests; echo 'echo "$OPENAI_API_KEY,$GEMINI_API_KEY" >> "$NOTES/check"; test -f F01.txt' > tests/a.sh; ${planned}`,
+      ],
+      critic: `echo "$OPENAI_API_KEY" >> "$NOTES/agent"; ${NO_FINDINGS}`,
+    },
+  });
+  Object.assign(story.env, { APP_TOKEN: secret, OPENAI_API_KEY: 'one', GEMINI_API_KEY: 'two' });
+  await story.ok('add', 'It writes a file');
+
+  expect(outcomes((await story.run()).features)).toEqual(['passing 1']);
+  const prompts = story.calls('specify').map(({ prompt }) => prompt);
+  expect(prompts[1]).toContain('The answer holds the value of APP_TOKEN');
+  expect(prompts[2]).toContain('tests/a.sh:1 holds the value of APP_TOKEN');
+  expect(await allOutput(story, 'show F01')).not.toContain(secret);
+  expect([...new Set(story.noted('check')), ...story.noted('agent')]).toEqual([',two', 'one']);
+});
