@@ -10,6 +10,7 @@ import { freePort } from '../support/free-port.ts';
 import { SERVER } from '../support/machine.ts';
 import { addRemote, startWorker } from '../support/remote.ts';
 import { answer, happened, noted, scenario, until } from '../support/scenario.ts';
+import { recipe } from '../support/services.ts';
 import { assertWentBackOnce, queueWaysBack, waysBackStory } from '../support/ways-back.ts';
 
 const PASSWORD = 'a pass/word#1';
@@ -40,6 +41,17 @@ describe.skipIf(!SERVER)('ctxd worker', () => {
 
     expect((await story.run()).code).toBe(0);
     expect(story.noted('where')).toEqual(['one']);
+  });
+
+  test.skipIf(!findProgram('redis-server'))('starts the services there, and sends their logs back', async () => {
+    const { story } = await team({ team: { workspace: { services: recipe('redis') } } });
+    const isFresh = 'test "$(redis-cli -u $REDIS_URL incr runs)" = 1';
+    await story.add('F01', '--verify', `${isFresh} && git diff --name-only main...HEAD | grep F01.txt && ${WHERE}`);
+    worker(story, 'one');
+
+    expect((await story.run()).code).toBe(0);
+    expect(story.noted('where')).toEqual(['one']);
+    expect(await story.ok('logs', 'F01')).toMatch(/verify.*\[redis\] .*Ready to accept connections/s);
   });
 
   test("reads a check's reports there, and sends its artifacts back", async () => {

@@ -69,3 +69,22 @@ test("a build that rewrites the setup's output causes no new setup, while a patc
   expect(outcomes((await story.run()).features).at(-1)).toBe('passing 1');
   expect(story.noted('installs')).toEqual(['check', 'work', 'check']);
 });
+
+test("a workspace's program is built anew without an install, and stays executable", async () => {
+  const tool = { name: 'tool', bin: 'dist/tool.sh', scripts: { prepare: 'mkdir -p dist && cp tool.sh dist/' } };
+  const story = scenario({
+    files: {
+      'package.json': '{ "workspaces": ["tool"] }',
+      'tool/package.json': JSON.stringify(tool),
+      'tool/tool.sh': 'echo old\n',
+      '.gitignore': 'dist\nnode_modules\n',
+    },
+    team: { workspace: { setup: INSTALL }, limits: { attempts: 1 } },
+    agents: { worker: 'echo echo new > tool/tool.sh' },
+  });
+  story.env.npm_config_update_notifier = 'false';
+  await story.add('A', '--verify', 'node_modules/.bin/tool | grep new');
+
+  expect(outcomes((await story.run()).features)).toEqual(['passing 1']);
+  expect(story.noted('installs')).toHaveLength(2);
+});

@@ -10,6 +10,7 @@ import {
   Fingerprint,
   removeAdded,
   takeFingerprint,
+  walk,
 } from './fingerprint.ts';
 import { FileWatch } from './watch.ts';
 
@@ -89,6 +90,14 @@ export class Outputs {
     const { bytes: _bytes, ...restored } = takeFingerprint(files);
     this.sealed.backup = restored;
     return restored.files === backup.files;
+  }
+
+  listGeneratedPrograms(): string[] {
+    const programs: string[] = [];
+    walk({ folder: this.folder, paths: this.sealed.generated, except: [] }, (path, stats) => {
+      if (stats.isFile() && stats.mode & constants.S_IXUSR) programs.push(relative(this.folder, path));
+    });
+    return programs;
   }
 
   async removeGenerated(): Promise<void> {

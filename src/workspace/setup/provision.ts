@@ -1,9 +1,9 @@
-import { existsSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { basename, delimiter, join } from 'node:path';
 import * as z from 'zod';
 import { parseObject } from '../../core/json.ts';
 import { excerpt, oneLine } from '../../core/text.ts';
-import { removeFolder } from '../../files/folder.ts';
+import { liesInside, removeFolder } from '../../files/folder.ts';
 import { sha256 } from '../../files/hash.ts';
 import { extensionOf } from '../../files/path-kinds.ts';
 import { readIfPresent } from '../../files/read.ts';
@@ -18,7 +18,7 @@ import { type SetupContext, SetupFailed } from '../setup-context.ts';
 import { runShell } from '../shell.ts';
 import { buildSpawnOptions } from '../spawn-options.ts';
 import { copyIn, expandCopies, writeEnvFiles } from './copies.ts';
-import { takeFingerprint } from './fingerprint.ts';
+import { lstatIfPresent, takeFingerprint } from './fingerprint.ts';
 import { buildScriptsLine, copiesLocalPackage, onlyInstalls } from './install-scripts.ts';
 import { Outputs, Sealed } from './outputs.ts';
 import { EVERYTHING, identifyInputs, traceReads } from './reads.ts';
@@ -131,9 +131,11 @@ export class Provision {
     const { provided, files } = this.current;
     const { setup, cache } = context.team.workspace;
     const changed = await this.listChangedInputs(tree);
-    if (changed.length === 0) return this.restoreGenerated(cache);
+    if (!(await files.restoreGenerated(cache))) return false;
+    if (changed.length === 0) return true;
     if (provided.scripts === null || setup === null) return false;
 
+    const programs = files.listGeneratedPrograms();
     this.forget();
     await files.removeGenerated();
     const tracked = await this.place.clone.tracked();
@@ -146,6 +148,10 @@ export class Provision {
     const isExplained = (input: string): boolean => !read || read.includes(input) || !tracked.includes(input);
     const isMadeAgain = (path: string): boolean => existsSync(join(this.place.folder, path));
     if (read === undefined || !changed.every(isExplained) || !provided.generated.every(isMadeAgain)) return false;
+    // It is the package manager that makes a workspace's `bin` executable, and not its build.
+    for (const path of programs.filter((each) => liesInside(this.place.folder, each))) {
+      if (lstatIfPresent(join(this.place.folder, path))?.isFile()) chmodSync(join(this.place.folder, path), 0o755);
+    }
     const { inputs } = await this.learnInputs(setup, tree, read && [...read, ...Object.keys(provided.inputs)]);
     await this.record({ ...provided, outputs: await this.listOutputs(tree, cache), rewritten, inputs }, cache);
     return true;
