@@ -216,6 +216,7 @@ async function buildVerify(
   if (failure) return settled({ type: 'verified', candidate, pins, checks: [], failure });
   const earlier =
     team.verify.regression === 'all' ? passingFeatures(state).filter((each) => each.spec.verification !== null) : [];
+  const commands = new Set(earlier.map((each) => each.spec.verification));
   return toRun({
     task: 'verify',
     ...forVerifier(sources, [tree, trees.target]),
@@ -229,6 +230,7 @@ async function buildVerify(
     before: soFar.approvedEdits.length > 0 ? null : (progress.proof?.tests ?? null),
     redGates: progress.proof?.redGates ?? [],
     earlier: earlier.map((each) => verifierOf(each, team)),
+    verifierTests: state.verifierTests.filter(({ command }) => commands.has(command)),
     needsMoreTests: spec.kind === 'test' && !spec.claimedDone && !progress.pinsOnly && feature.commit === null,
     strength: progress.strength ?? strengthToMeasure(feature, progress),
   });

@@ -5,9 +5,10 @@ import type { CheckResult, Failure } from '../core/schema/outcome.ts';
 import { listed, oneLine } from '../core/text.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { Blame } from './blame.ts';
-import { allGateChecks, type Check, isGateStage, verifierCheck } from './checks/check.ts';
+import { allGateChecks, type Check, isGateStage, verifierCheck, whyRed } from './checks/check.ts';
 import { type CheckOptions, CheckRun } from './checks/check-run.ts';
 import { redWithoutHidden } from './checks/hidden.ts';
+import { EarlierVerifiers } from './earlier.ts';
 
 /** A gate is red on the target itself, which is nobody's attempt. */
 export class RedBaseline extends Error {
@@ -23,6 +24,9 @@ export class CandidateChecks {
   readonly results: CheckResult[];
   /** Only hidden checks failed on the candidate, with this output. */
   heldOutOutput: string | undefined;
+  readonly earlier: EarlierVerifiers;
+  /** This many earlier verifiers had no need to run on the candidate. */
+  earlierCovered = 0;
   private readonly onTarget: CheckRun;
   private readonly blame: Blame;
   private readonly regressed = new Set<string>();
@@ -34,6 +38,7 @@ export class CandidateChecks {
   ) {
     this.hasHidden = job.pins.some(({ hidden }) => hidden);
     this.options = { ...job, context };
+    this.earlier = new EarlierVerifiers(job, context.repo.vault);
     // The target is tried only to learn whose fault a red is. A database may have gone down since its gates were green.
     const afresh = { ...this.options, greens: [] };
     this.onTarget = new CheckRun({ tree: targetTree, head: job.candidate.base, on: 'target', pinned: [] }, afresh);
@@ -89,13 +94,18 @@ export class CandidateChecks {
       hasHiddenPins: this.hasHidden,
       pinned: pins.map(({ path }) => path),
     };
-    return new CheckRun(site, this.options, buildSteps);
+    const greens = this.options.greens.filter(({ testsPassed }) => !(testsPassed && this.earlier.needFreshSuite));
+    return new CheckRun(site, { ...this.options, greens }, buildSteps);
   }
 
   /** Runs the checks up to the first red that is the change's fault, and that `counts`. */
   async firstFailure(run: CheckRun, plan: Check[], counts = (_result: CheckResult) => true): Promise<Failure | null> {
     try {
       for (const check of plan) {
+        if (check.stage === 'earlier' && (await this.isCovered(run, check))) {
+          if (run.site.on === 'candidate') this.earlierCovered++;
+          continue;
+        }
         const result = await this.resultOf(run, check);
         if (result.red === null || !counts(result) || (await this.isExcused(run, check))) continue;
         return await this.explain(run, check, result);
@@ -105,6 +115,13 @@ export class CandidateChecks {
       const { message, output } = await this.blame.forSetup(error, run.site.tree);
       return failure('setup', `${message} It works without this change.`, this.hasHidden ? '' : output);
     }
+  }
+
+  /** The verifier's tests have just passed here, or its very command has. */
+  private async isCovered(run: CheckRun, check: Check): Promise<boolean> {
+    const execution = run.executionOf(check);
+    if (!execution) return this.earlier.isCovered(run, check);
+    return whyRed(check, execution) === null && !(await run.dependsOnFeatureId(check));
   }
 
   private mustPassOnTarget(gate: string): boolean {

@@ -8,7 +8,10 @@ import { findLostTests, findNoNewTests } from './protected/count-tests.ts';
 import { findNeededEdits } from './protected/needed.ts';
 import { measureStrength } from './strength/measure.ts';
 
-type Findings = Pick<OutcomeOf<'verified'>, 'failure' | 'protectedEdits' | 'strength'>;
+type Findings = Pick<
+  OutcomeOf<'verified'>,
+  'failure' | 'protectedEdits' | 'strength' | 'earlierCovered' | 'verifierTests'
+>;
 
 /** Runs every check on a candidate, learns which protected edits they need, and measures the Planner's test. */
 export async function verify(job: JobOf<'verify'>, context: JobContext): Promise<Outcome> {
@@ -29,11 +32,19 @@ async function examine(checks: CandidateChecks, tree: string): Promise<Findings>
   await checks.countTestsOnTarget();
   const superseded = checks.job.affected.flatMap((each) => (each.superseded ? each.featureId : []));
   const run = checks.runOn(tree, 'candidate');
-  const red = await checks.firstFailure(run, checks.plan({ superseded }));
+  const plan = checks.plan({ superseded });
+  const red = await checks.firstFailure(run, plan);
   if (red) return { failure: red };
 
   const needs = await findNeededEdits(checks, run);
   const failure = needs.failure ?? (await findLostTests(checks, run, needs)) ?? (await findNoNewTests(checks, run));
   if (failure) return { failure };
-  return { failure: null, protectedEdits: needs.edits, strength: await measureStrength(checks, run) };
+  const verifierTests = await checks.earlier.learn(run, plan);
+  return {
+    failure: null,
+    earlierCovered: checks.earlierCovered,
+    verifierTests,
+    protectedEdits: needs.edits,
+    strength: await measureStrength(checks, run),
+  };
 }

@@ -59,7 +59,7 @@ function describeMissingVerifier(kind: Kind | undefined): string {
 
 export function receiptText(receipt: Receipt): string {
   const { commit, before, redBefore, checks, pins, review, ownTest, files, protectedEdits, strength } = receipt;
-  const { artifacts, exitCodeOnly } = receipt;
+  const { artifacts, exitCodeOnly, earlierCovered } = receipt;
   const changes = files.map(({ path, status }) => `${STATUS_LETTERS[status]} ${oneLine(path)}`);
   const sessions = review.sessionIds.length > 0 ? `, session ${listed(review.sessionIds, 3)}` : '';
   const rows = [
@@ -71,6 +71,7 @@ export function receiptText(receipt: Receipt): string {
       `${oneLine(path)}  ${EDIT_OUTCOMES[outcome]} (${EDIT_AUTHORS[by]} edit, ${needed ? 'needed' : 'not needed'} by the checks)`,
     ]),
     ['verified', ownTest ? null : `by ${NO_OWN_TEST}`],
+    ['earlier', earlierCovered > 0 ? `${count(earlierCovered, 'verifier')} covered by tests that passed below` : null],
     ['strength', strength && describeStrength(strength)],
     ...(strength?.mutants.survived ?? []).map(({ file, line, description }) => [
       'survived',

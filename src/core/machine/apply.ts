@@ -1,6 +1,7 @@
 import { IllegalEvent } from '../errors.ts';
 import type { Entry, EventOf } from '../schema/events.ts';
-import type { CheckResult, Green } from '../schema/outcome.ts';
+import type { CheckResult, Green, VerifierTests } from '../schema/outcome.ts';
+import { verifiedOf } from './progress.ts';
 import { addSpend } from './spend.ts';
 import type { State } from './state.ts';
 import { withoutSuggestion } from './suggestions.ts';
@@ -39,6 +40,7 @@ function applyToFeature(state: State, entry: Entry, id: string): void {
   }
   if (entry.type === 'feature_superseded')
     state.superseded = [...state.superseded, { ...feature, supersededBy: entry.by }];
+  if (entry.type === 'feature_passed') noteVerifierTests(state, verifiedOf(feature.progress)?.verifierTests ?? []);
   const next =
     entry.type === 'feature_removed' || entry.type === 'feature_superseded' ? null : transition(feature, entry);
   if (next?.status.state === 'active') {
@@ -130,6 +132,16 @@ export function greensOf(checks: CheckResult[]): Green[] {
   return checks
     .filter(({ stage, red }) => red === null && stage !== 'verifier' && stage !== 'earlier')
     .map(({ tree, command, builds, tests }) => ({ tree, command, builds, testsPassed: tests?.passed ?? null }));
+}
+
+/** Only a change that lands may say what a verifier's tests are, since one that is refused may have lost some. */
+function noteVerifierTests(state: State, learned: VerifierTests[]): void {
+  if (learned.length === 0) return;
+  const commands = new Set(learned.map(({ command }) => command));
+  state.verifierTests = [
+    ...state.verifierTests.filter(({ command }) => !commands.has(command)),
+    ...learned.filter(({ tests }) => tests.length > 0),
+  ];
 }
 
 function noteNumber(state: State, letter: keyof State['lastNumber'], id: string): void {

@@ -1,6 +1,6 @@
 import { IllegalEvent } from '../errors.ts';
 import type { Phase, Spec } from '../schema/feature.ts';
-import type { Candidate, CheckResult, Outcome } from '../schema/outcome.ts';
+import type { Candidate, CheckResult, Outcome, VerifierTests } from '../schema/outcome.ts';
 import type { TestReport } from '../schema/test-report.ts';
 import type { AffectedFeature, ChangedFile, Dispute, Objection, ProtectedEdit, Strength } from '../schema/tests.ts';
 
@@ -18,6 +18,7 @@ export interface Verified {
   files: ChangedFile[];
   protectedEdits: ProtectedEdit[];
   affected: AffectedFeature[];
+  verifierTests: VerifierTests[];
 }
 
 /** A change keeps this from its first `verify` to its landing, however often the target moves. */
@@ -124,8 +125,8 @@ export function noteOutcome(progress: Progress, outcome: Outcome): Progress {
   }
   if (outcome.type === 'verified' && progress.phase === 'verify' && !outcome.failure) {
     const checks = outcome.checks.filter(({ on, red }) => on === 'candidate' && red === null);
-    const { candidate, files = [], protectedEdits = [], affected = [], strength = null } = outcome;
-    return { ...progress, strength, verified: { candidate, checks, files, protectedEdits, affected } };
+    const { candidate, files = [], protectedEdits = [], affected = [], verifierTests = [], strength = null } = outcome;
+    return { ...progress, strength, verified: { candidate, checks, files, protectedEdits, affected, verifierTests } };
   }
   if (outcome.type === 'reviewed' && progress.phase === 'review') {
     return { ...progress, review: { patch: progress.verified.candidate.patch, confirms: outcome.confirms ?? [] } };

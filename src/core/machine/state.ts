@@ -1,7 +1,7 @@
 import type { Drift } from '../schema/drift.ts';
 import type { OneOffJob, Pause, Step } from '../schema/events.ts';
 import type { BlockReason, Pin, Spec, Suggestion } from '../schema/feature.ts';
-import type { Failure, Finding, Green, Work } from '../schema/outcome.ts';
+import type { Failure, Finding, Green, VerifierTests, Work } from '../schema/outcome.ts';
 import type { Edit, Hold } from '../schema/tests.ts';
 import type { Progress } from './progress.ts';
 
@@ -107,6 +107,8 @@ export interface State {
   /** Jobs in a row that ended in trouble. */
   errorStreak: number;
   greens: Green[];
+  /** Landed features' verifiers run these tests. */
+  verifierTests: VerifierTests[];
   /** Known spend by quarter of an hour, for the last two days. */
   spend: Record<string, number>;
   /** The highest numbers given out, so that an id is never used twice. */
@@ -128,6 +130,7 @@ export function emptyState(): State {
     limited: [],
     errorStreak: 0,
     greens: [],
+    verifierTests: [],
     spend: {},
     lastNumber: { F: 0, S: 0, E: 0 },
   };

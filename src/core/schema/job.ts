@@ -3,7 +3,7 @@ import type { Role } from './agent.ts';
 import { ContextSettings } from './context.ts';
 import type { Task } from './events.ts';
 import { Pin, Spec } from './feature.ts';
-import { Candidate, CheckResult, Failure, Finding, Gates, Green, Stage } from './outcome.ts';
+import { Candidate, CheckResult, Failure, Finding, Gates, Green, Stage, VerifierTests } from './outcome.ts';
 import { ReviewPhase, Skill, SkillQuestion } from './skill.ts';
 import { TestReport } from './test-report.ts';
 import { AffectedFeature, ChangedFile, Dispute, Objection, ProtectedEdit, Strength } from './tests.ts';
@@ -125,6 +125,7 @@ export const Job = z.discriminatedUnion('task', [
     /** Only the candidate brings these gates, so the target is never asked to pass them. */
     newGates: z.array(z.string()).default([]),
     earlier: z.array(Verifier),
+    verifierTests: z.array(VerifierTests),
     files: z.array(ChangedFile),
     protectedEdits: z.array(ProtectedEdit),
     affected: z.array(AffectedFeature),

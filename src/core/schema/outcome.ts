@@ -70,6 +70,10 @@ export const Green = z.object({
 });
 export type Green = z.infer<typeof Green>;
 
+/** The command passed these tests when it last ran, each as a hash of its runner, file and name. None means unknown. */
+export const VerifierTests = z.object({ command: z.string(), tests: z.array(z.string()) });
+export type VerifierTests = z.infer<typeof VerifierTests>;
+
 /** Why an attempt failed. All of it may be shown to an agent. */
 export const Failure = z.object({
   cause: z.enum([
@@ -205,6 +209,9 @@ export const Outcome = z.discriminatedUnion('type', [
     protectedEdits: z.array(ProtectedEdit).optional(),
     affected: z.array(AffectedFeature).optional(),
     strength: Strength.nullish(),
+    /** This many earlier verifiers did not run, since their tests had just passed on the candidate. */
+    earlierCovered: z.number().optional(),
+    verifierTests: z.array(VerifierTests).optional(),
     /** Only hidden checks failed, with this output. It is for the Planner, and never for the Worker. */
     heldOutOutput: z.string().optional(),
   }),

@@ -10,6 +10,8 @@ export interface Receipt {
   redBefore: boolean;
   before: CheckResult | null;
   checks: CheckResult[];
+  /** This many earlier verifiers are not among the checks, because those had just passed all their tests. */
+  earlierCovered: number;
   pins: { path: string; digest: string; hidden: boolean }[];
   review: { skipped: string | null; agent: string | null; sessionIds: string[]; findings: Finding[] };
   /** A chore has no test of its own, and only the gates verified it. */
@@ -66,6 +68,7 @@ export function receiptOf(
     redBefore: Boolean(before?.red),
     before,
     checks,
+    earlierCovered: landed?.earlierCovered ?? 0,
     pins: (verified?.pins ?? spec?.pins ?? []).map(({ path, digest, hidden }) => ({ path, digest, hidden })),
     review: reviewOf(earlier),
     ownTest: (tests?.verification ?? null) !== null,

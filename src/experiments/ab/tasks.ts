@@ -6,6 +6,7 @@ import { knownCost } from '../../core/machine/spend.ts';
 import { emptyState, type Feature, passingFeatures, type State } from '../../core/machine/state.ts';
 import type { Entry } from '../../core/schema/events.ts';
 import { Replay } from '../../core/schema/experiment.ts';
+import type { Spec } from '../../core/schema/feature.ts';
 import type { AgentRun, OutcomeOf } from '../../core/schema/outcome.ts';
 import type { Team } from '../../core/team.ts';
 import { listed, shortCommit } from '../../core/text.ts';
@@ -152,7 +153,14 @@ function landingOf(state: State, { spec }: Feature, { notes, runs }: Begun, veri
   const checks = verified.checks.filter(({ on, red }) => on === 'candidate' && red === null);
   const at = (stage: string): typeof checks => checks.filter((check) => check.stage === stage);
   const commandsAt = (stage: string): string[] => at(stage).map(({ command }) => command);
-  const earlier = at('earlier').flatMap(({ featureId }) => state.features.get(featureId)?.spec ?? []);
+  const ran = at('earlier').flatMap(({ featureId }) => state.features.get(featureId)?.spec ?? []);
+  // The journal only counts the verifiers that the suite covered, but then all that stood had to pass.
+  const superseded = (verified.affected ?? []).flatMap((each) => (each.superseded ? each.featureId : []));
+  const standing = (): Spec[] =>
+    passingFeatures(state).flatMap(({ spec: each }) =>
+      each.verification && !superseded.includes(each.id) ? each : [],
+    );
+  const earlier = verified.earlierCovered ? standing() : ran;
   const isPriced = runs.length > 0 && runs.every(({ usage }) => usage.costUsd !== null);
   return {
     replay: {

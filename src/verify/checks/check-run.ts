@@ -99,6 +99,10 @@ export class CheckRun {
     return this.executions.get(command)?.execution;
   }
 
+  listExecutions(): Execution[] {
+    return [...this.executions.values()].map(({ execution }) => execution);
+  }
+
   private async execute(check: Check): Promise<CheckResult> {
     const { context } = this.options;
     if (context.check.holder !== this) {
@@ -175,7 +179,7 @@ export class CheckRun {
   }
 
   /** One command may serve many features by reading their id, and must then run for each. */
-  private async dependsOnFeatureId({ command }: Check): Promise<boolean> {
+  async dependsOnFeatureId({ command }: Check): Promise<boolean> {
     const search = [
       'grep',
       '-qIF',

@@ -83,7 +83,7 @@ export function readReporters(scratch: string, root: string, context: RunnerCont
     .flatMap((path) => readReport(join(scratch, path)) ?? [])
     .filter(({ cwd }) => `${cwd}/`.startsWith(`${root}/`));
   const groups = groupBy(reports, (report) => report.group ?? report);
-  return [...groups.values()].map((group) => toRun(group, root, context));
+  return [...groups.values()].map((group) => ({ ...toRun(group, root, context), fromReporter: true }));
 }
 
 /** A report that is torn or too large is left out. The runner's text is then read instead. */

@@ -56,6 +56,8 @@ export interface Run {
   end: number;
   /** The run may be only something that a test printed. Its passes count, and nothing is held against it. */
   doubtful: boolean;
+  /** One of ctxd's own reporters wrote this run. */
+  fromReporter?: boolean;
 }
 
 export interface ObservedTests {
