@@ -7,6 +7,7 @@ import { benchImport } from './import.ts';
 import { benchInstalled } from './installed.ts';
 import { benchGrowth, benchHome, benchLargeRepository, benchLoop } from './loop.ts';
 import type { Row } from './measure.ts';
+import { benchChecks, benchCommands, benchJournal, benchNight } from './night.ts';
 import { rankingSpeed } from './ranking/speed.ts';
 import { benchWorkers } from './workers.ts';
 
@@ -16,6 +17,10 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   installed: benchInstalled,
   growth: benchGrowth,
   home: benchHome,
+  checks: benchChecks,
+  journal: benchJournal,
+  night: benchNight,
+  commands: benchCommands,
   status: benchStatus,
   daemon: benchDaemon,
   drift: benchDrift,
