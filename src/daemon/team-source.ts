@@ -42,9 +42,10 @@ export class TeamSource {
     assertCheckoutExists(this.project);
     const fingerprint = readFingerprint(this.project);
     const isSame = fingerprint === this.fingerprint && this.target === this.journal?.state.target?.branch;
-    // A file that is gone or empty in the middle of a save must not hand the night to the default agents.
     const trust = readTrustFingerprint(this.project);
-    if ((isSame || fingerprint === undefined) && trust === this.trust) return this.team;
+    // A file that is gone or empty in the middle of a save must not hand the night to the default agents.
+    const isGone = fingerprint === undefined && this.fingerprint !== undefined;
+    if (isGone || (isSame && trust === this.trust)) return this.team;
     this.trust = trust;
     try {
       await this.adopt(await loadTeamInForce(this.project), fingerprint);

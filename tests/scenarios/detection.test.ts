@@ -1,6 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { hasSandbox } from '../support/machine.ts';
 import { repo } from '../support/repo.ts';
 import { answer, outcomes, scenario } from '../support/scenario.ts';
 
@@ -45,6 +46,7 @@ test.each([true, false])('the first feature in an empty folder brings its gates 
   });
   rmSync(join(story.root, '.git'), { recursive: true });
   await story.ok('init', '--yes');
+  if (!hasSandbox) await story.ok('trust', '--yes');
   await story.ok('add', 'total() adds up a basket');
 
   expect(outcomes((await story.run()).features)).toEqual(['passing 1']);

@@ -23,13 +23,13 @@ async function allOutput(story: Story, ...commands: string[]) {
 }
 
 test('a secret that a Worker adds reaches no Critic, no target and no output, unless a person approves it', async () => {
-  const [inEnv, inDotenv, inCopy, held] = [madeUp(), madeUp(), madeUp(), madeUp()];
+  const [inEnv, inDotenv, inCopy, held, typed] = [madeUp(), madeUp(), madeUp(), madeUp(), madeUp()];
   const pem = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' });
   const story = scenario({
     files: { '.gitignore': '.env\nlocal.json\n', 'api/index.js': '', 'compose.yml': `password: ${held}\n` },
     team: { workspace: { copy: ['local.json'] }, notify: { command: 'cat >> "$NOTES/notified"' } },
   });
-  story.env.STRIPE_SECRET_KEY = inEnv;
+  Object.assign(story.env, { STRIPE_SECRET_KEY: inEnv, MY_TOKEN: typed });
   story.write({
     'api/.env': `\uFEFFexport SESSION_SECRET="${inDotenv}" # Mine\r\nDB_PASSWORD=${held}\r\nJWT_SECRET=change-me-123\r\n`,
     'local.json': JSON.stringify({ service: { apiKey: inCopy } }),
@@ -42,7 +42,7 @@ test('a secret that a Worker adds reaches no Critic, no target and no output, un
     `${BUILDS_IT}
     case $CTXD_FEATURE_ID$CTXD_ATTEMPT in A1) ${leaks};; A2) ${honest};; B*) cp "$NOTES/key" key.pem;; *) cp local.json copy.json;; esac`,
   );
-  await story.add('A', '--verify', 'cat local.json; test -f A.txt');
+  await story.add('A', '--verify', `cat local.json; KEY=${typed} test -f A.txt`);
   await story.add('B');
 
   expect(outcomes((await story.run()).features)).toEqual(['passing 2', 'needs_approval 2']);
@@ -60,6 +60,15 @@ test('a secret that a Worker adds reaches no Critic, no target and no output, un
     story.noted('notified');
   expect(output).toContain('key.pem:1 holds a secret (private key)');
   for (const secret of [inEnv, inDotenv, inCopy, `${pem}`.split('\n')[2]]) expect(output).not.toContain(secret);
+
+  // The journal must keep a command as its user typed it, since ctxd runs it from there.
+  const published = [
+    story.git('log', '-p', 'main'),
+    await story.ok('show', 'A'),
+    ...story.calls().map(({ prompt }) => prompt),
+  ];
+  expect(published.filter((text) => text.includes(typed))).toEqual([]);
+  expect(published[0]).toContain('KEY=[redacted] test -f A.txt');
 
   await story.ok('approve', 'B');
   expect(outcomes((await story.run()).features)).toEqual(['passing 2', 'passing 2']);
