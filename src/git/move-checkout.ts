@@ -28,7 +28,7 @@ trap 'exit 1' HUP INT TERM
   printf 'start\\nupdate %s %s %s\\nprepare\\n' "$REF" "$COMMIT" "$BASE"
   read -r _ <&3 && read -r _ <&3 || exit
   [ "$("$@" symbolic-ref -q HEAD)" = "$REF" ] || fail 'HEAD changed meanwhile.'
-  "$@" update-index -z --index-info <"$SCRATCH/entries" || exit
+  [ ! -s "$SCRATCH/entries" ] || "$@" update-index -z --index-info <"$SCRATCH/entries" || exit
   "$@" update-index -q --unmerged --ignore-submodules --refresh >&2
   "$@" read-tree -m -u --no-recurse-submodules "$BASE" "$COMMIT" >&2 || exit
   mv -f "$GIT_INDEX_FILE" "$INDEX" || exit

@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { git } from '../git/git.ts';
 import type { Repository } from '../git/repository.ts';
-import type { Change } from '../git/trees.ts';
+import { type Change, entryAt } from '../git/trees.ts';
 
 type Mark = 'generated' | 'vendored' | 'hand-written';
 
@@ -30,10 +30,21 @@ async function checkAttributes(repo: Repository, tree: string, changes: Change[]
   const folder = mkdtempSync(join(repo.project.stateDir, 'attributes-'));
   const place = { ...repo.place, env: { ...repo.place.env, GIT_INDEX_FILE: join(folder, 'index') } };
   try {
-    await git(place, ['-c', 'core.splitIndex=false', '-c', 'core.sparseCheckout=false', 'read-tree', tree]);
+    if (await hasAttributes(repo, tree, changes))
+      await git(place, ['-c', 'core.splitIndex=false', '-c', 'core.sparseCheckout=false', 'read-tree', tree]);
     const paths = changes.map(({ path }) => `${path}\0`).join('');
     return await git(place, ['check-attr', '--cached', '--stdin', '-z', ...Object.keys(MARKS)], paths);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
+}
+
+/** Without a `.gitattributes` above any changed file, an empty index gives the same answers as one of the whole tree. */
+async function hasAttributes({ objects }: Repository, tree: string, changes: Change[]): Promise<boolean> {
+  const folders = new Set(['.']);
+  for (const { path } of changes) {
+    for (let folder = posix.dirname(path); !folders.has(folder); folder = posix.dirname(folder)) folders.add(folder);
+  }
+  for (const folder of folders) if (await entryAt(objects, tree, posix.join(folder, '.gitattributes'))) return true;
+  return false;
 }

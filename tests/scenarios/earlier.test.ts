@@ -80,6 +80,19 @@ test('an earlier test that is skipped is noticed, and a renamed one runs once mo
   expect([earlierRuns(story, 'C'), earlierRuns(story, 'D')]).toEqual([['A'], []]);
 });
 
+test('earlier verifiers run once any file reads the id of the feature', async () => {
+  const story = nodeStory(
+    'node --test tests/*.test.js',
+    "C) echo 'exports.id = process.env.CTXD_FEATURE_ID;' >> lib.js ;;",
+  );
+  await addWithTests(story, { A: {}, B: {}, C: {} });
+
+  expect(outcomes((await story.run()).features)).toEqual(Array(3).fill('passing 1'));
+
+  expect(earlierRuns(story, 'B')).toEqual([]);
+  expect(new Set(earlierRuns(story, 'C'))).toEqual(new Set(['A', 'B']));
+});
+
 test('an earlier verifier runs if the suite leaves out one of its tests', async () => {
   const story = nodeStory(
     'node --test --test-name-pattern=has tests/*.test.js',

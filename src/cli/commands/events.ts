@@ -4,7 +4,9 @@ import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { followJournal, readEntries } from '../../journal/read.ts';
 import { define } from '../define.ts';
-import { printStep } from '../text/activity.ts';
+import { stepLine } from '../text/activity.ts';
+
+const ENTRIES_A_WRITE = 500;
 
 export function register(program: Command): void {
   define(program, 'events', 'List everything that has happened', ['ctxd events', 'ctxd events -f --json'])
@@ -14,9 +16,11 @@ export function register(program: Command): void {
       const project = findProject();
       const loaded = await observe(project);
       const show = (entries: Entry[]): void => {
-        for (const { more: _more, ...entry } of entries) {
-          if (json) process.stdout.write(`${JSON.stringify(entry)}\n`);
-          else printStep(entry);
+        for (let from = 0; from < entries.length; from += ENTRIES_A_WRITE) {
+          const lines = entries
+            .slice(from, from + ENTRIES_A_WRITE)
+            .map(({ more: _more, ...entry }) => (json ? JSON.stringify(entry) : stepLine(entry)));
+          process.stdout.write(lines.map((line) => (line ? `${line}\n` : '')).join(''));
         }
       };
       show(readEntries(project, loaded));

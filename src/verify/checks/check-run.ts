@@ -3,7 +3,6 @@ import { dirname, join } from 'node:path';
 import type { CheckResult, Green } from '../../core/schema/outcome.ts';
 import { excerpt, plain } from '../../core/text.ts';
 import { isByProduct } from '../../files/path-kinds.ts';
-import { tryGit } from '../../git/git.ts';
 import { entryAt } from '../../git/trees.ts';
 import type { JobContext } from '../../workspace/context.ts';
 import { runShell } from '../../workspace/shell.ts';
@@ -13,6 +12,7 @@ import { startCapture } from '../reports/capture.ts';
 import { describeFailures } from '../reports/failures.ts';
 import { reportOf } from '../reports/report.ts';
 import { type Check, type Execution, feeds, isGateStage, whyRed } from './check.ts';
+import { readsFeatureId } from './feature-id.ts';
 import { checkFilesOf, watchFiles } from './tamper.ts';
 
 export interface CheckTarget extends Start {
@@ -180,17 +180,7 @@ export class CheckRun {
 
   /** One command may serve many features by reading their id, and must then run for each. */
   async dependsOnFeatureId({ command }: Check): Promise<boolean> {
-    const search = [
-      'grep',
-      '-qIF',
-      'CTXD_FEATURE_ID',
-      this.site.tree,
-      '--',
-      ':!*.md',
-      ':!*.jsonl',
-      ':!.claude-team.json',
-    ];
-    this.readsFeatureId ??= (await tryGit(this.options.context.repo.vault.place, search)).exitCode !== 1;
+    this.readsFeatureId ??= await readsFeatureId(this.options.context.repo.vault, this.site.tree);
     return this.readsFeatureId || command.includes('CTXD_FEATURE_ID') || RUNS_FROM_OUTSIDE.test(command);
   }
 

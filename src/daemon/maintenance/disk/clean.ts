@@ -1,3 +1,4 @@
+import { lstatSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../../../core/errors.ts';
 import { pathsIn, removeFolder } from '../../../files/folder.ts';
@@ -75,5 +76,9 @@ async function remove(repo: Repository, leftovers: readonly Leftover[]): Promise
   await removeRefs(repo, refs);
   // The order is reversed, so that what vouches for a clone, such as `work.index`, goes before the clone does.
   const paths = leftovers.filter(({ commit }) => !commit).map(({ name }) => name);
-  for (const path of paths.sort().reverse()) await removeFolder(path);
+  for (const path of paths.sort().reverse()) {
+    // Most are logs, and waiting for a thread to remove each of thousands takes longer than the removal.
+    if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) await removeFolder(path);
+    else rmSync(path, { force: true });
+  }
 }
