@@ -178,6 +178,22 @@ describe.skipIf(!SERVER)('ctxd worker', () => {
     await expect.poll(() => one.output.stderr).toContain('prove was withdrawn');
   });
 
+  test('a pull that opens the sandbox stops its jobs until it is trusted there', async () => {
+    const { story } = await team();
+    const one = worker(story, 'one');
+    await expect.poll(() => one.output.stderr).toContain('serves');
+    const cwd = join(story.base, 'one-clone');
+    story.configure({ workspace: { writable: ['~/more'] } });
+    story.git('commit', '-qam', 'Open a folder');
+    story.git('-C', cwd, 'pull', '-q', story.root, 'main');
+    await story.add('F01', '--verify', `${WHERE}; test -f F01.txt`);
+
+    expect((await story.run()).stdout).toMatch(/untrusted: On the worker one: .*workspace\.writable/);
+    expect(story.noted('where')).toEqual([]);
+    await story.spawn(['trust', '--yes'], { cwd }).exited;
+    expect((await story.run()).code).toBe(0);
+  });
+
   test('a result for another commit is refused', async () => {
     const { story, url } = await team({}, { name: 'shelf' });
     await story.add('F01');
