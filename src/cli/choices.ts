@@ -2,8 +2,8 @@ import type { Command, Option } from 'commander';
 import { type FeatureView, statusView } from '../core/view/status.ts';
 import { observe } from '../daemon/rpc/observe.ts';
 import { findProject } from '../files/project.ts';
+import { needsPerson, takesApproval } from '../views/overview.ts';
 import type { Catalog } from './define.ts';
-import { needsPerson, takesApproval } from './views/overview.ts';
 
 interface Choice {
   value: string;

@@ -1,7 +1,7 @@
 import type { Command } from '../../core/schema/command.ts';
+import { needsPerson, takesApproval } from '../../views/overview.ts';
 import type { KeyHint } from '../terminal/layout.ts';
 import { table } from '../terminal/table.ts';
-import { needsPerson, takesApproval } from '../views/overview.ts';
 import type { Item } from './items.ts';
 
 /** An action names its feature and waits for Enter, since rows move while a person types. */

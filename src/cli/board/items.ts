@@ -2,9 +2,9 @@ import truncate from 'cli-truncate';
 import { count, listed, oneLine, shortCommit } from '../../core/text.ts';
 import { costText } from '../../core/view/narrate.ts';
 import type { FeatureView, StatusView } from '../../core/view/status.ts';
+import { explainBlock, groupFeatures } from '../../views/overview.ts';
 import type { Row } from '../terminal/layout.ts';
 import { paint } from '../terminal/output.ts';
-import { explainBlock, groupFeatures } from '../views/overview.ts';
 
 /** An item is a row that the cursor can stand on. A suggestion is no feature yet. */
 export interface Item {

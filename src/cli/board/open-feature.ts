@@ -6,12 +6,12 @@ import { oneLine, plain } from '../../core/text.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import type { Project } from '../../files/project.ts';
 import { readEntries } from '../../journal/read.ts';
+import { readDetail } from '../../views/detail.ts';
+import { readPatch } from '../../views/patch.ts';
 import type { Row, Size } from '../terminal/layout.ts';
 import { highlighted, paint } from '../terminal/output.ts';
 import { detailText, suggestionText } from '../text/detail.ts';
 import { JobLogText, selectJobs } from '../text/job-log.ts';
-import { readDetail } from '../views/detail.ts';
-import { readPatch } from '../views/patch.ts';
 import { Pager } from './pager.ts';
 
 /** Shows one page of one feature or suggestion. */

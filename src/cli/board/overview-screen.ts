@@ -1,10 +1,10 @@
 import { count, oneLine } from '../../core/text.ts';
 import { pauseTitle } from '../../core/view/narrate.ts';
 import type { StatusView } from '../../core/view/status.ts';
+import { describeTotalCost } from '../../views/overview.ts';
 import { clamp, type Row, type Size, wrappedTo } from '../terminal/layout.ts';
 import { paint, withCommands } from '../terminal/output.ts';
 import { stepLine } from '../text/activity.ts';
-import { describeTotalCost } from '../views/overview.ts';
 import { type Item, type Items, idColumnWidth, itemRow, whyItWaits } from './items.ts';
 import type { Live } from './live.ts';
 import { clock, nowLines } from './now.ts';

@@ -4,11 +4,11 @@ import { withSuperseded } from '../../core/machine/state.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { changedFiles } from '../../git/reads.ts';
+import { type Comparison, findRange, readPatch } from '../../views/patch.ts';
+import { readTests } from '../../views/tests.ts';
 import { define, wholeNumber } from '../define.ts';
 import { print, printExactly, printJson, warn } from '../terminal/output.ts';
 import { table } from '../terminal/table.ts';
-import { type Comparison, findRange, readPatch } from '../views/patch.ts';
-import { readTests } from '../views/tests.ts';
 
 interface Flags {
   attempt?: number;

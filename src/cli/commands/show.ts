@@ -4,10 +4,10 @@ import { findSuggestion } from '../../core/machine/commands.ts';
 import { withSuperseded } from '../../core/machine/state.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
+import { readDetail } from '../../views/detail.ts';
 import { define } from '../define.ts';
 import { printHighlighted, printJson } from '../terminal/output.ts';
 import { detailText, suggestionText } from '../text/detail.ts';
-import { readDetail } from '../views/detail.ts';
 
 export function register(program: Command): void {
   define(program, 'show <id>', "Show a feature's history, failures, findings and receipt", [

@@ -3,8 +3,8 @@ import type { State } from '../../core/machine/state.ts';
 import { count, duration, listed, oneLine, shortCommit, usd } from '../../core/text.ts';
 import { costText, pauseTitle } from '../../core/view/narrate.ts';
 import type { FeatureView, StatusView } from '../../core/view/status.ts';
+import { describeTotalCost, explainBlock, type Groups, groupFeatures } from '../../views/overview.ts';
 import { indented } from '../terminal/output.ts';
-import { describeTotalCost, explainBlock, type Groups, groupFeatures } from '../views/overview.ts';
 
 export const NOT_RUNNING = 'No daemon is running. Start one with `ctxd start -d`.';
 

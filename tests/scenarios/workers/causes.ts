@@ -1,4 +1,4 @@
-import type { Detail } from '../../../src/cli/views/detail.ts';
+import type { Detail } from '../../../src/views/detail.ts';
 
 /** Reads from `show --json` why a feature stopped. A fact with several values holds for each of them. */
 export function readFacts({ blocked, failure, history }: Detail) {

@@ -1,10 +1,8 @@
 import { execa } from 'execa';
 import { detailText } from '../../../src/cli/text/detail.ts';
-
-import { type Detail, readDetail } from '../../../src/cli/views/detail.ts';
-
 import { observe } from '../../../src/daemon/rpc/observe.ts';
 import { findProject } from '../../../src/files/project.ts';
+import { type Detail, readDetail } from '../../../src/views/detail.ts';
 import { assertPromises } from '../../support/promises.ts';
 import { queueDrafts } from '../../support/queue-drafts.ts';
 import { NO_FINDINGS, Story } from '../../support/story.ts';

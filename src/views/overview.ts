@@ -1,7 +1,7 @@
-import { sumOf } from '../../core/lists.ts';
-import { oneLine } from '../../core/text.ts';
-import { costText } from '../../core/view/narrate.ts';
-import type { FeatureView, StatusView } from '../../core/view/status.ts';
+import { sumOf } from '../core/lists.ts';
+import { oneLine } from '../core/text.ts';
+import { costText } from '../core/view/narrate.ts';
+import type { FeatureView, StatusView } from '../core/view/status.ts';
 
 /** The features in the groups that `status` and the board show. */
 export interface Groups {

@@ -1,16 +1,16 @@
-import { heldUp } from '../../core/machine/order.ts';
-import type { Feature } from '../../core/machine/state.ts';
-import type { Entry } from '../../core/schema/events.ts';
-import type { Pin } from '../../core/schema/feature.ts';
-import type { Failure, Finding } from '../../core/schema/outcome.ts';
-import { narrate } from '../../core/view/narrate.ts';
-import { lastOutcome, type Receipt, receiptOf } from '../../core/view/receipt.ts';
-import { type FeatureView, featureView } from '../../core/view/status.ts';
-import type { Project } from '../../files/project.ts';
-import { jobLogPath } from '../../journal/job-log.ts';
-import type { Loaded } from '../../journal/read.ts';
-import { readEntries } from '../../journal/read.ts';
-import { loadRedactorForViews } from '../../secrets/known.ts';
+import { heldUp } from '../core/machine/order.ts';
+import type { Feature } from '../core/machine/state.ts';
+import type { Entry } from '../core/schema/events.ts';
+import type { Pin } from '../core/schema/feature.ts';
+import type { Failure, Finding } from '../core/schema/outcome.ts';
+import { narrate } from '../core/view/narrate.ts';
+import { lastOutcome, type Receipt, receiptOf } from '../core/view/receipt.ts';
+import { type FeatureView, featureView } from '../core/view/status.ts';
+import type { Project } from '../files/project.ts';
+import { jobLogPath } from '../journal/job-log.ts';
+import type { Loaded } from '../journal/read.ts';
+import { readEntries } from '../journal/read.ts';
+import { loadRedactorForViews } from '../secrets/known.ts';
 import { readEditsPatch } from './patch.ts';
 
 /** A feature as `show --json` gives it. */

@@ -1,15 +1,15 @@
-import { UsageError } from '../../core/errors.ts';
-import { attemptRef } from '../../core/ids.ts';
-import type { Feature } from '../../core/machine/state.ts';
-import type { Edit } from '../../core/schema/tests.ts';
-import { TEAM_FILE } from '../../core/team.ts';
-import type { Project } from '../../files/project.ts';
-import { fields, git } from '../../git/git.ts';
-import { MODE } from '../../git/objects.ts';
-import { Repository } from '../../git/repository.ts';
-import { editTree, entryAt } from '../../git/trees.ts';
-import { ownWork } from '../../git/work.ts';
-import { redactPatch } from '../../secrets/patch.ts';
+import { UsageError } from '../core/errors.ts';
+import { attemptRef } from '../core/ids.ts';
+import type { Feature } from '../core/machine/state.ts';
+import type { Edit } from '../core/schema/tests.ts';
+import { TEAM_FILE } from '../core/team.ts';
+import type { Project } from '../files/project.ts';
+import { fields, git } from '../git/git.ts';
+import { MODE } from '../git/objects.ts';
+import { Repository } from '../git/repository.ts';
+import { editTree, entryAt } from '../git/trees.ts';
+import { ownWork } from '../git/work.ts';
+import { redactPatch } from '../secrets/patch.ts';
 
 export interface Comparison {
   files: { path: string; added: number | null; removed: number | null }[];

@@ -1,12 +1,12 @@
-import type { Feature } from '../../core/machine/state.ts';
-import type { Entry } from '../../core/schema/events.ts';
-import type { Pin } from '../../core/schema/feature.ts';
-import type { Edit } from '../../core/schema/tests.ts';
-import { lastOutcome } from '../../core/view/receipt.ts';
-import type { Project } from '../../files/project.ts';
-import { Repository } from '../../git/repository.ts';
-import { diffTrees, entryAt } from '../../git/trees.ts';
-import { type Loaded, readEntries } from '../../journal/read.ts';
+import type { Feature } from '../core/machine/state.ts';
+import type { Entry } from '../core/schema/events.ts';
+import type { Pin } from '../core/schema/feature.ts';
+import type { Edit } from '../core/schema/tests.ts';
+import { lastOutcome } from '../core/view/receipt.ts';
+import type { Project } from '../files/project.ts';
+import { Repository } from '../git/repository.ts';
+import { diffTrees, entryAt } from '../git/trees.ts';
+import { type Loaded, readEntries } from '../journal/read.ts';
 import { type Comparison, compareEdits } from './patch.ts';
 
 interface TestsView extends Comparison {
