@@ -3,6 +3,7 @@ import type { OneOffJob, Pause, Step } from '../schema/events.ts';
 import type { BlockReason, Pin, Spec, Suggestion } from '../schema/feature.ts';
 import type { Failure, Finding, Green, VerifierTests, Work } from '../schema/outcome.ts';
 import type { Edit, Hold } from '../schema/tests.ts';
+import type { Concern } from './concerns.ts';
 import type { Progress } from './progress.ts';
 
 type Status =
@@ -29,6 +30,8 @@ export interface Feature {
   /** These later features have changed its tests. */
   testsChangedBy: string[];
   supersededBy?: string;
+  /** It landed with these, which may make it worth a look. */
+  concerns: Concern[];
   progress: Progress;
   soFar: SoFar;
   round: Round;
@@ -41,6 +44,8 @@ export interface SoFar {
   report: WorkerReport | null;
   failure: Failure | null;
   findings: Finding[];
+  /** The Worker has objected to a test. */
+  disputed: boolean;
   approvedEdits: Edit[];
   /** The Planner has accepted these edits of the Worker's in a dispute. */
   acceptedEdits: Edit[];

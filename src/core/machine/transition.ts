@@ -4,6 +4,7 @@ import type { Entry, EventOf, Verdict } from '../schema/events.ts';
 import type { BlockReason, Spec } from '../schema/feature.ts';
 import type { AgentRun, Outcome } from '../schema/outcome.ts';
 import type { Hold } from '../schema/tests.ts';
+import { listConcerns } from './concerns.ts';
 import {
   enterPhase,
   firstProgress,
@@ -21,12 +22,14 @@ import { haveSameTests, withApprovedPins, withPlannedTests } from './specs.ts';
 import { attemptsUsed, type Feature, type FeatureState, type Round, type SoFar, waitsForApproval } from './state.ts';
 
 const NOT_STARTED = { state: 'not_started' } as const;
+const NOT_LANDED = { commit: null, approved: null, testsChangedBy: [], concerns: [] };
 const NOTHING_YET: SoFar = {
   work: null,
   authors: [],
   report: null,
   failure: null,
   findings: [],
+  disputed: false,
   approvedEdits: [],
   acceptedEdits: [],
   weakTestApproved: false,
@@ -46,7 +49,7 @@ const KEEPS_THE_CHANGE: BlockReason[] = ['review_failed', 'budget', 'manual'];
 
 export function newFeature(spec: Spec): Feature {
   const totals = { attempts: 0, costUsd: null, costComplete: true };
-  return { spec, status: NOT_STARTED, ...totals, commit: null, approved: null, testsChangedBy: [], ...unstarted(spec) };
+  return { spec, status: NOT_STARTED, ...totals, ...NOT_LANDED, ...unstarted(spec) };
 }
 
 /** The one function that changes a feature. */
@@ -95,7 +98,13 @@ export function transition(feature: Feature, entry: Entry): Feature {
       from('active');
       const heldOutRuled = round.heldOutRuled || entry.dispute.about === 'held_out';
       const next: Progress = { phase: 'rule', proof: proofOf(progress), dispute: entry.dispute, unusable: [] };
-      return { ...feature, progress: next, round: { ...round, returns: round.returns + 1, heldOutRuled } };
+      const disputed = soFar.disputed || entry.dispute.about === 'tests';
+      return {
+        ...feature,
+        progress: next,
+        soFar: { ...soFar, disputed },
+        round: { ...round, returns: round.returns + 1, heldOutRuled },
+      };
     }
     case 'tests_changed':
       return { ...feature, testsChangedBy: [...new Set([...feature.testsChangedBy, entry.by])] };
@@ -206,6 +215,10 @@ function pass(feature: Feature, verdict: Verdict, commit: string, at: string): F
     ...unstarted(spec),
     status: status.state === 'passing' ? status : { state: 'passing', since: at },
     attempts: attemptsUsed(feature),
+    concerns:
+      feature.commit === null || landsWhatWasVerified
+        ? [...feature.concerns, ...listConcerns(feature)]
+        : feature.concerns,
     commit,
   };
 }

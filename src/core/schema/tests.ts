@@ -33,7 +33,12 @@ export const ProtectedEdit = Edit.extend({
 });
 export type ProtectedEdit = z.infer<typeof ProtectedEdit>;
 
-export const ChangedFile = z.object({ path: z.string(), status: z.enum(['added', 'modified', 'deleted']) });
+export const ChangedFile = z.object({
+  path: z.string(),
+  status: z.enum(['added', 'modified', 'deleted']),
+  /** The change adds these packages to this manifest. */
+  dependencies: z.array(z.string()).optional(),
+});
 export type ChangedFile = z.infer<typeof ChangedFile>;
 
 /** The candidate changes or deletes these test files of a feature that has landed. */

@@ -4,6 +4,7 @@ import type { Feature, FeatureState, State } from '../machine/state.ts';
 import type { Drift } from '../schema/drift.ts';
 import type { BlockReason, Phase } from '../schema/feature.ts';
 import type { PauseReason } from '../schema/outcome.ts';
+import { type Look, worthALook } from './worth-a-look.ts';
 
 export type DaemonView =
   | { running: true; pid: number; backend: 'redis' | 'embedded' | null; stalled?: string }
@@ -48,6 +49,8 @@ export interface StatusView extends RemoteView {
   stalled: string | null;
   targetBranch: string | null;
   counts: Record<FeatureState, number>;
+  /** Nobody has rated these landed features yet. The most pressing comes first. */
+  worthALook: Look[];
   features: FeatureView[];
   suggestions: { id: string; behavior: string; from: string | null }[];
   /** As of the daemon's last check of the target. */
@@ -68,6 +71,7 @@ export function statusView(state: State, daemon: DaemonView, remote?: RemoteView
     waitingFor: remote?.waitingFor ?? null,
     targetBranch: state.target?.branch ?? null,
     counts,
+    worthALook: worthALook(state),
     features,
     suggestions: state.suggestions.map(({ id, draft, from }) => ({ id, behavior: draft.behavior, from })),
     drift: drift

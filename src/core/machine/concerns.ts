@@ -1,0 +1,61 @@
+import type { Finding } from '../schema/outcome.ts';
+import type { ProtectedEdit } from '../schema/tests.ts';
+import { hasChange, isVerifiedByGates } from './progress.ts';
+import type { Feature } from './state.ts';
+
+export type ConcernKind =
+  | 'deleted_test'
+  | 'changed_test'
+  | 'protected_edit'
+  | 'left_out'
+  | 'weak_test'
+  | 'mutants'
+  | 'no_test'
+  | 'dispute'
+  | 'dependency'
+  | 'migration'
+  | 'flaky';
+
+/** A change landed with something that its green checks cannot vouch for. `names` are paths, packages or commands. */
+export type Concern = { kind: 'finding'; finding: Finding } | { kind: ConcernKind; names: string[] };
+
+const MIGRATION =
+  /(^|\/)(migrations?|migrate|alembic\/versions|db\/changelog|drizzle)\/|(^|\/)V\d[\d._]*__[^/]+\.sql$/i;
+
+/** Reads the concerns off a feature that is about to pass. What a person has approved is none, since they have seen it. */
+export function listConcerns({ spec, progress, soFar }: Feature): Concern[] {
+  const ofKind = (kind: ConcernKind, names: string[]): Concern[] => (names.length > 0 ? [{ kind, names }] : []);
+  const flag = (kind: ConcernKind, applies: boolean): Concern[] => (applies ? [{ kind, names: [] }] : []);
+  const untested = flag('no_test', isVerifiedByGates(spec) && spec.kind === 'chore' && !spec.claimedDone);
+  if (!hasChange(progress) || !progress.verified) return untested;
+
+  const { verified, strength, review, leftOut } = progress;
+  const confirmed = verified.protectedEdits.filter(({ status }) => status === 'open');
+  const isDeletion = ({ blob, movedTo }: ProtectedEdit): boolean => blob === null && movedTo === undefined;
+  const tests = confirmed.filter(({ kind }) => kind === 'test');
+  const paths = (items: { path: string }[]): string[] => items.map(({ path }) => path);
+  const { tried = 0, survived = [] } = strength?.mutants ?? {};
+  // A third of right, fully tested programs have a survivor, so only a majority of them says something.
+  const survivors = survived.length > 1 && survived.length * 2 > tried ? survived : [];
+  const migrations = verified.files.filter(({ path }) => MIGRATION.test(path));
+  return [
+    ...(review ? soFar.findings : []).map((finding): Concern => ({ kind: 'finding', finding })),
+    ...ofKind('deleted_test', paths(tests.filter(isDeletion))),
+    ...ofKind('changed_test', paths(tests.filter((edit) => !isDeletion(edit)))),
+    ...ofKind('protected_edit', paths(confirmed.filter(({ kind }) => kind !== 'test' && kind !== 'source'))),
+    ...ofKind('left_out', paths(leftOut)),
+    ...flag('weak_test', strength?.hollow === 'green'),
+    ...ofKind('mutants', [...new Set(survivors.map(({ file, line }) => `${file}:${line}`))]),
+    ...untested,
+    ...flag('dispute', soFar.disputed),
+    ...ofKind(
+      'dependency',
+      verified.files.flatMap(({ dependencies = [] }) => dependencies),
+    ),
+    ...ofKind('migration', paths(migrations)),
+    ...ofKind(
+      'flaky',
+      verified.checks.filter(({ flaky }) => flaky).map(({ command }) => command),
+    ),
+  ];
+}
