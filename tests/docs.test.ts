@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse } from 'shell-quote';
 import { expect, test } from 'vitest';
@@ -53,6 +53,28 @@ test("the guide's commands run, in order", () => {
   });
 });
 
+test('the page on plans leads from an empty folder to a product that passes its journey', () => {
+  const features = [
+    { id: 'add', behavior: 'A note is added' },
+    { id: 'whole', behavior: 'A note is added and listed', journey: true },
+  ];
+  const planner = `case $CTXD_TASK in
+decompose) ${answer({ features, questions: [{ question: 'Where?', assumption: 'In a file.' }] })}
+;;
+find-gaps) ${answer({ missing: ['Notes can be deleted'] })}
+;;
+*) ${PLANNER}
+;;
+esac`;
+  const story = scenario({ files: {}, detects: true, agents: { planner, worker: 'touch $CTXD_FEATURE_ID.txt' } });
+  rmSync(join(story.root, '.git'), { recursive: true });
+
+  expect(runInShell(shellBlocks('docs/plans.md').join(''), story)).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/\(2 of 2 passing\)[\s\S]*Assumed: In a file[\s\S]*Notes can be deleted/),
+  });
+});
+
 test.each(['ab', 'drift', 'measure'])('the offline example in %s.md prints what the page shows', (name) => {
   const [, script, shown] = /^```sh\n(git init[\s\S]*?)^```[\s\S]*?^```\w*\n([\s\S]*?)^```/m.exec(
     read(`docs/${name}.md`),
@@ -68,6 +90,7 @@ test('the commands on the other pages run, in a project that has what they name'
       'src/billing/tax.js': '',
       'tests/old.sh': '! test -f F03.txt\n',
       'feature_list.json': '[{ "description": "It is imported", "passes": false }]',
+      'backlog/task-1.md': '---\nid: task-1\ntitle: It comes from a folder\n---\n',
       'cases.json': read('tests/fixtures/planner-eval-cases.json'),
     },
     team: { targetBranch: 'ctxd', limits: { attempts: 1 }, verify: { gates: { integration: ['sh tests/old.sh'] } } },

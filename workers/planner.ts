@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { readPersona } from '../src/context/persona.ts';
-import { decomposePrompt, rulePrompt, specifyPrompt } from '../src/context/prompts.ts';
+import { decomposePrompt, gapsPrompt, rulePrompt, specifyPrompt } from '../src/context/prompts.ts';
 import { KINDS } from '../src/core/kinds.ts';
-import { LIMITS } from '../src/core/limits.ts';
+import { LIMITS, MEMORY_CHARACTERS } from '../src/core/limits.ts';
 import { MAX_ASKS } from '../src/core/machine/decide-attempt.ts';
 import { planProblem, tidyPlan } from '../src/core/machine/plan.ts';
 import type { Prompt } from '../src/core/schema/agent.ts';
@@ -55,18 +55,24 @@ const Decomposed = z.object({
         verification: z.string().nullish(),
         kind: z.enum(KINDS).nullish(),
         dependsOn: z.array(Id).nullish(),
+        journey: z.boolean().nullish(),
       }),
     )
     .min(1),
+  brief: z.string().nullish(),
+  questions: z.array(z.object({ question: z.string().trim().min(1), assumption: z.string().trim() })).nullish(),
 });
+const Gaps = z.object({ missing: z.array(z.string().trim()) });
+const MOST_QUESTIONS = 20;
 
 /** The Planner splits requirements into features, owns their tests, and orders skills. It never sees an implementation. */
 export async function planner(
-  job: JobOf<'specify' | 'rule' | 'decompose' | 'order-skills'>,
+  job: JobOf<'specify' | 'rule' | 'decompose' | 'find-gaps' | 'order-skills'>,
   context: JobContext,
 ): Promise<Outcome> {
   if (job.task === 'order-skills') return planEach(job, context);
   const persona = await readPersona(job.agent, job.base, context);
+  if (job.task === 'find-gaps') return findGaps(job, persona, context);
   if (job.task === 'decompose') return decompose(job, persona, context);
   return job.task === 'specify' ? specify(job, persona, context) : rule(job, persona, context);
 }
@@ -77,7 +83,7 @@ async function specify(job: JobOf<'specify'>, persona: string, context: JobConte
   if (!verification && question) return { type: 'asked', question: question.slice(0, REASON_KEPT) };
   if (!verification) {
     // A feature that has had a failing test has a behaviour, and calling it a chore would let that go untested.
-    if (job.objection && job.objection.cause !== 'green')
+    if (job.spec.journey || (job.objection && !['green', 'note'].includes(job.objection.cause)))
       throw unusable('This feature needs a test. Repair the one that is there.');
     return { type: 'specified', kind: kind === 'test' ? kind : 'chore', verification: null, pins: [], dropped: [] };
   }
@@ -232,7 +238,23 @@ async function decompose(job: JobOf<'decompose'>, persona: string, context: JobC
     draft.notes = [`The plan meant it to be checked with: ${draft.verification}`];
     draft.verification = null;
   }
-  return { type: 'decomposed', drafts };
+  const brief = (answer.brief ?? '').trim().slice(0, MEMORY_CHARACTERS.brief);
+  return { type: 'decomposed', drafts, brief, questions: (answer.questions ?? []).slice(0, MOST_QUESTIONS) };
+}
+
+async function findGaps(job: JobOf<'find-gaps'>, persona: string, context: JobContext): Promise<Outcome> {
+  await context.work.openToRead({ tree: job.tree, head: job.base }, context);
+  const request = {
+    ...job,
+    role: 'planner',
+    access: 'read',
+    prompt: gapsPrompt(job, persona),
+    attempt: job.unusable.length + 1,
+  } as const;
+  const { answer } = await runAgentForAnswer(Gaps, request, context);
+  await assertNoSecretIn(answer, job.base, context);
+  const { missing } = answer;
+  return { type: 'gaps_found', missing: missing.slice(0, MOST_QUESTIONS).map((each) => each.slice(0, REASON_KEPT)) };
 }
 
 async function missingIn(

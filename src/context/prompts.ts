@@ -13,6 +13,11 @@ export function implementPrompt(job: JobOf<'implement'>, persona: string, contex
   const visible = spec.pins.filter(({ hidden }) => !hidden).map(({ path }) => `\`${path}\``);
   const values = {
     persona,
+    memory: job.memory,
+    summary: job.summary && fenced(job.summary),
+    changedSince: listed(job.changedSince, PATHS_SHOWN),
+    attemptsLeft: job.attemptsLeft === 0 ? 'It is the last one.' : `After it, ${job.attemptsLeft} more may follow.`,
+    setup: job.setup && fenced(job.setup, 'sh'),
     ...featureValues(spec),
     refactor: spec.kind === 'refactor',
     chore: spec.kind === 'chore',
@@ -36,18 +41,21 @@ export function implementPrompt(job: JobOf<'implement'>, persona: string, contex
   return renderPrompt('implement', values, [persona]);
 }
 
-export function specifyPrompt({ spec, gates, unusable, objection }: JobOf<'specify'>, persona: string): Prompt {
+export function specifyPrompt({ spec, gates, unusable, objection, memory }: JobOf<'specify'>, persona: string): Prompt {
   const mustPass = spec.kind === 'refactor' || spec.kind === 'test' || spec.claimedDone;
   const values = {
     persona,
     ...featureValues(spec),
+    memory,
+    journey: spec.journey ?? false,
+    answered: objection?.cause === 'note',
     gateOnly: !objection && spec.planned !== 'verification' && spec.verification,
-    mustFail: !mustPass,
+    mustFail: !mustPass && !spec.journey,
     mustPass,
-    mayHaveNoTest: !mustPass && (!objection || objection.cause === 'green'),
+    mayHaveNoTest: !mustPass && !spec.journey && (!objection || objection.cause === 'green'),
     gates: gateList(gates),
     noGates: !gateList(gates),
-    objection: objection && fenced(objection.message),
+    objection: objection && objection.cause !== 'note' && fenced(objection.message),
     weak: objection?.cause === 'weak',
     green: objection?.cause === 'green',
     ...testValues(spec),
@@ -56,7 +64,7 @@ export function specifyPrompt({ spec, gates, unusable, objection }: JobOf<'speci
   return renderPrompt('specify', values, [persona]);
 }
 
-export function rulePrompt({ spec, dispute, unusable }: JobOf<'rule'>, persona: string): Prompt {
+export function rulePrompt({ spec, dispute, unusable, memory }: JobOf<'rule'>, persona: string): Prompt {
   const isHeldOut = dispute.about === 'held_out';
   const edits = dispute.edits.map(
     ({ path, kind, blob }) => `${oneLine(path, 300)} (${blob === null ? 'deleted' : kind})`,
@@ -65,6 +73,7 @@ export function rulePrompt({ spec, dispute, unusable }: JobOf<'rule'>, persona: 
     persona,
     ...featureValues(spec),
     ...testValues(spec),
+    memory,
     heldOut: isHeldOut,
     disputed: !isHeldOut,
     reason: fenced(dispute.reason),
@@ -80,16 +89,20 @@ function testValues({ verification, pins }: Spec): PromptValues {
 }
 
 export function decomposePrompt(
-  { requirement, existing, gates, unusable }: JobOf<'decompose'>,
+  { requirement, existing, gates, unusable, memory }: JobOf<'decompose'>,
   persona: string,
 ): Prompt {
   const known = bullets(existing.map(({ id, behavior }) => `${id}: ${oneLine(behavior)}`));
-  const values = { persona, requirement, existing: known, gates: gateList(gates), unusable: bullets(unusable) };
+  const values = { persona, memory, requirement, existing: known, gates: gateList(gates), unusable: bullets(unusable) };
   return renderPrompt('decompose', values, [persona]);
 }
 
-export function dispatchPrompt({ instruction }: JobOf<'dispatch'>, persona: string): Prompt {
-  return renderPrompt('dispatch', { persona, instruction }, [persona]);
+export function gapsPrompt({ memory, unusable }: JobOf<'find-gaps'>, persona: string): Prompt {
+  return renderPrompt('find-gaps', { persona, memory, unusable: bullets(unusable) }, [persona]);
+}
+
+export function dispatchPrompt({ instruction, memory }: JobOf<'dispatch'>, persona: string): Prompt {
+  return renderPrompt('dispatch', { persona, memory, instruction }, [persona]);
 }
 
 function featureValues({ id, kind, behavior, notes }: Spec): PromptValues {

@@ -20,3 +20,12 @@ export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
 /** For ages and intervals. A day of the calendar may be an hour longer or shorter. */
 export const DAY_MS = 24 * HOUR_MS;
+
+/** Each part of what a prompt remembers gets at most this many characters, which is about 10,000 tokens in all. */
+export const MEMORY_CHARACTERS = {
+  notes: 6000,
+  requirement: 14_000,
+  brief: 5000,
+  questions: 4000,
+  landed: 6000,
+} as const;

@@ -1,5 +1,6 @@
 import { workerPrompt } from '../context/worker-prompt.ts';
 import { CtxdError } from '../core/errors.ts';
+import { workerFor } from '../core/machine/schedule.ts';
 import { type Feature, hiddenPaths, type State } from '../core/machine/state.ts';
 import { whyUntrusted } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
@@ -19,7 +20,7 @@ export async function previewPrompt(project: Project, state: State, feature: Fea
   const repo = new Repository(project);
   try {
     const tip = (await findTarget(repo, state, team)).commit;
-    const running = { id: 'preview', agent: feature.spec.agent ?? team.roles.worker, attempt: null };
+    const running = { id: 'preview', agent: workerFor(feature, team), attempt: null };
     const job = await buildImplement(await withTargetsKeys({ repo, state, team, job: running, tip }), feature);
     const surroundings = { project, repo, team, hiddenPaths: hiddenPaths(state) };
     // The clones may be in use, so a user's own context command runs in their checkout.

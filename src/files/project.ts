@@ -70,7 +70,9 @@ function assertAccess(folder: string, mode: number): void {
   } catch (error) {
     // Whatever uses the folder next reports any other failure.
     if (!hasCode(error, 'EACCES', 'EPERM')) return;
-    const { uid } = statSync(folder);
+    const stats = statSync(folder);
+    if (!stats.isDirectory()) return;
+    const { uid } = stats;
     throw new CtxdError(
       uid === process.getuid?.()
         ? `ctxd has no permission to use ${folder}. Run \`chmod u+rwx\` on it, then the command again.`

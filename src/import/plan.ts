@@ -114,7 +114,7 @@ function revision(state: State, before: Feature, { entry, draft, origin }: Versi
   // An issue's URL says more than the number in a listing without URLs.
   if (origin.format === 'github' && wanted.source?.startsWith('#')) wanted.source = old.source;
   const spec = {
-    ...specOf(wanted, team),
+    ...specOf({ ...wanted, plan: old.plan, journey: old.journey }, team),
     origin: isItsList ? { ...origin, lacking: old.origin?.lacking } : old.origin,
   };
 

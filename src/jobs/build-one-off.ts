@@ -6,6 +6,7 @@ import { dayBudgetPause } from '../core/machine/schedule.ts';
 import { hiddenPins, type QueuedOneOff, type State } from '../core/machine/state.ts';
 import type { OneOffOf } from '../core/schema/events.ts';
 import type { Job, JobOf } from '../core/schema/job.ts';
+import { memoryText } from '../core/view/plans.ts';
 import { notOnTarget } from '../git/ancestry.ts';
 import type { Repository } from '../git/repository.ts';
 import { diffTrees, editTree } from '../git/trees.ts';
@@ -37,6 +38,16 @@ export async function buildOneOffJob(given: Sources, { id, errand, unusable }: Q
 
   const { tree } = await withoutHiddenPins(repo, state, tip);
   if (errand.task === 'order-skills') return toRun({ ...errand, ...forAgent(sources), base: tip, tree });
+  if (errand.task === 'find-gaps') {
+    return toRun({
+      task: errand.task,
+      ...forAgent(sources),
+      memory: memoryText(state, errand.planId),
+      base: tip,
+      tree,
+      unusable,
+    });
+  }
   const existing = [...state.features.values()]
     .slice(-FEATURES_SHOWN)
     .map(({ spec: { id, behavior } }) => ({ id, behavior }));

@@ -12,6 +12,7 @@ import type { ChangedFile, Dispute } from '../core/schema/tests.ts';
 import { agentOf } from '../core/team.ts';
 import { commitMessage } from '../core/view/commit-message.ts';
 import { featureList } from '../core/view/feature-list.ts';
+import { memoryText } from '../core/view/plans.ts';
 import { MODE, type TreeEntry } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import { diffTrees, editTree, entryAt, textOf } from '../git/trees.ts';
@@ -163,6 +164,12 @@ export async function buildImplement(sources: Sources, feature: Feature): Promis
     conflicts: work.conflicts,
     failure: soFar.failure,
     remarks: soFar.report?.remarks ?? [],
+    summary: soFar.report?.summary ?? '',
+    changedSince: soFar.work
+      ? (await listChangedFiles(repo, await repo.objects.treeOf(soFar.work.base), startTree)).map(({ path }) => path)
+      : [],
+    attemptsLeft: Math.max(team.limits.attempts - (attempt - (feature.round.attemptsBefore ?? 0)), 0),
+    setup: team.workspace.setup,
     findings: blocking(soFar.findings, team).filter((finding) => !isAboutPlannersTest(feature, finding)),
     context: team.context,
   };
@@ -287,8 +294,11 @@ async function buildReview(sources: Sources, feature: Feature, progress: Progres
 export function forAgent(
   { job, state, team }: Sources,
   feature?: Feature,
-): Pick<JobOf<'review'>, 'id' | 'agent' | 'maxUsd'> {
-  return { id: job.id, agent: job.agent ?? '', maxUsd: remainingUsd(state, feature, team, new Date()) };
+): Pick<JobOf<'review'>, 'id' | 'agent' | 'maxUsd' | 'memory'> {
+  // A journey is written from the requirement alone, or it would only repeat what the features happened to cover.
+  const withLanded = !(feature?.spec.journey && feature.progress.phase === 'specify');
+  const memory = memoryText(state, feature?.spec.plan, { withLanded });
+  return { id: job.id, agent: job.agent ?? '', maxUsd: remainingUsd(state, feature, team, new Date()), memory };
 }
 
 export function forVerifier(

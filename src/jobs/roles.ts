@@ -52,6 +52,7 @@ function callRole(job: Job, context: JobContext): Promise<Outcome> {
     case 'specify':
     case 'rule':
     case 'decompose':
+    case 'find-gaps':
     case 'order-skills':
       return planner(job, context);
     case 'implement':

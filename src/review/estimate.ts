@@ -24,7 +24,10 @@ export async function estimateReview(
   const { root } = repo.project;
   const skills = loadSkills(root, team);
   const reading = await readChange(repo, subject, team);
-  const promptFor = reviewPrompts({ ...NO_FEATURE, ...subject, skills, blockOn: team.autoCritic.blockOn }, reading);
+  const promptFor = reviewPrompts(
+    { ...NO_FEATURE, memory: '', ...subject, skills, blockOn: team.autoCritic.blockOn },
+    reading,
+  );
   const asking = { persona: readCheckoutPersona(agentOf(team, team.roles.critic), root), unusable: null };
   const parts = reading.changes.length === 0 ? [] : reading.parts;
   return {

@@ -27,6 +27,7 @@ export type Brief = Pick<
   | 'protectedEdits'
   | 'strength'
   | 'gatesOnly'
+  | 'memory'
   | 'phase'
   | 'skills'
 > & { blockOn: Priority[] };
@@ -81,6 +82,7 @@ export function reviewPrompts(brief: Brief, reading: Reading): (index: number, a
       brief.strength?.mutants.survived.map((each) => `${each.file}:${each.line} ${each.description}`) ?? [],
     ),
     gatesOnly: brief.gatesOnly,
+    memory: brief.memory,
     leftOut: leftOutText(leftOut),
     blockOn: brief.blockOn.join(', ') || 'none',
     parts: parts.length,

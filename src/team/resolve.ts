@@ -66,7 +66,17 @@ function rolesOf({ agents, roles, dispatch }: TeamFile): Team['roles'] {
 }
 
 function defaultAgent(name: string, cli: AgentCli): Agent {
-  return { name, cli, model: null, description: null, command: null, args: [], env: {}, fallback: null };
+  return {
+    name,
+    cli,
+    model: null,
+    description: null,
+    command: null,
+    args: [],
+    env: {},
+    fallback: null,
+    escalate: null,
+  };
 }
 
 /** Such a file names a Claude model for its critic and runs Codex anyway, so the model and flags do not carry over. */
@@ -90,10 +100,11 @@ function assertConsistent(file: TeamFile): void {
       refuse(`${key} is "${name}", which is not among the agents (${listed(names) || 'none'})`);
     }
   };
-  for (const [index, { name, cli, command, fallback }] of agents.entries()) {
+  for (const [index, { name, cli, command, fallback, escalate }] of agents.entries()) {
     if (names.indexOf(name) !== index) refuse(`two agents are named "${name}"`);
     if (cli === 'command' && !command) refuse(`the agent "${name}" has "cli": "command" but no "command"`);
     if (fallback !== null) mustExist(`the fallback of "${name}"`, fallback);
+    if (escalate !== null) mustExist(`the escalate of "${name}"`, escalate);
   }
   for (const [role, name] of Object.entries(roles)) if (name !== role) mustExist(`roles.${role}`, name);
   if (drift.agent !== null && !Object.values(rolesOf(file)).includes(drift.agent)) {

@@ -42,6 +42,10 @@ const Agent = z.object({
   args: z.array(z.string()).default([]).describe('More arguments for the CLI.'),
   env: z.record(z.string(), z.string()).default({}).describe('More variables for this agent alone.'),
   fallback: name.nullable().default(null).describe('The agent that takes over at a usage limit.'),
+  escalate: name
+    .nullable()
+    .default(null)
+    .describe("The agent that takes a feature's attempts after this one's first failure."),
 });
 
 const AutoCritic = z.object({

@@ -19,7 +19,6 @@ const Session = z.object({
   tree: z.string(),
   ref: z.string(),
   pinned: z.array(z.string()),
-  task: z.string().optional(),
   agent: z.string().optional(),
   spec: z.object({ id: z.string() }).optional(),
 });
@@ -106,8 +105,7 @@ async function saveChanges(session: Session, saver: Saver): Promise<Work | null>
   savePatches(saver.project, session, snapshot);
   if (snapshot.tree === session.tree) return null;
   const commit = await keepWork(saver.repo, session.ref, session.base, snapshot.tree);
-  // The Planner's draft stays under its ref, but no Worker may go on from it.
-  return session.task === 'specify' ? null : { base: session.base, commit, pinned: session.pinned };
+  return { base: session.base, commit, pinned: session.pinned };
 }
 
 /** The file is not synced to disk, so a power cut may leave a part of it. */

@@ -22,7 +22,7 @@ describe('bad input exits 2, names its cause and changes nothing', () => {
     [['add', 'x', '--pin', 'tests/gone.js'], 'Cannot pin tests/gone.js'],
     [['add', 'x', '--pin', '../notes'], 'inside the repository'],
     [['add', 'x', '--expect', '('], '--expect takes a regular expression'],
-    [['add', 'x', '--kind', 'chore'], "'chore' is invalid"],
+    [['add', 'x', '--kind', 'errand'], "'errand' is invalid"],
     [['add', 'x', '--priority', 'high'], "'high' is invalid"],
     [['edit', 'F01', '--after', 'F02'], 'cycle: F01 → F02 → F01'],
     [['edit', 'F01'], 'Say what to change'],

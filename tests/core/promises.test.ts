@@ -20,6 +20,7 @@ const draft = fc.record({
 const op = fc.constantFrom(
   'block',
   'retry',
+  'retryAsIs',
   'remove',
   'edit',
   'clear',

@@ -24,7 +24,7 @@ test.each([
   ['weak, weak, weak, weak', 'needs_approval 0: specify implement specify specify specify'],
   ['weak, question, ctxd note, ctxd retry', 'passing 1: specify implement specify specify review'],
   ['falseRed', 'passing 1: specify specify implement review'],
-  ['falseRed, sameTest, ctxd retry, falseRed', 'passing 1: specify specify implement review'],
+  ['falseRed, sameTest, ctxd retryAsIs, falseRed', 'passing 1: specify specify implement review'],
   ['question, ctxd retry, falseRed', 'passing 1: specify specify specify implement review'],
   ['otherColour, otherColour', 'already_green 0: specify specify'],
   ['greenGate, greenGate', 'already_green 0: specify specify'],

@@ -65,6 +65,7 @@ export class World {
         pin: { pins: [pin(TEST, `blob${this.serial}`)] },
       }[op];
       if (op === 'verify' || (changes && feature.status.state === 'passing')) return [];
+      if (op === 'retryAsIs') return handleCommand(this.state, { op: 'retry', id });
       if (!changes) return handleCommand(this.state, { op, id, ids: [id], reason: 'Later', note: 'Hint', now: true });
       const spec = { ...feature.spec, ...changes };
       return [...interrupt(this.state, feature), { type: 'feature_edited', featureId: id, spec }];

@@ -95,13 +95,13 @@ test("a first manifest frees no runner's settings where there are tests already"
     files: { 'tests/test_old.py': 'def test_old(): pass\n' },
     detects: true,
     team: { workspace: { setup: null } },
-    agents: { worker: `touch F01.txt conftest.py\n${write('package.json', manifest({}))}` },
+    agents: { worker: `touch F01.txt; echo '[pytest]' > pytest.ini\n${write('package.json', manifest({}))}` },
   });
   story.configure({ verify: { gates: null } });
   await story.add('F01');
 
   expect(outcomes((await story.run()).features)).toEqual(['passing 1']);
-  expect([story.has('package.json'), story.has('conftest.py')]).toEqual([true, false]);
+  expect([story.has('package.json'), story.has('pytest.ini')]).toEqual([true, false]);
 });
 
 test('init starts a repository only when asked, commits only its file, and refuses a folder of source', async () => {

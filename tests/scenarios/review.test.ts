@@ -45,7 +45,8 @@ test('the fix loop: findings go back, every check runs again, and maxRounds ends
     { attempts: 2, blocked: { reason: 'review_rejected', message: expect.stringContaining('It leaks (a.js:3)') } },
     { attempts: 2, state: 'passing' },
   ]);
-  expect(story.noted('gate').filter((id) => id === 'fixed')).toHaveLength(2);
+  // Each attempt is checked with and without its edit to CLAUDE.md.
+  expect(story.noted('gate').filter((id) => id === 'fixed')).toHaveLength(4);
   const [, , first, second] = story.calls('review').map(({ prompt }) => prompt);
   for (const seen of [
     'The behaviour of fixed',
@@ -186,7 +187,7 @@ test.skipIf(!hasCli('codex') || !hasSandbox)(
     const { text, body } = server.requests.at(-1);
     for (const seen of ['맛을 본다', '+hi', 'Only in the checkout.', 'it is read-only']) expect(text).toContain(seen);
     expect(body.model).not.toBe('sonnet');
-    expect(body.text.format.schema.required).toEqual(['findings', 'complete']);
+    expect(body.text.format.schema.required).toEqual(['findings', 'complete', 'confirms']);
   },
 );
 

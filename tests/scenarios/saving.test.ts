@@ -70,7 +70,7 @@ test('a `git add` that is killed while it saves the files of a dead daemon loses
   expect(story.read('a.dat')).toBe('precious\n');
 });
 
-test("a Planner's files that git could not store are kept under its ref, and are no Worker's work", async () => {
+test("a Planner's files that git could not store pause the daemon, and are no Worker's work", async () => {
   const planner = `${WRITES_ONCE}; mkdir -p tests; echo 'test -f F01.txt' > tests/f.sh\n${answer({ verification: 'sh tests/f.sh' })}`;
   const story = scenario({ files: FILTERED, agents: { planner } });
   const repair = breakFilter(story);
@@ -80,7 +80,6 @@ test("a Planner's files that git could not store are kept under its ref, and are
   repair();
 
   expect(outcomes((await story.run()).features)).toEqual(['passing 1']);
-  expect(story.git('show', 'refs/ctxd/pins/F01^2:a.dat')).toBe('precious');
   expect(story.has('a.dat')).toBe(false);
 });
 

@@ -69,6 +69,8 @@ function oneOffTitle(oneOff: OneOffJob): string {
   switch (oneOff.task) {
     case 'decompose':
       return `Plan: ${oneOff.requirement}`;
+    case 'find-gaps':
+      return `Compare the plan ${oneOff.planId} with its requirement`;
     case 'dispatch':
       return `Dispatch: ${oneOff.instruction}`;
     case 'review':

@@ -1,6 +1,9 @@
 // Each of these commands sends one request to the daemon and says what came of it.
 import type { Command } from 'commander';
-import { define } from '../define.ts';
+import { UsageError } from '../../core/errors.ts';
+import { observe } from '../../daemon/rpc/observe.ts';
+import { findProject } from '../../files/project.ts';
+import { define, wholeNumber } from '../define.ts';
 import { submitCommand } from '../submit.ts';
 import { print } from '../terminal/output.ts';
 
@@ -19,16 +22,46 @@ export function register(program: Command, name: string): void {
   DEFINITIONS[name]?.(program);
 }
 
+interface NoteFlags {
+  now?: boolean;
+  all?: boolean;
+  drop?: number;
+}
+
 function defineNote(program: Command): void {
-  define(program, 'note <id> <text>', 'Steer a feature: the note is in every later prompt', [
+  define(program, 'note [id] [text]', 'Steer a feature, or all of them: the note is in every later prompt', [
     'ctxd note F01 "use the parser in src/parse.js"',
     'ctxd note F01 "do not touch the schema" --now',
+    'ctxd note --all "dates are stored in UTC"',
   ])
     .option('--now', 'restart the running attempt with it, keeping its files and spending no attempt')
-    .action(async (id: string, note: string, { now = false }: { now?: boolean }) => {
-      const [noted] = await submitCommand({ op: 'note', id, note, now });
+    .option('--all', 'add a standing note for every feature, or list the standing notes')
+    .option('--drop <n>', 'remove the standing note of this number', wholeNumber)
+    .action(async (id: string | undefined, note: string | undefined, flags: NoteFlags) => {
+      if (flags.all || flags.drop !== undefined) return standingNotes(id, note, flags);
+      if (id === undefined || note === undefined) {
+        throw new UsageError('Give a feature and a text, as in `ctxd note F01 "..."`, or run `ctxd note --all "..."`.');
+      }
+      const [noted] = await submitCommand({ op: 'note', id, note, now: flags.now ?? false });
       print(`The note is added to ${noted}.`);
     });
+}
+
+async function standingNotes(
+  note: string | undefined,
+  more: string | undefined,
+  { now, drop }: NoteFlags,
+): Promise<void> {
+  if (more !== undefined || now || (note !== undefined && drop !== undefined)) {
+    throw new UsageError('Run `ctxd note --all "<text>"` with the text in quotes, or `ctxd note --all --drop N`.');
+  }
+  if (note !== undefined) await submitCommand({ op: 'note_all', note });
+  if (drop !== undefined) await submitCommand({ op: 'drop_note', number: drop });
+  const { notes } = (await observe(findProject())).state;
+  print(
+    notes.map((each, index) => `${index + 1}  ${each.replaceAll('\n', '\n   ')}`).join('\n') ||
+      'There are no standing notes.',
+  );
 }
 
 function defineBlock(program: Command): void {

@@ -2,11 +2,16 @@ import { createInterface } from 'node:readline/promises';
 
 /** Asks a yes-or-no question. Without a terminal nothing is asked, and the answer is no. */
 export async function confirm(question: string): Promise<boolean> {
-  if (!process.stdin.isTTY || !process.stderr.isTTY) return false;
+  return /^y(es)?$/i.test(await ask(`${question} [y/N] `));
+}
+
+/** Reads one line. Without a terminal nothing is asked, and the answer is empty. */
+export async function ask(prompt: string): Promise<string> {
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return '';
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(`${question} [y/N] `).catch(() => '');
+  const answer = await terminal.question(prompt).catch(() => '');
   terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
+  return answer.trim();
 }
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;

@@ -25,6 +25,7 @@ export function statusText(status: StatusView, state: State): string {
   const latest = groups.landed[0]?.id;
   return paragraphs([
     headline(status),
+    plansText(status),
     section(
       `Landed on ${status.targetBranch}, latest first (\`ctxd show ${latest}\`, \`ctxd diff ${latest}\`)`,
       groups.landed,
@@ -75,6 +76,20 @@ function headline(status: StatusView): string {
     counts.not_started && `${counts.not_started} not started`,
   ];
   return `${parts.filter(Boolean).join(', ')}; ${describeTotalCost(status)}.`;
+}
+
+/** A finished plan is shown only while it is the latest. */
+function plansText({ plans }: StatusView): string {
+  const shown = plans
+    .filter((plan, index) => plan.passing < plan.features.length || index === plans.length - 1)
+    .slice(-ROWS);
+  const rows = shown.flatMap(({ id, title, passing, features, assumptions }) => [
+    `${id}  ${oneLine(title, 60)}  (${passing} of ${features.length} passing)`,
+    ...assumptions
+      .slice(0, ROWS)
+      .map(({ question, assumption }) => `     ${oneLine(question, 150)} Assumed: ${oneLine(assumption, 150)}`),
+  ]);
+  return rows.length === 0 ? '' : `Plans\n${indented(rows.join('\n'))}`;
 }
 
 function cost(state: State): string {

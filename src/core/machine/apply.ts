@@ -102,6 +102,14 @@ function applyToProject(state: State, entry: Entry): void {
     case 'errand_ended':
       state.oneOffs = state.oneOffs.filter(({ id }) => id !== entry.errandId);
       break;
+    case 'plan_saved': {
+      const index = state.plans.findIndex(({ id }) => id === entry.plan.id);
+      state.plans = index < 0 ? [...state.plans, entry.plan] : state.plans.with(index, entry.plan);
+      break;
+    }
+    case 'standing_notes_set':
+      state.notes = entry.notes;
+      break;
     case 'suggestion_added':
       state.suggestions = [...state.suggestions, entry.suggestion];
       noteNumber(state, 'S', entry.suggestion.id);

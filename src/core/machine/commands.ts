@@ -1,6 +1,6 @@
 import { UsageError } from '../errors.ts';
 import { featureNamed } from '../ids.ts';
-import { LIMITS } from '../limits.ts';
+import { LIMITS, MEMORY_CHARACTERS } from '../limits.ts';
 import type { StateCommand } from '../schema/command.ts';
 import type { Event } from '../schema/events.ts';
 import type { Suggestion } from '../schema/feature.ts';
@@ -32,6 +32,15 @@ export function handleCommand(state: State, command: StateCommand): Event[] {
       return retry(state, featureNamed(state, command.id), command.note);
     case 'note':
       return note(state, featureNamed(state, command.id), command.note, command.now);
+    case 'note_all':
+      return [{ type: 'standing_notes_set', notes: withStandingNote(state.notes, command.note) }];
+    case 'drop_note':
+      if (state.notes[command.number - 1] === undefined) {
+        throw new UsageError(`There is no standing note ${command.number}. \`ctxd note --all\` lists them.`);
+      }
+      return [{ type: 'standing_notes_set', notes: state.notes.toSpliced(command.number - 1, 1) }];
+    case 'answer':
+      return answer(state, command.id, command.answers);
     case 'reject':
       return [...new Set(command.ids)].flatMap((id) => reject(state, id));
     case 'cancel_errand':
@@ -56,6 +65,24 @@ export function approveFeature(feature: Feature): Event {
   if (waitsForApproval(feature)) return { type: 'edits_approved', featureId };
   assertLanded(feature, 'approve');
   return { type: 'feature_rated', featureId, approved: true };
+}
+
+function withStandingNote(notes: string[], text: string): string[] {
+  const note = text.trim();
+  if (note === '') throw new UsageError('The note is empty. Give it some words.');
+  if ([...notes, note].join('').length <= MEMORY_CHARACTERS.notes)
+    return notes.includes(note) ? notes : [...notes, note];
+  throw new UsageError(
+    `With this one, the standing notes pass the limit of ${MEMORY_CHARACTERS.notes} characters. Shorten it, or run \`ctxd note --all --drop N\`.`,
+  );
+}
+
+/** An empty answer leaves the Planner's assumption in force. */
+function answer({ plans }: State, id: string, answers: string[]): Event[] {
+  const plan = plans.find((each) => each.id === id);
+  if (!plan) throw new UsageError(`There is no plan ${id}. See \`ctxd status\`.`);
+  const questions = plan.questions.map((each, index) => ({ ...each, answer: answers[index]?.trim() || each.answer }));
+  return [{ type: 'plan_saved', plan: { ...plan, questions } }];
 }
 
 function reject(state: State, id: string): Event[] {

@@ -1,5 +1,6 @@
 import { IllegalEvent } from '../errors.ts';
 import { blocking, findingLine, findingText } from '../findings.ts';
+import { idGenerator } from '../ids.ts';
 import type { Event } from '../schema/events.ts';
 import type { Draft } from '../schema/feature.ts';
 import type { CheckResult, Finding, OutcomeOf } from '../schema/outcome.ts';
@@ -88,7 +89,14 @@ export function landed(state: State, feature: Feature, commit: string): Event[] 
     ...suggest(state, drafts, spec.id),
     { type: 'feature_passed', featureId: spec.id, verdict, commit },
     ...affected,
+    ...lookForGaps(state, feature),
   ];
+}
+
+/** When its journey first lands, a plan is compared with its requirement. */
+function lookForGaps(state: State, { spec: { journey, plan }, commit }: Feature): Event[] {
+  if (!journey || plan === undefined || commit !== null) return [];
+  return [{ type: 'errand_queued', errandId: idGenerator(state, 'E')(), errand: { task: 'find-gaps', planId: plan } }];
 }
 
 /** Blocks the passing features whose verifier is red on the target itself. */

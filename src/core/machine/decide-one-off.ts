@@ -21,9 +21,28 @@ export function decideOneOff(state: State, job: RunningJob, outcome: Outcome, te
       return queued.unusable.length + 1 < MAX_ASKS ? [] : [ended];
     case 'trouble':
       return handOver(state, outcome, team) ?? [ended];
-    case 'decomposed':
+    case 'gaps_found': {
+      const plan = errand.task === 'find-gaps' ? errand.planId : undefined;
+      return [
+        ...suggest(
+          state,
+          outcome.missing.map((behavior) => ({ behavior, plan })),
+          plan ?? null,
+        ),
+        ended,
+      ];
+    }
+    case 'decomposed': {
+      const { drafts, brief = '', questions = [] } = outcome;
+      const plan = {
+        id: errandId,
+        requirement: errand.task === 'decompose' ? errand.requirement : '',
+        brief,
+        questions,
+      };
       // Kept before anyone is asked, so that a plan that was paid for is never lost.
-      return [...suggestPlan(state, outcome.drafts), ended];
+      return [{ type: 'plan_saved', plan }, ...suggestPlan(state, errandId, drafts), ended];
+    }
     case 'rechecked':
       return [...decideRecheck(state, outcome), ended];
     case 'dispatched': {

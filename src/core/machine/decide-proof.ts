@@ -37,7 +37,7 @@ export function decideProof(state: State, feature: Feature, proof: OutcomeOf<'pr
   const mayStartGreen = kind === 'refactor' || kind === 'chore' || kind === 'test';
   if (isNew && (mayStartGreen ? !claimedDone : redGate)) return [build(feature)];
   if (isNew && !mayStartGreen && proof.onlyGate && planned !== 'verification') return [enter(feature, 'specify')];
-  if (claimedDone || !isNew) return [alreadyThere(feature, proof, verifier)];
+  if (claimedDone || feature.spec.journey || !isNew) return [alreadyThere(feature, proof, verifier)];
   const message = `${command} is green before any work, so it cannot show that the feature was built.`;
   const objection: Objection = { cause: 'green', message };
   return [feature.round.greenSentBack ? giveUp(feature, objection) : object(feature, objection)];

@@ -39,6 +39,9 @@ export function giveUp(feature: Feature, { cause, message }: Objection): Event {
         'no_verifier',
         `${message} Put that right, or run ${edit}. If this feature is to cure it, \`ctxd retry ${id}\` goes on.`,
       );
+    case 'note':
+      // The test does not have to change for a person's answer.
+      return enter(feature, 'prove');
     case 'review':
       return block(
         feature,

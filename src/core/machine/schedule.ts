@@ -105,7 +105,7 @@ function advance(state: State, feature: Feature, { team, now }: Circumstances): 
   const { id } = feature.spec;
   const task = feature.progress.phase;
   const step: Step = { task, featureId: id, errandId: null, agent: null, attempt: attemptNumber(feature, task) };
-  const wanted = task === 'implement' ? (feature.spec.agent ?? team.roles.worker) : roleAgent(task, team);
+  const wanted = task === 'implement' ? workerFor(feature, team) : roleAgent(task, team);
   if (wanted === null) return [started(state, step)];
 
   if (!findAgent(team, wanted)) {
@@ -154,9 +154,21 @@ function oneOffStep(state: State, { id, errand }: QueuedOneOff, { team, now }: C
   return { ...step, agent: limits.find(({ until }) => until <= now.getTime())?.agent ?? wanted };
 }
 
+/** Each agent that has failed an attempt of this feature hands it on to the one that it escalates to. */
+export function workerFor({ spec, soFar }: Feature, team: Team): string {
+  let name = spec.agent ?? team.roles.worker;
+  for (const seen = new Set<string>(); !seen.has(name); ) {
+    seen.add(name);
+    const hasFailed = withFallbacks(team, name).some((each) => soFar.failedBy.includes(each));
+    const next = hasFailed ? findAgent(team, name)?.escalate : null;
+    if (next && !seen.has(next)) name = next;
+  }
+  return name;
+}
+
 function roleAgent(task: Task, team: Team): string | null {
   if (task === 'review') return team.roles.critic;
-  return ['specify', 'rule', 'decompose', 'order-skills'].includes(task) ? team.roles.planner : null;
+  return ['specify', 'rule', 'decompose', 'find-gaps', 'order-skills'].includes(task) ? team.roles.planner : null;
 }
 
 function attemptNumber(feature: Feature, task: Task): number | null {

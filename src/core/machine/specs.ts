@@ -27,7 +27,7 @@ export function specsOf(state: State, drafts: readonly Draft[], team: Team): Spe
 }
 
 export function specOf(draft: Draft & { id: string }, team: Team): Spec {
-  const template = draft.kind === 'chore' ? null : team.verify.command;
+  const template = draft.kind === 'chore' || draft.journey ? null : team.verify.command;
   return {
     id: draft.id,
     behavior: draft.behavior.trim(),
@@ -43,6 +43,8 @@ export function specOf(draft: Draft & { id: string }, team: Team): Spec {
     notes: draft.notes ?? [],
     claimedDone: draft.claimedDone ?? false,
     source: draft.source ?? null,
+    ...(draft.plan && { plan: draft.plan }),
+    ...(draft.journey && { journey: true }),
   };
 }
 

@@ -1,6 +1,6 @@
 import type { Drift } from '../schema/drift.ts';
 import type { OneOffJob, Pause, Step } from '../schema/events.ts';
-import type { BlockReason, Pin, Spec, Suggestion } from '../schema/feature.ts';
+import type { BlockReason, Pin, Plan, Spec, Suggestion } from '../schema/feature.ts';
 import type { Failure, Finding, Green, VerifierTests, Work } from '../schema/outcome.ts';
 import type { Edit, Hold } from '../schema/tests.ts';
 import type { Concern } from './concerns.ts';
@@ -41,6 +41,8 @@ export interface Feature {
 export interface SoFar {
   work: Work | null;
   authors: string[];
+  /** These agents have failed an attempt, so their work goes to whom they escalate. */
+  failedBy: string[];
   report: WorkerReport | null;
   failure: Failure | null;
   findings: Finding[];
@@ -105,6 +107,9 @@ export interface State {
   job: RunningJob | null;
   oneOffs: QueuedOneOff[];
   suggestions: Suggestion[];
+  plans: Plan[];
+  /** A person's standing notes go into every prompt. */
+  notes: string[];
   pause: Pause | null;
   drift: Drift | null;
   /** When each rate-limited agent may be tried again. */
@@ -130,6 +135,8 @@ export function emptyState(): State {
     job: null,
     oneOffs: [],
     suggestions: [],
+    plans: [],
+    notes: [],
     pause: null,
     drift: null,
     limited: [],

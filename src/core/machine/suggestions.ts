@@ -3,6 +3,8 @@ import type { Event } from '../schema/events.ts';
 import type { Draft, Suggestion } from '../schema/feature.ts';
 import type { State } from './state.ts';
 
+const FILLER = new Set('a an the should must shall will also please too that is are be'.split(' '));
+
 /** Suggests what is neither a feature nor a suggestion yet: agents repeat their ideas on every attempt. */
 export function suggest(state: State, drafts: readonly Draft[], from: string | null): Event[] {
   if (drafts.length === 0) return [];
@@ -17,12 +19,19 @@ export function suggest(state: State, drafts: readonly Draft[], from: string | n
 }
 
 /** Suggests every step of a plan. Steps that depend on each other then do so by their suggestions' ids. */
-export function suggestPlan(state: State, drafts: readonly Draft[]): Event[] {
+export function suggestPlan(state: State, plan: string, drafts: readonly Draft[]): Event[] {
   const nextId = idGenerator(state, 'S');
-  const steps = drafts.map((draft) => ({ id: nextId(), from: null, draft }));
+  const steps = drafts.map((draft) => ({ id: nextId(), from: null, draft: { ...draft, plan } }));
   const renamed = new Map(steps.map(({ id, draft }) => [draft.id, id]));
   return steps.map(({ draft, ...step }) => {
-    const dependsOn = draft.dependsOn?.map((id) => renamed.get(id) ?? id);
+    const named = draft.dependsOn?.map((id) => renamed.get(id) ?? id);
+    const earlier = steps
+      .slice(
+        0,
+        steps.findIndex(({ id }) => id === step.id),
+      )
+      .map(({ id }) => id);
+    const dependsOn = draft.journey ? [...new Set([...earlier, ...(named ?? [])])] : named;
     return { type: 'suggestion_added', suggestion: { ...step, draft: { ...draft, dependsOn } } };
   });
 }
@@ -37,6 +46,11 @@ export function withoutSuggestion(suggestions: Suggestion[], id: string, addedAs
     });
 }
 
+/** Two behaviours say the same if they differ only in case, punctuation, plurals and words that carry no meaning. */
 function wording({ behavior }: Pick<Draft, 'behavior'>): string {
-  return behavior.trim().toLowerCase();
+  const words = behavior.toLowerCase().match(/[\p{L}\p{N}]+(?:[./_-][\p{L}\p{N}]+)*|[<>=+*%]+/gu) ?? [];
+  return words
+    .filter((word) => !FILLER.has(word))
+    .map((word) => word.replace(/(?<=\p{L}{3})(?<!s)s$/u, ''))
+    .join(' ');
 }

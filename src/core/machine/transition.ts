@@ -26,6 +26,7 @@ const NOT_LANDED = { commit: null, approved: null, testsChangedBy: [], concerns:
 const NOTHING_YET: SoFar = {
   work: null,
   authors: [],
+  failedBy: [],
   report: null,
   failure: null,
   findings: [],
@@ -130,7 +131,11 @@ export function transition(feature: Feature, entry: Entry): Feature {
     case 'work_saved':
       return {
         ...feature,
-        soFar: { ...soFar, work: entry.work, authors: [...new Set([...soFar.authors, entry.agent])] },
+        soFar: {
+          ...soFar,
+          work: entry.work,
+          authors: [...soFar.authors.filter((name) => name !== entry.agent), entry.agent],
+        },
       };
     case 'job_finished':
       from('active');
@@ -230,7 +235,7 @@ function failAttempt(feature: Feature, { attempt, failure }: EventOf<'attempt_fa
     ...feature,
     attempts: attempt,
     progress: enterPhase(progress, 'implement'),
-    soFar: { ...closeAttempt(soFar), failure },
+    soFar: { ...closeAttempt(soFar), failure, failedBy: [...new Set([...soFar.failedBy, ...soFar.authors.slice(-1)])] },
     round: { ...round, failedPatch: soFar.report?.patch ?? null, rejections },
   };
 }
@@ -271,14 +276,19 @@ function closeAttempt(soFar: SoFar): SoFar {
 
 /** The work and the last failure stay. Whatever was shown about the old wording or verifier no longer counts. */
 function edit(feature: Feature, spec: Spec): Feature {
-  const withoutOrder = (each: Spec): Spec => ({ ...each, priority: 0, dependsOn: [] });
+  // The journal stores no undefined field, and a replay must compare the two as the daemon did.
+  const withoutOrder = (each: Spec): unknown => JSON.parse(JSON.stringify({ ...each, priority: 0, dependsOn: [] }));
   if (isDeepStrictEqual(withoutOrder(spec), withoutOrder(feature.spec))) return { ...feature, spec };
-  const { work, authors, failure } = feature.soFar;
+  const { work, authors, failedBy, failure } = feature.soFar;
+  const awaitsRepair = 'thenVerify' in feature.progress && feature.progress.thenVerify && !feature.soFar.report?.open;
+  const isSameTask =
+    spec.behavior === feature.spec.behavior &&
+    isDeepStrictEqual([spec.scope, spec.notes], [feature.spec.scope, feature.spec.notes]);
   return {
     ...feature,
     spec,
-    progress: firstProgress(spec),
-    soFar: { ...NOTHING_YET, work, authors, failure },
+    progress: isSameTask && awaitsRepair ? progressAfterRepair({ ...feature, spec }) : firstProgress(spec),
+    soFar: { ...NOTHING_YET, work, authors, failedBy, failure },
     round: { ...FIRST_ROUND, attemptsBefore: feature.round.attemptsBefore },
   };
 }
@@ -294,8 +304,21 @@ function addNote(feature: Feature, note: string): Feature {
   return {
     ...feature,
     spec: { ...spec, notes: [...spec.notes, note] },
-    progress: startsOver ? firstProgress(spec) : progress,
+    progress: startsOver ? progressForAnswer(feature, note) : progress,
   };
+}
+
+/** A person's word on a blocked feature may change what its test should demand, so the test's author reads it first. */
+function progressForAnswer({ spec, commit }: Feature, message: string): Progress {
+  if (spec.planned !== 'verification' || commit !== null) return firstProgress(spec);
+  return { phase: 'specify', objection: { cause: 'note', message }, thenVerify: false, unusable: [] };
+}
+
+/** What made the checks red may have been repaired since, so work that only they refused is verified before a Worker is paid. */
+function progressAfterRepair({ spec, soFar: { work, failure } }: Feature): Progress {
+  const first = firstProgress(spec);
+  const onlyChecksRefused = work !== null && (failure?.cause === 'red' || failure?.cause === 'setup');
+  return 'thenVerify' in first ? { ...first, thenVerify: onlyChecksRefused } : first;
 }
 
 /** The answer must reach the Planner, also where the feature already has a test. */
@@ -311,7 +334,9 @@ function progressAfterStop(feature: Feature, reason: BlockReason): Progress {
     reason === 'needs_approval' ||
     isPlannersQuestion(progress, reason) ||
     (hasWork && KEEPS_THE_CHANGE.includes(reason));
-  return keeps ? progress : firstProgress(spec);
+  if (keeps) return progress;
+  // An interrupted Worker may have left files that nothing has looked at yet.
+  return reason === 'stuck' || reason === 'attempts_exhausted' ? progressAfterRepair(feature) : firstProgress(spec);
 }
 
 function requeue(feature: Feature, progress: Progress): Feature {

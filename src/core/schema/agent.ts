@@ -8,7 +8,7 @@ export type AgentCli = (typeof AGENT_CLIS)[number];
 
 /** What an agent is asked to do. A `command` agent reads it from `CTXD_TASK`. */
 export type AgentTask =
-  'implement' | 'dispatch' | 'review' | 'decompose' | 'specify' | 'rule' | 'order-skills' | 'measure';
+  'implement' | 'dispatch' | 'review' | 'decompose' | 'specify' | 'rule' | 'find-gaps' | 'order-skills' | 'measure';
 
 /** A named member of the team file. */
 export interface Agent {
@@ -21,6 +21,8 @@ export interface Agent {
   args: string[];
   env: Record<string, string>;
   fallback: string | null;
+  /** This agent takes a feature's attempts after this one's first failure. */
+  escalate: string | null;
 }
 
 /** `inputTokens` includes cached tokens. What the CLI did not report is null, never 0. */

@@ -13,6 +13,9 @@ export const StateCommand = z.discriminatedUnion('op', [
   z.object({ op: z.literal('block'), id, reason: z.string() }),
   z.object({ op: z.literal('retry'), id, note: z.string().optional() }),
   z.object({ op: z.literal('note'), id, note: z.string(), now: z.boolean() }),
+  z.object({ op: z.literal('note_all'), note: z.string() }),
+  z.object({ op: z.literal('drop_note'), number: z.number() }),
+  z.object({ op: z.literal('answer'), id, answers: z.array(z.string()) }),
   z.object({ op: z.literal('reject'), ids: z.array(id) }),
   z.object({ op: z.literal('cancel_errand'), id }),
 ]);

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Drift } from './drift.ts';
-import { BlockReason, Phase, Spec, Suggestion } from './feature.ts';
+import { BlockReason, Phase, Plan, Spec, Suggestion } from './feature.ts';
 import { AgentRun, Failure, Outcome, PauseReason, Work } from './outcome.ts';
 import { ReviewPhase, SkillQuestion } from './skill.ts';
 import { Dispute, Hold, Objection, ProtectedEdit } from './tests.ts';
@@ -8,6 +8,7 @@ import { Dispute, Hold, Objection, ProtectedEdit } from './tests.ts';
 /** Work that is no feature. It shares the one workspace, and runs between a feature's steps. */
 export const OneOffJob = z.discriminatedUnion('task', [
   z.object({ task: z.literal('decompose'), requirement: z.string() }),
+  z.object({ task: z.literal('find-gaps'), planId: z.string() }),
   z.object({ task: z.literal('dispatch'), agent: z.string(), instruction: z.string() }),
   z.object({
     task: z.literal('review'),
@@ -33,7 +34,7 @@ export const OneOffJob = z.discriminatedUnion('task', [
 export type OneOffJob = z.infer<typeof OneOffJob>;
 export type OneOffOf<Name extends OneOffJob['task']> = Extract<OneOffJob, { task: Name }>;
 
-export const Task = z.enum([...Phase.options, 'decompose', 'dispatch', 'order-skills', 'recheck']);
+export const Task = z.enum([...Phase.options, 'decompose', 'find-gaps', 'dispatch', 'order-skills', 'recheck']);
 export type Task = z.infer<typeof Task>;
 
 /** One step of a feature or of an errand. */
@@ -117,6 +118,9 @@ export const Event = z.discriminatedUnion('type', [
 
   event('errand_queued', { errandId, errand: OneOffJob }),
   event('errand_ended', { errandId }),
+  // It is written again, under the same id, when a person answers its questions.
+  event('plan_saved', { plan: Plan }),
+  event('standing_notes_set', { notes: z.array(z.string()) }),
   event('suggestion_added', { suggestion: Suggestion }),
   event('suggestion_resolved', { suggestionId: z.string(), addedAs: featureId.nullable() }),
 ]);

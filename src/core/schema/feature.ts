@@ -53,6 +53,8 @@ export const Draft = z.object({
   notes: z.array(z.string()).optional(),
   claimedDone: z.boolean().optional(),
   source: z.string().nullish(),
+  plan: z.string().optional(),
+  journey: z.literal(true).optional(),
 });
 export type Draft = z.infer<typeof Draft>;
 
@@ -106,9 +108,26 @@ export const Spec = z.object({
   /** The Planner chose the kind or wrote the verification, so neither carries a person's authority. */
   planned: z.enum(['kind', 'verification']).optional(),
   groundwork: Groundwork.optional(),
+  /** The feature belongs to this plan. */
+  plan: z.string().optional(),
+  /** Its test goes through the plan's whole requirement, and may be green at once. */
+  journey: z.literal(true).optional(),
 });
 export type Spec = z.infer<typeof Spec>;
 
 /** A feature that waits for a person's word before it joins the queue. */
 export const Suggestion = z.object({ id: z.string(), from: z.string().nullable(), draft: Draft });
 export type Suggestion = z.infer<typeof Suggestion>;
+
+/** The Planner's `assumption` holds until a person gives an `answer`. */
+export const Question = z.object({ question: z.string(), assumption: z.string(), answer: z.string().optional() });
+export type Question = z.infer<typeof Question>;
+
+/** A plan's features share this. It has the id of the one-off job that made it. */
+export const Plan = z.object({
+  id: z.string(),
+  requirement: z.string(),
+  brief: z.string(),
+  questions: z.array(Question),
+});
+export type Plan = z.infer<typeof Plan>;

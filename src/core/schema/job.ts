@@ -39,7 +39,13 @@ export type Variant = z.infer<typeof Variant>;
 
 const common = { id: z.string() };
 /** A job names its agent and never holds its settings, which may be secret. */
-const forAgent = { ...common, agent: z.string(), maxUsd: z.number().nullable() };
+const forAgent = {
+  ...common,
+  agent: z.string(),
+  maxUsd: z.number().nullable(),
+  /** This part of the prompt holds the standing notes, and what the feature's plan remembers. */
+  memory: z.string(),
+};
 const forVerifier = { ...common, gates: Gates, greens: z.array(Green), timeoutSeconds: z.number() };
 /** The target's tip, and the files to start from. */
 const workspace = { base: z.string(), tree: z.string() };
@@ -69,6 +75,7 @@ export const Job = z.discriminatedUnion('task', [
     gates: Gates,
     unusable: z.array(z.string()),
   }),
+  z.object({ task: z.literal('find-gaps'), ...forAgent, ...workspace, unusable: z.array(z.string()) }),
   z.object({ task: z.literal('order-skills'), ...forAgent, ...workspace, questions: z.array(SkillQuestion) }),
   z.object({
     task: z.literal('implement'),
@@ -89,6 +96,12 @@ export const Job = z.discriminatedUnion('task', [
     conflicts: z.array(z.string()),
     failure: Failure.nullable(),
     remarks: z.array(z.string()),
+    /** The last attempt's Worker said this of its work. */
+    summary: z.string(),
+    /** These files have changed on the target since that attempt. */
+    changedSince: z.array(z.string()),
+    attemptsLeft: z.number(),
+    setup: z.string().nullable(),
     findings: z.array(Finding),
     context: ContextSettings,
   }),
@@ -201,6 +214,7 @@ export const ROLE_OF: Record<Exclude<Task, 'land'>, Role> = {
   specify: 'planner',
   rule: 'planner',
   decompose: 'planner',
+  'find-gaps': 'planner',
   'order-skills': 'planner',
   implement: 'worker',
   dispatch: 'worker',

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { AgentResult } from './agent.ts';
 import { ContextFile } from './context.ts';
-import { Draft, Pin } from './feature.ts';
+import { Draft, Pin, Question } from './feature.ts';
 import { SkillPlan } from './skill.ts';
 import { TestReport } from './test-report.ts';
 import { AffectedFeature, ChangedFile, DisputedEdit, Edit, PlannedTests, ProtectedEdit, Strength } from './tests.ts';
@@ -232,7 +232,12 @@ export const Outcome = z.discriminatedUnion('type', [
   outcome('ordered', { plans: z.array(SkillPlan), stopped: z.string().nullable() }),
   outcome('landed', { commit: z.string() }),
   outcome('target_moved', { branch: z.string() }),
-  outcome('decomposed', { drafts: z.array(Draft) }),
+  outcome('decomposed', {
+    drafts: z.array(Draft),
+    brief: z.string().optional(),
+    questions: z.array(Question).optional(),
+  }),
+  outcome('gaps_found', { missing: z.array(z.string()) }),
   outcome('dispatched', {
     base: z.string(),
     commit: z.string(),

@@ -67,7 +67,10 @@ export const PlannedTests = z.object({
 export type PlannedTests = z.infer<typeof PlannedTests>;
 
 /** A test goes back to the Planner for this reason. */
-export const Objection = z.object({ cause: z.enum(['weak', 'green', 'false_red', 'review']), message: z.string() });
+export const Objection = z.object({
+  cause: z.enum(['weak', 'green', 'false_red', 'review', 'note']),
+  message: z.string(),
+});
 export type Objection = z.infer<typeof Objection>;
 
 export const DisputedEdit = Edit.extend({ kind: EditKind, mode: z.string(), digest: z.string() });

@@ -1,8 +1,11 @@
 import type { Feature, FeatureState, State } from '../machine/state.ts';
 import type { Draft, Spec } from '../schema/feature.ts';
 
+/** A plan exists only in the journal, so no list names one. */
+type Listed = Required<Omit<Draft, 'plan' | 'journey'>>;
+
 /** A feature as ctxd writes it into a file. */
-export type ListedFeature = Required<Draft> & { state: FeatureState };
+export type ListedFeature = Listed & { state: FeatureState };
 
 const lines = new WeakMap<Feature, string>();
 
@@ -30,8 +33,17 @@ export function listedFeatures({ features }: State): ListedFeature[] {
 }
 
 /** The draft that would give this feature again. */
-export function draftFor(spec: Spec): Required<Draft> {
-  const { pins, origin, suggested: _suggested, planned: _planned, groundwork: _groundwork, ...rest } = spec;
+export function draftFor(spec: Spec): Listed {
+  const {
+    pins,
+    origin,
+    suggested: _suggested,
+    planned: _planned,
+    groundwork: _groundwork,
+    plan: _plan,
+    journey: _journey,
+    ...rest
+  } = spec;
   const paths = (hidden: boolean): string[] => pins.filter((pin) => pin.hidden === hidden).map(({ path }) => path);
   const lacking = origin?.lacking ?? { pin: [], hidden: [] };
   return { ...rest, pin: [...paths(false), ...lacking.pin], hidden: [...paths(true), ...lacking.hidden] };

@@ -91,6 +91,8 @@ function wordsFor(event: Event): [label: string, text: string] | null {
       return ['tests', `${event.by} changed ${listed(event.paths)}`];
     case 'feature_superseded':
       return ['removed', `superseded by ${event.by}, which deleted its test`];
+    case 'standing_notes_set':
+      return ['note', `${count(event.notes.length, 'standing note')} in force`];
     case 'note_added':
       return ['note', event.note];
     case 'attempt_failed':
@@ -150,6 +152,10 @@ function outcomeText(outcome: Outcome): string | null {
       return `${outcome.branch} has moved, so the candidate is rebuilt`;
     case 'decomposed':
       return `planned ${count(outcome.drafts.length, 'feature')}`;
+    case 'gaps_found':
+      return outcome.missing.length === 0
+        ? 'the requirement is covered'
+        : `${count(outcome.missing.length, 'part')} of the requirement missing`;
     case 'dispatched':
       return outcome.branch === null ? 'changed nothing' : `its change is on the branch ${outcome.branch}`;
     case 'rechecked':

@@ -4,6 +4,7 @@ import type { Feature, FeatureState, State } from '../machine/state.ts';
 import type { Drift } from '../schema/drift.ts';
 import type { BlockReason, Phase } from '../schema/feature.ts';
 import type { PauseReason } from '../schema/outcome.ts';
+import { type PlanView, planViews } from './plans.ts';
 import { type Look, worthALook } from './worth-a-look.ts';
 
 export type DaemonView =
@@ -52,6 +53,7 @@ export interface StatusView extends RemoteView {
   /** Nobody has rated these landed features yet. The most pressing comes first. */
   worthALook: Look[];
   features: FeatureView[];
+  plans: PlanView[];
   suggestions: { id: string; behavior: string; from: string | null }[];
   /** As of the daemon's last check of the target. */
   drift: (Pick<Drift, 'severity' | 'issues' | 'files'> & { fixBranch: string | null }) | null;
@@ -73,6 +75,7 @@ export function statusView(state: State, daemon: DaemonView, remote?: RemoteView
     counts,
     worthALook: worthALook(state),
     features,
+    plans: planViews(state),
     suggestions: state.suggestions.map(({ id, draft, from }) => ({ id, behavior: draft.behavior, from })),
     drift: drift
       ? { severity: drift.severity, issues: drift.issues, files: drift.files, fixBranch: drift.fix?.branch ?? null }

@@ -51,7 +51,7 @@ export async function edit(input: FeatureInput, id: string, changes: Partial<Dra
     throw new UsageError(`The id ${old.id} cannot change. Run \`ctxd remove ${old.id}\` and add the feature again.`);
   }
   const others = { ...state, features: new Map([...state.features].filter(([each]) => each !== old.id)) };
-  const [spec = old] = specsOf(others, [{ ...draftFor(old), ...changes }], team);
+  const [spec = old] = specsOf(others, [{ ...draftFor(old), plan: old.plan, journey: old.journey, ...changes }], team);
   assertValid(state, [spec], team);
 
   const namesCommand = changes.verification !== undefined;
