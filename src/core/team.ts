@@ -86,11 +86,20 @@ export function unknownAgent(name: string, team: Team): string {
 
 /** An agent, then its fallback, then that one's. */
 export function withFallbacks(team: Team, name: string): string[] {
+  return followChain(team, name, 'fallback');
+}
+
+/** Lists an agent and those that its later attempts go to, in order. */
+export function withEscalations(team: Team, name: string): string[] {
+  return followChain(team, name, 'escalate');
+}
+
+function followChain(team: Team, name: string, link: 'fallback' | 'escalate'): string[] {
   const chain: string[] = [];
   for (
     let next: string | null | undefined = name;
     next && !chain.includes(next);
-    next = findAgent(team, next)?.fallback
+    next = findAgent(team, next)?.[link]
   ) {
     chain.push(next);
   }

@@ -106,6 +106,11 @@ export function neededPersonText({ neededPerson: { features, of, reasons } }: St
   return `${features} of ${count(of, 'feature')} needed a person${why && `: ${why}`}.`;
 }
 
+export function escalatedText({ escalated: { features, passed, costUsd, costComplete } }: Stats): string | null {
+  if (features === 0) return null;
+  return `${count(features, 'feature')} went to a stronger agent, and ${passed} then passed (${costText(costUsd, costComplete)}).`;
+}
+
 export function driftText(runs: readonly DriftRun[]): string {
   const shown = runs.slice(-DRIFT_RUNS_SHOWN);
   const [first, last] = [shown[0], shown.at(-1)];

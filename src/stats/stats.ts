@@ -44,6 +44,8 @@ export interface Stats {
   outside: { featuresWithoutWorker: number; costUsd: Amount['known']; costComplete: boolean };
   /** So many `features` waited for a person, `of` all that work began on. One may have several reasons. */
   neededPerson: { features: number; of: number; reasons: { reason: string; features: number }[] };
+  /** So many `features` went to a stronger agent. The cost is that of all roles from then on. */
+  escalated: { features: number; passed: number; costUsd: Amount['known']; costComplete: boolean };
   drift: DriftRun[];
 }
 
@@ -64,6 +66,7 @@ export function statsOf({ tasks, oneOffs }: TaskRecord, driftRuns: readonly Drif
     episodes: chosen.map(({ episode }) => episode),
     outside: { featuresWithoutWorker: withoutWorker.length, costUsd: known, costComplete: complete },
     neededPerson: countStops(chosen.map(({ episode }) => episode)),
+    escalated: countEscalations(chosen.map(({ episode }) => episode)),
     drift: driftRuns.filter(({ at, file }) => file === null && inRange(at)),
   };
 }
@@ -75,6 +78,15 @@ function countStops(episodes: readonly Episode[]): Stats['neededPerson'] {
     of: episodes.length,
     reasons: reasons.map(([reason, features]) => ({ reason, features })),
   };
+}
+
+function countEscalations(episodes: readonly Episode[]): Stats['escalated'] {
+  const escalated = episodes.filter(({ escalatedAfter }) => escalatedAfter !== null);
+  const cost = costIn(
+    escalated.flatMap(({ jobs, escalatedAfter }) => jobs.slice(escalatedAfter ?? 0).flatMap(usagesOf)),
+  );
+  const passed = escalated.filter(({ ending }) => ending === 'passed').length;
+  return { features: escalated.length, passed, costUsd: cost.known, costComplete: cost.complete };
 }
 
 /** A task counts for an agent, a model or a strategy if any of its attempts used it. */

@@ -93,7 +93,11 @@ test("an answer to a blocked feature reaches its test, and a retry knows the las
 test('later attempts escalate, and work is verified again after a repair before a Worker is paid', async () => {
   const story = scenario({
     team: { agents: [{ name: 'worker', escalate: 'senior' }], limits: { attempts: 2 } },
-    agents: { worker: 'touch junior', senior: `test -f junior && ${BUILDS_IT}` },
+    agents: {
+      worker: 'touch junior',
+      alone: 'touch junior',
+      senior: `test -f junior && ${BUILDS_IT}\n${answer({ usage: { costUsd: 2 } })}`,
+    },
   });
   await queueDrafts(story, [{ id: 'F01', verification: 'test -f F01.txt -a -f "$NOTES/repaired"' }]);
   expect(outcomes((await story.run()).features)).toEqual(['attempts_exhausted 2']);
@@ -103,4 +107,9 @@ test('later attempts escalate, and work is verified again after a repair before 
 
   expect(outcomes((await story.run()).features)).toEqual(['passing 2']);
   expect(story.calls('implement').map(({ agent }) => agent)).toEqual(['worker', 'senior']);
+  expect((await story.json('stats')).escalated).toMatchObject({ features: 1, passed: 1, costUsd: 2 });
+
+  const experiment = { control: { agent: 'alone' }, test: { agent: 'worker' }, tasks: ['F01'], repetitions: 1 };
+  story.write({ 'ab.json': JSON.stringify(experiment) });
+  expect(await story.json('ab', 'ab.json', '--yes')).toMatchObject({ control: 0, test: 1, complete: true });
 });

@@ -5,6 +5,7 @@ import { groupsCsv, rowsCsv } from '../../stats/csv.ts';
 import {
   apartText,
   driftText,
+  escalatedText,
   groupName,
   groupSize,
   NO_TASKS,
@@ -46,12 +47,12 @@ export function register(program: Command): void {
 
 async function printStats(flags: Flags): Promise<void> {
   const stats = await readStats(findProject(), flags);
-  const { rows, outside, neededPerson, drift } = stats;
+  const { rows, outside, neededPerson, escalated, drift } = stats;
   const groups = stats.groups.map(({ group }) => group);
   const byGroup = flags.groups || flags.by !== undefined;
   switch (flags.json ? 'json' : flags.format) {
     case 'json':
-      return printJson({ groups, outside, neededPerson, drift, rows });
+      return printJson({ groups, outside, neededPerson, escalated, drift, rows });
     case 'jsonl':
       return printExactly((byGroup ? groups : rows).map((line) => `${JSON.stringify(line)}\n`).join(''));
     case 'csv':
@@ -70,6 +71,7 @@ function statsText(stats: Stats): string {
     apartText(groups),
     ...groups.map(groupText),
     neededPersonText(stats),
+    escalatedText(stats),
     outsideText(stats),
     driftText(stats.drift),
   ]

@@ -1,5 +1,5 @@
-import type { Event, Pause, Step, Task } from '../schema/events.ts';
-import { findAgent, TEAM_FILE, type Team, withFallbacks } from '../team.ts';
+import type { Event, EventOf, Pause, Step, Task } from '../schema/events.ts';
+import { findAgent, TEAM_FILE, type Team, withEscalations, withFallbacks } from '../team.ts';
 import { usd } from '../text.ts';
 import { nextFeature } from './order.ts';
 import { isPinsOnly } from './progress.ts';
@@ -124,7 +124,8 @@ function advance(state: State, feature: Feature, { team, now }: Circumstances): 
 
   const limits = limitsOf(state, team, wanted, task === 'review' ? feature.soFar.authors : []);
   const free = limits.find(({ until }) => until <= now.getTime());
-  if (free) return [started(state, { ...step, agent: free.agent })];
+  const isEscalated = task === 'implement' && wanted !== (feature.spec.agent ?? team.roles.worker);
+  if (free) return [{ ...started(state, { ...step, agent: free.agent }), ...(isEscalated && { escalated: true }) }];
   const until = Math.min(...limits.map((limit) => limit.until));
   const message = `${wanted} has hit its usage limit, and no fallback agent is free. ctxd goes on by itself.`;
   return [{ type: 'paused', reason: 'rate_limit', message, until: new Date(until).toISOString() }];
@@ -156,14 +157,9 @@ function oneOffStep(state: State, { id, errand }: QueuedOneOff, { team, now }: C
 
 /** Each agent that has failed an attempt of this feature hands it on to the one that it escalates to. */
 export function workerFor({ spec, soFar }: Feature, team: Team): string {
-  let name = spec.agent ?? team.roles.worker;
-  for (const seen = new Set<string>(); !seen.has(name); ) {
-    seen.add(name);
-    const hasFailed = withFallbacks(team, name).some((each) => soFar.failedBy.includes(each));
-    const next = hasFailed ? findAgent(team, name)?.escalate : null;
-    if (next && !seen.has(next)) name = next;
-  }
-  return name;
+  const chain = withEscalations(team, spec.agent ?? team.roles.worker);
+  const hasFailed = (name: string): boolean => withFallbacks(team, name).some((each) => soFar.failedBy.includes(each));
+  return chain.find((name) => !hasFailed(name)) ?? (chain.at(-1) as string);
 }
 
 function roleAgent(task: Task, team: Team): string | null {
@@ -176,6 +172,6 @@ function attemptNumber(feature: Feature, task: Task): number | null {
   return task === 'implement' ? feature.attempts + 1 : attemptsUsed(feature);
 }
 
-function started(state: State, step: Step): Event {
+function started(state: State, step: Step): EventOf<'job_started'> {
   return { type: 'job_started', jobId: `job-${state.seq + 1}`, ...step };
 }

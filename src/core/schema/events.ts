@@ -107,7 +107,7 @@ export const Event = z.discriminatedUnion('type', [
   event('feature_superseded', { featureId, by: featureId }),
   event('review_skipped', { featureId: featureId.nullable(), errandId: errandId.nullable(), reason: SkipReason }),
 
-  event('job_started', { jobId, ...Step.shape }),
+  event('job_started', { jobId, ...Step.shape, escalated: z.literal(true).optional() }),
   // Its result is no longer wanted. It still ends with one of the next two.
   event('job_cancelled', { jobId }),
   event('job_finished', { jobId, ...Step.shape, outcome: Outcome, runs: z.array(AgentRun) }),

@@ -1,6 +1,6 @@
 import { mean } from 'simple-statistics';
 import { readCheckoutPersona } from '../../context/persona.ts';
-import { agentOf, type Team } from '../../core/team.ts';
+import { agentOf, type Team, withEscalations } from '../../core/team.ts';
 import { packageFile } from '../../files/package.ts';
 import { readIfPresent } from '../../files/read.ts';
 import { hashOf } from '../file.ts';
@@ -19,11 +19,19 @@ export interface Trial {
  * Tasks, repetitions, the metric and the budget are left out: changing them keeps the trials that were paid for.
  */
 export function experimentKey({ name, arms }: Experiment, team: Team, root: string): string {
-  const conditions = ARMS.map((arm) => {
-    const agent = agentOf(team, arms[arm].agent);
+  const conditionsOf = (name: string): unknown[] => {
+    const agent = agentOf(team, name);
     // A key that is rotated changes nothing, so of the variables only those that choose a model count.
     const models = Object.entries(agent.env).filter(([variable]) => /MODEL/i.test(variable));
-    return [arms[arm], agent.cli, agent.command, agent.args, models, readCheckoutPersona(agent, root)];
+    return [agent.cli, agent.command, agent.args, models, readCheckoutPersona(agent, root)];
+  };
+  const conditions = ARMS.map((arm) => {
+    const later = withEscalations(team, arms[arm].agent).slice(1);
+    return [
+      arms[arm],
+      ...conditionsOf(arms[arm].agent),
+      ...later.map((each) => [agentOf(team, each).model, ...conditionsOf(each)]),
+    ];
   });
   const template = readIfPresent(packageFile('config', 'prompts', 'implement.md'));
   return hashOf([name, conditions, template, team.limits.attempts]);

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import type { TrialJob, TrialResult } from '../../core/schema/experiment.ts';
 import type { Activity } from '../../core/schema/job.ts';
-import { agentOf, type Team } from '../../core/team.ts';
+import { agentOf, type Team, withEscalations } from '../../core/team.ts';
 import { removeFolder } from '../../files/folder.ts';
 import { readIfPresent } from '../../files/read.ts';
 import { replaceFile } from '../../files/write.ts';
@@ -55,7 +55,7 @@ export async function runTrial(
 function trialContext(job: TrialJob, outer: ExperimentContext, repo: Repository): JobContext {
   const { project } = outer;
   const team = trialTeam(job, outer.team);
-  const { command, args } = agentOf(team, job.agent);
+  const agents = withEscalations(team, job.agent).map((name) => agentOf(team, name));
   const hidden = job.replay.spec.pins.filter((pin) => pin.hidden).map(({ path }) => path);
   const gitDirs = Object.values(gitDirsOf(repo.project.stateDir));
   return {
@@ -72,7 +72,7 @@ function trialContext(job: TrialJob, outer: ExperimentContext, repo: Repository)
         // `git status` fails without the submodules' objects, and no answer is in them: edits there never land.
         join(project.commonDir, 'modules'),
         // The agent's own program may be kept in the checkout.
-        ...[...(command ?? []), ...args].filter(isFile),
+        ...agents.flatMap(({ command, args }) => [...(command ?? []), ...args]).filter(isFile),
       ],
     },
   };

@@ -25,6 +25,8 @@ export interface Episode {
   failures: Failure[];
   /** It waited for a person for these reasons. A block that a person made is none. */
   stops: string[];
+  /** So many jobs had ended when a stronger agent first took over. It is null if none did. */
+  escalatedAfter: number | null;
   /** `passed` is a Worker's change that landed; `confirmed` passed on work that was not the Worker's. */
   ending: 'passed' | 'confirmed' | 'removed' | null;
   approved: boolean | null;
@@ -59,7 +61,16 @@ export function historyOf(entries: readonly Entry[]): History {
 }
 
 function newEpisode(feature: Feature): Episode {
-  return { feature, attemptsBefore: feature.attempts, jobs: [], failures: [], stops: [], ending: null, approved: null };
+  return {
+    feature,
+    attemptsBefore: feature.attempts,
+    jobs: [],
+    failures: [],
+    stops: [],
+    escalatedAfter: null,
+    ending: null,
+    approved: null,
+  };
 }
 
 interface Moment {
@@ -71,6 +82,7 @@ interface Moment {
 function follow(episode: Episode, entry: Entry, { before, state, startedAt }: Moment): void {
   if (entry.type === 'feature_rated') episode.approved = entry.approved;
   if (entry.type === 'feature_blocked' && entry.reason !== 'manual') episode.stops.push(nameStop(entry, before));
+  if (entry.type === 'job_started' && entry.escalated) episode.escalatedAfter ??= episode.jobs.length;
   // A job counts even after the end, since a removed feature's agent is stopped only afterwards.
   if (entry.type === 'job_finished' || entry.type === 'job_abandoned') episode.jobs.push(jobOf(entry, startedAt));
   if (episode.ending !== null) return;

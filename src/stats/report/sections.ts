@@ -6,6 +6,7 @@ import {
   apartText,
   differenceText,
   driftText,
+  escalatedText,
   type Figure,
   groupName,
   groupSize,
@@ -36,7 +37,7 @@ export function taskSections(stats: Stats): Html {
   }
   const results = figureTable(groups, (group) => [...rateFigures(group), ...spendFigures(group)]);
   const hasFailures = groups.some(({ failures }) => failures.length > 0);
-  return html`${section('Results', remark(apartText(groups)), results, remark(neededPersonText(stats)), remark(outsideText(stats)))}
+  return html`${section('Results', remark(apartText(groups)), results, remark(neededPersonText(stats)), remark(escalatedText(stats)), remark(outsideText(stats)))}
 ${timeline(stats)}
 ${section('Cost and success over time', overTime(groups))}
 ${section('Where attempts fail', hasFailures ? chart('failures', 'Failed attempts by place') : remark('No attempt has failed.'))}
