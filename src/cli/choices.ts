@@ -17,6 +17,8 @@ const ACCEPTS: Record<string, (feature: FeatureView) => boolean> = {
   retry: needsPerson,
   approve: takesApproval,
   reject: takesApproval,
+  undo: ({ commit }) => commit !== null,
+  fix: ({ commit }) => commit !== null,
   note: isUnfinished,
   block: isUnfinished,
 };

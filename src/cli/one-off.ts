@@ -4,7 +4,7 @@ import type { Entry, OneOffJob } from '../core/schema/events.ts';
 import type { Activity } from '../core/schema/job.ts';
 import type { Outcome, OutcomeOf } from '../core/schema/outcome.ts';
 import { lastOutcome } from '../core/view/receipt.ts';
-import { runOneOff } from '../daemon/rpc/run-one-off.ts';
+import { type OneOffOptions, runOneOff } from '../daemon/rpc/run-one-off.ts';
 import type { Project } from '../files/project.ts';
 import { followActivity } from '../journal/activity.ts';
 import { interruptible } from './terminal/input.ts';
@@ -12,7 +12,14 @@ import { warn } from './terminal/output.ts';
 import { plainStepLine } from './text/activity.ts';
 
 /** Runs a one-off job with its progress on stderr, and returns its entries. Ctrl-C withdraws it. */
-export async function awaitOneOff(project: Project, job: OneOffJob): Promise<Entry[]> {
+export function awaitOneOff(project: Project, job: OneOffJob): Promise<Entry[]> {
+  return withProgress(project, (options) => runOneOff(project, job, options));
+}
+
+export function withProgress<Result>(
+  project: Project,
+  run: (options: OneOffOptions) => Promise<Result>,
+): Promise<Result> {
   let stopProgress: (() => void) | null = null;
   const showProgress = (activity: Activity): void => {
     if (activity.type === 'progress') warn(`  ${activity.text}`);
@@ -23,7 +30,7 @@ export async function awaitOneOff(project: Project, job: OneOffJob): Promise<Ent
     if (line) warn(line);
     stopProgress = entry.type === 'job_started' ? followActivity(project, entry.jobId, showProgress) : null;
   };
-  const ended = interruptible((signal) => runOneOff(project, job, { signal, onEntry, onNotice: warn }));
+  const ended = interruptible((signal) => run({ signal, onEntry, onNotice: warn }));
   return ended.finally(() => stopProgress?.());
 }
 

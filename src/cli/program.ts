@@ -8,14 +8,14 @@ const GROUPS: Record<string, string[]> = {
   'Set up:': ['init', 'doctor', 'trust', 'demo', 'completion'],
   'Run:': ['start', 'run', 'stop', 'pause', 'resume', 'worker'],
   'Queue work:': ['add', 'plan', 'import', 'export', 'edit', 'remove', 'dispatch'],
-  'Steer:': ['note', 'block', 'retry', 'approve', 'reject', 'verify', 'review'],
+  'Steer:': ['note', 'block', 'retry', 'approve', 'reject', 'fix', 'undo', 'verify', 'review'],
   'Look:': ['status', 'show', 'diff', 'logs', 'events', 'wait', 'watch', 'attach'],
   'Measure:': ['stats', 'report', 'context', 'ab', 'drift', 'eval', 'measure'],
   'Finish:': ['pr', 'clean'],
 };
 
 /** These small commands share `commands/steering.ts`. */
-const STEERING = new Set(['note', 'block', 'retry', 'approve', 'reject', 'remove', 'pause', 'resume']);
+const STEERING = new Set(['note', 'block', 'retry', 'approve', 'reject', 'fix', 'remove', 'pause', 'resume']);
 
 export const CATALOG: Catalog = {
   names: Object.values(GROUPS).flat(),

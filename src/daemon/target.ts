@@ -12,6 +12,7 @@ import { git, tryGit } from '../git/git.ts';
 import type { Repository } from '../git/repository.ts';
 import { linesOf } from '../journal/lines.ts';
 import { journalPath } from '../journal/read.ts';
+import { findRedone, noticeReverts } from './reverts.ts';
 
 export interface Target {
   branch: string;
@@ -78,18 +79,28 @@ export async function noticeTarget(repo: Repository, state: State, team: Team): 
   const previous = state.target?.branch ?? branch;
   if (state.target?.commit === commit && previous === branch) return [];
   const seen: Event = { type: 'target_seen', branch, commit, ...(previous === branch ? {} : { previous }) };
-  if (!state.target || (await repo.isAncestor(state.target.commit, commit))) return [seen];
+  if (!state.target) return [seen];
 
+  const reverts = await noticeReverts(repo, state, commit);
+  const isUndone = (id: string): boolean =>
+    reverts.some((each) => each.type === 'feature_undone' && each.featureId === id);
+  const isRewritten = !(await repo.isAncestor(state.target.commit, commit));
+  const lost = isRewritten ? await findLost(repo, state, commit) : [];
+  const featureIds = [...lost.filter((id) => !isUndone(id)), ...(await findRedone(repo, state, commit, isRewritten))];
+  if (featureIds.length === 0) return [seen, ...reverts];
+  const errand = { task: 'recheck', featureIds, owed: true } as const;
+  return [seen, ...reverts, { type: 'errand_queued', errandId: idGenerator(state, 'E')(), errand }];
+}
+
+/** Lists the passing features whose commits are no longer part of the tip. */
+async function findLost(repo: Repository, state: State, tip: string): Promise<string[]> {
   const passing = passingFeatures(state);
   const gone = await notOnTarget(
     repo,
     passing.flatMap((feature) => feature.commit ?? []),
-    commit,
+    tip,
   );
-  const featureIds = passing.filter((feature) => gone.has(feature.commit ?? '')).map(({ spec }) => spec.id);
-  if (featureIds.length === 0) return [seen];
-  const errand = { task: 'recheck', featureIds, owed: true } as const;
-  return [seen, { type: 'errand_queued', errandId: idGenerator(state, 'E')(), errand }];
+  return passing.filter((feature) => gone.has(feature.commit ?? '')).map(({ spec }) => spec.id);
 }
 
 /** Tells whether work must wait because the target has been deleted. */

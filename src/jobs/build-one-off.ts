@@ -14,6 +14,7 @@ import { ownWork } from '../git/work.ts';
 import { NO_FEATURE } from '../review/prompt.ts';
 import { forAgents, withPins } from '../verify/pins/apply.ts';
 import { type Built, forAgent, forVerifier, type Sources, settled, toRun, withTargetsKeys } from './build.ts';
+import { buildUndo } from './build-undo.ts';
 import { layTests, verifierOf } from './candidate.ts';
 
 /** The Planner is told of the latest features only, so that its prompt stays small. */
@@ -28,6 +29,7 @@ const UNHEARD = {
 };
 
 export async function buildOneOffJob(given: Sources, { id, errand, unusable }: QueuedOneOff): Promise<Built> {
+  if (errand.task === 'undo') return buildUndo(given, errand);
   const sources = await withTargetsKeys(given);
   const { repo, state, team, tip } = sources;
   if (errand.task === 'recheck') return toRun(await prepareRecheck(sources, errand.featureIds));

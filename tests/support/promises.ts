@@ -49,7 +49,8 @@ function oneAtATime(entries) {
       assert.equal(active, null, `promise 1: ${entry.featureId} started while ${active} was active`);
       active = entry.featureId;
     }
-    if (/^feature_(passed|blocked|removed|yielded)$/.test(entry.type) && entry.featureId === active) active = null;
+    if (/^feature_(passed|blocked|removed|yielded|undone)$/.test(entry.type) && entry.featureId === active)
+      active = null;
     if (entry.type === 'job_started') {
       assert.equal(job, null, `promise 1: ${entry.jobId} started while ${job} was running`);
       job = entry.jobId;
@@ -120,7 +121,9 @@ function readReflogs(story: Story) {
 
 function unknownIsNeverYes(entries) {
   const reviewed = new Set();
-  for (const { type, outcome, featureId, phase, task } of entries) {
+  for (const { type, outcome, featureId, errandId, phase, task } of entries) {
+    // An undo is a person's own change, which no agent wrote.
+    if (errandId && task === 'land') continue;
     if (outcome?.type === 'implemented') reviewed.delete(featureId);
     if (outcome?.type === 'reviewed' || type === 'review_skipped') reviewed.add(featureId);
     if (phase !== 'land' && task !== 'land') continue;

@@ -77,6 +77,8 @@ function oneOffTitle(oneOff: OneOffJob): string {
       return `Review: ${oneOff.intent}`;
     case 'order-skills':
       return 'Evaluate the Planner';
+    case 'undo':
+      return `Undo ${listed(oneOff.featureIds)}`;
     case 'recheck':
       return `Verify ${listed(oneOff.featureIds)}`;
   }

@@ -1,6 +1,7 @@
 // Each of these commands sends one request to the daemon and says what came of it.
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
+import { oneLine } from '../../core/text.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { define, wholeNumber } from '../define.ts';
@@ -13,6 +14,7 @@ const DEFINITIONS: Record<string, (program: Command) => void> = {
   retry: defineRetry,
   approve: defineApprove,
   reject: defineReject,
+  fix: defineFix,
   remove: defineRemove,
   pause: definePause,
   resume: defineResume,
@@ -107,6 +109,24 @@ function defineReject(program: Command): void {
   ).action(async (ids: string[]) => {
     const rejected = await submitCommand({ op: 'reject', ids });
     print(rejected.map((id) => `${id} is rejected.`).join('\n'));
+  });
+}
+
+function defineFix(program: Command): void {
+  define(
+    program,
+    'fix <id> [finding]',
+    "Queue a feature that puts a landed feature's finding right, by default the gravest",
+    ['ctxd fix F03', 'ctxd fix F03 2'],
+  ).action(async (id: string, number: string | undefined) => {
+    if (number !== undefined && !/^\d{1,6}$/.test(number)) {
+      throw new UsageError(
+        `"${oneLine(number, 40)}" is not the number of a finding. \`ctxd status\` gives the numbers.`,
+      );
+    }
+    print(
+      (await submitCommand({ op: 'fix', id, finding: number === undefined ? undefined : Number(number) })).join('\n'),
+    );
   });
 }
 

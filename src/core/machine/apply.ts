@@ -40,6 +40,7 @@ function applyToFeature(state: State, entry: Entry, id: string): void {
   }
   if (entry.type === 'feature_superseded')
     state.superseded = [...state.superseded, { ...feature, supersededBy: entry.by }];
+  if (entry.type === 'feature_undone') restoreTests(state, id);
   if (entry.type === 'feature_passed') noteVerifierTests(state, verifiedOf(feature.progress)?.verifierTests ?? []);
   const next =
     entry.type === 'feature_removed' || entry.type === 'feature_superseded' ? null : transition(feature, entry);
@@ -49,6 +50,18 @@ function applyToFeature(state: State, entry: Entry, id: string): void {
   } else if (state.activeId === id) state.activeId = null;
   if (next) state.features.set(id, next);
   else state.features.delete(id);
+}
+
+/** An undo brings back the earlier tests that the feature changed or deleted, and so the features that it superseded. */
+function restoreTests(state: State, undoneId: string): void {
+  for (const { supersededBy, ...feature } of state.superseded) {
+    if (supersededBy === undoneId) state.features.set(feature.spec.id, feature);
+  }
+  state.superseded = state.superseded.filter(({ supersededBy }) => supersededBy !== undoneId);
+  for (const [id, feature] of state.features) {
+    if (!feature.testsChangedBy.includes(undoneId)) continue;
+    state.features.set(id, { ...feature, testsChangedBy: feature.testsChangedBy.filter((by) => by !== undoneId) });
+  }
 }
 
 function applyToProject(state: State, entry: Entry): void {

@@ -98,6 +98,17 @@ function reject(state: State, id: string): Event[] {
   return [{ type: 'feature_rated', featureId, approved: false }];
 }
 
+/** Rejecting a landed feature only rates it, which whoever wants it gone must hear. */
+export function rejectCaveats(state: State, ids: readonly string[]): string[] {
+  const features = new Set(ids.flatMap((id) => (findSuggestion(state, id) ? [] : featureNamed(state, id))));
+  return [...features]
+    .filter((feature) => feature.commit !== null && !waitsForApproval(feature))
+    .map(
+      ({ spec: { id } }) =>
+        `${id} stays on the target, since this is only a rating. \`ctxd undo ${id}\` takes it back.`,
+    );
+}
+
 function assertLanded({ spec: { id }, status, commit }: Feature, verb: string): void {
   if (commit !== null) return;
   throw new UsageError(`${id} is ${status.state} and has nothing to ${verb}. See \`ctxd show ${id}\`.`);

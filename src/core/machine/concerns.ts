@@ -1,23 +1,6 @@
-import type { Finding } from '../schema/outcome.ts';
 import type { ProtectedEdit } from '../schema/tests.ts';
 import { hasChange, isVerifiedByGates } from './progress.ts';
-import type { Feature } from './state.ts';
-
-export type ConcernKind =
-  | 'deleted_test'
-  | 'changed_test'
-  | 'protected_edit'
-  | 'left_out'
-  | 'weak_test'
-  | 'mutants'
-  | 'no_test'
-  | 'dispute'
-  | 'dependency'
-  | 'migration'
-  | 'flaky';
-
-/** A change landed with something that its green checks cannot vouch for. `names` are paths, packages or commands. */
-export type Concern = { kind: 'finding'; finding: Finding } | { kind: ConcernKind; names: string[] };
+import type { Concern, ConcernKind, Feature } from './state.ts';
 
 const MIGRATION =
   /(^|\/)(migrations?|migrate|alembic\/versions|db\/changelog|drizzle)\/|(^|\/)V\d[\d._]*__[^/]+\.sql$/i;

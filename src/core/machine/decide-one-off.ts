@@ -10,11 +10,13 @@ import { regressions } from './decide-change.ts';
 import { isVerifiedByGates } from './progress.ts';
 import type { QueuedOneOff, RunningJob, State } from './state.ts';
 import { suggest, suggestPlan } from './suggestions.ts';
+import { decideUndo } from './undo.ts';
 
 export function decideOneOff(state: State, job: RunningJob, outcome: Outcome, team: Team): Event[] {
   const queued = state.oneOffs.find(({ id }) => id === job.errandId);
   if (!queued) throw new IllegalEvent(`${job.id} belongs to no errand`);
   const { id: errandId, errand } = queued;
+  if (errand.task === 'undo') return decideUndo(state, errandId, errand, outcome);
   const ended: Event = { type: 'errand_ended', errandId };
   switch (outcome.type) {
     case 'unusable':

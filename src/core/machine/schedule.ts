@@ -148,8 +148,9 @@ function limitsOf(state: State, team: Team, wanted: string, authors: string[] = 
 
 /** Someone is waiting for an errand, so it does not wait for a limit to end: it tries, and reports the trouble. */
 function oneOffStep(state: State, { id, errand }: QueuedOneOff, { team, now }: Circumstances): Step {
-  const step: Step = { task: errand.task, featureId: null, errandId: id, agent: null, attempt: null };
-  const wanted = errand.task === 'dispatch' ? errand.agent : roleAgent(errand.task, team);
+  const task = errand.task !== 'undo' ? errand.task : errand.verified ? 'land' : 'verify';
+  const step: Step = { task, featureId: null, errandId: id, agent: null, attempt: null };
+  const wanted = errand.task === 'dispatch' ? errand.agent : roleAgent(task, team);
   if (wanted === null) return step;
   const limits = limitsOf(state, team, wanted, errand.task === 'review' ? errand.authors : []);
   return { ...step, agent: limits.find(({ until }) => until <= now.getTime())?.agent ?? wanted };

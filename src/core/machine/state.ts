@@ -3,7 +3,6 @@ import type { OneOffJob, Pause, Step } from '../schema/events.ts';
 import type { BlockReason, Pin, Plan, Spec, Suggestion } from '../schema/feature.ts';
 import type { Failure, Finding, Green, VerifierTests, Work } from '../schema/outcome.ts';
 import type { Edit, Hold } from '../schema/tests.ts';
-import type { Concern } from './concerns.ts';
 import type { Progress } from './progress.ts';
 
 type Status =
@@ -23,6 +22,10 @@ export interface Feature {
   costComplete: boolean;
   /** The feature landed as this commit, which stays when it regresses. */
   commit: string | null;
+  /** ctxd landed these commits for it, oldest first. A feature that was already there has none. */
+  landings: string[];
+  /** The commit `by` took the feature back, and it has not been retried since. The rest is kept in case that is itself undone. */
+  undone: { by: string; landings: string[]; concerns: Concern[] } | null;
   /** A person has rated the landed feature. */
   approved: boolean | null;
   /** The feature has been blocked since it last passed, which matters to `onBlocked: halt`. */
@@ -36,6 +39,22 @@ export interface Feature {
   soFar: SoFar;
   round: Round;
 }
+
+export type ConcernKind =
+  | 'deleted_test'
+  | 'changed_test'
+  | 'protected_edit'
+  | 'left_out'
+  | 'weak_test'
+  | 'mutants'
+  | 'no_test'
+  | 'dispute'
+  | 'dependency'
+  | 'migration'
+  | 'flaky';
+
+/** A change landed with something that its green checks cannot vouch for. `names` are paths, packages or commands. */
+export type Concern = { kind: 'finding'; finding: Finding } | { kind: ConcernKind; names: string[] };
 
 /** The attempts so far have left this. It outlasts phases and blocks, and is dropped when the feature passes. */
 export interface SoFar {

@@ -4,6 +4,7 @@ import type { Entry, EventOf, Verdict } from '../schema/events.ts';
 import type { BlockReason, Spec } from '../schema/feature.ts';
 import type { AgentRun, Outcome } from '../schema/outcome.ts';
 import type { Hold } from '../schema/tests.ts';
+import { shortCommit } from '../text.ts';
 import { listConcerns } from './concerns.ts';
 import {
   enterPhase,
@@ -22,7 +23,7 @@ import { haveSameTests, withApprovedPins, withPlannedTests } from './specs.ts';
 import { attemptsUsed, type Feature, type FeatureState, type Round, type SoFar, waitsForApproval } from './state.ts';
 
 const NOT_STARTED = { state: 'not_started' } as const;
-const NOT_LANDED = { commit: null, approved: null, testsChangedBy: [], concerns: [] };
+const NOT_LANDED = { commit: null, landings: [], undone: null, approved: null, testsChangedBy: [], concerns: [] };
 const NOTHING_YET: SoFar = {
   work: null,
   authors: [],
@@ -81,7 +82,7 @@ export function transition(feature: Feature, entry: Entry): Feature {
       };
     case 'feature_retried':
       from('blocked');
-      return retry(feature);
+      return retry(feature.undone === null ? feature : withoutPlannersTests(feature));
     case 'edits_approved':
       if (status.state !== 'blocked' || !status.hold) throw new IllegalEvent(`${spec.id} waits for no approval`);
       return approve(feature, status.hold);
@@ -118,6 +119,8 @@ export function transition(feature: Feature, entry: Entry): Feature {
       };
     case 'feature_passed':
       return pass(feature, entry.verdict, entry.commit, entry.at);
+    case 'feature_undone':
+      return undo(feature, entry.commit);
     case 'feature_edited':
       from('not_started', 'active', 'blocked');
       return edit(feature, entry.spec);
@@ -215,17 +218,39 @@ function pass(feature: Feature, verdict: Verdict, commit: string, at: string): F
   if (status.state === 'active' && progress.phase !== 'prove' && !landsWhatWasVerified) {
     throw new IllegalEvent(`${spec.id} cannot pass on ${commit}, which was not verified`);
   }
+  const { landings, concerns } = feature.undone ?? feature;
   return {
     ...feature,
     ...unstarted(spec),
     status: status.state === 'passing' ? status : { state: 'passing', since: at },
     attempts: attemptsUsed(feature),
-    concerns:
-      feature.commit === null || landsWhatWasVerified
-        ? [...feature.concerns, ...listConcerns(feature)]
-        : feature.concerns,
+    landings: landsWhatWasVerified && !isPinsOnly(progress) ? [...landings, commit] : landings,
+    undone: null,
+    concerns: feature.commit === null || landsWhatWasVerified ? [...concerns, ...listConcerns(feature)] : concerns,
     commit,
   };
+}
+
+function undo(feature: Feature, commit: string): Feature {
+  const { id } = feature.spec;
+  if (feature.landings.length === 0) throw new IllegalEvent(`${id} has landed nothing to undo`);
+  const spec = { ...feature.spec, claimedDone: false };
+  const message =
+    `It was taken back by ${shortCommit(commit)}. ` +
+    `\`ctxd retry ${id} --note "..."\` builds it anew, and \`ctxd remove ${id}\` drops it.`;
+  const status = { state: 'blocked', reason: 'undone', message } as const;
+  const undone = { by: commit, landings: feature.landings, concerns: feature.concerns };
+  return { ...feature, ...NOT_LANDED, ...unstarted(spec), spec, status, undone };
+}
+
+/** The old tests describe what the person did not want, and their held-out cases are in the history for any Worker to read. */
+function withoutPlannersTests(feature: Feature): Feature {
+  const { planned, groundwork: _groundwork, ...rest } = feature.spec;
+  const spec =
+    planned === 'verification'
+      ? { ...rest, verification: null, pins: rest.pins.filter(({ by }) => !by) }
+      : feature.spec;
+  return { ...feature, spec, progress: firstProgress(spec), undone: null };
 }
 
 function failAttempt(feature: Feature, { attempt, failure }: EventOf<'attempt_failed'>): Feature {

@@ -28,6 +28,7 @@ export const Command = z.discriminatedUnion('op', [
   z.object({ op: z.literal('import'), list: TaskList }),
   z.object({ op: z.literal('edit'), id, changes: Draft.partial() }),
   z.object({ op: z.literal('approve'), ids: z.array(id) }),
+  z.object({ op: z.literal('fix'), id, finding: z.number().optional() }),
   z.object({ op: z.literal('errand'), errand: OneOffJob }),
 ]);
 export type Command = z.infer<typeof Command>;

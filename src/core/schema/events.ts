@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Drift } from './drift.ts';
 import { BlockReason, Phase, Plan, Spec, Suggestion } from './feature.ts';
-import { AgentRun, Failure, Outcome, PauseReason, Work } from './outcome.ts';
+import { AgentRun, Candidate, Failure, Outcome, PauseReason, Work } from './outcome.ts';
 import { ReviewPhase, SkillQuestion } from './skill.ts';
 import { Dispute, Hold, Objection, ProtectedEdit } from './tests.ts';
 
@@ -29,6 +29,15 @@ export const OneOffJob = z.discriminatedUnion('task', [
     featureIds: z.array(z.string()),
     /** Their commits have left the target. Nobody waits for this errand, so it stays queued until it has a result. */
     owed: z.boolean().optional(),
+  }),
+  z.object({
+    task: z.literal('undo'),
+    featureIds: z.array(z.string()),
+    withDependents: z.boolean().optional(),
+    /** This commit has passed its checks, so landing is the next step. */
+    verified: Candidate.optional(),
+    /** The target has moved this often while the undo was being verified. */
+    rebuilds: z.number().optional(),
   }),
 ]);
 export type OneOffJob = z.infer<typeof OneOffJob>;
@@ -84,13 +93,15 @@ export const Event = z.discriminatedUnion('type', [
   event('feature_edited', { featureId, spec: Spec }),
   event('feature_removed', { featureId }),
   event('feature_started', { featureId, phase: Phase }),
-  // It steps back for a fix, because a gate is red on the target.
-  event('feature_yielded', { featureId }),
+  // It steps back for a fix, because a gate is red on the target, or because this prerequisite was undone.
+  event('feature_yielded', { featureId, undone: featureId.optional() }),
   event('feature_blocked', { featureId, reason: BlockReason, message: z.string(), hold: Hold.optional() }),
   event('feature_retried', { featureId }),
   // Its verifier is green before any work, so only its pins are left to land.
   event('feature_confirmed', { featureId }),
   event('feature_passed', { featureId, verdict: Verdict, commit: z.string() }),
+  // This commit of the target takes the feature back. ctxd made it, or a person did with `git revert`.
+  event('feature_undone', { featureId, commit: z.string() }),
   event('feature_rated', { featureId, approved: z.boolean() }),
   event('phase_entered', { featureId, phase: Phase }),
   event('note_added', { featureId, note: z.string() }),

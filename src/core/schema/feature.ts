@@ -16,6 +16,7 @@ export const BlockReason = z.enum([
   'budget',
   'dependency',
   'regressed',
+  'undone',
   'manual',
 ]);
 export type BlockReason = z.infer<typeof BlockReason>;

@@ -10,7 +10,7 @@ export type ListedFeature = Listed & { state: FeatureState };
 const lines = new WeakMap<Feature, string>();
 
 /** The feature list that lands with a feature: one line each, as things stand once this one passes. */
-export function featureList(state: State, landing: Feature, superseded: readonly string[] = []): string {
+export function featureList(state: State, landing: Feature | null, superseded: readonly string[] = []): string {
   const lineOf = (feature: Feature): string => {
     if (feature === landing) return line(feature.spec, 'passing');
     // A feature is replaced whenever it changes, so its line is made once.

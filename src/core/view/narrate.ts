@@ -67,7 +67,10 @@ function wordsFor(event: Event): [label: string, text: string] | null {
     case 'feature_removed':
       return ['removed', 'its attempts stay under refs/ctxd/attempts/'];
     case 'feature_yielded':
-      return ['waiting', 'a fix for the red gate goes first'];
+      return [
+        'waiting',
+        event.undone ? `its prerequisite ${event.undone} was undone` : 'a fix for the red gate goes first',
+      ];
     case 'feature_blocked':
       return ['blocked', `${event.reason}: ${event.message}`];
     case 'feature_retried':
@@ -76,6 +79,8 @@ function wordsFor(event: Event): [label: string, text: string] | null {
       return ['confirmed', 'already green, so its pins land without a Worker'];
     case 'feature_passed':
       return ['passing', `at ${shortCommit(event.commit)}, verified by \`${oneLine(event.verdict.command, 100)}\``];
+    case 'feature_undone':
+      return ['undone', `taken back by ${shortCommit(event.commit)}`];
     case 'feature_rated':
       return [event.approved ? 'approved' : 'rejected', 'by a person'];
     case 'edits_approved':
@@ -102,6 +107,8 @@ function wordsFor(event: Event): [label: string, text: string] | null {
     case 'job_started':
       return event.agent === null ? null : [event.task, `${event.agent} starts${attemptOf(event)}`];
     case 'job_finished': {
+      // No Worker resolves the conflict of an undo, and its command says what to do instead.
+      if (event.errandId !== null && event.outcome.type === 'conflicted') return null;
       const text = outcomeText(event.outcome);
       const time = event.runs.reduce((sum, run) => sum + run.durationMs, 0);
       const spent = event.runs.length > 0 ? ` (${duration(time)}, ${costOf(event.runs)})` : '';

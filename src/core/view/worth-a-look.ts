@@ -1,6 +1,5 @@
 import { findingLine, fixFor } from '../findings.ts';
-import type { ConcernKind } from '../machine/concerns.ts';
-import { type Feature, passingFeatures, type State } from '../machine/state.ts';
+import { type ConcernKind, type Feature, passingFeatures, type State } from '../machine/state.ts';
 import type { Finding, Priority } from '../schema/outcome.ts';
 import { count, listed, oneLine } from '../text.ts';
 

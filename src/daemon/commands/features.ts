@@ -1,4 +1,5 @@
 import { UsageError } from '../../core/errors.ts';
+import { fixFor } from '../../core/findings.ts';
 import { featureNamed, findFeature, ID_PATTERN, idGenerator } from '../../core/ids.ts';
 import { approveFeature, findSuggestion, interrupt } from '../../core/machine/commands.ts';
 import { assertValid, specsOf } from '../../core/machine/specs.ts';
@@ -8,6 +9,7 @@ import type { Draft, Pin, Spec, Suggestion } from '../../core/schema/feature.ts'
 import type { Team } from '../../core/team.ts';
 import { listed } from '../../core/text.ts';
 import { draftFor } from '../../core/view/feature-list.ts';
+import { openFindings } from '../../core/view/worth-a-look.ts';
 import type { Repository } from '../../git/repository.ts';
 import { verifierFilesNamedIn } from '../../verify/named-files.ts';
 import { capturePins } from '../../verify/pins/capture.ts';
@@ -35,6 +37,22 @@ export async function add(input: FeatureInput, drafts: readonly Draft[], suggest
     events.push({ type: 'feature_added', featureId: spec.id, spec: { ...spec, pins, ...authorship } });
   }
   return events;
+}
+
+/** Queues a feature that puts a landed feature's finding right. Without a number, it takes the gravest that has none yet. */
+export function fix(input: FeatureInput, id: string, number: number | undefined): Promise<Event[]> {
+  const feature = featureNamed(input.state, id);
+  const name = feature.spec.id;
+  const open = openFindings(input.state, feature);
+  const wanted = open.filter((each) => number === undefined || each.number === number);
+  const finding = wanted.toSorted((a, b) => a.priority.localeCompare(b.priority)).find(({ queuedAs }) => !queuedAs);
+  if (finding) return add(input, [fixFor(finding)], true);
+  const queuedAs = wanted.flatMap((each) => each.queuedAs ?? []);
+  if (queuedAs.length > 0) throw new UsageError(`That is queued already, as ${listed(queuedAs)}. See \`ctxd status\`.`);
+  const others = open.length > 0 ? ` It has ${listed(open.map((each) => String(each.number)))}.` : '';
+  throw new UsageError(
+    `${name} has no open finding${number === undefined ? '' : ` ${number}`}.${others} See \`ctxd show ${name}\`.`,
+  );
 }
 
 /** A list that is given replaces the old one. Pins are captured afresh only where the edit names them again. */

@@ -1,5 +1,5 @@
 import { messageOf } from '../../core/errors.ts';
-import { handleCommand, noteCaveats } from '../../core/machine/commands.ts';
+import { handleCommand, noteCaveats, rejectCaveats } from '../../core/machine/commands.ts';
 import { landedUnnoticed } from '../../core/machine/decide.ts';
 import { activeFeature } from '../../core/machine/state.ts';
 import type { Command } from '../../core/schema/command.ts';
@@ -11,9 +11,10 @@ import { Journal } from '../../journal/journal.ts';
 import type { Lock } from '../../journal/lock.ts';
 import { teamAt } from '../../team/absent.ts';
 import { loadTeamInForce, type TeamInForce } from '../../team/in-force.ts';
+import { noticeReverts } from '../reverts.ts';
 import type { Acknowledgement } from '../rpc/protocol.ts';
 import { findTarget } from '../target.ts';
-import { add, approve, edit, type FeatureInput } from './features.ts';
+import { add, approve, edit, type FeatureInput, fix } from './features.ts';
 import { queueOneOff } from './one-off.ts';
 
 /** What the holder of the lock works with, be that the daemon or a single command. */
@@ -31,6 +32,7 @@ export async function handleRequest(
   root: string,
 ): Promise<Acknowledgement> {
   await noticeLanding({ repo, journal });
+  if (command.op !== 'add') await noticeUndone({ repo, journal });
   const from = journal.bytes;
   const remarks: Remarks = { warnings: [] };
   const loaded: TeamInForce[] = [];
@@ -71,6 +73,15 @@ async function noticeLanding({ repo, journal }: CommandDeps): Promise<void> {
   if (tip && (await repo.isAncestor(commit, tip))) journal.append(landedUnnoticed(state, feature, commit));
 }
 
+/** A command such as `retry` may come straight after a `git revert`, before any daemon has looked. */
+async function noticeUndone({ repo, journal }: CommandDeps): Promise<void> {
+  const { state } = journal;
+  // A verifier that is running on the older target could make the feature pass again.
+  if (!state.target || state.job?.task === 'recheck') return;
+  const tip = await repo.branchTip(state.target.branch);
+  if (tip) journal.append(await noticeReverts(repo, state, tip));
+}
+
 async function decideEvents(
   command: Command,
   { repo, journal, readTeam }: CommandDeps & { readTeam(): Promise<Team> },
@@ -99,12 +110,22 @@ async function decideEvents(
       return withInput((input) => edit(input, command.id, command.changes));
     case 'approve':
       return withInput((input) => approve(input, command.ids));
+    case 'fix':
+      return withInput((input) => fix(input, command.id, command.finding));
     case 'errand':
+      if (command.errand.task === 'undo') {
+        const { errand } = command;
+        // The module is loaded late, so that `ctxd add` does not pay for it.
+        return withInput(async (input) => [await (await import('./undo.ts')).queueUndo(input, errand)]);
+      }
       if (command.errand.task === 'review')
         return [queueOneOff({ repo, state, team: await readTeam() }, command.errand)];
       return withInput(async (input) => [
         queueOneOff({ ...input, team: await teamAt(input.team, repo.objects, input.tip) }, command.errand),
       ]);
+    case 'reject':
+      warnings.push(...rejectCaveats(state, command.ids));
+      return handleCommand(state, command);
     case 'note':
       warnings.push(...noteCaveats(state, command));
       return handleCommand(state, command);

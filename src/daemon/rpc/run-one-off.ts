@@ -5,7 +5,7 @@ import { followJournal } from '../../journal/read.ts';
 import { observe } from './observe.ts';
 import { reachWriter, submit } from './submit.ts';
 
-interface OneOffOptions {
+export interface OneOffOptions {
   /** Aborting it withdraws the job. */
   signal: AbortSignal;
   /** This gets each of the job's entries as it is written. */
@@ -49,6 +49,8 @@ export async function runOneOff(project: Project, oneOff: OneOffJob, options: On
   }
   if (!options.signal.aborted) return entries;
   await submit(project, { op: 'cancel_errand', id });
+  if (oneOff.task === 'undo')
+    throw new CtxdError(`Interrupted. ${id} is withdrawn, unless it had landed. See \`ctxd status\`.`);
   throw new CtxdError(
     `Interrupted. ${id} is withdrawn; any files that its agent changed are under refs/ctxd/errands/.`,
   );

@@ -81,6 +81,7 @@ interface Moment {
 
 function follow(episode: Episode, entry: Entry, { before, state, startedAt }: Moment): void {
   if (entry.type === 'feature_rated') episode.approved = entry.approved;
+  if (entry.type === 'feature_undone') episode.approved = false;
   if (entry.type === 'feature_blocked' && entry.reason !== 'manual') episode.stops.push(nameStop(entry, before));
   if (entry.type === 'job_started' && entry.escalated) episode.escalatedAfter ??= episode.jobs.length;
   // A job counts even after the end, since a removed feature's agent is stopped only afterwards.
