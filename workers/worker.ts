@@ -169,7 +169,10 @@ function findDiscarded({ ignored, patchedSetup, setAside }: Snapshot, touchedPin
   const left = ignored.filter((path) => !isByProduct(path));
   const found: ([Discarded, string] | false)[] = [
     touchedPins.length > 0 && ['pinned', `Its edits to pinned files were thrown away: ${listed(touchedPins)}.`],
-    left.length > 0 && ['ignored', `These are ignored by git, so they are not part of the change: ${listed(left)}.`],
+    left.length > 0 && [
+      'ignored',
+      `These are ignored by git or empty, so they are not part of the change: ${listed(left)}.`,
+    ],
     patchedSetup && [
       'dependencies',
       'It changed installed dependencies. The checks use a fresh install, without those changes.',

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { decidesHowTestsRun, globMatcher, isGate, isSharedHelper, isVerifierFile } from '../../src/verify/classify.ts';
 import { verifierFilesNamedIn } from '../../src/verify/named-files.ts';
+import { changesInstallScript } from '../../src/verify/protected/steering.ts';
 
 const paths = (text: string) => text.trim().split(/\s+/);
 
@@ -60,4 +61,16 @@ test('a folder given as a glob means what is in it', () => {
     'docs/a/b.md',
     'src/.x',
   ]);
+});
+
+const SETUP = "from setuptools import setup\nsetup(name='a', version='1')\n";
+
+test.each([
+  ['setup.py', SETUP.replace("'1'", "'2', install_requires=['b (>=1)']"), false],
+  ['setup.py', `import os\n${SETUP}os.system('true')\n`, true],
+  ['app/setup.py', 'def start():\n    run()\n', false],
+  ['crates/a/build.rs', 'fn main() {}', true],
+  ['src/bin/build.rs', 'fn main() {}', false],
+])('%s with %j changes what an install runs: %s', async (path, after, expected) => {
+  expect(await changesInstallScript(path, async () => [SETUP, after])).toBe(expected);
 });

@@ -13,7 +13,7 @@ import { isManifest, withProtectedKeysOf } from './manifests.ts';
 import { withBlindDetectors, withoutNewSuppressions } from './markers.ts';
 import { onlyAddsCases } from './new-cases.ts';
 import { startsProject } from './new-project.ts';
-import { RUNS_LATER, STEERS_AGENTS } from './steering.ts';
+import { changesInstallScript, RUNS_LATER, STEERS_AGENTS } from './steering.ts';
 
 /** An edit is protected for this reason, or only adds cases or other files to the tests. */
 export interface Classified extends Change {
@@ -88,6 +88,8 @@ async function classify(change: Change, surroundings: Surroundings): Promise<Ver
   // A script that the checks run is theirs, even among CI's files.
   if (harness.files.includes(path)) return { kind: 'harness' };
   if (STEERS_AGENTS.test(path) || RUNS_LATER.test(path) || surroundings.isSteering(path)) return { kind: 'steering' };
+  const readTexts = (): Promise<[string, string]> => Promise.all([textOf(objects, before), textOf(objects, after)]);
+  if (!surroundings.isNewProject && (await changesInstallScript(path, readTexts))) return { kind: 'steering' };
   const movedFrom = [...moves].find(([, to]) => to === path)?.[0];
   if (!before && after && !movedFrom && (await objects.sizeOf(after.id)) > LARGE_BYTES) return { kind: 'large' };
   const isSetting = (decidesHowTestsRun(path) && !/(^|\/)node_modules(\/|$)/.test(path)) || isManifest(path);

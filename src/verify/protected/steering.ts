@@ -10,6 +10,23 @@ export const STEERS_AGENTS =
 export const RUNS_LATER =
   /^(\.(github|gitea|forgejo)\/(workflows|actions)|\.(circleci|buildkite|woodpecker|gitlab\/ci|ci|devcontainer))\/|^(\.(gitlab-ci|travis|drone|woodpecker|appveyor)|azure-pipelines|bitbucket-pipelines)\.ya?ml$|(^|\/)(Jenkinsfile|binding\.gyp|pre-(commit|push|rebase)|(prepare-)?commit-msg|post-(checkout|commit|merge)|\.envrc|\.?lefthook(-local)?\.\w+|\.pre-commit-config\.ya?ml|\.vscode\/tasks\.json|\.(huskyrc|lintstagedrc|simple-git-hooks)[.\w]*)$|(^|\/)\.(husky|git-?hooks|hooks)\//;
 
+const PYTHON_DATA = /"""[\s\S]*?"""|'''[\s\S]*?'''|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'|#.*/g;
+const PYTHON_CODE = /^[ \t]*(from|import) .*|[\w.]+(?=\s*\()|\bcmdclass\b/gm;
+
+/**
+ * Says whether an edit changes what is run when the package is installed or built. A `setup.py` is also a manifest, so its
+ * version and dependencies are free, and only a new import or call counts.
+ */
+export async function changesInstallScript(path: string, readTexts: () => Promise<[string, string]>): Promise<boolean> {
+  if (!/(^|\/)(build\.rs|setup\.py)$/.test(path) || /(^|\/)src\//.test(path)) return false;
+  const [before, after] = await readTexts();
+  if (path.endsWith('.rs')) return /\bfn main\b/.test(after);
+  const listCode = (text: string): string[] => text.replace(PYTHON_DATA, '').match(PYTHON_CODE) ?? [];
+  const times = (list: string[], item: string): number => list.filter((each) => each === item).length;
+  const [old, fresh] = [listCode(before), listCode(after)];
+  return /\b(setuptools|distutils)\b/.test(after) && fresh.some((item) => times(fresh, item) > times(old, item));
+}
+
 /** These words stand before the script that a command line runs. */
 const INTERPRETER = /^((.*\/)?(env|exec|(ba|z|da)?sh|node|npx|tsx|bun|deno|uv|run|python[\d.]*|ruby|perl)|-.*|\w+=.*)$/;
 
