@@ -9,6 +9,8 @@ export interface Adapter {
   refusal?(call: Call): string | null;
   launch(call: Call): Launch;
   listen(transcript: Transcript, call: Call): Listener;
+  /** The CLI is asked to stop by this signal in place of SIGTERM. */
+  stopSignal?: NodeJS.Signals;
   /** This is null where only a run can tell. */
   reportsCost: boolean | null;
   /** This is null for a program that could start any of the CLIs. */
@@ -63,6 +65,8 @@ export interface Listener {
   stderr?(chunk: Buffer): void;
   /** This is called once, after the last chunk. The code is null when the CLI did not exit by itself. */
   close(exitCode: number | null): void;
+  /** Learns the usage that the stream left out. `ask` runs the CLI with other arguments, and gives null on failure. */
+  completeUsage?(ask: (args: string[]) => Promise<string | null>): Promise<void>;
 }
 
 /** A product describes what can be learned about a CLI without spending a token. */
@@ -76,6 +80,8 @@ interface Product {
   isLoggedIn(cli: Installed): Promise<boolean | null>;
   /** Returns the variable whose API key is billed in place of a subscription, if one is set. */
   billedKey?(env: Env): string | null;
+  /** Tells whether the CLI's login is known to be a subscription. */
+  isOnSubscription(agent: Agent, env: Env): boolean;
 }
 
 interface Installed {

@@ -60,6 +60,13 @@ export function reportsCost(cli: AgentCli): boolean | null {
   return ADAPTERS[cli].reportsCost;
 }
 
+/** An agent is billed unless this is known of it. */
+export function isOnSubscription(agent: Agent, env: Env): boolean {
+  const { product } = ADAPTERS[agent.cli];
+  const own = environmentOf(agent, env);
+  return product !== undefined && !product.billedKey?.(own) && product.isOnSubscription(agent, own);
+}
+
 /** Returns a note, without the key, for each API key in the environment that is billed in place of a subscription. */
 export function billingNotes(agents: readonly Agent[], env: Env): string[] {
   const keyOf = (agent: Agent): string | null | undefined =>

@@ -1,12 +1,13 @@
 import * as z from 'zod';
-import type { Usage } from '../core/schema/agent.ts';
+import { isObject } from '../core/json.ts';
+import type { Env } from '../process/run.ts';
 import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
+import { ApiUsage, ClaudeMeter, Quota, Totals } from './claude-usage.ts';
 import { infrastructureFailure, outage, plainFailure, type RunFailure } from './failure.ts';
 import { jsonEvents } from './lines.ts';
+import { inHome, readSettings } from './settings.ts';
 import { ToolCalls, type ToolKinds } from './tools.ts';
 import type { Transcript } from './transcript.ts';
-
-const Tokens = z.number().catch(0);
 
 const Block = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
@@ -16,7 +17,11 @@ const Block = z.discriminatedUnion('type', [
 
 const Message = z.object({
   type: z.enum(['assistant', 'user']),
-  message: z.object({ content: z.array(Block.nullable().catch(null)) }),
+  message: z.object({
+    id: z.string().nullable().catch(null),
+    usage: ApiUsage,
+    content: z.array(Block.nullable().catch(null)),
+  }),
   /** The CLI sets this on a message that it wrote in the model's place. */
   error: z.string().nullish(),
 });
@@ -30,16 +35,8 @@ const Result = z.object({
   errors: z.array(z.string()).catch([]),
   structured_output: z.looseObject({}).nullable().catch(null),
   api_error_status: z.number().nullish(),
-  total_cost_usd: z.number().nullable().catch(null),
-  usage: z
-    .object({
-      input_tokens: z.number(),
-      cache_read_input_tokens: Tokens,
-      cache_creation_input_tokens: Tokens,
-      output_tokens: z.number(),
-    })
-    .nullable()
-    .catch(null),
+  terminal_reason: z.string().catch(''),
+  ...Totals.shape,
 });
 type Result = z.infer<typeof Result>;
 
@@ -51,6 +48,7 @@ const ClaudeEvent = z.discriminatedUnion('type', [
       subtype: z.literal('init'),
       session_id: z.string(),
       model: z.string().nullish(),
+      apiKeySource: z.string().nullish(),
     }),
     z.object({
       type: z.literal('system'),
@@ -61,21 +59,12 @@ const ClaudeEvent = z.discriminatedUnion('type', [
   ]),
   z.object({
     type: z.literal('rate_limit_event'),
-    rate_limit_info: z.object({ status: z.string(), resetsAt: z.number().nullish() }),
+    rate_limit_info: Quota,
   }),
   Message,
   Result,
 ]);
 type ClaudeEvent = z.infer<typeof ClaudeEvent>;
-
-/** Claude Code counts cached tokens apart from the input. */
-function usageOf({ usage, total_cost_usd }: Result): Usage {
-  return {
-    inputTokens: usage && usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens,
-    outputTokens: usage?.output_tokens ?? null,
-    costUsd: total_cost_usd,
-  };
-}
 
 const ACCESS = {
   // Skipping permissions altogether is refused to root.
@@ -100,10 +89,13 @@ const OWN_SANDBOX = {
   sandbox: { enabled: true, autoAllowBashIfSandboxed: true, network: { allowLocalBinding: true } },
 };
 const ANSWER_TOOL = 'StructuredOutput';
+const BILLED_VARIABLE = /^(ANTHROPIC_(API_KEY|AUTH_TOKEN)|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY))$/;
 
 export const claude: Adapter = {
   launch,
   listen,
+  // After SIGTERM it prints no result, and so no cost.
+  stopSignal: 'SIGINT',
   reportsCost: true,
   home: {
     copied: ['.claude', '.claude.json'],
@@ -125,8 +117,19 @@ export const claude: Adapter = {
     // A version without the command would take these words for a prompt, and be paid to answer it.
     isLoggedIn: async ({ help, succeeds }) => (/^ +auth\b/m.test(help) ? succeeds(['auth', 'status']) : null),
     billedKey: (env) => ['ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_API_KEY'].find((name) => env[name]) ?? null,
+    isOnSubscription: (_agent, env) => isOnSubscription(env),
   },
 };
+
+/** A Mac keeps the login in its keychain, so the account is read from the file that every system has. */
+function isOnSubscription(env: Env): boolean {
+  const settings = readSettings(env.CLAUDE_CONFIG_DIR ?? inHome(env, '.claude'), 'settings.json');
+  const variables = Object.entries({ ...env, ...(isObject(settings.env) ? settings.env : {}) });
+  if (settings.apiKeyHelper || variables.some(([name, value]) => value && BILLED_VARIABLE.test(name))) return false;
+  if (env.CLAUDE_CODE_OAUTH_TOKEN) return true;
+  const { oauthAccount, primaryApiKey } = readSettings(env.CLAUDE_CONFIG_DIR ?? inHome(env), '.claude.json');
+  return !primaryApiKey && isObject(oauthAccount) && /subscription/.test(String(oauthAccount.billingType));
+}
 
 function launch({ agent, access, schema, maxUsd, ownSandbox }: Call): Launch {
   const args = [
@@ -142,6 +145,8 @@ function launch({ agent, access, schema, maxUsd, ownSandbox }: Call): Launch {
 
 function listen(transcript: Transcript): Listener {
   const tools = new ToolCalls(transcript, TOOLS);
+  const meter = new ClaudeMeter(transcript);
+  let interruption: RunFailure | null = null;
   let errorCode: string | null = null;
   let resetsAtMs: number | null = null;
 
@@ -155,7 +160,9 @@ function listen(transcript: Transcript): Listener {
   function onMessage({ type, message, error }: Message): void {
     if (type === 'assistant') errorCode = error ?? null;
     if (error) return;
-    transcript.retrying = null;
+    meter.noteReply(message.id, message.usage);
+    // An interruption is told as a user's message, and is no progress.
+    if (type === 'assistant') transcript.retrying = null;
     for (const block of message.content) {
       if (block?.type === 'text' && type === 'assistant') transcript.say(block.text);
       if (block?.type === 'tool_use' && block.name !== ANSWER_TOOL) tools.start(block.id, block.name, block.input);
@@ -164,7 +171,7 @@ function listen(transcript: Transcript): Listener {
   }
 
   function onResult(result: Result): void {
-    transcript.usage = usageOf(result);
+    meter.noteTotals(result);
     if (!result.is_error && result.subtype === 'success') {
       transcript.verdict = 'finished';
       transcript.text = result.result || transcript.text;
@@ -174,25 +181,36 @@ function listen(transcript: Transcript): Listener {
     const message = result.errors.join(' ') || result.result || `Claude Code ended with ${result.subtype}.`;
     const status = result.api_error_status;
     const isApiError = (errorCode || status) && errorCode !== 'max_output_tokens';
-    transcript.verdict = isApiError ? failureOf(errorCode, status, message) : plainFailure(message);
+    if (result.terminal_reason.startsWith('aborted')) interruption = plainFailure(message);
+    else transcript.verdict = isApiError ? failureOf(errorCode, status, message) : plainFailure(message);
   }
 
   function onSystem(event: Extract<ClaudeEvent, { type: 'system' }>): void {
     if (event.subtype === 'init') {
       transcript.sessionId = event.session_id;
       transcript.model = event.model ?? null;
+      meter.noteKey(event.apiKeySource);
       return;
     }
     const cause = event.error_status ? `status ${event.error_status} (${event.error})` : 'no connection';
     transcript.retry(failureOf(event.error, event.error_status, `Claude Code's request failed: ${cause}.`));
   }
 
-  return jsonEvents(ClaudeEvent, (event) => {
+  const events = jsonEvents(ClaudeEvent, (event) => {
     if (event.type === 'result') onResult(event);
     else if (event.type === 'system') onSystem(event);
     else if (event.type === 'rate_limit_event') {
       const { status, resetsAt } = event.rate_limit_info;
       resetsAtMs = status === 'rejected' && resetsAt ? resetsAt * 1000 : null;
+      meter.noteQuota(event.rate_limit_info);
     } else onMessage(event);
   });
+
+  function close(exitCode: number | null): void {
+    events.close(exitCode);
+    // Where ctxd stopped the run, its own reason is the better one.
+    if (exitCode !== null && interruption) transcript.verdict = interruption;
+  }
+
+  return { stdout: events.stdout, close };
 }

@@ -1,13 +1,14 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { MINUTE_MS } from '../core/limits.ts';
+import { readIfReadable } from '../files/read.ts';
 import type { Env } from '../process/run.ts';
 import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
 import { answerAtEnd, dropForcedNulls, strictSchema } from './answer.ts';
 import { infrastructureFailure, outage, type RunFailure, retryDelayEnd } from './failure.ts';
 import { jsonEvents } from './lines.ts';
+import { inHome, readSettings } from './settings.ts';
 import { ToolCalls, unwrapShell } from './tools.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -20,6 +21,12 @@ const Item = z.discriminatedUnion('type', [
   z.object({ type: z.literal('web_search'), query: z.string() }),
 ]);
 
+const Usage = z.object({
+  input_tokens: z.number(),
+  cached_input_tokens: z.number().catch(0),
+  output_tokens: z.number(),
+});
+
 const Event = z.discriminatedUnion('type', [
   z.object({ type: z.literal('thread.started'), thread_id: z.string() }),
   z.object({ type: z.enum(['item.started', 'item.completed']), item: Item }),
@@ -27,7 +34,7 @@ const Event = z.discriminatedUnion('type', [
   z.object({ type: z.literal('turn.failed'), error: z.object({ message: z.string() }) }),
   z.object({
     type: z.literal('turn.completed'),
-    usage: z.object({ input_tokens: z.number(), output_tokens: z.number() }).nullable().catch(null),
+    usage: Usage.nullable().catch(null),
   }),
 ]);
 
@@ -57,6 +64,11 @@ export const codex: Adapter = {
       return hasOwnProvider(agent.args, env) ? null : succeeds(['login', 'status']);
     },
     billedKey: (env) => (env.CODEX_API_KEY ? 'CODEX_API_KEY' : null),
+    isOnSubscription({ args }, env) {
+      const { auth_mode, tokens, OPENAI_API_KEY } = readSettings(codexHome(env), 'auth.json');
+      const isChatGpt = auth_mode ? auth_mode === 'chatgpt' : Boolean(tokens) && !OPENAI_API_KEY;
+      return isChatGpt && !hasOwnProvider(args, env);
+    },
   },
 };
 
@@ -123,9 +135,14 @@ function listen(transcript: Transcript, { schema }: Call): Listener {
     else transcript.noteRetry(failure);
   }
 
-  function onCompleted(usage: { input_tokens: number; output_tokens: number } | null): void {
+  function onCompleted(usage: z.infer<typeof Usage> | null): void {
     transcript.verdict = 'finished';
-    if (usage) transcript.usage = { inputTokens: usage.input_tokens, outputTokens: usage.output_tokens, costUsd: null };
+    if (usage)
+      transcript.addTokens({
+        input: usage.input_tokens,
+        cached: usage.cached_input_tokens,
+        output: usage.output_tokens,
+      });
     if (!schema) return;
     transcript.answer = answerAtEnd(transcript.text).answer;
     dropForcedNulls(transcript.answer, schema);
@@ -140,10 +157,14 @@ function listen(transcript: Transcript, { schema }: Call): Listener {
   });
 }
 
+function codexHome(env: Env): string {
+  return env.CODEX_HOME ?? inHome(env, '.codex');
+}
+
 function hasOwnProvider(args: string[], env: Env): boolean {
   if (args.some((word) => /provider|^--oss|^--profile|^-p$/.test(word))) return true;
-  const config = join(env.CODEX_HOME ?? join(env.HOME ?? homedir(), '.codex'), 'config.toml');
-  return existsSync(config) && /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(readFileSync(config, 'utf8'));
+  const config = join(codexHome(env), 'config.toml');
+  return /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(readIfReadable(config) ?? '');
 }
 
 const LIMITED = /usage limit|rate limit/i;

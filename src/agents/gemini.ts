@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Env } from '../process/run.ts';
 import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
 import { infrastructureFailure, plainFailure, type RunFailure, retryDelayEnd, transientFailure } from './failure.ts';
 import { jsonEvents, logLines, MESSAGE_BYTES } from './lines.ts';
+import { inHome, readSettings } from './settings.ts';
 import { ToolCalls, type ToolKinds } from './tools.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -15,7 +15,10 @@ const Result = z.object({
   type: z.literal('result'),
   status: z.string(),
   error: z.object({ message: z.string() }).nullish(),
-  stats: z.object({ input_tokens: z.number(), output_tokens: z.number() }).nullable().catch(null),
+  stats: z
+    .object({ input_tokens: z.number(), cached: z.number().catch(0), output_tokens: z.number() })
+    .nullable()
+    .catch(null),
 });
 
 const Event = z.discriminatedUnion('type', [
@@ -26,6 +29,8 @@ const Event = z.discriminatedUnion('type', [
   z.object({ type: z.literal('error'), message: z.string() }),
   Result,
 ]);
+
+const GoogleLogin = z.object({ security: z.object({ auth: z.object({ selectedType: z.literal('oauth-personal') }) }) });
 
 /** Plan mode is denied too, because leaving it switches a headless run to `yolo`. */
 const READ_ONLY_POLICY = `[[rule]]
@@ -55,6 +60,7 @@ export const gemini: Adapter = {
     howToLogIn: 'run `gemini` once to log in',
     helpArgs: ['--help'],
     isLoggedIn: async ({ env }) => (hasCredentials(env) ? true : null),
+    isOnSubscription: (_agent, env) => GoogleLogin.safeParse(readSettings(geminiHome(env), 'settings.json')).success,
   },
 };
 
@@ -105,7 +111,7 @@ function listen(transcript: Transcript): Listener {
       transcript.verdict = infrastructureFailure('auth', 'Gemini CLI is not logged in.');
     if (!result) return;
     const { stats, status, error } = result;
-    if (stats) transcript.usage = { inputTokens: stats.input_tokens, outputTokens: stats.output_tokens, costUsd: null };
+    if (stats) transcript.addTokens({ input: stats.input_tokens, cached: stats.cached, output: stats.output_tokens });
     transcript.verdict =
       status === 'success' ? 'finished' : failureOf(error?.message ?? lastError, exitCode, transcript);
   }
@@ -123,8 +129,12 @@ function failureOf(message: string, exitCode: number | null, transcript: Transcr
   return transcript.failureOf({ message, status, retryAtMs: retryDelayEnd(message) });
 }
 
+function geminiHome(env: Env): string {
+  return join(env.GEMINI_CLI_HOME ?? inHome(env), '.gemini');
+}
+
 /** Finding no credentials proves nothing: they may be in a keychain or an `.env` file, and no command tells. */
 function hasCredentials(env: Env): boolean {
-  const login = join(env.GEMINI_CLI_HOME ?? env.HOME ?? homedir(), '.gemini', 'oauth_creds.json');
+  const login = join(geminiHome(env), 'oauth_creds.json');
   return Boolean(env.GEMINI_API_KEY) || existsSync(login);
 }

@@ -1,9 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { isObject, parseObject } from '../core/json.ts';
+import type { Agent } from '../core/schema/agent.ts';
+import type { Env } from '../process/run.ts';
 import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
 import { infrastructureFailure, plainFailure, type RunFailure, transientFailure } from './failure.ts';
 import { jsonEvents, logLines } from './lines.ts';
+import { isModelKey } from './model-keys.ts';
+import { inHome, readSettings } from './settings.ts';
 import { ToolCalls, type ToolKinds } from './tools.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -25,6 +30,9 @@ const Step = z.object({
   }),
 });
 type Step = z.infer<typeof Step>;
+
+const Used = z.object({ cost: z.number(), input: z.number(), cached: z.number(), output: z.number() });
+type Used = z.infer<typeof Used>;
 
 const Fault = z.object({
   name: z.string(),
@@ -81,6 +89,7 @@ export const opencode: Adapter = {
     helpArgs: ['run', '--help'],
     // Each of its many providers has a login of its own, and some need none.
     isLoggedIn: async () => null,
+    isOnSubscription,
   },
 };
 
@@ -110,23 +119,36 @@ function listen(transcript: Transcript): Listener {
   const tools = new ToolCalls(transcript, TOOLS);
   let fault: Fault | undefined;
   let logged: string | undefined;
+  let hasSubagents = false;
+  let isCutOff = false;
 
   function onTool({ callID, tool, state }: Tool): void {
     const succeeded = state.status === 'completed';
+    hasSubagents ||= tool === 'task';
     tools.start(callID, tool, state.input);
     tools.finish(callID, succeeded);
     const patched = [...String(state.input.patchText ?? '').matchAll(PATCHED_FILE)];
     if (succeeded) transcript.edited(patched.map(([, path = '']) => path));
   }
 
-  function onStep({ reason, cost, tokens }: Step): void {
-    const { inputTokens, outputTokens, costUsd } = transcript.usage;
-    transcript.usage = {
-      inputTokens: (inputTokens ?? 0) + tokens.input + tokens.cache.read + tokens.cache.write,
-      outputTokens: (outputTokens ?? 0) + tokens.output + tokens.reasoning,
-      // opencode reports 0 for a model whose price it does not know.
-      costUsd: (costUsd ?? 0) + cost || null,
-    };
+  function addUsage({ cost, ...tokens }: Used): void {
+    transcript.addTokens(tokens);
+    // opencode reports 0 for a model whose price it does not know.
+    transcript.usage.costUsd = (transcript.usage.costUsd ?? 0) + cost || null;
+  }
+
+  /** The stream has neither a subagent's steps nor, until it ends, the call that started one. The database has both. */
+  async function completeUsage(ask: (args: string[]) => Promise<string | null>): Promise<void> {
+    const { sessionId } = transcript;
+    if (!(hasSubagents || isCutOff) || !sessionId) return;
+    const rows = /^\w+$/.test(sessionId) && (await ask(['db', subagentsQuery(sessionId), '--format', 'json']));
+    const used = Used.safeParse(parseObject(rows ? rows.trim().slice(1, -1) : '')).data;
+    if (used && used.input + used.output > 0) addUsage(used);
+    if (!used || isCutOff) transcript.usage = { ...transcript.usage, partial: true };
+  }
+
+  function onStep({ reason, cost, tokens: { input, output, reasoning, cache } }: Step): void {
+    addUsage({ cost, input: input + cache.read + cache.write, cached: cache.read, output: output + reasoning });
     // There is no final event: the run is done when its last step is a plain stop.
     transcript.verdict = reason === 'stop' ? 'finished' : null;
   }
@@ -138,6 +160,7 @@ function listen(transcript: Transcript): Listener {
 
   function close(exitCode: number | null): void {
     events.close(exitCode);
+    isCutOff = exitCode === null && transcript.verdict === null && transcript.retrying === null;
     if (fault && transcript.verdict !== 'finished') transcript.verdict = failureOf(fault, logged, transcript);
   }
 
@@ -152,7 +175,28 @@ function listen(transcript: Transcript): Listener {
       fault = event.type === 'error' ? event.error : undefined;
     }
   });
-  return { stdout: events.stdout, stderr: logLines('level=ERROR ', onLog), close };
+  return { stdout: events.stdout, stderr: logLines('level=ERROR ', onLog), close, completeUsage };
+}
+
+/** The query gives one row, which sums the sessions below this one at any depth. */
+function subagentsQuery(sessionId: string): string {
+  return `with recursive below(id) as (
+    select id from session where parent_id = '${sessionId}'
+    union select session.id from session join below on session.parent_id = below.id
+  ) select total(cost) as cost, total(tokens_input + tokens_cache_read + tokens_cache_write) as input,
+    total(tokens_cache_read) as cached, total(tokens_output + tokens_reasoning) as output
+  from session where id in below`;
+}
+
+/** Without a model, ctxd cannot tell which login is used, so all of them must be subscriptions. */
+function isOnSubscription({ model }: Agent, env: Env): boolean {
+  const logins = readSettings(env.XDG_DATA_HOME ?? inHome(env, '.local/share'), 'opencode/auth.json');
+  const providers = model?.split('/').slice(0, 1) ?? Object.keys(logins);
+  if (model === null && Object.keys(env).some(isModelKey)) return false;
+  return (
+    providers.length > 0 &&
+    providers.map((name) => logins[name]).every((login) => isObject(login) && login.type === 'oauth')
+  );
 }
 
 function failureOf({ name, data }: Fault, logged: string | undefined, transcript: Transcript): RunFailure {

@@ -2,14 +2,15 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type * as z from 'zod';
+import { MB } from '../core/limits.ts';
 import type { Agent, AgentEvent, AgentResult, AgentTask, Role } from '../core/schema/agent.ts';
 import { duration, oneLine, plain } from '../core/text.ts';
 import { TailBuffer } from '../process/buffers.ts';
 import type { Env } from '../process/run.ts';
 import { withReadOnly } from '../process/sandbox.ts';
-import { type SpawnOptions, type Supervised, supervise } from '../process/supervise.ts';
+import { collect, type SpawnOptions, type Supervised, supervise } from '../process/supervise.ts';
 import type { Call } from './adapter.ts';
-import { ADAPTERS, environmentOf, findAgentProgram, programName } from './adapters.ts';
+import { ADAPTERS, environmentOf, findAgentProgram, isOnSubscription, programName } from './adapters.ts';
 import { answerAtEnd, jsonSchemaOf } from './answer.ts';
 import { infrastructureFailure, plainFailure, type RunFailure } from './failure.ts';
 import { Transcript } from './transcript.ts';
@@ -30,10 +31,14 @@ export interface AgentRequest {
   spawnOptions: SpawnOptions;
   onEvent(event: AgentEvent): void;
   onRaw(chunk: Buffer, stream: 'stdout' | 'stderr'): void;
+  /** Whenever the usage grows, this is given the result that would stand if the run were cut off now. */
+  onUsage?(soFar: AgentResult): void;
 }
 
 const STDERR_BYTES = 16 * 1024;
 const NEVER_STARTED: Exit = { ending: 'exited', exitCode: null, durationMs: 0, printed: false, stderr: '' };
+const CUT_OFF: Exit = { ...NEVER_STARTED, ending: 'cancelled' };
+const ASKING = { timeoutSeconds: 10, maxBytes: MB };
 
 /** Runs an agent to its end. `answer` is the JSON object that it answered with, unchecked, or null. */
 export async function spawnAgent(request: AgentRequest): Promise<AgentResult & { answer: unknown }> {
@@ -87,16 +92,24 @@ async function follow(program: string[], call: Call, request: AgentRequest, tran
     sandbox: launch.needsReadOnlyClone ? withReadOnly(spawnOptions.sandbox, call.cwd) : spawnOptions.sandbox,
     signal: spawnOptions.signal ? AbortSignal.any([spawnOptions.signal, transcript.abandoned]) : transcript.abandoned,
     input: request.prompt,
+    stopSignal: adapter.stopSignal,
     timeoutSeconds: request.timeoutSeconds,
     idleSeconds: request.idleSeconds,
     onOutput(chunk, stream) {
       request.onRaw(chunk, stream);
+      const { usage } = transcript;
       listener[stream]?.(chunk);
+      if (transcript.usage !== usage) request.onUsage?.(resultOf(request, transcript, CUT_OFF));
       if (stream === 'stderr') stderr.push(chunk);
       else printed = true;
     },
   });
   listener.close(supervised.ending === 'exited' ? supervised.exitCode : null);
+  await listener.completeUsage?.(async (args) => {
+    const options = { ...spawnOptions, ...ASKING, env: { ...call.env, ...launch.env }, signal: undefined };
+    const { stdout, failure } = await collect([...program, ...args], options);
+    return failure === null ? stdout : null;
+  });
   return { ...supervised, printed, stderr: stderr.text() };
 }
 
@@ -151,6 +164,9 @@ function resultOf(request: AgentRequest, transcript: Transcript, exit: Exit): Ag
     sessionId: transcript.sessionId,
     model: transcript.model ?? request.agent.model,
     usage: transcript.usage,
+    cachedTokens: transcript.cachedTokens,
+    billed: transcript.billed ?? !isOnSubscription(request.agent, request.spawnOptions.env),
+    extraUsage: transcript.extraUsage,
     filesRead: transcript.filesRead && [...transcript.filesRead],
     filesEdited: [...transcript.filesEdited],
     toolCalls: transcript.toolCalls,

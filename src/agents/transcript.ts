@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import type { JsonObject } from '../core/json.ts';
-import type { AgentEvent, Usage } from '../core/schema/agent.ts';
+import type { AgentEvent, AgentResult, Usage } from '../core/schema/agent.ts';
 import { excerpt, oneLine, plain } from '../core/text.ts';
 import { type ApiError, apiFailure, type RunFailure } from './failure.ts';
 
@@ -19,6 +19,10 @@ export class Transcript {
   sessionId: string | null = null;
   model: string | null = null;
   usage: Usage = { inputTokens: null, outputTokens: null, costUsd: null };
+  cachedTokens: number | undefined;
+  /** The stream may say whether the run is billed. Otherwise the login does. */
+  billed: boolean | undefined;
+  extraUsage: AgentResult['extraUsage'];
   /** This is the agent's last message, whole, unless a tool call followed it. */
   text = '';
   /** This is the last message that a tool call followed. It is never the answer. */
@@ -78,6 +82,13 @@ export class Transcript {
     if (!this.hasRoom) return;
     this.emitted++;
     this.onEvent({ type: 'tool', name: oneLine(name), detail: oneLine(detail) });
+  }
+
+  /** The input includes the cached tokens. */
+  addTokens({ input, cached, output }: { input: number; cached: number; output: number }): void {
+    const { inputTokens, outputTokens } = this.usage;
+    this.usage = { ...this.usage, inputTokens: (inputTokens ?? 0) + input, outputTokens: (outputTokens ?? 0) + output };
+    this.cachedTokens = (this.cachedTokens ?? 0) + cached;
   }
 
   read(paths: string[]): void {

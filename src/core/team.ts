@@ -44,7 +44,11 @@ export interface Team {
     agentSeconds: number | null;
     idleSeconds: number | null;
     featureUsd: number | null;
+    /** The user's own limit counts all reported cost. Where the file has none, `dayBilledUsd` takes its place. */
     dayUsd: number | null;
+    dayBilledUsd: number | null;
+    dayTokens: number | null;
+    blockedInARow: number | null;
   };
   onBlocked: 'continue' | 'halt';
   featureFile: string | null;
@@ -65,6 +69,7 @@ export interface Service {
 }
 
 export const DETECTABLE_KEYS = ['setup', 'cache', 'static', 'integration', 'e2e'] as const;
+export const DEFAULT_DAY_USD = 100;
 export const TEAM_FILE = '.claude-team.json';
 /** Overrides `notify.webhook`, since the team file is usually committed and the URL is a secret. */
 export const WEBHOOK_VARIABLE = 'CTXD_NOTIFY_WEBHOOK';

@@ -19,7 +19,7 @@ import { createMutex, type DaemonDeps, type Mode, takesFeatures } from './deps.t
 import { openLog } from './log.ts';
 import { Loop } from './loop.ts';
 import { Maintenance } from './maintenance/maintenance.ts';
-import { sandboxNotice, spendingNotices } from './notices.ts';
+import { describeDailyLimit, sandboxNotice, spendingNotices } from './notices.ts';
 import { recoverJob, takeOver } from './recovery.ts';
 import type { Answers, Request } from './rpc/protocol.ts';
 import { type ControlServer, listen } from './rpc/server.ts';
@@ -120,6 +120,7 @@ class Daemon {
     for (const line of [
       `Queue: ${this.engine.dispatcher.local.description}`,
       sandbox,
+      ...(takesFeatures(mode) ? [describeDailyLimit(team)] : []),
       ...spendingNotices(team),
       ...databaseNotices(project.root, team),
     ]) {
@@ -192,7 +193,7 @@ async function sendExperiment(
   if (overBudget) return { trouble: overBudget.message, runs: [] };
   const options = { team, signal, hiddenPaths: hiddenPaths(journal.state) };
   const report = await dispatcher.send({ ...job, id: `lab-${randomUUID()}` }, options);
-  const runs = report.runs.map(({ usage }) => ({ usage }));
+  const runs = report.runs.map(({ usage, cachedTokens, billed }) => ({ usage, cachedTokens, billed }));
   if (runs.length > 0) await mutex(async () => journal.append([{ type: 'experiment_ran', runs }]));
   if ('result' in report) return report;
   // A caller that aborts it has hung up, so whoever reads this has seen the daemon stop.

@@ -5,6 +5,7 @@ import type { Team } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
 import type { JobExecutor } from '../jobs/execute.ts';
 import type { Journal } from '../journal/journal.ts';
+import { readRunningUsage } from '../journal/running-usage.ts';
 import { processRow } from '../process/tree.ts';
 import { endSession } from '../workspace/session.ts';
 import { endLeftovers, findPredecessor } from './leftovers.ts';
@@ -29,7 +30,10 @@ export async function takeOver(project: Project, notice: (message: string) => vo
 /** Saves the files of the job that was running when the last daemon died. Its attempt is not spent. */
 export async function recoverJob(journal: Journal, executor: JobExecutor, team: Team, project: Project): Promise<void> {
   const { job } = journal.state;
-  if (job) journal.append(abandon(journal.state, job, { runs: [], work: await executor.salvage(job.id, team) }));
+  if (job) {
+    const work = await executor.salvage(job.id, team);
+    journal.append(abandon(journal.state, job, { runs: readRunningUsage(project, job.id), work }));
+  }
   endSession(project);
 }
 

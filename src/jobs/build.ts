@@ -1,3 +1,4 @@
+import { isOnSubscription } from '../agents/adapters.ts';
 import { loadSkills } from '../context/skills.ts';
 import { CtxdError } from '../core/errors.ts';
 import { blocking } from '../core/findings.ts';
@@ -9,7 +10,7 @@ import { type Feature, passingFeatures, type RunningJob } from '../core/machine/
 import type { Job, JobOf } from '../core/schema/job.ts';
 import type { Outcome } from '../core/schema/outcome.ts';
 import type { ChangedFile, Dispute } from '../core/schema/tests.ts';
-import { agentOf } from '../core/team.ts';
+import { agentOf, findAgent } from '../core/team.ts';
 import { commitMessage } from '../core/view/commit-message.ts';
 import { featureList } from '../core/view/feature-list.ts';
 import { memoryText } from '../core/view/plans.ts';
@@ -298,7 +299,11 @@ export function forAgent(
   // A journey is written from the requirement alone, or it would only repeat what the features happened to cover.
   const withLanded = !(feature?.spec.journey && feature.progress.phase === 'specify');
   const memory = memoryText(state, feature?.spec.plan, { withLanded });
-  return { id: job.id, agent: job.agent ?? '', maxUsd: remainingUsd(state, feature, team, new Date()), memory };
+  const name = job.agent ?? '';
+  const agent = findAgent(team, name);
+  // The last run tells of what the login does not, such as paid extra usage.
+  const isBilled = !agent || state.billed[name] === true || !isOnSubscription(agent, process.env);
+  return { id: job.id, agent: name, maxUsd: remainingUsd(state, team, { feature, isBilled, now: new Date() }), memory };
 }
 
 export function forVerifier(

@@ -9,6 +9,7 @@ import { TEAM_FILE, type Team, whyUntrusted } from '../core/team.ts';
 import { runExperiment } from '../experiments/run.ts';
 import type { Repository } from '../git/repository.ts';
 import { fileSink, JobLog, type LogSink } from '../journal/job-log.ts';
+import { saveRunningUsage } from '../journal/running-usage.ts';
 import { whyNoSandbox } from '../process/sandbox.ts';
 import { loadRedactor } from '../secrets/known.ts';
 import type { JobContext } from '../workspace/context.ts';
@@ -71,6 +72,7 @@ export class JobExecutor {
       const commit = isExperiment(job) ? null : findBase(job);
       const target = targetBranch && commit ? { branch: targetBranch, commit } : undefined;
       const context: JobContext = { ...options, target, project, repo, work, check, sandboxed, redactor, log, runs };
+      if (!isExperiment(job)) context.onUsage = (soFar) => saveRunningUsage(project, job.id, redactor.prose(soFar));
       const ending = isExperiment(job)
         ? { result: await runExperiment(job, context, playTrial) }
         : await this.runInWorkspace(job, context);

@@ -44,7 +44,8 @@ export async function playTrial(job: TrialJob, start: string, context: JobContex
       durationMs: Date.now() - now.getTime(),
     });
     if (status.state !== 'active') {
-      const wasCut = context.runs.at(-1)?.ending === 'failed' && (remainingUsd(state, undefined, team, now) ?? 1) <= 0;
+      const wasCut =
+        context.runs.at(-1)?.ending === 'failed' && (remainingUsd(state, team, { isBilled: true, now }) ?? 1) <= 0;
       return end(wasCut ? OVER_BUDGET : withoutSuccess(feature));
     }
     if (progress.phase === 'land') return end({ ending: 'passed', message: null });

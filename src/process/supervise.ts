@@ -31,6 +31,8 @@ interface SuperviseOptions extends SpawnOptions {
   timeoutSeconds?: number | null;
   /** The process is ended when it has printed nothing for this long. */
   idleSeconds?: number | null;
+  /** This asks the program to stop, before it is killed. */
+  stopSignal?: NodeJS.Signals;
   /** Nothing is buffered here: what the callback does not keep is gone. */
   onOutput(chunk: Buffer, stream: 'stdout' | 'stderr'): void;
 }
@@ -74,7 +76,7 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
     // bubblewrap would die at once and take the program with it, before that could report its cost or tidy up.
     const inSandbox = options.sandbox.includes('--die-with-parent') && hasStartedInside(living);
     const warned = inSandbox ? living.filter((member) => member !== pid) : [-pid];
-    for (const member of warned) signal(member, 'SIGTERM');
+    for (const member of warned) signal(member, options.stopSignal ?? 'SIGTERM');
     force = setTimeout(() => signal(-pid, 'SIGKILL'), GRACE_MS);
   };
   const cancel = (): void => stop('cancelled');

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import { AGENT_CLIS, type Agent, type AgentCli } from '../core/schema/agent.ts';
-import { DETECTABLE_KEYS, TEAM_FILE, type Team } from '../core/team.ts';
+import { DEFAULT_DAY_USD, DETECTABLE_KEYS, TEAM_FILE, type Team } from '../core/team.ts';
 import { isWebUrl, listed } from '../core/text.ts';
 import { isInstalled } from '../process/run.ts';
 import type { TeamFile } from './schema.ts';
@@ -30,6 +30,7 @@ export function resolveTeam(file: TeamFile, defaults: DefaultClis): Team {
   }
   const { setup, copy, cache } = file.workspace;
   const gates = file.verify.gates ?? { static: [], integration: [], e2e: [] };
+  const { dayUsd } = file.limits;
   const detectable = { setup, cache, ...gates };
   const changesCode = (name: string): boolean =>
     name === roles.worker || (name !== roles.planner && name !== roles.critic);
@@ -49,6 +50,7 @@ export function resolveTeam(file: TeamFile, defaults: DefaultClis): Team {
       ...file.verify,
       gates: { static: gates.static ?? [], integration: gates.integration ?? [], e2e: gates.e2e ?? [] },
     },
+    limits: { ...file.limits, dayUsd: dayUsd ?? null, dayBilledUsd: dayUsd === undefined ? DEFAULT_DAY_USD : null },
     trust: { untrusted: [], noSandbox: false },
     absent: DETECTABLE_KEYS.filter((key) => detectable[key] === undefined),
     featureFile: file.featureFile && normalPath(file.featureFile),

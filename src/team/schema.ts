@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { AGENT_CLIS } from '../core/schema/agent.ts';
+import { DEFAULT_DAY_USD } from '../core/team.ts';
 
 /** People type `"Claude"` and `"p1"`. */
 export function choice<const Values extends readonly [string, ...string[]]>(values: Values) {
@@ -16,7 +17,7 @@ const name = z
   .refine((value) => !/\p{Cc}/u.test(value), { error: 'expected a name without control characters' });
 const texts = z.array(text).default([]);
 const seconds = z.number().positive();
-const dollars = z.number().nonnegative().nullable().default(null);
+const dollars = z.number().nonnegative().nullable();
 /** Absolute, with a `..`, the top itself, or git's own folder. */
 const NOT_INSIDE = /^\/|(^|\/)\.\.(\/|$)|^(\.\/?)+$|^\.git(\/|$)/;
 export const insidePath = text.refine((path) => !NOT_INSIDE.test(path), {
@@ -122,8 +123,25 @@ const Limits = z.object({
   attempts: z.int().positive().default(3).describe('Worker runs for a feature before it is blocked.'),
   agentSeconds: seconds.nullable().default(3600).describe('The longest that one agent run may take.'),
   idleSeconds: seconds.nullable().default(900).describe('The longest that an agent may print nothing.'),
-  featureUsd: dollars.describe('Known spend at which a feature is blocked.'),
-  dayUsd: dollars.describe('Known spend since local midnight at which the daemon pauses.'),
+  featureUsd: dollars.default(null).describe('Known spend at which a feature is blocked.'),
+  // An editor would offer a default as a value to write, and a written one counts more.
+  dayUsd: dollars
+    .optional()
+    .describe(
+      `Known spend since local midnight at which the daemon pauses. Left out, it is ${DEFAULT_DAY_USD} and counts only what is billed, not a subscription's notional cost.`,
+    ),
+  dayTokens: z
+    .int()
+    .positive()
+    .nullable()
+    .default(20_000_000)
+    .describe('The same for billed agents that report no cost, in tokens of uncached input and of output.'),
+  blockedInARow: z
+    .int()
+    .positive()
+    .nullable()
+    .default(5)
+    .describe('Features in a row that run out of attempts before the daemon pauses.'),
 });
 
 const Queue = z.object({

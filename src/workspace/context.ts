@@ -13,4 +13,6 @@ export interface JobContext extends SetupContext {
   check: Workspace;
   /** Each agent run is added here, so that its cost is kept however the job ends. */
   runs: AgentRun[];
+  /** This is told the runs so far whenever their usage grows. */
+  onUsage?(runs: AgentRun[]): void;
 }

@@ -65,10 +65,19 @@ export async function runAgent(request: AgentRequest, context: JobContext): Prom
       spawnOptions: context.work.spawnOptions(context, [], occupant),
       onEvent: (event) => log.report(event),
       onRaw: (chunk) => log.raw(chunk),
+      onUsage: (soFar) => context.onUsage?.([...runs, recordOf(request, soFar)]),
     }).finally(() => context.work.stopServices()),
   );
-  const { answer: _answer, ...result } = reply;
-  runs.push({
+  runs.push(recordOf(request, reply));
+  if (reply.usage.costUsd || reply.usage.outputTokens) context.onUsage?.(runs);
+  if (context.signal.aborted) throw new Cancelled();
+  if (reply.ending !== 'finished') assertRoom(context.work.folder);
+  if (reply.trouble) throw abortForAgentError(request.agent, reply.trouble);
+  return reply;
+}
+
+function recordOf(request: AgentRequest, { answer: _answer, ...result }: AgentResult & { answer?: unknown }): AgentRun {
+  return {
     ...result,
     text: result.text.slice(-LAST_WORDS),
     filesRead: result.filesRead?.slice(0, FILES_KEPT) ?? null,
@@ -77,11 +86,7 @@ export async function runAgent(request: AgentRequest, context: JobContext): Prom
     task: request.task,
     promptHash: request.prompt.hash,
     context: request.context ?? null,
-  });
-  if (context.signal.aborted) throw new Cancelled();
-  if (reply.ending !== 'finished') assertRoom(context.work.folder);
-  if (reply.trouble) throw abortForAgentError(request.agent, reply.trouble);
-  return reply;
+  };
 }
 
 /** Starts the services for an agent, and returns its prompt with a word about them. */

@@ -9,6 +9,7 @@ import type { Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
 import { keepWork } from '../git/work.ts';
+import { removeRunningUsage } from '../journal/running-usage.ts';
 import type { JobContext } from './context.ts';
 import { type Snapshot, unsavedPath } from './workspace.ts';
 
@@ -34,6 +35,7 @@ export function beginSession(project: Project, session: Session): void {
 /** The daemon calls this once the journal holds the job's end. */
 export function endSession(project: Project): void {
   rmSync(sessionPath(project), { force: true });
+  removeRunningUsage(project);
 }
 
 export async function saveSession(

@@ -83,6 +83,8 @@ for (const cli of AGENT_CLIS) {
           text: 'It is done.',
           filesRead: ['a.txt'],
           usage: { inputTokens: 4 * TOKENS.input, outputTokens: 4 * TOKENS.output },
+          billed: true,
+          ...(isKnown && { cachedTokens: 4 * TOKENS.cached }),
         });
         expect(result.answer).toMatchObject({ status: 'done' });
         expect(result.usage.costUsd > 0).toBe(reportsCost(cli) === true);
@@ -142,6 +144,24 @@ for (const cli of ['claude', 'codex']) {
     });
   });
 }
+
+test.for([
+  ['claude', 'Agent', { subagent_type: 'general-purpose', run_in_background: false }],
+  ['opencode', 'task', { subagent_type: 'general' }],
+] as const)("%s's usage includes a subagent's", async ([cli, tool, input], { skip }) => {
+  skip(!hasCli(cli));
+  const delegate = { tool, input: { ...input, description: 'Look', prompt: 'Read a.txt.' } };
+  const { scratch, server, agent } = await setUp(cli, [
+    delegate,
+    { read: 'a.txt' },
+    { say: 'Read.' },
+    { say: 'Done.' },
+  ]);
+  const { usage } = await run(scratch, agent);
+  expect(server.requests).toHaveLength(4);
+  const costUsd = cli === 'opencode' ? expect.closeTo(4 * 0.00065, 6) : expect.any(Number);
+  expect(usage).toEqual({ inputTokens: 4 * TOKENS.input, outputTokens: 4 * TOKENS.output, costUsd });
+});
 
 test.skipIf(!hasCli('claude'))('claude stops at the cost cap', async () => {
   const { scratch, agent } = await setUp('claude', [{ read: 'a.txt' }]);

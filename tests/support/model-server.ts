@@ -9,6 +9,7 @@ export type Step =
   | { read: string }
   | { write: string; content: string }
   | { shell: string }
+  | { tool: string; input: object }
   | { say: string }
   | { answer: object }
   | { status: number; message?: string; error?: object; headers?: Record<string, string> };
@@ -26,7 +27,7 @@ export interface ModelRequest {
 export type Script = Step[] | ((request: ModelRequest) => Step | Promise<Step>);
 
 /** A scripted model on 127.0.0.1, for Claude Code, Codex, Gemini CLI and opencode. It closes when the test ends. */
-export async function modelServer(script: Script) {
+export async function modelServer(script: Script, headers: Record<string, string> = {}) {
   const requests: ModelRequest[] = [];
   const server = createServer(async (incoming, response) => {
     const path = incoming.url.split('?')[0];
@@ -37,7 +38,7 @@ export async function modelServer(script: Script) {
     requests.push(request);
     const step = Array.isArray(script) ? script[Math.min(requests.length, script.length) - 1] : await script(request);
     if ('status' in step) refuse(response, dialect, step);
-    else stream(response, dialect.events(replyOf(step, dialect, request), `${requests.length}`, body.model));
+    else stream(response, dialect.events(replyOf(step, dialect, request), `${requests.length}`, body.model), headers);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => {
@@ -57,6 +58,7 @@ function replyOf(step: Step, dialect: Dialect, request: ModelRequest): Reply {
   if ('write' in step) return dialect.write(step.write, step.content);
   if ('shell' in step) return dialect.shell(step.shell);
   if ('say' in step) return { text: step.say };
+  if ('tool' in step) return step;
   const hasAnswerTool = request.body.tools?.some((tool) => tool.name === 'StructuredOutput');
   return hasAnswerTool ? { tool: 'StructuredOutput', input: step.answer } : { text: JSON.stringify(step.answer) };
 }
@@ -66,8 +68,8 @@ function refuse(response: ServerResponse, dialect: Dialect, { status, message = 
   response.end(JSON.stringify({ error: { ...dialect.errorFields?.(status), message, ...error } }));
 }
 
-function stream(response: ServerResponse, events) {
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
+function stream(response: ServerResponse, events, headers) {
+  response.writeHead(200, { 'content-type': 'text/event-stream', ...headers });
   for (const event of events) {
     if (event.type) response.write(`event: ${event.type}\n`);
     response.write(`data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`);

@@ -93,7 +93,7 @@ function plansText({ plans }: StatusView): string {
 }
 
 function cost(state: State): string {
-  const today = spentToday(state, new Date());
+  const today = spentToday(state, new Date()).usd;
   if (today === 0) return '';
   return `Cost (\`ctxd stats\` has more)\n  ${usd(today)} reported since midnight, with plans, reviews and dispatches`;
 }

@@ -1,6 +1,7 @@
 import { IllegalEvent } from '../errors.ts';
 import type { Entry, EventOf } from '../schema/events.ts';
 import type { CheckResult, Green, VerifierTests } from '../schema/outcome.ts';
+import { countFailures } from './failing.ts';
 import { verifiedOf } from './progress.ts';
 import { addSpend } from './spend.ts';
 import type { State } from './state.ts';
@@ -17,6 +18,7 @@ const GREENS_KEPT = 200;
 export function apply(state: State, entry: Entry): void {
   applyToProject(state, entry);
   if ('featureId' in entry && entry.featureId !== null) applyToFeature(state, entry, entry.featureId);
+  state.failedInARow = countFailures(state.failedInARow, entry);
   state.seq = entry.seq;
 }
 
@@ -99,6 +101,9 @@ function applyToProject(state: State, entry: Entry): void {
       }
       state.job = null;
       state.spend = addSpend(state.spend, entry.at, entry.runs);
+      for (const { agent, billed } of entry.runs) {
+        if (billed !== undefined && billed !== state.billed[agent]) state.billed = { ...state.billed, [agent]: billed };
+      }
       if (entry.type === 'job_finished') applyOutcome(state, entry);
       break;
     case 'experiment_ran':

@@ -1,11 +1,12 @@
 import { HOUR_MS, MINUTE_MS } from '../limits.ts';
 import type { Event, Step } from '../schema/events.ts';
 import type { JobResult, OutcomeOf, Work } from '../schema/outcome.ts';
-import type { Team } from '../team.ts';
+import { findAgent, type Team } from '../team.ts';
 import { listed } from '../text.ts';
 import { landed } from './decide-change.ts';
 import { decideFeature } from './decide-feature.ts';
 import { decideOneOff } from './decide-one-off.ts';
+import { pauseIfFailing } from './failing.ts';
 import { type Feature, owedChecks, type RunningJob, type State } from './state.ts';
 
 /** After this many troubled jobs in a row, waiting has stopped being a cure. */
@@ -25,9 +26,14 @@ export function decide(state: State, delivery: Delivery, team: Team, now: Date):
   if (job?.id !== delivery.jobId) return [];
   const { outcome, runs, salvaged = null } = delivery;
   const work = outcome.type === 'implemented' ? outcome.work : salvaged;
-  if (job.cancelled) return abandon(state, job, { runs, work });
+  const limited = limitExtraUsage(runs, team, now);
+  if (job.cancelled) return [...abandon(state, job, { runs, work }), ...limited];
 
-  const finished: Event[] = [{ type: 'job_finished', ...stepOf(job), outcome, runs }, ...saved(state, job, work)];
+  const finished: Event[] = [
+    { type: 'job_finished', ...stepOf(job), outcome, runs },
+    ...saved(state, job, work),
+    ...limited,
+  ];
   const owed = state.oneOffs.filter(({ id }) => id === job.errandId).flatMap(owedChecks);
   if (outcome.type === 'trouble' && owed.length > 0) {
     const message = `After an amend or a reset of the target, ${listed(owed)} must be verified again. ${outcome.message}`;
@@ -36,7 +42,16 @@ export function decide(state: State, delivery: Delivery, team: Team, now: Date):
   }
   if (job.errandId !== null) return [...finished, ...decideOneOff(state, job, outcome, team)];
   if (outcome.type === 'trouble') return [...finished, ...decideInfrastructureError(state, outcome, now)];
-  return [...finished, ...decideFeature(state, job, outcome, team)];
+  const decided = decideFeature(state, job, outcome, team);
+  return [...finished, ...decided, ...pauseIfFailing(state, decided, team)];
+}
+
+/** Paid extra usage hands over to the fallback until the subscription renews. With none, the daily limit bounds it. */
+function limitExtraUsage(runs: JobResult['runs'], team: Team, now: Date): Event[] {
+  const run = runs.findLast(({ extraUsage }) => extraUsage);
+  if (!run || !findAgent(team, run.agent)?.fallback) return [];
+  const until = run.extraUsage?.until ?? new Date(now.getTime() + LONGEST_WAIT_MS).toISOString();
+  return [{ type: 'agent_limited', agent: run.agent, until }];
 }
 
 /** Ends a job without a result. Its work and its cost are kept, and no attempt is spent. */

@@ -4,7 +4,15 @@ import { usd } from '../text.ts';
 import { nextFeature } from './order.ts';
 import { isPinsOnly } from './progress.ts';
 import { nextMidnight, spentToday } from './spend.ts';
-import { activeFeature, attemptsUsed, type Feature, owedChecks, type QueuedOneOff, type State } from './state.ts';
+import {
+  activeFeature,
+  attemptsUsed,
+  type Feature,
+  owedChecks,
+  type QueuedOneOff,
+  type Spend,
+  type State,
+} from './state.ts';
 
 interface Circumstances {
   team: Team;
@@ -39,20 +47,36 @@ export function schedule(state: State, circumstances: Circumstances): Event[] {
 
 /** Why no agent may start today, or null. */
 export function dayBudgetPause(state: State, team: Team, now: Date): Pause | null {
-  const { dayUsd } = team.limits;
-  const spent = spentToday(state, now);
-  if (dayUsd === null || !isUsedUp(dayUsd, spent)) return null;
-  const message =
-    `${usd(spent)} is spent today, and limits.dayUsd is ${usd(dayUsd)}. ` +
-    `Work goes on at midnight; to go on now, raise the limit in ${TEAM_FILE} and run \`ctxd resume\`.`;
+  const cause = describeOverspend(spentToday(state, now), team);
+  if (cause === null) return null;
+  const message = `${cause} Work goes on at midnight; to go on now, raise the limit in ${TEAM_FILE} and run \`ctxd resume\`.`;
   return { reason: 'budget', message, until: nextMidnight(now).toISOString() };
 }
 
+function describeOverspend(spent: Spend, { limits: { dayUsd, dayBilledUsd, dayTokens } }: Team): string | null {
+  if (dayUsd !== null && isUsedUp(dayUsd, spent.usd)) {
+    return `${usd(spent.usd)} is spent today, and limits.dayUsd is ${usd(dayUsd)}.`;
+  }
+  if (dayBilledUsd !== null && isUsedUp(dayBilledUsd, spent.billedUsd)) {
+    return `${usd(spent.billedUsd)} is billed today, and limits.dayUsd is ${usd(dayBilledUsd)} by default.`;
+  }
+  if (dayTokens === null || spent.unpricedTokens < dayTokens) return null;
+  const [used, limit] = [spent.unpricedTokens, dayTokens].map((tokens) => tokens.toLocaleString('en-US'));
+  return `Agents that report no cost have used ${used} tokens today, and limits.dayTokens is ${limit}.`;
+}
+
 /** The most that the next agent run may cost, or null for no limit. */
-export function remainingUsd(state: State, feature: Feature | undefined, team: Team, now: Date): number | null {
-  const { featureUsd, dayUsd } = team.limits;
-  const forFeature = feature && featureUsd !== null ? featureUsd - (feature.costUsd ?? 0) : Infinity;
-  const least = Math.min(forFeature, dayUsd === null ? Infinity : dayUsd - spentToday(state, now));
+export function remainingUsd(
+  state: State,
+  { limits: { featureUsd, dayUsd, dayBilledUsd } }: Team,
+  { feature, isBilled, now }: { feature?: Feature; isBilled: boolean; now: Date },
+): number | null {
+  const spent = spentToday(state, now);
+  const least = Math.min(
+    feature && featureUsd !== null ? featureUsd - (feature.costUsd ?? 0) : Infinity,
+    dayUsd === null ? Infinity : dayUsd - spent.usd,
+    isBilled && dayBilledUsd !== null ? dayBilledUsd - spent.billedUsd : Infinity,
+  );
   return Number.isFinite(least) ? least : null;
 }
 

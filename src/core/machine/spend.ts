@@ -1,28 +1,42 @@
 import { MINUTE_MS } from '../limits.ts';
-import type { AgentRun } from '../schema/outcome.ts';
-import type { State } from './state.ts';
+import type { RunSpend } from '../schema/outcome.ts';
+import type { Spend, State } from './state.ts';
 
 /** Every time zone's midnight falls on a quarter of an hour, so the record does not depend on where it is read. */
 const SLOT_MS = 15 * MINUTE_MS;
 const SLOTS_KEPT = 2 * 24 * 4;
 
-export function addSpend(spend: State['spend'], at: string, runs: readonly Pick<AgentRun, 'usage'>[]): State['spend'] {
-  const amount = knownCost(runs);
-  if (amount === 0) return spend;
+const NOTHING: Spend = { usd: 0, billedUsd: 0, unpricedTokens: 0 };
+
+export function addSpend(spend: State['spend'], at: string, runs: readonly RunSpend[]): State['spend'] {
+  const added = total(runs.map(spendOf));
+  if (added.usd === 0 && added.unpricedTokens === 0) return spend;
   const slot = Math.floor(Date.parse(at) / SLOT_MS);
   const recent = Object.entries(spend).filter(([each]) => Number(each) > slot - SLOTS_KEPT);
-  return { ...Object.fromEntries(recent), [slot]: (spend[slot] ?? 0) + amount };
+  return { ...Object.fromEntries(recent), [slot]: total([spend[slot] ?? NOTHING, added]) };
 }
 
 /** What budgets count. A run that reported no cost adds nothing, so this is no total to show as one. */
-export function knownCost(runs: readonly Pick<AgentRun, 'usage'>[]): number {
+export function knownCost(runs: readonly RunSpend[]): number {
   return runs.reduce((sum, { usage }) => sum + (usage.costUsd ?? 0), 0);
 }
 
 /** The known spend since local midnight. */
-export function spentToday(state: State, now: Date): number {
+export function spentToday(state: State, now: Date): Spend {
   const first = new Date(now).setHours(0, 0, 0, 0) / SLOT_MS;
-  return Object.entries(state.spend).reduce((sum, [slot, amount]) => (Number(slot) >= first ? sum + amount : sum), 0);
+  return total(Object.entries(state.spend).flatMap(([slot, spend]) => (Number(slot) >= first ? spend : [])));
+}
+
+function spendOf({ usage: { costUsd, inputTokens, outputTokens }, cachedTokens = 0, billed }: RunSpend): Spend {
+  const usd = costUsd ?? 0;
+  if (!billed) return { ...NOTHING, usd };
+  const tokens = Math.max((inputTokens ?? 0) - cachedTokens, 0) + (outputTokens ?? 0);
+  return { usd, billedUsd: usd, unpricedTokens: costUsd === null ? tokens : 0 };
+}
+
+function total(parts: readonly Spend[]): Spend {
+  const sum = (key: keyof Spend): number => parts.reduce((all, part) => all + part[key], 0);
+  return { usd: sum('usd'), billedUsd: sum('billedUsd'), unpricedTokens: sum('unpricedTokens') };
 }
 
 export function nextMidnight(now: Date): Date {

@@ -114,6 +114,14 @@ export interface QueuedOneOff {
   unusable: string[];
 }
 
+export interface Spend {
+  /** This is all reported cost, with a subscription's notional one. */
+  usd: number;
+  billedUsd: number;
+  /** Billed runs that reported no cost used this much uncached input and output. */
+  unpricedTokens: number;
+}
+
 /** A fold over the journal. */
 export interface State {
   seq: number;
@@ -139,7 +147,11 @@ export interface State {
   /** Landed features' verifiers run these tests. */
   verifierTests: VerifierTests[];
   /** Known spend by quarter of an hour, for the last two days. */
-  spend: Record<string, number>;
+  spend: Record<string, Spend>;
+  /** This says of each agent whether its last run was billed. */
+  billed: Record<string, boolean>;
+  /** These features have run out of attempts since one last passed, or since the daemon last paused for that. */
+  failedInARow: string[];
   /** The highest numbers given out, so that an id is never used twice. */
   lastNumber: { F: number; S: number; E: number };
 }
@@ -163,6 +175,8 @@ export function emptyState(): State {
     greens: [],
     verifierTests: [],
     spend: {},
+    billed: {},
+    failedInARow: [],
     lastNumber: { F: 0, S: 0, E: 0 },
   };
 }

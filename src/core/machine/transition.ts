@@ -197,8 +197,8 @@ function withTests(feature: Feature, spec: Spec): Feature {
 function withCost(feature: Feature, runs: readonly AgentRun[]): Feature {
   let { costUsd, costComplete } = feature;
   for (const { usage } of runs) {
-    if (usage.costUsd === null) costComplete = false;
-    else costUsd = (costUsd ?? 0) + usage.costUsd;
+    if (usage.costUsd === null || usage.partial) costComplete = false;
+    if (usage.costUsd !== null) costUsd = (costUsd ?? 0) + usage.costUsd;
   }
   return { ...feature, costUsd, costComplete };
 }

@@ -30,6 +30,8 @@ export const Usage = z.object({
   inputTokens: z.number().nullable(),
   outputTokens: z.number().nullable(),
   costUsd: z.number().nullable(),
+  /** The run used at least this much, since it was cut short or a subagent's share is unknown. */
+  partial: z.literal(true).optional(),
 });
 export type Usage = z.infer<typeof Usage>;
 
@@ -56,6 +58,12 @@ export const AgentResult = z.object({
   sessionId: z.string().nullable(),
   model: z.string().nullable(),
   usage: Usage,
+  /** This many of the input tokens were read from a cache. */
+  cachedTokens: z.number().optional(),
+  /** This is false where a subscription covered the run, whose cost is then only notional. */
+  billed: z.boolean().optional(),
+  /** The subscription was used up, and paid extra usage took over. `until` is when it renews, if the CLI said. */
+  extraUsage: z.object({ until: z.string().nullable() }).optional(),
   /** Null where the CLI does not say what it read. */
   filesRead: z.array(z.string()).nullable(),
   filesEdited: z.array(z.string()),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Drift } from './drift.ts';
 import { BlockReason, Phase, Plan, Spec, Suggestion } from './feature.ts';
-import { AgentRun, Candidate, Failure, Outcome, PauseReason, Work } from './outcome.ts';
+import { AgentRun, Candidate, Failure, Outcome, PauseReason, RunSpend, Work } from './outcome.ts';
 import { ReviewPhase, SkillQuestion } from './skill.ts';
 import { Dispute, Hold, Objection, ProtectedEdit } from './tests.ts';
 
@@ -125,7 +125,7 @@ export const Event = z.discriminatedUnion('type', [
   event('job_abandoned', { jobId, ...Step.shape, runs: z.array(AgentRun) }),
 
   // A trial of `ab` or a call of `measure`. Its result is kept elsewhere; this counts towards the day's budget.
-  event('experiment_ran', { runs: z.array(AgentRun.pick({ usage: true })) }),
+  event('experiment_ran', { runs: z.array(RunSpend) }),
 
   event('errand_queued', { errandId, errand: OneOffJob }),
   event('errand_ended', { errandId }),

@@ -17,6 +17,7 @@ export const PauseReason = z.enum([
   'budget',
   'landing',
   'halted',
+  'failing',
   'untrusted',
 ]);
 export type PauseReason = z.infer<typeof PauseReason>;
@@ -146,6 +147,10 @@ export const AgentRun = AgentResult.extend({
   context: z.object({ strategy: z.string(), tokens: z.number(), files: z.array(ContextFile) }).nullable(),
 });
 export type AgentRun = z.infer<typeof AgentRun>;
+
+/** The daily limits need only this much of a run. */
+export const RunSpend = AgentRun.pick({ usage: true, cachedTokens: true, billed: true });
+export type RunSpend = z.infer<typeof RunSpend>;
 
 const outcome = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), ...shape });

@@ -28,7 +28,10 @@ export function narrate(event: Event): Narration | null {
 function costOf(runs: readonly AgentRun[]): string {
   const known = runs.flatMap(({ usage }) => usage.costUsd ?? []);
   const sum = known.reduce((total, cost) => total + cost, 0);
-  return costText(known.length === 0 ? null : sum, known.length === runs.length);
+  return costText(
+    known.length === 0 ? null : sum,
+    known.length === runs.length && !runs.some(({ usage }) => usage.partial),
+  );
 }
 
 export function costText(costUsd: number | null, complete: boolean): string {

@@ -102,7 +102,7 @@ function rowOf({ task, arm, repetition }: Trial, report: ExperimentReport, signa
 }
 
 function isPriced({ usage }: AgentRun): boolean {
-  return usage.costUsd !== null;
+  return usage.costUsd !== null && !usage.partial;
 }
 
 function tokensOf(runs: AgentRun[]): number | null {

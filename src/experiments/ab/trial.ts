@@ -91,7 +91,14 @@ function trialTeam(job: TrialJob, team: Team): Team {
     workspace: { ...team.workspace, copy },
     verify: { ...team.verify, gates: job.replay.gates },
     absent: team.absent.filter((key) => key === 'setup' || key === 'cache'),
-    limits: { ...team.limits, attempts: job.attempts, dayUsd: job.maxUsd },
+    limits: {
+      ...team.limits,
+      attempts: job.attempts,
+      dayUsd: job.maxUsd,
+      dayBilledUsd: null,
+      dayTokens: null,
+      blockedInARow: null,
+    },
   };
 }
 

@@ -164,7 +164,7 @@ export function spendOf(episode: Episode, isLost: boolean): Spend {
 }
 
 export function costIn(usages: readonly Usage[]): Amount {
-  return amountOf(usages.map(({ costUsd }) => costUsd));
+  return amountOf(usages.flatMap(({ costUsd, partial }) => (partial ? [costUsd, null] : [costUsd])));
 }
 
 export function amountOf(parts: readonly (number | null)[]): Amount {
@@ -178,5 +178,7 @@ export function usagesOf({ agent, outcome, runs }: PastJob): Usage[] {
 }
 
 function tokensIn(usages: readonly Usage[]): Amount {
-  return amountOf(usages.flatMap(({ inputTokens, outputTokens }) => [inputTokens, outputTokens]));
+  return amountOf(
+    usages.flatMap(({ inputTokens, outputTokens, partial }) => [inputTokens, outputTokens, ...(partial ? [null] : [])]),
+  );
 }

@@ -137,7 +137,7 @@ function createStory(project: Project, hasCritic: boolean) {
     agents: criticProgram ? [{ name: 'critic', cli: 'command', command: [criticProgram] }] : [],
     workspace: { setup, cache },
     verify: { gates: { static: [staticGate].flat(), integration: [gate] }, timeoutSeconds },
-    limits: { attempts },
+    limits: { attempts, blockedInARow: null },
     dispatch: { autoCritic: { enabled: hasCritic } },
   };
   const story = new Story({ files, team });
