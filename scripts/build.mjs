@@ -10,6 +10,7 @@ const dist = join(root, 'dist');
 /** ctxd reads these files of its libraries as data. Each is copied into dist/ under its own name. */
 const ASSETS = [
   'node_modules/chart.js/dist/chart.umd.min.js',
+  'node_modules/idiomorph/dist/idiomorph.min.js',
   'node_modules/web-tree-sitter/web-tree-sitter.wasm',
   ...['javascript', 'typescript', 'tsx', 'python', 'go', 'rust'].map(
     (grammar) => `node_modules/@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`,

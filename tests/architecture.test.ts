@@ -5,7 +5,16 @@ import { groupBy } from '../src/core/lists.ts';
 import { CHECKOUT } from './support/scratch.ts';
 
 /** A folder may import from its own layer and from those after it. */
-const LAYERS = [['cli'], ['daemon'], ['jobs'], ['workers'], ['the middle folders'], ['process', 'files'], ['core']];
+const LAYERS = [
+  ['cli'],
+  ['web'],
+  ['daemon'],
+  ['jobs'],
+  ['workers'],
+  ['the middle folders'],
+  ['process', 'files'],
+  ['core'],
+];
 
 const sources = ['src', 'workers'].flatMap((folder) =>
   readdirSync(join(CHECKOUT, folder), { recursive: true, encoding: 'utf8' })
@@ -26,7 +35,7 @@ const folderOf = (path: string) => path.replace(/^src\//, '').split('/')[0];
 
 function layerOf(path: string) {
   const layer = LAYERS.findIndex((names) => names.includes(folderOf(path)));
-  return layer < 0 ? 4 : layer;
+  return layer < 0 ? LAYERS.findIndex(([name]) => name === 'the middle folders') : layer;
 }
 
 const importersOf = (pattern: RegExp) => [
@@ -64,6 +73,11 @@ test('no file imports itself by way of others', () => {
 
 test('one file wires the roles in', () => {
   expect(importersOf(/^workers\//)).toEqual(['src/jobs/roles.ts']);
+});
+
+test('only `ctxd web` loads the web server', () => {
+  const outside = importersOf(/^(src\/web\/|hono|@hono\/)/).filter((file) => !file.startsWith('src/web/'));
+  expect(outside).toEqual(['src/cli/commands/web.ts']);
 });
 
 test('only src/process starts processes', () => {

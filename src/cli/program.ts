@@ -9,7 +9,7 @@ const GROUPS: Record<string, string[]> = {
   'Run:': ['start', 'run', 'stop', 'pause', 'resume', 'worker'],
   'Queue work:': ['add', 'plan', 'import', 'export', 'edit', 'remove', 'dispatch'],
   'Steer:': ['note', 'block', 'retry', 'approve', 'reject', 'fix', 'undo', 'verify', 'review'],
-  'Look:': ['status', 'show', 'diff', 'logs', 'events', 'wait', 'watch', 'attach'],
+  'Look:': ['status', 'show', 'diff', 'logs', 'events', 'wait', 'watch', 'attach', 'web'],
   'Measure:': ['stats', 'report', 'context', 'ab', 'drift', 'eval', 'measure'],
   'Finish:': ['pr', 'clean'],
 };

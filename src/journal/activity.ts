@@ -1,7 +1,16 @@
+import { parseObject } from '../core/json.ts';
 import type { Project } from '../files/project.ts';
 import { jobLogPath, type LoggedActivity } from './job-log.ts';
 import { readBlocks } from './lines.ts';
 import { onChange } from './read.ts';
+
+const ANSWER_KEYS = ['status', 'summary', 'findings', 'features', 'verification', 'usage'];
+
+/** An agent's closing JSON is for ctxd, which tells the outcome in words. */
+export function isAnswer(text: string): boolean {
+  const answer = text.startsWith('{') ? parseObject(text) : null;
+  return answer !== null && ANSWER_KEYS.some((key) => key in answer);
+}
 
 /** Reads a job's log as it grows. Each read gives the whole lines that were added since the last, a block at a time. */
 export class LogReader {

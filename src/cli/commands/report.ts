@@ -3,7 +3,7 @@ import { basename, join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { readExperiments } from '../../experiments/ab/results.ts';
-import { findProject } from '../../files/project.ts';
+import { findProject, type Project } from '../../files/project.ts';
 import { replaceFile } from '../../files/write.ts';
 import { reportPage } from '../../stats/report/page.ts';
 import type { Selection } from '../../stats/stats.ts';
@@ -27,10 +27,14 @@ export function register(program: Command): void {
     .action(writeReport);
 }
 
+export async function renderReport(project: Project, selection: Selection): Promise<string> {
+  const stats = await readStats(project, selection);
+  return reportPage({ name: basename(project.root), stats, selection, experiments: readExperiments(project) });
+}
+
 async function writeReport({ output, json, ...selection }: Flags): Promise<void> {
   const project = findProject();
-  const stats = await readStats(project, selection);
-  const page = reportPage({ name: basename(project.root), stats, selection, experiments: readExperiments(project) });
+  const page = await renderReport(project, selection);
   if (output === '-') return printExactly(page);
   // The page is not put in the checkout, where it would be one more untracked file.
   const path = output === undefined ? join(project.dataDir, 'report.html') : resolve(output);

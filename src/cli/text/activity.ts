@@ -1,14 +1,12 @@
-import { parseObject } from '../../core/json.ts';
 import type { Entry } from '../../core/schema/events.ts';
 import type { Activity } from '../../core/schema/job.ts';
 import { duration, oneLine, plain } from '../../core/text.ts';
 import { localTime, narrate, narrationLine } from '../../core/view/narrate.ts';
+import { isAnswer } from '../../journal/activity.ts';
 import { paint, withCommands } from '../terminal/output.ts';
 
 /** The gutter sets a check's own output apart from ctxd's words and the agent's. */
 export const GUTTER = paint.dim('  | ');
-
-const ANSWER_KEYS = ['status', 'summary', 'findings', 'features', 'verification', 'usage'];
 
 /** The text is safe for a terminal, and empty where there is nothing to read. */
 export function activityText(activity: Exclude<Activity, { type: 'output' }>): string {
@@ -31,12 +29,6 @@ export function activityText(activity: Exclude<Activity, { type: 'output' }>): s
 /** A progress bar redraws itself after a carriage return. Each drawing becomes a line, or they would run together. */
 export function outputText(output: string): string {
   return plain(output.replace(/\r(?=[^\r\n])/g, '\n'));
-}
-
-/** An agent's closing JSON is for ctxd, which tells the outcome in words. */
-function isAnswer(text: string): boolean {
-  const answer = text.startsWith('{') ? parseObject(text) : null;
-  return answer !== null && ANSWER_KEYS.some((key) => key in answer);
 }
 
 const COLORS: Partial<Record<Entry['type'], (text: string) => string>> = {

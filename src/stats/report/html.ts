@@ -5,7 +5,7 @@ export class Html {
   constructor(readonly markup: string) {}
 }
 
-type Part = Html | string | number | false | null | readonly Part[];
+export type Part = Html | string | number | false | null | readonly Part[];
 
 /** This template escapes its values, unless they are themselves `Html`. False and null leave nothing. */
 export function html(strings: TemplateStringsArray, ...parts: Part[]): Html {
