@@ -2,6 +2,7 @@ import { activeFeature } from '../../core/machine/state.ts';
 import { count, duration, oneLine } from '../../core/text.ts';
 import { localTime } from '../../core/view/narrate.ts';
 import type { StatusView } from '../../core/view/status.ts';
+import { describeLooks, unrated } from '../../core/view/worth-a-look.ts';
 import { type Html, html, type Part } from '../../stats/report/html.ts';
 import { describeTotalCost } from '../../views/overview.ts';
 import type { Live, Step } from '../live.ts';
@@ -29,9 +30,10 @@ ${rows.length === 0 ? empty(whenEmpty ?? '') : [rowList(site, group, rows.slice(
 ${rows.length > ROWS && html`<p><a href="${site.href('/features', { group })}">Show all ${rows.length}</a></p>`}
 </section>`;
   };
+  const looks = describeLooks(groups.look.length, unrated(state).length);
   const body = html`${headline(status)}
 <div class="columns">
-<div>${section('look', 'Nothing that landed needs a look.')}${section('needs', 'Nothing waits for you.')}</div>
+<div>${section('look', `${looks || 'No landed feature is left to rate'}.`, html`<p class="quiet">${looks}.</p>`)}${section('needs', 'Nothing waits for you.')}</div>
 <div>${nowSection(site)}${section('queued', null)}${section('landed', null)}</div>
 </div>`;
   return { title: groups.needs.length > 0 ? `(${groups.needs.length}) Board` : 'Board', tab: '/', body };

@@ -4,6 +4,7 @@ import { needsPerson } from '../../views/overview.ts';
 import type { Action } from '../actions.ts';
 import type { Site } from '../site.ts';
 import { button, form, prose } from './parts.ts';
+import { reasonList } from './rows.ts';
 
 /** Says what a feature waits for, and offers the commands that apply to it now. */
 export function decisions(site: Site, detail: Detail): Part {
@@ -29,9 +30,13 @@ ${write('note', 'A note for every later prompt', 'Add the note', true)}</details
 }
 
 function ratingControls(site: Site, { id, approved }: Detail): Html {
-  return html`<div class="buttons">
+  const looks = site.live.status.worthALook;
+  const index = looks.findIndex((look) => look.id === id);
+  const next = looks[index + 1] ?? looks.find((look) => look.id !== id);
+  return html`${reasonList(looks[index]?.reasons ?? [])}<div class="buttons">
 ${approved !== null && html`<span class="quiet">You ${approved ? 'approved' : 'rejected'} it.</span>`}
 ${approved !== true && button(site, 'approve', id, 'Approve', approved === null ? 'primary' : '')}
 ${approved !== false && button(site, 'reject', id, 'Reject')}
+${next ? html`<a id="next" href="${site.featureHref(next.id)}">Next worth a look: ${next.id} →</a>` : null}
 </div>`;
 }

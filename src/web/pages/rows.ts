@@ -26,12 +26,16 @@ export function groupRows(status: StatusView): Record<Group, Row[]> {
     const { id, behavior, blocked } = feature;
     return { id, behavior, feature, reasons: blocked ? [blocked.message] : [] };
   };
+  const landedRows = new Map(landed.map((feature) => [feature.id, toRow(feature)]));
   const suggested = status.suggestions.map(({ id, behavior }) => ({ id, behavior, feature: null, reasons: [] }));
   return {
     needs: [...needing.map(toRow), ...suggested],
-    look: [],
+    look: status.worthALook.flatMap(({ id, reasons }) => {
+      const row = landedRows.get(id);
+      return row ? { ...row, reasons } : [];
+    }),
     queued: [...active, ...queued, ...heldUp].map(toRow),
-    landed: landed.map(toRow),
+    landed: [...landedRows.values()],
   };
 }
 
@@ -43,13 +47,18 @@ export function suggestionButtons(site: Site, id: string): Html {
   return html`<div class="buttons">${button(site, 'approve', id, 'Queue it')}${button(site, 'reject', id, 'Drop it')}</div>`;
 }
 
+export function reasonList(reasons: string[], most = reasons.length): Part {
+  const more = reasons.length - most;
+  const shown = [...reasons.slice(0, most), ...(more > 0 ? [`and ${more} more`] : [])];
+  const items = shown.map((reason) => html`<li>${prose(oneLine(reason, 400))}</li>`);
+  return items.length > 0 && html`<ul class="reasons">${items}</ul>`;
+}
+
 function renderRow(site: Site, group: string, { id, behavior, feature, reasons }: Row): Html {
-  const more = reasons.length - REASONS_SHOWN;
-  const shown = [...reasons.slice(0, REASONS_SHOWN), ...(more > 0 ? [`and ${more} more`] : [])];
   return html`<li id="${group}-row-${id}">
 <a data-row href="${site.featureHref(id)}"><b>${id}</b> <span>${oneLine(behavior, 240)}</span></a>
 <span class="meta">${feature ? [summarize(feature), stateBadge(feature)] : badge('ask', 'suggested')}</span>
-${shown.length > 0 && html`<ul class="reasons">${shown.map((reason) => html`<li>${prose(oneLine(reason, 400))}</li>`)}</ul>`}
+${reasonList(reasons, REASONS_SHOWN)}
 ${!feature && suggestionButtons(site, id)}
 </li>`;
 }
