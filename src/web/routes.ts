@@ -8,7 +8,6 @@ import { withSuperseded } from '../core/machine/state.ts';
 import { observe } from '../daemon/rpc/observe.ts';
 import { packageFile } from '../files/package.ts';
 import { readEntries } from '../journal/read.ts';
-import { act } from './actions.ts';
 import { listArtifacts } from './artifacts.ts';
 import { guard } from './guard.ts';
 import { addPage } from './pages/add.ts';
@@ -31,7 +30,13 @@ const ARTIFACT_POLICY = "sandbox allow-downloads; default-src 'none'; style-src 
 /** The report brings its own policy, which allows its two scripts. */
 const REPORT_POLICY = "sandbox allow-scripts; frame-ancestors 'self'";
 
-export function createApp(site: Site, renderReport: () => Promise<string>): Hono {
+interface Handlers {
+  renderReport(): Promise<string>;
+  /** This carries out a form, and says what came of it. */
+  act(form: unknown): Promise<string>;
+}
+
+export function createApp(site: Site, { renderReport, act }: Handlers): Hono {
   const app = new Hono().use(guard(site.token));
   const { live } = site;
 
@@ -67,7 +72,7 @@ export function createApp(site: Site, renderReport: () => Promise<string>): Hono
 
   const onError = (context: Context): Response => context.text('That is too long for ctxd. Shorten it.', 413);
   app.post('/actions', bodyLimit({ maxSize: LARGEST_FORM_BYTES, onError }), async (context) =>
-    context.text(await act(site, await context.req.json().catch(() => null))),
+    context.text(await act(await context.req.json().catch(() => null))),
   );
 
   app.notFound((context) => context.html(renderPage(site, errorPage(site, 'There is no such page.')), 404));

@@ -25,7 +25,7 @@ async function openBrowser(url: URL) {
   const browser = await chromium.launch({ executablePath: browserPath });
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
-  page.setDefaultTimeout(90_000);
+  page.setDefaultTimeout(25_000);
   const faults: string[] = [];
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('request', (sent) => sent.url().startsWith(`${url.origin}/`) || faults.push(sent.url()));
@@ -78,7 +78,7 @@ test.skipIf(!browserPath)('a person reads a night and steers it in a browser', a
     agents: {
       worker: `case $CTXD_FEATURE_ID in
 read) printf 'one\\ntwo ${MARKUP}\\nthree\\n' > 'café menu.js'; touch '${MARKUP}'; seq 2000 > long; ${BUILDS_IT}
-${answer({ status: 'done', summary: MARKUP, suggestions: ['It is taken up', 'It is dropped'] })}
+${answer({ status: 'done', summary: MARKUP, followUps: ['It is taken up', 'It is dropped'] })}
 ;;
 asks) if grep -q 'Make it blue' "$PROMPT"; then ${BUILDS_IT}; else ${answer({ status: 'blocked', summary: 'Which colour?' })}
 fi;;
@@ -130,6 +130,9 @@ esac`,
   expect(outside.status()).toBe(404);
 
   await visit('/features/read');
+  await press('Queue a fix', 'F01 is queued');
+  await sees('.finding', 'Queued as F01');
+  await story.ok('remove', 'F01');
   await press('Approve', 'read is approved');
   await press('Reject', 'read is rejected');
   expect(story.entries('feature_rated').map(({ approved }) => approved)).toEqual([true, false]);
@@ -156,18 +159,18 @@ esac`,
   await press('Resume', 'Not paused');
 
   await visit('/');
-  await press('Queue it', 'S01 is queued as F01');
+  await press('Queue it', 'S01 is queued as F02');
   await page.locator('#needs', { hasNotText: 'It is taken up' }).waitFor();
   await press('Drop it', 'S02 is rejected');
-  await story.ok('remove', 'F01');
+  await story.ok('remove', 'F02');
 
   await visit('/add');
   await page.getByLabel('Behaviour').fill('It is added here');
-  await page.getByLabel('Verify').fill('test -f F02.txt');
+  await page.getByLabel('Verify').fill('test -f F03.txt');
   await page.getByLabel('After').fill('nothing');
   await press('Queue it', 'nothing');
   await page.getByLabel('After').fill('asks');
-  await press('Queue it', 'F02 is queued');
+  await press('Queue it', 'F03 is queued');
 
   await visit('/');
   await story.ok('start', '-d');
@@ -179,6 +182,20 @@ esac`,
   await sees('h1', '4 of 4 features passing');
   expect(story.read('greeting')).toBe('hello\n');
 
+  await story.ok('stop');
+  await visit('/features/asks');
+  await page.getByText('Undo…').click();
+  await page.getByLabel('Also take back what depends on it: F03').check();
+  await press('Undo asks', 'takes back asks, F03');
+  await sees('.badge', 'undone');
+  expect(['asks.txt', 'F03.txt', 'read.txt'].filter((name) => story.has(name))).toEqual(['read.txt']);
+
+  story.commit({ long: 'A later edit\n' });
+  await visit('/features/read');
+  await page.getByText('Undo…').click();
+  await press('Undo read', 'Later commits conflict with that in long');
+  await press('Have a Worker remove it', 'F04 is queued');
+
   await visit('/features');
   await page.keyboard.press('/');
   await page.keyboard.type('added HERE\n');
@@ -187,6 +204,6 @@ esac`,
   await page.frameLocator('iframe').locator('canvas#timeline[style]').waitFor();
 
   expect(faults).toEqual([]);
-  await server.stop();
+  expect(await server.stop()).toMatchObject({ code: 0 });
   await sees('#connection', 'does not answer');
 });

@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { assertNotInJob } from '../../daemon/rpc/submit.ts';
 import { findProject } from '../../files/project.ts';
-import { startServer } from '../../web/server.ts';
+import { serve } from '../../web/server.ts';
 import { define } from '../define.ts';
+import { interruptible } from '../terminal/input.ts';
 import { print, warn } from '../terminal/output.ts';
 import { renderReport } from './report.ts';
 
@@ -15,15 +16,21 @@ export function register(program: Command): void {
   ])
     .option('--port <n>', 'the port on 127.0.0.1 (default: any free one)', parsePort)
     .option('--json', 'print the URL as one JSON value, on one line')
-    .action(serve);
+    .action(web);
 }
 
-async function serve({ port = 0, json }: { port?: number; json?: boolean }): Promise<void> {
+async function web({ port = 0, json }: { port?: number; json?: boolean }): Promise<void> {
   const project = findProject();
   assertNotInJob(project);
-  const url = await startServer(project, { port, renderReport: () => renderReport(project, {}) });
-  print(json ? JSON.stringify({ url }) : url);
-  warn('Whoever has this URL can steer ctxd here. Ctrl-C stops the page, and leaves the daemon as it is.');
+  const onListening = (url: string): void => {
+    print(json ? JSON.stringify({ url }) : url);
+    warn('Whoever has this URL can steer ctxd here. Ctrl-C stops the page, and leaves the daemon as it is.');
+  };
+  await interruptible((signal) =>
+    serve(project, { port, signal, onListening, renderReport: () => renderReport(project, {}) }),
+  );
+  // The journal and the daemon are followed for as long as the process lives.
+  process.exit();
 }
 
 function parsePort(value: string): number {

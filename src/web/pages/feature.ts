@@ -1,9 +1,12 @@
 import { UsageError } from '../../core/errors.ts';
+import { findingLine } from '../../core/findings.ts';
 import { featureNamed } from '../../core/ids.ts';
 import { findSuggestion } from '../../core/machine/commands.ts';
 import { type Feature, withSuperseded } from '../../core/machine/state.ts';
 import type { Suggestion } from '../../core/schema/feature.ts';
+import type { Finding } from '../../core/schema/outcome.ts';
 import { oneLine } from '../../core/text.ts';
+import { openFindings } from '../../core/view/worth-a-look.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import type { Loaded } from '../../journal/read.ts';
 import { type Html, html, type Part } from '../../stats/report/html.ts';
@@ -14,7 +17,7 @@ import { readTests } from '../../views/tests.ts';
 import { listArtifacts } from '../artifacts.ts';
 import { type Diff, parseDiff } from '../diff.ts';
 import type { Site } from '../site.ts';
-import { decisions } from './decisions.ts';
+import { decisions, fixControl } from './decisions.ts';
 import { renderDiff } from './diff.ts';
 import { artifactsTab, attemptsTab, receiptTab } from './evidence.ts';
 import type { Page } from './layout.ts';
@@ -114,9 +117,16 @@ async function diffTab(subject: Subject): Promise<Part> {
   const href = (page: number): string => site.featureHref(id, 'diff', { attempt, page });
   // The findings are about the latest change, and an earlier attempt has other lines.
   const findings = attempt === undefined ? detail.findings : [];
+  const open = openFindings(subject.loaded.state, feature);
+  const findingAction = (finding: Finding): Part =>
+    fixControl(
+      site,
+      id,
+      open.find((each) => findingLine(each) === findingLine(finding)),
+    );
   return [
     attempt !== undefined && html`<p class="banner">These are the files as attempt ${attempt} left them.</p>`,
-    renderDiff(diff, { name: 'diff', page: request.page, href, findings }),
+    renderDiff(diff, { name: 'diff', page: request.page, href, findings, findingAction }),
     diff.files.length === 0 && empty(`${id} has no change to show.`),
   ];
 }

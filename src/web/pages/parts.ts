@@ -39,8 +39,8 @@ export function stateBadge({ state, phase, blocked, supersededBy }: FeatureView)
 }
 
 /** The form's id is its own, so that a live update never moves typed text or a click to another feature's form. */
-export function form(site: Site, action: Action, id: string, fields: Part): Html {
-  return html`<form id="${action}-${id}" method="post" action="${site.href('/actions')}" data-action="${action}" data-id="${id}">${fields}</form>`;
+export function form(site: Site, action: Action, id: string, fields: Part, key = id): Html {
+  return html`<form id="${action}-${key}" method="post" action="${site.href('/actions')}" data-action="${action}" data-id="${id}">${fields}</form>`;
 }
 
 export function button(site: Site, action: Action, id: string, label: string, look = ''): Html {
