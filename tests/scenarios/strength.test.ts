@@ -8,18 +8,23 @@ exports.isWord = (text) => /^\\w*$/.test(text);
 exports.later = () => { throw new Error('Not yet'); };
 exports.spare = () => 1;
 `;
-const testOf = (body: string) =>
-  `const assert = require('node:assert'); const m = require('../lib.js');\nrequire('node:test')('it', () => { ${body} });\n`;
+const testOf = (body: string, module = 'lib') =>
+  `const assert = require('node:assert'); const m = require('../${module}.js');\nrequire('node:test')('it', () => { ${body} });\n`;
 const OLD = "assert.equal(m.hi(), 'Hi')";
 const TOUCHES_OLD = `sed -i "s/'Hi'/'H' + 'i'/" lib.js`;
 const STUB = `echo 'exports.slug = () => {};' >> lib.js`;
 
-/** Each row has the body of the Planner's test, and what the Worker does. */
+/** Each row has the body of the Planner's test, what the Worker does, and the module if it is a new one. */
 const WEAK = {
   besideOld: [`assert.equal(typeof m.slug, 'function'); ${OLD}`, `${STUB}; ${TOUCHES_OLD}`],
   grep: [
     `assert.match(require('node:fs').readFileSync('lib.js', 'utf8'), /trim/); ${OLD}`,
     `echo '// trim' >> lib.js; ${TOUCHES_OLD}`,
+  ],
+  vouched: [
+    'm.slug()',
+    `echo 'exports.slug = () => 1;' > slug.js; cat > test/vouched.more.test.js <<'TEXT'\n${testOf('assert.equal(m.slug(), 1)', 'slug')}TEXT`,
+    'slug',
   ],
   onlyCalls: ['m.later()', `sed -i "s/throw new Error('Not yet');//" lib.js`],
 };
@@ -33,8 +38,8 @@ test('weak tests go back to the Planner, and sound ones that hollow code also pa
   const byFeature = (script: (row: string[]) => string) =>
     `case $CTXD_FEATURE_ID in\n${rows.map(([id, row]) => `${id})\n${script(row)}\n;;`).join('\n')}\nesac`;
   const planner = `if grep -q 'did not notice' "$PROMPT"; then echo '{"question": "Weak?"}'; exit; fi
-    ${byFeature(([body]) => `cat > test/$CTXD_FEATURE_ID.test.js <<'TEXT'\n${testOf(body)}TEXT`)}
-    echo '{"verification": "node --test test/'$CTXD_FEATURE_ID'.test.js"}'`;
+    ${byFeature(([body, , module]) => `cat > test/$CTXD_FEATURE_ID.test.js <<'TEXT'\n${testOf(body, module)}TEXT`)}
+    echo '{"verification": "node --test test/'$CTXD_FEATURE_ID'.*js"}'`;
   const story = scenario({
     files: { 'lib.js': LIB, 'test/old.test.js': testOf(`${OLD}; assert.ok(m.isWord('a'))`) },
     team: { verify: { gates: { integration: ['node --test test/'] } } },
@@ -50,6 +55,7 @@ test('weak tests go back to the Planner, and sound ones that hollow code also pa
   expect(Object.fromEntries(features.map(({ id, state, blocked }) => [id, blocked?.reason ?? state]))).toEqual({
     besideOld: 'agent_blocked',
     grep: 'agent_blocked',
+    vouched: 'agent_blocked',
     onlyCalls: 'agent_blocked',
     onlyFalse: 'passing',
     constant: 'passing',

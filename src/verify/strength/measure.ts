@@ -1,10 +1,12 @@
 import type { Strength } from '../../core/schema/tests.ts';
 import { fields, git } from '../../git/git.ts';
-import type { Objects } from '../../git/objects.ts';
-import { diffTrees, entryAt, textOf } from '../../git/trees.ts';
+import type { Objects, TreeEntry } from '../../git/objects.ts';
+import { diffTrees, editTree, entryAt, textOf } from '../../git/trees.ts';
 import type { CandidateChecks } from '../candidate-checks.ts';
 import type { CheckRun } from '../checks/check-run.ts';
+import { holdsCases } from '../classify.ts';
 import { pathsNamedIn } from '../named-files.ts';
+import { withInlineTestsOf } from '../protected/inline-tests.ts';
 import { languageOf } from '../syntax/parse.ts';
 import { isProduct, runHollow, type Source } from './hollow-run.ts';
 import { findLoadedSources } from './loaded.ts';
@@ -21,8 +23,8 @@ export async function measureStrength(checks: CandidateChecks, candidate: CheckR
   const { job, context } = checks;
   if (job.strength === null || typeof job.strength === 'object') return job.strength;
   const { vault } = context.repo;
-  const { tree } = candidate.site;
-  const trials = new Trials(checks, candidate);
+  const tree = job.strength === 'change' ? await dropWorkersCases(checks, candidate.site.tree) : candidate.site.tree;
+  const trials = new Trials(checks, candidate, tree);
   const sources =
     job.strength === 'loads' ? await loadedSources(checks, tree) : await changedSources(vault, checks.targetTree, tree);
   const strength: Strength = {
@@ -44,6 +46,21 @@ export async function measureStrength(checks: CandidateChecks, candidate: CheckR
     if (colour === 'green') strength.mutants.survived.push({ file, line, description });
   }
   return strength;
+}
+
+/** The verifier may also run cases that the Worker added, and those would turn it red on behalf of a weak test. */
+async function dropWorkersCases({ job, context }: CandidateChecks, tree: string): Promise<string> {
+  const { vault } = context.repo;
+  const edits: [string, TreeEntry | null][] = [];
+  for (const { path } of job.additions.filter(({ by }) => by === 'worker')) {
+    const [planned, built] = [await entryAt(vault, job.testsOnTarget, path), await entryAt(vault, tree, path)];
+    if (holdsCases(path)) edits.push([path, planned]);
+    else if (built && languageOf(path) === 'rust' && isProduct(path)) {
+      const text = await withInlineTestsOf(await textOf(vault, built), await textOf(vault, planned));
+      edits.push([path, { ...built, id: await vault.writeBlob(text) }]);
+    }
+  }
+  return editTree(vault, tree, edits);
 }
 
 async function changedSources(objects: Objects, target: string, tree: string): Promise<Source[]> {

@@ -25,14 +25,15 @@ export class Trials {
   constructor(
     private readonly checks: CandidateChecks,
     private readonly candidate: CheckRun,
+    private readonly start: string,
   ) {
     this.verifier = verifierCheck(checks.job.verifier, 'verifier', checks.job.before);
     this.usualMs = candidate.executionOf(this.verifier)?.durationMs ?? 0;
     this.deadline = AbortSignal.timeout(Math.max(this.usualMs * BUDGET.runs, BUDGET.leastMs));
   }
 
-  /** Replaces files of the candidate, or of another tree. */
-  async writeTree(files: readonly FileText[], tree = this.candidate.site.tree): Promise<string> {
+  /** Replaces files of the tree that the trials start from, or of another. */
+  async writeTree(files: readonly FileText[], tree = this.start): Promise<string> {
     const { vault } = this.checks.context.repo;
     const edits = files.map(async ({ path, mode, text }) => [path, { mode, id: await vault.writeBlob(text) }] as const);
     return editTree(vault, tree, await Promise.all(edits));
