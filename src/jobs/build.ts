@@ -20,6 +20,7 @@ import { diffTrees, editTree, entryAt, textOf } from '../git/trees.ts';
 import { loadRedactor } from '../secrets/known.ts';
 import { gatesWith, teamAt } from '../team/absent.ts';
 import { isVerifierFile } from '../verify/classify.ts';
+import { findNewDependencies } from '../verify/new-dependencies.ts';
 import { forAgents, withPins } from '../verify/pins/apply.ts';
 import { withInlineTestsOf } from '../verify/protected/inline-tests.ts';
 import { programPaths } from '../verify/protected/steering.ts';
@@ -251,11 +252,14 @@ function strengthToMeasure({ spec, commit }: Feature, { pinsOnly }: ProgressIn<'
 }
 
 async function listChangedFiles({ vault }: Repository, from: string, to: string): Promise<ChangedFile[]> {
-  const changes = await diffTrees(vault, from, to);
-  return changes.map(({ path, before, after }) => ({
-    path,
-    status: !before ? 'added' : after ? 'modified' : 'deleted',
-  }));
+  const files: ChangedFile[] = [];
+  for (const change of await diffTrees(vault, from, to)) {
+    const { path, before, after } = change;
+    const status = !before ? 'added' : after ? 'modified' : 'deleted';
+    const dependencies = await findNewDependencies(vault, change);
+    files.push(dependencies.length > 0 ? { path, status, dependencies } : { path, status });
+  }
+  return files;
 }
 
 async function buildReview(sources: Sources, feature: Feature, progress: ProgressIn<'review'>): Promise<Job> {

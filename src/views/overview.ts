@@ -2,6 +2,7 @@ import { sumOf } from '../core/lists.ts';
 import { oneLine } from '../core/text.ts';
 import { costText } from '../core/view/narrate.ts';
 import type { FeatureView, StatusView } from '../core/view/status.ts';
+import { describeLooks, type Look } from '../core/view/worth-a-look.ts';
 
 /** The features in the groups that `status` and the board show. */
 export interface Groups {
@@ -36,6 +37,19 @@ export function needsPerson({ blocked }: FeatureView): boolean {
 /** Whether `ctxd approve` and `ctxd reject` apply: to what it waits for, or as a rating of what it landed. */
 export function takesApproval({ blocked, commit }: FeatureView): boolean {
   return blocked?.reason === 'needs_approval' || commit !== null;
+}
+
+/** Says how many of the landed features that nobody has rated are worth a look. It is empty where there are none. */
+export function summarizeLooks({ worthALook, features }: StatusView): string {
+  return describeLooks(
+    worthALook.length,
+    features.filter(({ state, approved }) => state === 'passing' && approved === null).length,
+  );
+}
+
+/** Whether one of its reasons is a finding that `ctxd fix` can still queue. */
+export function hasFindingToFix({ reasons }: Look): boolean {
+  return reasons.some((reason) => /^Finding \d+:/.test(reason));
 }
 
 export function describeTotalCost({ features }: StatusView): string {

@@ -38,6 +38,7 @@ const action = fc.oneof(
   { weight: 2, arbitrary: fc.tuple(fc.constant('add'), draft) },
   { weight: 3, arbitrary: fc.tuple(fc.constant('handleCommand'), op, id) },
   { weight: 2, arbitrary: fc.tuple(fc.constant('answer'), op) },
+  { weight: 1, arbitrary: fc.tuple(fc.constant('handleCommand'), fc.constantFrom('undo', 'revert'), id) },
   { weight: 1, arbitrary: fc.tuple(fc.constantFrom('crash', 'wait')) },
 );
 /** Each phase has two. Those of `verify` and `review` are mostly alike, as a real test's and a real change's are. */
@@ -129,6 +130,26 @@ describe('over random sequences of commands, outcomes and crashes', () => {
       });
     });
     expect(passes).toBeGreaterThan(100);
+  });
+
+  test('an undo lands only a commit that was verified, and an undone feature is neither passing nor built on', () => {
+    const seen = new Set();
+    holds((sequence) => {
+      const { entries, verdicts } = play(sequence, ({ state }) => {
+        for (const { spec, status, undone } of state.features.values()) {
+          if (!undone) continue;
+          expect(status.state).not.toBe('passing');
+          if (status.state === 'blocked')
+            expect(state.features.get(state.activeId)?.spec.dependsOn ?? []).not.toContain(spec.id);
+        }
+      });
+      for (const { type, commit } of entries) {
+        if (type !== 'feature_undone') continue;
+        seen.add(commit.replace(/\d+/, ''));
+        if (!commit.startsWith('revert')) expect(verdicts.has(commit)).toBe(true);
+      }
+    });
+    expect([...seen].sort()).toEqual(['commit', 'revert']);
   });
 
   test('promise 6: a result that is delivered again, at any later time, changes nothing', () => {

@@ -7,6 +7,7 @@ import { isVerifiedByGates, leftOutOf } from '../../src/core/machine/progress.ts
 import { schedule } from '../../src/core/machine/schedule.ts';
 import { assertValid, specsOf } from '../../src/core/machine/specs.ts';
 import { emptyState } from '../../src/core/machine/state.ts';
+import { featuresToUndo, recordUndone } from '../../src/core/machine/undo.ts';
 import { resolveTeam } from '../../src/team/resolve.ts';
 import { TeamFile } from '../../src/team/schema.ts';
 
@@ -53,6 +54,12 @@ export class World {
     if (!feature) return;
     this.command(() => {
       if (op === 'approve') return [approveFeature(feature)];
+      if (op === 'undo') {
+        const wanted = { task: 'undo', featureIds: [id], withDependents: true } as const;
+        const featureIds = featuresToUndo(this.state, wanted).map(({ spec }) => spec.id);
+        return [{ type: 'errand_queued', errandId: `E${++this.serial}`, errand: { task: 'undo', featureIds } }];
+      }
+      if (op === 'revert') return recordUndone(this.state, [{ id, commit: `revert${++this.serial}` }]);
       if (op === 'verify' && (feature.spec.verification || feature.commit)) {
         return [
           { type: 'errand_queued', errandId: `E${++this.serial}`, errand: { task: 'recheck', featureIds: [id] } },
@@ -287,7 +294,10 @@ export class World {
         limited: trouble('rate_limit'),
       },
       land: {
-        landed: () => ({ type: 'landed', commit: progress?.verified?.candidate.commit }),
+        landed: () => ({
+          type: 'landed',
+          commit: (job.errandId ? this.state.oneOffs[0]?.errand.verified : progress?.verified?.candidate)?.commit,
+        }),
         moved: () => ({ type: 'target_moved', branch: 'main' }),
         inTheWay: trouble('landing'),
       },

@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { answer, BUILDS_IT, outcomes, type Story, scenario } from '../support/scenario.ts';
+import { runToCrash } from '../support/crash-story.ts';
+import { answer, outcomes, type Story, scenario } from '../support/scenario.ts';
 
 const states = async (story: Story) => outcomes((await story.status()).features);
 const landedFiles = (story: Story) => story.git('ls-tree', '-r', '--name-only', 'main').split('\n');
@@ -60,7 +62,7 @@ test('an undo that conflicts, breaks another feature or meets local edits change
 });
 
 test("a person's revert is an undo, also after a rebase, and taking the undo back restores the feature", async () => {
-  const story = scenario({ team: { featureFile: null }, agents: { worker: BUILDS_IT } });
+  const story = scenario({ team: { featureFile: null } });
   for (const id of ['F01', 'F02', 'F03']) await story.add(id);
   await story.run();
   story.git('rebase', '--force-rebase', '--committer-date-is-author-date', '--signoff', 'HEAD~3');
@@ -78,3 +80,29 @@ test("a person's revert is an undo, also after a rebase, and taking the undo bac
   await story.ok('retry', 'F03');
   expect(outcomes((await story.run()).features)).toEqual(['passing 1', 'passing 1', 'passing 2']);
 });
+
+test.skipIf(process.platform !== 'linux')(
+  'an undo that is killed while it is verified, lands or is recorded happens once',
+  async () => {
+    const story = scenario({ team: { workspace: { sandbox: 'off' } } });
+    await story.add('F01');
+    await story.add('F02');
+    await story.run();
+    const before = story.git('rev-parse', 'main');
+    const log = join(story.base, 'kills');
+    const at =
+      /^verify E01.*after enqueue|^land E01.*(before spawn of the landing #1|halfway through journal write of errand_ended)/;
+
+    expect(await runToCrash(story, { log, at }, ['undo', 'F01'])).toContain('enqueue');
+    expect(await runToCrash(story, { log, at }, ['undo', 'F01'])).toContain('the landing');
+    expect(await runToCrash(story, { log, at })).toContain('errand_ended');
+
+    expect(outcomes((await story.run()).features)).toEqual(['undone 1', 'passing 1']);
+    expect([story.git('rev-parse', 'main^'), story.git('status', '--porcelain'), story.has('F01.txt')]).toEqual([
+      before,
+      '',
+      false,
+    ]);
+    expect([story.entries('feature_undone').length, story.entries('errand_ended').length]).toEqual([1, 1]);
+  },
+);

@@ -1,5 +1,5 @@
 import type { Command } from '../../core/schema/command.ts';
-import { needsPerson, takesApproval } from '../../views/overview.ts';
+import { hasFindingToFix, needsPerson, takesApproval } from '../../views/overview.ts';
 import type { KeyHint } from '../terminal/layout.ts';
 import { table } from '../terminal/table.ts';
 import type { Item } from './items.ts';
@@ -38,6 +38,18 @@ const BINDINGS: Binding[] = [
     key: ['N', 'note now'],
     appliesTo: ({ feature }) => feature?.state === 'active' && feature.phase !== 'prove',
     action: ({ id }) => note(id, true),
+  },
+  {
+    key: ['f', 'fix'],
+    appliesTo: ({ look }) => look !== undefined && hasFindingToFix(look),
+    action: ({ id }) => ({
+      question: `Queue a fix for the gravest finding of ${id}? [Y/n, or a finding's number]`,
+      command: (answer) => {
+        if (/^\d+$/.test(answer)) return { op: 'fix', id, finding: Number(answer) };
+        return /^(y|yes|)$/i.test(answer) ? { op: 'fix', id } : null;
+      },
+      done: `The finding of ${id} is queued as a feature.`,
+    }),
   },
   { key: ['x', 'reject'], appliesTo: takesDecision, action: (item) => decision('reject', item) },
 ];
@@ -89,6 +101,7 @@ const KEYS = [
   ['r', 'Retry a blocked feature'],
   ['a', 'Approve a suggestion, edits or a landing'],
   ['x', 'Reject one'],
+  ['f', 'Make a finding of a landed feature a feature'],
   ['p', 'Pause or resume the daemon'],
   ['q', 'Quit; the daemon goes on'],
 ];

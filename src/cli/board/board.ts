@@ -124,8 +124,8 @@ export class Board {
   }
 
   private rows(filter = this.filter): Item[] {
-    const { needing, others } = this.items(filter);
-    return [...needing, ...others];
+    const { needing, looks, others } = this.items(filter);
+    return [...needing, ...looks, ...others];
   }
 
   /** The cursor follows its feature from one section to another. If that is gone, it stays on the row. */
@@ -174,8 +174,8 @@ export class Board {
 
   private find(text: string): void {
     this.filter = text;
-    const { needing, others } = this.items();
-    const match = this.rows().find(({ id }) => id.toLowerCase() === text.toLowerCase()) ?? others[0];
+    const { needing, looks, others } = this.items();
+    const match = this.rows().find(({ id }) => id.toLowerCase() === text.toLowerCase()) ?? looks[0] ?? others[0];
     if (match) this.cursor = { id: match.id, row: needing.length };
   }
 

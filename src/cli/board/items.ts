@@ -2,6 +2,7 @@ import truncate from 'cli-truncate';
 import { count, listed, oneLine, shortCommit } from '../../core/text.ts';
 import { costText } from '../../core/view/narrate.ts';
 import type { FeatureView, StatusView } from '../../core/view/status.ts';
+import type { Look } from '../../core/view/worth-a-look.ts';
 import { explainBlock, groupFeatures } from '../../views/overview.ts';
 import type { Row } from '../terminal/layout.ts';
 import { paint } from '../terminal/output.ts';
@@ -11,11 +12,14 @@ export interface Item {
   id: string;
   behavior: string;
   feature: FeatureView | null;
+  /** The landed feature is worth a look. */
+  look?: Look;
 }
 
-/** The cursor runs through both lists. */
+/** The cursor runs through all three lists. */
 export interface Items {
   needing: Item[];
+  looks: Item[];
   others: Item[];
 }
 
@@ -27,7 +31,14 @@ const ROOM_FOR_FACTS = 72;
 /** Keeps the features whose id, state or behaviour holds `filter`. What needs the user is never filtered out of sight. */
 export function itemsOf(status: StatusView, filter: string): Items {
   const { needing, active, queued, heldUp, landed } = groupFeatures(status);
-  const toItem = (feature: FeatureView): Item => ({ id: feature.id, behavior: feature.behavior, feature });
+  const looks = new Map(status.worthALook.map((look) => [look.id, look]));
+  const toItem = (feature: FeatureView): Item => ({
+    id: feature.id,
+    behavior: feature.behavior,
+    feature,
+    look: looks.get(feature.id),
+  });
+  const landedById = new Map(landed.map((feature) => [feature.id, feature]));
   const wanted = filter.toLowerCase();
   const matches = ({ id, state, behavior }: FeatureView): boolean =>
     wanted === '' || `${id} ${state} ${behavior}`.toLowerCase().includes(wanted);
@@ -36,7 +47,11 @@ export function itemsOf(status: StatusView, filter: string): Items {
       ...needing.map(toItem),
       ...status.suggestions.map(({ id, behavior }) => ({ id, behavior, feature: null })),
     ],
-    others: [...active, ...queued, ...heldUp, ...landed].filter(matches).map(toItem),
+    looks: status.worthALook
+      .flatMap(({ id }) => landedById.get(id) ?? [])
+      .filter(matches)
+      .map(toItem),
+    others: [...active, ...queued, ...heldUp, ...landed.filter(({ id }) => !looks.has(id))].filter(matches).map(toItem),
   };
 }
 

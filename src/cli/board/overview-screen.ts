@@ -1,7 +1,7 @@
 import { count, oneLine } from '../../core/text.ts';
 import { pauseTitle } from '../../core/view/narrate.ts';
 import type { StatusView } from '../../core/view/status.ts';
-import { describeTotalCost } from '../../views/overview.ts';
+import { describeTotalCost, summarizeLooks } from '../../views/overview.ts';
 import { clamp, type Row, type Size, wrappedTo } from '../terminal/layout.ts';
 import { paint, withCommands } from '../terminal/output.ts';
 import { stepLine } from '../text/activity.ts';
@@ -23,13 +23,14 @@ const LEAST_RECENT_ROWS = 3;
 const MOST_FEED_ROWS = 10;
 const FEED_SHARE = 0.4;
 
-/** The board's first screen shows, from the top, what needs the user, what runs, every other feature, and what just happened. */
+/** The board's first screen shows, from the top, what needs the user, what is worth a look, what runs, every other feature, and what just happened. */
 export function overviewScreen(overview: Overview, { width, height }: Size): Row[] {
   const { live, items, now } = overview;
   const top = [
     headerRow(live),
     ...pauseSection(live.status, now, { width, height: clamp(Math.floor(height / 8), 1, 5) }),
     ...needsSection(overview, { width, height: Math.max(2, Math.floor(height / 4)) }),
+    ...looksSection(overview, { width, height: Math.max(2, Math.floor(height / 4)) }),
     { title: 'Now', remark: '' },
     ...nowLines(live, width - 2, now).map(indent),
   ];
@@ -93,12 +94,33 @@ function needsSection({ items: { needing }, selectedId }: Overview, { width, hei
   return [{ title: paint.red(`Needs you (${needing.length})`), remark: range }, ...rows];
 }
 
+/** Below its row, the selected feature gives its reasons. While the cursor is elsewhere, the first does. */
+function looksSection({ live, items: { looks }, selectedId }: Overview, { width, height }: Size): Row[] {
+  const explained = looks.find(({ id }) => id === selectedId) ?? looks[0];
+  if (!explained) return [];
+  const reasons = explained.look?.reasons ?? [];
+  const room = Math.max(Math.floor(height / 2), height - looks.length);
+  const told = reasons.slice(0, room).map((reason, index) => ({
+    left: indent(indent(reason)),
+    right: index === room - 1 && reasons.length > room ? paint.dim(`+${reasons.length - room} `) : '',
+  }));
+  const { shown, range } = windowOf(looks, selectedId, height - told.length);
+  const idWidth = idColumnWidth(looks, width);
+  const rows = shown.flatMap((item) => [
+    itemRow(item, item.id === selectedId, idWidth, width),
+    ...(item === explained ? told : []),
+  ]);
+  return [{ title: paint.yellow(summarizeLooks(live.status)), remark: range }, ...rows];
+}
+
 function listSection({ items, selectedId, filter }: Overview, { width, height }: Size): Row[] {
   const { shown, range } = windowOf(items.others, selectedId, height);
   const idWidth = idColumnWidth(items.others, width);
   const rows = shown.map((item) => itemRow(item, item.id === selectedId, idWidth, width));
   const title = filter ? `${count(items.others.length, 'feature')} with "${oneLine(filter, 30)}"` : 'Features';
-  const none = indent(paint.dim(items.needing.length > 0 && !filter ? 'No others.' : 'None.'));
+  const none = indent(
+    paint.dim(items.looks.length > 0 || (items.needing.length > 0 && !filter) ? 'No others.' : 'None.'),
+  );
   return [{ title, remark: range }, ...(rows.length > 0 ? rows : [none])];
 }
 

@@ -1,8 +1,10 @@
 import { groupBy } from '../../core/lists.ts';
 import type { Feature, State } from '../../core/machine/state.ts';
-import { count, excerpt, oneLine } from '../../core/text.ts';
+import { count, excerpt, listed, oneLine } from '../../core/text.ts';
 import { receiptOf } from '../../core/view/receipt.ts';
+import { describeLooks, unrated, worthALook } from '../../core/view/worth-a-look.ts';
 import type { Project } from '../../files/project.ts';
+import { indexReverts } from '../../git/reverts.ts';
 import type { Loaded } from '../../journal/read.ts';
 import { readEntries } from '../../journal/read.ts';
 import { receiptText } from '../text/detail.ts';
@@ -27,6 +29,9 @@ export interface Description {
 const TITLE_LENGTH = 100;
 const BEHAVIOR_LENGTH = 1500;
 const RECEIPT_LENGTH = 6000;
+const LOOKS_SHOWN = 15;
+const REASONS_SHOWN = 6;
+const REASON_LENGTH = 300;
 
 /** Describes the features among these commits, oldest first. Returns null if there are none. */
 export function describeFeatures(
@@ -42,14 +47,16 @@ export function describeFeatures(
     const named = state.features.get(featureId);
     return [...(named?.commit ? [named] : []), ...(passedAt.get(id) ?? [])];
   };
-  const features = [...new Set(commits.flatMap(featuresIn))];
-  const [first] = features;
+  const takenBack = findTakenBack(state, commits);
+  const features = [...new Set(commits.flatMap(featuresIn))].filter((each) => !takenBack.features.includes(each));
+  const first = features[0] ?? takenBack.features[0];
   if (!first) return null;
 
   const ids = new Set(commits.map(({ id }) => id));
-  const others = commits.filter((commit) => featuresIn(commit).length === 0).length;
+  const others = commits.filter((commit) => featuresIn(commit).length === 0 && !takenBack.explains(commit)).length;
   const summary = [
-    `${count(features.length, 'feature')} from ctxd. A receipt lists the checks that ran on the commit it names.`,
+    features.length > 0 &&
+      `${count(features.length, 'feature')} from ctxd. A receipt lists the checks that ran on the commit it names.`,
     others > 0 && `This branch also holds ${count(others, 'commit')} with no receipt here.`,
   ];
   const headingOf = ({ spec, status }: Feature): string =>
@@ -59,14 +66,62 @@ export function describeFeatures(
     short: `- ${headingOf(feature)}`,
     full: () => `### ${headingOf(feature)}\n\n${evidence(project, loaded, feature, ids)}`,
   }));
-  const issues = issueLines(features, state, home).map((line) => ({ short: line }));
-  const subject = inert(oneLine(`${first.spec.id}: ${first.spec.behavior}`, TITLE_LENGTH));
+  const issues = issueLines(features, state, home, takenBack.features).map((line) => ({ short: line }));
+  const reverts = takenBack.features.map(({ spec }) => ({
+    short: `- Taken back: ${inertSpan(`${spec.id}: ${spec.behavior}`, TITLE_LENGTH)}`,
+  }));
+  const lead = [...lookParts(state, features), { short: summary.filter(Boolean).join(' ') }].filter(
+    ({ short }) => short,
+  );
+  const subject = inert(
+    oneLine(`${features.length === 0 ? 'Take back ' : ''}${first.spec.id}: ${first.spec.behavior}`, TITLE_LENGTH),
+  );
   return {
     subject,
-    title: features.length === 1 ? subject : `${subject} (and ${features.length - 1} more)`,
+    title: features.length <= 1 ? subject : `${subject} (and ${features.length - 1} more)`,
     featureIds: features.map(({ spec }) => spec.id),
-    body: (room) => fitted([{ short: summary.filter(Boolean).join(' ') }, ...issues, ...parts], room),
+    body: (room) => fitted([...lead, ...issues, ...reverts, ...parts], room),
   };
+}
+
+/** The log decides beside the state, since no daemon may have seen a person's revert yet. */
+function findTakenBack(
+  state: State,
+  commits: readonly Commit[],
+): { features: Feature[]; explains(commit: Commit): boolean } {
+  const findRevert = indexReverts(commits.toReversed());
+  const ids = new Set(commits.map(({ id }) => id));
+  const own = groupBy(commits, ({ featureId }) => featureId);
+  const features = [...state.features.values()].filter(({ spec, commit, landings, undone }) => {
+    const last = own.get(spec.id)?.at(-1);
+    if (commit === null) return last !== undefined || ids.has(undone?.by ?? '');
+    return (
+      landings.length > 0 &&
+      findRevert(last && !landings.includes(last.id) ? last.id : (landings[0] ?? '')) !== undefined
+    );
+  });
+  const reverts = new Set([
+    ...commits.map(({ id, featureId }) => featureId && findRevert(id)),
+    ...features.map(({ landings, undone }) => undone?.by ?? findRevert(landings[0] ?? '')),
+  ]);
+  const names = new Set(features.map(({ spec }) => spec.id));
+  return { features, explains: ({ id, featureId }) => reverts.has(id) || names.has(featureId) };
+}
+
+function lookParts(state: State, features: readonly Feature[]): { short: string }[] {
+  const ids = new Set(features.map(({ spec }) => spec.id));
+  const looks = worthALook(state).filter(({ id }) => ids.has(id));
+  const summary = describeLooks(looks.length, unrated(state).filter(({ spec }) => ids.has(spec.id)).length);
+  const items = looks.slice(0, LOOKS_SHOWN).map(({ id, reasons }) => {
+    const heading = inertSpan(`${id}: ${state.features.get(id)?.spec.behavior}`, TITLE_LENGTH);
+    const lines = reasons.slice(0, REASONS_SHOWN).map((reason) => `  - ${inertSpan(reason, REASON_LENGTH)}`);
+    const more = reasons.length > REASONS_SHOWN ? [`  - and ${reasons.length - REASONS_SHOWN} more`] : [];
+    return [`- ${heading}`, ...lines, ...more].join('\n');
+  });
+  const rest = looks.slice(LOOKS_SHOWN).map(({ id }) => id);
+  return [summary && `**${summary}.**`, ...items, rest.length > 0 ? `- Then ${listed(rest, 50)}` : ''].map((short) => ({
+    short,
+  }));
 }
 
 function evidence(project: Project, loaded: Loaded, { spec }: Feature, commits: ReadonlySet<string>): string {
@@ -87,10 +142,18 @@ function evidence(project: Project, loaded: Loaded, { spec }: Feature, commits: 
 const ISSUE_URL = /^https?:\/\/(?:www\.)?([^/]+)\/([\w.-]+\/[\w.-]+)\/issues\/(\d+)\/?(?:[?#]\S*)?$/i;
 
 /** Gives a line for each issue that these features came from. An issue that other features still work on is not closed. */
-export function issueLines(features: readonly Feature[], state: State, home: Hosted | null): string[] {
+export function issueLines(
+  features: readonly Feature[],
+  state: State,
+  home: Hosted | null,
+  takenBack: readonly Feature[] = [],
+): string[] {
   const issuesOf = (some: readonly Feature[]): Set<string> =>
     new Set(some.flatMap(({ spec }) => issueOf(spec.source, home) ?? []));
-  const unfinished = issuesOf([...state.features.values()].filter(({ status }) => status.state !== 'passing'));
+  const unfinished = issuesOf([
+    ...takenBack,
+    ...[...state.features.values()].filter(({ status }) => status.state !== 'passing'),
+  ]);
   return [...issuesOf(features)].map((issue) => `${unfinished.has(issue) ? 'Part of' : 'Closes'} ${issue}`);
 }
 

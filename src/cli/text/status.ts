@@ -3,12 +3,21 @@ import type { State } from '../../core/machine/state.ts';
 import { count, duration, listed, oneLine, shortCommit, usd } from '../../core/text.ts';
 import { costText, pauseTitle } from '../../core/view/narrate.ts';
 import type { FeatureView, StatusView } from '../../core/view/status.ts';
-import { describeTotalCost, explainBlock, type Groups, groupFeatures } from '../../views/overview.ts';
+import type { Look } from '../../core/view/worth-a-look.ts';
+import {
+  describeTotalCost,
+  explainBlock,
+  type Groups,
+  groupFeatures,
+  hasFindingToFix,
+  summarizeLooks,
+} from '../../views/overview.ts';
 import { indented } from '../terminal/output.ts';
 
 export const NOT_RUNNING = 'No daemon is running. Start one with `ctxd start -d`.';
 
 const ROWS = 10;
+const REASONS_SHOWN = 6;
 
 /** Tells what landed and what it cost, what waits for the user, and what is still to come. */
 export function statusText(status: StatusView, state: State): string {
@@ -25,6 +34,7 @@ export function statusText(status: StatusView, state: State): string {
   const latest = groups.landed[0]?.id;
   return paragraphs([
     headline(status),
+    looksText(status),
     plansText(status),
     section(
       `Landed on ${status.targetBranch}, latest first (\`ctxd show ${latest}\`, \`ctxd diff ${latest}\`)`,
@@ -46,7 +56,7 @@ export function statusText(status: StatusView, state: State): string {
 
 /** `ctxd run` ends with this summary. */
 export function summaryText(status: StatusView): string {
-  return paragraphs([headline(status), needsYou(status, groupFeatures(status))]);
+  return paragraphs([headline(status), looksText(status), needsYou(status, groupFeatures(status))]);
 }
 
 /** The line is for a shell's prompt. It holds no text from an agent or a task list, and is empty while there is nothing to say. */
@@ -90,6 +100,26 @@ function plansText({ plans }: StatusView): string {
       .map(({ question, assumption }) => `     ${oneLine(question, 150)} Assumed: ${oneLine(assumption, 150)}`),
   ]);
   return rows.length === 0 ? '' : `Plans\n${indented(rows.join('\n'))}`;
+}
+
+function looksText(status: StatusView): string {
+  const summary = summarizeLooks(status);
+  const looks = status.worthALook;
+  const first = looks[0]?.id;
+  if (first === undefined) return summary && `${summary}.`;
+  const behaviors = new Map(status.features.map(({ id, behavior }) => [id, behavior]));
+  const items = looks.map((look) => ({ ...look, behavior: behaviors.get(look.id) ?? '' }));
+  const why = ({ id, reasons }: Look): string => {
+    const more =
+      reasons.length > REASONS_SHOWN ? [`and ${reasons.length - REASONS_SHOWN} more; see \`ctxd show ${id}\``] : [];
+    return `\n${indented([...reasons.slice(0, REASONS_SHOWN), ...more].join('\n'), '     ')}`;
+  };
+  const toFix = looks.find(hasFindingToFix)?.id;
+  const next = [
+    `\`ctxd diff ${first}\` shows it, \`ctxd approve ${first}\` ticks it off, \`ctxd undo ${first}\` takes it back.`,
+    toFix && `\`ctxd fix ${toFix} [number]\` makes a finding a feature.`,
+  ];
+  return `${section(summary, items, why)}\n${indented(next.filter(Boolean).join('\n'))}`;
 }
 
 function cost(state: State): string {

@@ -5,7 +5,7 @@ import type { Concern, ConcernKind, Feature } from './state.ts';
 const MIGRATION =
   /(^|\/)(migrations?|migrate|alembic\/versions|db\/changelog|drizzle)\/|(^|\/)V\d[\d._]*__[^/]+\.sql$/i;
 
-/** Reads the concerns off a feature that is about to pass. What a person has approved is none, since they have seen it. */
+/** Reads the concerns off a feature that is about to pass. An edit that a person made or approved is none. */
 export function listConcerns({ spec, progress, soFar }: Feature): Concern[] {
   const ofKind = (kind: ConcernKind, names: string[]): Concern[] => (names.length > 0 ? [{ kind, names }] : []);
   const flag = (kind: ConcernKind, applies: boolean): Concern[] => (applies ? [{ kind, names: [] }] : []);
@@ -15,7 +15,12 @@ export function listConcerns({ spec, progress, soFar }: Feature): Concern[] {
   const { verified, strength, review, leftOut } = progress;
   const confirmed = verified.protectedEdits.filter(({ status }) => status === 'open');
   const isDeletion = ({ blob, movedTo }: ProtectedEdit): boolean => blob === null && movedTo === undefined;
-  const tests = confirmed.filter(({ kind }) => kind === 'test');
+  // `--allow` lets an edit land before anyone has seen it.
+  const isSeen = ({ path, by }: ProtectedEdit): boolean =>
+    by === 'person' || soFar.approvedEdits.some((edit) => edit.path === path);
+  const tests = verified.protectedEdits.filter(
+    (edit) => edit.kind === 'test' && edit.status !== 'left_out' && !isSeen(edit),
+  );
   const paths = (items: { path: string }[]): string[] => items.map(({ path }) => path);
   const { tried = 0, survived = [] } = strength?.mutants ?? {};
   // A third of right, fully tested programs have a survivor, so only a majority of them says something.

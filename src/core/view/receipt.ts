@@ -72,7 +72,7 @@ export function receiptOf(
     pins: (verified?.pins ?? spec?.pins ?? []).map(({ path, digest, hidden }) => ({ path, digest, hidden })),
     review: reviewOf(earlier),
     ownTest: (tests?.verification ?? null) !== null,
-    files: landed?.files ?? [],
+    files: (landed?.files ?? []).map(({ path, status }) => ({ path, status })),
     protectedEdits: (landed?.protectedEdits ?? []).map(({ path, kind, by, needed, status }) => ({
       path,
       kind,

@@ -1,4 +1,5 @@
 import { findingLine, fixFor } from '../findings.ts';
+import { groupBy } from '../lists.ts';
 import { type ConcernKind, type Feature, passingFeatures, type State } from '../machine/state.ts';
 import type { Finding, Priority } from '../schema/outcome.ts';
 import { count, listed, oneLine } from '../text.ts';
@@ -23,6 +24,7 @@ interface Reason {
 
 const FINDING_WEIGHTS: Record<Priority, number> = { P0: 100, P1: 90, P2: 65, P3: 15 };
 const QUEUED_FINDING_WEIGHT = 5;
+const ASSUMPTION_WEIGHT = 40;
 const CONCERNS: Record<ConcernKind, [weight: number, words: string]> = {
   deleted_test: [80, 'It deleted an old test'],
   changed_test: [70, 'It changed an old test'],
@@ -40,8 +42,9 @@ const CONCERNS: Record<ConcernKind, [weight: number, words: string]> = {
 /** Ranks the landed features that nobody has rated: by their weightiest reason, then by the next, then the latest first. */
 export function worthALook(state: State): Look[] {
   const fixes = indexFixes(state);
+  const assumptions = indexAssumptions(state);
   return unrated(state)
-    .map((feature) => ({ id: feature.spec.id, reasons: listReasons(feature, fixes) }))
+    .map((feature) => ({ id: feature.spec.id, reasons: listReasons(feature, fixes, assumptions.get(feature) ?? []) }))
     .filter(({ reasons }) => reasons.length > 0)
     .reverse()
     .sort((a, b) => compareReasons(a.reasons, b.reasons))
@@ -52,10 +55,9 @@ export function worthALook(state: State): Look[] {
 export function describeLooks(worth: number, unratedCount: number): string {
   if (unratedCount === 0) return '';
   const rest = unratedCount - worth;
-  const others = `${rest} ${rest === 1 ? 'needs' : 'need'} no look`;
-  if (worth === 0)
-    return `Nothing is worth a look: ${count(rest, 'landed feature needs', 'landed features need')} no look`;
-  return `${count(worth, 'landed feature is', 'landed features are')} worth a look${rest > 0 ? `; ${others}` : ''}`;
+  if (worth === 0) return `${count(rest, 'landed feature needs', 'landed features need')} no look`;
+  const others = rest > 0 ? `; ${count(rest, 'needs', 'need')} no look` : '';
+  return `Worth a look: ${count(worth, 'landed feature')}${others}`;
 }
 
 export function unrated(state: State): Feature[] {
@@ -81,7 +83,22 @@ function indexFixes({ features }: State): Map<string, Feature> {
   return new Map([...features.values()].flatMap((each) => (each.spec.suggested ? [[each.spec.behavior, each]] : [])));
 }
 
-function listReasons(feature: Feature, fixes: Map<string, Feature>): Reason[] {
+/** A plan's assumptions are told once, with the first of its features that has landed. */
+function indexAssumptions(state: State): Map<Feature, Reason[]> {
+  const byPlan = groupBy(passingFeatures(state), ({ spec }) => spec.plan);
+  return new Map(
+    state.plans.flatMap(({ id, questions }) => {
+      const [first] = byPlan.get(id) ?? [];
+      const reasons = questions.flatMap(({ question, assumption, answer }) => {
+        const text = `Its plan rests on an assumption: ${oneLine(question, 150)} Assumed: ${oneLine(assumption, 150)}`;
+        return answer ? [] : { weight: ASSUMPTION_WEIGHT, text };
+      });
+      return first ? [[first, reasons]] : [];
+    }),
+  );
+}
+
+function listReasons(feature: Feature, fixes: Map<string, Feature>, assumptions: Reason[]): Reason[] {
   const findings = listOpen(feature, fixes).map(({ number, queuedAs, ...finding }) => ({
     weight: queuedAs ? QUEUED_FINDING_WEIGHT : FINDING_WEIGHTS[finding.priority],
     text: `Finding ${number}${queuedAs ? `, queued as ${queuedAs}` : ''}: ${findingLine(finding)}`,
@@ -92,7 +109,7 @@ function listReasons(feature: Feature, fixes: Map<string, Feature>): Reason[] {
     const names = concern.names.map((name) => oneLine(name));
     return { weight, text: names.length > 0 ? `${words}: ${listed(names, 4)}` : words };
   });
-  return [...findings, ...others].sort((a, b) => b.weight - a.weight);
+  return [...findings, ...others, ...assumptions].sort((a, b) => b.weight - a.weight);
 }
 
 function compareReasons(ours: Reason[], theirs: Reason[]): number {

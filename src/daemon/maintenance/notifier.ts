@@ -5,11 +5,13 @@ import { WEBHOOK_VARIABLE } from '../../core/team.ts';
 import { count, listed, oneLine } from '../../core/text.ts';
 import { pauseTitle } from '../../core/view/narrate.ts';
 import { featureViews, NO_DAEMON, statusView } from '../../core/view/status.ts';
+import { describeLooks, unrated, worthALook } from '../../core/view/worth-a-look.ts';
 import { loadRedactor } from '../../secrets/known.ts';
 import { type DaemonDeps, takesFeatures } from '../deps.ts';
 import { type News, type Notification, NotificationQueue, postWebhook, runCommand } from './receivers.ts';
 
 const MESSAGE_LENGTH = 2000;
+const LOOKS_TOLD = 3;
 
 /** Decides what is worth telling, and hands it to the command and the webhook without waiting for either. */
 export class Notifier {
@@ -96,12 +98,20 @@ function newsIn(entry: Entry, state: State): News | null {
   }
 }
 
+function looksLead(state: State): string {
+  const looks = worthALook(state);
+  const summary = describeLooks(looks.length, unrated(state).length);
+  const first = looks.slice(0, LOOKS_TOLD).map(({ id, reasons }) => `${id}: ${oneLine(reasons[0] ?? '')}`);
+  return summary && `${[summary, ...first].join('. ')}. `;
+}
+
 function doneNews(state: State): News {
   const features = featureViews(state);
   const left = features.filter((feature) => feature.state !== 'passing').map(({ id }) => id);
   const passing = `${features.length - left.length} of ${count(features.length, 'feature')} passing`;
+  const looks = looksLead(state);
   const done = { event: 'done', featureId: null } as const;
-  if (left.length === 0) return { ...done, reason: 'all_passing', message: `All done: ${passing}.` };
-  const message = `Nothing more can be done: ${passing}, ${listed(left)} blocked. See \`ctxd status\`.`;
+  if (left.length === 0) return { ...done, reason: 'all_passing', message: `${looks}All done: ${passing}.` };
+  const message = `${looks}Nothing more can be done: ${passing}, ${listed(left)} blocked. See \`ctxd status\`.`;
   return { ...done, reason: 'some_blocked', message };
 }
