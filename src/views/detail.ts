@@ -6,6 +6,7 @@ import type { Failure, Finding } from '../core/schema/outcome.ts';
 import { narrate } from '../core/view/narrate.ts';
 import { lastOutcome, type Receipt, receiptOf } from '../core/view/receipt.ts';
 import { type FeatureView, featureView } from '../core/view/status.ts';
+import { worthALook } from '../core/view/worth-a-look.ts';
 import type { Project } from '../files/project.ts';
 import { jobLogPath } from '../journal/job-log.ts';
 import type { Loaded } from '../journal/read.ts';
@@ -25,6 +26,8 @@ export interface Detail extends FeatureView {
   failure: Failure | null;
   /** The protected or disputed edits that wait for `approve`, as a patch. */
   editsToApprove: string | null;
+  /** It is worth a look for these reasons, until a person rates it. */
+  reasons: string[];
   /** From its latest review. */
   findings: Finding[];
   receipt: Receipt | null;
@@ -47,6 +50,7 @@ export async function readDetail(project: Project, loaded: Loaded, feature: Feat
     notes,
     failure,
     editsToApprove: hold && 'edits' in hold ? await readEditsPatch(project, feature, hold.edits) : null,
+    reasons: worthALook(loaded.state).find((look) => look.id === id)?.reasons ?? [],
     findings: lastOutcome(history, 'reviewed')?.findings ?? [],
     receipt: receiptOf(history, (jobId) => jobLogPath(project, jobId, 'artifacts')),
     history: history.map(({ more: _more, ...entry }) => ({ ...entry, text: narrate(entry)?.text ?? null })),

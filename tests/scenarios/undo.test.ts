@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runToCrash } from '../support/crash-story.ts';
-import { answer, outcomes, type Story, scenario } from '../support/scenario.ts';
+import { answer, BUILDS_IT, outcomes, type Story, scenario } from '../support/scenario.ts';
 
 const states = async (story: Story) => outcomes((await story.status()).features);
 const landedFiles = (story: Story) => story.git('ls-tree', '-r', '--name-only', 'main').split('\n');
@@ -106,3 +106,30 @@ test.skipIf(process.platform !== 'linux')(
     expect([story.entries('feature_undone').length, story.entries('errand_ended').length]).toEqual([1, 1]);
   },
 );
+
+test('an undo brings back the feature that it superseded, and drops the gates that it brought', async () => {
+  const check = 'for each in tests/*.sh; do sh "$each" || exit 1; done';
+  const story = scenario({
+    detects: true,
+    team: { workspace: { setup: null } },
+    files: { 'tests/old.sh': 'test -f F01.txt\n' },
+    agents: {
+      worker: `${BUILDS_IT}; [ "$CTXD_FEATURE_ID" = F02 ] || exit 0
+        rm F01.txt tests/old.sh; echo true > tests/new.sh
+        echo '${JSON.stringify({ scripts: { test: check } })}' > package.json`,
+    },
+  });
+  await story.add('F01', '--verify', 'sh tests/old.sh');
+  await story.add('F02', '--allow', 'tests/old.sh');
+  expect((await story.run()).worthALook).toEqual([{ id: 'F02', reasons: ['It deleted an old test: tests/old.sh'] }]);
+  expect((await story.show('F01')).supersededBy).toBe('F02');
+
+  await story.ok('undo', 'F02');
+
+  expect((await story.status()).features).toMatchObject([
+    { id: 'F02', state: 'blocked' },
+    { id: 'F01', state: 'passing' },
+  ]);
+  const { checks } = story.entries('job_finished').findLast(({ task }) => task === 'verify').outcome;
+  expect(checks.map(({ command }) => command)).toEqual(['sh tests/old.sh']);
+});

@@ -20,6 +20,7 @@ export function detailText(detail: Detail): string {
   });
   const sections = [
     ['Blocked', blocked?.message],
+    ['Worth a look', detail.reasons.join('\n')],
     ['Edits that wait for your word', detail.editsToApprove],
     ['Notes', detail.notes.map((note) => `- ${note}`).join('\n')],
     ['Why the last attempt failed', failure?.output && `${failure.message}\n\n${failure.output}`],

@@ -4,8 +4,10 @@ import { renderToString } from 'ink';
 import { createElement } from 'react';
 import stringWidth from 'string-width';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { actionFor } from '../../../src/cli/board/actions.ts';
 import { Board } from '../../../src/cli/board/board.ts';
 import { Feed } from '../../../src/cli/board/feed.ts';
+import { itemsOf } from '../../../src/cli/board/items.ts';
 import { Pager } from '../../../src/cli/board/pager.ts';
 import { Screen } from '../../../src/cli/board/screen.tsx';
 import { statusView } from '../../../src/core/view/status.ts';
@@ -180,4 +182,21 @@ test('a page opened at its end keeps up with it, until it is scrolled back', () 
   expect([lastRow(10), lastRow(20)]).toEqual([' line 10', ' line 20']);
   pager.scroll(-1);
   expect(lastRow(30)).toBe(' line 19');
+});
+
+test('what is worth a look stands above the rest with its reasons, and f queues the finding that is asked for', () => {
+  const finding = { priority: 'P2', title: `Tokens never expire${ESCAPES}`, file: 'auth.js', line: 3, body: '' };
+  const landed = (id, concerns) => feature(id, { status: { state: 'passing', since: SINCE }, commit: 'a', concerns });
+  const state = stateWith([landed('F01', []), landed('F02', [{ kind: 'finding', finding }])]);
+  const { text, press, live } = boardOf(state);
+
+  expect(text()).toMatch(
+    /Worth a look: 1 landed feature; 1 needs no look.*\n❯ F02.*\n +Finding 1: \[P2\] Tokens never.*\n─ Now/,
+  );
+  press('f');
+  expect(text()).toContain('Queue a fix for the gravest finding of F02?');
+  const { command } = actionFor('f', itemsOf(live.status, '').looks[0]);
+  expect(['', '2', 'n'].map(command)).toEqual([{ op: 'fix', id: 'F02' }, { op: 'fix', id: 'F02', finding: 2 }, null]);
+  press('escape', 'down', 'f');
+  expect(text()).toContain('"fix" does not apply to F01');
 });

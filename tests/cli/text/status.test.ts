@@ -13,6 +13,8 @@ test('status leads with what landed, what it cost and what waits, each with its 
   expect(statusText(statusView(state, STOPPED), state)).toMatchInlineSnapshot(`
     "1 of 6 features passing, 1 active, 2 blocked, 2 not started; $1.50.
 
+    1 landed feature needs no look.
+
     Landed on main, latest first (\`ctxd show F01\`, \`ctxd diff F01\`)
       F01  Behaviour of F01  (aaaaaaaa, 2 attempts, $1.00)
 
