@@ -78,15 +78,16 @@ interface Landed extends Logged {
  * have been used before, so the latest count. A commit that holds several features is none's own.
  */
 export async function findLandings(repo: Repository, features: readonly Feature[], tip: string): Promise<Landed[]> {
-  const recorded = features.flatMap(({ landings }) => landings);
-  const gone = await notOnTarget(repo, recorded, tip);
+  const owners = new Map(features.flatMap(({ spec, landings }) => landings.map((commit) => [commit, spec.id])));
+  const gone = await notOnTarget(repo, [...owners.keys()], tip);
   const rewritten = new Map(
     features.map(({ spec, landings }) => [spec.id, landings.filter((id) => gone.has(id)).length]),
   );
   return (await searchLog(repo, 'Ctxd-Feature: ', [tip])).flatMap((commit) => {
+    const owner = owners.get(commit.id);
+    if (owner) return { ...commit, featureId: owner };
     const [featureId = '', ...others] = featuresNamedIn(commit);
     const unfound = rewritten.get(featureId) ?? 0;
-    if (recorded.includes(commit.id)) return { ...commit, featureId };
     if (unfound === 0) return [];
     rewritten.set(featureId, unfound - 1);
     return others.length > 0 ? [] : { ...commit, featureId };

@@ -108,15 +108,14 @@ test.skipIf(process.platform !== 'linux')(
 );
 
 test('an undo brings back the feature that it superseded, and drops the gates that it brought', async () => {
-  const check = 'for each in tests/*.sh; do sh "$each" || exit 1; done';
   const story = scenario({
     detects: true,
     team: { workspace: { setup: null } },
     files: { 'tests/old.sh': 'test -f F01.txt\n' },
     agents: {
       worker: `${BUILDS_IT}; [ "$CTXD_FEATURE_ID" = F02 ] || exit 0
-        rm F01.txt tests/old.sh; echo true > tests/new.sh
-        echo '${JSON.stringify({ scripts: { test: check } })}' > package.json`,
+        rm F01.txt tests/old.sh
+        echo '${JSON.stringify({ scripts: { test: 'test -f F02.txt' } })}' > package.json`,
     },
   });
   await story.add('F01', '--verify', 'sh tests/old.sh');
