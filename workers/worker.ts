@@ -7,7 +7,7 @@ import type { JobOf } from '../src/core/schema/job.ts';
 import type { Discarded, Failure, Outcome } from '../src/core/schema/outcome.ts';
 import type { DisputedEdit } from '../src/core/schema/tests.ts';
 import { listed, oneLine } from '../src/core/text.ts';
-import { closingOnlyAsIn } from '../src/core/view/commit-message.ts';
+import { closingOnlyAsIn, cutAtWord } from '../src/core/view/commit-message.ts';
 import { sha256 } from '../src/files/hash.ts';
 import { isByProduct } from '../src/files/path-kinds.ts';
 import type { Repository } from '../src/git/repository.ts';
@@ -28,11 +28,14 @@ const Report = z
     status: z.string().catch('done'),
     summary: z.string().catch(''),
     followUps: z.array(z.string().catch('')).catch([]),
+    subject: z.string().catch(''),
+    body: z.string().catch(''),
   })
-  .catch({ status: 'done', summary: '', followUps: [] });
+  .catch({ status: 'done', summary: '', followUps: [], subject: '', body: '' });
 
 const FOLLOW_UPS_KEPT = 10;
 const SUMMARY_KEPT = 2000;
+const BODY_KEPT = 4000;
 
 /** The Worker runs an agent that changes code. It reports what changed, and never whether that works. */
 export function worker(job: JobOf<'implement' | 'dispatch'>, context: JobContext): Promise<Outcome> {
@@ -51,7 +54,7 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
   const { work, snapshot, patches } = await saveSession(session, context);
   if (snapshot.tree === job.tree) assertStarted(job.agent, reply);
 
-  const { status, summary, followUps } = reportOf(reply);
+  const { status, summary, followUps, subject, body } = reportOf(reply);
   const { changes } = await ownWork(repo, work, job.pinned);
   // The candidate is refused later. This is so that the Worker's own words about a secret are redacted.
   await findAddedSecrets(changes, { objects: repo.objects, target: job.base, redactor: context.redactor });
@@ -84,6 +87,7 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
     failure: why,
     crash: crashOf(job.agent, reply),
     dispute,
+    commitMessage: subject || body ? { subject, body } : undefined,
   };
 }
 
@@ -116,7 +120,7 @@ async function dispatch(job: JobOf<'dispatch'>, context: JobContext): Promise<Ou
     const error = `It gets no branch, since ${describeSecrets(secrets)}. If that is no secret, run \`git branch ${job.branch} ${job.ref}\`.`;
     return { ...outcome, commit: job.base, branch: null, error };
   }
-  const subject = closingOnlyAsIn(job.instruction, oneLine(redactor.withoutKnown(job.instruction), 72));
+  const subject = closingOnlyAsIn(job.instruction, cutAtWord(oneLine(redactor.withoutKnown(job.instruction)), 72));
   const message = `${subject}\n\nCtxd-Agent: ${oneLine(job.agent)}\n`;
   const commit = await repo.commit(repo.objects, tree, [job.base], message, true);
   await repo.updateRef(`refs/heads/${job.branch}`, commit, null);
@@ -152,6 +156,8 @@ function reportOf({ answer, text }: Reply): z.infer<typeof Report> {
     status: report.status.toLowerCase(),
     summary: report.summary.slice(0, SUMMARY_KEPT) || text.trim().slice(-SUMMARY_KEPT),
     followUps: report.followUps.slice(0, FOLLOW_UPS_KEPT).map((each) => each.trim().slice(0, SUMMARY_KEPT)),
+    subject: report.subject.trim().split('\n')[0]?.slice(0, SUMMARY_KEPT) ?? '',
+    body: report.body.trim().slice(0, BODY_KEPT),
   };
 }
 

@@ -8,7 +8,12 @@ import { bullets, type PromptValues, renderPrompt } from './template.ts';
 
 const PATHS_SHOWN = 30;
 
-export function implementPrompt(job: JobOf<'implement'>, persona: string, context: string): Prompt {
+export function implementPrompt(
+  job: JobOf<'implement'>,
+  persona: string,
+  context: string,
+  subjects: string[] = [],
+): Prompt {
   const { spec, failure } = job;
   const visible = spec.pins.filter(({ hidden }) => !hidden).map(({ path }) => `\`${path}\``);
   const values = {
@@ -32,6 +37,8 @@ export function implementPrompt(job: JobOf<'implement'>, persona: string, contex
     scope: spec.scope.join(', '),
     allow: spec.allow.join(', '),
     context,
+    subjects: subjects.length > 0 && fenced(subjects.map((subject) => oneLine(subject)).join('\n')),
+    messageRefusal: job.messageRefusal !== undefined && fenced(job.messageRefusal),
     continues: job.continues,
     attempt: job.attempt,
     conflicts: listed(job.conflicts, PATHS_SHOWN),

@@ -1,12 +1,16 @@
 import { join } from 'node:path';
 import type { Prompt } from '../core/schema/agent.ts';
 import type { JobOf } from '../core/schema/job.ts';
+import { fields, tryGit } from '../git/git.ts';
+import type { Repository } from '../git/repository.ts';
 import { textOf } from '../git/trees.ts';
 import type { SpawnOptions } from '../process/supervise.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { readPersona } from './persona.ts';
 import { implementPrompt } from './prompts.ts';
 import { type BuiltContext, buildContext } from './strategies/index.ts';
+
+const SUBJECTS_SHOWN = 10;
 
 /** The Worker's prompt, exactly as it is sent. `enclosure` is for a user's own context command. */
 export async function workerPrompt(
@@ -34,7 +38,19 @@ export async function workerPrompt(
     spawnOptions,
   });
   return {
-    prompt: implementPrompt(job, await readPersona(job.agent, job.base, { repo, project, team }), context.text),
+    prompt: implementPrompt(
+      job,
+      await readPersona(job.agent, job.base, { repo, project, team }),
+      context.text,
+      await listRecentSubjects(repo, job.base),
+    ),
     context,
   };
+}
+
+/** People's commits set the style, so ctxd's own are passed over. */
+async function listRecentSubjects({ place }: Repository, commit: string): Promise<string[]> {
+  const people = ['--no-merges', '--invert-grep', '-E', '--grep=^(Ctxd-|Prepare the tests of )'];
+  const format = ['-z', '--no-show-signature', '--format=%s'];
+  return fields((await tryGit(place, ['log', `-${SUBJECTS_SHOWN}`, ...people, ...format, commit, '--'])).stdout);
 }

@@ -16,7 +16,7 @@ const URL_PASSWORD = /^[a-z+]+:\/\/[^/@:]*:([^/]+)@/i;
 
 /** The fields that hold free text. What ctxd acts on, such as a command or a pin, is left alone. */
 const PROSE = new Set(
-  'reason question assumption brief missing heldOutOutput text detail output red message error summary title subject body behavior followUps remarks failedNames filesRead'.split(
+  'reason question assumption brief missing heldOutOutput text detail output red message error summary messageRefusal title subject body behavior followUps remarks failedNames filesRead'.split(
     ' ',
   ),
 );

@@ -52,7 +52,7 @@ export interface Team {
   };
   onBlocked: 'continue' | 'halt';
   featureFile: string | null;
-  commitSubject: string;
+  commitSubject: string | null;
   queue: { url: string | null; gitRemote: string | null; remoteRoles: ('verifier' | 'critic')[]; name: string | null };
   context: ContextSettings;
   notify: { command: string | null; webhook: string | null };

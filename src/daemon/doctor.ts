@@ -1,10 +1,9 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { join, resolve } from 'node:path';
 import { loadSkills } from '../context/skills.ts';
 import { messageOf } from '../core/errors.ts';
 import { TEAM_FILE, type Team, whyUntrusted } from '../core/team.ts';
 import { listed, oneLine } from '../core/text.ts';
 import type { Project } from '../files/project.ts';
+import { findHook } from '../git/hooks.ts';
 import { commitsAhead, gitVersion } from '../git/reads.ts';
 import { Repository } from '../git/repository.ts';
 import { findProgram } from '../process/run.ts';
@@ -92,13 +91,10 @@ async function* diagnoseGit(repo: Repository, target: Target): AsyncGenerator<Di
         'No identity, so commits are by "ctxd". Run `git config user.name NAME` and `git config user.email EMAIL`.',
     };
   }
-  const folder = resolve(
-    repo.project.root,
-    (await repo.config('core.hookspath')) ?? join(repo.project.commonDir, 'hooks'),
-  );
-  const hooks = existsSync(folder) ? readdirSync(folder).filter((name) => CHECKING_HOOKS.includes(name)) : [];
+  const hooks: string[] = [];
+  for (const name of CHECKING_HOOKS) if (await findHook(repo, name)) hooks.push(name);
   if (hooks.length > 0) {
-    const message = `ctxd runs no git hooks. To keep what ${listed(hooks)} checks, add its command to verify.gates.static in ${TEAM_FILE}.`;
+    const message = `ctxd runs no git hook but commit-msg. To keep what ${listed(hooks)} checks, add its command to verify.gates.static in ${TEAM_FILE}.`;
     yield { name: 'hooks', level: 'warn', message };
   }
 }

@@ -11,7 +11,7 @@ import type { Job, JobOf } from '../core/schema/job.ts';
 import type { Outcome } from '../core/schema/outcome.ts';
 import type { ChangedFile, Dispute } from '../core/schema/tests.ts';
 import { agentOf, findAgent } from '../core/team.ts';
-import { commitMessage } from '../core/view/commit-message.ts';
+import { messagesToTry } from '../core/view/commit-message.ts';
 import { featureList } from '../core/view/feature-list.ts';
 import { memoryText } from '../core/view/plans.ts';
 import { MODE, type TreeEntry } from '../git/objects.ts';
@@ -171,6 +171,7 @@ export async function buildImplement(sources: Sources, feature: Feature): Promis
       ? (await listChangedFiles(repo, await repo.objects.treeOf(soFar.work.base), startTree)).map(({ path }) => path)
       : [],
     attemptsLeft: Math.max(team.limits.attempts - (attempt - (feature.round.attemptsBefore ?? 0)), 0),
+    messageRefusal: soFar.messageRefusal,
     setup: team.workspace.setup,
     findings: blocking(soFar.findings, team).filter((finding) => !isAboutPlannersTest(feature, finding)),
     context: team.context,
@@ -218,8 +219,13 @@ async function buildVerify(
     variant.tree = await withList(variant.tree);
 
   const verifier = verifierOf(feature, team);
-  const message = commitMessage({ ...spec, verification: verifier.command }, team.commitSubject);
-  const commit = await repo.commit(store, tree, [tip], redactor.withoutKnown(message), true);
+  const messages = messagesToTry(
+    { ...spec, verification: verifier.command },
+    team.commitSubject,
+    soFar.commitMessage ?? null,
+  ).map((each) => redactor.withoutKnown(each));
+  const message = progress.message ?? messages[0] ?? '';
+  const commit = await repo.commit(store, tree, [tip], message, true);
   const candidate = { base: tip, commit, patch: assembled.patch };
   const failure = await refuseSecrets(store, trees, feature, redactor);
   if (failure) return settled({ type: 'verified', candidate, pins, checks: [], failure });
@@ -232,6 +238,7 @@ async function buildVerify(
     ...(await gatesWith(team, store, trees.candidate)),
     ...attribution,
     candidate,
+    messages: progress.message === undefined && !soFar.messageApproved ? messages : undefined,
     verifier,
     pins,
     files: await listChangedFiles(repo, trees.target, trees.candidate),

@@ -57,6 +57,8 @@ export async function playTrial(job: TrialJob, start: string, context: JobContex
     if (!state.job) continue;
     const runsBefore = context.runs.length;
     const built = await buildFeatureJob({ repo, state, team, job: state.job, tip: start }, feature);
+    // Nothing lands, so no hook needs to like the message.
+    if (built.kind === 'job' && built.job.task === 'verify') built.job.messages = undefined;
     const outcome = built.kind === 'job' ? await runRole(built.job, context) : built.outcome;
     if (context.signal.aborted) throw new Cancelled();
     if (outcome.type === 'trouble' && outcome.reason !== 'red_baseline') throw new JobAborted(outcome);

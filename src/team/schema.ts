@@ -212,7 +212,10 @@ export const TeamFile = z.object({
     .nullable()
     .default('.ctxd/features.jsonl')
     .describe('The feature list that lands with each feature. `null` writes none.'),
-  commitSubject: text.default('{id}: {behavior}').describe("A landed commit's subject. It may use `{kind}` too."),
+  commitSubject: text
+    .nullable()
+    .default(null)
+    .describe("A landed commit's subject in place of the Worker's. It may use `{id}`, `{kind}` and `{behavior}`."),
   queue: Queue.prefault({}),
   context: z
     .object({

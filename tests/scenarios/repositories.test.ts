@@ -112,7 +112,7 @@ test.skipIf(!works('command -v ssh-keygen'))(
     );
     for (const hook of [
       'pre-commit',
-      'commit-msg',
+      'prepare-commit-msg',
       'post-checkout',
       'post-merge',
       'reference-transaction',

@@ -5,12 +5,12 @@ import type { Event } from '../schema/events.ts';
 import type { Draft } from '../schema/feature.ts';
 import type { CheckResult, Finding, OutcomeOf } from '../schema/outcome.ts';
 import type { ProtectedEdit } from '../schema/tests.ts';
-import type { Team } from '../team.ts';
+import { TEAM_FILE, type Team } from '../team.ts';
 import { listed, oneLine } from '../text.ts';
 import { autoCriticForAll } from './auto-critic.ts';
 import { askForApproval, enter, failAttempt, failUnlessCrashed, failure } from './decide-attempt.ts';
 import { mayReturn, sendBack } from './decide-tests.ts';
-import { hasChange, isVerifiedByGates, leftOutOf, type Verified, verifiedOf } from './progress.ts';
+import { hasChange, isPinsOnly, isVerifiedByGates, leftOutOf, type Verified, verifiedOf } from './progress.ts';
 import type { Feature, State } from './state.ts';
 import { suggest } from './suggestions.ts';
 
@@ -34,6 +34,7 @@ export function decideChecks(state: State, feature: Feature, outcome: OutcomeOf<
     return failUnlessCrashed(state, feature, outcome.failure, team);
   }
   greenVerifier(feature);
+  if (outcome.messageRefusal !== undefined) return [decideRefusedMessage(feature, outcome.messageRefusal, team)];
   if (outcome.strength?.hollow === 'green' && !soFar.weakTestApproved) {
     const message = `\`${oneLine(spec.verification ?? '')}\` stays green when the code that it is meant to test does nothing.`;
     return [sendBack(feature, { cause: 'weak', message }, !progress.pinsOnly)];
@@ -43,6 +44,21 @@ export function decideChecks(state: State, feature: Feature, outcome: OutcomeOf<
   const reason = autoCriticForAll(progress.pinsOnly ? [] : soFar.authors, team, base, commit);
   if (reason === null) return [enter(feature, 'review')];
   return [{ type: 'review_skipped', featureId: spec.id, errandId: null, reason }, settleEdits(feature, [])];
+}
+
+/** The change is good, so no attempt is spent. The Worker may reword its message once, and then a person decides. */
+function decideRefusedMessage(feature: Feature, refusal: string, team: Team): Event {
+  const {
+    spec: { id },
+    progress,
+    round,
+  } = feature;
+  if (round.refusedMessages === 1 && team.commitSubject === null && !isPinsOnly(progress))
+    return enter(feature, 'implement');
+  const message =
+    `Its checks pass, but ${oneLine(refusal, 1000)} Run \`ctxd approve ${id}\` to go on with that message. ` +
+    `Or set commitSubject in ${TEAM_FILE} or repair the hook, then run \`ctxd retry ${id}\`.`;
+  return { type: 'feature_blocked', featureId: id, reason: 'needs_approval', message, hold: { about: 'message' } };
 }
 
 /** A fault in the code goes to the Worker, and one in the Planner's test to the Planner. */

@@ -45,6 +45,8 @@ export function decideFeature(state: State, job: RunningJob, outcome: Outcome, t
         failure('conflict', `It conflicts again with new commits, in ${listed(outcome.paths)}.`),
         team,
       );
+    case 'reworded':
+      return [enter(feature, 'verify')];
     case 'verified':
       return [...regressions(state, outcome.checks), ...decideChecks(state, feature, outcome, team)];
     case 'reviewed':

@@ -32,6 +32,8 @@ interface Change {
   review: { patch: string; confirms: string[] } | null;
   strength: Strength | null;
   leftOut: ProtectedEdit[];
+  /** The `commit-msg` hook has chosen or edited this message. */
+  message?: string;
 }
 
 /**
@@ -128,6 +130,7 @@ export function noteOutcome(progress: Progress, outcome: Outcome): Progress {
     const { candidate, files = [], protectedEdits = [], affected = [], verifierTests = [], strength = null } = outcome;
     return { ...progress, strength, verified: { candidate, checks, files, protectedEdits, affected, verifierTests } };
   }
+  if (outcome.type === 'reworded' && progress.phase === 'verify') return { ...progress, message: outcome.message };
   if (outcome.type === 'reviewed' && progress.phase === 'review') {
     return { ...progress, review: { patch: progress.verified.candidate.patch, confirms: outcome.confirms ?? [] } };
   }
@@ -141,8 +144,8 @@ function changeOf(from: Progress): Change {
   if (!hasChange(from)) {
     return { proof: proofOf(from), pinsOnly: false, rebuilds: 0, review: null, strength: null, leftOut: [] };
   }
-  const { proof, pinsOnly, rebuilds, review, strength, leftOut } = from;
-  return { proof, pinsOnly, rebuilds, review, strength, leftOut };
+  const { proof, pinsOnly, rebuilds, review, strength, leftOut, message } = from;
+  return { proof, pinsOnly, rebuilds, review, strength, leftOut, message };
 }
 
 function requireVerified(from: Progress): Verified {

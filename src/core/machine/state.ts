@@ -1,7 +1,7 @@
 import type { Drift } from '../schema/drift.ts';
 import type { OneOffJob, Pause, Step } from '../schema/events.ts';
 import type { BlockReason, Pin, Plan, Spec, Suggestion } from '../schema/feature.ts';
-import type { Failure, Finding, Green, VerifierTests, Work } from '../schema/outcome.ts';
+import type { Failure, Finding, Green, ProposedMessage, VerifierTests, Work } from '../schema/outcome.ts';
 import type { Edit, Hold } from '../schema/tests.ts';
 import type { Progress } from './progress.ts';
 
@@ -73,6 +73,10 @@ export interface SoFar {
   /** A person's approval of a weak test, or retry of one that is red for another reason, holds for those tests alone. */
   weakTestApproved: boolean;
   falseRed: 'seen' | 'overruled' | null;
+  commitMessage?: ProposedMessage;
+  /** The `commit-msg` hook has said this of that message, and a person may have let it land anyway. */
+  messageRefusal?: string;
+  messageApproved?: boolean;
 }
 
 interface WorkerReport {
@@ -100,6 +104,7 @@ export interface Round {
   /** The Planner has already ruled on the held-out cases, or been told that its test is green before any work. */
   heldOutRuled: boolean;
   greenSentBack: boolean;
+  refusedMessages?: number;
 }
 
 export interface RunningJob extends Step {

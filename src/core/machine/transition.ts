@@ -178,7 +178,16 @@ export function withOutcome(before: Feature, outcome: Outcome): Feature {
     case 'implemented': {
       const { patch, summary, remarks, crash } = outcome;
       const crashedAgain = crash !== undefined && soFar.report?.crash !== undefined;
-      return { ...feature, soFar: { ...soFar, report: { patch, summary, remarks, crash, crashedAgain, open: true } } };
+      const report = { patch, summary, remarks, crash, crashedAgain, open: true };
+      const commitMessage = outcome.commitMessage ?? soFar.commitMessage;
+      const { messageRefusal: _answered, messageApproved: _outdated, ...kept } = soFar;
+      return { ...feature, soFar: { ...kept, report, commitMessage } };
+    }
+    case 'verified': {
+      const { messageRefusal, failure } = outcome;
+      if (messageRefusal === undefined || failure) return feature;
+      const refusedMessages = (round.refusedMessages ?? 0) + 1;
+      return { ...feature, soFar: { ...soFar, messageRefusal }, round: { ...round, refusedMessages } };
     }
     case 'conflicted':
       return { ...feature, soFar: closeAttempt(soFar), round: { ...round, conflicts: round.conflicts + 1 } };
@@ -274,12 +283,15 @@ function retry(feature: Feature): Feature {
   const { spec, status, progress, soFar } = feature;
   const overrules = soFar.falseRed === 'seen' && status.state === 'blocked' && status.reason === 'no_verifier';
   const retried: Feature = overrules ? { ...feature, soFar: { ...soFar, falseRed: 'overruled' } } : feature;
-  return requeue(retried, waitsForApproval(feature) ? firstProgress(spec) : progress);
+  // The hook or `commitSubject` may have been put right, and the work itself is good.
+  const isAboutMessage = status.state === 'blocked' && status.hold?.about === 'message';
+  return requeue(retried, waitsForApproval(feature) && !isAboutMessage ? firstProgress(spec) : progress);
 }
 
 /** The same work is verified again. Where there is no proof, as after an edit, the verifier must first be seen to fail. */
 function approve(feature: Feature, hold: Hold): Feature {
   const { spec, progress, soFar } = feature;
+  if (hold.about === 'message') return requeue({ ...feature, soFar: { ...soFar, messageApproved: true } }, progress);
   const approvedEdits = [...soFar.approvedEdits, ...('edits' in hold ? hold.edits : [])];
   const weakTestApproved = soFar.weakTestApproved || hold.about === 'weak_test';
   const approved = { ...feature, soFar: { ...soFar, approvedEdits, weakTestApproved, failure: null } };
@@ -324,7 +336,7 @@ function addNote(feature: Feature, note: string): Feature {
   const startsOver =
     status.state === 'blocked' &&
     !isPinsOnly(progress) &&
-    !waitsForApproval(feature) &&
+    (!waitsForApproval(feature) || status.hold?.about === 'message') &&
     !isPlannersQuestion(progress, status.reason);
   return {
     ...feature,

@@ -101,6 +101,7 @@ export const Job = z.discriminatedUnion('task', [
     /** These files have changed on the target since that attempt. */
     changedSince: z.array(z.string()),
     attemptsLeft: z.number(),
+    messageRefusal: z.string().optional(),
     setup: z.string().nullable(),
     findings: z.array(Finding),
     context: ContextSettings,
@@ -130,6 +131,8 @@ export const Job = z.discriminatedUnion('task', [
     task: z.literal('verify'),
     ...forVerifier,
     candidate: Candidate,
+    /** The `commit-msg` hook is offered these in turn. The first is the candidate's. */
+    messages: z.array(z.string()).optional(),
     verifier: Verifier,
     pins: z.array(Pin),
     /** What the verifier ran at `prove`, and the gates that this feature must turn green. */

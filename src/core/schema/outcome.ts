@@ -152,6 +152,9 @@ export type AgentRun = z.infer<typeof AgentRun>;
 export const RunSpend = AgentRun.pick({ usage: true, cachedTokens: true, billed: true });
 export type RunSpend = z.infer<typeof RunSpend>;
 
+export const ProposedMessage = z.object({ subject: z.string(), body: z.string() });
+export type ProposedMessage = z.infer<typeof ProposedMessage>;
+
 const outcome = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), ...shape });
 
@@ -199,7 +202,10 @@ export const Outcome = z.discriminatedUnion('type', [
     crash: z.string().optional(),
     /** The Worker holds a test to be wrong, and proposes these edits. */
     dispute: z.array(DisputedEdit).optional(),
+    commitMessage: ProposedMessage.optional(),
   }),
+  // The `commit-msg` hook wants this message in place of the candidate's, so nothing has been checked yet.
+  outcome('reworded', { message: z.string() }),
   outcome('conflicted', {
     paths: z.array(z.string()),
     /** The conflict is in the feature's pins, which no Worker may change. */
@@ -219,6 +225,8 @@ export const Outcome = z.discriminatedUnion('type', [
     verifierTests: z.array(VerifierTests).optional(),
     /** Only hidden checks failed, with this output. It is for the Planner, and never for the Worker. */
     heldOutOutput: z.string().optional(),
+    /** The `commit-msg` hook took none of the messages, and said this of the first. */
+    messageRefusal: z.string().optional(),
   }),
   outcome('reviewed', {
     findings: z.array(Finding),

@@ -76,6 +76,8 @@ export function answers(job: Job, outcome: Outcome): boolean {
       return job.task === 'prove' && outcome.target === job.target;
     case 'rechecked':
       return job.task === 'recheck' && outcome.target === job.target;
+    case 'reworded':
+      return job.task === 'verify' && job.messages !== undefined;
     case 'verified': {
       if (job.task !== 'verify' || JSON.stringify(outcome.candidate) !== JSON.stringify(job.candidate)) return false;
       const { command, gatesOnly } = job.verifier;

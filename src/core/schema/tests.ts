@@ -91,5 +91,6 @@ export const Hold = z.discriminatedUnion('about', [
   z.object({ about: z.literal('edits'), edits: z.array(Edit) }),
   z.object({ about: z.literal('dispute'), edits: z.array(DisputedEdit), hasWork: z.boolean() }),
   z.object({ about: z.literal('weak_test') }),
+  z.object({ about: z.literal('message') }),
 ]);
 export type Hold = z.infer<typeof Hold>;

@@ -1,24 +1,135 @@
 import type { Spec } from '../schema/feature.ts';
+import type { ProposedMessage } from '../schema/outcome.ts';
 import { oneLine, plain } from '../text.ts';
 
-const SUBJECT_LENGTH = 100;
+const WIDTH = 72;
 const BODY_LENGTH = 4000;
+const INDENT = '    ';
+const PLAIN_TEMPLATE = '{id}: {behavior}';
+const CONVENTIONAL_TYPES: Record<string, string> = { create: 'feat', modify: 'feat' };
+/** git, or ctxd when it reads the history, would take such a line for a trailer, a patch, a comment or a revert. */
+const MEANINGFUL_LINE = /^(?=\w+(-\w+)+ *:|---|diff -|Index: |#|This reverts )/gim;
+const SKIPS_CI = /\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]/gi;
+const LIST_ITEM = /^ *([-*•]|\d+[.)]) +/;
 
-export function commitMessage(spec: Spec, template: string): string {
+type Described = Pick<Spec, 'id' | 'kind' | 'behavior' | 'verification' | 'origin'>;
+
+/** The user's `commitSubject` wins over the Worker's subject, and that over the behaviour. */
+export function commitMessage(
+  spec: Described,
+  template: string | null,
+  proposed: ProposedMessage | null = null,
+): string {
   // Your own "fixes #12" closes that issue, as in any commit of yours. In a task list the words may be anyone's.
   const behavior = spec.origin ? withoutClosing(spec.behavior) : spec.behavior;
-  const values: Record<string, string> = { id: spec.id, kind: spec.kind, behavior: behavior.split('\n')[0] ?? '' };
-  const filled = template.replace(/\{(\w+)\}/g, (all, name: string) => values[name] ?? all);
-  // The template may supply the keyword, as "{kind}: {behavior}" does for a fix.
-  const heading = spec.origin ? closingOnlyAsIn(template, filled) : filled;
-  const subject = oneLine(heading, SUBJECT_LENGTH);
-  // Indented, so that no line of the behaviour can be read as a trailer or as the start of a patch.
-  const body = subject.includes(behavior) ? '' : plain(behavior.slice(0, BODY_LENGTH)).replace(/^(?=.)/gm, '    ');
-  const command = plain(spec.verification ?? '')
+  const workers = oneLine(asText(proposed?.subject ?? ''), BODY_LENGTH);
+  const isWorkers = template === null && workers !== '' && !/^(Ctxd-|This reverts )/i.test(workers);
+  const subject = isWorkers
+    ? cutAtWord(workers, WIDTH)
+    : fillSubject(template ?? PLAIN_TEMPLATE, { ...spec, behavior });
+  const explained = wrap(asText(proposed?.body ?? ''), WIDTH).replace(MEANINGFUL_LINE, INDENT);
+  const needsBehavior = !isWorkers && !subject.includes(behavior.trim());
+  const body = explained || (needsBehavior ? wrap(behavior, WIDTH - INDENT.length).replace(/^(?=.)/gm, INDENT) : '');
+
+  const meant = spec.origin ? [template] : [template, behavior, fillSubject(template ?? '', spec, Infinity)];
+  const text = closingOnlyAsIn(meant.join('\n'), `${subject}\n\n${body}`.trim());
+  const missing = closingPhrases(behavior).filter((phrase) => !closingPhrases(text).includes(phrase));
+  const trailers = `Ctxd-Feature: ${spec.id}\nCtxd-Verified-By: ${plain(spec.verification ?? '')
     .trim()
-    .replace(/\s*\n\s*/g, ' ');
-  const text = closingOnlyAsIn(`${heading}\n${behavior}`, [subject, body].filter(Boolean).join('\n\n'));
-  return `${text}\n\nCtxd-Feature: ${spec.id}\nCtxd-Verified-By: ${command}\n`;
+    .replace(/\s*\n\s*/g, ' ')}`;
+  return `${[text, [...new Set(missing)].join('\n'), trailers].filter(Boolean).join('\n\n')}\n`;
+}
+
+/** Lists the messages to offer a `commit-msg` hook, best first. Most hooks want Conventional Commits, in short lines. */
+export function messagesToTry(spec: Described, template: string | null, proposed: ProposedMessage | null): string[] {
+  const type = CONVENTIONAL_TYPES[spec.kind] ?? spec.kind;
+  const words = oneLine(proposed?.subject || (spec.behavior.trim().split('\n')[0] ?? ''), BODY_LENGTH)
+    .replace(/^\w+(\(.*?\))?!?: /, '')
+    .replace(/^\p{Lu}/u, (first) => first.toLowerCase())
+    .replace(/\.$/, '');
+  const conventional = { subject: `${type}: ${words}`, body: proposed?.body ?? '' };
+  const messages = [proposed, conventional, null].map((each) => commitMessage(spec, template, each));
+  return [...new Set(messages.flatMap((message) => [message, foldVerifier(message)]))];
+}
+
+/** A hook may edit the message as it likes, but git finds ctxd's trailers only in the last paragraph. */
+export function keepTrailers(original: string, edited: string): string {
+  const trailers = original.trimEnd().split('\n\n').at(-1) ?? '';
+  const text = plain(edited).trim();
+  if (text === '') return original;
+  if (text.split('\n\n').at(-1)?.startsWith(trailers)) return `${text}\n`;
+  const rest = text
+    .replace(trailers, '')
+    .replace(/\n{3,}/g, '\n\n')
+    .trim();
+  const endsInTrailers = /\n(\n[\w-]+: .*)+$/.test(rest);
+  return `${rest}${endsInTrailers ? '\n' : '\n\n'}${trailers}\n`;
+}
+
+/** Only the behaviour is shortened, so that the template's own words always stay. */
+function fillSubject(template: string, { id, kind, behavior }: Described, width = WIDTH): string {
+  const fill = (words: string): string => {
+    const values: Record<string, string> = { id, kind, behavior: words };
+    return oneLine(
+      template.replace(/\{(id|kind|behavior)\}/g, (all, name: string) => values[name] ?? all),
+      BODY_LENGTH,
+    );
+  };
+  const room = Math.max(width - [...fill('x')].length + 1, WIDTH / 3);
+  return fill(cutAtWord(oneLine(behavior.trim().split('\n')[0] ?? '', BODY_LENGTH), room));
+}
+
+/** Text with no space to cut at, as in Japanese, is cut at the limit. */
+export function cutAtWord(line: string, max: number): string {
+  const characters = [...line];
+  if (characters.length <= max) return line;
+  const words = /^(.*[^\s,;:])[\s,;:]*\s/u.exec(characters.slice(0, max).join(''))?.[1] ?? '';
+  return `${words.length > max / 3 ? words : characters.slice(0, max - 1).join('')}…`;
+}
+
+/** An agent's words may neither close an issue nor keep CI from running. */
+function asText(words: string): string {
+  return withoutClosing(plain(words.slice(0, BODY_LENGTH))).replace(SKIPS_CI, '($1)');
+}
+
+/** Fills the paragraphs and list items that are too wide. Indented lines, such as code, stay as they are. */
+function wrap(text: string, width: number): string {
+  const paragraphs = plain(text.slice(0, BODY_LENGTH))
+    .replace(/[ \t]+$/gm, '')
+    .trim()
+    .split(/\n{2,}/);
+  const fill = (block: string): string => {
+    const marker = LIST_ITEM.exec(block)?.[0] ?? '';
+    const isCode = marker === '' && /^(\s|```)/.test(block);
+    if (isCode || block.split('\n').every((line) => line.length <= width)) return block;
+    return (
+      marker + breakLines(block.slice(marker.length), width - marker.length).join(`\n${' '.repeat(marker.length)}`)
+    );
+  };
+  return paragraphs
+    .map((paragraph) =>
+      paragraph
+        .split(/\n(?= *(?:[-*•]|\d+[.)]) )/)
+        .map(fill)
+        .join('\n'),
+    )
+    .join('\n\n');
+}
+
+/** git reads an indented line as more of the trailer before it. */
+function foldVerifier(message: string): string {
+  return message.replace(/^Ctxd-Verified-By: .*/m, (line) => breakLines(line, WIDTH - 1).join('\n '));
+}
+
+/** A word that is too long, such as a URL, gets a line of its own. */
+function breakLines(text: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of text.trim().split(/\s+/)) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(word);
+  }
+  return lines;
 }
 
 /** GitHub's keywords, and any way to name an issue after one. */
@@ -28,7 +139,7 @@ const CLOSING = new RegExp(`(${KEYWORD.source})(${ISSUE.source})`, 'gi');
 
 /** The phrases in a commit message that close an issue once it is merged. */
 export function closingPhrases(message: string): string[] {
-  return message.match(CLOSING) ?? [];
+  return message.match(CLOSING)?.map(singleSpaced) ?? [];
 }
 
 /** `fixes (#12)` still links to the issue, and does not close it. */
@@ -39,5 +150,9 @@ export function withoutClosing(text: string): string {
 /** For a text that may have been cut: `fixes #123` cut to `fixes #12` would close another issue. */
 export function closingOnlyAsIn(whole: string, part: string): string {
   const meant = closingPhrases(whole);
-  return part.replace(CLOSING, (phrase) => (meant.includes(phrase) ? phrase : withoutClosing(phrase)));
+  return part.replace(CLOSING, (phrase) => (meant.includes(singleSpaced(phrase)) ? phrase : withoutClosing(phrase)));
+}
+
+function singleSpaced(phrase: string): string {
+  return phrase.replace(/\s+/g, ' ');
 }

@@ -148,7 +148,11 @@ function outcomeText(outcome: Outcome): string | null {
     case 'conflicted':
       if (outcome.inPins) return null;
       return `new commits on the target conflict in ${listed(outcome.paths)}; back to the Worker`;
+    case 'reworded':
+      return `the commit-msg hook accepts "${outcome.message.split('\n')[0]}"`;
     case 'verified':
+      if (outcome.messageRefusal && !outcome.failure)
+        return `${checksText(outcome.checks)}, but ${outcome.messageRefusal}`;
       return `${checksText(outcome.checks)}${outcome.strength?.hollow === 'green' ? ', but the test is weak' : ''}`;
     case 'reviewed':
       return outcome.findings.length === 0 ? 'no findings' : listed(outcome.findings.map(findingLine), 3);

@@ -2,15 +2,19 @@ import { existsSync, mkdirSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import { TEAM_FILE } from '../../core/team.ts';
-import { duration, excerpt, listed } from '../../core/text.ts';
+import { duration, excerpt, listed, oneLine } from '../../core/text.ts';
+import { messagesToTry } from '../../core/view/commit-message.ts';
 import { removeFolder } from '../../files/folder.ts';
 import { stateHome } from '../../files/project.ts';
 import { checkoutsOf } from '../../git/checkouts.ts';
+import { git } from '../../git/git.ts';
+import { findHook } from '../../git/hooks.ts';
 import { Repository } from '../../git/repository.ts';
 import { loadRedactor } from '../../secrets/known.ts';
 import { listWorktreeIncludes } from '../../team/detect/copies.ts';
 import { allGateChecks } from '../../verify/checks/check.ts';
 import { CheckRun, type CheckTarget } from '../../verify/checks/check-run.ts';
+import { runMessageHook } from '../../verify/message-hook.ts';
 import type { JobContext } from '../../workspace/context.ts';
 import { listRepointed } from '../../workspace/environment.ts';
 import { databaseNotices } from '../../workspace/notices.ts';
@@ -53,6 +57,7 @@ export async function* diagnoseClone(given: Given, quick: boolean): AsyncGenerat
     for (const agent of given.team.agents) yield await diagnoseAgent(agent, context, hasAllFiles);
     yield* await diagnoseEnvironment(context, isSetUp);
     if (isSetUp) yield* diagnoseChecks(site, context);
+    if (isSetUp) yield* diagnoseMessageHook(commit, context);
   } finally {
     await clone.stopServices();
     repo.close();
@@ -119,6 +124,37 @@ async function* diagnoseChecks(site: CheckTarget, context: JobContext): AsyncGen
   if (gates.length > 0) return;
   const message = `None. Name your lint and test commands under verify.gates in ${TEAM_FILE}.`;
   yield { name: 'gate', level: 'warn', message };
+}
+
+/** A hook that takes neither ctxd's own wording nor the last commit's subject is unlikely to work in a job at all. */
+async function* diagnoseMessageHook(commit: string, context: JobContext): AsyncGenerator<Diagnosis> {
+  const { repo, team, redactor } = context;
+  if ((await findHook(repo, 'commit-msg')) === null) return;
+  const sample = { id: 'F01', kind: 'create', behavior: 'The tool greets its user', verification: 'true' } as const;
+  const subject = await git(repo.place, [
+    'log',
+    '-1',
+    '--no-merges',
+    '--no-show-signature',
+    '--format=%s',
+    commit,
+    '--',
+  ]);
+  const messages = [null, { subject, body: '' }].flatMap((proposed) =>
+    messagesToTry(sample, team.commitSubject, proposed),
+  );
+  const answer = await runMessageHook([...new Set(messages)], commit, context);
+  if (answer === null) return;
+  if ('message' in answer) {
+    yield {
+      name: 'hooks',
+      level: 'ok',
+      message: `commit-msg accepts "${oneLine(answer.message.split('\n')[0] ?? '')}"`,
+    };
+    return;
+  }
+  const next = `Features would wait for your approval. Make it work in a fresh clone, or set commitSubject in ${TEAM_FILE} to what it accepts.`;
+  yield { name: 'hooks', level: 'fail', message: `On the target, ${redactor.text(answer.refusal)}\n${next}` };
 }
 
 async function explainFailure(error: unknown, site: CheckTarget, context: JobContext): Promise<Diagnosis> {

@@ -96,7 +96,12 @@ function follow(episode: Episode, entry: Entry, { before, state, startedAt }: Mo
   }
 }
 
-const HOLDS = { edits: 'protected_edit', dispute: 'dispute', weak_test: 'weak_test' } as const;
+const HOLDS = {
+  edits: 'protected_edit',
+  dispute: 'dispute',
+  weak_test: 'weak_test',
+  message: 'commit_message',
+} as const;
 
 /** Some block reasons cover several causes, which call for different cures. */
 function nameStop({ reason, hold }: EventOf<'feature_blocked'>, feature: Feature | undefined): string {
