@@ -24,7 +24,7 @@ const IMAGE_TYPES = new Map([
   ['svg', 'image/svg+xml'],
 ]);
 
-/** Lists what a feature's checks left, the latest job's first. Only these files are ever served. */
+/** Lists what a feature's checks left, the latest job's first and its own pictures before the rest. Only these files are ever served. */
 export function listArtifacts(project: Project, history: readonly Entry[]): Artifact[] {
   return history.toReversed().flatMap((entry) => {
     if (entry.type !== 'job_finished') return [];
@@ -39,7 +39,8 @@ export function listArtifacts(project: Project, history: readonly Entry[]): Arti
     );
     // A remote worker chose these names, and a check that was reused repeats them.
     const inside = found.filter(({ path }) => path.startsWith(`${folder}/`));
-    return [...new Map(inside.map((artifact) => [artifact.name, artifact])).values()];
+    const rank = ({ check, imageType }: Artifact): number => (check.stage === 'earlier' ? 2 : 0) + (imageType ? 0 : 1);
+    return [...new Map(inside.map((artifact) => [artifact.name, artifact])).values()].sort((a, b) => rank(a) - rank(b));
   });
 }
 

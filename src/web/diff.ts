@@ -29,8 +29,8 @@ const PAGE = { rows: 1500, characters: 300_000 };
 const ROWS_OF_A_HEADING = 5;
 const LONGEST_LINE = 5000;
 
-/** Parses a patch of git's, and gives each file and line its page. */
-export function parseDiff(patch: string): Diff {
+/** Parses a patch of git's, and gives each file and line its page. Files of a lower rank come first. */
+export function parseDiff(patch: string, rank = (_path: string): number => 0): Diff {
   let [page, rows, characters] = [1, 0, 0];
   const place = (moreRows: number, text: string): number => {
     if (rows + moreRows > PAGE.rows || characters > PAGE.characters) [page, rows, characters] = [page + 1, 0, 0];
@@ -39,8 +39,8 @@ export function parseDiff(patch: string): Diff {
     return page;
   };
   const sections = patch.split(/(?<=\n)(?=diff --git )/).filter(Boolean);
-  const files = sections.map((section): DiffFile => {
-    const { path, remark, lines } = parseFile(section);
+  const parsed = sections.map(parseFile).sort((a, b) => rank(a.path) - rank(b.path));
+  const files = parsed.map(({ path, remark, lines }): DiffFile => {
     const total = (wanted: DiffLine['kind']): number => lines.filter(({ kind }) => kind === wanted).length;
     return {
       path,

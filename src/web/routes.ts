@@ -37,7 +37,8 @@ interface Handlers {
 }
 
 export function createApp(site: Site, { renderReport, act }: Handlers): Hono {
-  const app = new Hono().use(guard(site.token));
+  const app = new Hono();
+  app.use(guard(site));
   const { live } = site;
 
   /** An open page asks again each second, and costs nothing while its revision stands. */

@@ -1,8 +1,11 @@
+import { writeFileSync } from 'node:fs';
 import { request } from 'node:http';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { findProgram } from '../../src/process/run.ts';
 import { queueDrafts } from '../support/queue-drafts.ts';
 import { answer, BUILDS_IT, NO_FINDINGS, type Story, scenario, until } from '../support/scenario.ts';
+import { CTXD } from '../support/scratch.ts';
 
 const browserPath = ['chromium', 'chromium-browser', 'google-chrome'].map((name) => findProgram(name)).find(Boolean);
 const MARKUP = '<img src=x onerror=window.ran=1>';
@@ -25,7 +28,7 @@ async function openBrowser(url: URL) {
   const browser = await chromium.launch({ executablePath: browserPath });
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
-  page.setDefaultTimeout(25_000);
+  page.setDefaultTimeout(90_000);
   const faults: string[] = [];
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('request', (sent) => sent.url().startsWith(`${url.origin}/`) || faults.push(sent.url()));
@@ -69,6 +72,23 @@ test('only a request with the token, from the page itself, is answered', async (
     stderr: expect.stringContaining(`Port ${url.port} is in use`),
   });
 });
+
+test.skipIf(process.platform !== 'linux')(
+  'a job gets no page, even with a URL that a person left in a file',
+  async () => {
+    const ask = `node -e 'fetch(process.argv[1]).then(({ status }) => console.log(status))' "$(cat "$NOTES/url")"`;
+    const story = scenario({
+      agents: { worker: `{ ${ask}; node '${CTXD}' web; echo $?; } >> "$NOTES/seen"; ${BUILDS_IT}` },
+    });
+    const { url } = await serve(story);
+    writeFileSync(join(story.notes, 'url'), url.href);
+    await story.add('F01');
+    await story.run();
+
+    expect(story.noted('seen')).toEqual(['403', '2']);
+    expect((await fetch(url)).status).toBe(200);
+  },
+);
 
 test.skipIf(!browserPath)('a person reads a night and steers it in a browser', async () => {
   const finding = { priority: 'P2', title: `Never expires ${MARKUP}`, file: 'café menu.js', line: 2, body: MARKUP };

@@ -51,7 +51,7 @@ export function assertNotInJob(project: Project): void {
 }
 
 /** The start time tells it from a process that has since been given its pid. */
-function livingDaemon(project: Project): Address | null {
+export function livingDaemon(project: Project): Address | null {
   const daemon = readAddress(project);
   return daemon && processRow(daemon.pid)?.startedAt === daemon.startedAt ? daemon : null;
 }

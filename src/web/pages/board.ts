@@ -9,7 +9,7 @@ import type { Live, Step } from '../live.ts';
 import type { Site } from '../site.ts';
 import type { Page } from './layout.ts';
 import { badge, empty, prose } from './parts.ts';
-import { GROUP_TITLES, type Group, groupRows, rowList } from './rows.ts';
+import { GROUP_TITLES, type Group, groupRows, reasonList, rowList } from './rows.ts';
 
 const ROWS = 8;
 
@@ -34,7 +34,7 @@ ${rows.length > ROWS && html`<p><a href="${site.href('/features', { group })}">S
   const body = html`${headline(status)}
 <div class="columns">
 <div>${section('look', `${looks || 'No landed feature is left to rate'}.`, html`<p class="quiet">${looks}.</p>`)}${section('needs', 'Nothing waits for you.')}</div>
-<div>${nowSection(site)}${section('queued', null)}${section('landed', null)}</div>
+<div>${nowSection(site)}${plansSection(status)}${section('queued', null)}${section('landed', null)}</div>
 </div>`;
   return { title: groups.needs.length > 0 ? `(${groups.needs.length}) Board` : 'Board', tab: '/', body };
 }
@@ -67,6 +67,16 @@ function nowSection(site: Site): Html {
 <p class="quiet">${badge('busy', job.task)} ${parts.filter(Boolean).join(' · ')}</p>
 ${steps.length > 0 && html`<ol class="steps">${steps.map((step) => html`<li>${describeStep(step)}</li>`)}</ol>`}
 </div></section>`;
+}
+
+/** A finished plan is shown only while it is the latest. */
+function plansSection({ plans }: StatusView): Part {
+  const shown = plans.filter((plan) => plan.passing < plan.features.length || plan === plans.at(-1)).slice(-ROWS);
+  const rows = shown.map(({ id, title, features, passing, assumptions }) => {
+    const assumed = assumptions.map(({ question, assumption }) => `${question} Assumed: ${assumption}`);
+    return html`<li><span><b>${id}</b> ${title}</span> <small>${passing} of ${features.length} passing</small>${reasonList(assumed)}</li>`;
+  });
+  return rows.length > 0 && html`<section id="plans"><h2>Plans</h2><ul class="card rows">${rows}</ul></section>`;
 }
 
 function explainIdle({ status: { daemon, paused, counts } }: Live): string {

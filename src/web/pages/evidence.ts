@@ -43,7 +43,7 @@ export function artifactsTab(site: Site, id: string, artifacts: Artifact[]): Par
     const href = site.href('/artifact', { id, job: jobId, name });
     const picture = isKept && imageType !== null && html`<img src="${href}" alt="" loading="lazy">`;
     const title = isKept ? html`<a href="${href}">${picture}${name}</a>` : `${name} (removed with the logs)`;
-    return html`<li class="card">${title}<small>${verdict(check)} ${oneLine(check.command, 80)}</small></li>`;
+    return html`<li class="card">${title}<small>${verdict(check)} ${check.stage === 'earlier' && `${check.featureId}: `}${oneLine(check.command, 80)}</small></li>`;
   };
   const jobs = groupBy(
     artifacts,

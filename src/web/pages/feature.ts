@@ -112,7 +112,10 @@ async function diffTab(subject: Subject): Promise<Part> {
   }
   const attempt = request.attempt === undefined ? undefined : Number(request.attempt);
   const key = JSON.stringify([id, attempt, feature.commit, feature.soFar.work, site.live.featureRevision(id)]);
-  const diff = lastDiff?.key === key ? lastDiff.diff : parseDiff(await readPatch(site.project, feature, { attempt }));
+  const diff =
+    lastDiff?.key === key
+      ? lastDiff.diff
+      : parseDiff(await readPatch(site.project, feature, { attempt }), rankFiles(detail));
   lastDiff = { key, diff };
   const href = (page: number): string => site.featureHref(id, 'diff', { attempt, page });
   // The findings are about the latest change, and an earlier attempt has other lines.
@@ -129,6 +132,13 @@ async function diffTab(subject: Subject): Promise<Part> {
     renderDiff(diff, { name: 'diff', page: request.page, href, findings, findingAction }),
     diff.files.length === 0 && empty(`${id} has no change to show.`),
   ];
+}
+
+/** Files with findings come first. What a receipt does not list, such as ctxd's own list of features, comes last. */
+function rankFiles({ findings, receipt }: Detail): (path: string) => number {
+  const withFindings = new Set(findings.map(({ file }) => file));
+  const work = new Set(receipt?.files.map(({ path }) => path));
+  return (path) => (withFindings.has(path) ? 0 : work.has(path) ? 1 : 2);
 }
 
 async function testsTab(subject: Subject): Promise<Part> {
