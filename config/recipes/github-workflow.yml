@@ -53,12 +53,28 @@ jobs:
           CTXD_NOTIFY_WEBHOOK: ${{ secrets.CTXD_NOTIFY_WEBHOOK }}
         run: ctxd run
 
+      - name: Bundle what passes
+        if: ${{ !cancelled() }}
+        run: |
+          ctxd stop --force
+          if [ "$(git rev-parse HEAD)" != "$GITHUB_SHA" ]; then
+            git bundle create "$RUNNER_TEMP/ctxd.bundle" "$GITHUB_SHA..HEAD"
+          fi
+
+      - name: Keep the bundle, in case the push is refused
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: ctxd-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/ctxd.bundle
+          if-no-files-found: ignore
+
       - name: Propose what passes
         if: ${{ !cancelled() }}
         env:
-          GH_TOKEN: ${{ github.token }}
+          # The job's own token may not push a change to a workflow file.
+          GH_TOKEN: ${{ secrets.CTXD_GITHUB_TOKEN || github.token }}
         run: |
-          ctxd stop --force
           ctxd status
           if [ "$(ctxd status --json | jq .counts.passing)" -gt 0 ]; then
             gh auth setup-git

@@ -1,9 +1,7 @@
 import { closeSync, openSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { loadFileLocks } from '../files/locks.ts';
 import { makeDataDir, type Project } from '../files/project.ts';
-
-const native: { tryLock(descriptor: number): boolean } = createRequire(import.meta.url)('fs-native-extensions');
 
 export interface Lock {
   release(): void;
@@ -17,7 +15,7 @@ export function tryLock({ dataDir }: Pick<Project, 'dataDir'>): Lock | null {
   makeDataDir({ dataDir });
   const descriptor = openSync(join(dataDir, 'lock'), 'a');
   const release = (): void => closeSync(descriptor);
-  if (native.tryLock(descriptor)) return { release };
+  if (loadFileLocks().tryLock(descriptor)) return { release };
   release();
   return null;
 }

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -7,7 +8,7 @@ import { tryLock } from '../../src/journal/lock.ts';
 import { followJournal, journalPath } from '../../src/journal/read.ts';
 import { loadState } from '../../src/journal/snapshot.ts';
 import { nextFileTime } from '../support/file-clock.ts';
-import { repo } from '../support/repo.ts';
+import { repo, scratchFolder } from '../support/repo.ts';
 import { CHECKOUT } from '../support/scratch.ts';
 
 const PAUSED = { type: 'paused', reason: 'manual', message: '잠깐', until: null } as const;
@@ -127,4 +128,15 @@ test('a journal of format 1 still gives the states that it records', async () =>
     ['F02', 'passing', 1],
     ['F03', 'blocked', 2],
   ]);
+});
+
+test.skipIf(process.platform !== 'linux')('the lock works where the system is Alpine', () => {
+  const script = `
+    const fs = require('node:fs');
+    const { existsSync } = fs;
+    fs.existsSync = (path) => path === '/etc/alpine-release' || existsSync(path);
+    const { tryLock } = require('./src/files/locks.ts').loadFileLocks();
+    console.log([1, 2].map(() => tryLock(fs.openSync(process.argv[1], 'a'))).join());`;
+  const args = ['--import', 'tsx', '-e', script, join(scratchFolder(), 'lock')];
+  expect(execFileSync(process.execPath, args, { cwd: CHECKOUT, encoding: 'utf8' })).toBe('true,false\n');
 });

@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished } from 'vitest';
@@ -52,12 +51,12 @@ export async function silentServer() {
 }
 
 /** A server such as a user would name in queue.url. */
-export async function sharedServer(password: string) {
+export async function sharedServer(password: string, ...more: string[]) {
   const port = await freePort();
   const options = ['--bind', '127.0.0.1', '--port', String(port), '--save', '', '--requirepass', password];
-  const child = spawn(SERVER, options, { cwd: tmpdir(), stdio: 'ignore' });
+  const child = spawn(SERVER, [...options, ...more], { cwd: scratchFolder(), stdio: 'ignore' });
   onTestFinished(() => void child.kill('SIGKILL'));
-  const url = `redis://:${encodeURIComponent(password)}@127.0.0.1:${port}/2`;
+  const url = `redis://:${encodeURIComponent(password)}@127.0.0.1:${port}/${more.length > 0 ? 0 : 2}`;
   await expect.poll(() => command(url, 'ping')).toBe('PONG');
   return { url, port, child };
 }

@@ -18,6 +18,12 @@ async function refusal(url: string) {
 }
 
 describe.skipIf(!SERVER)('a server in queue.url', () => {
+  it('is refused, by doctor too, if it is a cluster', async () => {
+    const { url } = await sharedServer(PASSWORD, '--cluster-enabled', 'yes', '--cluster-port', `${await freePort()}`);
+    expect((await refusal(url)).message).toContain('it is a Redis Cluster');
+    expect(await probeQueue(url)).toMatchObject({ ok: false });
+  });
+
   it('is shared by repositories, each of which resets only its own queues and leaves the server running', async () => {
     const { url, port } = await sharedServer(PASSWORD);
     const [crashed, neighbour] = [await open({ url, name: 'one' }), await open({ url, name: 'two' })];

@@ -28,7 +28,7 @@ export function register(program: Command): void {
     'ctxd import feature_list.json --dry-run',
     'ctxd import specs/001-login/tasks.md',
     'ctxd import backlog/tasks',
-    'gh issue list --label ready --json number,title,body,url,state | ctxd import -',
+    'gh issue list --label ready --limit 999 --json number,title,body,url,state | ctxd import -',
   ])
     .option('--dry-run', 'show what would be queued, with every command, and change nothing')
     .option('--json', 'print one JSON value')

@@ -1,9 +1,9 @@
 import { closeSync, openSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { quote } from 'shell-quote';
 import { CtxdError } from '../../core/errors.ts';
 import { ROLES } from '../../core/schema/agent.ts';
+import { loadFileLocks } from '../../files/locks.ts';
 import { makeRuntimeDir, type Project } from '../../files/project.ts';
 import { ownCommand } from '../../process/run.ts';
 import { isTerminal, print } from '../terminal/output.ts';
@@ -28,17 +28,12 @@ export async function attach(tmux: Tmux): Promise<void> {
   }
 }
 
-interface Native {
-  waitForLock(descriptor: number): Promise<void>;
-}
-
 /** Two terminals that attach at the same moment would each add the windows that they find missing. */
 async function withSessionLock<Value>(project: Project, work: () => Promise<Value>): Promise<Value> {
-  const native: Native = createRequire(import.meta.url)('fs-native-extensions');
   makeRuntimeDir(project);
   const descriptor = openSync(join(project.runtimeDir, 'tmux.lock'), 'a');
   try {
-    await native.waitForLock(descriptor);
+    await loadFileLocks().waitForLock(descriptor);
     return await work();
   } finally {
     closeSync(descriptor);

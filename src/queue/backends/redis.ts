@@ -19,12 +19,22 @@ export async function openUrl(text: string, prefix: string): Promise<RedisServer
   const url = parseUrl(text);
   const address = `${url.protocol}//${url.host}${url.pathname}`;
   try {
-    return serverOn(await connect(url.href), address, prefix);
+    const client = await connect(url.href);
+    await assertNoCluster(client, prefix);
+    return serverOn(client, address, prefix);
   } catch (error) {
     // Only the message is kept: the error itself holds the AUTH command with its arguments.
     const cause = messageOf(error).replace(/\.$/, '');
     throw new CtxdError(`Cannot use the queue at ${address}: ${cause}. Check queue.url, then run \`ctxd doctor\`.`);
   }
+}
+
+/** A cluster answers PING, and a proxy in front of one hides it from INFO, so this asks for keys of two slots. */
+async function assertNoCluster(client: Redis, prefix: string): Promise<void> {
+  const refusal = await withTimeout(client.exists(`${prefix}:a`, `${prefix}:b`)).then(() => '', messageOf);
+  if (!/^(CROSSSLOT|CLUSTERDOWN|MOVED)\b/.test(refusal)) return;
+  client.disconnect();
+  throw new CtxdError('it is a Redis Cluster, and ctxd needs a single server, with cluster mode off');
 }
 
 export async function openPrivate(own: PrivateServer, prefix: string): Promise<Server> {
