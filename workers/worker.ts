@@ -67,12 +67,13 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
   const besideWork = ['chore', 'test', 'refactor'].includes(job.spec.kind) ? [] : (dispute ?? []);
   const built = changes.filter(({ path }) => path.endsWith('.rs') || !besideWork.some((edit) => edit.path === path));
   const lastWords = summary ? ` Its last words: "${oneLine(summary, 1000)}"` : '';
+  const refused = reply.refused ? ` Its CLI refused: ${listed(reply.refused)}.` : '';
   const inSubmodule = submoduleRemark(patches);
   const why =
     (inSubmodule === null ? null : failure('submodule', inSubmodule)) ??
     ranOutOfTime(reply) ??
     (built.length === 0 && !job.mayChangeNothing
-      ? failure('no_change', `The Worker changed nothing.${reply.error ? ` ${reply.error}` : ''}${lastWords}`)
+      ? failure('no_change', `The Worker changed nothing.${reply.error ? ` ${reply.error}` : ''}${refused}${lastWords}`)
       : null) ??
     (await flawIn(repo.objects, changes, { ...job.spec, continues: job.continues }));
   return {

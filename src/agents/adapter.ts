@@ -38,6 +38,7 @@ export interface CliHome {
 export interface Call {
   agent: Agent;
   task: AgentTask;
+  prompt: string;
   access: 'write' | 'read';
   schema: JsonSchema | null;
   maxUsd: number | null;
@@ -46,14 +47,19 @@ export interface Call {
   /** ctxd's sandbox has failed on this Mac, and the CLI's own is to take its place. */
   ownSandbox?: boolean;
   cwd: string;
+  /** The CLI is given the settings that it would have in this folder, which is the user's checkout. */
+  checkout?: string;
+  /** A CLI's own sandbox must leave these folders writable. */
+  writable?: string[];
   env: Env;
   /** Puts the content in a file that lasts as long as the run, and returns its path. */
   file(name: string, content: string): string;
 }
 
-/** The prompt always goes to stdin. */
 export interface Launch {
   args: string[];
+  /** This goes to stdin in place of the prompt. */
+  input?: string;
   env?: Env;
   /** ctxd's sandbox must keep this call from writing its clone, since the CLI will not. */
   needsReadOnlyClone?: boolean;
@@ -78,6 +84,8 @@ interface Product {
   helpArgs: string[];
   /** Returns null when there is no telling. */
   isLoggedIn(cli: Installed): Promise<boolean | null>;
+  /** Says that the CLI has no account that it could work with, as far as can be told without running it. */
+  lacksAccount?(env: Env): boolean;
   /** Returns the variable whose API key is billed in place of a subscription, if one is set. */
   billedKey?(env: Env): string | null;
   /** Tells whether the CLI's login is known to be a subscription. */

@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { isObject } from '../core/json.ts';
 import type { Env } from '../process/run.ts';
 import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
+import { answerAtEnd } from './answer.ts';
+import { readCheckoutSettings } from './claude-settings.ts';
 import { ApiUsage, ClaudeMeter, Quota, Totals } from './claude-usage.ts';
 import { infrastructureFailure, outage, plainFailure, type RunFailure } from './failure.ts';
 import { jsonEvents } from './lines.ts';
@@ -12,7 +14,12 @@ import type { Transcript } from './transcript.ts';
 const Block = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
   z.object({ type: z.literal('tool_use'), id: z.string(), name: z.string(), input: z.looseObject({}) }),
-  z.object({ type: z.literal('tool_result'), tool_use_id: z.string(), is_error: z.boolean().nullish() }),
+  z.object({
+    type: z.literal('tool_result'),
+    tool_use_id: z.string(),
+    is_error: z.boolean().nullish(),
+    content: z.string().catch(''),
+  }),
 ]);
 
 const Message = z.object({
@@ -24,6 +31,10 @@ const Message = z.object({
   }),
   /** The CLI sets this on a message that it wrote in the model's place. */
   error: z.string().nullish(),
+  /** A call that a hook or a rule about its path has stopped is marked only here. */
+  tool_result_meta: z
+    .array(z.object({ id: z.string(), permission_decision: z.object({ decision: z.string() }).nullish() }))
+    .catch([]),
 });
 type Message = z.infer<typeof Message>;
 
@@ -56,6 +67,17 @@ const ClaudeEvent = z.discriminatedUnion('type', [
       error: z.string(),
       error_status: z.number().nullish(),
     }),
+    z.object({
+      type: z.literal('system'),
+      subtype: z.literal('permission_denied'),
+      tool_use_id: z.string(),
+      message: z.string().catch(''),
+    }),
+    z.object({
+      type: z.literal('system'),
+      subtype: z.literal('background_tasks_changed'),
+      tasks: z.array(z.unknown()),
+    }),
   ]),
   z.object({
     type: z.literal('rate_limit_event'),
@@ -67,8 +89,8 @@ const ClaudeEvent = z.discriminatedUnion('type', [
 type ClaudeEvent = z.infer<typeof ClaudeEvent>;
 
 const ACCESS = {
-  // Skipping permissions altogether is refused to root.
-  write: ['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'],
+  // Skipping permissions altogether is refused to root. What a Worker did in a worktree of its own would be lost.
+  write: ['--permission-mode', 'acceptEdits', '--disallowedTools', 'EnterWorktree', '--allowedTools', 'Bash'],
   // Without the last two flags, the repository's hooks and MCP servers would run.
   read: [
     '--permission-mode',
@@ -89,6 +111,18 @@ const OWN_SANDBOX = {
   sandbox: { enabled: true, autoAllowBashIfSandboxed: true, network: { allowLocalBinding: true } },
 };
 const ANSWER_TOOL = 'StructuredOutput';
+const ENV = {
+  // Every job has the same folder, so what a Worker remembered would instruct the Critic and later features.
+  CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+  // An `@path` in a diff or a task would have that file attached.
+  CLAUDE_CODE_DISABLE_FILE_MENTIONS: '1',
+};
+/** After its final answer, the CLI has this long to run its hooks and exit. */
+const EXIT_GRACE_MS = 5000;
+const NEEDS_A_PERSON =
+  /^(authentication_failed|billing_error|cloud_credential_error|oauth_org_not_allowed|account_on_hold)$/;
+/** The CLI goes on with its old token when it cannot reach the login's server. A login that was refused reads otherwise. */
+const REFRESH_FAILED = /OAuth (access )?token has expired|temporary network issue/i;
 const BILLED_VARIABLE = /^(ANTHROPIC_(API_KEY|AUTH_TOKEN)|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY))$/;
 
 export const claude: Adapter = {
@@ -131,33 +165,43 @@ function isOnSubscription(env: Env): boolean {
   return !primaryApiKey && isObject(oauthAccount) && /subscription/.test(String(oauthAccount.billingType));
 }
 
-function launch({ agent, access, schema, maxUsd, ownSandbox }: Call): Launch {
+function launch(call: Call): Launch {
+  const { agent, access, schema, maxUsd, ownSandbox, file } = call;
+  const { settings, mcpServers } = readCheckoutSettings(call);
+  // These go into files, since they can hold keys and any user can read a command line.
+  const servers = Object.keys(mcpServers).length > 0 ? file('mcp.json', JSON.stringify({ mcpServers })) : null;
   const args = [
     ...['--print', '--output-format', 'stream-json', '--verbose'],
     ...ACCESS[access],
-    ...option('--settings', ownSandbox ? JSON.stringify(OWN_SANDBOX) : null),
+    ...option('--mcp-config', servers),
+    ...option('--settings', file('settings.json', JSON.stringify({ ...settings, ...(ownSandbox && OWN_SANDBOX) }))),
     ...option('--model', agent.model),
     ...option('--json-schema', schema && JSON.stringify(schema)),
     ...option('--max-budget-usd', maxUsd === null ? null : Math.max(maxUsd, SMALLEST_BUDGET_USD)),
   ];
-  return { args: [...args, ...agent.args] };
+  return { args: [...args, ...agent.args], env: ENV };
 }
 
-function listen(transcript: Transcript): Listener {
+function listen(transcript: Transcript, { env }: Call): Listener {
   const tools = new ToolCalls(transcript, TOOLS);
   const meter = new ClaudeMeter(transcript);
   let interruption: RunFailure | null = null;
   let errorCode: string | null = null;
   let resetsAtMs: number | null = null;
+  let backgroundTasks = 0;
+  let hasAnswered = false;
 
   function failureOf(code: string | null, status: number | null | undefined, message: string): RunFailure {
-    if (code === 'authentication_failed' || code === 'billing_error') return infrastructureFailure('auth', message);
+    const canRefresh = !env.CLAUDE_CODE_OAUTH_TOKEN && !env.ANTHROPIC_AUTH_TOKEN;
+    if (code === 'authentication_failed' && canRefresh && REFRESH_FAILED.test(message))
+      return outage(`Claude Code could not refresh its login. ${message}`);
+    if (NEEDS_A_PERSON.test(code ?? '')) return infrastructureFailure('auth', message);
     if (code === 'rate_limit') return infrastructureFailure('rate_limit', message, resetsAtMs);
     if (code === 'server_error' || (code === 'unknown' && !status)) return outage(message);
     return transcript.failureOf({ message, status });
   }
 
-  function onMessage({ type, message, error }: Message): void {
+  function onMessage({ type, message, error, tool_result_meta }: Message): void {
     if (type === 'assistant') errorCode = error ?? null;
     if (error) return;
     meter.noteReply(message.id, message.usage);
@@ -166,7 +210,10 @@ function listen(transcript: Transcript): Listener {
     for (const block of message.content) {
       if (block?.type === 'text' && type === 'assistant') transcript.say(block.text);
       if (block?.type === 'tool_use' && block.name !== ANSWER_TOOL) tools.start(block.id, block.name, block.input);
-      if (block?.type === 'tool_result') tools.finish(block.tool_use_id, !block.is_error);
+      if (block?.type !== 'tool_result') continue;
+      const { permission_decision } = tool_result_meta.find(({ id }) => id === block.tool_use_id) ?? {};
+      if (permission_decision?.decision === 'reject') tools.refuse(block.tool_use_id, block.content);
+      else tools.finish(block.tool_use_id, !block.is_error);
     }
   }
 
@@ -176,6 +223,9 @@ function listen(transcript: Transcript): Listener {
       transcript.verdict = 'finished';
       transcript.text = result.result || transcript.text;
       transcript.answer = result.structured_output ?? undefined;
+      // A turn that ends without an answer may be waiting for a background command, which then starts another.
+      hasAnswered = Boolean(transcript.answer ?? answerAtEnd(transcript.text).answer);
+      if (hasAnswered) setTimeout(() => transcript.conclude(), backgroundTasks > 0 ? 0 : EXIT_GRACE_MS).unref();
       return;
     }
     const message = result.errors.join(' ') || result.result || `Claude Code ended with ${result.subtype}.`;
@@ -186,6 +236,14 @@ function listen(transcript: Transcript): Listener {
   }
 
   function onSystem(event: Extract<ClaudeEvent, { type: 'system' }>): void {
+    if (event.subtype === 'permission_denied') {
+      tools.refuse(event.tool_use_id, event.message);
+      return;
+    }
+    if (event.subtype === 'background_tasks_changed') {
+      backgroundTasks = event.tasks.length;
+      return;
+    }
     if (event.subtype === 'init') {
       transcript.sessionId = event.session_id;
       transcript.model = event.model ?? null;
@@ -197,7 +255,11 @@ function listen(transcript: Transcript): Listener {
   }
 
   const events = jsonEvents(ClaudeEvent, (event) => {
-    if (event.type === 'result') onResult(event);
+    if (hasAnswered) {
+      if (event.type === 'result') meter.noteTotals(event);
+      // A further turn must not replace the answer, or change the files that it speaks of.
+      if (event.type === 'assistant' || (event.type === 'system' && event.subtype === 'init')) transcript.conclude();
+    } else if (event.type === 'result') onResult(event);
     else if (event.type === 'system') onSystem(event);
     else if (event.type === 'rate_limit_event') {
       const { status, resetsAt } = event.rate_limit_info;

@@ -1,13 +1,11 @@
 import { realpathSync } from 'node:fs';
-import { join } from 'node:path';
 import * as z from 'zod';
 import { MINUTE_MS } from '../core/limits.ts';
-import { readIfReadable } from '../files/read.ts';
 import type { Env } from '../process/run.ts';
 import { type Adapter, type Call, type Launch, type Listener, option } from './adapter.ts';
 import { answerAtEnd, dropForcedNulls, strictSchema } from './answer.ts';
 import { infrastructureFailure, outage, type RunFailure, retryDelayEnd } from './failure.ts';
-import { jsonEvents } from './lines.ts';
+import { jsonEvents, logLines } from './lines.ts';
 import { inHome, readSettings } from './settings.ts';
 import { ToolCalls, unwrapShell } from './tools.ts';
 import type { Transcript } from './transcript.ts';
@@ -38,6 +36,12 @@ const Event = z.discriminatedUnion('type', [
   }),
 ]);
 
+const Config = z.object({
+  model_provider: z.string().catch('openai'),
+  projects: z.record(z.string(), z.object({ trust_level: z.string().optional() })).catch({}),
+});
+
+const REJECTED_COMMAND = /`(.*)` (rejected: .*?|requires approval.*?)\\"\)/;
 const RETRY = /^Reconnecting\.\.\. [^(]*\((.*)\)$/s;
 
 export const codex: Adapter = {
@@ -73,7 +77,7 @@ export const codex: Adapter = {
 };
 
 function launch(call: Call): Launch {
-  const { agent, access, schema, cwd } = call;
+  const { agent, schema, access } = call;
   const strict = schema && strictSchema(schema);
   const args = [
     ...['exec', '--json', '--skip-git-repo-check'],
@@ -81,7 +85,9 @@ function launch(call: Call): Launch {
     // Without this setting, Codex waits for a lost connection for ever.
     ...setting('features.unbounded_connection_retries=false'),
     ...sandboxArgs(call),
-    ...(access === 'read' ? distrust(cwd) : []),
+    // What Codex remembered of a Worker's session would instruct the Critic.
+    ...setting('features.memories=false'),
+    ...trustArgs(call),
     ...option('--model', agent.model),
     ...option('--output-schema', strict && call.file('answer.schema.json', JSON.stringify(strict))),
   ];
@@ -89,17 +95,24 @@ function launch(call: Call): Launch {
   return { args: [...args, ...agent.args], needsReadOnlyClone: access === 'read' };
 }
 
-function sandboxArgs({ access, sandboxed }: Call): string[] {
+function sandboxArgs({ access, sandboxed, writable = [] }: Call): string[] {
   // Codex's sandbox cannot always start inside ours, and then every command fails without an event. Ours takes its place.
   if (sandboxed) return ['--sandbox', 'danger-full-access'];
   if (access === 'read') return ['--sandbox', 'read-only'];
   // Without the network, a test cannot even listen on loopback.
-  return ['--sandbox', 'workspace-write', ...setting('sandbox_workspace_write.network_access=true')];
+  const network = setting('sandbox_workspace_write.network_access=true');
+  return ['--sandbox', 'workspace-write', ...network, ...writable.flatMap((folder) => ['--add-dir', folder])];
 }
 
-/** The configuration of an untrusted project, with its hooks and MCP servers, is not loaded. */
-function distrust(cwd: string): string[] {
-  return setting(`projects={${JSON.stringify(realpathSync(cwd))}={trust_level="untrusted"}}`);
+/** A project's configuration, rules, hooks and MCP servers load only if it is trusted, and trust goes by its path. */
+function trustArgs({ access, cwd, checkout = cwd, env }: Call): string[] {
+  const level = access === 'read' ? 'untrusted' : readConfig(env).projects[checkout]?.trust_level;
+  if (!level) return [];
+  return setting(`projects={${JSON.stringify(realpathSync(cwd))}={trust_level=${JSON.stringify(level)}}}`);
+}
+
+function readConfig(env: Env): z.infer<typeof Config> {
+  return Config.parse(readSettings(codexHome(env), 'config.toml'));
 }
 
 function setting(assignment: string): string[] {
@@ -112,7 +125,8 @@ function listen(transcript: Transcript, { schema }: Call): Listener {
   function onItem(item: z.infer<typeof Item>, completed: boolean): void {
     transcript.retrying = null;
     if (item.type === 'command_execution') {
-      if (completed) tools.finish(item.id, item.status === 'completed');
+      if (completed && item.status === 'declined') tools.refuse(item.id, '');
+      else if (completed) tools.finish(item.id, item.status === 'completed');
       else tools.start(item.id, 'shell', { command: unwrapShell(item.command) });
     }
     if (!completed) return;
@@ -148,13 +162,22 @@ function listen(transcript: Transcript, { schema }: Call): Listener {
     dropForcedNulls(transcript.answer, schema);
   }
 
-  return jsonEvents(Event, (event) => {
+  /** A call that Codex refuses gets no event, only a line in the log. */
+  function onToolError(line: string): void {
+    const [, command, reason = ''] = REJECTED_COMMAND.exec(line) ?? [];
+    if (command) transcript.refuse(`shell ${unwrapShell(command)}`, reason);
+    else if (line.includes('patch rejected'))
+      transcript.refuse('apply_patch', line.slice(line.indexOf('patch rejected')));
+  }
+
+  const events = jsonEvents(Event, (event) => {
     if (event.type === 'thread.started') transcript.sessionId = event.thread_id;
     else if (event.type === 'error') onError(event.message);
     else if (event.type === 'turn.failed') transcript.verdict = codexFailure(event.error.message, transcript);
     else if (event.type === 'turn.completed') onCompleted(event.usage);
     else onItem(event.item, event.type === 'item.completed');
   });
+  return { ...events, stderr: logLines('ERROR codex_core::tools::router', onToolError) };
 }
 
 function codexHome(env: Env): string {
@@ -163,8 +186,7 @@ function codexHome(env: Env): string {
 
 function hasOwnProvider(args: string[], env: Env): boolean {
   if (args.some((word) => /provider|^--oss|^--profile|^-p$/.test(word))) return true;
-  const config = join(codexHome(env), 'config.toml');
-  return /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(readIfReadable(config) ?? '');
+  return readConfig(env).model_provider !== 'openai';
 }
 
 const LIMITED = /usage limit|rate limit/i;

@@ -15,7 +15,7 @@ import type { Transcript } from './transcript.ts';
 const Tool = z.object({
   callID: z.string(),
   tool: z.string(),
-  state: z.object({ status: z.string(), input: z.looseObject({}).catch({}) }),
+  state: z.object({ status: z.string(), input: z.looseObject({}).catch({}), error: z.string().catch('') }),
 });
 type Tool = z.infer<typeof Tool>;
 
@@ -67,6 +67,7 @@ const READ_ONLY_ENV = {
 
 const PLUGIN_FOLDERS = ['.opencode/plugin', '.opencode/plugins'];
 const CONFIG_FILES = ['opencode.json', 'opencode.jsonc', '.opencode/opencode.json', '.opencode/opencode.jsonc'];
+const REFUSAL = /^The user (has specified a rule|rejected permission)/;
 const LOGGED_ERROR = /\berror="((?:[^"\\]|\\.)*)"/;
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
@@ -126,7 +127,8 @@ function listen(transcript: Transcript): Listener {
     const succeeded = state.status === 'completed';
     hasSubagents ||= tool === 'task';
     tools.start(callID, tool, state.input);
-    tools.finish(callID, succeeded);
+    if (REFUSAL.test(state.error)) tools.refuse(callID, 'A permission rule denies it.');
+    else tools.finish(callID, succeeded);
     const patched = [...String(state.input.patchText ?? '').matchAll(PATCHED_FILE)];
     if (succeeded) transcript.edited(patched.map(([, path = '']) => path));
   }

@@ -53,6 +53,7 @@ function flagsPassed(adapter: Adapter, agent: Agent): string[] {
   const call: Omit<Call, 'access' | 'sandboxed'> = {
     agent: { ...agent, model: 'model', args: [] },
     task: 'review',
+    prompt: '@',
     schema: { type: 'object', properties: {} },
     maxUsd: 1,
     cwd: '/',

@@ -29,6 +29,8 @@ export interface AgentRequest {
   timeoutSeconds: number | null;
   idleSeconds: number | null;
   spawnOptions: SpawnOptions;
+  checkout?: Call['checkout'];
+  writable?: Call['writable'];
   onEvent(event: AgentEvent): void;
   onRaw(chunk: Buffer, stream: 'stdout' | 'stderr'): void;
   /** Whenever the usage grows, this is given the result that would stand if the run were cut off now. */
@@ -54,12 +56,15 @@ export async function spawnAgent(request: AgentRequest): Promise<AgentResult & {
   const call: Call = {
     agent,
     task: request.task,
+    prompt: request.prompt,
     access: request.access,
     schema: request.answerSchema && jsonSchemaOf(request.answerSchema),
     maxUsd: request.maxUsd,
     sandboxed: spawnOptions.sandbox.length > 0,
     ownSandbox: spawnOptions.prefersOwnSandbox,
     cwd: spawnOptions.cwd,
+    checkout: request.checkout,
+    writable: request.writable,
     env: { ...environmentOf(agent, spawnOptions.env), ...jobVariables(request) },
     file(name, content) {
       folder ??= mkdtempSync(join(tmpdir(), 'ctxd-agent-'));
@@ -90,8 +95,8 @@ async function follow(program: string[], call: Call, request: AgentRequest, tran
     ...spawnOptions,
     env: { ...call.env, ...launch.env },
     sandbox: launch.needsReadOnlyClone ? withReadOnly(spawnOptions.sandbox, call.cwd) : spawnOptions.sandbox,
-    signal: spawnOptions.signal ? AbortSignal.any([spawnOptions.signal, transcript.abandoned]) : transcript.abandoned,
-    input: request.prompt,
+    signal: AbortSignal.any([spawnOptions.signal ?? [], transcript.abandoned, transcript.concluded].flat()),
+    input: launch.input ?? request.prompt,
     stopSignal: adapter.stopSignal,
     timeoutSeconds: request.timeoutSeconds,
     idleSeconds: request.idleSeconds,
@@ -169,6 +174,7 @@ function resultOf(request: AgentRequest, transcript: Transcript, exit: Exit): Ag
     extraUsage: transcript.extraUsage,
     filesRead: transcript.filesRead && [...transcript.filesRead],
     filesEdited: [...transcript.filesEdited],
+    ...(transcript.refused.length > 0 && { refused: transcript.refused }),
     toolCalls: transcript.toolCalls,
     durationMs: exit.durationMs,
   };
@@ -182,7 +188,7 @@ function endOf(request: AgentRequest, transcript: Transcript, exit: Exit): RunEn
   if (abandoned.aborted) return { ending: 'failed', failure: abandoned.reason };
   if (verdict && verdict !== 'finished') return { ending: 'failed', failure: verdict };
   // A CLI that hangs after its final event has still done the work.
-  if (verdict === 'finished' && (exit.exitCode === 0 || exit.ending === 'idle')) {
+  if (verdict === 'finished' && (exit.exitCode === 0 || exit.ending === 'idle' || transcript.concluded.aborted)) {
     return { ending: 'finished', failure: null };
   }
   // Time that ran out while the CLI waited for its API is not the feature's fault.

@@ -1,6 +1,8 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { type JsonObject, parseObject } from '../core/json.ts';
+import { parse as parseJsonc } from 'jsonc-parser';
+import { parse as parseToml } from 'smol-toml';
+import { isObject, type JsonObject } from '../core/json.ts';
 import { readIfReadable } from '../files/read.ts';
 import type { Env } from '../process/run.ts';
 
@@ -8,7 +10,14 @@ export function inHome(env: Env, ...path: string[]): string {
   return join(env.HOME ?? homedir(), ...path);
 }
 
-/** Reads one of a CLI's own JSON files. One that is missing or damaged says nothing. */
+/** Reads one of a CLI's own JSON or TOML files. One that is missing or damaged says nothing. */
 export function readSettings(...path: string[]): JsonObject {
-  return parseObject(readIfReadable(join(...path)) ?? '') ?? {};
+  const file = join(...path);
+  const text = (readIfReadable(file) ?? '').replace(/^\uFEFF/, '');
+  try {
+    const value: unknown = file.endsWith('.toml') ? parseToml(text) : parseJsonc(text);
+    return isObject(value) ? value : {};
+  } catch {
+    return {};
+  }
 }

@@ -13,7 +13,7 @@ const MAX_PENDING = 1000;
 
 /** Follows tool calls to their results, because a file counts as read or edited only if the call succeeded. */
 export class ToolCalls {
-  private readonly pending = new Map<string, () => void>();
+  private readonly pending = new Map<string, { call: string; onSuccess(): void }>();
 
   constructor(
     private readonly transcript: Transcript,
@@ -26,15 +26,25 @@ export class ToolCalls {
     const subject = SUBJECT_KEYS.map((key) => input[key]).find((value) => typeof value === 'string') ?? '';
     const kind = this.kinds[name];
     const namesFile = kind === 'read' || kind === 'edit';
-    this.transcript.useTool(name, (namesFile && this.transcript.relativePath(subject)) || subject);
+    const detail = (namesFile && this.transcript.relativePath(subject)) || subject;
+    this.transcript.useTool(name, detail);
     if (this.pending.size >= MAX_PENDING) return;
-    if (kind === 'edit') this.pending.set(id, () => this.transcript.edited([subject]));
-    if (kind === 'read') this.pending.set(id, () => this.readExisting([subject]));
-    if (kind === 'shell') this.pending.set(id, () => this.readExisting(shellReads(subject)));
+    const onSuccess = (): void => {
+      if (kind === 'edit') this.transcript.edited([subject]);
+      if (kind === 'read') this.readExisting([subject]);
+      if (kind === 'shell') this.readExisting(shellReads(subject));
+    };
+    this.pending.set(id, { call: `${name} ${detail}`.trim(), onSuccess });
   }
 
   finish(id: string, succeeded: boolean): void {
-    if (succeeded) this.pending.get(id)?.();
+    if (succeeded) this.pending.get(id)?.onSuccess();
+    this.pending.delete(id);
+  }
+
+  refuse(id: string, reason: string): void {
+    const call = this.pending.get(id)?.call;
+    if (call) this.transcript.refuse(call, reason);
     this.pending.delete(id);
   }
 

@@ -9,6 +9,7 @@ const EVENT_CHARACTERS = 2000;
 const EVENT_BURST = 1000;
 const EVENTS_PER_SECOND = 10;
 const MAX_FILES = 5000;
+const MAX_REFUSALS = 20;
 const MAX_PATH_CHARACTERS = 1024;
 /** The first refusal may only be a token that is due for renewal. */
 const LOGIN_RETRIES = 3;
@@ -36,8 +37,10 @@ export class Transcript {
   toolCalls = 0;
   filesRead: Set<string> | null = null;
   readonly filesEdited = new Set<string>();
+  readonly refused: string[] = [];
 
   private readonly abandonment = new AbortController();
+  private readonly conclusion = new AbortController();
   private readonly roots: string[];
   private readonly startedAt = performance.now();
   private emitted = 0;
@@ -53,6 +56,15 @@ export class Transcript {
   /** Fires when the run is not worth waiting for. Its reason is the failure. */
   get abandoned(): AbortSignal {
     return this.abandonment.signal;
+  }
+
+  /** Fires when the agent has given its final answer and the CLI is only lingering. */
+  get concluded(): AbortSignal {
+    return this.conclusion.signal;
+  }
+
+  conclude(): void {
+    this.conclusion.abort();
   }
 
   /** Events are rationed, so that a flood cannot swamp whoever shows or stores them. */
@@ -89,6 +101,13 @@ export class Transcript {
     const { inputTokens, outputTokens } = this.usage;
     this.usage = { ...this.usage, inputTokens: (inputTokens ?? 0) + input, outputTokens: (outputTokens ?? 0) + output };
     this.cachedTokens = (this.cachedTokens ?? 0) + cached;
+  }
+
+  /** Shows that the CLI did not let the agent make a call, which would otherwise look as if it had been made. */
+  refuse(call: string, reason: string): void {
+    const named = oneLine(call);
+    if (this.refused.length < MAX_REFUSALS && !this.refused.includes(named)) this.refused.push(named);
+    this.show(`Refused: ${named}${reason ? ` (${oneLine(reason, 300)})` : ''}`);
   }
 
   read(paths: string[]): void {

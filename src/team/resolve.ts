@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { ADAPTERS } from '../agents/adapters.ts';
 import { UsageError } from '../core/errors.ts';
 import { AGENT_CLIS, type Agent, type AgentCli } from '../core/schema/agent.ts';
 import { DEFAULT_DAY_USD, DETECTABLE_KEYS, TEAM_FILE, type Team } from '../core/team.ts';
@@ -13,7 +14,9 @@ const CODEX_REVIEW = /\bcodex\s+(exec\s+)?review\b/i;
 
 /** Another maker's model is likelier to see what the Worker's missed, so the Critic gets the second CLI found. */
 export function defaultClis(): DefaultClis {
-  const [first = 'claude', second = first] = AGENT_CLIS.filter((cli) => cli !== 'command' && isInstalled(cli));
+  const installed = AGENT_CLIS.filter((cli) => cli !== 'command' && isInstalled(cli));
+  const usable = installed.filter((cli) => !ADAPTERS[cli].product?.lacksAccount?.(process.env));
+  const [first = installed[0] ?? 'claude', second = first] = usable;
   return { planner: first, worker: first, critic: second };
 }
 

@@ -6,7 +6,8 @@ import type { AgentRun, Outcome, PauseReason } from '../core/schema/outcome.ts';
 import { agentOf } from '../core/team.ts';
 import { oneLine } from '../core/text.ts';
 import type { JobContext } from './context.ts';
-import { withAgentHome } from './sandbox/policy.ts';
+import { lendLocalFiles, removeLocalFiles } from './local-files.ts';
+import { listToolFolders, withAgentHome } from './sandbox/policy.ts';
 import { withServices } from './services/services.ts';
 import { SetupFailed } from './setup-context.ts';
 import { assertRoom, Cancelled } from './shell.ts';
@@ -49,6 +50,10 @@ export async function runAgent(request: AgentRequest, context: JobContext): Prom
   const agent = agentOf(team, request.agent);
   const { folder } = context.work;
   const prompt = await startServices(request, context);
+  const checkout = context.project.root;
+  // A measurement compares prompts, and the user's own instructions would blur that.
+  if (request.access === 'write' && request.task !== 'measure')
+    await lendLocalFiles(checkout, folder, context.hiddenPaths);
   const reply = await withAgentHome(folder, agent, context, (occupant) =>
     spawnAgent({
       agent,
@@ -63,11 +68,13 @@ export async function runAgent(request: AgentRequest, context: JobContext): Prom
       timeoutSeconds: team.limits.agentSeconds,
       idleSeconds: team.limits.idleSeconds,
       spawnOptions: context.work.spawnOptions(context, [], occupant),
+      checkout,
+      writable: context.sandboxed ? [] : listToolFolders(context),
       onEvent: (event) => log.report(event),
       onRaw: (chunk) => log.raw(chunk),
       onUsage: (soFar) => context.onUsage?.([...runs, recordOf(request, soFar)]),
     }).finally(() => context.work.stopServices()),
-  );
+  ).finally(() => removeLocalFiles(folder));
   runs.push(recordOf(request, reply));
   if (reply.usage.costUsd || reply.usage.outputTokens) context.onUsage?.(runs);
   if (context.signal.aborted) throw new Cancelled();

@@ -14,6 +14,7 @@ import { diffTrees, entryAt, TreeFilter, undo } from '../git/trees.ts';
 import { within } from '../git/work.ts';
 import type { SpawnOptions } from '../process/supervise.ts';
 import { teamAt } from '../team/absent.ts';
+import { removeLocalFiles } from './local-files.ts';
 import { Neighbours } from './neighbours.ts';
 import type { Occupant } from './sandbox/policy.ts';
 import { listIdleVariables, Services } from './services/services.ts';
@@ -40,8 +41,16 @@ export interface Snapshot {
   submoduleEdits: SubmoduleEdit[];
 }
 
-/** Running or installing leaves these, also where no .gitignore says so. The repository's own rules come first. */
-const NEVER_WORK = ['__pycache__/', 'node_modules/', '.DS_Store'];
+/** Running, installing or an agent CLI leaves these, also where no .gitignore says so. The repository's own rules come first. */
+const NEVER_WORK = [
+  '__pycache__/',
+  'node_modules/',
+  '.DS_Store',
+  '**/.claude/worktrees/',
+  '**/.gemini/worktrees/',
+  '**/.claude/agent-memory-local/',
+  '**/.claude/settings.local.json',
+];
 
 const CONVERSIONS = /^(filter\.|core\.(autocrlf|eol|symlinks|attributesfile)$)/;
 
@@ -195,6 +204,7 @@ export class Workspace {
 
   /** Takes the agent's files. Ignored ones are then removed, so that no check can reach them from the other clone. */
   async snapshot(startTree: string, team: Team): Promise<Snapshot> {
+    removeLocalFiles(this.folder);
     const cache = await this.listCache(startTree, team);
     const kept = [...this.provision.outputs, ...cache];
     const edits = await takeSubmoduleEdits(this.submodules);
@@ -233,6 +243,7 @@ export class Workspace {
   private async show(start: Start, context: SetupContext): Promise<void> {
     const { tree, head, hasHiddenPins } = start;
     await this.stopServices();
+    removeLocalFiles(this.folder);
     this.shown = start;
     const settings = selectCloneSettings(await this.repo.reloadConfig(), this.repo.project.root);
     await this.reset(tree, await this.listCache(tree, context.team));

@@ -1,30 +1,51 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { isInstalled } from '../../src/process/run.ts';
+import { run } from '../agents/request.ts';
 import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
 import { readFiles, writeFiles } from '../support/home.ts';
 import { hasSandbox } from '../support/machine.ts';
+import { repo } from '../support/repo.ts';
 import { type Story, scenario } from '../support/scenario.ts';
 
 const WORK = { shell: 'echo done > F01.txt; echo more > ~/.bash_profile; cat ~/.aws/config > "$NOTES/aws"' };
+
+const INSTRUCTION = 'Always use tabs here.';
+/** The user has committed none of these. The instructions are ignored too, and the rest deny a call. */
+const LOCAL_FILES = {
+  claude: {
+    'CLAUDE.local.md': INSTRUCTION,
+    '.claude/settings.local.json': '{"permissions":{"deny":["Bash(touch *)"]}}',
+  },
+  codex: { 'AGENTS.md': INSTRUCTION, '.codex/rules/own.rules': 'prefix_rule(pattern=["touch"], decision="forbidden")' },
+  gemini: { 'GEMINI.md': INSTRUCTION, '.gemini/settings.json': '{"tools":{"exclude":["write_file"]}}' },
+  opencode: { 'AGENTS.md': INSTRUCTION, 'opencode.json': '{"permission":{"bash":{"touch *":"deny"}}}' },
+};
 
 /** Has the real CLI build a feature in the sandbox. `prepare` returns more variables for it. */
 async function build(cli, prepare: (story: Story) => Promise<object> | object, onRequest = (_: Story) => {}) {
   const story = scenario({ team: { workspace: { sandbox: 'required' }, limits: { attempts: 1 } } });
   const server = await modelServer(({ turn }) => {
     onRequest(story);
-    return turn === 0 ? WORK : { say: 'Done.' };
+    const denied = cli === 'gemini' ? { write: 'denied', content: '' } : { shell: 'touch denied' };
+    return [WORK, denied][turn] ?? { say: 'Done.' };
   });
   writeFiles(story.home, { '.aws/config': '[default]\n' });
   const agent = realAgent(cli, story.home, server, 'worker');
   story.configure({ agents: [{ ...agent, env: { ...agent.env, ...(await prepare(story)) } }] });
+  story.write(LOCAL_FILES[cli]);
+  appendFileSync(join(story.root, '.git/info/exclude'), '/*.md\n');
   await story.add('F01');
   const { code, stdout, stderr } = await story.run();
   expect(code, stdout + stderr).toBe(0);
+  expect(server.requests[0].text.includes(INSTRUCTION)).toBe(true);
+  expect(story.git('diff', '--name-only', 'HEAD~', 'HEAD', ':!.ctxd')).toBe('F01.txt');
+  expect((await story.ctxd('logs', 'F01')).stdout).toMatch(/Refused: .* denied/);
   const files = readFiles(story.home);
   expect(files).not.toHaveProperty(['.bash_profile']);
   return { story, files, names: Object.keys(files) };
@@ -44,7 +65,7 @@ function tokenEndpoint(tokens: object): RequestListener {
 }
 
 /** Claude Code's token endpoint cannot be moved, so a proxy on loopback answers in its place and forwards nothing. */
-async function standInProxy({ base }: Story, listener: RequestListener) {
+async function standInProxy({ base }: { base: string }, listener: RequestListener) {
   const [key, cert] = [join(base, 'key.pem'), join(base, 'cert.pem')];
   const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=stand-in -addext'.split(' ');
   const names = 'subjectAltName=DNS:platform.claude.com,DNS:api.anthropic.com';
@@ -79,6 +100,39 @@ withCli('claude')("Claude Code's refreshed login is in the user's file before it
   expect(story.noted('aws')).toEqual([]);
 });
 
+test.skipIf(!hasCli('claude')).for([
+  [503, { kind: 'unavailable', retryAt: expect.any(String) }],
+  [400, { kind: 'auth', retryAt: null }],
+] as const)('a status of %i while Claude Code refreshes its login is told apart', async ([status, trouble]) => {
+  const scratch = repo({});
+  const server = await modelServer([{ status: 401, message: 'OAuth token has expired' }]);
+  const old = { accessToken: 'old', refreshToken: 'old-refresh', expiresAt: 1, scopes: ['user:inference'] };
+  writeFiles(scratch.home, { '.claude/.credentials.json': JSON.stringify({ claudeAiOauth: old }) });
+  const proxy = await standInProxy(scratch, (_, response) => {
+    response.writeHead(status, { 'content-type': 'application/json' });
+    response.end(status === 400 ? '{"error":"invalid_grant"}' : '{}');
+  });
+  const agent = realAgent('claude', scratch.home, server);
+  const env = { ...agent.env, ...proxy, ANTHROPIC_API_KEY: '' };
+  expect(await run(scratch, { ...agent, env })).toMatchObject({ trouble });
+});
+
+test.skipIf(!hasCli('codex') || !hasSandbox || !isInstalled('go'))(
+  "Codex's own sandbox lets Go write its cache",
+  async () => {
+    const story = scenario({ team: { workspace: { sandbox: 'off' }, limits: { attempts: 1 } } });
+    const shell =
+      'touch ~/outside; cache=$(go env GOCACHE) && mkdir -p "$cache" && rm "$(mktemp -p "$cache")" && touch F01.txt';
+    const server = await modelServer([{ shell }, { say: 'Done.' }]);
+    const agent = realAgent('codex', story.home, server, 'worker');
+    // The scratch home lies in /tmp, which Codex would leave writable.
+    story.configure({ agents: [{ ...agent, args: ['-c', 'sandbox_workspace_write.exclude_slash_tmp=true'] }] });
+    await story.add('F01');
+    expect((await story.run()).code).toBe(0);
+    expect(readFiles(story.home)).not.toHaveProperty(['outside']);
+  },
+);
+
 withCli('claude')('a credential helper reads ~/.aws and caches there', async () => {
   const { story, files } = await build('claude', ({ home }) => {
     const apiKeyHelper =
@@ -93,14 +147,14 @@ withCli('claude')('a credential helper reads ~/.aws and caches there', async () 
 
 withCli('codex')("Codex's refreshed login and its transcript reach the user's home", async () => {
   const jwt = (claims: object) => `e30.${Buffer.from(JSON.stringify(claims)).toString('base64url')}.e30`;
-  const { files, names } = await build('codex', async ({ home }) => {
+  const { files, names } = await build('codex', async ({ home, root }) => {
     const tokens = { id_token: jwt({}), access_token: jwt({ exp: 1 }), refresh_token: 'old-refresh', account_id: 'a' };
     const fresh = { access_token: jwt({ exp: 2 ** 32 }), refresh_token: 'new-refresh' };
     const url = await listen(createServer(tokenEndpoint(fresh)));
     const config = readFileSync(join(home, '.codex/config.toml'), 'utf8');
     writeFiles(home, {
       '.codex/auth.json': JSON.stringify({ tokens, last_refresh: '2020-01-01T00:00:00Z' }),
-      '.codex/config.toml': `chatgpt_base_url = "${url}"\n${config.replace(/env_key.*/, 'requires_openai_auth = true')}`,
+      '.codex/config.toml': `chatgpt_base_url = "${url}"\n${config.replace(/env_key.*/, 'requires_openai_auth = true')}\n[projects."${root}"]\ntrust_level = "trusted"\n`,
     });
     return { CODEX_REFRESH_TOKEN_URL_OVERRIDE: `${url}/token` };
   });
@@ -110,7 +164,8 @@ withCli('codex')("Codex's refreshed login and its transcript reach the user's ho
 });
 
 withCli('gemini')('Gemini CLI works from GEMINI_CLI_HOME', async () => {
-  const { names } = await build('gemini', ({ home }) => {
+  const { names } = await build('gemini', ({ home, root }) => {
+    writeFiles(home, { 'moved/.gemini/trustedFolders.json': JSON.stringify({ [root]: 'TRUST_FOLDER' }) });
     writeFiles(home, { 'moved/.gemini/settings.json': readFileSync(join(home, '.gemini/settings.json'), 'utf8') });
     return { GEMINI_CLI_HOME: join(home, 'moved') };
   });

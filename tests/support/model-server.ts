@@ -11,6 +11,7 @@ export type Step =
   | { shell: string }
   | { tool: string; input: object }
   | { say: string }
+  | { tool: string; input: object }
   | { answer: object }
   | { status: number; message?: string; error?: object; headers?: Record<string, string> };
 
@@ -57,6 +58,7 @@ function replyOf(step: Step, dialect: Dialect, request: ModelRequest): Reply {
   if ('read' in step) return dialect.read(step.read);
   if ('write' in step) return dialect.write(step.write, step.content);
   if ('shell' in step) return dialect.shell(step.shell);
+  if ('tool' in step) return step;
   if ('say' in step) return { text: step.say };
   if ('tool' in step) return step;
   const hasAnswerTool = request.body.tools?.some((tool) => tool.name === 'StructuredOutput');

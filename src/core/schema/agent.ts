@@ -67,6 +67,8 @@ export const AgentResult = z.object({
   /** Null where the CLI does not say what it read. */
   filesRead: z.array(z.string()).nullable(),
   filesEdited: z.array(z.string()),
+  /** The CLI refused these tool calls, each given as the tool and what it was to work on. */
+  refused: z.array(z.string()).optional(),
   toolCalls: z.number(),
   durationMs: z.number(),
 });

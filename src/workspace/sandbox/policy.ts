@@ -62,6 +62,19 @@ export async function withAgentHome<Result>(
   }
 }
 
+/** Lists the folders outside a clone that builds and tests write to, for a CLI that brings its own sandbox. */
+export function listToolFolders({ project, team }: SandboxPolicy): string[] {
+  const paths = new HomePaths(process.env);
+  // A tool cannot make this one from inside, and most of them keep their caches below it.
+  for (const path of paths.locate(['.cache'])) makeFolder(path);
+  const folders = [...listWrittenInPlace(paths, null), ...expandPaths(team.workspace.writable, project)];
+  return outermost(realPaths(folders)).filter((path) => statSync(path).isDirectory());
+}
+
+function expandPaths(paths: string[], { root }: Project): string[] {
+  return paths.map((path) => resolve(root, path.replace(/^~(?=\/|$)/, homedir())));
+}
+
 export function buildSandboxArgs(
   clone: string,
   policy: SandboxPolicy,
@@ -72,8 +85,7 @@ export function buildSandboxArgs(
   const agent = typeof occupant === 'string' ? null : occupant;
   const paths = agent?.paths ?? new HomePaths(process.env);
   const roots = checkoutsOf(project).map(({ root }) => root);
-  const expand = (list: string[]): string[] =>
-    list.map((path) => resolve(project.root, path.replace(/^~(?=\/|$)/, homedir())));
+  const expand = (list: string[]): string[] => expandPaths(list, project);
   // What a job made there would otherwise be in its private home. A name with an extension is taken for a file's.
   for (const path of expand(team.workspace.writable))
     if (isWithinAny(path, [homedir()]) && !extname(path)) makeFolder(path);
