@@ -3,7 +3,7 @@ import { chmodSync, lstatSync, mkdirSync, readFileSync, realpathSync, rmSync, st
 import { dirname, join } from 'node:path';
 import { parseObject } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
-import { readIfPresent } from '../files/read.ts';
+import { readIfPresent, readIfReadable } from '../files/read.ts';
 import { fields, tryGit } from '../git/git.ts';
 import { listEntries } from '../process/home-links.ts';
 import { isWithin, realPaths } from '../process/mounts.ts';
@@ -59,7 +59,7 @@ function listFiles(root: string, path: string): string[] {
   if (!real) return [];
   const stats = statSync(real);
   if (stats.isDirectory()) return listEntries(real).flatMap(({ name }) => listFiles(root, `${path}/${name}`));
-  return stats.isFile() && stats.size <= MB ? [path] : [];
+  return stats.isFile() && stats.size <= MB && readIfReadable(real) !== null ? [path] : [];
 }
 
 /** An earlier agent may have left a link or a file where a folder of this path belongs. */
