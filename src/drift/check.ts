@@ -1,7 +1,9 @@
 import { chmodSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { DAY_MS } from '../core/limits.ts';
+import { sha256 } from '../files/hash.ts';
 import { replaceFile } from '../files/write.ts';
+import { explainUnlisted } from './explain.ts';
 import { proveSuspects } from './prove.ts';
 import { type Document, readDocuments } from './read/documents.ts';
 import { type DriftIssue, type DriftReport, type Fix, severityOf } from './report.ts';
@@ -9,8 +11,9 @@ import { Checkout, isInside } from './repository/checkout.ts';
 import { Dependencies } from './repository/dependencies.ts';
 import { History } from './repository/history.ts';
 import { readManifests } from './repository/manifests.ts';
+import { findModules } from './repository/modules.ts';
 import { formerPackages } from './rules/packages/undeclared.ts';
-import { findSuspects } from './rules/suspects.ts';
+import { findSuspects, findUnlisted } from './rules/suspects.ts';
 import type { Finding } from './suspect.ts';
 
 /**
@@ -27,18 +30,26 @@ export async function checkDrift(root: string, file?: string): Promise<DriftRepo
   const manifests = documents.length > 0 ? readManifests(checkout) : [];
   const dependencies = new Dependencies(manifests);
   const former = formerPackages(await history.removedLines(manifests.map(({ file }) => file)));
-  const suspects = documents.map((document) => findSuspects({ document, checkout, manifests, dependencies, former }));
+  const modules = findModules(checkout, manifests);
+  const contexts = documents.map((document) => ({ document, checkout, manifests, dependencies, modules, former }));
+  const suspects = contexts.map(findSuspects);
   const sources = new Map(
     documents.flatMap((document, index) => suspects[index]?.map((each) => [each, document] as const) ?? []),
   );
   const [findings, dates] = await Promise.all([proveSuspects(sources, checkout, history), dating]);
+  const unlisted: Finding[][] = [];
+  for (const context of contexts) {
+    const own = [];
+    for (const module of findUnlisted(context)) own.push(await explainUnlisted(module, context.document, history));
+    unlisted.push(own);
+  }
   return documents.map((document, index) => {
-    const proved = suspects[index]?.flatMap((suspect) => findings.get(suspect) ?? []);
-    const issues = toIssues(proved ?? [], document.text);
+    const mentioned = suspects[index]?.flatMap((suspect) => findings.get(suspect) ?? []) ?? [];
+    const issues = toIssues([...mentioned, ...(unlisted[index] ?? [])], document);
     const lastUpdated = dates[index] ?? null;
     const staleDays =
       lastUpdated === null ? null : Math.max(0, Math.floor((Date.now() - Date.parse(lastUpdated)) / DAY_MS));
-    return { file: document.file, severity: severityOf(issues.length), lastUpdated, staleDays, issues };
+    return { file: document.file, severity: severityOf(issues.length), lastUpdated, staleDays, issues, dismissed: 0 };
   });
 }
 
@@ -55,11 +66,14 @@ async function readDates(documents: Document[], history: History): Promise<(stri
 }
 
 /** Issues come in the order of the text. What a line says twice is one issue, unless each needs its fix. */
-function toIssues(findings: Finding[], text: string): DriftIssue[] {
+function toIssues(findings: Finding[], { file, text }: Document): DriftIssue[] {
   const issues = new Map<string, DriftIssue>();
+  const lines = text.split('\n');
   let line = 1;
   let lineStart = 0;
-  for (const { type, description, evidence, offset, replace } of findings.toSorted((a, b) => a.offset - b.offset)) {
+  for (const { type, confidence, description, evidence, offset, replace } of findings.toSorted(
+    (a, b) => a.offset - b.offset,
+  )) {
     for (let end = text.indexOf('\n', lineStart); end !== -1 && end < offset; end = text.indexOf('\n', lineStart)) {
       line++;
       lineStart = end + 1;
@@ -67,7 +81,9 @@ function toIssues(findings: Finding[], text: string): DriftIssue[] {
     // Markdown escapes can make what was read differ from what is written.
     const fix =
       replace && text.startsWith(replace.from, offset) ? { column: offset - lineStart + 1, ...replace } : null;
-    issues.set(`${line} ${description.toLowerCase()} ${fix?.column}`, { type, description, evidence, line, fix });
+    const fingerprint = sha256([file, description, lines[line - 1]?.trim()].join('\0')).slice(0, 16);
+    const issue = { type, confidence, description, evidence, line, fix, fingerprint };
+    issues.set(`${line} ${description.toLowerCase()} ${fix?.column}`, issue);
   }
   return [...issues.values()];
 }

@@ -1,11 +1,13 @@
 import { posix } from 'node:path';
 import { shortCommit } from '../core/text.ts';
+import type { Document } from './read/documents.ts';
+import type { Confidence } from './report.ts';
 import { type Checkout, isForeign, isInside, nameOf, parentOf, resolveFrom } from './repository/checkout.ts';
 import type { Change, History, Move, RemovedLine } from './repository/history.ts';
 import { matchOf } from './rules/paths/mentions.ts';
 import { isOutput, kindOf, meantBySlip } from './rules/paths/shape.ts';
 import { hasTop } from './rules/paths/weigh.ts';
-import type { Finding, Missing, NameSuspect, PathSuspect } from './suspect.ts';
+import type { Finding, Missing, NameSuspect, PathSuspect, UnlistedModule } from './suspect.ts';
 
 interface Removal {
   /** This is what was removed or, for a name, the file that declared it. */
@@ -64,28 +66,63 @@ const PLAIN_PATH = /^[\p{L}\p{N}_./-]+$/u;
 
 /** Returns the finding for something that git saw go. It returns null if the text turns out to know that. */
 export async function explainRemoval(suspect: Missing, removal: Removal, history: History): Promise<Finding | null> {
-  const when = removal.change === null ? 'in a change that is not committed' : `in ${shortCommit(removal.change)}`;
+  const when = describeChange(removal.change);
   if (suspect.kind === 'name' && suspect.type === 'wrong-version') {
-    return findingFor(suspect, `${suspect.evidence}, raised ${when}`);
+    return findingFor(suspect, 'proved', `${suspect.evidence}, raised ${when}`);
   }
-  if (suspect.kind === 'name') return findingFor(suspect, `Removed from ${removal.path} ${when}`);
-  if (suspect.form === 'glob') return findingFor(suspect, `Its last match, ${removal.path}, went ${when}`);
+  if (suspect.kind === 'name') return findingFor(suspect, 'proved', `Removed from ${removal.path} ${when}`);
+  if (suspect.form === 'glob') return findingFor(suspect, 'proved', `Its last match, ${removal.path}, went ${when}`);
   const move = await history.follow(removal.path);
-  if (!move) return findingFor(suspect, `${removal.path} was deleted ${when}`);
+  if (!move) return findingFor(suspect, 'proved', `${removal.path} was deleted ${when}`);
   if (isNoteOnMove(suspect, move)) return null;
-  return { ...findingFor(suspect, `Moved to ${move.to} ${when}`), replace: replacement(suspect, removal, move) };
+  return {
+    ...findingFor(suspect, 'proved', `Moved to ${move.to} ${when}`),
+    replace: replacement(suspect, removal, move),
+  };
 }
 
 /** Returns the finding for something of which git knows nothing. */
 export function explainMissing(suspect: Missing, checkout: Checkout): Finding {
-  if (suspect.kind === 'name') return findingFor(suspect, suspect.evidence);
-  if (suspect.form === 'glob') return findingFor(suspect, 'No file in the repository matches it, from any folder');
+  if (suspect.kind === 'name')
+    return findingFor(suspect, isRefutedByManifest(suspect) ? 'proved' : 'likely', suspect.evidence);
+  if (suspect.form === 'glob')
+    return findingFor(suspect, 'likely', 'No file in the repository matches it, from any folder');
   const { form, path, bases } = suspect;
   const home = bases.filter((base) => hasTop(path, [base], checkout));
   // Prose need not start from its document's folder, so naming that would be a guess.
   const [place = path] = resolveFrom(form === 'inline' ? home : [...home, ...bases], path);
   const meant = meantBySlip(path, bases, checkout) ?? onlyNamesakeNear(place, checkout);
-  return findingFor(suspect, `${place} is not in the repository${meant ? `; there is ${meant}` : ''}`);
+  return findingFor(suspect, 'likely', `${place} is not in the repository${meant ? `; there is ${meant}` : ''}`);
+}
+
+/** A manifest settles whether a command's script or target exists. It cannot say whether prose means that a library is in use. */
+function isRefutedByManifest({ proof, files }: NameSuspect): boolean {
+  return proof === 'sure' && files.length > 0;
+}
+
+/** Returns the finding for a module that a list lacks. If it was there all along, the list may leave it out on purpose. */
+export async function explainUnlisted(
+  { path, listed, total }: UnlistedModule,
+  { file, text }: Document,
+  history: History,
+): Promise<Finding> {
+  const rows = listed.map((each) => ({ path: each.path, line: text.slice(0, each.offset).split('\n').length }));
+  const added = await history.findAdditionAfter(path, file, rows);
+  const share = `The list has ${listed.length} of the ${total} modules in ${parentOf(path) || '.'}/`;
+  return {
+    kind: 'finding',
+    type: 'missing-module',
+    confidence: added ? 'proved' : 'likely',
+    offset: listed[0]?.offset ?? 0,
+    description: `\`${path}/\` is not in the list of modules`,
+    evidence: added
+      ? `${share}. This one came later, ${describeChange(added.change)}`
+      : `${share}. Git does not show that this one came later`,
+  };
+}
+
+function describeChange(change: Change): string {
+  return change === null ? 'in a change that is not committed' : `in ${shortCommit(change)}`;
 }
 
 function onlyNamesakeNear(place: string, checkout: Checkout): string | undefined {
@@ -107,8 +144,8 @@ function replacement({ written, path, form }: PathSuspect, removal: Removal, mov
   return PLAIN_PATH.test(relative) ? { from: written, to: written.replace(path, relative) } : undefined;
 }
 
-function findingFor(suspect: Missing, evidence: string): Finding {
-  const finding = { kind: 'finding', offset: suspect.offset, evidence } as const;
+function findingFor(suspect: Missing, confidence: Confidence, evidence: string): Finding {
+  const finding = { kind: 'finding', confidence, offset: suspect.offset, evidence } as const;
   if (suspect.kind === 'name') return { ...finding, type: suspect.type, description: suspect.description };
   const { form, written, bases } = suspect;
   if (form === 'glob') return { ...finding, type: 'dead-rule', description: `\`${written}\` matches no file` };

@@ -1,6 +1,10 @@
+import { sumOf } from '../core/lists.ts';
 import { count, oneLine } from '../core/text.ts';
 
 export type IssueType = 'stale-path' | 'wrong-version' | 'missing-module' | 'dead-rule';
+
+/** Git or a manifest shows a `proved` finding. The words alone suggest a `likely` one, until an agent has `confirmed` it. */
+export type Confidence = 'proved' | 'confirmed' | 'likely';
 
 /** The mildest comes first. */
 export const SEVERITIES = ['low', 'medium', 'high'] as const;
@@ -15,6 +19,9 @@ export interface Fix {
 
 export interface DriftIssue {
   type: IssueType;
+  confidence: Confidence;
+  /** This names the finding for as long as its line keeps its text, wherever in the file that moves. */
+  fingerprint: string;
   description: string;
   evidence: string;
   line: number;
@@ -30,6 +37,8 @@ export interface DriftReport {
   lastUpdated: string | null;
   staleDays: number | null;
   issues: DriftIssue[];
+  /** An agent has judged this many more findings not to be real. */
+  dismissed: number;
 }
 
 export const INSTRUCTION_FILE = /(^|\/)(CLAUDE|CLAUDE\.local|AGENTS|GEMINI)\.md$/;
@@ -53,7 +62,11 @@ export function formatReports(reports: readonly DriftReport[]): string {
   const fixable = issues.filter((issue) => issue.fix).length;
   const total = `${issues.length > 0 ? count(issues.length, 'issue') : 'No drift'} in ${count(reports.length, 'file')}.`;
   const next = fixable > 0 ? ` --fix can fix ${fixable}.` : '';
-  return [...reports.flatMap(formatReport), '', total + next].join('\n');
+  const likely = issues.filter(({ confidence }) => confidence === 'likely').length;
+  const unjudged = likely > 0 ? ` --agent NAME can judge the ${likely} likely.` : '';
+  const dismissed = sumOf(reports, (report) => report.dismissed);
+  const judged = dismissed > 0 ? ` An agent dismissed ${count(dismissed, 'finding')}.` : '';
+  return [...reports.flatMap(formatReport), '', total + next + unjudged + judged].join('\n');
 }
 
 /** Returns one workflow command for each issue, which GitHub Actions shows on its line. */
@@ -77,9 +90,9 @@ function formatReport({ file, severity, lastUpdated, staleDays, issues }: DriftR
   const age = known
     ? `last updated ${lastUpdated.slice(0, 10)}, ${count(staleDays, 'day')} ago`
     : 'last update unknown';
-  const lines = issues.flatMap(({ line, type, description, evidence }) => [
+  const lines = issues.flatMap(({ line, type, confidence, description, evidence }) => [
     `  ${oneLine(file)}:${line}  ${type}  ${oneLine(description)}`,
-    `      ${oneLine(evidence, 400)}`,
+    `      ${oneLine(evidence, 400)} (${confidence})`,
   ]);
   return [`${oneLine(file)}: ${state} (${age})`, ...lines];
 }

@@ -1,4 +1,4 @@
-import type { IssueType } from './report.ts';
+import type { Confidence, IssueType } from './report.ts';
 import type { RemovedLine } from './repository/history.ts';
 
 /**
@@ -17,6 +17,7 @@ export type Proof = 'sure' | 'unless-in-setup' | 'unless-in-code' | 'if-removed'
 export interface Finding {
   kind: 'finding';
   type: IssueType;
+  confidence: Confidence;
   offset: number;
   description: string;
   evidence: string;
@@ -63,6 +64,13 @@ export interface NameSuspect {
   /** This says whether little ties it to this project. A long history would then have seen it. */
   isLoose?: boolean;
   proof: Proof;
+}
+
+/** `UnlistedModule` is a module that a list leaves out. The list has `listed`, in the text's order, of `total`. */
+export interface UnlistedModule {
+  path: string;
+  listed: { path: string; offset: number }[];
+  total: number;
 }
 
 /** `Missing` is what is not there, and may or may not be drift. */

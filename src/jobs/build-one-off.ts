@@ -37,6 +37,10 @@ export async function buildOneOffJob(given: Sources, { id, errand, unusable }: Q
   if (overBudget) throw new CtxdError(overBudget.message);
   if (errand.task === 'dispatch') return prepareDispatch(sources, id, errand);
   if (errand.task === 'review') return toRun(await prepareReview(sources, errand, unusable));
+  if (errand.task === 'judge-drift') {
+    const { tree } = await withoutHiddenPins(repo, state, errand.commit);
+    return toRun({ task: errand.task, ...forAgent(sources), base: tip, tree, claims: errand.claims });
+  }
 
   const { tree } = await withoutHiddenPins(repo, state, tip);
   if (errand.task === 'order-skills') return toRun({ ...errand, ...forAgent(sources), base: tip, tree });

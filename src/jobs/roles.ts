@@ -7,6 +7,7 @@ import type { Job } from '../core/schema/job.ts';
 import type { Outcome } from '../core/schema/outcome.ts';
 import { TEAM_FILE } from '../core/team.ts';
 import { excerpt, plain } from '../core/text.ts';
+import { judgeDrift } from '../drift/judge.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { JobAborted } from '../workspace/run-agent.ts';
 import { CopyRefused } from '../workspace/setup/copies.ts';
@@ -64,5 +65,7 @@ function callRole(job: Job, context: JobContext): Promise<Outcome> {
       return verifier(job, context);
     case 'review':
       return critic(job, context);
+    case 'judge-drift':
+      return judgeDrift(job, context);
   }
 }

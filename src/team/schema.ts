@@ -179,7 +179,9 @@ const Drift = z.object({
   agent: text
     .nullable()
     .default(null)
-    .describe('The agent that fixes what `drift --fix` cannot, when drift is high. By default none runs.'),
+    .describe(
+      'The agent that judges likely drift, and fixes what `drift --fix` cannot when drift is high. By default none runs.',
+    ),
 });
 
 /** `.claude-team.json`. Every key is optional, and other tools' keys are ignored. */

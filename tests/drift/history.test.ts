@@ -62,7 +62,7 @@ test('says where each thing went, committed or not', async () => {
     [5, 'stale-path', `src/job.ts was deleted in ${commit}`],
     [7, 'stale-path', 'src/unstaged.ts was deleted in a change that is not committed'],
     [9, 'dead-rule', `Removed from package.json in ${commit}`],
-    [11, 'missing-module', `Removed from package.json in ${commit}`],
+    [11, 'dead-rule', `Removed from package.json in ${commit}`],
     [13, 'dead-rule', `Its last match, a.snap, went in ${commit}`],
     [19, 'stale-path', `Moved to lib in ${commit}`],
   ]);
@@ -199,6 +199,8 @@ test("a language's minimum is drift once the manifest has raised that very one",
   expect(issues).toEqual([
     {
       type: 'wrong-version',
+      confidence: 'proved',
+      fingerprint: expect.any(String),
       description: 'Python 3.9 is older than the project allows',
       evidence: `pyproject.toml has python >=3.11, raised in ${commit}`,
       line: 1,

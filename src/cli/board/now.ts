@@ -75,6 +75,8 @@ function oneOffTitle(oneOff: OneOffJob): string {
       return `Dispatch: ${oneOff.instruction}`;
     case 'review':
       return `Review: ${oneOff.intent}`;
+    case 'judge-drift':
+      return 'Judge the likely drift';
     case 'order-skills':
       return 'Evaluate the Planner';
     case 'undo':

@@ -20,7 +20,8 @@ export function decideOneOff(state: State, job: RunningJob, outcome: Outcome, te
   const ended: Event = { type: 'errand_ended', errandId };
   switch (outcome.type) {
     case 'unusable':
-      return queued.unusable.length + 1 < MAX_ASKS ? [] : [ended];
+      // Drift is judged in one run, since its findings stand without a verdict.
+      return errand.task !== 'judge-drift' && queued.unusable.length + 1 < MAX_ASKS ? [] : [ended];
     case 'trouble':
       return handOver(state, outcome, team) ?? [ended];
     case 'gaps_found': {

@@ -174,7 +174,7 @@ function limitsOf(state: State, team: Team, wanted: string, authors: string[] = 
 function oneOffStep(state: State, { id, errand }: QueuedOneOff, { team, now }: Circumstances): Step {
   const task = errand.task !== 'undo' ? errand.task : errand.verified ? 'land' : 'verify';
   const step: Step = { task, featureId: null, errandId: id, agent: null, attempt: null };
-  const wanted = errand.task === 'dispatch' ? errand.agent : roleAgent(task, team);
+  const wanted = 'agent' in errand ? errand.agent : roleAgent(task, team);
   if (wanted === null) return step;
   const limits = limitsOf(state, team, wanted, errand.task === 'review' ? errand.authors : []);
   return { ...step, agent: limits.find(({ until }) => until <= now.getTime())?.agent ?? wanted };

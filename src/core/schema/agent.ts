@@ -8,7 +8,16 @@ export type AgentCli = (typeof AGENT_CLIS)[number];
 
 /** What an agent is asked to do. A `command` agent reads it from `CTXD_TASK`. */
 export type AgentTask =
-  'implement' | 'dispatch' | 'review' | 'decompose' | 'specify' | 'rule' | 'find-gaps' | 'order-skills' | 'measure';
+  | 'implement'
+  | 'dispatch'
+  | 'review'
+  | 'decompose'
+  | 'specify'
+  | 'rule'
+  | 'find-gaps'
+  | 'order-skills'
+  | 'judge-drift'
+  | 'measure';
 
 /** A named member of the team file. */
 export interface Agent {

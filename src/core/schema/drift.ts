@@ -16,3 +16,16 @@ export const Drift = z.object({
   errand: z.object({ id: z.string(), commit: z.string(), resolves: z.array(z.string()) }).nullable(),
 });
 export type Drift = z.infer<typeof Drift>;
+
+/** A claim is a likely finding, as it is put to an agent. */
+export const DriftClaim = z.object({
+  fingerprint: z.string(),
+  file: z.string(),
+  line: z.number(),
+  description: z.string(),
+  evidence: z.string(),
+});
+export type DriftClaim = z.infer<typeof DriftClaim>;
+
+export const DriftVerdict = z.object({ fingerprint: z.string(), real: z.boolean() });
+export type DriftVerdict = z.infer<typeof DriftVerdict>;

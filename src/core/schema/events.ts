@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Drift } from './drift.ts';
+import { Drift, DriftClaim } from './drift.ts';
 import { BlockReason, Phase, Plan, Spec, Suggestion } from './feature.ts';
 import { AgentRun, Candidate, Failure, Outcome, PauseReason, RunSpend, Work } from './outcome.ts';
 import { ReviewPhase, SkillQuestion } from './skill.ts';
@@ -23,6 +23,7 @@ export const OneOffJob = z.discriminatedUnion('task', [
     /** Its findings become suggestions. */
     suggest: z.boolean().optional(),
   }),
+  z.object({ task: z.literal('judge-drift'), agent: z.string(), commit: z.string(), claims: z.array(DriftClaim) }),
   z.object({ task: z.literal('order-skills'), questions: z.array(SkillQuestion) }),
   z.object({
     task: z.literal('recheck'),
@@ -43,7 +44,15 @@ export const OneOffJob = z.discriminatedUnion('task', [
 export type OneOffJob = z.infer<typeof OneOffJob>;
 export type OneOffOf<Name extends OneOffJob['task']> = Extract<OneOffJob, { task: Name }>;
 
-export const Task = z.enum([...Phase.options, 'decompose', 'find-gaps', 'dispatch', 'order-skills', 'recheck']);
+export const Task = z.enum([
+  ...Phase.options,
+  'decompose',
+  'find-gaps',
+  'dispatch',
+  'order-skills',
+  'judge-drift',
+  'recheck',
+]);
 export type Task = z.infer<typeof Task>;
 
 /** One step of a feature or of an errand. */

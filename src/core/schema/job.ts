@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Role } from './agent.ts';
 import { ContextSettings } from './context.ts';
+import { DriftClaim } from './drift.ts';
 import type { Task } from './events.ts';
 import { Pin, Spec } from './feature.ts';
 import { Candidate, CheckResult, Failure, Finding, Gates, Green, Stage, VerifierTests } from './outcome.ts';
@@ -76,6 +77,7 @@ export const Job = z.discriminatedUnion('task', [
     unusable: z.array(z.string()),
   }),
   z.object({ task: z.literal('find-gaps'), ...forAgent, ...workspace, unusable: z.array(z.string()) }),
+  z.object({ task: z.literal('judge-drift'), ...forAgent, ...workspace, claims: z.array(DriftClaim) }),
   z.object({ task: z.literal('order-skills'), ...forAgent, ...workspace, questions: z.array(SkillQuestion) }),
   z.object({
     task: z.literal('implement'),
@@ -225,6 +227,7 @@ export const ROLE_OF: Record<Exclude<Task, 'land'>, Role> = {
   verify: 'verifier',
   recheck: 'verifier',
   review: 'critic',
+  'judge-drift': 'critic',
 };
 
 /** What a running job reports, for its log and the board. */

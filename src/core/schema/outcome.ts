@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { AgentResult } from './agent.ts';
 import { ContextFile } from './context.ts';
+import { DriftVerdict } from './drift.ts';
 import { Draft, Pin, Question } from './feature.ts';
 import { SkillPlan } from './skill.ts';
 import { TestReport } from './test-report.ts';
@@ -251,6 +252,7 @@ export const Outcome = z.discriminatedUnion('type', [
     questions: z.array(Question).optional(),
   }),
   outcome('gaps_found', { missing: z.array(z.string()) }),
+  outcome('drift_judged', { verdicts: z.array(DriftVerdict) }),
   outcome('dispatched', {
     base: z.string(),
     commit: z.string(),

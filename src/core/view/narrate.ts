@@ -170,6 +170,8 @@ function outcomeText(outcome: Outcome): string | null {
       return outcome.missing.length === 0
         ? 'the requirement is covered'
         : `${count(outcome.missing.length, 'part')} of the requirement missing`;
+    case 'drift_judged':
+      return `confirmed ${outcome.verdicts.filter(({ real }) => real).length} of ${count(outcome.verdicts.length, 'finding')} judged`;
     case 'dispatched':
       return outcome.branch === null ? 'changed nothing' : `its change is on the branch ${outcome.branch}`;
     case 'rechecked':

@@ -27,6 +27,7 @@ export function queueOneOff(
     // A broken skill is refused now, and not once the agent has been paid.
     if (team.autoCritic.enabled) loadSkills(repo.project.root, team);
   }
+  if (oneOff.task === 'judge-drift') agentOf(team, oneOff.agent);
   if (oneOff.task === 'decompose') assertWords(oneOff.requirement, 'requirement');
   const overBudget = dayBudgetPause(state, team, new Date());
   if (overBudget) throw new UsageError(overBudget.message);

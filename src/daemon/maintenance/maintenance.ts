@@ -5,6 +5,7 @@ import type { Entry } from '../../core/schema/events.ts';
 import { type DaemonDeps, takesFeatures } from '../deps.ts';
 import { logsBeyond, recordOwner } from './disk/leftover.ts';
 import { passedBy, removeRefs, workRefs } from './disk/refs.ts';
+import { rememberVerdicts } from './drift/judging.ts';
 import { DriftWatch } from './drift/watch.ts';
 import { Notifier } from './notifier.ts';
 
@@ -53,6 +54,7 @@ export class Maintenance {
 
   private notice(entry: Entry): void {
     this.notifier.notice(entry);
+    rememberVerdicts(this.deps, entry);
     // When a job starts, the entries of the landing before it are all written.
     if (entry.type === 'job_started' && Date.now() - this.lastRoundAt > BUSY_GAP_MS) this.startRound();
   }

@@ -1,7 +1,7 @@
 import { DAY_MS } from '../../core/limits.ts';
 import { memoized } from '../../core/lists.ts';
 import { fields, tryGit } from '../../git/git.ts';
-import { type Checkout, isInside } from './checkout.ts';
+import { type Checkout, isInside, parentOf } from './checkout.ts';
 
 /** Removals are looked for only this far back, which bounds the time on a long history. */
 const COMMITS_SEARCHED = 2000;
@@ -38,6 +38,7 @@ export class History {
   private readonly renames = new Map<Change, Promise<Rename[]>>();
   private readonly blames = new Map<string, Promise<string[]>>();
   private readonly lines = new Map<string, Promise<RemovedLine[]>>();
+  private readonly listings = new Map<string, Promise<string[]>>();
   private removals: Promise<Map<string, Change>> | undefined;
   private commits: Promise<Map<string, number>> | undefined;
   private shallow: Promise<string> | undefined;
@@ -101,6 +102,31 @@ export class History {
     const days = ((times.get(writer) ?? Date.now()) - (times.get(commit) ?? 0)) / DAY_MS;
     // The range also holds what was written earlier on another branch.
     return days < 0 ? null : days;
+  }
+
+  /** Returns the change that added a folder, if one of these rows was written while its own folder stood without it. */
+  async findAdditionAfter(
+    folder: string,
+    file: string,
+    rows: { path: string; line: number }[],
+  ): Promise<{ change: Change } | null> {
+    const args = ['-c', 'blame.blankBoundary=false', 'blame', '-slw', '--root', '--no-textconv', '--', file];
+    const blame = await memoized(this.blames, file, () => this.ask(args).then((text) => text.split('\n')));
+    for (const { path, line } of rows) {
+      // A line that is not committed has an id of zeros.
+      const [writer] = /^(?!0+ )[0-9a-f]+/.exec(blame[line - 1] ?? '') ?? [];
+      if (writer === undefined) continue;
+      const siblings = await this.listFolder(writer, parentOf(folder));
+      if (!siblings.includes(path) || siblings.includes(folder)) continue;
+      const log = await this.ask([...LOG, '--reverse', `${writer}..HEAD`, '--', `:(literal)${folder}`]);
+      return { change: log.split('\n')[0] || null };
+    }
+    return null;
+  }
+
+  private listFolder(commit: string, folder: string): Promise<string[]> {
+    const args = ['--literal-pathspecs', 'ls-tree', '-z', '--name-only', commit, '--', `${folder || '.'}/`];
+    return memoized(this.listings, `${commit} ${folder}`, () => this.ask(args).then(fields));
   }
 
   private async readRemovedLines(files: readonly string[]): Promise<RemovedLine[]> {

@@ -3,12 +3,15 @@ import type { Setting } from '../read/markdown.ts';
 import { ancestry, type Checkout, nameOf, parentOf, resolveFrom } from '../repository/checkout.ts';
 import type { Dependencies } from '../repository/dependencies.ts';
 import type { Manifest } from '../repository/manifests.ts';
+import type { Module } from '../repository/modules.ts';
 
 export interface Context {
   document: Document;
   checkout: Checkout;
   manifests: Manifest[];
   dependencies: Dependencies;
+  /** The modules of each group share a parent folder. */
+  modules: Module[][];
   /** These are the names of the packages that a manifest has lost a line of, by `packageKey`. */
   former: ReadonlyMap<string, string>;
 }

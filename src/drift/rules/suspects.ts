@@ -2,12 +2,15 @@ import { type Document, isShort, PROJECT_FOLDER } from '../read/documents.ts';
 import type { Block, Sentence } from '../read/markdown.ts';
 import { parseTree } from '../read/tree.ts';
 import { isInside, nameOf } from '../repository/checkout.ts';
-import { doubted, needsRemoval, type PathSuspect, type Suspect } from '../suspect.ts';
+import { packageKey } from '../repository/dependencies.ts';
+import { doubted, needsRemoval, type PathSuspect, type Suspect, type UnlistedModule } from '../suspect.ts';
 import { checkInlineCommands, checkShellBlock } from './commands/commands.ts';
 import { checkModuleNames } from './commands/modules.ts';
 import { checkTaskNames, SCRIPTS } from './commands/tasks.ts';
 import type { Context } from './context.ts';
+import { checkModuleLists } from './module-lists.ts';
 import { checkImportsInBlock, checkInlineImports } from './packages/imports.ts';
+import { KNOWN } from './packages/known.ts';
 import { checkPackages } from './packages/mentions.ts';
 import { checkFormerPackages } from './packages/undeclared.ts';
 import { checkVersions, checkVersionsInBlock } from './packages/versions.ts';
@@ -50,6 +53,11 @@ export function findSuspects(context: Context): Suspect[] {
     if (each.kind === 'path') return needNotExist(each) ? doubted(each) : each;
     return each.kind === 'name' && each.spellings.some((name) => proposed.has(name)) ? doubted(each) : each;
   });
+}
+
+/** Returns the modules that a document's lists leave out, unless it no longer holds or is not about this project. */
+export function findUnlisted(context: Context): UnlistedModule[] {
+  return isRetired(context.document) || isForOthers(context.document) ? [] : checkModuleLists(context);
 }
 
 /** Returns the scripts that a block has the reader put into a `package.json`. */
@@ -122,14 +130,18 @@ function isRetired({ text }: Document): boolean {
   return RETIRED.test(text.slice(0, OPENING));
 }
 
+function isForOthers({ file }: Document): boolean {
+  return PLAN.test(file) || TOOL_FOLDER.test(file) || SHIPPED.test(file);
+}
+
 /**
  * Tells whether a document tells of some other project, or of one that is yet to be: it is a plan, a tool's manual, or
  * a nested file, with no code beside it, of whose mentions hardly any is here. At the top, such a file is this
  * project's, and all wrong.
  */
 function isAboutElsewhere(suspects: Suspect[], context: Context): boolean {
-  const { file, folder, sentences } = context.document;
-  if (PLAN.test(file) || TOOL_FOLDER.test(file) || SHIPPED.test(file)) return true;
+  const { folder, sentences } = context.document;
+  if (isForOthers(context.document)) return true;
   const missing = new Set(suspects.flatMap(subjectOf)).size;
   if (PROJECT_FOLDER.test(folder) || missing < FEWEST_MISSING || standsBesideCode(context)) return false;
   const found = new Set(sentences.flatMap((sentence) => pathsFound(sentence, context))).size;
@@ -141,8 +153,9 @@ function isAboutElsewhere(suspects: Suspect[], context: Context): boolean {
  * In a short document it is the project's stack, and all wrong.
  */
 function isCatalogue(suspects: Suspect[], { document }: Context): boolean {
-  const packages = suspects.filter((each) => each.kind === 'name').filter(({ type }) => type === 'missing-module');
-  return new Set(packages.flatMap(subjectOf)).size >= FEWEST_IN_CATALOGUE && !isShort(document);
+  const packages = suspects.filter((each) => each.kind === 'name').flatMap(subjectOf);
+  const libraries = packages.filter((name) => !KNOWN.get(packageKey(name))?.isTool);
+  return new Set(libraries).size >= FEWEST_IN_CATALOGUE && !isShort(document);
 }
 
 /** Git lists a submodule as one entry, and its manifests cannot be seen from here. */

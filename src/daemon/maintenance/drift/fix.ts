@@ -7,6 +7,7 @@ import type { OutcomeOf } from '../../../core/schema/outcome.ts';
 import { count, listed, oneLine, shortCommit } from '../../../core/text.ts';
 import { lastOutcome } from '../../../core/view/receipt.ts';
 import type { DriftReport } from '../../../drift/report.ts';
+import { withoutLikely } from '../../../drift/verdicts.ts';
 import { tryGit } from '../../../git/git.ts';
 import type { Repository } from '../../../git/repository.ts';
 import { type Change, diffTrees, editTree, textOf } from '../../../git/trees.ts';
@@ -40,10 +41,10 @@ export async function fixMechanically(
   const certain = found.filter(({ fix }) => fix);
   const result = certain.length > 0 ? await inspector.fix(tip) : null;
   if (!result || result.fixed.length === 0) return { commit: tip, resolves: [], left: found };
-  const left = findingsIn(result.reports);
+  const left = findingsIn(withoutLikely(result.reports));
   const message = `Update moved paths and versions in the instructions\n\n${findingList(certain)}\n`;
   const commit = await repo.commit(repo.objects, result.tree, [tip], message, true);
-  return { commit, resolves: keysOf(without(found, keysOf(left))), left };
+  return { commit, resolves: keysOf(without(found, keysOf(findingsIn(result.reports)))), left };
 }
 
 /** Puts a draft on a branch, if it fixes anything, and says what came of it. */
@@ -103,7 +104,11 @@ export async function takeAgentFix(
   );
   const work = lastOutcome(entries, 'dispatched');
   const before = await inspector.check(oneOff.commit);
-  const mechanical: FixDraft = { commit: oneOff.commit, resolves: oneOff.resolves, left: findingsIn(before) };
+  const mechanical: FixDraft = {
+    commit: oneOff.commit,
+    resolves: oneOff.resolves,
+    left: findingsIn(withoutLikely(before)),
+  };
   const { objects } = repo;
   const changes = await diffTrees(
     objects,
@@ -162,12 +167,13 @@ export async function judgeEdits(
     throw error;
   });
   if (!after) return { refusal: 'drift cannot read it' };
-  const left = findingsIn(after);
-  const resolved = without(mechanical.left, keysOf(left));
+  // Likely findings count here, since a rewording makes a confirmed one likely again without putting it right.
+  const remaining = findingsIn(after);
+  const resolved = without(mechanical.left, keysOf(remaining));
   if (before.some(({ file }) => !after.some((report) => report.file === file))) {
     return { refusal: 'it drops an import' };
   }
-  if (without(left, keysOf(mechanical.left)).length > 0) return { refusal: 'it adds drift of its own' };
+  if (without(remaining, keysOf(findingsIn(before))).length > 0) return { refusal: 'it adds drift of its own' };
   if (resolved.length === 0) return { refusal: 'it resolves no issue' };
 
   const body = `An agent wrote this, and \`ctxd drift\` no longer finds:\n\n${findingList(resolved)}\n`;
@@ -178,6 +184,7 @@ export async function judgeEdits(
     `Correct outdated instructions\n\n${body}`,
     true,
   );
+  const left = without(mechanical.left, keysOf(resolved));
   return { draft: { commit, resolves: [...mechanical.resolves, ...keysOf(resolved)], left } };
 }
 

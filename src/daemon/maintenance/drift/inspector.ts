@@ -4,6 +4,7 @@ import { CtxdError, EXIT, UsageError } from '../../../core/errors.ts';
 import { oneLine } from '../../../core/text.ts';
 import type { FixResult } from '../../../drift/check.ts';
 import type { DriftReport } from '../../../drift/report.ts';
+import { applyVerdicts, readVerdicts } from '../../../drift/verdicts.ts';
 import { jobMarker } from '../../../files/project.ts';
 import { readIfPresent } from '../../../files/read.ts';
 import { Clone } from '../../../git/clone.ts';
@@ -38,13 +39,18 @@ export class Inspector {
   }
 
   async check(commit: string): Promise<DriftReport[]> {
-    return (await this.drift<{ reports: DriftReport[] }>(commit, [])).reports;
+    return this.withVerdicts((await this.drift<{ reports: DriftReport[] }>(commit, [])).reports);
   }
 
   /** Also returns the commit's tree with the certain fixes made. */
   async fix(commit: string): Promise<FixResult & { tree: string }> {
     const result = await this.drift<FixResult>(commit, ['--fix']);
-    return { ...result, tree: (await this.clone.snapshot([])).tree };
+    return { ...result, reports: this.withVerdicts(result.reports), tree: (await this.clone.snapshot([])).tree };
+  }
+
+  /** The clone has a git directory of its own, so the check that runs there knows no verdicts. */
+  private withVerdicts(reports: DriftReport[]): DriftReport[] {
+    return applyVerdicts(reports, readVerdicts(this.repo.project.dataDir));
   }
 
   private async drift<Result>(commit: string, flags: string[]): Promise<Result> {

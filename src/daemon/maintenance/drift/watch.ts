@@ -5,11 +5,13 @@ import type { Drift } from '../../../core/schema/drift.ts';
 import { count, listed } from '../../../core/text.ts';
 import { INSTRUCTION_FILE } from '../../../drift/report.ts';
 import { recordDriftRun } from '../../../drift/runs.ts';
+import { withoutLikely } from '../../../drift/verdicts.ts';
 import { fields, git } from '../../../git/git.ts';
 import type { DaemonDeps } from '../../deps.ts';
 import { driftAfter, findingsIn, keysOf, without } from './findings.ts';
 import { askAgent, fixMechanically, openFix, takeAgentFix } from './fix.ts';
 import { Inspector } from './inspector.ts';
+import { Judging } from './judging.ts';
 
 const IN_ANY_CASE = new RegExp(INSTRUCTION_FILE, 'i');
 /** A resident daemon is idle between any two features that are added one by one, so it waits for the target to settle. */
@@ -21,8 +23,11 @@ export class DriftWatch {
   private last = { subject: '', at: 0 };
   private hasFailed = false;
   private movedAt = 0;
+  private readonly judging: Judging;
+  private awaitsVerdicts = false;
 
   constructor(private readonly deps: DaemonDeps) {
+    this.judging = new Judging(deps);
     deps.journal.onEntry(({ type }) => {
       if (deps.mode === 'start' && (type === 'feature_passed' || type === 'target_seen')) this.movedAt = Date.now();
     });
@@ -38,6 +43,7 @@ export class DriftWatch {
     const tip = journal.state.target?.commit;
     const isStale = this.isStale();
     if (isStale) this.last = { subject: this.subject(), at: Date.now() };
+    if (isStale) this.awaitsVerdicts = false;
     this.hasFailed = true;
     const inspector = (): Inspector => new Inspector(repo, signal);
     if (!teams.current().drift.enabled) this.record(null);
@@ -50,14 +56,19 @@ export class DriftWatch {
 
   private async check(inspector: () => Inspector, tip: string): Promise<void> {
     const { repo, journal } = this.deps;
+    const wasJudging = this.judging.isUnderWay();
     const files = fields(await git(repo.place, ['ls-tree', '-r', '-z', '--name-only', tip]));
-    const reports = files.some((file) => IN_ANY_CASE.test(file)) ? await inspector().check(tip) : [];
-    if (reports.length > 0) recordDriftRun(repo.project.dataDir, reports);
+    const all = files.some((file) => IN_ANY_CASE.test(file)) ? await inspector().check(tip) : [];
+    const agent = all.length > 0 ? this.freeAgent() : null;
+    // The check is made again once the verdicts are in, so that people are told once and get one fix.
+    this.awaitsVerdicts = wasJudging || (agent !== null && (await this.judging.ask(agent, tip, all)));
+    if (this.awaitsVerdicts) return;
+    if (all.length > 0) recordDriftRun(repo.project.dataDir, all);
+    const reports = withoutLikely(all);
     const previous = journal.state.drift;
     const drift = driftAfter(previous, reports);
     if (!drift) return this.record(null);
 
-    const agent = this.freeAgent();
     const fixable = findingsIn(reports).filter(({ fix }) => fix !== null || agent !== null);
     const wantsFix =
       drift.severity === 'high' && !drift.fix && !drift.errand && without(fixable, drift.tried).length > 0;
@@ -96,6 +107,7 @@ export class DriftWatch {
   }
 
   private isStale(): boolean {
+    if (this.awaitsVerdicts && !this.judging.isUnderWay()) return true;
     return this.subject() !== this.last.subject || Date.now() - this.last.at >= DAY_MS;
   }
 

@@ -95,5 +95,5 @@ function checkCargoTarget(span: Span, flag: string, { checkout, manifests }: Con
 
 function missing({ text: name, offset }: Span, description: string, evidence: string, proof: Proof): NameSuspect {
   const declared = { files: [], declares: () => false };
-  return { kind: 'name', type: 'missing-module', offset, spellings: [name], description, evidence, ...declared, proof };
+  return { kind: 'name', type: 'dead-rule', offset, spellings: [name], description, evidence, ...declared, proof };
 }

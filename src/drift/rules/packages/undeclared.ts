@@ -63,13 +63,14 @@ export function suspectPackage(
     known?.isTool && checkout.matching(new RegExp(`(^|/)\\.?${key}(rc|config|\\.(?!svg|png|md)|/)`)).length > 0;
   const needed = isSetUp ? 'if-removed' : proof;
   const inLanguage = ecosystem === 'python' ? proofInPython(needed, known?.isTool === true, own) : needed;
-  const kind = known?.isTool
-    ? ({ type: 'dead-rule', description: `The project does not have the tool \`${span.text}\`` } as const)
-    : ({ type: 'missing-module', description: `\`${span.text}\` is not a dependency` } as const);
+  const description = known?.isTool
+    ? `The project does not have the tool \`${span.text}\``
+    : `\`${span.text}\` is not a dependency`;
   return [
     {
-      ...kind,
       kind: 'name',
+      type: 'dead-rule',
+      description,
       offset: span.offset,
       spellings: known ? [span.text.toLowerCase().replaceAll(' ', '-'), key, ALIASES.get(key) ?? key] : [span.text],
       evidence: `Not declared in ${listed(files, 3)}`,

@@ -176,6 +176,7 @@ function toFinding({ name, number, declared, range, after }: Claim): Finding {
   const agreed = first?.length === precision && stated.every((each) => each?.join('.') === first.join('.'));
   return {
     kind: 'finding',
+    confidence: 'proved',
     type: 'wrong-version',
     offset: number.offset,
     description: `${name.text} ${number.text} is not the version that the project uses`,
