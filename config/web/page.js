@@ -7,7 +7,7 @@ const NO_ANSWER = '`ctxd web` does not answer. Is it still running, and the tunn
 const connection = document.getElementById('connection');
 const result = document.getElementById('result');
 let { revision } = document.body.dataset;
-let shownMarkup = '';
+let shownMarkup = document.getElementById('page').innerHTML;
 let asked = 0;
 let resultTimer;
 

@@ -47,13 +47,14 @@ ${next ? html`<a id="next" href="${site.featureHref(next.id)}">Next worth a look
 
 function undoControls(site: Site, id: string): Html {
   const { state } = site.live;
-  const isUnderWay = state.oneOffs.some(({ errand }) => errand.task === 'undo' && errand.featureIds.includes(id));
+  const queued = state.oneOffs.find(({ errand }) => errand.task === 'undo' && errand.featureIds.includes(id));
+  const progress = state.job?.errandId === queued?.id ? 'being verified' : 'waits for its turn';
   const dependents = landedDependents(state, [id]).map(({ spec }) => spec.id);
   const consent =
     dependents.length > 0 &&
     html`<label><input type="checkbox" id="with-${dependents.join()}" name="dependents" value="${dependents.join()}" required>
 Also take back what depends on it: ${listed(dependents, 20)}</label>`;
-  return html`<details id="undo"><summary>Undo… ${isUnderWay && badge('busy', 'being verified')}</summary><div class="card stack">
+  return html`<details id="undo"><summary>Undo… ${queued !== undefined && badge('busy', progress)}</summary><div class="card stack">
 <p>ctxd lands a verified commit that takes ${id} and its tests back. On a conflict or a red check, nothing changes.</p>
 ${form(site, 'undo', id, [consent, html`<button class="danger">Undo ${id}</button>`])}
 <p class="quiet">Where later work is in the way:</p>${button(site, 'queue-removal', id, 'Have a Worker remove it')}
