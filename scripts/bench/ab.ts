@@ -1,4 +1,4 @@
-// Prints the table in docs/ab.md: npx tsx scripts/bench/ab.ts
+// Prints the table in docs/figures.md: npx tsx scripts/bench/ab.ts
 import { simulate } from './ab-simulation.ts';
 
 const GAIN = 0.5;

@@ -31,7 +31,7 @@ export async function rankedContext(request: ContextRequest): Promise<ChosenCont
 
 /**
  * A file's score is the weighted sum of its signals. The weights are a softmax regression's, rounded, on the tuning
- * repositories in docs/context.md. `named`, `imported` and `namedByVerifier` are set higher, so that a file which the
+ * repositories in docs/figures.md. `named`, `imported` and `namedByVerifier` are set higher, so that a file which the
  * user points at comes first.
  */
 const WEIGHTS = {
