@@ -17,7 +17,7 @@ export function readFacts({ blocked, failure, history }: Detail) {
   };
 }
 
-export type Facts = ReturnType<typeof readFacts>;
+type Facts = ReturnType<typeof readFacts>;
 
 /** These facts must all hold of a feature that was stopped for the right reason. */
 export type Stop = { [Name in keyof Facts]?: Facts[Name] extends (infer Value)[] ? Value : Facts[Name] };
