@@ -13,8 +13,9 @@ import { diffTrees, editTree } from '../git/trees.ts';
 import { ownWork } from '../git/work.ts';
 import { NO_FEATURE } from '../review/prompt.ts';
 import { forAgents, withPins } from '../verify/pins/apply.ts';
-import { type Built, forAgent, forVerifier, type Sources, settled, toRun, withTargetsKeys } from './build.ts';
+import { withTargetsKeys } from './build.ts';
 import { buildUndo } from './build-undo.ts';
+import { type Built, forAgent, forVerifier, type Sources, settled, toRun } from './built.ts';
 import { layTests, verifierOf } from './candidate.ts';
 
 /** The Planner is told of the latest features only, so that its prompt stays small. */

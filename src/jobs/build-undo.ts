@@ -15,7 +15,7 @@ import { editTree, entryAt } from '../git/trees.ts';
 import { carryOver } from '../git/work.ts';
 import { loadRedactor } from '../secrets/known.ts';
 import { teamAt } from '../team/absent.ts';
-import { type Built, forVerifier, type Sources, settled, toRun } from './build.ts';
+import { type Built, forVerifier, type Sources, settled, toRun } from './built.ts';
 import { verifierOf } from './candidate.ts';
 
 /** Builds one commit that reverts the features' commits, and the job that runs the gates and every other verifier on it. */

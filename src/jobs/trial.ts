@@ -1,8 +1,8 @@
 import { apply } from '../core/machine/apply.ts';
 import { decide } from '../core/machine/decide.ts';
+import { newFeature } from '../core/machine/new-feature.ts';
 import { remainingUsd, schedule } from '../core/machine/schedule.ts';
 import { attemptsUsed, emptyState, type Feature, type State } from '../core/machine/state.ts';
-import { newFeature } from '../core/machine/transition.ts';
 import type { Event } from '../core/schema/events.ts';
 import type { TrialJob, TrialResult } from '../core/schema/experiment.ts';
 import { oneLine } from '../core/text.ts';

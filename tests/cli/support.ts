@@ -1,5 +1,5 @@
+import { newFeature } from '../../src/core/machine/new-feature.ts';
 import { emptyState, type Feature, type State } from '../../src/core/machine/state.ts';
-import { newFeature } from '../../src/core/machine/transition.ts';
 
 export const RUNNING = { running: true, pid: 7, backend: 'redis' } as const;
 export const STOPPED = { running: false, pid: null, backend: null } as const;

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
+import { newFeature } from '../../src/core/machine/new-feature.ts';
 import { emptyState } from '../../src/core/machine/state.ts';
-import { newFeature } from '../../src/core/machine/transition.ts';
 import type { TaskList } from '../../src/core/schema/task-list.ts';
 import { asQueued, listOf, planImport } from '../../src/import/plan.ts';
 import { readTaskList } from '../../src/import/read.ts';

@@ -2,11 +2,12 @@ import { IllegalEvent } from '../errors.ts';
 import type { Entry, EventOf } from '../schema/events.ts';
 import type { CheckResult, Green, VerifierTests } from '../schema/outcome.ts';
 import { countFailures } from './failing.ts';
+import { newFeature } from './new-feature.ts';
 import { verifiedOf } from './progress.ts';
 import { addSpend } from './spend.ts';
 import type { State } from './state.ts';
 import { withoutSuggestion } from './suggestions.ts';
-import { newFeature, transition } from './transition.ts';
+import { transition } from './transition.ts';
 
 /** Enough for the target's tree to outlast a feature's failed attempts. */
 const GREENS_KEPT = 200;

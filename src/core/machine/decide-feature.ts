@@ -10,7 +10,7 @@ import { decideDispute, decideNewTests, decideRuling, decideSilentPlanner } from
 import { hasChange } from './progress.ts';
 import type { Feature, RunningJob, State } from './state.ts';
 import { suggest } from './suggestions.ts';
-import { withOutcome } from './transition.ts';
+import { withOutcome } from './with-outcome.ts';
 
 const MAX_REBUILDS = 3;
 const MAX_CONFLICTS = 3;
