@@ -4,8 +4,8 @@ import { apply, copyOf } from '../core/machine/apply.ts';
 import { type Feature, passingFeatures, type State } from '../core/machine/state.ts';
 import { recordUndone } from '../core/machine/undo.ts';
 import type { OneOffOf } from '../core/schema/events.ts';
-import { listed, oneLine } from '../core/text.ts';
-import { withoutClosing } from '../core/view/commit-message.ts';
+import { listed } from '../core/text.ts';
+import { undoMessagesToTry } from '../core/view/commit-message.ts';
 import { featureList } from '../core/view/feature-list.ts';
 import { notOnTarget } from '../git/ancestry.ts';
 import { MODE } from '../git/objects.ts';
@@ -19,7 +19,7 @@ import { type Built, forVerifier, type Sources, settled, toRun } from './built.t
 import { verifierOf } from './candidate.ts';
 
 /** Builds one commit that reverts the features' commits, and the job that runs the gates and every other verifier on it. */
-export async function buildUndo(sources: Sources, { featureIds }: OneOffOf<'undo'>): Promise<Built> {
+export async function buildUndo(sources: Sources, { featureIds, message }: OneOffOf<'undo'>): Promise<Built> {
   const { repo, state, tip } = sources;
   const landings = await findLandings(
     repo,
@@ -39,13 +39,17 @@ export async function buildUndo(sources: Sources, { featureIds }: OneOffOf<'undo
   const tree = team.featureFile
     ? await editTree(repo.objects, reverted.tree, [[team.featureFile, { mode: MODE.file, id: list }]])
     : reverted.tree;
-  const commit = await repo.commit(repo.objects, tree, [tip], undoMessage(featureIds, landings), true);
+  const messages = undoMessagesToTry(featureIds, landings, team.commitSubject).map((each) =>
+    redactor.withoutKnown(each),
+  );
+  const commit = await repo.commit(repo.objects, tree, [tip], message ?? messages[0] ?? '', true);
   const earlier = passingFeatures(after).filter(({ spec }) => spec.verification !== null);
   const unchanged = { tree, superseded: [] };
   return toRun({
     task: 'verify',
     ...forVerifier({ ...sources, team }, []),
     candidate: { base: tip, commit, patch: '' },
+    messages: message === undefined ? messages : undefined,
     verifier: { featureId: featureIds[0] ?? '', command: '', expect: null, gatesOnly: true },
     // No gate is compared with the target, where it ran the tests that are meant to go.
     newGates: Object.values(team.verify.gates).flat(),
@@ -119,12 +123,4 @@ function stateAfter(state: State, featureIds: string[]): State {
   const reverts = featureIds.map((id) => ({ id, commit: '' }));
   for (const event of recordUndone(after, reverts)) apply(after, { ...event, seq: after.seq, at: '' });
   return after;
-}
-
-/** The wording is that of `git revert`, which commit linters let through and release tools understand. */
-function undoMessage(featureIds: string[], landings: readonly Landed[]): string {
-  const original = withoutClosing(oneLine(landings.at(-1)?.message.split('\n')[0] ?? ''));
-  const subject = featureIds.length === 1 ? `Revert "${original}"` : `Revert ${listed(featureIds, 3)}`;
-  const body = landings.map(({ id }) => `This reverts commit ${id}.`);
-  return [subject, '', ...body, '', ...featureIds.map((id) => `Ctxd-Undoes: ${id}`), ''].join('\n');
 }

@@ -68,4 +68,10 @@ test('work whose every message is refused waits for a person, and doctor says so
   expect(outcomes((await story.run()).features)).toEqual(['passing 1', 'passing 1']);
   expect(story.git('log', '-2', '--format=%s')).toBe('It has F01\nSHOP-1 It has F02');
   expect(story.calls('implement')).toHaveLength(2);
+
+  const refused = await story.ctxd('undo', 'F01');
+  expect([refused.code, refused.stderr]).toEqual([1, expect.stringMatching(/Name a ticket[\s\S]*`git revert \w+`/)]);
+  await story.ok('undo', 'F02');
+  expect(story.git('log', '-2', '--format=%s')).toBe('SHOP-1 It has F02 (reverted)\nIt has F01');
+  expect(outcomes((await story.run()).features)).toEqual(['passing 1', 'undone 1']);
 });

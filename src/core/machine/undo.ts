@@ -43,8 +43,11 @@ export function landedDependents(state: State, ids: readonly string[]): Feature[
 
 /** An undo is verified, and then lands. Anything else ends it with nothing changed. */
 export function decideUndo(state: State, errandId: string, errand: OneOffOf<'undo'>, outcome: Outcome): Event[] {
-  const { verified: _verified, rebuilds = 0, ...unverified } = errand;
-  if (outcome.type === 'verified' && !outcome.failure) {
+  const { verified: _verified, message: _message, rebuilds = 0, ...unverified } = errand;
+  if (outcome.type === 'reworded' && errand.message === undefined) {
+    return [{ type: 'errand_queued', errandId, errand: { ...errand, message: outcome.message } }];
+  }
+  if (outcome.type === 'verified' && !outcome.failure && outcome.messageRefusal === undefined) {
     return [{ type: 'errand_queued', errandId, errand: { ...errand, verified: outcome.candidate } }];
   }
   if (outcome.type === 'target_moved' && rebuilds < MAX_REBUILDS) {

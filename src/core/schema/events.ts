@@ -35,6 +35,8 @@ export const OneOffJob = z.discriminatedUnion('task', [
     task: z.literal('undo'),
     featureIds: z.array(z.string()),
     withDependents: z.boolean().optional(),
+    /** The `commit-msg` hook has chosen or edited this message. */
+    message: z.string().optional(),
     /** This commit has passed its checks, so landing is the next step. */
     verified: Candidate.optional(),
     /** The target has moved this often while the undo was being verified. */

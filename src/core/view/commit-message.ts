@@ -1,10 +1,11 @@
 import type { Spec } from '../schema/feature.ts';
 import type { ProposedMessage } from '../schema/outcome.ts';
-import { oneLine, plain } from '../text.ts';
+import { listed, oneLine, plain } from '../text.ts';
 
 const WIDTH = 72;
 const BODY_LENGTH = 4000;
 const INDENT = '    ';
+const REVERTED = ' (reverted)';
 const PLAIN_TEMPLATE = '{id}: {behavior}';
 const CONVENTIONAL_TYPES: Record<string, string> = { create: 'feat', modify: 'feat' };
 /** git, or ctxd when it reads the history, would take such a line for a trailer, a patch, a comment or a revert. */
@@ -52,6 +53,30 @@ export function messagesToTry(spec: Described, template: string | null, proposed
   return [...new Set(messages.flatMap((message) => [message, foldVerifier(message)]))];
 }
 
+/**
+ * Lists an undo's messages for a `commit-msg` hook, best first. The first is that of `git revert`, which release tools
+ * understand. The last starts as the reverted subject does, which the hook has taken before.
+ */
+export function undoMessagesToTry(
+  featureIds: readonly string[],
+  reverted: readonly { id: string; message: string }[],
+  template: string | null,
+): string[] {
+  const original = withoutClosing(oneLine(reverted.at(-1)?.message.split('\n')[0] ?? ''));
+  const ids = listed(featureIds, 3);
+  const behavior = `take back ${ids}`;
+  const subjects = [
+    featureIds.length === 1 ? `Revert "${original}"` : `Revert ${ids}`,
+    `revert: ${behavior}`,
+    ...(template === null ? [] : [fillSubject(template, { id: featureIds[0] ?? '', kind: 'chore', behavior })]),
+    `chore: ${behavior}`,
+    `${cutAtWord(original, WIDTH - REVERTED.length)}${REVERTED}`,
+  ];
+  const body = reverted.map(({ id }) => `This reverts commit ${id}.`).join('\n');
+  const trailers = featureIds.map((id) => `Ctxd-Undoes: ${id}`).join('\n');
+  return [...new Set(subjects)].map((subject) => `${withoutClosing(subject)}\n\n${body}\n\n${trailers}\n`);
+}
+
 /** A hook may edit the message as it likes, but git finds ctxd's trailers only in the last paragraph. */
 export function keepTrailers(original: string, edited: string): string {
   const trailers = original.trimEnd().split('\n\n').at(-1) ?? '';
@@ -67,7 +92,11 @@ export function keepTrailers(original: string, edited: string): string {
 }
 
 /** Only the behaviour is shortened, so that the template's own words always stay. */
-function fillSubject(template: string, { id, kind, behavior }: Described, width = WIDTH): string {
+function fillSubject(
+  template: string,
+  { id, kind, behavior }: Pick<Spec, 'id' | 'kind' | 'behavior'>,
+  width = WIDTH,
+): string {
   const fill = (words: string): string => {
     const values: Record<string, string> = { id, kind, behavior: words };
     return oneLine(

@@ -2,7 +2,7 @@ import { CtxdError, withoutResume } from '../../core/errors.ts';
 import { findFeature } from '../../core/ids.ts';
 import type { Draft } from '../../core/schema/feature.ts';
 import type { OutcomeOf } from '../../core/schema/outcome.ts';
-import { listed } from '../../core/text.ts';
+import { listed, shortCommit } from '../../core/text.ts';
 import { draftRemoval, offerRemoval } from '../../core/view/removal.ts';
 import type { Project } from '../../files/project.ts';
 import { observe } from './observe.ts';
@@ -40,6 +40,13 @@ export async function undoFeatures(
     case 'conflicted':
       return refusal(`${unchanged} Later commits conflict with that in ${listed(outcome.paths)}.`, outcome.paths);
     case 'verified':
+      if (!outcome.failure && outcome.messageRefusal !== undefined) {
+        const commits = features.flatMap(({ landings }) => landings).reverse();
+        throw new CtxdError(
+          `Nothing was undone. The checks pass, but ${outcome.messageRefusal}\n` +
+            `To word the message yourself, run \`git revert ${commits.map(shortCommit).join(' ')}\`, which counts as an undo.`,
+        );
+      }
       if (!outcome.failure) break;
       return refusal(
         `${unchanged} ${outcome.failure.message}${offerWider(outcome, featureIds)}`,
