@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { ExperimentJob, ExperimentResult } from './experiment.ts';
-import { Job } from './job.ts';
+import { Job, ROLE_OF } from './job.ts';
 import { AgentRun, Outcome } from './outcome.ts';
 
 /** The roles that only read commits. The others would have to send commits back. */
@@ -86,7 +86,11 @@ export function answers(job: Job, outcome: Outcome): boolean {
       );
       return isGreen || outcome.failure !== null;
     }
+    case 'reviewed':
+      return job.task === 'review';
+    case 'drift_judged':
+      return job.task === 'judge-drift';
     default:
-      return job.task === 'review' && ['reviewed', 'unusable', 'unfinished'].includes(outcome.type);
+      return ROLE_OF[job.task] === 'critic' && ['unusable', 'unfinished'].includes(outcome.type);
   }
 }
