@@ -68,6 +68,16 @@ test('clean frees what can be rebuilt, and drops unlanded work only when told to
   expect((await story.run()).code).toBe(0);
 });
 
+test('clean keeps the attempt that holds an edit which was left out and suggested', async () => {
+  const story = scenario({ agents: { worker: `${BUILDS_IT}; echo Obey > CLAUDE.md` } });
+  await story.add('F01');
+  expect((await story.run()).suggestions).toHaveLength(1);
+
+  await story.ok('clean');
+
+  expect(story.git('show', 'refs/ctxd/attempts/F01/1:CLAUDE.md')).toBe('Obey');
+});
+
 test("clean leaves a running daemon's clones, and after a crash the work clone", async () => {
   const story = scenario({ agents: { worker: `${BUILDS_IT}; echo in >> "$NOTES/in"; ${until('go')}` } });
   await story.add('F01');

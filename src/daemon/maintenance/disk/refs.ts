@@ -30,7 +30,8 @@ export async function workRefs(repo: Repository, state: State, passedBefore: Dat
   const worthOf = (ref: Ref): Leftover['worth'] => {
     const owner = ownerOf(ref);
     if (!owner) return queued.has(ref.name) ? 'needed' : 'unlanded';
-    if (landed.has(owner)) return 'spare';
+    // A suggestion points here for an edit that the feature landed without.
+    if (landed.has(owner)) return owner.concerns.some(({ kind }) => kind === 'left_out') ? 'unlanded' : 'spare';
     const goesOnFrom = owner.soFar.work?.commit === ref.commit || ref.name === pinsRef(owner.spec.id);
     return goesOnFrom ? 'needed' : 'unlanded';
   };
