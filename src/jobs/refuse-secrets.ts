@@ -17,7 +17,7 @@ export async function refuseSecrets(
   redactor: Redactor,
 ): Promise<Failure | null> {
   const changes = (await diffTrees(objects, target, candidate)).filter(
-    ({ path, after }) => !soFar.approvedEdits.some((edit) => edit.path === path && edit.blob === after?.id),
+    ({ path, after }) => !soFar.approvedSecrets?.some((edit) => edit.path === path && edit.blob === after?.id),
   );
   const secrets = await findAddedSecrets(changes, { objects, target, redactor });
   if (secrets.length === 0) return null;

@@ -7,7 +7,7 @@ import { replaceFile } from '../files/write.ts';
 import { HEADER, journalPath, type Loaded } from './read.ts';
 
 /** Raise it when `State` changes shape, so that older snapshots are replaced. */
-const SHAPE = 14;
+const SHAPE = 15;
 
 interface Snapshot {
   of: string;

@@ -74,6 +74,24 @@ test('a secret that a Worker adds reaches no Critic, no target and no output, un
   expect(outcomes((await story.run()).features)).toEqual(['passing 2', 'passing 2']);
 });
 
+test('approving a secret does not approve the loss of old tests', async () => {
+  const story = scenario({
+    files: {
+      'names.js': "module.exports = ['a', 'b'];\n",
+      'test/names.test.js': "for (const name of require('../names.js')) require('node:test')(name, () => {});\n",
+    },
+    team: { limits: { attempts: 1 }, verify: { gates: { integration: ['node --test'] } } },
+    agents: { worker: `${BUILDS_IT}; echo "module.exports = ['a']; // $MY_TOKEN" > names.js` },
+  });
+  story.env.MY_TOKEN = madeUp();
+  await story.add('A');
+  expect((await story.run()).features[0].blocked.message).toContain('adds a secret');
+
+  await story.ok('approve', 'A');
+
+  expect((await story.run()).features[0].blocked?.message).toContain('tests were removed or skipped');
+});
+
 test("the Planner's command and tests may hold no secret, and a check gets a model key only by passEnv", async () => {
   const secret = madeUp();
   const planned = answer({ verification: 'sh tests/a.sh' });

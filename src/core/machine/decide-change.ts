@@ -21,7 +21,7 @@ export function decideChecks(state: State, feature: Feature, outcome: OutcomeOf<
     // No Worker can take a secret out of a pinned file.
     const { edits, message } = outcome.failure;
     const isPinned = edits.some(({ path }) => spec.pins.some((pin) => pin.path === path));
-    if (isPinned || progress.pinsOnly) return [askForApproval(feature, { about: 'edits', edits }, message)];
+    if (isPinned || progress.pinsOnly) return [askForApproval(feature, { about: 'secret', edits }, message)];
     return failUnlessCrashed(state, feature, outcome.failure, team);
   }
   if (outcome.failure) {

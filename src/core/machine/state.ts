@@ -68,6 +68,8 @@ export interface SoFar {
   /** The Worker has objected to a test. */
   disputed: boolean;
   approvedEdits: Edit[];
+  /** A person has let these files hold a secret. No check had run by then, so that vouches for nothing else in them. */
+  approvedSecrets?: Edit[];
   /** The Planner has accepted these edits of the Worker's in a dispute. */
   acceptedEdits: Edit[];
   /** A person's approval of a weak test, or retry of one that is red for another reason, holds for those tests alone. */

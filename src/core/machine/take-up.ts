@@ -41,9 +41,11 @@ export function retry(feature: Feature): Feature {
 export function approve(feature: Feature, hold: Hold): Feature {
   const { spec, progress, soFar } = feature;
   if (hold.about === 'message') return requeue({ ...feature, soFar: { ...soFar, messageApproved: true } }, progress);
-  const approvedEdits = [...soFar.approvedEdits, ...('edits' in hold ? hold.edits : [])];
+  const edits = 'edits' in hold ? hold.edits : [];
+  const approvedEdits = [...soFar.approvedEdits, ...(hold.about === 'secret' ? [] : edits)];
+  const secrets = hold.about === 'secret' && { approvedSecrets: [...(soFar.approvedSecrets ?? []), ...edits] };
   const weakTestApproved = soFar.weakTestApproved || hold.about === 'weak_test';
-  const approved = { ...feature, soFar: { ...soFar, approvedEdits, weakTestApproved, failure: null } };
+  const approved = { ...feature, soFar: { ...soFar, ...secrets, approvedEdits, weakTestApproved, failure: null } };
   if (hold.about === 'dispute') {
     // An edit may have taken the verifier away since the dispute.
     const first = firstProgress(spec);

@@ -167,5 +167,6 @@ function failAttempt(feature: Feature, { attempt, failure }: EventOf<'attempt_fa
 
 /** A failed attempt that waits for approval holds its edits in its failure. */
 function holdOf({ soFar }: Feature, { reason, hold }: EventOf<'feature_blocked'>): Hold | undefined {
-  return reason === 'needs_approval' ? (hold ?? { about: 'edits', edits: soFar.failure?.edits ?? [] }) : undefined;
+  if (reason !== 'needs_approval') return undefined;
+  return hold ?? { about: soFar.failure?.cause === 'secret' ? 'secret' : 'edits', edits: soFar.failure?.edits ?? [] };
 }

@@ -89,6 +89,7 @@ export type Dispute = z.infer<typeof Dispute>;
 /** A feature that is blocked as `needs_approval` waits for a person's yes to this. */
 export const Hold = z.discriminatedUnion('about', [
   z.object({ about: z.literal('edits'), edits: z.array(Edit) }),
+  z.object({ about: z.literal('secret'), edits: z.array(Edit) }),
   z.object({ about: z.literal('dispute'), edits: z.array(DisputedEdit), hasWork: z.boolean() }),
   z.object({ about: z.literal('weak_test') }),
   z.object({ about: z.literal('message') }),

@@ -98,6 +98,7 @@ function follow(episode: Episode, entry: Entry, { before, state, startedAt }: Mo
 
 const HOLDS = {
   edits: 'protected_edit',
+  secret: 'secret',
   dispute: 'dispute',
   weak_test: 'weak_test',
   message: 'commit_message',
@@ -105,7 +106,8 @@ const HOLDS = {
 
 /** Some block reasons cover several causes, which call for different cures. */
 function nameStop({ reason, hold }: EventOf<'feature_blocked'>, feature: Feature | undefined): string {
-  if (reason === 'needs_approval') return HOLDS[hold?.about ?? 'edits'];
+  if (reason === 'needs_approval')
+    return HOLDS[hold?.about ?? (feature?.soFar.failure?.cause === 'secret' ? 'secret' : 'edits')];
   return reason === 'agent_blocked' && feature?.progress.phase === 'specify' ? 'question' : reason;
 }
 
