@@ -1,5 +1,5 @@
 // This file weighs how surely a missing path was meant as one of this project's. Each sign adds points or takes them
-// away. Most points are the rounded weights of a logistic regression; docs/drift.md gives the method.
+// away. Most points are the rounded weights of a logistic regression; docs/figures.md has their accuracy.
 
 import { basename, extname } from 'node:path/posix';
 import { sumOf } from '../../../core/lists.ts';
