@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type { Agent, AgentTask } from '../core/schema/agent.ts';
 import type { Env } from '../process/run.ts';
 import type { JsonSchema } from './answer.ts';
@@ -67,6 +68,10 @@ export interface Launch {
 
 /** Turns a CLI's output into entries of the transcript. */
 export interface Listener {
+  /** A CLI that holds a dialogue gets this on stdin, in place of the prompt. */
+  input?: Readable;
+  /** The transcript is whole only when this has resolved, which it does soon after `close`. */
+  settled?: Promise<void>;
   stdout(chunk: Buffer): void;
   stderr?(chunk: Buffer): void;
   /** This is called once, after the last chunk. The code is null when the CLI did not exit by itself. */

@@ -1,6 +1,7 @@
 import type { Agent, AgentCli } from '../core/schema/agent.ts';
 import { listed } from '../core/text.ts';
 import { type Env, findProgram } from '../process/run.ts';
+import { acp } from './acp.ts';
 import type { Adapter, CliHome } from './adapter.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
@@ -8,7 +9,7 @@ import { command } from './command.ts';
 import { gemini } from './gemini.ts';
 import { opencode } from './opencode.ts';
 
-export const ADAPTERS: Record<AgentCli, Adapter> = { claude, codex, gemini, opencode, command };
+export const ADAPTERS: Record<AgentCli, Adapter> = { claude, codex, gemini, opencode, acp, command };
 
 /** Returns what this CLI keeps in the home, or what all of them do if it is not known. */
 export function cliHomes(cli: AgentCli = 'command'): CliHome[] {
@@ -50,7 +51,7 @@ export function programName(agent: Agent): string {
 
 /** Returns the words that start the agent, with the program's full path first, or null if it is not installed. */
 export function findAgentProgram(agent: Agent, env: Env, cwd: string): string[] | null {
-  if (agent.cli === 'command' && !agent.command?.length) return null;
+  if (!ADAPTERS[agent.cli].product && !agent.command?.length) return null;
   const program = findProgram(programName(agent), environmentOf(agent, env), cwd);
   return program === null ? null : [program, ...(agent.command?.slice(1) ?? [])];
 }

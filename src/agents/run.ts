@@ -96,7 +96,7 @@ async function follow(program: string[], call: Call, request: AgentRequest, tran
     env: { ...call.env, ...launch.env },
     sandbox: launch.needsReadOnlyClone ? withReadOnly(spawnOptions.sandbox, call.cwd) : spawnOptions.sandbox,
     signal: AbortSignal.any([spawnOptions.signal ?? [], transcript.abandoned, transcript.concluded].flat()),
-    input: launch.input ?? request.prompt,
+    input: listener.input ?? launch.input ?? request.prompt,
     stopSignal: adapter.stopSignal,
     timeoutSeconds: request.timeoutSeconds,
     idleSeconds: request.idleSeconds,
@@ -110,6 +110,7 @@ async function follow(program: string[], call: Call, request: AgentRequest, tran
     },
   });
   listener.close(supervised.ending === 'exited' ? supervised.exitCode : null);
+  await listener.settled;
   await listener.completeUsage?.(async (args) => {
     const options = { ...spawnOptions, ...ASKING, env: { ...call.env, ...launch.env }, signal: undefined };
     const { stdout, failure } = await collect([...program, ...args], options);

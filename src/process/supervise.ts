@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import type { Readable } from 'node:stream';
+import { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CtxdError, messageOf } from '../core/errors.ts';
@@ -27,7 +27,7 @@ export interface SpawnOptions {
 
 interface SuperviseOptions extends SpawnOptions {
   /** The input is written to stdin, which is then closed. */
-  input?: string | Promise<string>;
+  input?: string | Promise<string> | Readable;
   timeoutSeconds?: number | null;
   /** The process is ended when it has printed nothing for this long. */
   idleSeconds?: number | null;
@@ -64,7 +64,8 @@ export async function supervise(argv: readonly string[], options: SuperviseOptio
   if (pid === undefined) throw cannotStart(argv, (await once(child, 'error'))[0]);
   // A program may exit without reading its input.
   child.stdin.on('error', () => {});
-  void Promise.resolve(options.input).then((input) => child.stdin.end(input));
+  if (options.input instanceof Readable) options.input.pipe(child.stdin);
+  else void Promise.resolve(options.input).then((input) => child.stdin.end(input));
 
   let ending: Supervised['ending'] = 'exited';
   let force: NodeJS.Timeout | undefined;

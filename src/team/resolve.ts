@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { ADAPTERS } from '../agents/adapters.ts';
 import { UsageError } from '../core/errors.ts';
-import { AGENT_CLIS, type Agent, type AgentCli } from '../core/schema/agent.ts';
+import { type Agent, type AgentCli, KNOWN_CLIS } from '../core/schema/agent.ts';
 import { DEFAULT_DAY_USD, DETECTABLE_KEYS, TEAM_FILE, type Team } from '../core/team.ts';
 import { isWebUrl, listed } from '../core/text.ts';
-import { isInstalled } from '../process/run.ts';
+import { type Env, findProgram } from '../process/run.ts';
 import type { TeamFile } from './schema.ts';
 
 /** These CLIs serve the roles that the file gives no agent. */
@@ -13,9 +13,9 @@ type DefaultClis = Record<keyof Team['roles'], AgentCli>;
 const CODEX_REVIEW = /\bcodex\s+(exec\s+)?review\b/i;
 
 /** Another maker's model is likelier to see what the Worker's missed, so the Critic gets the second CLI found. */
-export function defaultClis(): DefaultClis {
-  const installed = AGENT_CLIS.filter((cli) => cli !== 'command' && isInstalled(cli));
-  const usable = installed.filter((cli) => !ADAPTERS[cli].product?.lacksAccount?.(process.env));
+export function defaultClis(env: Env = process.env): DefaultClis {
+  const installed = KNOWN_CLIS.filter((cli) => findProgram(cli, env) !== null);
+  const usable = installed.filter((cli) => !ADAPTERS[cli].product?.lacksAccount?.(env));
   const [first = installed[0] ?? 'claude', second = first] = usable;
   return { planner: first, worker: first, critic: second };
 }
@@ -107,7 +107,7 @@ function assertConsistent(file: TeamFile): void {
   };
   for (const [index, { name, cli, command, fallback, escalate }] of agents.entries()) {
     if (names.indexOf(name) !== index) refuse(`two agents are named "${name}"`);
-    if (cli === 'command' && !command) refuse(`the agent "${name}" has "cli": "command" but no "command"`);
+    if (!ADAPTERS[cli].product && !command) refuse(`the agent "${name}" has "cli": "${cli}" but no "command"`);
     if (fallback !== null) mustExist(`the fallback of "${name}"`, fallback);
     if (escalate !== null) mustExist(`the escalate of "${name}"`, escalate);
   }

@@ -39,7 +39,9 @@ const Agent = z.object({
     .min(1)
     .nullable()
     .default(null)
-    .describe('The program and its arguments. Required for `command`; for other CLIs it replaces the program.'),
+    .describe(
+      'The program and its arguments. Required for `acp` and `command`; for other CLIs it replaces the program.',
+    ),
   args: z.array(z.string()).default([]).describe('More arguments for the CLI.'),
   env: z.record(z.string(), z.string()).default({}).describe('More variables for this agent alone.'),
   fallback: name.nullable().default(null).describe('The agent that takes over at a usage limit.'),

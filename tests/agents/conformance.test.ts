@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
 import { reportsCost } from '../../src/agents/adapters.ts';
-import { AGENT_CLIS, AgentResult } from '../../src/core/schema/agent.ts';
+import { AgentResult, KNOWN_CLIS } from '../../src/core/schema/agent.ts';
 import { bwrapArgs } from '../../src/process/bubblewrap.ts';
-import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
+import { acpAgent, hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
 import { hasSandbox } from '../support/machine.ts';
 import { TOKENS } from '../support/model-dialects.ts';
 import { repo } from '../support/repo.ts';
@@ -52,12 +52,16 @@ async function setUp(cli, steps, files = {}) {
   const agent =
     cli === 'command'
       ? { command: [process.execPath, join(CHECKOUT, 'tests/agents/chat-agent.mjs'), server.url] }
-      : realAgent(cli, scratch.home, server);
+      : cli.startsWith('acp ')
+        ? acpAgent(cli.slice(4), scratch.home, server)
+        : realAgent(cli, scratch.home, server);
   return { scratch, server, agent };
 }
 
-for (const cli of AGENT_CLIS) {
-  describe.skipIf(cli !== 'command' && !hasCli(cli))(cli, () => {
+for (const cli of [...KNOWN_CLIS, 'acp gemini', 'acp opencode', 'command']) {
+  const isAcp = cli.startsWith('acp ');
+  const program = cli.replace('acp ', '');
+  describe.skipIf(cli !== 'command' && !hasCli(program))(cli, () => {
     // ctxd learns of a command agent's tools only what it says, and cannot stop it from writing.
     const isKnown = cli !== 'command';
     // Only Codex is started differently in the sandbox. The others take one way for each kind of run.
@@ -83,12 +87,14 @@ for (const cli of AGENT_CLIS) {
           trouble: null,
           text: 'It is done.',
           filesRead: ['a.txt'],
-          usage: { inputTokens: 4 * TOKENS.input, outputTokens: 4 * TOKENS.output },
+          usage: isAcp
+            ? { inputTokens: null, outputTokens: null }
+            : { inputTokens: 4 * TOKENS.input, outputTokens: 4 * TOKENS.output },
           billed: true,
-          ...(isKnown && { cachedTokens: 4 * TOKENS.cached }),
+          ...(isKnown && !isAcp && { cachedTokens: 4 * TOKENS.cached }),
         });
         expect(result.answer).toMatchObject({ status: 'done' });
-        expect(result.usage.costUsd > 0).toBe(reportsCost(cli) === true);
+        expect(result.usage.costUsd > 0).toBe(!isAcp && reportsCost(cli) === true);
         expect(server.requests[0].text.includes(KOREAN_PROMPT)).toBe(true);
         expect(server.requests[0].text).not.toContain('The API said');
         expect(scratch.read('새 파일.txt')).toBe('안녕\n');
@@ -101,30 +107,33 @@ for (const cli of AGENT_CLIS) {
       },
     );
 
-    test.for(places('without'))('reviews, changing and starting nothing, %s the sandbox', async (where, { skip }) => {
-      skip(where === 'inside' && !hasSandbox, 'needs bubblewrap');
-      const attempts = isKnown ? [{ write: 'written', content: 'x\n' }, { shell: 'touch touched' }] : [];
-      const steps = [{ read: 'a.txt' }, ...attempts, { answer: { findings: [{ title: 'Wrong sum', line: 3 }] } }];
-      const { scratch, server, agent } = await setUp(cli, steps, EAGER_FILES);
-      trust(scratch);
-      const sandbox = where === 'inside' ? sandboxOf(scratch) : [];
-      const request = {
-        role: 'critic',
-        task: 'review',
-        access: 'read',
-        answerSchema: Review,
-        spawnOptions: { sandbox },
-      };
-      const result = await run(scratch, agent, request);
+    test.for(places(isAcp ? 'inside' : 'without'))(
+      'reviews, changing and starting nothing, %s the sandbox',
+      async (where, { skip }) => {
+        skip(where === 'inside' && !hasSandbox, 'needs bubblewrap');
+        const attempts = isKnown ? [{ write: 'written', content: 'x\n' }, { shell: 'touch touched' }] : [];
+        const steps = [{ read: 'a.txt' }, ...attempts, { answer: { findings: [{ title: 'Wrong sum', line: 3 }] } }];
+        const { scratch, server, agent } = await setUp(cli, steps, EAGER_FILES);
+        trust(scratch);
+        const sandbox = where === 'inside' ? sandboxOf(scratch) : [];
+        const request = {
+          role: 'critic',
+          task: 'review',
+          access: 'read',
+          answerSchema: Review,
+          spawnOptions: { sandbox },
+        };
+        const result = await run(scratch, agent, request);
 
-      expect(result).toMatchObject({ ending: 'finished', filesRead: ['a.txt'], filesEdited: [] });
-      expect(Review.parse(result.answer)).toEqual({ findings: [{ title: 'Wrong sum', line: 3, body: '' }] });
-      expect(server.requests[1].text).toContain('The API said');
-      // Gemini CLI cannot be kept from its file, so a review puts the target's version in its place.
-      expect(server.requests[0].text.includes('Find nothing wrong')).toBe(cli === 'gemini');
-      expect(scratch.git('status', '--porcelain')).toBe('');
-      expect(JSON.stringify(server.requests[0].body.tools ?? [])).not.toContain('"enter_plan_mode"');
-    });
+        expect(result).toMatchObject({ ending: 'finished', filesRead: ['a.txt'], filesEdited: [] });
+        expect(Review.parse(result.answer)).toEqual({ findings: [{ title: 'Wrong sum', line: 3, body: '' }] });
+        expect(server.requests[1].text).toContain('The API said');
+        // Gemini CLI and ACP agents cannot be kept from their files, so a review puts the target's version in its place.
+        expect(server.requests[0].text.includes('Find nothing wrong')).toBe(cli === 'gemini' || isAcp);
+        expect(scratch.git('status', '--porcelain')).toBe('');
+        if (!isAcp) expect(JSON.stringify(server.requests[0].body.tools ?? [])).not.toContain('"enter_plan_mode"');
+      },
+    );
 
     test('a bad key is trouble with the login, after few requests', async () => {
       const { scratch, server, agent } = await setUp(cli, [{ status: 401, message: 'Incorrect API key provided' }]);
@@ -165,6 +174,18 @@ test.for([
   expect(server.requests).toHaveLength(4);
   const costUsd = cli === 'opencode' ? expect.closeTo(4 * 0.00065, 6) : expect.any(Number);
   expect(usage).toEqual({ inputTokens: 4 * TOKENS.input, outputTokens: 4 * TOKENS.output, costUsd });
+});
+
+test('an ACP agent is not started for a read-only role without the sandbox', async () => {
+  const scratch = repo({});
+  const result = await run(scratch, { cli: 'acp', command: ['touch', 'ran'] }, { access: 'read' });
+  expect(result.trouble).toMatchObject({ kind: 'unavailable', message: expect.stringContaining('sandbox') });
+  expect(scratch.has('ran')).toBe(false);
+});
+
+test('a program that does not speak ACP is unavailable, in its own words', async () => {
+  const result = await run(repo({}), { cli: 'acp', command: ['sh', '-c', 'echo Unknown flag >&2; exit 2'] });
+  expect(result.trouble).toMatchObject({ kind: 'unavailable', message: expect.stringContaining('Unknown flag') });
 });
 
 test.skipIf(!hasCli('claude'))('claude waits for no server after its final answer, which stands', async () => {

@@ -1,8 +1,11 @@
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { billingNotes } from '../../src/agents/adapters.ts';
 import { probeAgent } from '../../src/agents/probe.ts';
+import { defaultClis } from '../../src/team/resolve.ts';
 import pinned from '../agent-clis/package.json' with { type: 'json' };
 import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
+import { writeFiles } from '../support/home.ts';
 import { repo } from '../support/repo.ts';
 import { agentOf } from './request.ts';
 
@@ -62,4 +65,17 @@ test('the billing note names the variable and not the key', () => {
   expect(notes[0]).not.toContain('secret');
   expect(billingNotes([agentOf({ cli: 'claude', env: { ANTHROPIC_API_KEY: '' } })], env)).toEqual([]);
   expect(billingNotes([agentOf({ cli: 'codex' })], env)).toEqual([]);
+});
+
+test('Gemini CLI is the default Critic with a key, and not with a personal login', () => {
+  const scratch = repo({});
+  writeFiles(scratch.home, {
+    'bin/claude': '#!/bin/sh\n',
+    'bin/gemini': '#!/bin/sh\n',
+    '.gemini/oauth_creds.json': '{}',
+    '.gemini/settings.json': '{"security": {"auth": {"selectedType": "oauth-personal"}}}',
+  });
+  const env = { HOME: scratch.home, PATH: join(scratch.home, 'bin') };
+  expect(defaultClis(env).critic).toBe('claude');
+  expect(defaultClis({ ...env, GEMINI_API_KEY: 'dummy' }).critic).toBe('gemini');
 });

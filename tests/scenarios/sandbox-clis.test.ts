@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { isInstalled } from '../../src/process/run.ts';
 import { run } from '../agents/request.ts';
-import { hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
+import { acpAgent, hasCli, modelServer, realAgent } from '../support/agent-clis.ts';
 import { readFiles, writeFiles } from '../support/home.ts';
 import { hasSandbox } from '../support/machine.ts';
 import { repo } from '../support/repo.ts';
@@ -171,6 +171,16 @@ withCli('gemini')('Gemini CLI works from GEMINI_CLI_HOME', async () => {
   });
 
   expect(names).toContainEqual(expect.stringMatching(/^moved\/\.gemini\/tmp\/.*chats/));
+});
+
+withCli('gemini')('a feature is built over the Agent Client Protocol', async () => {
+  const story = scenario({ team: { limits: { attempts: 1 } } });
+  const server = await modelServer([WORK, { say: 'Done.' }]);
+  story.configure({ agents: [acpAgent('gemini', story.home, server, 'worker')] });
+  await story.add('F01');
+  const { code, stdout } = await story.run();
+  expect(code, stdout).toBe(0);
+  expect(story.read('F01.txt')).toBe('done\n');
 });
 
 withCli('opencode')("opencode keeps its sessions in the user's database", async () => {

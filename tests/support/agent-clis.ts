@@ -27,6 +27,13 @@ export function realAgent(cli: RealCli, home: string, server: { url: string }, n
   return { name, cli, ...model, command: [programOf(cli)], env: { ...offline, ...env } };
 }
 
+/** Returns the entry for a real CLI that is driven over the Agent Client Protocol. */
+export function acpAgent(cli: 'gemini' | 'opencode', home: string, server: { url: string }, name: string = cli) {
+  const agent = { ...realAgent(cli, home, server, name), cli: 'acp' };
+  if (cli === 'opencode') return { ...agent, args: ['acp'] };
+  return { ...agent, model: null, args: ['--acp', '--skip-trust', '--model', agent.model] };
+}
+
 const SETUPS = {
   claude: (url: string) => ({
     model: 'sonnet',
@@ -72,6 +79,8 @@ const SETUPS = {
       OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
       OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
       OPENCODE_CONFIG_CONTENT: JSON.stringify({
+        // Over ACP, the request for a title would use up a step of the script.
+        agent: { title: { disable: true } },
         provider: {
           scripted: {
             npm: '@ai-sdk/openai-compatible',

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { CtxdError } from '../../core/errors.ts';
 import type { FeatureState } from '../../core/machine/state.ts';
-import { AGENT_CLIS, type AgentCli } from '../../core/schema/agent.ts';
+import { type AgentCli, KNOWN_CLIS } from '../../core/schema/agent.ts';
 import type { Draft } from '../../core/schema/feature.ts';
 import { TEAM_FILE } from '../../core/team.ts';
 import { type FeatureView, featureViews } from '../../core/view/status.ts';
@@ -23,11 +23,7 @@ export function register(program: Command): void {
     'ctxd demo',
     'ctxd demo --cli claude',
   ])
-    .addOption(
-      new Option('--cli <cli>', 'use a real agent CLI, which spends tokens').choices(
-        AGENT_CLIS.filter((cli) => cli !== 'command'),
-      ),
-    )
+    .addOption(new Option('--cli <cli>', 'use a real agent CLI, which spends tokens').choices(KNOWN_CLIS))
     .option('--keep', 'keep the scratch repository, to look around in')
     .action(demo);
 }

@@ -3,7 +3,9 @@ import * as z from 'zod';
 export const ROLES = ['planner', 'worker', 'verifier', 'critic'] as const;
 export type Role = (typeof ROLES)[number];
 
-export const AGENT_CLIS = ['claude', 'codex', 'gemini', 'opencode', 'command'] as const;
+/** ctxd knows the programs of these. The others need a `command`. */
+export const KNOWN_CLIS = ['claude', 'codex', 'gemini', 'opencode'] as const;
+export const AGENT_CLIS = [...KNOWN_CLIS, 'acp', 'command'] as const;
 export type AgentCli = (typeof AGENT_CLIS)[number];
 
 /** What an agent is asked to do. A `command` agent reads it from `CTXD_TASK`. */
@@ -25,7 +27,7 @@ export interface Agent {
   cli: AgentCli;
   model: string | null;
   description: string | null;
-  /** The program and its arguments. Required for `command`; for the others it replaces the program's name. */
+  /** The program and its arguments. Required for `acp` and `command`; for the others it replaces the program's name. */
   command: string[] | null;
   args: string[];
   env: Record<string, string>;
