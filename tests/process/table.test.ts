@@ -16,11 +16,12 @@ test.skipIf(!findProgram('lsof')).for([
   await once(child, 'spawn');
   const { pid } = child;
   const both = [process.pid, pid];
+  // The kernel reports the start before it has laid out the new program's arguments and environment.
+  await expect.poll(() => table.withVariable(both, 'MARK=12 34\0')).toEqual([pid]);
 
   expect(table.pids()).toContain(pid);
   expect(table.rows(both)).toContainEqual({ ...table.rows([pid])[0], pid, parent: process.pid, name: 'sleep' });
   expect(table.rows([pid])[0].startedAt).toBeGreaterThanOrEqual(table.rows([process.pid])[0].startedAt);
-  expect(table.withVariable(both, 'MARK=12 34\0')).toEqual([pid]);
   expect(table.withVariable(both, 'MARK=12 3\0')).toEqual([]);
   expect(table.commands(both).get(pid).slice(0, 2)).toEqual(['sleep', '600']);
   expect(table.workingFolders(both).get(pid)).toBe(cwd);

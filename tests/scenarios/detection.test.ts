@@ -18,6 +18,7 @@ const PLANS = [
   write('test/total.test.js', TOTAL_TEST),
   write('package.json', manifest({ test: 'node --test' })),
   write('tsconfig.json', '{}'),
+  write('test/shared.test.js', "import { before } from 'node:test';\nglobalThis.shop = {};\nbefore(() => {});"),
   answer({ verification: 'node --test test/total.test.js' }),
 ].join('\n');
 /** The dependency lies in the repository, so that its install needs no network. */

@@ -101,7 +101,9 @@ async function classify(change: Change, surroundings: Surroundings): Promise<Ver
     rules.pinned.includes(path) ||
     (await isSharedHelper(path, () => textOf(objects, before)))
   ) {
-    return (await addsToTests(objects, change)) ? { kind: 'addition' } : { kind: 'test', movedTo: moves.get(path) };
+    // A project's first tests have no old ones that they could mask.
+    const onlyAdds = (surroundings.isNewProject && !before) || (await addsToTests(objects, change));
+    return onlyAdds ? { kind: 'addition' } : { kind: 'test', movedTo: moves.get(path) };
   }
   if (isManifest(path) && after) return classifyManifest(change, after, surroundings);
   // A program needs no extension.
