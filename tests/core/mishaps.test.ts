@@ -163,3 +163,28 @@ test('a retry goes on although the verifier is still red for want of a program',
 
   expect(proved()).toBe('implement');
 });
+
+test("a plan's search for gaps waits for a pause, and outlasts a usage limit", () => {
+  const world = new World();
+  world.record([
+    { type: 'paused', reason: 'manual', message: 'Later', until: null },
+    { type: 'errand_queued', errandId: 'E02', errand: { task: 'find-gaps', planId: 'E01' } },
+  ]);
+  expect(world.tick()).toEqual([]);
+
+  world.record([{ type: 'resumed' }]);
+  world.tick();
+  end(world, {
+    type: 'trouble',
+    reason: 'rate_limit',
+    message: 'Limit',
+    agent: 'planner',
+    retryAt: '2027-01-05T13:00:00Z',
+  });
+  world.tick();
+  expect(world.state).toMatchObject({ job: null, pause: { reason: 'rate_limit' } });
+
+  world.now = new Date('2027-01-05T13:30:00Z');
+  world.tick();
+  expect(world.tick()).toMatchObject([{ type: 'job_started', task: 'find-gaps' }]);
+});

@@ -7,7 +7,7 @@ import { landed } from './decide-change.ts';
 import { decideFeature } from './decide-feature.ts';
 import { decideOneOff } from './decide-one-off.ts';
 import { pauseIfFailing } from './failing.ts';
-import { type Feature, owedChecks, type RunningJob, type State } from './state.ts';
+import { type Feature, isUnattended, owedChecks, type RunningJob, type State } from './state.ts';
 
 /** After this many troubled jobs in a row, waiting has stopped being a cure. */
 const MAX_ERROR_STREAK = 16;
@@ -40,7 +40,9 @@ export function decide(state: State, delivery: Delivery, team: Team, now: Date):
     const reason = outcome.reason === 'setup' || outcome.reason === 'untrusted' ? outcome.reason : 'infrastructure';
     return [...finished, ...decideInfrastructureError(state, { ...outcome, reason, message }, now)];
   }
-  if (job.errandId !== null) return [...finished, ...decideOneOff(state, job, outcome, team)];
+  const pauses =
+    outcome.type === 'trouble' && state.oneOffs.some((each) => each.id === job.errandId && isUnattended(each));
+  if (job.errandId !== null && !pauses) return [...finished, ...decideOneOff(state, job, outcome, team)];
   if (outcome.type === 'trouble') return [...finished, ...decideInfrastructureError(state, outcome, now)];
   const decided = decideFeature(state, job, outcome, team);
   return [...finished, ...decided, ...pauseIfFailing(state, decided, team)];

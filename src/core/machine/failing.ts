@@ -10,6 +10,7 @@ const OUT_OF_ATTEMPTS: BlockReason[] = ['attempts_exhausted', 'stuck', 'review_r
 /** Returns the features that have failed in a row, once this event has happened. */
 export function countFailures(failed: string[], event: Event): string[] {
   if (event.type === 'feature_passed' || (event.type === 'paused' && event.reason === 'failing')) return [];
+  if (event.type === 'feature_removed') return failed.filter((id) => id !== event.featureId);
   if (event.type !== 'feature_blocked' || !OUT_OF_ATTEMPTS.includes(event.reason)) return failed;
   return failed.includes(event.featureId) ? failed : [...failed, event.featureId];
 }

@@ -1,4 +1,4 @@
-import type { Event, EventOf, Pause, Step, Task } from '../schema/events.ts';
+import type { Event, Pause, Step, Task } from '../schema/events.ts';
 import { findAgent, TEAM_FILE, type Team, withEscalations, withFallbacks } from '../team.ts';
 import { usd } from '../text.ts';
 import { nextFeature } from './order.ts';
@@ -8,6 +8,7 @@ import {
   activeFeature,
   attemptsUsed,
   type Feature,
+  isUnattended,
   owedChecks,
   type QueuedOneOff,
   type Spend,
@@ -26,11 +27,14 @@ const ROUNDING_USD = 1e-9;
 /** What to record next. A `job_started` among the events is the job to run; none at all means wait. */
 export function schedule(state: State, circumstances: Circumstances): Event[] {
   if (state.job) return [];
-  const errand = state.oneOffs.find((each) => !waitsForResume(each, state.pause));
+  const errand = state.oneOffs.find((each) => !isUnattended(each) && !waitsForResume(each, state.pause));
   if (errand) return [started(state, oneOffStep(state, errand, circumstances))];
   if (state.pause) return whilePaused(state, state.pause, circumstances);
 
   const { team, takesFeatures } = circumstances;
+  const unattended = takesFeatures ? state.oneOffs.find(isUnattended) : undefined;
+  if (unattended)
+    return startAgent(state, oneOffStep(state, unattended, circumstances), team.roles.planner, circumstances);
   const active = activeFeature(state);
   if (active) return takesFeatures || isPinsOnly(active.progress) ? advance(state, active, circumstances) : [];
   const halting = haltingFeature(state, team);
@@ -143,13 +147,25 @@ function advance(state: State, feature: Feature, { team, now }: Circumstances): 
       `Its work is kept. Raise the limit in ${TEAM_FILE}, then run \`ctxd retry ${id}\`.`;
     return [{ type: 'feature_blocked', featureId: id, reason: 'budget', message }];
   }
+  const isEscalated = task === 'implement' && wanted !== (feature.spec.agent ?? team.roles.worker);
+  const authors = task === 'review' ? feature.soFar.authors : [];
+  return startAgent(state, { ...step, ...(isEscalated && { escalated: true }) }, wanted, { team, now }, authors);
+}
+
+/** Starts the step with this agent or a fallback, or pauses until the budget or a usage limit allows it. */
+function startAgent(
+  state: State,
+  step: Step,
+  wanted: string,
+  { team, now }: Pick<Circumstances, 'team' | 'now'>,
+  authors: string[] = [],
+): Event[] {
   const overBudget = dayBudgetPause(state, team, now);
   if (overBudget) return [{ type: 'paused', ...overBudget }];
 
-  const limits = limitsOf(state, team, wanted, task === 'review' ? feature.soFar.authors : []);
+  const limits = limitsOf(state, team, wanted, authors);
   const free = limits.find(({ until }) => until <= now.getTime());
-  const isEscalated = task === 'implement' && wanted !== (feature.spec.agent ?? team.roles.worker);
-  if (free) return [{ ...started(state, { ...step, agent: free.agent }), ...(isEscalated && { escalated: true }) }];
+  if (free) return [started(state, { ...step, agent: free.agent })];
   const until = Math.min(...limits.map((limit) => limit.until));
   const message = `${wanted} has hit its usage limit, and no fallback agent is free. ctxd goes on by itself.`;
   return [{ type: 'paused', reason: 'rate_limit', message, until: new Date(until).toISOString() }];
@@ -197,6 +213,6 @@ function attemptNumber(feature: Feature, task: Task): number | null {
   return task === 'implement' ? feature.attempts + 1 : attemptsUsed(feature);
 }
 
-function started(state: State, step: Step): EventOf<'job_started'> {
+function started(state: State, step: Step): Event {
   return { type: 'job_started', jobId: `job-${state.seq + 1}`, ...step };
 }

@@ -236,3 +236,8 @@ export function stored(state: State): StoredState {
 export function restored(state: StoredState): State {
   return { ...state, features: new Map(state.features.map((feature) => [feature.spec.id, feature])) };
 }
+
+/** No command waits for this job to report a failure, so it waits for pauses and limits as a feature's job does. */
+export function isUnattended({ errand }: QueuedOneOff): boolean {
+  return errand.task === 'find-gaps';
+}
