@@ -35,7 +35,7 @@ export async function critic(job: JobOf<'review'>, context: JobContext): Promise
   };
 }
 
-/** It goes on past an unusable answer, so that each part gets all the tries. Unless every part has one, there is no review. */
+/** One unusable answer does not stop the others, so each part gets all its tries. A review needs every part. */
 async function reviewEach(parts: number, review: (index: number) => Promise<PartReview>): Promise<PartReview[]> {
   const reviews: PartReview[] = [];
   const failures: { part: number; message: string }[] = [];

@@ -43,7 +43,6 @@ const Specified = z
 const Ruled = z.object({ accept: z.boolean(), reason: z.string().nullish(), ...Files });
 const REASON_KEPT = 2000;
 const USE_NO_SECRET = 'Read it from the environment when the test runs, or use an obvious dummy.';
-/** This matches a command that does nothing but run one file. */
 const RUNS_A_FILE = /^(?:(?:(?:ba)?sh|node|python3?|ruby) )?(?:\.\/)?([\w./-]+)$/;
 const Id = z.union([z.string(), z.number()]).transform(String);
 const Decomposed = z.object({
@@ -112,7 +111,7 @@ async function askAboutTests<Schema extends z.ZodType>(
   const request = { ...job, role: 'planner', access: 'write', prompt, featureId: job.spec.id, attempt } as const;
   try {
     const { answer } = await runAgentForAnswer(schema, request, { ...context, work: check });
-    await assertNoSecretIn(answer, job.base, context);
+    await assertNoSecretInAnswer(answer, job.base, context);
     return answer;
   } catch (error) {
     removeHidden(context);
@@ -145,8 +144,8 @@ async function takeTests(job: TestJob, declared: Declared, context: JobContext):
   return { verification, pins, dropped, groundwork: await commitGroundwork(repo, job, sorted.shared) };
 }
 
-/** An answer goes into the journal, the commit and the pull request. */
-async function assertNoSecretIn(answer: unknown, target: string, { repo, redactor }: JobContext): Promise<void> {
+/** An answer must hold no secret, since it goes into the journal, the commit and the pull request. */
+async function assertNoSecretInAnswer(answer: unknown, target: string, { repo, redactor }: JobContext): Promise<void> {
   const [secret] = await findNewSecrets('test.sh', JSON.stringify(answer), { objects: repo.objects, target, redactor });
   if (secret) throw unusable(`The answer holds ${secret.what}. ${USE_NO_SECRET}`);
 }
@@ -165,7 +164,10 @@ async function assertNoSecretInTests(job: TestJob, { pins, shared }: Sorted, con
   if (refused.length > 0) throw unusable(`${describeSecrets(refused)}. ${USE_NO_SECRET}`);
 }
 
-/** A file that turns a test green before any work is what the Worker is there to write. */
+/**
+ * Files that the Planner did not declare count as fixtures, unless they turn the test green: then they are the Worker's
+ * job.
+ */
 async function arePresumedFixtures(
   { blank, base, spec }: TestJob,
   { verification }: Declared,
@@ -190,7 +192,7 @@ async function arePresumedFixtures(
   try {
     return (await run.check(check)).red !== null;
   } catch (error) {
-    // `prove` finds out whose fault that is.
+    // The `prove` step comes next, and finds out whether the target or the tests broke the setup.
     if (error instanceof SetupFailed) return true;
     throw error;
   }
@@ -204,7 +206,7 @@ async function assertRunnable(
 ): Promise<void> {
   const kept = [...job.spec.pins.filter(({ by }) => !by), ...pins].map(({ path }) => path);
   const tree = await editTree(context.repo.vault, job.blank, shared);
-  const missing = await missingIn(tree, verification, (path) => kept.includes(path), context);
+  const missing = await findMissingFiles(tree, verification, (path) => kept.includes(path), context);
   const thrownAway =
     dropped.length > 0
       ? ` These were thrown away, since they are no test files and not under "pins": ${listed(dropped)}.`
@@ -214,7 +216,7 @@ async function assertRunnable(
     throw unusable(`The command only runs the project's own checks, and no new test file was written.${thrownAway}`);
   }
   const script = RUNS_A_FILE.exec(verification)?.[1] ?? '';
-  // Accepted, it would leave the Worker to write its own verifier.
+  // The script was thrown away, so the Worker would have to write its own verifier.
   if (dropped.includes(script) && !SOURCE_FOLDER.test(script)) {
     throw unusable(`The command only runs ${script}, which is not named like a test.${thrownAway}`);
   }
@@ -225,7 +227,7 @@ async function decompose(job: JobOf<'decompose'>, persona: string, context: JobC
   const prompt = decomposePrompt(job, persona);
   const request = { ...job, role: 'planner', access: 'read', prompt, attempt: job.unusable.length + 1 } as const;
   const { answer } = await runAgentForAnswer(Decomposed, request, context);
-  await assertNoSecretIn(answer, job.base, context);
+  await assertNoSecretInAnswer(answer, job.base, context);
   const drafts = tidyPlan(answer.features);
   const problem = planProblem(
     drafts,
@@ -233,8 +235,8 @@ async function decompose(job: JobOf<'decompose'>, persona: string, context: JobC
   );
   if (problem) throw unusable(problem);
   for (const draft of drafts) {
-    // Left as it is, the Worker would have to write its own verifier. Without one, the Planner writes it first.
-    if ((await missingIn(job.tree, draft.verification ?? '', () => false, context)).length === 0) continue;
+    // The command names files that the Worker would have to write. With no command, the Planner writes the test first.
+    if ((await findMissingFiles(job.tree, draft.verification ?? '', () => false, context)).length === 0) continue;
     draft.notes = [`The plan meant it to be checked with: ${draft.verification}`];
     draft.verification = null;
   }
@@ -252,12 +254,12 @@ async function findGaps(job: JobOf<'find-gaps'>, persona: string, context: JobCo
     attempt: job.unusable.length + 1,
   } as const;
   const { answer } = await runAgentForAnswer(Gaps, request, context);
-  await assertNoSecretIn(answer, job.base, context);
+  await assertNoSecretInAnswer(answer, job.base, context);
   const { missing } = answer;
   return { type: 'gaps_found', missing: missing.slice(0, MOST_QUESTIONS).map((each) => each.slice(0, REASON_KEPT)) };
 }
 
-async function missingIn(
+async function findMissingFiles(
   tree: string,
   command: string,
   isKept: (path: string) => boolean,

@@ -7,10 +7,10 @@ import type { JobContext } from '../src/workspace/context.ts';
 
 /** The Verifier runs commands in the check clone. It uses no model, and it alone can make a feature pass. */
 export function verifier(job: JobOf<'prove' | 'verify' | 'recheck'>, context: JobContext): Promise<Outcome> {
-  return checksOf(job, context).finally(() => removeHidden(context));
+  return runChecks(job, context).finally(() => removeHidden(context));
 }
 
-function checksOf(job: JobOf<'prove' | 'verify' | 'recheck'>, context: JobContext): Promise<Outcome> {
+function runChecks(job: JobOf<'prove' | 'verify' | 'recheck'>, context: JobContext): Promise<Outcome> {
   switch (job.task) {
     case 'prove':
       return prove(job, context);

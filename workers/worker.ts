@@ -54,9 +54,9 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
   const { work, snapshot, patches } = await saveSession(session, context);
   if (snapshot.tree === job.tree) assertStarted(job.agent, reply);
 
-  const { status, summary, followUps, subject, body } = reportOf(reply);
+  const { status, summary, followUps, subject, body } = parseReport(reply);
   const { changes } = await ownWork(repo, work, job.pinned);
-  // The candidate is refused later. This is so that the Worker's own words about a secret are redacted.
+  // The scan teaches the redactor any new secret, which the Worker's summary may quote. The candidate is refused later.
   await findAddedSecrets(changes, { objects: repo.objects, target: job.base, redactor: context.redactor });
   const touchedPins = (await diffTrees(repo.objects, job.tree, snapshot.tree))
     .map(({ path }) => path)
@@ -101,7 +101,7 @@ async function dispatch(job: JobOf<'dispatch'>, context: JobContext): Promise<Ou
   const reply = await runAgent({ ...job, role: 'worker', access: 'write', prompt }, context);
   const snapshot = await context.work.snapshot(job.tree, team);
   const { tree, changes } = await ownWork(repo, { base: job.base, commit: snapshot.tree, pinned: job.hiddenPaths }, []);
-  const { status, summary, followUps } = reportOf(reply);
+  const { status, summary, followUps } = parseReport(reply);
   const outcome = {
     type: 'dispatched',
     base: job.base,
@@ -151,7 +151,7 @@ async function findDisputedEdits(
   return edits;
 }
 
-function reportOf({ answer, text }: Reply): z.infer<typeof Report> {
+function parseReport({ answer, text }: Reply): z.infer<typeof Report> {
   const report = Report.parse(answer);
   return {
     status: report.status.toLowerCase(),

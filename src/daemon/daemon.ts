@@ -52,7 +52,7 @@ class Daemon {
   private readonly repo: Repository;
   private readonly mutex = createMutex();
   private readonly closing = new AbortController();
-  /** These run last to first. */
+  /** Parts close in the reverse of the order in which they opened. */
   private readonly closers: (() => unknown)[] = [];
   private server: ControlServer | null = null;
   private engine: Engine | null = null;
@@ -86,7 +86,7 @@ class Daemon {
       this.log.error({ err: error }, messageOf(error));
       throw error;
     } finally {
-      // This ends the experiments, which are answered before their queues close.
+      // Experiments end first, so that their callers are answered before the queues close.
       this.closing.abort();
       await this.server?.drain();
       for (const close of this.closers.reverse()) await close();

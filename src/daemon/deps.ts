@@ -2,7 +2,6 @@ import type { Repository } from '../git/repository.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { TeamSource } from './team-source.ts';
 
-/** What the daemon gives each of its parts. */
 export interface DaemonDeps {
   repo: Repository;
   journal: Journal;

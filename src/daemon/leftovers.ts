@@ -8,7 +8,7 @@ import { hasVariable, listPids, ProcessTree, readProcessRows, signal } from '../
 import { type Address, readAddress } from './rpc/connection.ts';
 
 const GIT_TIMEOUT_MS = { silent: 1000, beforeTerm: MINUTE_MS, afterTerm: 5000 };
-const LOOK_MS = 20;
+const POLL_MS = 20;
 /** A landing is a shell script, which holds the index's lock both before and after its git commands. */
 const GIT_PROGRAMS = ['git', 'sh'];
 
@@ -31,19 +31,19 @@ export async function endLeftovers(previous: Address, notice: (message: string) 
       .filter((row) => row.startedAt >= startedAt && GIT_PROGRAMS.includes(row.name))
       .map(({ pid }) => pid)
       .filter((pid) => hasVariable(pid, `${GIT_MARK}=${previous.pid} ${startedAt}\0`));
-  if (await endWithin(gits, GIT_TIMEOUT_MS.silent)) return;
+  if (await waitUntilGone(gits, GIT_TIMEOUT_MS.silent)) return;
   notice(`Waiting for the last daemon's git to finish (pid ${gits().join(', ')}).`);
-  if (await endWithin(gits, GIT_TIMEOUT_MS.beforeTerm)) return;
+  if (await waitUntilGone(gits, GIT_TIMEOUT_MS.beforeTerm)) return;
   // On SIGTERM git removes its lock files.
   for (const pid of gits()) signal(pid, 'SIGTERM');
-  await endWithin(gits, GIT_TIMEOUT_MS.afterTerm);
+  await waitUntilGone(gits, GIT_TIMEOUT_MS.afterTerm);
 }
 
-async function endWithin(living: () => number[], ms: number): Promise<boolean> {
+async function waitUntilGone(living: () => number[], ms: number): Promise<boolean> {
   const timeout = AbortSignal.timeout(ms);
   while (living().length > 0) {
     if (timeout.aborted) return false;
-    await sleep(LOOK_MS);
+    await sleep(POLL_MS);
   }
   return true;
 }

@@ -22,7 +22,7 @@ import { noticeTarget } from './target.ts';
 interface LoopDeps extends DaemonDeps {
   executor: JobExecutor;
   dispatcher: Dispatcher;
-  /** This is called when there is no job to start. False means that something else is under way, and will wake the loop. */
+  /** The loop calls this when it has no job to start. False means that other work is under way, and will wake it. */
   atRest(): Promise<boolean>;
 }
 
@@ -30,13 +30,13 @@ interface LoopDeps extends DaemonDeps {
 const LOOK_AGAIN_MS = { paused: 1000, idle: 5000 };
 /** A daemon waits out a full disk or a broken repository for this many ticks. */
 const MAX_FAILED_TICKS = 720;
-/** This is longer than a cancelled agent is given to end. */
+/** The wait must outlast the time that a cancelled agent is given to end. */
 const WIND_DOWN_MS = 20_000;
 
 /** Takes one job at a time through build, dispatch and record. Every decision is the core's. */
 export class Loop {
   readonly ended: Promise<void>;
-  /** This names what the loop is waiting out, such as a full disk. That cannot be a pause, since the journal may not take one. */
+  /** The loop waits out errors such as a full disk. That cannot be a pause, since the journal may not take one. */
   stalled: string | undefined;
   private end: { done(): void; fail(error: unknown): void } | null = null;
   private readonly pauseWatch: PauseWatch;
@@ -200,7 +200,7 @@ export class Loop {
   /** A result that could not be written is still held, and is written once there is room. */
   private async survive(error: unknown): Promise<void> {
     const staysUp = this.deps.mode === 'start' && this.stopping === 'no';
-    if (staysUp && mayPass(error) && ++this.failedTicks < MAX_FAILED_TICKS) {
+    if (staysUp && isTransient(error) && ++this.failedTicks < MAX_FAILED_TICKS) {
       this.stalled = `${error.message} The daemon keeps trying for an hour.`;
       if (this.failedTicks === 1) this.deps.warn(this.stalled);
       return;
@@ -220,7 +220,7 @@ export class Loop {
 }
 
 /** A failure in the surroundings may pass. A fault in ctxd itself would only repeat. */
-function mayPass(error: unknown): error is Error {
+function isTransient(error: unknown): error is Error {
   if (error instanceof JournalGone) return false;
   return error instanceof CtxdError || (error instanceof Error && 'syscall' in error);
 }

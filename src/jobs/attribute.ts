@@ -25,7 +25,7 @@ type Attribution = Pick<
   | 'testsToCount'
 >;
 
-/** These trees are the target, the target with the feature's tests, and that with the Worker's changes. */
+/** Each tree builds on the one before: `tests` adds the feature's tests, and `candidate` the Worker's changes. */
 interface Trees {
   target: string;
   tests: string;

@@ -21,7 +21,7 @@ import { layTests, verifierOf } from './candidate.ts';
 /** The Planner is told of the latest features only, so that its prompt stays small. */
 const FEATURES_SHOWN = 300;
 
-const UNHEARD = {
+const INTERRUPTED_DISPATCH = {
   type: 'dispatched' as const,
   summary: '',
   followUps: [],
@@ -33,11 +33,11 @@ export async function buildOneOffJob(given: Sources, { id, errand, unusable }: Q
   if (errand.task === 'undo') return buildUndo(given, errand);
   const sources = await withTargetsKeys(given);
   const { repo, state, team, tip } = sources;
-  if (errand.task === 'recheck') return toRun(await prepareRecheck(sources, errand.featureIds));
+  if (errand.task === 'recheck') return toRun(await buildRecheck(sources, errand.featureIds));
   const overBudget = dayBudgetPause(state, team, new Date());
   if (overBudget) throw new CtxdError(overBudget.message);
-  if (errand.task === 'dispatch') return prepareDispatch(sources, id, errand);
-  if (errand.task === 'review') return toRun(await prepareReview(sources, errand, unusable));
+  if (errand.task === 'dispatch') return buildDispatch(sources, id, errand);
+  if (errand.task === 'review') return toRun(await buildOneOffReview(sources, errand, unusable));
   if (errand.task === 'judge-drift') {
     const { tree } = await withoutHiddenPins(repo, state, errand.commit);
     return toRun({ task: errand.task, ...forAgent(sources), base: tip, tree, claims: errand.claims });
@@ -61,7 +61,7 @@ export async function buildOneOffJob(given: Sources, { id, errand, unusable }: Q
   return toRun({ ...errand, ...forAgent(sources), base: tip, tree, existing, gates: team.verify.gates, unusable });
 }
 
-async function prepareDispatch(sources: Sources, id: string, errand: OneOffOf<'dispatch'>): Promise<Built> {
+async function buildDispatch(sources: Sources, id: string, errand: OneOffOf<'dispatch'>): Promise<Built> {
   const { repo, state, tip } = sources;
   // After an interruption it goes on from its own files.
   const ref = oneOffRef(id);
@@ -73,7 +73,7 @@ async function prepareDispatch(sources: Sources, id: string, errand: OneOffOf<'d
   if (made) {
     // The crash came after the agent had ended and its branch was made, so it is not paid for again.
     const work = await ownWork(repo, { base, commit: saved, pinned: hiddenPaths }, []);
-    if (work.tree === (await repo.objects.treeOf(made))) return settled({ ...UNHEARD, base, commit: made, branch });
+    if (work.tree === (await repo.objects.treeOf(made))) return settled({ ...INTERRUPTED_DISPATCH, base, commit: made, branch });
   }
   return toRun({
     ...errand,
@@ -86,7 +86,7 @@ async function prepareDispatch(sources: Sources, id: string, errand: OneOffOf<'d
   });
 }
 
-async function prepareReview(sources: Sources, errand: OneOffOf<'review'>, unusable: string[]): Promise<Job> {
+async function buildOneOffReview(sources: Sources, errand: OneOffOf<'review'>, unusable: string[]): Promise<Job> {
   const { repo, state, team } = sources;
   const { base, commit, intent, phase = 'midstream', paths = [] } = errand;
   const { tree, hiddenPaths } = await withoutHiddenPins(repo, state, commit);
@@ -110,7 +110,7 @@ async function prepareReview(sources: Sources, errand: OneOffOf<'review'>, unusa
   };
 }
 
-/** A commit's files without the hidden pins, which a person may have committed, and the paths taken out. */
+/** Takes out the hidden pins, which a person may have committed, so that no agent sees them. */
 async function withoutHiddenPins(
   repo: Repository,
   state: State,
@@ -121,7 +121,7 @@ async function withoutHiddenPins(
   return { tree, hiddenPaths: (await diffTrees(repo.objects, whole, tree)).map(({ path }) => path) };
 }
 
-async function prepareRecheck(sources: Sources, featureIds: string[]): Promise<Job> {
+async function buildRecheck(sources: Sources, featureIds: string[]): Promise<Job> {
   const { repo, state, team, tip } = sources;
   const hasGates = Object.values(team.verify.gates).flat().length > 0;
   const wanted = featureIds

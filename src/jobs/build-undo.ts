@@ -78,8 +78,8 @@ interface Landed extends Logged {
 }
 
 /**
- * Finds the features' own commits on the target, newest first. After a rebase only the trailer still tells them, and an id may
- * have been used before, so the latest count. A commit that holds several features is none's own.
+ * Finds the features' own commits on the target, newest first. After a rebase only the trailer identifies them, and an
+ * id may have been used before, so the latest count. A commit that names several features belongs to none.
  */
 export async function findLandings(repo: Repository, features: readonly Feature[], tip: string): Promise<Landed[]> {
   const owners = new Map(features.flatMap(({ spec, landings }) => landings.map((commit) => [commit, spec.id])));

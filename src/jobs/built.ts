@@ -7,7 +7,6 @@ import { findAgent } from '../core/team.ts';
 import { memoryText } from '../core/view/plans.ts';
 import type { Materials } from './candidate.ts';
 
-/** A job is made from these. */
 export interface Sources extends Materials {
   job: Pick<RunningJob, 'id' | 'agent' | 'attempt'>;
 }

@@ -11,7 +11,6 @@ import { currentPins } from '../verify/pins/current.ts';
 import { classifyEdits, undoEdits } from '../verify/protected/edits.ts';
 import { steeringPaths } from '../verify/protected/steering.ts';
 
-/** A feature's files are put together from these. */
 export interface Materials {
   repo: Repository;
   state: State;
@@ -19,7 +18,7 @@ export interface Materials {
   tip: string;
 }
 
-/** The feature's tests lie on the target's tip like this. */
+/** The target may have moved since the tests were written, so they are laid on its tip for each job. */
 export interface Tests {
   pins: Pin[];
   /** This commit is the tip with the Planner's groundwork, or the tip itself. */

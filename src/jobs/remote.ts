@@ -54,7 +54,7 @@ export async function openLink(
   return { transport, queues: await openRemoteQueues({ url, repository, names: [...roles, EXPERIMENTS] }, warn) };
 }
 
-/** The daemon's way to workers on other machines. It stays the only writer: they only ever answer. */
+/** Sends jobs to workers on other machines. They only ever answer, so the daemon stays the only writer. */
 export class RemoteWorkers {
   /** This maps each job that no worker will take to the name of its queue. */
   private readonly unserved = new Map<string, string>();

@@ -13,7 +13,7 @@ import { JobAborted } from '../workspace/run-agent.ts';
 import { CopyRefused } from '../workspace/setup/copies.ts';
 import { SetupFailed } from '../workspace/setup-context.ts';
 
-/** Runs a job in its role. However that ends, there is an outcome. This is the one file that knows `workers/`. */
+/** Runs a job in its role, and turns any error into an outcome. No other file imports `workers/`. */
 export async function runRole(job: Job, context: JobContext): Promise<Outcome> {
   try {
     return await callRole(job, context);

@@ -9,7 +9,7 @@ import type { State } from './state.ts';
 import { withoutSuggestion } from './suggestions.ts';
 import { transition } from './transition.ts';
 
-/** Enough for the target's tree to outlast a feature's failed attempts. */
+/** This many green results let those of the target outlast a feature's failed attempts. */
 const GREENS_KEPT = 200;
 
 /**
@@ -23,7 +23,7 @@ export function apply(state: State, entry: Entry): void {
   state.seq = entry.seq;
 }
 
-/** A copy to try events on. */
+/** Copies the state, so that events can be tried without changing it. */
 export function copyOf(state: State): State {
   return { ...state, features: new Map(state.features) };
 }
@@ -111,7 +111,7 @@ function applyToProject(state: State, entry: Entry): void {
       state.spend = addSpend(state.spend, entry.at, entry.runs);
       break;
     case 'errand_queued': {
-      // Queued again under its id, an errand keeps its place: a dispatched change is reviewed next.
+      // A one-off job that is queued again keeps its place, so a dispatched change is reviewed next.
       const queued = { id: entry.errandId, errand: entry.errand, unusable: [] };
       const index = state.oneOffs.findIndex(({ id }) => id === entry.errandId);
       state.oneOffs = index < 0 ? [...state.oneOffs, queued] : state.oneOffs.with(index, queued);
@@ -144,7 +144,7 @@ function applyOutcome(state: State, { outcome, errandId }: EventOf<'job_finished
   if (outcome.type === 'landed' && state.target) state.target = { ...state.target, commit: outcome.commit };
   if ('checks' in outcome) state.greens = [...state.greens, ...greensOf(outcome.checks)].slice(-GREENS_KEPT);
   if (outcome.type === 'rechecked') {
-    // Or a verifier that is also a gate would pass again, on a green from before it was red.
+    // A verifier that is also a gate would otherwise pass again, on a green from before it was red.
     const reds = new Set(outcome.results.flatMap(({ check }) => (check.red === null ? [] : check.command)));
     state.greens = state.greens.filter(({ command }) => !reds.has(command));
   }

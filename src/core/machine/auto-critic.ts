@@ -1,7 +1,7 @@
 import type { SkipReason } from '../schema/events.ts';
 import type { Team } from '../team.ts';
 
-/** Why an agent's job gets no review, or null when it gets one. */
+/** Returns the reason why an agent's job gets no review, or null if it gets one. */
 export function autoCritic(agent: string, team: Team, before: string, after: string): SkipReason | null {
   if (!team.autoCritic.enabled) return 'disabled';
   if (agent === team.roles.critic) return 'critic_self';
@@ -9,7 +9,10 @@ export function autoCritic(agent: string, team: Team, before: string, after: str
   return before === after ? 'no_commit' : null;
 }
 
-/** The same for a change that a fallback agent carried on. One code-changing author is enough, unless the Critic is another. */
+/**
+ * A fallback agent gives a change several authors. One that changes code earns a review, unless the Critic is among
+ * them.
+ */
 export function autoCriticForAll(authors: string[], team: Team, before: string, after: string): SkipReason | null {
   if (authors.length === 0) return team.autoCritic.enabled ? 'no_commit' : 'disabled';
   const reasons = authors.map((author) => autoCritic(author, team, before, after));

@@ -9,7 +9,7 @@ import { heldUp } from './order.ts';
 import { hasChange, isPinsOnly } from './progress.ts';
 import { type Feature, type State, waitsForApproval } from './state.ts';
 
-/** The events for a person's command. It throws where the command makes no sense in this state. */
+/** Returns the events for a person's command, or throws if the command makes no sense in this state. */
 export function handleCommand(state: State, command: StateCommand): Event[] {
   switch (command.op) {
     case 'pause':
@@ -59,7 +59,7 @@ export function findSuggestion(state: State, id: string): Suggestion | undefined
   return state.suggestions.find((suggestion) => suggestion.id === id.toUpperCase());
 }
 
-/** A person's yes to a feature. It never makes one pass. */
+/** Approval releases held edits or rates a landed feature. It never makes a feature pass. */
 export function approveFeature(feature: Feature): Event {
   const featureId = feature.spec.id;
   if (waitsForApproval(feature)) return { type: 'edits_approved', featureId };
@@ -159,7 +159,7 @@ function note(state: State, feature: Feature, text: string, now: boolean): Event
   return [added, ...cancel(state, now && isBeingWritten(state, feature))];
 }
 
-/** What a note will not do that its writer may expect. */
+/** Warns where a note will do less than its writer may expect. */
 export function noteCaveats(state: State, { id, now }: { id: string; now: boolean }): string[] {
   const feature = featureNamed(state, id);
   const name = feature.spec.id;

@@ -5,7 +5,7 @@ import type { Concern, ConcernKind, Feature } from './state.ts';
 const MIGRATION =
   /(^|\/)(migrations?|migrate|alembic\/versions|db\/changelog|drizzle)\/|(^|\/)V\d[\d._]*__[^/]+\.sql$/i;
 
-/** Reads the concerns off a feature that is about to pass. An edit that a person made or approved is none. */
+/** Lists what deserves a look in a feature that is about to pass. Edits that a person made or approved do not. */
 export function listConcerns({ spec, progress, soFar }: Feature): Concern[] {
   const ofKind = (kind: ConcernKind, names: string[]): Concern[] => (names.length > 0 ? [{ kind, names }] : []);
   const flag = (kind: ConcernKind, applies: boolean): Concern[] => (applies ? [{ kind, names: [] }] : []);

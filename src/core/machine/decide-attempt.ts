@@ -40,7 +40,10 @@ export function failAttempt(feature: Feature, why: Failure, team: Team, forced?:
   return [failed, { type: 'feature_blocked', featureId, reason, message: blockMessage(feature, why, spent, reason) }];
 }
 
-/** Once may be a mishap of this attempt. An agent that keeps failing at once would drain the queue, whatever it writes first. */
+/**
+ * One crash may be bad luck and spends the attempt. Repeated crashes pause the daemon, since they would drain the
+ * queue.
+ */
 export function failUnlessCrashed(state: State, feature: Feature, why: Failure, team: Team): Event[] {
   const { crash, crashedAgain, open } = feature.soFar.report ?? {};
   const failed = failAttempt(feature, why, team);

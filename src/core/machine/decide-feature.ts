@@ -57,7 +57,7 @@ export function decideFeature(state: State, job: RunningJob, outcome: Outcome, t
     case 'landed':
       return landed(state, feature, outcome.commit);
     case 'target_moved':
-      return [enter(feature, 'verify'), ...restlessTarget(state, feature, outcome.branch)];
+      return [enter(feature, 'verify'), ...pauseIfTargetKeepsMoving(state, feature, outcome.branch)];
     default:
       throw new IllegalEvent(`${job.task} cannot end in ${outcome.type}`);
   }
@@ -92,7 +92,7 @@ function decideWork(state: State, feature: Feature, outcome: OutcomeOf<'implemen
   return why ? failUnlessCrashed(state, feature, why, team) : [enter(feature, 'verify')];
 }
 
-function restlessTarget(state: State, { spec, progress }: Feature, branch: string): Event[] {
+function pauseIfTargetKeepsMoving(state: State, { spec, progress }: Feature, branch: string): Event[] {
   if (!hasChange(progress) || progress.rebuilds < MAX_REBUILDS || state.pause) return [];
   const message =
     `${branch} moved ${MAX_REBUILDS} times while ${spec.id} was being verified. ctxd goes on once it is still. ` +

@@ -43,7 +43,7 @@ export function decideOneOff(state: State, job: RunningJob, outcome: Outcome, te
         brief,
         questions,
       };
-      // Kept before anyone is asked, so that a plan that was paid for is never lost.
+      // The plan is saved before anyone is asked, so that what was paid for is never lost.
       return [{ type: 'plan_saved', plan }, ...suggestPlan(state, errandId, drafts), ended];
     }
     case 'rechecked':
@@ -61,7 +61,7 @@ export function decideOneOff(state: State, job: RunningJob, outcome: Outcome, te
   }
 }
 
-/** The errand goes on as the review of its own change, or ends with the reason why there is none. */
+/** A dispatch goes on as the review of its own change, or ends with the reason why there is none. */
 function reviewOfDispatch(
   { id: errandId, errand }: QueuedOneOff,
   author: string,
@@ -79,7 +79,7 @@ function reviewOfDispatch(
   return [{ type: 'errand_queued', errandId, errand: { task: 'review', base, commit, intent, authors: [author] } }];
 }
 
-/** At a usage limit the errand stays queued for the agent's fallback. The streak bounds this. */
+/** At a usage limit the job stays queued for the agent's fallback. `errorStreak` keeps that from going on forever. */
 function handOver(state: State, { reason, agent, retryAt }: OutcomeOf<'trouble'>, team: Team): Event[] | null {
   const hasFallback = agent !== undefined && Boolean(findAgent(team, agent)?.fallback);
   if (reason !== 'rate_limit' || !hasFallback || state.errorStreak >= team.agents.length) return null;

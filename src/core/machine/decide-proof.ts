@@ -21,7 +21,7 @@ export function decideProof(state: State, feature: Feature, proof: OutcomeOf<'pr
   }
   // A retry overrules a false red, since the feature may be there to cure the hang or to provide the program.
   if (proof.falseRed && (feature.soFar.falseRed !== 'overruled' || !verifier)) {
-    return [object(feature, { cause: 'false_red', message: proof.falseRed.message })];
+    return [objectToTest(feature, { cause: 'false_red', message: proof.falseRed.message })];
   }
   if (isVerifiedByGates(feature.spec)) return [decideWithoutTest(feature, proof)];
   if (!verifier) throw new IllegalEvent(`${id} was proved without its verifier`);
@@ -31,7 +31,7 @@ export function decideProof(state: State, feature: Feature, proof: OutcomeOf<'pr
   if (verifier.red !== null) {
     if (kind !== 'refactor' || !isNew) return [build(feature)];
     const message = `A refactor must start green, but on the target ${command} ${verifier.red}.`;
-    if (planned) return [object(feature, { cause: 'false_red', message })];
+    if (planned) return [objectToTest(feature, { cause: 'false_red', message })];
     return [block(feature, 'no_verifier', `${message} Run \`ctxd edit ${id} --verify CMD\` and \`ctxd retry ${id}\`.`)];
   }
   const mayStartGreen = kind === 'refactor' || kind === 'chore' || kind === 'test';
@@ -40,7 +40,7 @@ export function decideProof(state: State, feature: Feature, proof: OutcomeOf<'pr
   if (claimedDone || feature.spec.journey || !isNew) return [alreadyThere(feature, proof, verifier)];
   const message = `${command} is green before any work, so it cannot show that the feature was built.`;
   const objection: Objection = { cause: 'green', message };
-  return [feature.round.greenSentBack ? giveUp(feature, objection) : object(feature, objection)];
+  return [feature.round.greenSentBack ? giveUp(feature, objection) : objectToTest(feature, objection)];
 }
 
 export function redBaseline({ command, red }: CheckResult): { message: string; command: string } {
@@ -72,7 +72,7 @@ function build(feature: Feature): Event {
 }
 
 /** Only the Planner's own test can go back to it. */
-function object(feature: Feature, objection: Objection): Event {
+function objectToTest(feature: Feature, objection: Objection): Event {
   const { planned, pins, groundwork } = feature.spec;
   const isPlanners = planned === 'verification' || groundwork !== undefined || pins.some(({ by }) => by);
   return isPlanners ? sendBack(feature, objection, hasWork(feature)) : giveUp(feature, objection);

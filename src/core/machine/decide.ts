@@ -9,18 +9,20 @@ import { decideOneOff } from './decide-one-off.ts';
 import { pauseIfFailing } from './failing.ts';
 import { type Feature, isUnattended, owedChecks, type RunningJob, type State } from './state.ts';
 
-/** After this many troubled jobs in a row, waiting has stopped being a cure. */
+/** After this many infrastructure errors in a row, waiting is unlikely to help. */
 const MAX_ERROR_STREAK = 16;
 const FIRST_WAIT_MS = MINUTE_MS;
 const LONGEST_WAIT_MS = HOUR_MS;
 
 export interface Delivery extends JobResult {
   jobId: string;
-  /** What a Worker left in the workspace, where the outcome does not carry it. */
+  /** A Worker's files are saved here when its job ends with an outcome that does not carry them. */
   salvaged?: Work | null;
 }
 
-/** The events that follow from a job's result. A result that is late, repeated or for another job gives none. */
+/**
+ * Returns the events that follow from a job's result. A result that is late, repeated or for another job gives none.
+ */
 export function decide(state: State, delivery: Delivery, team: Team, now: Date): Event[] {
   const { job } = state;
   if (job?.id !== delivery.jobId) return [];
@@ -31,7 +33,7 @@ export function decide(state: State, delivery: Delivery, team: Team, now: Date):
 
   const finished: Event[] = [
     { type: 'job_finished', ...stepOf(job), outcome, runs },
-    ...saved(state, job, work),
+    ...workSaved(state, job, work),
     ...limited,
   ];
   const owed = state.oneOffs.filter(({ id }) => id === job.errandId).flatMap(owedChecks);
@@ -58,7 +60,7 @@ function limitExtraUsage(runs: JobResult['runs'], team: Team, now: Date): Event[
 
 /** Ends a job without a result. Its work and its cost are kept, and no attempt is spent. */
 export function abandon(state: State, job: RunningJob, left: Pick<JobResult, 'runs'> & { work: Work | null }): Event[] {
-  return [{ type: 'job_abandoned', ...stepOf(job), runs: left.runs }, ...saved(state, job, left.work)];
+  return [{ type: 'job_abandoned', ...stepOf(job), runs: left.runs }, ...workSaved(state, job, left.work)];
 }
 
 /** Ends a landing whose commit is found on the target. If its job still reports, that is dropped. */
@@ -75,13 +77,13 @@ function stepOf({ id, task, featureId, errandId, agent, attempt }: RunningJob): 
   return { jobId: id, task, featureId, errandId, agent, attempt };
 }
 
-function saved(state: State, { featureId, agent }: RunningJob, work: Work | null): Event[] {
+function workSaved(state: State, { featureId, agent }: RunningJob, work: Work | null): Event[] {
   if (!work || agent === null || featureId === null || !state.features.has(featureId)) return [];
   return [{ type: 'work_saved', featureId, work, agent }];
 }
 
-function decideInfrastructureError(state: State, trouble: OutcomeOf<'trouble'>, now: Date): Event[] {
-  const { reason, agent, command, retryAt } = trouble;
+function decideInfrastructureError(state: State, error: OutcomeOf<'trouble'>, now: Date): Event[] {
+  const { reason, agent, command, retryAt } = error;
   const curable = reason === 'rate_limit' || Boolean(retryAt);
   const givingUp = curable && (state.errorStreak + 1) % MAX_ERROR_STREAK === 0;
   const until = curable && !givingUp ? retryTime(retryAt, state.errorStreak % MAX_ERROR_STREAK, now) : null;
@@ -91,8 +93,8 @@ function decideInfrastructureError(state: State, trouble: OutcomeOf<'trouble'>, 
   }
   if (state.pause?.reason === 'manual') return [];
   const message = givingUp
-    ? `${trouble.message} This has happened ${MAX_ERROR_STREAK} times in a row. Run \`ctxd resume\` to try again.`
-    : trouble.message;
+    ? `${error.message} This has happened ${MAX_ERROR_STREAK} times in a row. Run \`ctxd resume\` to try again.`
+    : error.message;
   return [{ type: 'paused', reason, message, until, command }];
 }
 

@@ -1,6 +1,6 @@
 import type { Feature, State } from './state.ts';
 
-/** The feature that goes next: ready, then refactoring last, then by priority, then in the order added. */
+/** Picks among the ready features by priority and then by age, with refactors last. */
 export function nextFeature(state: State, eligible: (feature: Feature) => boolean = () => true): Feature | undefined {
   let best: Feature | undefined;
   for (const feature of state.features.values()) {
@@ -10,7 +10,7 @@ export function nextFeature(state: State, eligible: (feature: Feature) => boolea
   return best;
 }
 
-/** For each feature that cannot start, the blocked prerequisite that holds it up, however far back. */
+/** Maps each feature that cannot start to the blocked prerequisite that holds it up, however far back. */
 export function heldUp(state: State): Map<string, string> {
   const dependents = new Map<string, string[]>();
   const frontier: [id: string, cause: string][] = [];

@@ -27,7 +27,7 @@ export function tidyPlan(features: readonly Planned[]): Draft[] {
     .sort((a, b) => rank(a) - rank(b));
 }
 
-/** Why a plan could not be queued as it is, or null. */
+/** Returns the reason why a plan cannot be queued as it is, or null. */
 export function planProblem(drafts: readonly Draft[], existingIds: readonly string[]): string | null {
   const steps = drafts.flatMap(({ id, dependsOn = [] }) => (id === undefined ? [] : { id, dependsOn }));
   const byId = new Map(steps.map((step) => [step.id, step]));

@@ -23,7 +23,7 @@ export interface Verified {
 
 /** A change keeps this from its first `verify` to its landing, however often the target moves. */
 interface Change {
-  /** A feature that `ctxd verify` found green has none. */
+  /** There is no proof for a feature that `ctxd verify` found green. */
   proof: Proof | null;
   /** The feature is already there, so its pins land without a Worker. */
   pinsOnly: boolean;
@@ -37,8 +37,8 @@ interface Change {
 }
 
 /**
- * The phase that a feature is in, or will go on from. Each holds what it needs and, once its job has ended, what it
- * found. `unusable` says why the agent's answers so far could not be used. With `thenVerify`, there is work that waits
+ * A feature is in one phase, or will go on from it. Each phase carries what its job needs and, afterwards, what the job
+ * found. `unusable` says why the agent's answers so far could not be used. With `thenVerify`, finished work is waiting
  * for its test to be repaired.
  */
 export type Progress =
@@ -62,7 +62,6 @@ export function firstProgress(spec: Spec): Progress {
   return { phase: 'specify', objection: null, thenVerify: false, unusable: [] };
 }
 
-/** Whether there is a change that is being checked, reviewed or landed. */
 export function hasChange(progress: Progress): progress is ProgressIn<'verify' | 'review' | 'land'> {
   return progress.phase === 'verify' || progress.phase === 'review' || progress.phase === 'land';
 }

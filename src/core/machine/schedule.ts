@@ -24,11 +24,11 @@ interface Circumstances {
 
 const ROUNDING_USD = 1e-9;
 
-/** What to record next. A `job_started` among the events is the job to run; none at all means wait. */
+/** Returns the events to record next. A `job_started` among them is the job to run, and with none the daemon waits. */
 export function schedule(state: State, circumstances: Circumstances): Event[] {
   if (state.job) return [];
-  const errand = state.oneOffs.find((each) => !isUnattended(each) && !waitsForResume(each, state.pause));
-  if (errand) return [started(state, oneOffStep(state, errand, circumstances))];
+  const oneOff = state.oneOffs.find((each) => !isUnattended(each) && !waitsForResume(each, state.pause));
+  if (oneOff) return [jobStarted(state, oneOffStep(state, oneOff, circumstances))];
   if (state.pause) return whilePaused(state, state.pause, circumstances);
 
   const { team, takesFeatures } = circumstances;
@@ -49,7 +49,7 @@ export function schedule(state: State, circumstances: Circumstances): Event[] {
   return [{ type: 'paused', reason: 'halted', message, until: null }];
 }
 
-/** Why no agent may start today, or null. */
+/** Returns the pause that a spent daily budget calls for, or null while agents may still start. */
 export function dayBudgetPause(state: State, team: Team, now: Date): Pause | null {
   const cause = describeOverspend(spentToday(state, now), team);
   if (cause === null) return null;
@@ -69,7 +69,7 @@ function describeOverspend(spent: Spend, { limits: { dayUsd, dayBilledUsd, dayTo
   return `Agents that report no cost have used ${used} tokens today, and limits.dayTokens is ${limit}.`;
 }
 
-/** The most that the next agent run may cost, or null for no limit. */
+/** Returns the most that the next agent run may cost, or null if nothing limits it. */
 export function remainingUsd(
   state: State,
   { limits: { featureUsd, dayUsd, dayBilledUsd } }: Team,
@@ -89,10 +89,10 @@ function isUsedUp(budget: number, spent: number): boolean {
   return budget - spent < ROUNDING_USD;
 }
 
-/** An owed recheck that met trouble is still queued, under one of these pauses. Run at once, it would only meet it again. */
-function waitsForResume(errand: QueuedOneOff, pause: Pause | null): boolean {
+/** An owed recheck stays queued after an infrastructure error. Run before the pause ends, it would only fail again. */
+function waitsForResume(oneOff: QueuedOneOff, pause: Pause | null): boolean {
   return (
-    owedChecks(errand).length > 0 && ['setup', 'infrastructure', 'untrusted', 'manual'].includes(pause?.reason ?? '')
+    owedChecks(oneOff).length > 0 && ['setup', 'infrastructure', 'untrusted', 'manual'].includes(pause?.reason ?? '')
   );
 }
 
@@ -119,7 +119,7 @@ function whilePaused(state: State, pause: Pause, { team, now, takesFeatures }: C
   ];
 }
 
-/** A fix, or a landed feature that regressed and is being repaired. */
+/** A fix or the repair of a regression may start on red gates, since it may be what turns them green. */
 export function mayStartRed({ spec, commit }: Feature): boolean {
   return spec.kind === 'fix' || commit !== null;
 }
@@ -134,7 +134,7 @@ function advance(state: State, feature: Feature, { team, now }: Circumstances): 
   const task = feature.progress.phase;
   const step: Step = { task, featureId: id, errandId: null, agent: null, attempt: attemptNumber(feature, task) };
   const wanted = task === 'implement' ? workerFor(feature, team) : roleAgent(task, team);
-  if (wanted === null) return [started(state, step)];
+  if (wanted === null) return [jobStarted(state, step)];
 
   if (!findAgent(team, wanted)) {
     const message = `Its agent "${wanted}" is no longer in ${TEAM_FILE}. Run \`ctxd edit ${id} --agent NAME\`.`;
@@ -165,7 +165,7 @@ function startAgent(
 
   const limits = limitsOf(state, team, wanted, authors);
   const free = limits.find(({ until }) => until <= now.getTime());
-  if (free) return [started(state, { ...step, agent: free.agent })];
+  if (free) return [jobStarted(state, { ...step, agent: free.agent })];
   const until = Math.min(...limits.map((limit) => limit.until));
   const message = `${wanted} has hit its usage limit, and no fallback agent is free. ctxd goes on by itself.`;
   return [{ type: 'paused', reason: 'rate_limit', message, until: new Date(until).toISOString() }];
@@ -176,7 +176,9 @@ interface Limit {
   until: number;
 }
 
-/** An agent and its fallbacks, each with the time from which it may run. An author never stands in for the Critic. */
+/**
+ * Lists an agent and its fallbacks, each with the time from which it may run. An author never stands in for the Critic.
+ */
 function limitsOf(state: State, team: Team, wanted: string, authors: string[] = []): Limit[] {
   return withFallbacks(team, wanted)
     .filter((agent) => agent === wanted || !authors.includes(agent))
@@ -186,7 +188,7 @@ function limitsOf(state: State, team: Team, wanted: string, authors: string[] = 
     });
 }
 
-/** Someone is waiting for an errand, so it does not wait for a limit to end: it tries, and reports the trouble. */
+/** Someone is waiting for a one-off job, so it does not wait out a usage limit: it tries, and reports the error. */
 function oneOffStep(state: State, { id, errand }: QueuedOneOff, { team, now }: Circumstances): Step {
   const task = errand.task !== 'undo' ? errand.task : errand.verified ? 'land' : 'verify';
   const step: Step = { task, featureId: null, errandId: id, agent: null, attempt: null };
@@ -213,6 +215,6 @@ function attemptNumber(feature: Feature, task: Task): number | null {
   return task === 'implement' ? feature.attempts + 1 : attemptsUsed(feature);
 }
 
-function started(state: State, step: Step): Event {
+function jobStarted(state: State, step: Step): Event {
   return { type: 'job_started', jobId: `job-${state.seq + 1}`, ...step };
 }

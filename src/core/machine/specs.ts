@@ -138,7 +138,7 @@ function unknownPrerequisite(spec: Spec, all: Map<string, Spec>, state: State): 
 
 type Node = Pick<Spec, 'id' | 'dependsOn'>;
 
-/** Depth first, on a stack of its own, since a chain may be thousands long. */
+/** The search keeps a stack of its own, since a chain of thousands would overflow the call stack. */
 export function findCycle(starts: readonly Node[], all: ReadonlyMap<string, Node>): string[] | null {
   const done = new Set<string>();
   for (const start of starts) {

@@ -16,12 +16,12 @@ export function addSpend(spend: State['spend'], at: string, runs: readonly RunSp
   return { ...Object.fromEntries(recent), [slot]: total([spend[slot] ?? NOTHING, added]) };
 }
 
-/** What budgets count. A run that reported no cost adds nothing, so this is no total to show as one. */
+/** Sums the cost that budgets count. A run that reported none adds nothing, so the sum must not be shown as a total. */
 export function knownCost(runs: readonly RunSpend[]): number {
   return runs.reduce((sum, { usage }) => sum + (usage.costUsd ?? 0), 0);
 }
 
-/** The known spend since local midnight. */
+/** Sums the known spend since local midnight. */
 export function spentToday(state: State, now: Date): Spend {
   const first = new Date(now).setHours(0, 0, 0, 0) / SLOT_MS;
   return total(Object.entries(state.spend).flatMap(([slot, spend]) => (Number(slot) >= first ? spend : [])));

@@ -33,7 +33,6 @@ export interface Feature {
   /** These later features have changed its tests. */
   testsChangedBy: string[];
   supersededBy?: string;
-  /** It landed with these, which may make it worth a look. */
   concerns: Concern[];
   progress: Progress;
   soFar: SoFar;
@@ -122,18 +121,18 @@ export interface QueuedOneOff {
 }
 
 export interface Spend {
-  /** This is all reported cost, with a subscription's notional one. */
+  /** The sum includes what a subscription's runs would have cost. */
   usd: number;
   billedUsd: number;
   /** Billed runs that reported no cost used this much uncached input and output. */
   unpricedTokens: number;
 }
 
-/** A fold over the journal. */
+/** The state is never edited directly: `apply` folds it from the journal, entry by entry. */
 export interface State {
   seq: number;
   target: { branch: string; commit: string } | null;
-  /** In the order added. */
+  /** Features keep the order in which they were added, which breaks ties in priority. */
   features: Map<string, Feature>;
   /** These features have left the list, because a later one deleted their tests. */
   superseded: Feature[];
@@ -146,20 +145,20 @@ export interface State {
   notes: string[];
   pause: Pause | null;
   drift: Drift | null;
-  /** When each rate-limited agent may be tried again. */
+  /** Each rate-limited agent may be tried again at its `until`. */
   limited: { agent: string; until: string }[];
-  /** Jobs in a row that ended in trouble. */
+  /** This many jobs in a row have ended in an infrastructure error. */
   errorStreak: number;
   greens: Green[];
   /** Landed features' verifiers run these tests. */
   verifierTests: VerifierTests[];
-  /** Known spend by quarter of an hour, for the last two days. */
+  /** Spend is kept by the quarter of an hour, for the last two days. */
   spend: Record<string, Spend>;
-  /** This says of each agent whether its last run was billed. */
+  /** An agent's last run shows whether its next will be billed, which its login may not. */
   billed: Record<string, boolean>;
   /** These features have run out of attempts since one last passed, or since the daemon last paused for that. */
   failedInARow: string[];
-  /** The highest numbers given out, so that an id is never used twice. */
+  /** The highest numbers given out are remembered, so that an id is never used twice. */
   lastNumber: { F: number; S: number; E: number };
 }
 
@@ -211,12 +210,12 @@ export function withSuperseded(state: State): State {
   return { ...state, features: new Map([...gone, ...state.features]) };
 }
 
-/** The passing features that this errand must verify again, because an amend or a reset took their commits away. */
+/** Lists the passing features that this job must verify again, because an amend or a reset took their commits away. */
 export function owedChecks({ errand }: QueuedOneOff): string[] {
   return errand.task === 'recheck' && errand.owed ? errand.featureIds : [];
 }
 
-/** The hidden pins of every feature that has not landed. */
+/** A pin is hidden only until its feature lands. */
 export function hiddenPins(state: State): Pin[] {
   return [...state.features.values()].flatMap(({ spec, commit }) =>
     commit === null ? spec.pins.filter(({ hidden }) => hidden) : [],

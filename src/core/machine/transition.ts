@@ -18,7 +18,7 @@ import { attemptsUsed, type Feature, type FeatureState } from './state.ts';
 import { addNote, approve, edit, progressAfterStop, retry, withoutPlannersTests } from './take-up.ts';
 import { closeAttempt, withCost, withOutcome } from './with-outcome.ts';
 
-/** The one function that changes a feature. */
+/** Applies an entry to a feature, and throws if the feature's state does not allow it. */
 export function transition(feature: Feature, entry: Entry): Feature {
   const { spec, status, progress, soFar, round } = feature;
   const from = (...states: FeatureState[]): void => {
@@ -117,7 +117,7 @@ export function transition(feature: Feature, entry: Entry): Feature {
   }
 }
 
-/** This is the only way to `passing`. */
+/** No other function makes a feature pass, so the evidence is checked here once more. */
 function pass(feature: Feature, verdict: Verdict, commit: string, at: string): Feature {
   const { spec, status, progress } = feature;
   if (verdict.exitCode !== 0 || (verdict.command !== spec.verification && !isVerifiedByGates(spec))) {

@@ -15,7 +15,6 @@ import { verifierFilesNamedIn } from '../../verify/named-files.ts';
 import { capturePins } from '../../verify/pins/capture.ts';
 import { pinWarnings } from '../../verify/pins/warnings.ts';
 
-/** What taking in a feature needs. */
 export interface FeatureInput {
   repo: Repository;
   state: State;

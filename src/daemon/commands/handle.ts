@@ -17,7 +17,7 @@ import { findTarget } from '../target.ts';
 import { add, approve, edit, type FeatureInput, fix } from './features.ts';
 import { queueOneOff } from './one-off.ts';
 
-/** What the holder of the lock works with, be that the daemon or a single command. */
+/** Whoever holds the lock handles commands, be that the daemon or a single command. */
 interface CommandDeps {
   repo: Repository;
   journal: Journal;

@@ -49,14 +49,14 @@ export async function* diagnoseClone(given: Given, quick: boolean): AsyncGenerat
   };
   try {
     const { commit } = given.target;
-    const site: CheckTarget = { tree: await repo.objects.treeOf(commit), head: commit, on: 'target', pinned: [] };
-    const setup = await diagnoseSetup(site, context, quick);
+    const target: CheckTarget = { tree: await repo.objects.treeOf(commit), head: commit, on: 'target', pinned: [] };
+    const setup = await diagnoseSetup(target, context, quick);
     const isSetUp = setup?.level === 'ok';
     if (setup) yield setup;
     const hasAllFiles = isSetUp || given.team.workspace.setup === null;
     for (const agent of given.team.agents) yield await diagnoseAgent(agent, context, hasAllFiles);
     yield* await diagnoseEnvironment(context, isSetUp);
-    if (isSetUp) yield* diagnoseChecks(site, context);
+    if (isSetUp) yield* diagnoseChecks(target, context);
     if (isSetUp) yield* diagnoseMessageHook(commit, context);
   } finally {
     await clone.stopServices();
@@ -65,12 +65,12 @@ export async function* diagnoseClone(given: Given, quick: boolean): AsyncGenerat
   }
 }
 
-async function diagnoseSetup(site: CheckTarget, context: JobContext, quick: boolean): Promise<Diagnosis | null> {
+async function diagnoseSetup(target: CheckTarget, context: JobContext, quick: boolean): Promise<Diagnosis | null> {
   try {
-    await (quick ? context.check.openToRead(site, context) : context.check.open(site, context));
+    await (quick ? context.check.openToRead(target, context) : context.check.open(target, context));
     return quick ? null : { name: 'setup', level: 'ok', message: context.team.workspace.setup ?? 'none' };
   } catch (error) {
-    return explainFailure(error, site, context);
+    return explainFailure(error, target, context);
   }
 }
 
@@ -98,10 +98,10 @@ async function diagnoseEnvironment({ project, team, check }: JobContext, isSetUp
   ];
 }
 
-async function* diagnoseChecks(site: CheckTarget, context: JobContext): AsyncGenerator<Diagnosis> {
+async function* diagnoseChecks(target: CheckTarget, context: JobContext): AsyncGenerator<Diagnosis> {
   const { team } = context;
   const gates = allGateChecks(team.verify.gates, 'doctor');
-  const run = new CheckRun(site, { context, greens: [], timeoutSeconds: team.verify.timeoutSeconds });
+  const run = new CheckRun(target, { context, greens: [], timeoutSeconds: team.verify.timeoutSeconds });
   try {
     await context.check.startServices(context);
     context.check.holder = run;
@@ -114,12 +114,12 @@ async function* diagnoseChecks(site: CheckTarget, context: JobContext): AsyncGen
       }
       if (red === null) yield { name: 'gate', level: 'ok', message: `${gate.command} (${duration(durationMs)})` };
       else {
-        const advice = await advise(output, 'verify.gates', site, context);
+        const advice = await advise(output, 'verify.gates', target, context);
         yield { name: 'gate', level: 'fail', message: `On the target, \`${gate.command}\` ${red}. ${advice}` };
       }
     }
   } catch (error) {
-    yield await explainFailure(error, site, context);
+    yield await explainFailure(error, target, context);
   }
   if (gates.length > 0) return;
   const message = `None. Name your lint and test commands under verify.gates in ${TEAM_FILE}.`;
@@ -157,10 +157,10 @@ async function* diagnoseMessageHook(commit: string, context: JobContext): AsyncG
   yield { name: 'hooks', level: 'fail', message: `On the target, ${redactor.text(answer.refusal)}\n${next}` };
 }
 
-async function explainFailure(error: unknown, site: CheckTarget, context: JobContext): Promise<Diagnosis> {
+async function explainFailure(error: unknown, target: CheckTarget, context: JobContext): Promise<Diagnosis> {
   if (!(error instanceof SetupFailed)) return { name: 'setup', level: 'fail', message: messageOf(error) };
   const name = error.key === 'workspace.setup' ? 'setup' : 'service';
-  return { name, level: 'fail', message: `${error.message} ${await advise(error.output, error.key, site, context)}` };
+  return { name, level: 'fail', message: `${error.message} ${await advise(error.output, error.key, target, context)}` };
 }
 
 /** A repair is asked for only where nothing that the clone lacks explains the failure. */

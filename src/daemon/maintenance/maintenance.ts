@@ -4,7 +4,7 @@ import { DAY_MS, HOUR_MS, MB, MINUTE_MS } from '../../core/limits.ts';
 import type { Entry } from '../../core/schema/events.ts';
 import { type DaemonDeps, takesFeatures } from '../deps.ts';
 import { logsBeyond, recordOwner } from './disk/leftover.ts';
-import { passedBy, removeRefs, workRefs } from './disk/refs.ts';
+import { passedBy, removeRefs, listWorkRefs } from './disk/refs.ts';
 import { rememberVerdicts } from './drift/judging.ts';
 import { DriftWatch } from './drift/watch.ts';
 import { Notifier } from './notifier.ts';
@@ -105,7 +105,7 @@ export class Housekeeping implements MaintenanceTask {
 
     const cutOff = daysAgo(KEPT.attemptDays);
     if (![...journal.state.features.values()].some((feature) => passedBy(feature, cutOff))) return;
-    const spare = (await workRefs(repo, journal.state, cutOff)).filter(({ worth }) => worth === 'spare');
+    const spare = (await listWorkRefs(repo, journal.state, cutOff)).filter(({ worth }) => worth === 'spare');
     await removeRefs(repo, spare);
   }
 }

@@ -7,18 +7,18 @@ import { Repository } from '../../../git/repository.ts';
 import { loadState } from '../../../journal/snapshot.ts';
 import { claimIdleSlots } from '../../remote/slots.ts';
 import { reachWriter } from '../../rpc/submit.ts';
-import { clones, finishedLogs, type Leftover, measureBytes, orphans } from './leftover.ts';
-import { ownBranches, removeRefs, workRefs } from './refs.ts';
-import { unusedObjects } from './vault.ts';
+import { clones, listFinishedLogs, type Leftover, measureBytes, orphans } from './leftover.ts';
+import { listOwnBranches, removeRefs, listWorkRefs } from './refs.ts';
+import { listUnusedObjects } from './vault.ts';
 
 interface CleanOptions {
   dryRun: boolean;
-  /** This also removes work that has not landed. */
+  /** Work that has not landed is removed only on request, since it exists nowhere else. */
   unlanded: boolean;
 }
 
 export interface Measured extends Leftover {
-  /** This is null for a ref, whose objects git frees in its own time. */
+  /** A ref has no size, since git frees its objects in its own time. */
   bytes: number | null;
 }
 
@@ -29,7 +29,10 @@ export interface Cleaning {
   kept: Measured[];
 }
 
-/** Without a daemon it holds the lock, and those of idle workers, so that none can start on half-removed clones. */
+/**
+ * With no daemon running, cleaning takes its lock and those of idle workers, so that none starts on half-removed
+ * clones.
+ */
 export async function clean(project: Project, options: CleanOptions): Promise<Cleaning> {
   const writer = await reachWriter(project);
   const daemonRunning = 'connection' in writer;
@@ -62,11 +65,11 @@ async function findLeftovers(repo: Repository, daemonRunning: boolean): Promise<
   const { state } = loaded;
   const patches = pathsIn(join(project.dataDir, 'patches'));
   return [
-    ...(daemonRunning ? [] : [...clones(project, state), ...(await unusedObjects(repo, state))]),
-    ...finishedLogs(project, loaded),
+    ...(daemonRunning ? [] : [...clones(project, state), ...(await listUnusedObjects(repo, state))]),
+    ...listFinishedLogs(project, loaded),
     ...orphans(),
-    ...(await workRefs(repo, state, new Date())),
-    ...(await ownBranches(repo, state)),
+    ...(await listWorkRefs(repo, state, new Date())),
+    ...(await listOwnBranches(repo, state)),
     ...patches.map((name): Leftover => ({ kind: 'patches', name, worth: 'unlanded' })),
   ];
 }

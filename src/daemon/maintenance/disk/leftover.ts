@@ -12,10 +12,9 @@ import { run } from '../../../process/run.ts';
 import { holdsUnsavedFiles } from '../../../workspace/session.ts';
 import { daemonLogPath } from '../../log.ts';
 
-/** Something that ctxd has left on the disk and can remove. */
 export interface Leftover {
   kind: 'clones' | 'logs' | 'vault' | 'orphans' | 'patches' | 'refs' | 'branches';
-  /** This is a path, or a ref. */
+  /** The name is a ref where there is a `commit`, and a path otherwise. */
   name: string;
   /** A ref is removed only while it still points at this commit. */
   commit?: string;
@@ -30,7 +29,7 @@ interface LogLimits {
 
 /** This file names the git directory that a state folder belongs to, since the folder's own name is only a hash of it. */
 const OWNER_FILE = 'repository';
-/** This matches each clone with the files beside it, such as `work.index`, and the caches. */
+/** The clones, the files beside them such as `work.index`, and the caches can all be built again. */
 const REBUILDABLE = /^(work|check|drift|lab|queue|context)(\.|$)/;
 
 export async function measureBytes(path: string): Promise<number> {
@@ -40,7 +39,7 @@ export async function measureBytes(path: string): Promise<number> {
 }
 
 /** Lists the logs of what is over. Those of a feature that does not pass yet may still have to explain why. */
-export function finishedLogs(project: Project, loaded: Loaded): Leftover[] {
+export function listFinishedLogs(project: Project, loaded: Loaded): Leftover[] {
   const { features, oneOffs } = loaded.state;
   const finished = new Set<string>();
   for (const entry of readEntries(project, loaded)) {

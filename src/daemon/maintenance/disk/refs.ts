@@ -18,14 +18,14 @@ const WORK_REFS = ['refs/ctxd/attempts', 'refs/ctxd/pins', 'refs/ctxd/errands'];
 const OWN_BRANCHES = ['refs/heads/ctxd-dispatch-*', 'refs/heads/ctxd-drift-*'];
 
 /** Lists the refs that keep agents' work. Only those of features that passed before `passedBefore` can be spare. */
-export async function workRefs(repo: Repository, state: State, passedBefore: Date): Promise<Leftover[]> {
+export async function listWorkRefs(repo: Repository, state: State, passedBefore: Date): Promise<Leftover[]> {
   const refs = await listRefs(repo, WORK_REFS);
   const owners = new Map<string, Feature>();
   for (const feature of withSuperseded(state).features.values()) {
     owners.set(pinsRef(feature.spec.id), feature).set(folderOf(attemptRef(feature.spec.id, 1)), feature);
   }
   const ownerOf = ({ name }: Ref): Feature | undefined => owners.get(name) ?? owners.get(folderOf(name));
-  const landed = await landedAmong(repo, state, new Set(refs.flatMap((ref) => ownerOf(ref) ?? [])), passedBefore);
+  const landed = await findLanded(repo, state, new Set(refs.flatMap((ref) => ownerOf(ref) ?? [])), passedBefore);
   const queued = new Set(state.oneOffs.map(({ id }) => oneOffRef(id)));
   const worthOf = (ref: Ref): Leftover['worth'] => {
     const owner = ownerOf(ref);
@@ -37,12 +37,12 @@ export async function workRefs(repo: Repository, state: State, passedBefore: Dat
   };
   return [
     ...refs.map((ref): Leftover => ({ kind: 'refs', ...ref, worth: worthOf(ref) })),
-    ...(await spareHolds(repo, state)),
+    ...(await listSpareHolds(repo, state)),
   ];
 }
 
 /** Lists the refs that held objects for a job that has ended, or a candidate that no feature waits to land. */
-async function spareHolds(repo: Repository, state: State): Promise<Leftover[]> {
+async function listSpareHolds(repo: Repository, state: State): Promise<Leftover[]> {
   const waiting = [...state.features.values()].filter(({ status }) => status.state !== 'passing');
   const hasWork = state.job !== null || state.activeId !== null || state.oneOffs.length > 0;
   const mayLand = waiting.filter(({ status, progress }) => status.state !== 'blocked' || verifiedOf(progress));
@@ -52,7 +52,7 @@ async function spareHolds(repo: Repository, state: State): Promise<Leftover[]> {
 }
 
 /** Lists the branches of dispatches and drift fixes. One is spare once the target contains it. */
-export async function ownBranches(repo: Repository, state: State): Promise<Leftover[]> {
+export async function listOwnBranches(repo: Repository, state: State): Promise<Leftover[]> {
   const tip = await targetTip(repo, state);
   const merged = new Set(
     tip ? (await listRefs(repo, [`--merged=${tip}`, ...OWN_BRANCHES])).map(({ name }) => name) : [],
@@ -81,17 +81,17 @@ export function passedBy({ status }: Feature, time: Date): boolean {
 }
 
 /** Passing is not enough: the commit may have been reset away since, and the id may once have been another feature's. */
-async function landedAmong(repo: Repository, state: State, features: Set<Feature>, by: Date): Promise<Set<Feature>> {
+async function findLanded(repo: Repository, state: State, features: Set<Feature>, by: Date): Promise<Set<Feature>> {
   const passed = [...features].filter((feature) => passedBy(feature, by));
   const tip = passed.length > 0 && (await targetTip(repo, state));
   if (!tip) return new Set();
   const commits = passed.flatMap(({ commit }) => commit ?? []);
   const gone = await notOnTarget(repo, commits, tip);
-  const removed = removedIds(repo);
+  const removed = readRemovedIds(repo);
   return new Set(passed.filter(({ spec, commit }) => commit && !gone.has(commit) && !removed.has(spec.id)));
 }
 
-function removedIds({ project }: Repository): Set<string> {
+function readRemovedIds({ project }: Repository): Set<string> {
   const ids = new Set<string>();
   for (const { text } of linesOf(journalPath(project))) {
     if (text.includes('"type":"feature_removed"')) ids.add(JSON.parse(text).featureId);

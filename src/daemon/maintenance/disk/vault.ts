@@ -11,7 +11,7 @@ import type { Leftover } from './leftover.ts';
 const FAN_OUT_FOLDER = /^[0-9a-f]{2}$/;
 
 /** The vault has no refs, so git cannot collect its garbage. Only the holder of the lock may act on the answer. */
-export async function unusedObjects(repo: Repository, state: State): Promise<Leftover[]> {
+export async function listUnusedObjects(repo: Repository, state: State): Promise<Leftover[]> {
   const used = new Set([...blobsOnRecord(repo), ...(await objectsOfCandidates(repo, state))]);
   return pathsIn(repo.vaultDir)
     .filter((folder) => FAN_OUT_FOLDER.test(basename(folder)))

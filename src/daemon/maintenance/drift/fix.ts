@@ -18,7 +18,7 @@ import type { DaemonDeps } from '../../deps.ts';
 import { type DriftFinding, findingList, findingsIn, keysOf, without } from './findings.ts';
 import type { Inspector } from './inspector.ts';
 
-/** A commit on the way to a fix. It is the target's own while nothing is fixed. */
+/** A fix is built up commit by commit. While nothing is fixed, `commit` is the target's own. */
 export interface FixDraft {
   commit: string;
   resolves: string[];
@@ -51,7 +51,7 @@ export async function fixMechanically(
 export async function openFix(repo: Repository, draft: FixDraft): Promise<{ fix: Drift['fix']; words: string }> {
   const { commit, resolves, left } = draft;
   if (resolves.length === 0) return { fix: null, words: 'No fix could be prepared; see `ctxd drift`.' };
-  // Named for its commit, so that it never has to be forced over an earlier fix on the remote.
+  // The branch is named for its commit, so that it never has to be forced over an earlier fix on the remote.
   const branch = `ctxd-drift-${shortCommit(commit)}`;
   await repo.updateRef(`refs/heads/${branch}`, commit);
   const rest = left.length > 0 ? `, and leaves ${count(left.length, 'issue')}` : '';
