@@ -73,7 +73,8 @@ async function buildDispatch(sources: Sources, id: string, errand: OneOffOf<'dis
   if (made) {
     // The crash came after the agent had ended and its branch was made, so it is not paid for again.
     const work = await ownWork(repo, { base, commit: saved, pinned: hiddenPaths }, []);
-    if (work.tree === (await repo.objects.treeOf(made))) return settled({ ...INTERRUPTED_DISPATCH, base, commit: made, branch });
+    if (work.tree === (await repo.objects.treeOf(made)))
+      return settled({ ...INTERRUPTED_DISPATCH, base, commit: made, branch });
   }
   return toRun({
     ...errand,

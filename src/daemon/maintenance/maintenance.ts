@@ -4,7 +4,7 @@ import { DAY_MS, HOUR_MS, MB, MINUTE_MS } from '../../core/limits.ts';
 import type { Entry } from '../../core/schema/events.ts';
 import { type DaemonDeps, takesFeatures } from '../deps.ts';
 import { logsBeyond, recordOwner } from './disk/leftover.ts';
-import { passedBy, removeRefs, listWorkRefs } from './disk/refs.ts';
+import { listWorkRefs, passedBy, removeRefs } from './disk/refs.ts';
 import { rememberVerdicts } from './drift/judging.ts';
 import { DriftWatch } from './drift/watch.ts';
 import { Notifier } from './notifier.ts';

@@ -7,8 +7,8 @@ import { Repository } from '../../../git/repository.ts';
 import { loadState } from '../../../journal/snapshot.ts';
 import { claimIdleSlots } from '../../remote/slots.ts';
 import { reachWriter } from '../../rpc/submit.ts';
-import { clones, listFinishedLogs, type Leftover, measureBytes, orphans } from './leftover.ts';
-import { listOwnBranches, removeRefs, listWorkRefs } from './refs.ts';
+import { clones, type Leftover, listFinishedLogs, measureBytes, orphans } from './leftover.ts';
+import { listOwnBranches, listWorkRefs, removeRefs } from './refs.ts';
 import { listUnusedObjects } from './vault.ts';
 
 interface CleanOptions {
