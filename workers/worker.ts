@@ -14,7 +14,7 @@ import type { Repository } from '../src/git/repository.ts';
 import { diffTrees } from '../src/git/trees.ts';
 import { ownWork, patchId, within } from '../src/git/work.ts';
 import { describeSecrets, findAddedSecrets } from '../src/secrets/added.ts';
-import { flawIn } from '../src/verify/attempt.ts';
+import { findFlaw } from '../src/verify/attempt.ts';
 import { classifyEdits } from '../src/verify/protected/edits.ts';
 import type { JobContext } from '../src/workspace/context.ts';
 import { assertStarted, crashOf, type Reply, runAgent } from '../src/workspace/run-agent.ts';
@@ -75,7 +75,7 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
     (built.length === 0 && !job.mayChangeNothing
       ? failure('no_change', `The Worker changed nothing.${reply.error ? ` ${reply.error}` : ''}${refused}${lastWords}`)
       : null) ??
-    (await flawIn(repo.objects, changes, { ...job.spec, continues: job.continues }));
+    (await findFlaw(repo.objects, changes, { ...job.spec, continues: job.continues }));
   return {
     type: 'implemented',
     work,

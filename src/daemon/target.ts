@@ -103,7 +103,6 @@ async function findLost(repo: Repository, state: State, tip: string): Promise<st
   return passing.filter((feature) => gone.has(feature.commit ?? '')).map(({ spec }) => spec.id);
 }
 
-/** Tells whether work must wait because the target has been deleted. */
 export async function isTargetDeleted(repo: Repository, state: State, team: Team): Promise<boolean> {
   return (await tryFindTarget(repo, state, team)) instanceof TargetDeleted;
 }

@@ -4,7 +4,7 @@ import { LIMITS } from '../core/limits.ts';
 import type { Pin } from '../core/schema/feature.ts';
 import type { Repository } from '../git/repository.ts';
 import { verifierFilesNamedIn } from '../verify/named-files.ts';
-import { buildOutputAmong } from '../verify/pins/build-output.ts';
+import { findBuildOutput } from '../verify/pins/build-output.ts';
 import { capturePins } from '../verify/pins/capture.ts';
 import { warningAbout } from './fields.ts';
 import type { Step } from './plan.ts';
@@ -35,7 +35,7 @@ export async function findWantedPins(root: string, steps: readonly Step[], warni
   }
   const writing = steps.filter(({ change }) => change === 'added' || change === 'updated');
   const named = writing.map(({ spec }) => (spec.verification ? verifierFilesNamedIn(spec.verification) : []));
-  const output = new Set(await buildOutputAmong(root, named.flat()));
+  const output = new Set(await findBuildOutput(root, named.flat()));
   const all = writing.map((step, index) => classifyPins(root, step, named[index] ?? [], output));
   warnings.push(
     ...warningAbout(

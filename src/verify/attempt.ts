@@ -6,11 +6,11 @@ import { MODE, type Objects } from '../git/objects.ts';
 import { type Change, textOf } from '../git/trees.ts';
 import { globMatcher } from './classify.ts';
 
-/** As carrying work over to a new tip leaves it: labelled with a commit. It may outlast several attempts. */
+/** Carrying work over to a new tip labels its markers with a commit. They may outlast several attempts. */
 const CONFLICT_MARKER = /^(<{7}|>{7}) [0-9a-f]{40}/m;
 
-/** What is wrong with a change that shows without running anything. */
-export async function flawIn(
+/** Finds what is wrong with a change as far as that shows without running anything. */
+export async function findFlaw(
   objects: Objects,
   changes: readonly Change[],
   rules: { scope: string[]; allow: string[]; continues: boolean },

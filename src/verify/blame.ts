@@ -13,7 +13,7 @@ import { withPins } from './pins/apply.ts';
  */
 export type Fault = 'change' | 'target' | 'pins';
 
-/** This is the one place that decides whose fault a red is. It does so by trying the same thing without the change. */
+/** Decides whose fault a red is, by trying the same thing without the change. */
 export class Blame {
   /** These checks ran to find that out. */
   readonly results: CheckResult[] = [];
@@ -32,9 +32,9 @@ export class Blame {
     this.results.push(result);
     if (result.red === null) return { fault: 'change', result };
     const removals = this.pins.map(({ path }) => [path, null] as const);
-    const tree = await editTree(options.context.repo.vault, onTarget.site.tree, removals);
-    if (!isGateStage(check.stage) || tree === onTarget.site.tree) return { fault: 'target', result };
-    const withoutPins = new CheckRun({ ...onTarget.site, tree }, options, onTarget.buildSteps);
+    const tree = await editTree(options.context.repo.vault, onTarget.checkTarget.tree, removals);
+    if (!isGateStage(check.stage) || tree === onTarget.checkTarget.tree) return { fault: 'target', result };
+    const withoutPins = new CheckRun({ ...onTarget.checkTarget, tree }, options, onTarget.buildSteps);
     const again = await withoutPins.check({ ...check, needsTests: false });
     if (again.red === null) this.results.push(again);
     return { fault: again.red === null ? 'pins' : 'target', result };
@@ -44,10 +44,10 @@ export class Blame {
   async forSetup(error: unknown, tree: string): Promise<SetupFailed> {
     if (!(error instanceof SetupFailed)) throw error;
     const { context } = this.options;
-    const { site } = this.onTarget;
-    await context.check.openForChecks(site, context);
+    const { checkTarget } = this.onTarget;
+    await context.check.openForChecks(checkTarget, context);
     try {
-      await context.check.openForChecks({ ...site, tree }, context);
+      await context.check.openForChecks({ ...checkTarget, tree }, context);
     } catch (again) {
       if (again instanceof SetupFailed) return again;
       throw again;
@@ -62,8 +62,8 @@ export class Blame {
     const { repo } = this.options.context;
     const touched = check.stage === 'static' ? [] : (run.executionOf(check)?.rewrote ?? []);
     if (touched.length === 0) return [];
-    const tree = await withPins(repo, repo.vault, this.onTarget.site.tree, this.pins);
-    const without = new CheckRun({ ...run.site, tree }, this.options, run.buildSteps);
+    const tree = await withPins(repo, repo.vault, this.onTarget.checkTarget.tree, this.pins);
+    const without = new CheckRun({ ...run.checkTarget, tree }, this.options, run.buildSteps);
     await without.check({ ...check, stage: 'verifier', needsTests: true });
     const usual = without.executionOf(check)?.rewrote ?? [];
     const suspect: string[] = [];

@@ -50,7 +50,7 @@ export class CandidateChecks {
   async countTestsOnTarget(): Promise<void> {
     const gates = this.gates().filter(({ command }) => this.mustPassOnTarget(command));
     if (gates.every((gate) => this.passedOnTarget(gate) !== undefined)) return;
-    const run = new CheckRun(this.onTarget.site, this.options);
+    const run = new CheckRun(this.onTarget.checkTarget, this.options);
     for (const gate of gates) {
       const result = await run.checkTwice(gate);
       // A red is judged if the candidate has it too. The change may be what repairs it.
@@ -70,7 +70,7 @@ export class CandidateChecks {
     return gates.map((gate) => ({ ...gate, needsTests: Boolean(this.passedOnTarget(gate)) }));
   }
 
-  /** Lists every check in its order. */
+  /** Orders the checks so that the cheap static gates and the feature's own verifier can fail first. */
   plan({ superseded }: Pick<Variant, 'superseded'>): Check[] {
     const { verifier, before, earlier } = this.job;
     const gates = this.gates();
@@ -87,7 +87,7 @@ export class CandidateChecks {
 
   runOn(tree: string, on: CheckResult['on'], buildSteps: readonly Check[] = []): CheckRun {
     const { candidate, pins } = this.job;
-    const site = {
+    const checkTarget = {
       tree,
       on,
       head: candidate.commit,
@@ -95,7 +95,7 @@ export class CandidateChecks {
       pinned: pins.map(({ path }) => path),
     };
     const greens = this.options.greens.filter(({ testsPassed }) => !(testsPassed && this.earlier.needFreshSuite));
-    return new CheckRun(site, { ...this.options, greens }, buildSteps);
+    return new CheckRun(checkTarget, { ...this.options, greens }, buildSteps);
   }
 
   /** Runs the checks up to the first red that is the change's fault, and that `counts`. */
@@ -103,16 +103,16 @@ export class CandidateChecks {
     try {
       for (const check of plan) {
         if (check.stage === 'earlier' && (await this.isCovered(run, check))) {
-          if (run.site.on === 'candidate') this.earlierCovered++;
+          if (run.checkTarget.on === 'candidate') this.earlierCovered++;
           continue;
         }
-        const result = await this.resultOf(run, check);
+        const result = await this.runCheck(run, check);
         if (result.red === null || !counts(result) || (await this.isExcused(run, check))) continue;
         return await this.explain(run, check, result);
       }
       return null;
     } catch (error) {
-      const { message, output } = await this.blame.forSetup(error, run.site.tree);
+      const { message, output } = await this.blame.forSetup(error, run.checkTarget.tree);
       return failure('setup', `${message} It works without this change.`, this.hasHidden ? '' : output);
     }
   }
@@ -134,7 +134,7 @@ export class CandidateChecks {
     );
   }
 
-  private async resultOf(run: CheckRun, check: Check): Promise<CheckResult> {
+  private async runCheck(run: CheckRun, check: Check): Promise<CheckResult> {
     const result = this.isOwn(check) ? await run.check(check) : await run.checkTwice(check);
     const rewrote = result.red === null && !result.reused ? await this.blame.forRewrites(run, check) : [];
     if (rewrote.length > 0) {
@@ -150,7 +150,7 @@ export class CandidateChecks {
   /** An earlier verifier that is red on the target too has regressed, and a gate pauses the daemon. */
   private async isExcused(run: CheckRun, check: Check): Promise<boolean> {
     const isGate = isGateStage(check.stage);
-    if (this.isOwn(check) || run.site.on !== 'candidate' || (isGate && !this.mustPassOnTarget(check.command)))
+    if (this.isOwn(check) || run.checkTarget.on !== 'candidate' || (isGate && !this.mustPassOnTarget(check.command)))
       return false;
     const { fault, result } = await this.blame.forCheck(check, run.buildSteps);
     if (fault !== 'target') return false;
@@ -161,12 +161,12 @@ export class CandidateChecks {
 
   private async explain(run: CheckRun, check: Check, result: CheckResult): Promise<Failure> {
     const mayQuoteHidden =
-      this.hasHidden && (run.site.on === 'candidate' || run.site.tree === this.job.withoutWorkers.tree);
+      this.hasHidden && (run.checkTarget.on === 'candidate' || run.checkTarget.tree === this.job.withoutWorkers.tree);
     const told =
       mayQuoteHidden && result.code !== 'rewrote_tests'
-        ? await redWithoutHidden({ run, check, result }, this.job.pins, this.onTarget.site, this.options)
+        ? await redWithoutHidden({ run, check, result }, this.job.pins, this.onTarget.checkTarget, this.options)
         : { red: result.red, output: this.hasHidden ? '' : result.output, onlyHidden: undefined };
-    if (told.onlyHidden && run.site.on === 'candidate') this.heldOutOutput = result.output;
+    if (told.onlyHidden && run.checkTarget.on === 'candidate') this.heldOutOutput = result.output;
     const message = `${describe(check)} \`${oneLine(check.command)}\` ${told.red}.`;
     return {
       ...failure('red', message, told.output),

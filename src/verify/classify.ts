@@ -2,7 +2,7 @@ import picomatch from 'picomatch';
 import { parse } from 'shell-quote';
 import type { Gates } from '../core/schema/outcome.ts';
 
-/** One expression for many globs, since it is asked about every file of a repository. */
+/** The globs become one expression, since every file of a repository is tested against them. */
 function anywhere(...globs: string[]): (path: string) => boolean {
   // With its fast paths, picomatch anchors a plain name twice.
   const options = { dot: true, fastpaths: false };
@@ -13,7 +13,7 @@ function anywhere(...globs: string[]): (path: string) => boolean {
 
 const SCRIPT = '{sh,bash,js,cjs,mjs,ts,mts,py,rb,pl}';
 
-/** Files that hold test cases, by the names that runners look for. */
+/** Runners find the files that hold test cases by these names. */
 export const isTestCase = anywhere(
   '*.test.*',
   '*_test.*',
@@ -46,10 +46,10 @@ const isCheckScript = anywhere(
   `run[-_]{test,check}*.${SCRIPT}`,
 );
 
-/** Where a file called `check.js` or `verify.py` is the product, and no check. */
+/** In these folders, a file called `check.js` or `verify.py` is the product, and no check. */
 export const SOURCE_FOLDER = /(^|\/)(src|lib|app|bin|pkg|cmd|internal|docs?)\//;
 
-/** Files that a runner loads by itself, without being told to. */
+/** A runner loads these files by itself, without being told to. */
 export const isAutoLoaded = anywhere(
   'conftest.py',
   '{,.}pytest.{ini,toml}',
@@ -88,7 +88,7 @@ export function decidesHowTestsRun(path: string): boolean {
   return isAutoLoaded(path) || isRunnerConfig(path) || SHADOWS_A_RUNNER.test(path);
 }
 
-/** A test, something that tests load, or a verify script. */
+/** Tests count, and so do verify scripts and whatever tests load. */
 export function isVerifierFile(path: string): boolean {
   if (isTestCase(path) || TEST_FOLDER.test(path) || isTestHelper(path) || path.startsWith('scripts/verify')) {
     return true;
@@ -101,7 +101,7 @@ const VAGUE_NAME = /common|util/i;
 const IMPORTS_A_RUNNER = /['"](node:test|vitest|chai|@jest\/globals|testing)['"]|^(import|from) (pytest|unittest)\b/m;
 const ASSERTS = /['"](node:)?assert(\/strict)?['"]|(^|function |def |const |exports\.)assert\w* *[(=]/m;
 
-/** Whether a file outside the test folders is a helper that tests share. The product may make assertions too. */
+/** Tells whether a file outside the test folders is a helper that tests share. The product may make assertions too. */
 export async function isSharedHelper(path: string, read: () => Promise<string>): Promise<boolean> {
   if (SOURCE_FOLDER.test(path) || !(HELPER_NAME.test(path) || VAGUE_NAME.test(path))) return false;
   const text = await read();
@@ -121,7 +121,7 @@ export function globMatcher(globs: readonly string[]): (path: string) => boolean
 const WHOLE_SUITE =
   /^((npm|pnpm|yarn|bun)( run)? (test|t|check)|(npx )?(vitest( run)?|jest|mocha)|node --test|(python3? -m )?(pytest|unittest)|cargo test|go test \.\/\.\.\.|make( test| check)?)( -[\w-]+)*$/;
 
-/** A project-wide command, which says nothing about one new behaviour. */
+/** A project-wide command counts as a gate, since it says nothing about one new behaviour. */
 export function isGate(command: string, gates: Gates): boolean {
   const tidy = (line: string): string => line.trim().replace(/\s+/g, ' ');
   const configured = Object.values(gates).flat().map(tidy);
@@ -132,7 +132,7 @@ export function isGate(command: string, gates: Gates): boolean {
   );
 }
 
-/** The words of a shell line, with those of quoted lines inside it, as in `sh -c "node x.js"`. */
+/** Splits a shell line into words, including those of quoted lines inside it, as in `sh -c "node x.js"`. */
 export function wordsOf(command: string): string[] {
   // The parser is slow, and an import asks about thousands of lines that need none.
   if (/^[\w ./=:@,+-]*$/.test(command)) return command.split(' ').filter(Boolean);

@@ -70,12 +70,14 @@ export class EarlierVerifiers {
     return [...learned.values()];
   }
 
-  private async runsOnlyTests({ site }: CheckRun, { command }: Check): Promise<boolean> {
+  private async runsOnlyTests({ checkTarget }: CheckRun, { command }: Check): Promise<boolean> {
     const [, folder = '.', line = ''] = IN_FOLDER.exec(command.trim()) ?? [];
     const passedOn = TEST_SCRIPT.exec(line)?.[1];
     if (passedOn === undefined) return ONLY_TESTS.test(line);
     const path = posix.join(folder, 'package.json');
-    const script = await memoized(this.scripts, `${site.tree}:${path}`, () => this.readTestScript(site.tree, path));
+    const script = await memoized(this.scripts, `${checkTarget.tree}:${path}`, () =>
+      this.readTestScript(checkTarget.tree, path),
+    );
     return script !== null && ONLY_TESTS.test(`${script}${passedOn}`);
   }
 

@@ -36,7 +36,7 @@ export async function findFalseRed(objects: Objects, job: JobOf<'prove'>, result
 
   // The first feature of a project brings its manifest, and with that its runner.
   const hasManifest = [...(await objects.readTree(await objects.treeOf(job.target))).keys()].some(isTopManifest);
-  const isProvided = (name: string): boolean => simple(job.behavior).includes(simple(basename(name)));
+  const isProvided = (name: string): boolean => normalizeName(job.behavior).includes(normalizeName(basename(name)));
   const comesWithManifest = !hasManifest && INSTALLED_RUNNER.test(program ?? '');
   const isCalled = program && (result.command.split(/[\s;&|()]+/).includes(program) || output.includes(`> ${program}`));
   if (program && !comesWithManifest && isCalled && !job.behavior.includes(program)) {
@@ -54,16 +54,18 @@ export async function findFalseRed(objects: Objects, job: JobOf<'prove'>, result
 
 /** The project has a file, folder or package of that name, or the feature's test is named after it. */
 async function isOwnModule(objects: Objects, { tree, pins }: JobOf<'prove'>, name: string): Promise<boolean> {
-  if (pins.some(({ path }) => simple(basename(path)).includes(simple(basename(name))))) return true;
+  if (pins.some(({ path }) => normalizeName(basename(path)).includes(normalizeName(basename(name))))) return true;
   const paths = fields(await git(objects.place, ['ls-tree', '-r', '--name-only', '-z', tree]));
   if (paths.some((path) => path.split(/[/.]/).slice(0, -1).includes(name))) return true;
   const declarations = ['-e', '^ *"?name"? *[:=]', '-e', '^module '];
   const manifests = ['package.json', 'Cargo.toml', 'go.mod'].map((file) => `:(glob)**/${file}`);
   const { stdout } = await tryGit(objects.place, ['grep', '-hE', ...declarations, tree, '--', ...manifests]);
   const declared = stdout.split('\n').map((line) => /([@\w./-]+)["',\s]*$/.exec(line)?.[1] ?? '');
-  return declared.some((own) => own !== '' && (simple(own) === simple(name) || name.startsWith(`${own}/`)));
+  return declared.some(
+    (own) => own !== '' && (normalizeName(own) === normalizeName(name) || name.startsWith(`${own}/`)),
+  );
 }
 
-function simple(text: string): string {
+function normalizeName(text: string): string {
   return text.toLowerCase().replace(/[-_ ]/g, '');
 }

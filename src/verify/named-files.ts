@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import { isVerifierFile, wordsOf } from './classify.ts';
 
-/** Every path that a command may mean by one of its words, from the top of the checkout. */
+/** Lists every path that a command may mean by one of its words, from the top of the checkout. */
 export function pathsNamedIn(command: string): string[] {
   const words = wordsOf(command);
   const folders = ['.', ...words.filter((_word, index) => words[index - 1] === 'cd')];
   const names = words.flatMap((word, index) => {
-    // `--file=x`, and pytest's `x.py::test_y`.
+    // A path may be only part of a word, as in `--file=x` or pytest's `x.py::test_y`.
     const name = word.replace(/^-[\w-]*=/, '').replace(/::.*/s, '');
     if (words[index - 1] === '--test' && words.includes('cargo')) return `tests/${name}.rs`;
     if (words.includes('unittest') && !name.endsWith('.py')) return modulePaths(name);
@@ -18,12 +18,12 @@ export function pathsNamedIn(command: string): string[] {
   return [...new Set(paths)].filter((path) => !/^\.\.(\/|$)|^\.git\/|[\n\0]/.test(path) && path.length < 1024);
 }
 
-/** The test and verify files among them. In `node src/cli.js`, `src/cli.js` is not one. */
+/** Lists the test and verify files that a command names. In `node src/cli.js`, `src/cli.js` is not one. */
 export function verifierFilesNamedIn(command: string): string[] {
   return pathsNamedIn(command).filter((path) => isVerifierFile(path) && (path.includes('/') || path.includes('.')));
 }
 
-/** Test files that a command names but that are nowhere. */
+/** Lists the test files that a command names but that exist nowhere. */
 export function missingVerifierFiles(command: string, exists: (path: string) => boolean): string[] {
   const named = verifierFilesNamedIn(command).filter((path) => /\.\w+$/.test(path) && !/[\s$*]/.test(path));
   // After a `cd`, each word stands for more than one path.

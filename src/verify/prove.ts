@@ -31,9 +31,9 @@ export async function prove(job: JobOf<'prove'>, context: JobContext): Promise<O
   if (verifier.gatesOnly) return { ...proved, onlyGate: false, redGate: proved.redGate ?? redThroughPins };
 
   // This is a run of its own, since at `verify` too only the static gates come before the verifier.
-  const site: CheckTarget = { tree: job.tree, head: target, on: 'candidate', pinned: [] };
+  const checkTarget: CheckTarget = { tree: job.tree, head: target, on: 'candidate', pinned: [] };
   const isGateToo = pinsOnTarget && proved.checks.some(({ command }) => command === verifier.command);
-  const run = isGateToo ? onTarget : new CheckRun(site, options, onTarget.buildSteps);
+  const run = isGateToo ? onTarget : new CheckRun(checkTarget, options, onTarget.buildSteps);
   const check = { ...verifierCheck(verifier, 'verifier'), needsTests: !onlyGate };
   let result: CheckResult;
   try {

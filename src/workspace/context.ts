@@ -4,7 +4,7 @@ import type { Repository } from '../git/repository.ts';
 import type { SetupContext } from './setup-context.ts';
 import type { Workspace } from './workspace.ts';
 
-/** The context holds what a role needs from its machine. Everything about the work itself is in the job. */
+/** A role gets from its context only what depends on the machine. Everything about the work itself is in the job. */
 export interface JobContext extends SetupContext {
   repo: Repository;
   redactor: Redactor;
@@ -13,6 +13,6 @@ export interface JobContext extends SetupContext {
   check: Workspace;
   /** Each agent run is added here, so that its cost is kept however the job ends. */
   runs: AgentRun[];
-  /** This is told the runs so far whenever their usage grows. */
+  /** Usage is reported as it grows, so that a crash does not lose what the job has cost. */
   onUsage?(runs: AgentRun[]): void;
 }

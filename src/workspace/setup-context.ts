@@ -4,7 +4,7 @@ import { oneLine } from '../core/text.ts';
 import type { JobLog } from '../journal/job-log.ts';
 import type { SandboxPolicy } from './spawn-options.ts';
 
-/** This is the part of a job's context that opening a clone needs. */
+/** Opening a clone needs only this part of a job's context. */
 export interface SetupContext extends SandboxPolicy {
   log: { report(activity: Activity): void; raw(chunk: Buffer): void; keepArtifacts?: JobLog['keepArtifacts'] };
   /** The clone's git shows the target branch at this commit, wherever the user's has moved meanwhile. */

@@ -13,7 +13,7 @@ export interface ShellResult {
   exitCode: number | null;
   /** The reason is worded to follow the command, and is null after exit 0. */
   red: string | null;
-  /** The output holds stdout and stderr as they came. The middle of a flood is left out. */
+  /** stdout and stderr stay in the order in which they came. The middle of a flood is left out. */
   output: string;
   durationMs: number;
   timedOut?: boolean;

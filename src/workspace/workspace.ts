@@ -36,7 +36,7 @@ export interface Snapshot {
   ignored: string[];
   /** Files that the setup had installed were changed. */
   patchedSetup: boolean;
-  /** This names the files that no commit can hold, and where they were moved. */
+  /** Files that no commit can hold are moved away, and this says which and where. */
   setAside: string | null;
   submoduleEdits: SubmoduleEdit[];
 }
@@ -72,7 +72,7 @@ export class Workspace {
   private readonly services = new Services();
   private readonly refs: CloneRefs;
   private submodules: Submodule[] = [];
-  /** These are the cache's paths for the tree that the clone holds. */
+  /** The cache's paths depend on the tree that the clone holds. */
   private cache: string[] = [];
   private shown: Start | null = null;
 

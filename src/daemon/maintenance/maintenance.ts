@@ -3,7 +3,7 @@ import { messageOf } from '../../core/errors.ts';
 import { DAY_MS, HOUR_MS, MB, MINUTE_MS } from '../../core/limits.ts';
 import type { Entry } from '../../core/schema/events.ts';
 import { type DaemonDeps, takesFeatures } from '../deps.ts';
-import { logsBeyond, recordOwner } from './disk/leftover.ts';
+import { listLogsBeyond, recordOwner } from './disk/leftover.ts';
 import { listWorkRefs, passedBy, removeRefs } from './disk/refs.ts';
 import { rememberVerdicts } from './drift/judging.ts';
 import { DriftWatch } from './drift/watch.ts';
@@ -11,7 +11,10 @@ import { Notifier } from './notifier.ts';
 
 interface MaintenanceTask {
   readonly name: string;
-  /** This is asked every few seconds, so it must be cheap. It must turn false once `run` was tried, even in vain. */
+  /**
+   * The loop asks every few seconds, so the answer must be cheap. It must turn false once `run` was tried, even in
+   * vain.
+   */
   isDue(): boolean | Promise<boolean>;
   run(signal: AbortSignal): Promise<void>;
 }
@@ -33,7 +36,8 @@ export class Maintenance {
     private readonly deps: DaemonDeps,
     private readonly wakeLoop: () => void,
   ) {
-    // This cannot wait, since after a move the old name would tell `ctxd clean` that these clones belong to nobody.
+    // The owner is recorded at once, since after a move the old name would tell `ctxd clean` that these clones are
+    // orphans.
     recordOwner(deps.repo.project);
     this.notifier = new Notifier(deps);
     this.tasks = takesFeatures(deps.mode) ? [new DriftWatch(deps), new Housekeeping(deps)] : [];
@@ -100,7 +104,7 @@ export class Housekeeping implements MaintenanceTask {
     const { repo, journal } = this.deps;
     this.lastRunAt = Date.now();
     const daysAgo = (days: number): Date => new Date(this.lastRunAt - days * DAY_MS);
-    const logs = await logsBeyond(repo.project, { writtenAfter: daysAgo(KEPT.logDays), bytes: KEPT.logBytes });
+    const logs = await listLogsBeyond(repo.project, { writtenAfter: daysAgo(KEPT.logDays), bytes: KEPT.logBytes });
     for (const path of logs) await rm(path, { force: true, recursive: true });
 
     const cutOff = daysAgo(KEPT.attemptDays);

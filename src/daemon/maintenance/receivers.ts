@@ -6,19 +6,21 @@ import { isWebUrl, oneLine } from '../../core/text.ts';
 import { jobMarker, type Project } from '../../files/project.ts';
 import { supervise } from '../../process/supervise.ts';
 
-/** Something that a person should hear of. */
 export interface News {
   event: 'blocked' | 'needs_approval' | 'paused' | 'done' | 'drift';
   featureId: string | null;
-  /** This is a block reason, a pause reason or a drift severity; for `done`, `all_passing` or `some_blocked`. */
+  /**
+   * The reason is that of the block or the pause, or drift's severity. For `done` it is `all_passing` or
+   * `some_blocked`.
+   */
   reason: string;
   message: string;
 }
 
-/** What `notify.command` reads on stdin. */
+/** `notify.command` reads this as JSON on stdin, so users depend on its keys. */
 export interface Notification extends News {
   at: string;
-  /** This is the path of the checkout's top folder. */
+  /** The repository is named by the path of its top folder. */
   repository: string;
   counts: Record<FeatureState, number>;
 }
@@ -40,7 +42,7 @@ const STDERR_KEPT = 2000;
 const SLACK_LENGTH = 3000;
 const SLACK_ESCAPES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 
-/** The notifications on their way to one receiver. Each is tried once, and a failure is only a warning. */
+/** Sends notifications to one receiver, in order. Each is tried once, and a failure is only a warning. */
 export class NotificationQueue {
   private readonly unanswered = new Map<Promise<void>, AbortController>();
   private latest: Promise<void> = Promise.resolve();

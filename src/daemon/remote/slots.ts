@@ -3,7 +3,7 @@ import { pathsIn } from '../../files/folder.ts';
 import type { Project } from '../../files/project.ts';
 import { type Lock, tryLock } from '../../journal/lock.ts';
 
-/** The folders of one `ctxd worker`, with the lock that keeps others out of them. */
+/** Each `ctxd worker` has folders of its own, and a lock that keeps others out of them. */
 interface Slot {
   project: Project;
   lock: Lock;

@@ -14,10 +14,13 @@ export interface Connection extends Greeting {
   close(): void;
 }
 
-/** The last daemon to start here. It may be long gone: only an answer on its socket shows that it runs. */
+/**
+ * The last daemon to start here left this address. It may be long gone: only an answer on its socket shows that it
+ * runs.
+ */
 export interface Address extends Project {
   pid: number;
-  /** This counts the process table's clock ticks. */
+  /** The start time, in clock ticks, tells the daemon from a later process with the same pid. */
   startedAt: number | null;
   /** The path is recorded because a shell and a service may disagree about XDG_RUNTIME_DIR. */
   socket: string;

@@ -33,7 +33,7 @@ export async function observe(project: Project): Promise<Observation> {
   return { ...(await loadState(project)), daemon };
 }
 
-/** Tells of the daemon again and again, for as long as this process lives. Its end or its stall is no journal entry. */
+/** Polls the daemon for as long as this process lives, since the journal records neither its end nor a stall. */
 export async function followDaemon(project: Project, onLook: (daemon: DaemonView) => void): Promise<never> {
   for (;;) {
     const connection = await connect(project);

@@ -13,7 +13,7 @@ import type { RemoteView } from '../../core/view/status.ts';
 export interface Greeting {
   pid: number;
   backend: 'redis' | 'embedded' | null;
-  /** This names what the daemon is waiting out, such as a full disk. */
+  /** The daemon may be waiting out an error, such as a full disk, that the journal cannot record. */
   stalled?: string;
 }
 
@@ -32,7 +32,7 @@ export interface Acknowledgement {
   /** The command made or touched these. */
   ids: string[];
   warnings: string[];
-  /** This was the journal's length just before the command. Whatever follows from it is written after. */
+  /** The journal was this long just before the command, so a client that follows it from here misses nothing. */
   from: number;
   /** An import says what became of each entry. */
   imported?: Imported[];

@@ -8,7 +8,6 @@ import { reachWriter, submit } from './submit.ts';
 export interface OneOffOptions {
   /** Aborting it withdraws the job. */
   signal: AbortSignal;
-  /** This gets each of the job's entries as it is written. */
   onEntry(entry: Entry): void;
   onNotice(message: string): void;
 }

@@ -13,11 +13,11 @@ import { describeFailures } from '../reports/failures.ts';
 import { reportOf } from '../reports/report.ts';
 import { type Check, type Execution, feeds, isGateStage, whyRed } from './check.ts';
 import { readsFeatureId } from './feature-id.ts';
-import { checkFilesOf, watchFiles } from './tamper.ts';
+import { listCheckFiles, watchFiles } from './tamper.ts';
 
 export interface CheckTarget extends Start {
   on: CheckResult['on'];
-  /** Files that must not be written while a check runs, besides the tree's tests. */
+  /** A check must not write these files, any more than the tree's tests. */
   pinned: string[];
 }
 
@@ -29,23 +29,24 @@ export interface CheckOptions {
 
 const OUTPUT_KEPT = { red: 6000, green: 1500, earlier: 300 };
 const SANDBOX_HINT = ' after the sandbox refused a write (workspace.writable can allow it)';
-/** A program, or an interpreter's script, that is not in the tree, so nobody can tell what it reads. */
+/** Nobody can tell what a program or a script from outside the tree reads. */
 const RUNS_FROM_OUTSIDE = /(^|[;&|] *)(((ba)?sh|node|python3?) +)?["']?(\/|~|\$\{?\w)/;
 
 /**
- * Checks on one tree, from a clean start. Tracked files are restored before each command, while untracked output lasts, so
- * that a build can feed a later check. Several runs may take turns in the clone: each starts afresh when it gets it back.
+ * Runs checks on one tree, from a clean start. Tracked files are restored before each command, while untracked output
+ * lasts, so that a build can feed a later check. Several runs may take turns in the clone: each starts afresh when it
+ * gets it back.
  */
 export class CheckRun {
-  /** The commands that later ones may depend on. They run again after a fresh start. */
+  /** Later commands may depend on what these leave behind, so they run again after a fresh start. */
   readonly buildSteps: Check[];
   private readonly executions = new Map<string, { featureId: string; execution: Execution }>();
-  /** The commands that have run since the last fresh start. */
+  /** These commands have run since the last fresh start, so their output is still there. */
   private readonly ran = new Set<string>();
   private readsFeatureId: boolean | null = null;
 
   constructor(
-    readonly site: CheckTarget,
+    readonly checkTarget: CheckTarget,
     private readonly options: CheckOptions,
     buildSteps: readonly Check[] = [],
   ) {
@@ -58,7 +59,9 @@ export class CheckRun {
     if (earlier && (earlier.featureId === check.featureId || !(await this.dependsOnFeatureId(check)))) {
       return { ...this.resultOf(check, earlier.execution), reused: true };
     }
-    const green = this.options.greens.find(({ tree, command }) => tree === this.site.tree && command === check.command);
+    const green = this.options.greens.find(
+      ({ tree, command }) => tree === this.checkTarget.tree && command === check.command,
+    );
     if (!green || (check.needsTests && !isGateStage(check.stage))) return this.execute(check);
     if (green.builds) this.addBuildSteps([check]);
     const execution = {
@@ -73,7 +76,10 @@ export class CheckRun {
     return { ...this.resultOf({ ...check, needsTests: false }, execution), reused: true };
   }
 
-  /** For what is not the feature's own verifier: red runs once more from a clean start, and green then counts. */
+  /**
+   * A red runs once more from a clean start, so that a flaky gate costs no attempt. A feature's own verifier gets no
+   * second run.
+   */
   async checkTwice(check: Check): Promise<CheckResult> {
     const first = await this.check(check);
     if (first.red === null || first.reused) return first;
@@ -91,7 +97,7 @@ export class CheckRun {
   passedBy({ command }: Check): number | null {
     const execution = this.executions.get(command)?.execution;
     if (execution) return execution.tests && reportOf(execution.tests).passed;
-    const green = this.options.greens.find((each) => each.tree === this.site.tree && each.command === command);
+    const green = this.options.greens.find((each) => each.tree === this.checkTarget.tree && each.command === command);
     return green?.testsPassed ?? null;
   }
 
@@ -106,12 +112,12 @@ export class CheckRun {
   private async execute(check: Check): Promise<CheckResult> {
     const { context } = this.options;
     if (context.check.holder !== this) {
-      await context.check.openForChecks(this.site, context);
+      await context.check.openForChecks(this.checkTarget, context);
       context.check.holder = this;
       this.ran.clear();
     }
-    for (const builder of this.buildSteps.filter((each) => feeds(each, check))) {
-      if (!this.ran.has(builder.command)) await this.runCommand(builder);
+    for (const buildStep of this.buildSteps.filter((each) => feeds(each, check))) {
+      if (!this.ran.has(buildStep.command)) await this.runCommand(buildStep);
     }
     const execution = await this.runCommand(check);
     if (execution.builds && execution.red === null) this.addBuildSteps([check]);
@@ -127,10 +133,13 @@ export class CheckRun {
     const before = this.ran.size > 0 ? await this.tidy() : new Set<string>();
     this.ran.add(command);
     const rewritten = watchFiles(folder, [
-      ...this.site.pinned,
-      ...(await checkFilesOf(context.repo.vault, this.site.tree)),
+      ...this.checkTarget.pinned,
+      ...(await listCheckFiles(context.repo.vault, this.checkTarget.tree)),
     ]);
-    const spawnOptions = context.check.spawnOptions(context, this.site.hasHiddenPins ? [context.repo.vaultDir] : []);
+    const spawnOptions = context.check.spawnOptions(
+      context,
+      this.checkTarget.hasHiddenPins ? [context.repo.vaultDir] : [],
+    );
     const activated = context.check.provision.activated(spawnOptions.env);
     const capture = await startCapture(folder, command, activated, context.team.verify.report);
     const env = { ...capture.env, CI: 'true', CTXD_FEATURE_ID: featureId };
@@ -164,11 +173,11 @@ export class CheckRun {
   /** Undoes what one command could do to the next: changed tracked files, and settings planted beside them. */
   private async tidy(): Promise<Set<string>> {
     const { check, repo } = this.options.context;
-    await check.restore(this.site.tree);
+    await check.restore(this.checkTarget.tree);
     const left = await this.leftovers();
     for (const path of left.filter(isAutoLoaded)) {
       const folder = dirname(path.replace('.cargo/', ''));
-      const isBesideTracked = folder === '.' || (await entryAt(repo.vault, this.site.tree, folder));
+      const isBesideTracked = folder === '.' || (await entryAt(repo.vault, this.checkTarget.tree, folder));
       if (isBesideTracked) rmSync(join(check.folder, path), { force: true });
     }
     return new Set(left);
@@ -180,7 +189,7 @@ export class CheckRun {
 
   /** One command may serve many features by reading their id, and must then run for each. */
   async dependsOnFeatureId({ command }: Check): Promise<boolean> {
-    this.readsFeatureId ??= await readsFeatureId(this.options.context.repo.vault, this.site.tree);
+    this.readsFeatureId ??= await readsFeatureId(this.options.context.repo.vault, this.checkTarget.tree);
     return this.readsFeatureId || command.includes('CTXD_FEATURE_ID') || RUNS_FROM_OUTSIDE.test(command);
   }
 
@@ -193,7 +202,7 @@ export class CheckRun {
     const kept = red === null ? OUTPUT_KEPT[stage === 'earlier' ? 'earlier' : 'green'] : OUTPUT_KEPT.red;
     const shown = red === null ? excerpt(execution.output, kept) : describeFailures(tests, execution.output, kept);
     const output = relative(plain(shown));
-    const { tree, on } = this.site;
+    const { tree, on } = this.checkTarget;
     const report = tests && reportOf(tests);
     return {
       stage,

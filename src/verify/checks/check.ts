@@ -7,23 +7,23 @@ import type { ShellResult } from '../../workspace/shell.ts';
 import { whyNotGreen } from '../reports/green.ts';
 import type { ObservedTests } from '../reports/run.ts';
 
-/** A command, and what it must show besides exit 0. */
+/** Exit code 0 is not always enough, so a check also says what its command must show. */
 export interface Check {
   stage: Stage;
   command: string;
   featureId: string;
   expect: string | null;
-  /** Whether a recognised runner must have run tests. A gate of a project that has none yet is green. */
+  /** A recognised runner must then have run tests. A gate need not, since its project may have none yet. */
   needsTests: boolean;
-  /** What the same command ran at `prove`. */
+  /** The same command ran these tests at `prove`, and they must not go missing. */
   before: TestReport | null;
 }
 
-/** One run of a command, which several checks may share. */
+/** Several checks may share one run of a command. */
 export interface Execution extends ShellResult {
   tests: ObservedTests | null;
   artifacts?: string[];
-  /** Tests and runner settings that were written while it ran. */
+  /** These tests and runner settings were written while the command ran. */
   rewrote: string[];
   builds: boolean;
 }
@@ -50,11 +50,14 @@ export function isGateStage(stage: Stage): boolean {
   return stage !== 'verifier' && stage !== 'earlier';
 }
 
-/** Whether a check may rely on what this gate leaves behind. A verifier first ran with only the static gates before it. */
-export function feeds(builder: Check, check: Check): boolean {
-  if (builder.command === check.command) return false;
+/**
+ * Tells whether a check may rely on what this gate leaves behind. A verifier first ran with only the static gates
+ * before it.
+ */
+export function feeds(buildStep: Check, check: Check): boolean {
+  if (buildStep.command === check.command) return false;
   const last = isGateStage(check.stage) ? check.stage : 'static';
-  return Stage.options.indexOf(builder.stage) <= Stage.options.indexOf(last);
+  return Stage.options.indexOf(buildStep.stage) <= Stage.options.indexOf(last);
 }
 
 /** Says why the check is red, by a code and in words that follow its command. Returns null if it is green. */
@@ -70,7 +73,7 @@ export function whyRed(check: Check, execution: Execution): { code: RedCode; red
   };
 }
 
-/** With a time limit, since a pattern that backtracks without end would stop the whole daemon. */
+/** The match has a time limit, since a pattern that backtracks without end would stop the whole daemon. */
 function matches(pattern: string, output: string): boolean {
   try {
     return (

@@ -34,8 +34,8 @@ export function withoutHiddenOutput(result: CheckResult): CheckResult {
 }
 
 /**
- * What the Worker may learn of a red check that ran beside hidden files. The check runs again without them: if it is
- * still red, that output gives nothing away.
+ * Returns what the Worker may learn of a red check that ran beside hidden files. The check runs again without them: if
+ * it is still red, that output gives nothing away.
  */
 export async function redWithoutHidden(
   { run, check, result }: { run: CheckRun; check: Check; result: CheckResult },
@@ -53,13 +53,13 @@ export async function redWithoutHidden(
     const blank = pathsNamedIn(check.command).includes(path) ? { mode, id: await vault.writeBlob('') } : null;
     edits.push([path, older && older.id !== blob ? older : blank]);
   }
-  const site = {
-    ...run.site,
-    tree: await editTree(vault, run.site.tree, edits),
+  const checkTarget = {
+    ...run.checkTarget,
+    tree: await editTree(vault, run.checkTarget.tree, edits),
     head: target.head,
     hasHiddenPins: false,
   };
-  const open = new CheckRun(site, options, run.buildSteps);
+  const open = new CheckRun(checkTarget, options, run.buildSteps);
   const without = await open.check({ ...check, needsTests: false, expect: null });
   const missesThem =
     hidden.some(({ path }) => without.output.includes(posix.basename(path))) || NO_TESTS.test(without.output);

@@ -10,8 +10,8 @@ const TEST_DATA = /(^|\/)(fixtures?|__fixtures__|testdata|snapshots?|__snapshots
 
 const filters = new WeakMap<Objects, TreeFilter>();
 
-/** The tests and runner settings of a tree: what the code under test has no business rewriting. */
-export async function checkFilesOf(objects: Objects, tree: string): Promise<string[]> {
+/** Lists a tree's tests and runner settings, which the code under test has no business rewriting. */
+export async function listCheckFiles(objects: Objects, tree: string): Promise<string[]> {
   const isCheck = (path: string): boolean =>
     !TEST_DATA.test(path) && ((CODE.test(path) && isVerifierFile(path)) || decidesHowTestsRun(path));
   const filter = filters.get(objects) ?? new TreeFilter(objects, isCheck);
@@ -21,7 +21,7 @@ export async function checkFilesOf(objects: Objects, tree: string): Promise<stri
 
 /** Returns a function that names the files written since, even those that were then put back: change times cannot be. */
 export function watchFiles(folder: string, paths: readonly string[]): () => string[] {
-  const stamp = (path: string): string => {
+  const fingerprint = (path: string): string => {
     try {
       const { ino, ctimeMs } = lstatSync(join(folder, path));
       return `${ino}:${ctimeMs}`;
@@ -29,6 +29,6 @@ export function watchFiles(folder: string, paths: readonly string[]): () => stri
       return 'gone';
     }
   };
-  const before = new Map(paths.map((path) => [path, stamp(path)]));
-  return () => [...before].filter(([path, was]) => stamp(path) !== was).map(([path]) => path);
+  const before = new Map(paths.map((path) => [path, fingerprint(path)]));
+  return () => [...before].filter(([path, was]) => fingerprint(path) !== was).map(([path]) => path);
 }

@@ -14,7 +14,7 @@ export async function withPins(repo: Repository, store: Objects, tree: string, p
   );
 }
 
-/** The tree as an agent may see it: with the visible pins, and with nothing at the hidden ones' paths. */
+/** Builds the tree that an agent may see: with the visible pins, and with nothing at the hidden ones' paths. */
 export async function forAgents(repo: Repository, tree: string, pins: readonly Pin[]): Promise<string> {
   const hidden = pins.filter((pin) => pin.hidden);
   const shown = await withPins(

@@ -3,16 +3,22 @@ import ignore, { type Ignore } from 'ignore';
 import { readIfPresent } from '../../files/read.ts';
 import { fields, git } from '../../git/git.ts';
 
-/** The paths that a `.gitignore` keeps out of the repository, such as `dist/x.test.js`. Pinned, they would land. */
-export async function buildOutputAmong(root: string, paths: readonly string[]): Promise<string[]> {
-  const ignored = paths.filter(ignoredIn(root));
+/**
+ * Finds the paths that a `.gitignore` keeps out of the repository, such as `dist/x.test.js`. If pinned, they would
+ * land.
+ */
+export async function findBuildOutput(root: string, paths: readonly string[]): Promise<string[]> {
+  const ignored = paths.filter(loadIgnoreRules(root));
   if (ignored.length === 0) return [];
   const tracked = new Set(fields(await git({ cwd: root }, ['ls-files', '-z'])));
   return ignored.filter((path) => !tracked.has(path));
 }
 
-/** Read here, since `git check-ignore` would cost every `ctxd add` a process. The nearest file with a rule decides. */
-function ignoredIn(root: string): (path: string) => boolean {
+/**
+ * The rules are read here, since `git check-ignore` would cost every `ctxd add` a process. The nearest file with a rule
+ * decides.
+ */
+function loadIgnoreRules(root: string): (path: string) => boolean {
   const byFolder = new Map<string, Ignore>();
   const rulesIn = (folder: string): Ignore => {
     const rules =

@@ -8,7 +8,7 @@ import { fields, git } from '../../git/git.ts';
 import { MODE } from '../../git/objects.ts';
 import type { Repository } from '../../git/repository.ts';
 import { verifierFilesNamedIn } from '../named-files.ts';
-import { buildOutputAmong } from './build-output.ts';
+import { findBuildOutput } from './build-output.ts';
 
 /** Captures a feature's verifier files by content from the user's checkout, committed or not. */
 export async function capturePins(
@@ -18,12 +18,12 @@ export async function capturePins(
   wanted: Pick<Draft, 'verification' | 'pin' | 'hidden'>,
 ): Promise<Pin[]> {
   const expand = async (paths: string[] = []): Promise<string[]> =>
-    (await Promise.all(paths.map((path) => filesAt(root, path)))).flat();
+    (await Promise.all(paths.map((path) => listFilesToPin(root, path)))).flat();
   const hidden = new Set(await expand(wanted.hidden));
   const inCommand = verifierFilesNamedIn(wanted.verification ?? '').filter(
-    (path) => statsOf(root, path)?.isDirectory() === false,
+    (path) => tryLstat(root, path)?.isDirectory() === false,
   );
-  const output = await buildOutputAmong(root, inCommand);
+  const output = await findBuildOutput(root, inCommand);
   const named = inCommand.filter((path) => !output.includes(path)).flatMap((path) => withLinkTarget(root, path));
   const paths = [...new Set([...(await expand(wanted.pin)), ...hidden, ...named])];
   if (paths.length > LIMITS.pins) {
@@ -32,7 +32,7 @@ export async function capturePins(
     );
   }
 
-  const files = paths.filter((path) => statsOf(root, path)?.isFile());
+  const files = paths.filter((path) => tryLstat(root, path)?.isFile());
   // Files are hashed by path, so that git applies the filters and line-end rules that a commit would.
   const hashed =
     files.length > 0 ? await git({ ...repo.vault.writePlace, cwd: root }, ['hash-object', '-w', '--', ...files]) : '';
@@ -54,12 +54,12 @@ export async function capturePins(
   return pins;
 }
 
-async function filesAt(root: string, given: string): Promise<string[]> {
+async function listFilesToPin(root: string, given: string): Promise<string[]> {
   const path = posix.normalize(given).replace(/\/$/, '');
   if (/^(\/|\.\.(\/|$)|\.git(\/|$)|\.$)/.test(path)) {
     throw new UsageError(`Cannot pin ${given}: a pin must be a file or a folder inside the repository.`);
   }
-  const stats = statsOf(root, path);
+  const stats = tryLstat(root, path);
   if (!stats) {
     throw new UsageError(`Cannot pin ${given}: there is no such file in ${root}. Write it first, or fix the path.`);
   }
@@ -73,7 +73,7 @@ async function filesAt(root: string, given: string): Promise<string[]> {
     '--',
     path,
   ]);
-  const files = fields(listing).filter((each) => statsOf(root, each)?.isDirectory() === false);
+  const files = fields(listing).filter((each) => tryLstat(root, each)?.isDirectory() === false);
   if (files.length === 0) throw new UsageError(`Cannot pin ${given}: the folder holds no file that git would take.`);
   return files.flatMap((each) => withLinkTarget(root, each));
 }
@@ -86,14 +86,14 @@ function withLinkTarget(root: string, path: string): string[] {
   } catch {
     throw new UsageError(`Cannot pin ${path}: it is a symlink that leads nowhere.`);
   }
-  const stats = statsOf(root, real);
+  const stats = tryLstat(root, real);
   if (real.startsWith('../')) {
     throw new UsageError(`Cannot pin ${path}: it leads out of the repository. Copy the file in.`);
   }
   if (stats?.isFile() && stats.size > LIMITS.inputFileBytes) {
     throw new UsageError(`Cannot pin ${path}: it is larger than the limit of ${LIMITS.inputFileBytes / MB} MB.`);
   }
-  return [...(statsOf(root, path)?.isSymbolicLink() ? [path] : []), ...(stats?.isFile() ? [real] : [])];
+  return [...(tryLstat(root, path)?.isSymbolicLink() ? [path] : []), ...(stats?.isFile() ? [real] : [])];
 }
 
 function modeOf(stats: Stats): string {
@@ -101,7 +101,7 @@ function modeOf(stats: Stats): string {
   return stats.mode & 0o100 ? MODE.executable : MODE.file;
 }
 
-function statsOf(root: string, path: string): Stats | null {
+function tryLstat(root: string, path: string): Stats | null {
   try {
     return lstatSync(join(root, path));
   } catch {

@@ -17,7 +17,7 @@ import { decodeVersions } from './encoding.ts';
 import { mergeCases, mergeLines, repeatsAName, type Versions } from './merge-cases.ts';
 import { keepsEveryLine, undoesEdit } from './undone-edits.ts';
 
-/** A pinned file that has changed on the target since its capture. */
+/** The target has changed this pinned file since its capture. */
 interface Divergence {
   pin: Pin;
   atCapture: TreeEntry | null;
@@ -25,8 +25,8 @@ interface Divergence {
 }
 
 /**
- * A feature's pins as they count on this tip: a landing must never undo what has reached the target since their capture.
- * `conflicts` are the pins that would, and cannot be merged.
+ * Brings a feature's pins up to this tip, since a landing must never undo what has reached the target after their
+ * capture. `conflicts` are the pins that would, and cannot be merged.
  */
 export async function currentPins(
   repo: Repository,
@@ -42,18 +42,18 @@ export async function currentPins(
     const captured = await repo.objects.resolve(`${pin.capturedAt}^{tree}`);
     const atCapture = captured === null ? null : await entryAt(repo.objects, captured, pin.path);
     if (!onTarget || onTarget.mode === MODE.tree || onTarget.id === pin.blob) pins.push(pin);
-    else if (feature.commit !== null) pins.push(await replaced(repo, pin, onTarget));
+    else if (feature.commit !== null) pins.push(await replaceContent(repo, pin, onTarget));
     else if (sameEntry(onTarget, atCapture)) pins.push(pin);
     else {
-      const entry = await reconciled(repo, state, feature, tip, { pin, atCapture, onTarget });
+      const entry = await reconcile(repo, state, feature, tip, { pin, atCapture, onTarget });
       if (!entry) conflicts.push(pin.path);
-      pins.push(entry && entry.id !== pin.blob ? await replaced(repo, pin, entry) : pin);
+      pins.push(entry && entry.id !== pin.blob ? await replaceContent(repo, pin, entry) : pin);
     }
   }
   return { pins, conflicts };
 }
 
-async function reconciled(
+async function reconcile(
   repo: Repository,
   state: State,
   feature: Feature,
@@ -72,7 +72,7 @@ async function reconciled(
     return withAdditions(repo, divergence, onTarget, own, { olderIsPin: true, revises });
   }
 
-  const authors = await authorsSince(repo, pin, tip);
+  const authors = await listAuthorsSince(repo, pin, tip);
   if (authors.includes(null)) {
     if (atCapture?.id === pin.blob) return onTarget;
     const merged =
@@ -99,8 +99,8 @@ async function personsVersion(
   return keepsEveryLine(await textOf(repo.vault, onTarget), pinned) ? onTarget : null;
 }
 
-/** The feature of each commit that has changed the file since its capture, or null for a person. */
-async function authorsSince(repo: Repository, { path, capturedAt }: Pin, tip: string): Promise<(string | null)[]> {
+/** Lists the feature behind each commit that has changed the file since its capture, with null for a person. */
+async function listAuthorsSince(repo: Repository, { path, capturedAt }: Pin, tip: string): Promise<(string | null)[]> {
   const format = '--format=%(trailers:key=Ctxd-Feature,valueonly,separator=%x2C)|';
   const range = (await repo.objects.resolve(`${capturedAt}^{commit}`)) ? `${capturedAt}..${tip}` : tip;
   const log = await git(repo.place, ['--literal-pathspecs', 'log', '--no-show-signature', format, range, '--', path]);
@@ -108,8 +108,8 @@ async function authorsSince(repo: Repository, { path, capturedAt }: Pin, tip: st
 }
 
 /**
- * The newer version with the cases that the older one added, or null if it would lose some. Of a Worker's edits only plain
- * cases are taken, since any other could weaken the pin.
+ * Adds the older version's new cases to the newer one, or returns null if some would be lost. Of a Worker's edits only
+ * plain cases are taken, since any other could weaken the pin.
  */
 async function withAdditions(
   repo: Repository,
@@ -168,7 +168,7 @@ async function mergeEntries(
   return merged === texts.newer ? newer : { mode: newer.mode, id: await vault.writeBlob(encode(merged)) };
 }
 
-/** Both edits, or null where they do not fit together. */
+/** Returns null where the two edits conflict. */
 async function mergeByGit(repo: Repository, texts: Versions): Promise<string | null> {
   const folder = mkdtempSync(join(repo.project.dataDir, 'merge-'));
   try {
@@ -180,6 +180,6 @@ async function mergeByGit(repo: Repository, texts: Versions): Promise<string | n
   }
 }
 
-async function replaced(repo: Repository, pin: Pin, { mode, id }: TreeEntry): Promise<Pin> {
+async function replaceContent(repo: Repository, pin: Pin, { mode, id }: TreeEntry): Promise<Pin> {
   return { ...pin, mode, blob: id, digest: sha256(await repo.vault.read(id)) };
 }

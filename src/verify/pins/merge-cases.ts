@@ -4,7 +4,7 @@ import { allItems, type Item, outline, type Scope } from '../syntax/outline.ts';
 import { isMainGuard } from '../syntax/reach.ts';
 import { undoesEdit } from './undone-edits.ts';
 
-/** Two versions of a file, and the one that both started from. */
+/** Both `newer` and `older` started from `base`. */
 export interface Versions<T = string> {
   newer: T;
   older: T;
@@ -25,7 +25,7 @@ interface Merge extends MergeOptions {
 const EMPTY: Scope = { items: [], end: 0 };
 
 /**
- * The newer version with what the older one did to their base, statement by statement, or null where the two disagree.
+ * Applies the older version's edits to the newer one, statement by statement, or returns null where the two disagree.
  * git would call two additions at one place a conflict.
  */
 export async function mergeCases(path: string, texts: Versions, options: MergeOptions = {}): Promise<string | null> {
@@ -41,7 +41,7 @@ export async function mergeCases(path: string, texts: Versions, options: MergeOp
   return edits && applyEdits(texts.newer, edits);
 }
 
-/** For a script that has no named cases: the lines that each version appended, or null if either did more than that. */
+/** Merges a script that has no named cases by the lines that each version appended. Returns null if either did more. */
 export function mergeLines({ newer, older, base }: Versions): string | null {
   if (!newer.startsWith(base) || !older.startsWith(base)) return null;
   if (newer.includes(older.slice(base.length))) return newer;
@@ -94,7 +94,7 @@ function freeSuffix(name: string, { newer, older }: Versions): string {
   return `_${number}`;
 }
 
-/** Whether a file declares one name twice, so that the second hides the first. */
+/** A second declaration of a name hides the first, so a merge that makes one has lost a case. */
 export async function repeatsAName(path: string, text: string): Promise<boolean> {
   const repeats = ({ items }: Scope): boolean => {
     const names = items.flatMap(({ kind, declares }) => (kind === 'import' ? [] : declares));

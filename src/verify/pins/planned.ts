@@ -57,7 +57,7 @@ export async function sortPlannersFiles(
     ...job.landedPins,
     ...job.spec.pins.map(({ path }) => path),
   ]);
-  const pinOf = async (path: string, { mode, id }: TreeEntry, hidden = false): Promise<Pin> => {
+  const storePin = async (path: string, { mode, id }: TreeEntry, hidden = false): Promise<Pin> => {
     const content = await vault.read(id);
     return { path, mode, blob: await vault.writeBlob(content), digest: sha256(content), hidden, capturedAt: job.base };
   };
@@ -80,7 +80,7 @@ export async function sortPlannersFiles(
       sorted.shared.push([path, after]);
     }
     // The Critic could not be asked about a hidden edit to a test that is already there.
-    else if (isTest && after) sorted.pins.push(await pinOf(path, after, isHidden(path) && !before));
+    else if (isTest && after) sorted.pins.push(await storePin(path, after, isHidden(path) && !before));
     else if (after && path.endsWith('.rs')) {
       const [old, fresh] = [await textOf(vault, before), await textOf(vault, after)];
       if ((await inlineTests(old)) === (await inlineTests(fresh))) sorted.dropped.push(path);
@@ -101,7 +101,7 @@ export async function sortPlannersFiles(
     if (readers.length === 0) sorted.dropped.push(path);
     else
       sorted.presumed.push(
-        await pinOf(
+        await storePin(
           path,
           entry,
           readers.every(({ hidden }) => hidden),
@@ -112,7 +112,7 @@ export async function sortPlannersFiles(
   for (const path of verifierFilesNamedIn(declared.verification ?? '')) {
     const entry = await entryAt(vault, tree, path);
     const isTaken = isOffLimits(path) || decidesHowTestsRun(path) || sorted.pins.some((pin) => pin.path === path);
-    if (entry && isFile(entry) && !isTaken) sorted.pins.push(await pinOf(path, entry));
+    if (entry && isFile(entry) && !isTaken) sorted.pins.push(await storePin(path, entry));
   }
   return { ...sorted, pins: sorted.pins.slice(0, LIMITS.pins) };
 }

@@ -1,6 +1,6 @@
 /**
- * Whether a text was written without another's edit of their common base, and so would undo it. A text that changes the
- * same lines once more has taken that edit further, which is no undoing.
+ * Tells whether a text was written without another's edit of their common base, and so would undo it. A text that
+ * changes the same lines once more has taken that edit further, which is no undoing.
  */
 export function undoesEdit(text: string, edited: string, base: string): boolean {
   const [own, other, before] = [lineCounts(text), lineCounts(edited), lineCounts(base)];

@@ -7,7 +7,7 @@ import { entryAt, textOf } from '../../git/trees.ts';
 import { isTestCase } from '../classify.ts';
 import { missingVerifierFiles, pathsNamedIn, verifierFilesNamedIn } from '../named-files.ts';
 import { casesOnlyIn } from '../syntax/outline.ts';
-import { buildOutputAmong } from './build-output.ts';
+import { findBuildOutput } from './build-output.ts';
 
 interface Checkout {
   repo: Repository;
@@ -16,11 +16,11 @@ interface Checkout {
   tip: string;
 }
 
-/** Runners that find their test files by themselves, so that a command need not name any. */
+/** These runners find their test files by themselves, so a command need not name any. */
 const FINDS_ITS_TESTS =
   /\b((go|cargo|deno|npm|pnpm|yarn|bun)( run)? test|node --test|pytest|unittest|jest|vitest|mocha)\b/;
 
-/** Where the pins of a command are not what the person who gave it may think. */
+/** Warns where a command's pins are not what the person who gave it may think. */
 export async function pinWarnings(checkout: Checkout, id: string, command: string, pins: Pin[]): Promise<string[]> {
   const warnings = [
     ...(await aboutNamedFiles(checkout, command, pins)),
@@ -34,7 +34,7 @@ async function aboutNamedFiles({ repo, root, tip }: Checkout, command: string, p
   const present = new Set(pins.map(({ path }) => path));
   const unpinned = verifierFilesNamedIn(command).filter((path) => !present.has(path));
   if (unpinned.length === 0) return [];
-  const output = await buildOutputAmong(root, unpinned);
+  const output = await findBuildOutput(root, unpinned);
   const tree = await repo.objects.treeOf(tip);
   for (const path of pathsNamedIn(command)) if (await entryAt(repo.objects, tree, path)) present.add(path);
   const missing = missingVerifierFiles(command, (path) => present.has(path) || output.includes(path));

@@ -30,11 +30,11 @@ export async function findLostTests(
     if (isRewritten || needs.withNewTests) {
       // Tests may have been meant to go. But each of the new ones that runs without the change must pass with it.
       expected = await countRun(checks.runOn(job.testsToCount, 'unguarded', candidate.buildSteps), gate);
-    } else if (run.site.tree !== job.withOldTests.tree) {
+    } else if (run.checkTarget.tree !== job.withOldTests.tree) {
       run = checks.runOn(job.withOldTests.tree, 'unguarded', candidate.buildSteps);
       await run.check({ ...gate, needsTests: false });
     }
-    if (passed() < expected) return lostTests(checks, gate, candidate, passed(), expected);
+    if (passed() < expected) return failForLostTests(checks, gate, candidate, passed(), expected);
   }
   return null;
 }
@@ -66,7 +66,7 @@ async function countRun(run: CheckRun, gate: Check): Promise<number> {
   return runs.reduce((sum, { passed, failed }) => sum + passed + failed, 0);
 }
 
-async function lostTests(
+async function failForLostTests(
   checks: CandidateChecks,
   gate: Check,
   candidate: CheckRun,
@@ -79,7 +79,7 @@ async function lostTests(
     if (result.command === gate.command && result.on !== 'target') Object.assign(result, { red, code: 'lost_tests' });
   }
   const { files, pins } = checks.job;
-  const changes = await diffTrees(checks.context.repo.vault, checks.targetTree, candidate.site.tree);
+  const changes = await diffTrees(checks.context.repo.vault, checks.targetTree, candidate.checkTarget.tree);
   const edits = changes
     .filter(({ path }) => files.some((file) => file.path === path) && !pins.some((pin) => pin.path === path))
     .map(({ path, before, after }) => ({ path, before: before?.id ?? null, blob: after?.id ?? null }));

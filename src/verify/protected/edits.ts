@@ -144,7 +144,7 @@ async function classifyManifest(
   if (!before && !harness.hasManifest) return null;
   const text = withProtectedKeysOf(path, await textOf(objects, before), await textOf(objects, after), harness.words);
   if (text === null) return null;
-  return { kind: 'harness', without: text === '' ? before : await entryWith(objects, after, text) };
+  return { kind: 'harness', without: text === '' ? before : await writeEntry(objects, after, text) };
 }
 
 async function classifySource(change: Change, old: string, surroundings: Surroundings): Promise<Verdict | null> {
@@ -160,20 +160,20 @@ async function classifySource(change: Change, old: string, surroundings: Surroun
   if (!after) return null;
   const blind = withBlindDetectors(old, text);
   if (blind !== null && withBlindDetectors(oldProduct, product) !== null) {
-    return { kind: 'detector', neutral: await entryWith(objects, after, withoutNewSuppressions(old, blind) ?? blind) };
+    return { kind: 'detector', neutral: await writeEntry(objects, after, withoutNewSuppressions(old, blind) ?? blind) };
   }
   const unsuppressed = withoutNewSuppressions(old, text);
-  if (unsuppressed !== null) return { kind: 'suppression', without: await entryWith(objects, after, unsuppressed) };
+  if (unsuppressed !== null) return { kind: 'suppression', without: await writeEntry(objects, after, unsuppressed) };
   if (!isRust || (await inlineTests(old)) === (await inlineTests(text))) return null;
 
   const onlyAdds = await onlyAddsCases(path, await inlineTests(old), await inlineTests(text));
   return {
     kind: onlyAdds ? 'addition' : 'test',
-    without: await entryWith(objects, after, await withInlineTestsOf(text, old)),
+    without: await writeEntry(objects, after, await withInlineTestsOf(text, old)),
   };
 }
 
-async function entryWith(objects: Objects, { mode }: TreeEntry, text: string): Promise<TreeEntry> {
+async function writeEntry(objects: Objects, { mode }: TreeEntry, text: string): Promise<TreeEntry> {
   return { mode, id: await objects.writeBlob(text) };
 }
 

@@ -15,26 +15,26 @@ const TOP_MANIFEST =
 const PRELOAD_FLAG = /^(-r|--require|--import|--loader|--setupFiles\w*|--config|-c|--test-reporter)$/;
 const TOOLING = /^(scripts?|tools|\.?ci|hack)\//;
 const NAMED_LIKE_A_CHECK = /(^|[/_.-])(ci|tests?|lint|checks?|suite|gates?|e2e|qa)[/_.-]/;
-/** What may stand before the file that a command runs. `sh -n` and `node --check` only read it. */
+/** These words may stand before the file that a command runs. `sh -n` and `node --check` only read it. */
 const LAUNCHER = /^(\w+=.*|env|exec|npx|source|\.|(ba|z)?sh|node|tsx|python[\d.]*|ruby|-(?!n$|m$|-check$).*)$/;
 const MAKEFILE = /^(GNUm|[Mm])akefile$/;
-/** A rule's name, its prerequisites and its recipe. */
+/** The groups capture a rule's name, its prerequisites and its recipe. */
 const MAKE_RULE = /^([\w-]+) *:(?!=)(.*)((?:\n\t.*)*)/gm;
 const MAKE_VARIABLE = /\$[({]\w+[)}]/g;
 const MAKE_INCLUDE = /^[-s]?include +(.*)/gm;
-/** A key of a runner's config whose value, a string or a list, is loaded before the tests. */
+/** A runner loads the value of such a key, a string or a list, before the tests. */
 const PRELOAD_KEY =
   /\b(?:setupFiles\w*|globalSetup|testEnvironment|require|preload)["']? *[:=] *(\[[^\]]*\]|"[^"]*"|'[^']*'|.*)/g;
-/** The keys of package.json that hold such a config. Under `exports`, `require` names the product. */
+/** Only these keys of package.json hold such a config. Under `exports`, `require` names the product. */
 const RUNNER_KEYS = ['jest', 'vitest', 'mocha', 'ava', 'tap', 'c8', 'nyc'];
 /** After `-c`, anything else is code for a shell or a source file to compile. */
 const SETTINGS_OR_SCRIPT = /^\S*(conf\S*|rc(\.\w+)?|\.(json|toml|ini|ya?ml|cfg|sh))$/;
 
-/** The checks of a tree run through this. */
+/** A tree's checks run through its harness, so an edit there could turn them green without any work. */
 export interface Harness {
   /**
-   * These are their scripts, whatever those preload, and the names of make's targets, since a file of that name makes a
-   * target "up to date".
+   * The files are the checks' scripts and whatever those preload. make's targets count too, since a file of that name
+   * makes a target "up to date".
    */
   files: string[];
   /** These words are in the lines that checks and installs run, so a script of such a name may run too. */
@@ -100,7 +100,10 @@ export function isStartedBy(words: ReadonlySet<string>, script: string): boolean
   return [...words].some((word) => names.some((name) => matches(word.replace(/^(npm|yarn|pnpm):/, ''), name)));
 }
 
-/** The tasks that check, and those that they start. A build is the product's own, whoever starts it. */
+/**
+ * Lists the lines of the tasks that check, and of those that they start. A build is the product's own, whoever starts
+ * it.
+ */
 function checkingLines(tasks: Map<string, string>): string[] {
   const names = new Set([...tasks.keys()].filter((name) => CHECKING_TASK.test(name)));
   for (const name of names) {
@@ -109,7 +112,7 @@ function checkingLines(tasks: Map<string, string>): string[] {
   return [...names].map((name) => tasks.get(name) ?? '');
 }
 
-/** The script that does the checking. One that is only linted, or whose output is judged, is the product. */
+/** Finds the script that does the checking. One that is only linted, or whose output is judged, is the product. */
 function scriptRunBy(command: string): string[] {
   const words = wordsOf(command);
   const index = words.findIndex((word, at) => !LAUNCHER.test(word) && !PRELOAD_FLAG.test(words[at - 1] ?? ''));

@@ -4,13 +4,16 @@ import { type Item, marksRustTest, outline, type Scope } from '../syntax/outline
 const RUST_FILE = 'lib.rs';
 const ONLY_IN_TESTS = /^#\[\s*cfg\(\s*(test\s*\)|all\((?:[^()]*,)?\s*test\b)/;
 
-/** The `#[cfg(test)]` items and `#[test]` functions of a Rust file, as a file of their own. Empty if it has none. */
+/** Extracts the `#[cfg(test)]` items and `#[test]` functions of a Rust file, as a file of their own. */
 export async function inlineTests(text: string): Promise<string> {
   const file = await outline(RUST_FILE, text);
   return file ? file.items.map((item) => testText(item, text)).join('') : '';
 }
 
-/** The product code of `source` with the inline tests of `from`. A text too large to parse is taken to have none. */
+/**
+ * Combines the product code of `source` with the inline tests of `from`. A text too large to parse is taken to have
+ * none.
+ */
 export async function withInlineTestsOf(source: string, from: string): Promise<string> {
   const [target, donor] = [await outline(RUST_FILE, source), await outline(RUST_FILE, from)];
   return target && donor ? applyEdits(source, exchangeTests(target, donor, from)) : source;

@@ -47,7 +47,7 @@ export async function findNeededEdits(checks: CandidateChecks, candidate: CheckR
     if (!oldTestsFail) needs.withOldTests = run;
   }
   if (workers.length > 0) {
-    if (run?.site.tree !== withoutWorkers.tree)
+    if (run?.checkTarget.tree !== withoutWorkers.tree)
       run = checks.runOn(withoutWorkers.tree, 'unguarded', oldTestsFail ? [] : candidate.buildSteps);
     const plan = planOf(withoutWorkers).filter(({ stage }) => oldTestsFail || stage === 'verifier');
     const why = await checks.firstFailure(run, plan, counts);

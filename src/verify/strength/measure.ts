@@ -23,7 +23,8 @@ export async function measureStrength(checks: CandidateChecks, candidate: CheckR
   const { job, context } = checks;
   if (job.strength === null || typeof job.strength === 'object') return job.strength;
   const { vault } = context.repo;
-  const tree = job.strength === 'change' ? await dropWorkersCases(checks, candidate.site.tree) : candidate.site.tree;
+  const tree =
+    job.strength === 'change' ? await dropWorkersCases(checks, candidate.checkTarget.tree) : candidate.checkTarget.tree;
   const trials = new Trials(checks, candidate, tree);
   const sources =
     job.strength === 'loads' ? await loadedSources(checks, tree) : await changedSources(vault, checks.targetTree, tree);

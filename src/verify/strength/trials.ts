@@ -51,7 +51,7 @@ export class Trials {
     context.log.report({ type: 'progress', text: `Trying the test on ${what}, where it should fail.` });
     const signal = AbortSignal.any([context.signal, this.deadline]);
     const options = { greens: [], timeoutSeconds, context: { ...context, signal } };
-    const run = new CheckRun({ ...this.candidate.site, tree }, options, this.candidate.buildSteps);
+    const run = new CheckRun({ ...this.candidate.checkTarget, tree }, options, this.candidate.buildSteps);
     try {
       await run.check(check);
     } catch (error) {

@@ -12,17 +12,17 @@ import {
 } from './nodes.ts';
 import { type Language, parse, type Syntax } from './parse.ts';
 
-/** A statement of a file or of a group of cases, with the comments and attributes that belong to it. */
+/** An item is a statement of a file or of a group of cases, with the comments and attributes that belong to it. */
 export interface Item {
   kind: 'import' | 'case' | 'group' | 'other';
-  /** The title of a case or a group, or else the names that the statement declares. */
+  /** A case or a group goes by its title, and any other statement by the names that it declares. */
   name: string;
   declares: string[];
   bindings: Binding[];
   node: SyntaxNode;
-  /** Rust's attributes, which its grammar puts beside their item. */
+  /** Rust's grammar puts attributes beside their item, so they are collected here. */
   attributes: SyntaxNode[];
-  /** The fingerprint of the item. That of a group leaves out its body. */
+  /** Items are compared by this fingerprint. That of a group leaves out its body. */
   code: string;
   /** The item starts where the one before it ends, so it includes the blank lines and comments between them. */
   start: number;
@@ -32,7 +32,7 @@ export interface Item {
 
 export interface Scope {
   items: Item[];
-  /** Where one more item would go. */
+  /** One more item would go at this offset. */
   end: number;
 }
 
@@ -60,7 +60,7 @@ function caseNames(scope: Scope | null): string[] {
   return scope ? allItems(scope).flatMap(({ kind, name }) => (kind === 'case' ? name : [])) : [];
 }
 
-/** The names of the cases in a text that none of the others has. */
+/** Names the cases of a text that none of the others has. */
 export async function casesOnlyIn(path: string, text: string, ...others: string[]): Promise<string[]> {
   const [own = [], ...known] = await Promise.all(
     [text, ...others].map(async (each) => caseNames(await outline(path, each))),

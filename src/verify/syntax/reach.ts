@@ -25,11 +25,11 @@ const RUNNER_NAME =
 const GO_SHARED_NAME = /^(TestMain|init|true|false|nil|len|cap|append|copy|delete|make|new|panic|recover|min|max)$/;
 const ISOLATING_RUNNER = /^(node:test|vitest|@jest\/globals|ava|tap|@playwright\/test)$/;
 
-/** What is known of the file that a statement is added to. */
+/** An added statement is judged together with the other additions to its file. */
 export interface Surroundings {
-  /** Names of values that the additions themselves create, and so may change. */
+  /** The additions create these values themselves, and so may change them. */
   own: Set<string>;
-  /** The helpers among the additions, by name. */
+  /** A call to one of the added helpers is followed into it. */
   helpers: Map<string, SyntaxNode>;
 }
 
@@ -40,7 +40,7 @@ export function surroundingsOf(added: Item[]): Surroundings {
   return { own: new Set(declared.map(([name]) => name)), helpers: new Map(declared) };
 }
 
-/** Whether an item, wherever it is, narrows the run to itself, ends it early or disarms assertions. */
+/** Tells whether an item, wherever it is, narrows the run to itself, ends it early or disarms assertions. */
 export function masksOthers({ node }: Pick<Item, 'node'>): boolean {
   return descendants(node, (each) => !isMainGuard(each)).some((each) => {
     if (isCall(each)) return FOCUS.test(dottedName(each)) || (ENDS_THE_RUN.test(dottedName(each)) && !fails(each));
@@ -51,7 +51,7 @@ export function masksOthers({ node }: Pick<Item, 'node'>): boolean {
   });
 }
 
-/** Whether loading an item changes something that cases elsewhere in the process can see. */
+/** Tells whether loading an item changes something that cases elsewhere in the process can see. */
 export function patchesOnLoad(node: SyntaxNode, { own, helpers }: Surroundings): boolean {
   const pending = [node];
   for (const root of pending) {
@@ -71,7 +71,7 @@ export function patchesOnLoad(node: SyntaxNode, { own, helpers }: Surroundings):
   return false;
 }
 
-/** Whether an item that joins old cases in their file or group applies to them without being called. */
+/** Tells whether an item that joins old cases in their file or group applies to them without being called. */
 export function appliesToNeighbours(item: Item): boolean {
   if (descendants(item.node).some((each) => isCall(each) && HOISTED_MOCK.test(dottedName(each)))) return true;
   if (item.node.type === 'decorated_definition' && item.kind === 'other' && isAutouse(item)) return true;
@@ -79,7 +79,7 @@ export function appliesToNeighbours(item: Item): boolean {
   return (isPython && item.declares.some((name) => RUNNER_NAME.test(name))) || appliesToPackage(item);
 }
 
-/** Whether a top-level item applies to the other files of its Go package or pytest session. */
+/** Tells whether a top-level item applies to the other files of its Go package or pytest session. */
 export function appliesToPackage(item: Item): boolean {
   if (item.node.parent?.type === 'source_file' && item.node.type.endsWith('_declaration') && item.kind !== 'import') {
     return item.declares.some((name) => GO_SHARED_NAME.test(name));
@@ -87,7 +87,7 @@ export function appliesToPackage(item: Item): boolean {
   return item.name === 'pytest_plugins' || (isAutouse(item) && /scope\s*=\s*.(session|package)/.test(item.node.text));
 }
 
-/** Whether a JavaScript file is written for a runner that gives each file a process or a realm of its own. */
+/** Tells whether a JavaScript file is written for a runner that gives each file a process or a realm of its own. */
 export function runsAlone({ items }: Scope): boolean {
   if (items.some(({ bindings }) => bindings.some(({ source }) => ISOLATING_RUNNER.test(source)))) return true;
   // Mocha has none of these globals.
@@ -97,7 +97,7 @@ export function runsAlone({ items }: Scope): boolean {
   );
 }
 
-/** The names that a statement takes from around it. A Python parameter counts, since it may name a fixture. */
+/** Lists the names that a statement takes from around it. A Python parameter counts, since it may name a fixture. */
 export function freeNames(node: SyntaxNode): Set<string> {
   const bound = boundNames(node);
   const used = descendants(node).filter(({ type, text, parent, field: role }) => {
@@ -120,7 +120,7 @@ function boundNames(node: SyntaxNode): Set<string> {
   return new Set(names.flatMap(({ type, text }) => (/^identifier$|identifier_pattern$/.test(type) ? text : [])));
 }
 
-/** The dotted name of what a node assigns to or deletes. */
+/** Returns the dotted name of what a node assigns to or deletes. */
 function changedName(node: SyntaxNode): string | undefined {
   if (isCall(node) && SETS_ITS_ARGUMENT.test(dottedName(node))) {
     const [target] = parts(field(node, 'arguments'));

@@ -5,7 +5,7 @@ const FAILS_BY_ITSELF = /\|\| *(\{.*)?\b(exit [1-9]|exit$|fail|die)|^(echo|print
 const MASKS = /(^|[;&|{]|\b(then|else|do))\s*(trap\b|exec\b|set \+\w*e|(exit|return)( 0)?\s*($|[;}]))/;
 const BATS_HOOK = /^(function )?(setup|teardown)\w*\b|^(exit|load|source)\b/;
 
-/** Whether a shell script only gains lines at its end, which leave a failure of the old ones as its exit code. */
+/** Tells whether a shell script only gains lines at its end, which leave a failure of the old ones as its exit code. */
 export function onlyAppendsLines(path: string, before: string, after: string): boolean {
   if (!/\.(sh|bash|zsh|bats)$/.test(path) && !/^#!.*\b(ba|da|z)?sh\b/.test(before)) return false;
   const [old, fresh] = [commands(before), commands(after)];
@@ -36,7 +36,7 @@ function resetsResult(line: string, tail: string[]): boolean {
   return name !== undefined && tail.some((each) => each.includes(name));
 }
 
-/** Whether the last command is a function of the script, or an `if`, that exits by itself when it fails. */
+/** Tells whether the last command is a function of the script, or an `if`, that exits by itself when it fails. */
 function endsInFailingHelper(lines: string[]): boolean {
   const [word = ''] = lines.at(-1)?.split(' ') ?? [];
   const endsIf = /\bfi$/.test(lines.at(-1) ?? '');

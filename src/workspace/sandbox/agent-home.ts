@@ -20,7 +20,7 @@ const TRANSCRIPT = /\.jsonl?$|^\.project_root$/;
 /** Another process may have these open, and a copy of one without its log is damaged. */
 const DATABASE_OR_LOCK = /\.(sqlite(-\w+)?|lock(\.owner)?)$/;
 
-/** These are the absolute paths of what an agent's CLI and its provider keep in the home. */
+/** An agent's CLI and its provider keep these files in the home. The paths are absolute. */
 export interface AgentFiles extends CliHome {
   paths: HomePaths;
   /** Tells whether a variable is a model's key that the agent has no use for. */

@@ -14,7 +14,7 @@ import { buildSpawnOptions, type SandboxPolicy } from '../spawn-options.ts';
 /** Every process of a service carries its folder in this variable. */
 export const SERVICE_MARK = 'CTXD_SERVICE_DIR';
 
-/** This is what it takes to end a service that another process started. */
+/** The record lets a later process end a service that it did not start. */
 const Started = z.object({
   dir: z.string().regex(/\/ctxd-service-\w+$/),
   stop: z.string().nullable(),

@@ -33,13 +33,13 @@ wait`;
 const SECONDS = { afterReturn: 120, toStop: 60 };
 /** A `start` may go on after its server is ready, as to load a schema. The first time, it gets this long to show that. */
 const FIRST_RETURN_MS = 1000;
-const LOOK_MS = 20;
+const POLL_MS = 20;
 const LOGGED_BYTES = MB / 2;
 
-/** This remembers whether each `start` line has been seen to return. */
+/** A `start` line either returns or stays in the foreground. Remembering which spares later runs the wait. */
 const returns = new Map<string, boolean>();
 
-/** This is one run of a service, with a folder and a port of its own. */
+/** Each run of a service has a folder and a port of its own, so that no run sees another's data. */
 export class RunningService {
   /** These variables lead to the service. */
   readonly env: Env;
@@ -78,7 +78,7 @@ export class RunningService {
     context.log.report({ type: 'check', stage: 'service', command: this.lines.start });
     const streams = {
       stdout: readLines((line) => this.log(line)),
-      stderr: readLines((line) => this.hear(line)),
+      stderr: readLines((line) => this.onStatusLine(line)),
     };
     const argv = ['sh', '-c', HOLDER, name, this.lines.start, this.lines.ready ?? '', this.lines.stop ?? ''];
     this.ended = supervise(argv, {
@@ -127,14 +127,14 @@ export class RunningService {
     let limit = context.team.verify.timeoutSeconds;
     let readyAt: number | null = null;
     // The looks are counted, since a clock would also count the time that the machine slept.
-    for (let waited = 0; waited < limit * 1000; waited += LOOK_MS) {
+    for (let waited = 0; waited < limit * 1000; waited += POLL_MS) {
       if (context.signal.aborted) return 'was cancelled';
       if (seen.exitCode) return `did not start: its \`start\` exited with code ${seen.exitCode}`;
       if (seen.ended) return 'was ended before it was ready';
       if (seen.exitCode === 0) limit = Math.min(limit, waited / 1000 + SECONDS.afterReturn);
       if (readyAt === null && (await this.isReady())) readyAt = waited;
       if (readyAt !== null && this.hasSettled(waited - readyAt)) return null;
-      await sleep(LOOK_MS);
+      await sleep(POLL_MS);
     }
     if (readyAt === null) return `was not ready after ${duration(limit * 1000)}`;
     return `did not start: its \`start\` had not returned after ${duration(limit * 1000)}`;
@@ -153,7 +153,7 @@ export class RunningService {
     return this.seen.exitCode === 0 || returns.get(start) === false;
   }
 
-  private hear(line: string): void {
+  private onStatusLine(line: string): void {
     const exitCode = /^returned (\d+)$/.exec(line)?.[1];
     if (line === 'ready') this.seen.ready = true;
     else if (line === 'stopped') {

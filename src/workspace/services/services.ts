@@ -8,7 +8,7 @@ import { RunningService } from './service.ts';
 
 const PORT_TAKEN = /address (is )?already in use|EADDRINUSE|port is already allocated/i;
 
-/** These are the services of one agent run, or of one run of checks. */
+/** Services last for one agent run, or for one run of checks. */
 export class Services {
   private running: RunningService[] = [];
 

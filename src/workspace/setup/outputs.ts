@@ -25,7 +25,7 @@ const LARGEST_BACKUP = { files: 5000, bytes: 256 * 1024 * 1024 };
 const FEWEST_WATCHED = 1000;
 
 /** The first two keys are those of the record that earlier releases left beside each clone. */
-export const Sealed = z.object({
+export const RecordedOutputs = z.object({
   outputs: z.array(z.string()),
   seal: Fingerprint,
   /** These outputs were built rather than installed. `backup` is their fingerprint, if a copy of them is kept. */
@@ -34,25 +34,27 @@ export const Sealed = z.object({
   /** These outputs are written anew for every job. */
   rewritten: z.array(z.string()).default([]),
 });
-type Sealed = z.infer<typeof Sealed>;
+type RecordedOutputs = z.infer<typeof RecordedOutputs>;
 
-/** This is what a setup left in a clone. Changes to what it generated are undone from a copy; others need a new setup. */
+/**
+ * Guards what a setup left in a clone. Changes to what it generated are undone from a copy; others need a new setup.
+ */
 export class Outputs {
   private watch: FileWatch | null = null;
   private watched = '';
 
   constructor(
     private readonly folder: string,
-    readonly sealed: Sealed,
+    readonly recorded: RecordedOutputs,
     private readonly mayWatch: boolean,
   ) {}
 
   /** Records the outputs as they are now. */
-  static async seal(
+  static async record(
     folder: string,
-    { outputs, rewritten }: Pick<Sealed, 'outputs' | 'rewritten'>,
+    { outputs, rewritten }: Pick<RecordedOutputs, 'outputs' | 'rewritten'>,
     cache: string[],
-  ): Promise<Sealed> {
+  ): Promise<RecordedOutputs> {
     const amongPackages = outputs
       .filter((path) => basename(path) === 'node_modules')
       .flatMap((path) => pathsIn(join(folder, path)).filter((each) => GENERATORS_FOLDER.test(basename(each))))
@@ -72,7 +74,7 @@ export class Outputs {
   /** Removes what was added to the installed files, and says whether they are as the setup left them. */
   async isIntact(cache: string[]): Promise<boolean> {
     const isIntact = removeAdded(await this.compareInstalled(cache));
-    const shouldWatch = this.mayWatch && process.platform === 'linux' && this.sealed.seal.files >= FEWEST_WATCHED;
+    const shouldWatch = this.mayWatch && process.platform === 'linux' && this.recorded.seal.files >= FEWEST_WATCHED;
     if (isIntact && shouldWatch && !this.watch) {
       this.watch = new FileWatch(this.installed(cache), `${this.folder}.watched`);
       this.watched = cache.join('\0');
@@ -82,33 +84,33 @@ export class Outputs {
 
   /** Puts the generated files back as the setup left them, and says whether that worked. */
   async restoreGenerated(cache: string[]): Promise<boolean> {
-    const { generated, backup, rewritten } = this.sealed;
+    const { generated, backup, rewritten } = this.recorded;
     const files = { folder: this.folder, paths: generated, except: [...cache, ...rewritten] };
     if (!backup || removeAdded(compareWith(backup, files))) return true;
     await this.removeGenerated();
     if (!copyAll(generated, backupFolder(this.folder), this.folder, [])) return false;
     const { bytes: _bytes, ...restored } = takeFingerprint(files);
-    this.sealed.backup = restored;
+    this.recorded.backup = restored;
     return restored.files === backup.files;
   }
 
   listGeneratedPrograms(): string[] {
     const programs: string[] = [];
-    walk({ folder: this.folder, paths: this.sealed.generated, except: [] }, (path, stats) => {
+    walk({ folder: this.folder, paths: this.recorded.generated, except: [] }, (path, stats) => {
       if (stats.isFile() && stats.mode & constants.S_IXUSR) programs.push(relative(this.folder, path));
     });
     return programs;
   }
 
   async removeGenerated(): Promise<void> {
-    for (const path of this.sealed.generated.filter((each) => liesInside(this.folder, each))) {
+    for (const path of this.recorded.generated.filter((each) => liesInside(this.folder, each))) {
       await removeFolder(join(this.folder, path));
     }
   }
 
   /** Says whether there are outputs that a build may have written. */
   async mayHoldBuild(cache: string[], copied: string[]): Promise<boolean> {
-    if (this.sealed.generated.some((path) => !copied.includes(path) && !isByProduct(path))) return true;
+    if (this.recorded.generated.some((path) => !copied.includes(path) && !isByProduct(path))) return true;
     const { written } = await this.compareInstalled(cache);
     return written.some((path) => !isByProduct(relative(this.folder, path)));
   }
@@ -122,11 +124,11 @@ export class Outputs {
     const seen = this.watched === cache.join('\0') && (await this.watch?.findDifference());
     if (seen) return seen;
     this.close();
-    return compareWith(this.sealed.seal, this.installed(cache));
+    return compareWith(this.recorded.seal, this.installed(cache));
   }
 
   private installed(cache: string[]): FileSet {
-    const { outputs, generated, backup, rewritten } = this.sealed;
+    const { outputs, generated, backup, rewritten } = this.recorded;
     const except = [...cache, ...rewritten, ...(backup ? generated : [])];
     return { folder: this.folder, paths: outputs.filter((path) => !except.includes(path)), except };
   }

@@ -20,13 +20,13 @@ import { buildSpawnOptions } from '../spawn-options.ts';
 import { copyIn, expandCopies, writeEnvFiles } from './copies.ts';
 import { lstatIfPresent, takeFingerprint } from './fingerprint.ts';
 import { buildScriptsLine, copiesLocalPackage, onlyInstalls } from './install-scripts.ts';
-import { Outputs, Sealed } from './outputs.ts';
+import { Outputs, RecordedOutputs } from './outputs.ts';
 import { EVERYTHING, identifyInputs, traceReads } from './reads.ts';
 
-const Provided = Sealed.extend({
+const Provided = RecordedOutputs.extend({
   /** The key covers the settings, the manifests and the copied files. */
   key: z.string(),
-  /** These are the other things that the setup read, as `identifyInputs` gives them. */
+  /** The setup also read these, so a change to one makes its outputs stale. `identifyInputs` gives the values. */
   inputs: z.record(z.string(), z.string()).default({}),
   /** This line renews the generated outputs without an install, where the project's own install scripts made them. */
   scripts: z.string().nullable().default(null),
@@ -163,7 +163,7 @@ export class Provision {
 
   private async record(found: Omit<Provided, 'seal' | 'generated' | 'backup'>, cache: string[]): Promise<void> {
     const { folder, isLasting } = this.place;
-    const provided = { ...found, ...(await Outputs.seal(folder, found, cache)) };
+    const provided = { ...found, ...(await Outputs.record(folder, found, cache)) };
     this.current = { provided, files: new Outputs(folder, provided, isLasting) };
     replaceFile(this.recordPath, JSON.stringify(provided));
   }

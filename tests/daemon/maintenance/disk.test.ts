@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from 'n
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { clean } from '../../../src/daemon/maintenance/disk/clean.ts';
-import { logsBeyond } from '../../../src/daemon/maintenance/disk/leftover.ts';
+import { listLogsBeyond } from '../../../src/daemon/maintenance/disk/leftover.ts';
 import { Housekeeping } from '../../../src/daemon/maintenance/maintenance.ts';
 import { claimSlot } from '../../../src/daemon/remote/slots.ts';
 import { Repository } from '../../../src/git/repository.ts';
@@ -131,7 +131,7 @@ test("housekeeping keeps a week's attempts, all unlanded ones and a month's logs
 
   const [oldest] = logs().map((name) => join(project.dataDir, 'logs', name));
   utimesSync(oldest, new Date(Date.now() - DAY_MS), new Date(Date.now() - DAY_MS));
-  const all = await logsBeyond(project, { writtenAfter: new Date(0), bytes: 0 });
+  const all = await listLogsBeyond(project, { writtenAfter: new Date(0), bytes: 0 });
   expect([all.length, all.at(-1)]).toEqual([logs().length, oldest]);
 
   await keepHouseAfter(6);

@@ -54,7 +54,7 @@ export function listFinishedLogs(project: Project, loaded: Loaded): Leftover[] {
 }
 
 /** Lists the job logs that are too old, and the oldest of those that together are too large. */
-export async function logsBeyond(project: Project, limits: LogLimits): Promise<string[]> {
+export async function listLogsBeyond(project: Project, limits: LogLimits): Promise<string[]> {
   const logs: { path: string; bytes: number; writtenAt: number }[] = [];
   for (const path of jobLogs(project)) {
     // `ctxd clean` may be removing logs at the same time.

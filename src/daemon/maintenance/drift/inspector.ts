@@ -42,7 +42,7 @@ export class Inspector {
     return this.withVerdicts((await this.drift<{ reports: DriftReport[] }>(commit, [])).reports);
   }
 
-  /** Also returns the commit's tree with the certain fixes made. */
+  /** Makes the fixes that are certain, and returns the resulting tree with the report. */
   async fix(commit: string): Promise<FixResult & { tree: string }> {
     const result = await this.drift<FixResult>(commit, ['--fix']);
     return { ...result, reports: this.withVerdicts(result.reports), tree: (await this.clone.snapshot([])).tree };
