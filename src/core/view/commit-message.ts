@@ -172,7 +172,7 @@ export function closingPhrases(message: string): string[] {
 }
 
 /** `fixes (#12)` still links to the issue, and does not close it. */
-export function withoutClosing(text: string): string {
+function withoutClosing(text: string): string {
   return text.replace(CLOSING, '$1($2)');
 }
 
