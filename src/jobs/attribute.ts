@@ -9,7 +9,7 @@ import { diffTrees, editTree, entryAt, textOf } from '../git/trees.ts';
 import { within } from '../git/work.ts';
 import { globMatcher, holdsCases } from '../verify/classify.ts';
 import { pathsNamedIn, verifierFilesNamedIn } from '../verify/named-files.ts';
-import { type Classified, classifyEdits, undoEdits } from '../verify/protected/edits.ts';
+import { type Classified, classifyEdits, editOf, undoEdits } from '../verify/protected/edits.ts';
 import { casesOnlyIn } from '../verify/syntax/outline.ts';
 import { type Materials, protectionRules } from './candidate.ts';
 
@@ -134,10 +134,6 @@ async function findTestsToCount(
     if (((await entryAt(store, tree, path))?.id ?? null) !== blob) return null;
   }
   return tree;
-}
-
-function editOf({ path, before, after }: Classified): Edit {
-  return { path, before: before?.id ?? null, blob: after?.id ?? null };
 }
 
 function isAmong(edits: readonly Edit[], { path, after }: Classified): boolean {

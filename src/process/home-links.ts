@@ -40,7 +40,7 @@ export function listEntries(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch {
-    // A folder that is missing, or closed to the user, has nothing to show.
+    // A path that is missing, a file or closed to the user has nothing to show.
     return [];
   }
 }

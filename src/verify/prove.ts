@@ -9,7 +9,7 @@ import { withoutHiddenOutput } from './checks/hidden.ts';
 import { isGate } from './classify.ts';
 import { findFalseRed } from './false-red.ts';
 
-/** Before any work, this runs the gates on the target, and then the feature's verifier on the target with its tests. */
+/** Before any work, the gates run on the target, and then the feature's verifier runs on the target with its tests. */
 export async function prove(job: JobOf<'prove'>, context: JobContext): Promise<Outcome> {
   const { verifier, pins, target } = job;
   const options: CheckOptions = { ...job, context };
@@ -30,7 +30,7 @@ export async function prove(job: JobOf<'prove'>, context: JobContext): Promise<O
   }
   if (verifier.gatesOnly) return { ...proved, onlyGate: false, redGate: proved.redGate ?? redThroughPins };
 
-  // This is a run of its own, since at `verify` too only the static gates come before the verifier.
+  // The verifier gets a run of its own, since at `verify` too only the static gates come before it.
   const checkTarget: CheckTarget = { tree: job.tree, head: target, on: 'candidate', pinned: [] };
   const isGateToo = pinsOnTarget && proved.checks.some(({ command }) => command === verifier.command);
   const run = isGateToo ? onTarget : new CheckRun(checkTarget, options, onTarget.buildSteps);

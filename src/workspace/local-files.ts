@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { chmodSync, lstatSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseObject } from '../core/json.ts';
 import { MB } from '../core/limits.ts';
+import { sha256 } from '../files/hash.ts';
 import { readIfPresent, readIfReadable } from '../files/read.ts';
 import { fields, tryGit } from '../git/git.ts';
 import { listEntries } from '../process/home-links.ts';
@@ -27,7 +27,7 @@ export async function lendLocalFiles(checkout: string, clone: string, hiddenPath
   if (paths.length === 0) return;
   const files = paths.map((path) => ({ path, content: readFileSync(join(checkout, path)) }));
   // The record comes first, so that a daemon which finds a dead one's clone can tell these files from the agent's.
-  const hashes = Object.fromEntries(files.map(({ path, content }) => [path, hash(content)]));
+  const hashes = Object.fromEntries(files.map(({ path, content }) => [path, sha256(content)]));
   writeFileSync(recordPath(clone), JSON.stringify({ ...readRecord(clone), ...hashes }));
   for (const { path, content } of files) {
     mkdirSync(dirname(join(clone, path)), { recursive: true });
@@ -41,7 +41,7 @@ export function removeLocalFiles(clone: string): void {
   for (const [path, lent] of Object.entries(readRecord(clone))) {
     const [real] = realPaths([join(clone, path)]);
     if (!real || real !== join(realpathSync(clone), path) || !statSync(real).isFile()) continue;
-    if (hash(readFileSync(real)) !== lent) continue;
+    if (sha256(readFileSync(real)) !== lent) continue;
     rmSync(real);
     for (
       let folder = dirname(path);
@@ -86,8 +86,4 @@ function recordPath(clone: string): string {
 
 function readRecord(clone: string): Record<string, unknown> {
   return parseObject(readIfPresent(recordPath(clone)) ?? '') ?? {};
-}
-
-function hash(content: Buffer): string {
-  return createHash('sha256').update(content).digest('hex');
 }

@@ -1,3 +1,5 @@
+import { tally } from '../../core/lists.ts';
+
 /**
  * Tells whether a text was written without another's edit of their common base, and so would undo it. A text that
  * changes the same lines once more has taken that edit further, which is no undoing.
@@ -16,8 +18,6 @@ export function keepsEveryLine(text: string, earlier: string): boolean {
 
 /** Blank lines and lone brackets say nothing of an edit. */
 function lineCounts(text: string): Map<string, number> {
-  const counts = new Map<string, number>();
   const lines = text.split('\n').map((line) => line.trim());
-  for (const line of lines.filter((each) => /[\p{L}\p{N}]/u.test(each))) counts.set(line, (counts.get(line) ?? 0) + 1);
-  return counts;
+  return tally(lines.filter((line) => /[\p{L}\p{N}]/u.test(line)));
 }

@@ -5,6 +5,7 @@ import { diffTrees } from '../../git/trees.ts';
 import { type CandidateChecks, describe } from '../candidate-checks.ts';
 import { type Check, verifierCheck } from '../checks/check.ts';
 import type { CheckRun } from '../checks/check-run.ts';
+import { editOf } from './edits.ts';
 import type { Needs } from './needed.ts';
 
 /**
@@ -82,7 +83,7 @@ async function failForLostTests(
   const changes = await diffTrees(checks.context.repo.vault, checks.targetTree, candidate.checkTarget.tree);
   const edits = changes
     .filter(({ path }) => files.some((file) => file.path === path) && !pins.some((pin) => pin.path === path))
-    .map(({ path, before, after }) => ({ path, before: before?.id ?? null, blob: after?.id ?? null }));
+    .map(editOf);
   const message = `${describe(gate)} \`${oneLine(gate.command)}\` ${red}.`;
   return { ...failure('guarded', message), code: 'lost_tests', stage: gate.stage, edits };
 }

@@ -1,6 +1,6 @@
 import { MB } from '../../core/limits.ts';
 import type { ProtectionRules } from '../../core/schema/job.ts';
-import type { EditKind } from '../../core/schema/tests.ts';
+import type { Edit, EditKind } from '../../core/schema/tests.ts';
 import { kindOf } from '../../files/path-kinds.ts';
 import { fields, git } from '../../git/git.ts';
 import { MODE, type Objects, type TreeEntry } from '../../git/objects.ts';
@@ -69,6 +69,10 @@ export async function classifyEdits(
     if (verdict) found.push({ ...change, without, neutral: without, ...verdict });
   }
   return found;
+}
+
+export function editOf({ path, before, after }: Change): Edit {
+  return { path, before: before?.id ?? null, blob: after?.id ?? null };
 }
 
 /** Takes edits out of a tree. A test that had moved goes back, and is not there twice. */

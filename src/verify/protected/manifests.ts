@@ -118,7 +118,7 @@ function keepHarmlessHunks(before: string, after: string, isHarmless: (text: str
   return parts.join('');
 }
 
-/** A local package in the place of a dependency or a runner, or a program with a runner's name. */
+/** Finds a local package that takes the place of a dependency or a runner, or a program with a runner's name. */
 function shadowingKeys(before: Table, after: Table): KeyPath[] {
   const lists = ['dependencies', 'devDependencies', 'optionalDependencies'];
   const wasThere = (name: string): boolean => lists.some((list) => valueAt(before, [list, name]) !== undefined);

@@ -20,12 +20,12 @@ import { addedRows } from '../syntax/tables.ts';
 const RUBY_REACH = /^(exit|abort|at_exit|RSpec\.configure)\b|^\s*f(it|describe|context)\b/m;
 
 /**
- * Whether an edit does nothing but add cases, with their imports and helpers, that can neither reach nor mask the old ones.
- * A row of a table that the tests loop over is a case.
- * In a script that names no cases, lines at the end count as cases. `before` is empty for a new file.
+ * Tells whether an edit does nothing but add cases, with their imports and helpers, that can neither reach nor mask the
+ * old ones. A row of a table that the tests loop over is a case, and so are lines at the end of a script that names
+ * none. `before` is empty for a new file.
  */
 export async function onlyAddsCases(path: string, before: string, after: string): Promise<boolean> {
-  const [oldText, newText] = [plain(before), plain(after)];
+  const [oldText, newText] = [withoutBomOrCrlf(before), withoutBomOrCrlf(after)];
   if (oldText === newText) return true;
   const language = languageOf(path);
   if (!language)
@@ -39,7 +39,7 @@ export async function onlyAddsCases(path: string, before: string, after: string)
   return isScript ? extendsScript(old, fresh) : extendsScope(old, fresh);
 }
 
-function plain(text: string): string {
+function withoutBomOrCrlf(text: string): string {
   return text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
 }
 
@@ -112,7 +112,7 @@ function findAdditions(old: Scope, fresh: Scope): Item[] | null {
   return next === kept.length && !redefines ? added : null;
 }
 
-/** Whether an item is an old one, perhaps with more cases in its group or more rows in its table. */
+/** Tells whether an item is an old one, perhaps with more cases in its group or more rows in its table. */
 function keeps(old: Item, fresh: Item): boolean {
   if (old.code === fresh.code) return !old.body || !fresh.body || extendsScope(old.body, fresh.body);
   const attributes = (item: Item): string => item.attributes.map((each) => fingerprint(each)).join('');

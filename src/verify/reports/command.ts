@@ -1,7 +1,7 @@
 import type { Runner } from './run.ts';
 
 const SEPARATOR = /&&|;|\n/;
-/** This matches assignments, and launchers that pass the output through. */
+/** Assignments and these launchers pass the output through, so they do not hide the runner behind them. */
 const LEAD_IN = /^(?:\w+=\S* +|(?:env|exec|time|npx|timeout \S+|(?:uv|poetry|pipenv|pdm) run|\S*python[\d.]* -m) +)*/;
 /** Only runners that cannot be configured to print something else are listed. */
 const PLAIN_RUNNERS: [RegExp, Runner][] = [
@@ -29,11 +29,13 @@ const MENTIONS: [RegExp, Runner][] = [
   [/\btape\b/, 'tape'],
   [/\bmvn[wd]?\b/, 'Maven'],
 ];
-/** These are options after which those runners may honestly print less, or something else. */
+/** With these options, those runners may honestly print less, or something else. */
 const CHANGES_FORMAT = /reporter|NODE_OPTIONS|GOFLAGS|-v=false|no:terminal| -qq|-q .*-q/;
 const DIRECT_RUN = /^node(?: -\S+)* ([\w@./-]+\.[cm]?[jt]s)$/;
 
-/** These are options that list, compile or time tests. Go's `-run '^$'` is the idiom for matching none. */
+/**
+ * These options list, compile or time tests, so none is seen to pass. Go's `-run '^$'` is the idiom for matching none.
+ */
 const RUNS_NO_TESTS =
   /(^| )(--?(list|help|version)|--(no-run|co|collect-only|listTests|fixtures)|-?bench|go test( \S+)* -c|-run[= ]["']?\^\$["']?)([= ]|$)/;
 const SELECTS =

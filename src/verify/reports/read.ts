@@ -120,7 +120,10 @@ function withFileCache(context: RunnerContext): RunnerContext {
 const LONGEST_LINE = 1000;
 /** A line that comes more often in a row is a loop's, and millions of them would fill the memory. */
 const MOST_REPEATS = 100_000;
-/** This matches Turborepo's `web:test: `, pnpm's `packages/web test: ` and concurrently's `[0] `. */
+/**
+ * Task runners prefix each line: Turborepo with `web:test: `, pnpm with `packages/web test: `, concurrently with `[0]
+ * `.
+ */
 const PREFIX = /^(?:[\w@/.-]+:[a-z][\w:-]{0,40}:|[\w@/.-]+ test[\w:-]*:|\[[\w:-]+\]) /;
 const GoEvent = z.object({ Package: z.string(), Output: z.string() });
 

@@ -1,7 +1,8 @@
-import { type Dirent, lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import picomatch from 'picomatch';
 import { LIMITS, MB } from '../../core/limits.ts';
+import { listEntries } from '../../process/home-links.ts';
 import { parseJunit } from './junit.ts';
 import { newRun, type Run, type Runner } from './run.ts';
 
@@ -18,13 +19,13 @@ export function watchReportFiles(folder: string, glob: string | null, hasMaven: 
   const pattern = glob?.replace(/^\.\//, '');
   const isNamed = pattern ? picomatch(pattern, { dot: true }) : (): boolean => false;
   const base = hasMaven || !pattern ? '' : picomatch.scan(pattern).base;
-  const stampAll = (): Map<string, string> => {
+  const fingerprintAll = (): Map<string, string> => {
     const paths = listFiles(folder, '', base).filter((path) => isNamed(path) || (hasMaven && MAVEN_REPORT.test(path)));
-    return new Map(paths.sort().map((path) => [path, stamp(join(folder, path))]));
+    return new Map(paths.sort().map((path) => [path, fingerprint(join(folder, path))]));
   };
-  const before = stampAll();
+  const before = fingerprintAll();
   return () =>
-    [...stampAll()]
+    [...fingerprintAll()]
       .filter(([path, now]) => before.get(path) !== now)
       .flatMap(([path]) => readReport(folder, path, MAVEN_REPORT.test(path) ? 'Maven' : 'JUnit') ?? []);
 }
@@ -42,7 +43,7 @@ function readReport(folder: string, path: string, runner: Runner): Run | null {
 
 /** Lists the regular files at or under `base`. No link is followed, since a check could point one out of the sandbox. */
 export function listFiles(root: string, folder = '', base = ''): string[] {
-  return readFolder(join(root, folder)).flatMap((entry) => {
+  return listEntries(join(root, folder)).flatMap((entry) => {
     const path = join(folder, entry.name);
     if (!`${base}/`.startsWith(`${path}/`) && (NEVER_SEARCHED.test(entry.name) || !path.startsWith(base))) return [];
     if (entry.isDirectory()) return listFiles(root, path, base);
@@ -50,15 +51,7 @@ export function listFiles(root: string, folder = '', base = ''): string[] {
   });
 }
 
-function readFolder(path: string): Dirent[] {
-  try {
-    return readdirSync(path, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
-function stamp(path: string): string {
+function fingerprint(path: string): string {
   const stats = lstatSync(path, { throwIfNoEntry: false, bigint: true });
   return `${stats?.ino}:${stats?.ctimeNs}:${stats?.size}`;
 }

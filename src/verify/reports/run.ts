@@ -24,12 +24,12 @@ export interface RunnerContext {
 
 export interface SeenTest {
   name: string;
-  /** This is the part of the name that the runner prints alike for a pass and for a failure. */
+  /** Runs are compared by this part of the name, which the runner prints alike for a pass and for a failure. */
   key: string;
   outcome: 'passed' | 'failed' | 'skipped';
   /** A report gives the path from the top of the repository. Go gives the package, and JUnit XML may give only a class. */
   file?: string;
-  /** This is what a failure said. It is never stored. */
+  /** A failure's message is never stored. */
   message?: string;
   /** A failure is stable if its key is written in the source, not computed from paths, times or parameters. */
   stable?: boolean;
@@ -50,9 +50,9 @@ export interface Run {
   finished: boolean;
   /** An unfinished run may have a sentence that says more exactly what is wrong with it. */
   flaw?: string;
-  /** This is the line of its heading, if it prints one before any test can print. */
+  /** A run starts at its heading, if it prints one before any test can print. */
   start: number | null;
-  /** This is the line of its summary, or the last line that is known to be its own. */
+  /** A run ends at its summary, or at the last line that is known to be its own. */
   end: number;
   /** The run may be only something that a test printed. Its passes count, and nothing is held against it. */
   doubtful: boolean;

@@ -37,7 +37,7 @@ const RUST_EMPTY_VALUES: [type: RegExp, value: string][] = [
 export interface Hollowed {
   text: string;
   functions: string[];
-  /** These are the hollowed functions that the file did not have before. */
+  /** The file did not have these functions before. */
   added: string[];
 }
 

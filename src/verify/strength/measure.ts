@@ -16,7 +16,7 @@ import { colourOf } from './verdict.ts';
 
 const MOST_MUTANTS = BUDGET.runs - 1;
 /** A mutant that takes much longer than the real code has been caught in an endless loop. */
-const MUTANT_PATIENCE = { factor: 3, extraMs: 3000 };
+const MUTANT_TIMEOUT = { factor: 3, extraMs: 3000 };
 
 /** Measures whether the Planner's test notices code that does nothing, and small faults in the changed lines. */
 export async function measureStrength(checks: CandidateChecks, candidate: CheckRun): Promise<Strength | null> {
@@ -27,7 +27,9 @@ export async function measureStrength(checks: CandidateChecks, candidate: CheckR
     job.strength === 'change' ? await dropWorkersCases(checks, candidate.checkTarget.tree) : candidate.checkTarget.tree;
   const trials = new Trials(checks, candidate, tree);
   const sources =
-    job.strength === 'loads' ? await loadedSources(checks, tree) : await changedSources(vault, checks.targetTree, tree);
+    job.strength === 'loads'
+      ? await readLoadedSources(checks, tree)
+      : await readChangedSources(vault, checks.targetTree, tree);
   const strength: Strength = {
     hollow: await runHollow(checks, trials, sources),
     heldOut: job.pins.filter(({ hidden, by }) => hidden && by).length,
@@ -35,7 +37,7 @@ export async function measureStrength(checks: CandidateChecks, candidate: CheckR
   };
   if (strength.hollow === 'green' || job.strength === 'loads') return strength;
 
-  const timeoutSeconds = (trials.usualMs * MUTANT_PATIENCE.factor + MUTANT_PATIENCE.extraMs) / 1000;
+  const timeoutSeconds = (trials.usualMs * MUTANT_TIMEOUT.factor + MUTANT_TIMEOUT.extraMs) / 1000;
   for (const mutant of await chooseMutants(sources)) {
     const { path: file, line, description } = mutant;
     const execution = await trials.run(await trials.writeTree([mutant]), `a fault in ${file}:${line}`, {
@@ -64,7 +66,7 @@ async function dropWorkersCases({ job, context }: CandidateChecks, tree: string)
   return editTree(vault, tree, edits);
 }
 
-async function changedSources(objects: Objects, target: string, tree: string): Promise<Source[]> {
+async function readChangedSources(objects: Objects, target: string, tree: string): Promise<Source[]> {
   const sources: Source[] = [];
   for (const { path, before, after } of await diffTrees(objects, target, tree)) {
     if (!after || !languageOf(path) || !isProduct(path)) continue;
@@ -79,7 +81,7 @@ async function changedSources(objects: Objects, target: string, tree: string): P
 }
 
 /** A feature that is only claimed done has no change, so all functions of what its test loads stand for one. */
-async function loadedSources({ job, context }: CandidateChecks, tree: string): Promise<Source[]> {
+async function readLoadedSources({ job, context }: CandidateChecks, tree: string): Promise<Source[]> {
   const { vault } = context.repo;
   const list = async (): Promise<string[]> =>
     fields(await git(vault.place, ['ls-tree', '-r', '--name-only', '-z', tree]));

@@ -16,7 +16,7 @@ import { inlineTestNodes } from './touched.ts';
 export interface Mutant {
   line: number;
   description: string;
-  /** The whole file, with this one fault in it. */
+  /** The text is the whole file, with this one fault in it. */
   text: string;
 }
 
@@ -176,7 +176,7 @@ function isResult(literal: SyntaxNode | null): boolean {
   );
 }
 
-/** Whether a statement only calls something or stores a value, so that the code around it builds without it. */
+/** Tells whether a statement only calls something or stores a value, so that the code around it builds without it. */
 function isEffect(node: SyntaxNode): boolean {
   if (!/^(statement_block|block|statement_list)$/.test(node.parent?.type ?? '') || LOGGING.test(node.text))
     return false;

@@ -24,8 +24,8 @@ const NAMES_ONLY = /^(__all__\b[^\])]*[\])]|export [^=(]*from ['"].*|require\(['
 const CLASS = /^(class|(abstract_)?class_declaration|class_definition|impl_item|trait_item|mod_item)$/;
 
 /**
- * The functions to hollow for a change, none inside another. A test that only looks for a function must still find it, so
- * whatever builds the module, or hands out functions, gives way to the functions inside it.
+ * Chooses the functions to hollow for a change, none inside another. A test that only looks for a function must still
+ * find it, so whatever builds the module, or hands out functions, gives way to the functions inside it.
  */
 export function touchedFunctions(before: Syntax | null, after: Syntax): SyntaxNode[] {
   const old = before ? descendants(before.root).filter(isFunction) : [];
@@ -51,7 +51,7 @@ export function touchedFunctions(before: Syntax | null, after: Syntax): SyntaxNo
   return choose(after.root, false);
 }
 
-/** Whether a change altered a value outside all functions, such as a constant, a table or a struct's tag. */
+/** Tells whether a change altered a value outside all functions, such as a constant, a table or a struct's tag. */
 export function changesData(before: Syntax | null, after: Syntax): boolean {
   const listData = (syntax: Syntax): string => {
     const tests = inlineTestNodes(syntax);
@@ -93,7 +93,7 @@ export function ownNodes(parent: SyntaxNode, skipped = new Set<SyntaxNode>()): S
   return descendants(parent, (node) => node === parent || !(isFunction(node) || skipped.has(node))).slice(1);
 }
 
-/** The code of a function apart from the functions that it defines and returns. */
+/** Fingerprints a function apart from the functions that it defines and returns. */
 function ownLogic(node: SyntaxNode): string {
   const definesFunction = (each: SyntaxNode): boolean =>
     isFunction(each) || (each.type === 'lexical_declaration' && isFunction(field(parts(each)[0], 'value') ?? each));
@@ -104,7 +104,7 @@ function ownLogic(node: SyntaxNode): string {
   });
 }
 
-/** Whether all that a function returns is functions of its own: one, a class, or an object of them. */
+/** Tells whether all that a function returns is functions of its own: one, a class, or an object of them. */
 function isFactory(node: SyntaxNode): boolean {
   const own = ownNodes(node);
   const names = new Set(own.filter((each) => isFunction(each) || CLASS.test(each.type)).map(ownName));
@@ -121,7 +121,7 @@ function isFactory(node: SyntaxNode): boolean {
   return results.length > 0 && results.every((result) => isMadeOfFunctions(parts(result)[0]));
 }
 
-/** The functions that define other functions while the module loads: wrappers, factories and decorators. */
+/** Finds the functions that define other functions while the module loads: wrappers, factories and decorators. */
 function moduleBuilders(root: SyntaxNode): Set<SyntaxNode> {
   const builders = new Set<SyntaxNode>();
   const known = new Map<string, SyntaxNode>();

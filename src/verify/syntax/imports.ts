@@ -1,11 +1,11 @@
 import { dottedName, field, isCall, parts, type SyntaxNode } from './nodes.ts';
 
-/** One name that an import statement brings in. */
+/** An import statement makes one binding for each name that it brings in. */
 export interface Binding {
-  /** The local name: `*` for all names, and empty where the module is loaded only for its effects. */
+  /** The local name is `*` for all names, and empty where the module is loaded only for its effects. */
   name: string;
   source: string;
-  /** The name in its module, or empty for the module itself. */
+  /** The name in its module is empty where the module itself is bound. */
   imported: string;
   node: SyntaxNode;
   /** Bindings with the same value here can share one list of names. */

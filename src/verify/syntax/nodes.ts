@@ -1,7 +1,7 @@
 export interface SyntaxNode {
   type: string;
   isNamed: boolean;
-  /** The name that the grammar gives this child of its parent. */
+  /** The grammar gives some children a name within their parent. */
   field: string | null;
   start: number;
   end: number;
@@ -28,7 +28,7 @@ export function field(node: SyntaxNode | undefined | null, name: string): Syntax
   return node?.children.find((child) => child.field === name);
 }
 
-/** The children that are neither punctuation nor comments. */
+/** Lists the children that are neither punctuation nor comments. */
 export function parts(node: SyntaxNode | undefined): SyntaxNode[] {
   return node?.children.filter((child) => child.isNamed && !isComment(child)) ?? [];
 }

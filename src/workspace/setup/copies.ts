@@ -1,15 +1,4 @@
-import {
-  cpSync,
-  type Dirent,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import picomatch from 'picomatch';
 import { leadsToDatabase } from '../../core/databases.ts';
@@ -18,6 +7,7 @@ import { TEAM_FILE } from '../../core/team.ts';
 import { isEnvFile, rewriteAssignments } from '../../files/env-file.ts';
 import { liesInside } from '../../files/folder.ts';
 import { checkoutsOf } from '../../git/checkouts.ts';
+import { listEntries } from '../../process/home-links.ts';
 import type { Env } from '../../process/run.ts';
 import { pointAtClone } from '../environment.ts';
 import type { SetupContext } from '../setup-context.ts';
@@ -110,13 +100,4 @@ function findMatches(root: string, folder: string, [part, ...rest]: string[]): s
     ...findMatches(root, folder, rest),
     ...below.flatMap(({ name }) => findMatches(root, join(folder, name), [part, ...rest])),
   ];
-}
-
-function listEntries(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // It is a file, or a folder of another user's, such as a container's data.
-    return [];
-  }
 }

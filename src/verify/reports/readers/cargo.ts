@@ -4,7 +4,7 @@ import { countIn, countsIn, newRun, type Reader, type Run, type SeenTest } from 
 /** After an early exit the last line has no end, so the next program's lines are not always at the start of one. */
 const HEADING = /^[.iF]*running (\d+) tests?$/;
 const PROGRAM = / {3}(Running|Doc-tests) \S/;
-/** This matches a test program outside the library, which may have a harness of its own. */
+/** A test program outside the library may have a harness of its own. */
 const TEST_PROGRAM = /^ {5}Running (?!unittests )\S+\.rs \(/;
 const SUMMARY = /^test result: (?:ok|FAILED)\. (\d+ passed; .*)$/;
 /** With --nocapture the verdict follows whatever the test prints, so only "ignored" is read here. */

@@ -9,14 +9,14 @@ const RESUMED = /^=== (?:CONT|NAME) +(\S+)$/;
 const FRAMING = /^(=== [A-Z]+ |(PASS|FAIL)$|exit status \d)/;
 const OUTCOMES: Record<string, SeenTest['outcome']> = { PASS: 'passed', FAIL: 'failed', SKIP: 'skipped' };
 
-/** `Program` holds what one package's test program has printed so far. */
+/** Go names a package only on its last line, so what its test program prints is collected until then. */
 interface Program {
   start: number | null;
   running: Set<string>;
   results: { name: string; outcome: SeenTest['outcome'] }[];
   /** The program printed the PASS that ends a green run. */
   concluded: boolean;
-  /** These are the lines that each test printed. The key of those outside any test is empty. */
+  /** Lines are kept by test, to become its failure's message. The key of those outside any test is empty. */
   printed: Map<string, string[]>;
   current: string;
 }

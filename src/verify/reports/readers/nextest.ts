@@ -4,7 +4,7 @@ const HEADING = /^ +Starting \d+ tests? across \d+ binar/;
 const SUMMARY = /^ +Summary \[ *[\d.]+s\] [\d/]+ tests? run: (.*)$/;
 const RESULT = /^ *(?:TRY \d+ )?([A-Z][A-Z +-]*?) \[ *[\d.]+s\] (?:\([^)]*\) )?(\S+) +(\S.*)$/;
 const PASSES = ['PASS', 'LEAK'];
-/** These are the lines of Rust's own harness, and nextest's headings above them. */
+/** The lines of Rust's own harness, and nextest's headings above them, are no part of a failure's message. */
 const FRAMING = /^ *(running 1 test$|test .* \.\.\. |test result: |failures:$|(stdout|stderr|output) ─|─+$|--- STD)/;
 
 export const nextest: Reader = {

@@ -14,7 +14,7 @@ export const nodeTap: Reader = {
   sign: /^ *duration_ms: |^# duration_ms /m,
   read(lines, context) {
     const runs = new NodeRuns('#', context);
-    /** This is the line that will end the details of the last result. They may quote anything. */
+    /** A result's details may quote anything, so no result is read until this line ends them. */
     let detailsEnd: string | null = null;
     let indent = '';
     for (const [index, line] of lines.entries()) {
@@ -75,7 +75,7 @@ function result(title: string, outcome: SeenTest['outcome'], isTopLevelLeaf: boo
 /** Collects results until a summary closes them into a run. TAP and spec differ there only in the line's first mark. */
 class NodeRuns {
   results: NodeResult[] = [];
-  /** This is the last line since a summary that only node:test prints. */
+  /** A line that only node:test prints, with no summary after it, shows a run that was cut off. */
   lastSignAt: number | null = null;
   private readonly closed: { results: NodeResult[]; counts: Partial<Run> }[] = [];
   private summary = new Map<string, number>();
@@ -112,7 +112,7 @@ export interface NodeResult extends SeenTest {
 }
 
 const SCRIPT = /\.[cm]?[jt]sx?$/;
-/** This matches a statement that loads node:test. Its first group is what it binds. */
+/** The first group captures what the statement binds from node:test. */
 const LOADS =
   /^[ \t]*(?:import|const|let|var)\b([\w\s{},*:$]{0,300}?)(?:from\s*|=\s*(?:require|await import)\()['"]node:test['"]/m;
 /** A plain script may borrow these and still declare no test. */

@@ -6,7 +6,7 @@ const LIST_HEADING = /^=+ short test summary info =+$/;
 const SUMMARY = /^(=+ )?(no tests ran|\d+ [a-z ]+(?:, \d+ [a-z ]+)*) in \d+\.\d+s(?: \([\d:]+\))?(?: =+)?$/;
 const SUMMARY_WORDS = /passed|failed|skipped|error|deselected|no tests ran/;
 const COLLECTED_ONLY = /^=+ (no tests|[\d/]+ tests?) collected\b/;
-/** This matches a row of marks, or with -v one verdict, and how far the run has got. */
+/** A line of progress has a row of marks, or with -v one verdict, and then how far the run has got. */
 const PROGRESS = /^(?:(?:\S+ )?([.sxXFE]+)|\S+::.* (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS).*?) +\[ *(\d+)%\]$/;
 const MARKS: Record<string, string> = { PASSED: '.', XPASS: 'X', FAILED: 'F', ERROR: 'E', SKIPPED: 's', XFAIL: 'x' };
 const TEARDOWN_ERROR = /^_+ ERROR at teardown of /;
@@ -19,13 +19,13 @@ const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const OUTCOMES: Record<string, SeenTest['outcome']> = { PASSED: 'passed', XPASS: 'passed', XFAIL: 'skipped' };
 
 interface Session {
-  /** This is the lines under the last list heading, or null before one. */
+  /** Only the lines under the last list heading are results. It is null before there is one. */
   results: string[] | null;
   marks: string;
   complete: boolean;
   exited: boolean;
   teardownErrors: number;
-  /** This is its last line of progress or its list heading, or null before either. */
+  /** A session with no summary ends at its last line of progress or its list heading. */
   end: number | null;
 }
 
