@@ -20,7 +20,7 @@ export interface Adapter {
   product?: Product;
 }
 
-/** These are the paths under HOME that a CLI uses. They need not exist. */
+/** A CLI uses these paths under HOME. They need not exist. */
 export interface CliHome {
   /** An agent gets its own copy of these, which ends with its run. */
   copied: string[];
@@ -43,7 +43,7 @@ export interface Call {
   access: 'write' | 'read';
   schema: JsonSchema | null;
   maxUsd: number | null;
-  /** This says whether ctxd's own sandbox is around the CLI. */
+  /** The CLI runs inside ctxd's own sandbox. */
   sandboxed: boolean;
   /** ctxd's sandbox has failed on this Mac, and the CLI's own is to take its place. */
   ownSandbox?: boolean;
@@ -83,9 +83,9 @@ export interface Listener {
 /** A product describes what can be learned about a CLI without spending a token. */
 interface Product {
   npmPackage: string;
-  /** This is an instruction such as "run `codex login`". */
+  /** The instruction is worded to go into a sentence, as "run `codex login`" is. */
   howToLogIn: string;
-  /** These are the arguments that print the flags of `launch`. */
+  /** With these arguments, the CLI prints the flags that `launch` uses. */
   helpArgs: string[];
   /** Returns null when there is no telling. */
   isLoggedIn(cli: Installed): Promise<boolean | null>;

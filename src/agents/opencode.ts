@@ -47,7 +47,7 @@ const Fault = z.object({
 });
 type Fault = z.infer<typeof Fault>;
 
-/** `OpencodeEvent` is what `--format json` prints, as far as ctxd reads it. */
+/** `--format json` prints more than this. Only what ctxd reads is described. */
 const OpencodeEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('step_start'), sessionID: z.string() }),
   z.object({ type: z.literal('text'), sessionID: z.string(), part: z.object({ text: z.string() }) }),

@@ -8,9 +8,9 @@ interface Probe {
   version: string | null;
   /** This is null where there is no telling. A login is never tried against the service, so it may have expired. */
   loggedIn: boolean | null;
-  /** These are flags that ctxd passes and the installed CLI no longer has. */
+  /** ctxd passes these flags, and the installed CLI no longer has them. */
   missingFlags: string[];
-  /** This is what the program said, if it could not even give its version or its help. */
+  /** A program that could not even give its version or its help said this instead. */
   failure?: string;
 }
 

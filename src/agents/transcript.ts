@@ -15,7 +15,7 @@ const MAX_PATH_CHARACTERS = 1024;
 const LOGIN_RETRIES = 3;
 const OPENING_RETRIES = 4;
 
-/** `Transcript` holds what one run has said and done so far, in the same terms for every CLI. */
+/** Collects what one run has said and done so far, in the same terms for every CLI. */
 export class Transcript {
   sessionId: string | null = null;
   model: string | null = null;

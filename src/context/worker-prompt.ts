@@ -12,7 +12,7 @@ import { type BuiltContext, buildContext } from './strategies/index.ts';
 
 const SUBJECTS_SHOWN = 10;
 
-/** The Worker's prompt, exactly as it is sent. `enclosure` is for a user's own context command. */
+/** Builds the Worker's prompt exactly as it is sent. The spawn options are for a user's own context command. */
 export async function workerPrompt(
   job: JobOf<'implement'>,
   { repo, project, team, hiddenPaths }: Pick<JobContext, 'repo' | 'project' | 'team' | 'hiddenPaths'>,

@@ -17,12 +17,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** A fault in ctxd itself, for which a stack trace helps. The others come from its user or its surroundings. */
+/** A stack trace helps only with a fault in ctxd itself. Other errors come from its user or its surroundings. */
 export function isOwnFault(error: unknown): error is Error {
   return error instanceof Error && !(error instanceof CtxdError) && !('syscall' in error);
 }
 
-/** Whether a system call failed with one of these codes, such as `ENOENT`. */
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }

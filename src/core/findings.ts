@@ -12,7 +12,7 @@ export function findingLine({ priority, title, file, line }: Finding): string {
   return `[${priority}] ${oneLine(title)}${place}`;
 }
 
-/** The feature that would put a finding right. */
+/** Drafts the feature that would put a finding right. */
 export function fixFor(finding: Finding): Draft {
   const behavior = `This review finding no longer holds: ${findingLine(finding)}`;
   return { behavior, kind: 'fix', notes: finding.body ? [finding.body] : [] };

@@ -18,7 +18,7 @@ export const LIMITS = {
 
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 60 * MINUTE_MS;
-/** For ages and intervals. A day of the calendar may be an hour longer or shorter. */
+/** This suits only ages and intervals, since a day of the calendar may be an hour longer or shorter. */
 export const DAY_MS = 24 * HOUR_MS;
 
 /** Each part of what a prompt remembers gets at most this many characters, which is about 10,000 tokens in all. */

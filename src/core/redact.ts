@@ -14,7 +14,7 @@ export const REDACTED = '[redacted]';
 const LOOKS_LIKE_A_TOKEN = /^(?=.*\d)(?=.*[a-z])[\w+=.-]{20,}$/i;
 const URL_PASSWORD = /^[a-z+]+:\/\/[^/@:]*:([^/]+)@/i;
 
-/** The fields that hold free text. What ctxd acts on, such as a command or a pin, is left alone. */
+/** Only these fields hold free text. What ctxd acts on, such as a command or a pin, is left alone. */
 const PROSE = new Set(
   'reason question assumption brief missing heldOutOutput text detail output red message error summary messageRefusal title subject body behavior followUps remarks failedNames filesRead'.split(
     ' ',
@@ -84,7 +84,10 @@ export class Redactor {
     return redact(data) as Data;
   }
 
-  /** For a stream: what is safe to write, and an end that may be the start of a secret and must wait for more. */
+  /**
+   * Splits a stream's text into what is safe to write, and an end that must wait because it may be the start of a
+   * secret.
+   */
   chunk(text: string): [safe: string, held: string] {
     const safe = this.text(text);
     const longest = this.secrets[0]?.length ?? 0;

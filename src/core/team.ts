@@ -4,7 +4,10 @@ import type { ContextSettings } from './schema/context.ts';
 import type { Gates, Priority } from './schema/outcome.ts';
 import { listed, oneLine } from './text.ts';
 
-/** The team file with every default filled in. It may hold secrets, so it never goes into a job or the journal. */
+/**
+ * A team is the team file with every default filled in. It may hold secrets, so it never goes into a job or the
+ * journal.
+ */
 export interface Team {
   agents: Agent[];
   roles: Record<Exclude<Role, 'verifier'>, string>;
@@ -89,7 +92,7 @@ export function unknownAgent(name: string, team: Team): string {
   return `There is no agent "${oneLine(name, 70)}". Use one of ${listed(names, 20)}, or add it to ${TEAM_FILE}.`;
 }
 
-/** An agent, then its fallback, then that one's. */
+/** Lists an agent, then its fallback, then that one's. */
 export function withFallbacks(team: Team, name: string): string[] {
   return followChain(team, name, 'fallback');
 }

@@ -14,7 +14,7 @@ export function oneLine(text: string, max = 200): string {
   return characters.length > max ? `${characters.slice(0, max - 1).join('')}…` : line;
 }
 
-/** The start and the end of a long text. Tools print the first error early and their summary last. */
+/** Keeps the start and the end of a long text, since tools print the first error early and their summary last. */
 export function excerpt(text: string, max: number): string {
   if (text.length <= max) return text;
   const head = Math.floor(max / 3);
@@ -31,7 +31,7 @@ export function listed(names: readonly string[], max = 8): string {
   return names.length > max ? `${shown} and ${names.length - max} more` : shown;
 }
 
-/** A Markdown code block that no backticks inside the text can close. */
+/** Wraps a text in a Markdown code block that no backticks inside it can close. */
 export function fenced(text: string, language = ''): string {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);

@@ -73,7 +73,7 @@ export interface UnlistedModule {
   total: number;
 }
 
-/** `Missing` is what is not there, and may or may not be drift. */
+/** Something that is not there may or may not be drift. */
 export type Missing = PathSuspect | NameSuspect;
 
 export type Suspect = Finding | Missing;

@@ -5,7 +5,10 @@ import { LIMITS } from '../core/limits.ts';
 
 /** Each alias can repeat all of the file before it. */
 const MAX_ALIASES = 100;
-/** In the indentation or after a key, as in text from a web page. It looks like a space, and YAML reads it as a letter. */
+/**
+ * Text from a web page may have this in the indentation or after a key. It looks like a space, and YAML reads it as a
+ * letter.
+ */
 const NO_BREAK_SPACE = /^[ -]*(\w+:)?\u00a0/;
 
 /** YAML reads an id, a model or a keyword such as `2024` as a number. */
@@ -14,7 +17,7 @@ export const Word = z.preprocess(
   z.string().trim().min(1),
 );
 
-/** A list, which people also write as its one item or leave empty. */
+/** People also write a list as its one item, or leave it empty. */
 export function oneOrMany<Item extends z.ZodType>(item: Item): z.ZodDefault<z.ZodType<z.output<Item>[]>> {
   return z.preprocess((value) => [value ?? []].flat(), z.array(item)).default([]);
 }

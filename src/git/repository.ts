@@ -10,7 +10,7 @@ import { Objects } from './objects.ts';
 
 const NAMELESS = 'ctxd <ctxd@localhost>';
 
-/** This is the user's repository. Only landing ever touches a work tree, an index or a branch that exists. */
+/** Gives access to the user's repository. Only landing ever touches a work tree, an index or a branch that exists. */
 export class Repository {
   readonly place: GitPlace;
   readonly objects: Objects;

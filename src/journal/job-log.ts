@@ -13,7 +13,6 @@ export type LoggedActivity = Activity & { at: string };
 /** `jsonl` holds the job's activity, one object a line. `raw` holds its agent's own stream. */
 type LogKind = 'jsonl' | 'raw';
 
-/** Where a job's logs go. */
 export interface LogSink {
   write(kind: LogKind, text: string): void;
   /** Stores a file that a check left in CTXD_ARTIFACTS. */

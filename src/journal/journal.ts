@@ -22,7 +22,7 @@ import { loadState, saveSnapshot } from './snapshot.ts';
 /** What the writer holds is no longer the journal, so it has to stop. */
 export class JournalGone extends CtxdError {}
 
-/** The one writer. It can only be opened with the lock, and closing it gives the lock back. */
+/** The journal has one writer: it can only be opened with the lock, and closing it gives the lock back. */
 export class Journal implements Loaded {
   state: State;
   bytes: number;

@@ -5,7 +5,7 @@ import type { Entry } from '../core/schema/events.ts';
 import type { Project } from '../files/project.ts';
 import { linesOf } from './lines.ts';
 
-/** The state, and the length of the journal that it is the fold of. */
+/** The state is the fold of the journal's first `bytes`. */
 export interface Loaded {
   state: State;
   bytes: number;

@@ -9,7 +9,9 @@ const RETRY_MS = 250;
 /** An idle worker also looks for jobs this often. The embedded server loses no notice, and a look costs it more. */
 const IDLE_SECONDS = { redis: 5, embedded: 600 };
 
-/** A queue that its sender serves. The result never passes through the server, so a job that has begun needs none. */
+/**
+ * The sender serves this queue itself. The result never passes through the server, so a job that has begun needs none.
+ */
 export class LocalQueue<Result> extends RoleQueue<Result> {
   private readonly seenActive = new WeakSet<Delivery<Result>>();
 

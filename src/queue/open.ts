@@ -8,7 +8,7 @@ import type { LocalQueue } from './local-queue.ts';
 import type { RemoteQueue } from './remote-queue.ts';
 import { type Server, withoutRepeats } from './server.ts';
 
-/** The queues on one server, by name. Closing them closes the server too. */
+/** The queues share one server, and closing them closes it too. */
 export interface Queues<Name, Queue> extends Pick<Server, 'backend' | 'description' | 'close'> {
   byName: Map<Name, Queue>;
 }

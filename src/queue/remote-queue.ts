@@ -10,7 +10,7 @@ const KEPT = { age: 600 };
 const CHECKS_A_LOCK = 4;
 const MAX_DEATHS = 3;
 
-/** A queue that workers on other machines serve. BullMQ hands the job of a dead worker to another. */
+/** Workers on other machines serve this queue. BullMQ hands the job of a dead worker to another. */
 export class RemoteQueue extends RoleQueue<unknown, RedisServer> {
   private events: QueueEvents | null = null;
 

@@ -17,7 +17,7 @@ export interface SendOptions {
   onServed?(isServed: boolean): void;
 }
 
-/** A job on the server whose result this process waits for. */
+/** This process waits for the result of each job that it has put on the server. */
 export interface Delivery<Result> extends SendOptions {
   id: string;
   /** Only the first call counts. Null means that the job was lost, and has it sent again. */
@@ -35,8 +35,9 @@ export const POLL_MS = 1000;
 const FORGOTTEN = [ErrorCode.JobNotExist, ErrorCode.JobLockNotExist, ErrorCode.JobLockMismatch].map(String);
 
 /**
- * One role's BullMQ queue. The server is disposable: `send` watches its job, and adds it again if the server loses it.
- * Each delivery has an id of its own, and a worker runs only what is still awaited, so a repeated or stale job is dropped.
+ * Each role has a BullMQ queue. The server is disposable: `send` watches its job, and adds it again if the server loses
+ * it. Each delivery has an id of its own, and a worker runs only what is still awaited, so a repeated or stale job is
+ * dropped.
  */
 export abstract class RoleQueue<Result, OnServer extends Server = Server> {
   protected readonly queue: Queue<Envelope, unknown, string, Envelope, unknown, string, IQueueBackend>;

@@ -3,7 +3,7 @@ import { CtxdError, messageOf } from '../core/errors.ts';
 import { MINUTE_MS } from '../core/limits.ts';
 import type { Team } from '../core/team.ts';
 
-/** A running server of any kind, as BullMQ needs it. */
+/** Every kind of server looks the same to BullMQ through this. */
 export interface Server {
   backend: 'redis' | 'embedded';
   /** This line is shown to people, so it never holds a password. */

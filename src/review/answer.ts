@@ -20,7 +20,7 @@ const Reported = z.object({
   body: z.string().nullish(),
 });
 
-/** The Critic's answer. One finding that cannot be read spoils it, since that one may be the veto. */
+/** One finding that cannot be read spoils the Critic's answer, since that one may be the veto. */
 export const ReviewAnswer = z.looseObject({
   findings: z.array(z.preprocess(respelled, Reported)),
   complete: z.boolean().nullish(),
@@ -28,7 +28,7 @@ export const ReviewAnswer = z.looseObject({
 });
 export type ReviewAnswer = z.infer<typeof ReviewAnswer>;
 
-/** A model that is held to a schema gives its apology in that shape. Null if the answer makes none. */
+/** A model that is held to a schema gives its apology in that shape. Returns null if the answer makes none. */
 export function apologyIn({ findings, complete, error, status }: ReviewAnswer): string | null {
   const gaveUp = typeof status === 'string' && /^(blocked|failed|error|incomplete)$/i.test(status);
   if (complete !== false && !error && !gaveUp) return null;

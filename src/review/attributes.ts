@@ -11,7 +11,7 @@ const MARKS: Record<string, Mark> = { 'linguist-generated': 'generated', 'lingui
 const ON = ['set', 'true'];
 const OFF = ['unset', 'false'];
 
-/** What the `.gitattributes` files of this tree say about the changed files. */
+/** Reads what the `.gitattributes` files of this tree say about the changed files. */
 export async function markedFiles(repo: Repository, tree: string, changes: Change[]): Promise<Map<string, Mark>> {
   const answers = (await checkAttributes(repo, tree, changes)).split('\0');
   const marks = new Map<string, Mark>();

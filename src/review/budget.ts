@@ -3,7 +3,9 @@ import { TEAM_FILE } from '../core/team.ts';
 import { usd } from '../core/text.ts';
 import type { JobContext } from '../workspace/context.ts';
 
-/** Why a job of several agent runs must not start another, or null. Most CLIs take no budget, so ctxd has to count. */
+/**
+ * Says why a job of several agent runs must not start another, or null. Most CLIs take no budget, so ctxd has to count.
+ */
 export function budgetStop({ maxUsd }: { maxUsd: number | null }, { runs }: JobContext): string | null {
   const spent = knownCost(runs);
   if (maxUsd === null || runs.length === 0 || spent < maxUsd) return null;

@@ -8,7 +8,7 @@ import { loadedBy } from './loaded.ts';
 import { type Part, splitIntoParts } from './parts.ts';
 import { type FilePatch, readPatches } from './patches.ts';
 
-/** What is to be reviewed. Without a base it is all of the tree, and without paths every file. */
+/** Without a base all of the tree is reviewed, and without paths every file. */
 export interface Subject {
   base: string | null;
   tree: string;

@@ -9,9 +9,9 @@ import { type Brief, NO_FEATURE, reviewPrompts } from './prompt.ts';
 export interface Estimate {
   files: number;
   leftOut: number;
-  /** One model run each. None where there is no file. */
+  /** Each part takes one model run. Without a file there is no part. */
   parts: number;
-  /** Of the prompts alone. */
+  /** Only the prompts' tokens are counted. */
   tokens: number;
 }
 

@@ -12,21 +12,21 @@ interface Exclusion {
 }
 
 interface Evidence {
-  /** The tree whose word counts: the one before the change, which its author had no hand in. */
+  /** Only the tree before the change is trusted, since the change's author had no hand in it. */
   trusted: string;
   /** There is no author to distrust, so a file's own header counts. */
   isAudit: boolean;
   featureFile: string | null;
 }
 
-/** As far as git itself looks for a NUL. */
+/** git itself looks this far for a NUL. */
 const HEAD_BYTES = 8000;
 const HEADER_LINES = 5;
 const COMMENT = /^\s*(\/\/|\/?\*|#|<!--|--|;|%|"""|''')/;
 const SAYS_GENERATED =
   /@generated\b|\b(auto-?)?generated\b.*\bdo not (edit|modify)\b|\bdo not (edit|modify)\b.*\bgenerated\b/i;
 
-/** The changed files that the Critic is told of but not shown, by path. */
+/** Finds the changed files that the Critic is told of but not shown. */
 export async function leaveOut(
   repo: Repository,
   changes: Change[],

@@ -12,8 +12,8 @@ import { replaceFile } from '../files/write.ts';
 const KEPT_MS = 7 * DAY_MS;
 
 /**
- * The answers that an unfinished review has paid for, so that the next try asks only for the rest. It is a cache: losing it
- * costs money and nothing else. It lies in the folder that the sandbox hides from agents.
+ * Keeps the answers that an unfinished review has paid for, so that the next try asks only for the rest. It is a cache:
+ * losing it costs money and nothing else. It lies in the folder that the sandbox hides from agents.
  */
 export class Memo {
   private readonly folder: string;

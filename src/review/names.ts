@@ -13,13 +13,15 @@ const OUTPUT_FILE = /\.(min\.(js|mjs|css)|(js|mjs|cjs|css|d\.ts)\.map|tsbuildinf
 const OUTPUT_FOLDERS = ['dist', 'build', 'out', 'target', '.next', '.nuxt', '.svelte-kit', '.turbo', '__pycache__'];
 /** Below these, `build/` and `coverage/` are a program's own modules. */
 const SOURCE_FOLDERS = 'src lib app pkg internal cmd scripts tools test tests docs .github'.split(' ');
-/** What compilers, bundlers and coverage tools write. A shell script or a Dockerfile in `build/` is a person's. */
+/**
+ * Compilers, bundlers and coverage tools write such files. A shell script or a Dockerfile in `build/` is a person's.
+ */
 const EMITTED = /\.([cm]?js|css|html|map|json|xml|info|txt|svg|d\.[cm]?ts|d|log)$/;
 /** Many projects keep their bundler's settings in `build/`. */
 const BUILD_SETTINGS = /(^|[.-])(conf|config|webpack|rollup|gulpfile)\./;
 const GENERATED_NAME = /(^|\/)__generated__\/|[._](generated|gen|pb|pb2|pb2_grpc)\.\w+$|\.(g|freezed)\.dart$/;
 
-/** Why a file with this path is not worth a reviewer's time, or null. */
+/** Says why a file with this path is not worth a reviewer's time, or null. */
 export function reasonByName(path: string): LeftOut['reason'] | null {
   const name = basename(path);
   if (LOCKFILES.has(name)) return 'lockfile';
@@ -33,7 +35,7 @@ export function hasGeneratedName(path: string): boolean {
   return GENERATED_NAME.test(path);
 }
 
-/** In a programming language, whatever folder it lies in. */
+/** A file in a programming language is source, whatever folder it lies in. */
 export function isSource(path: string): boolean {
   return kindOf(`file.${extensionOf(path)}`) === 'source';
 }

@@ -1,6 +1,6 @@
 import { type FilePatch, headerEnd } from './patches.ts';
 
-/** As much of a diff as goes into one prompt. */
+/** A part is as much of a diff as goes into one prompt. */
 export interface Part {
   paths: string[];
   diff: string;

@@ -3,7 +3,6 @@ import { LIMITS, MB } from '../core/limits.ts';
 import { type GitPlace, gitCommand } from '../git/git.ts';
 import { stream } from '../process/run.ts';
 
-/** One file's section of a diff. */
 export interface FilePatch {
   path: string;
   patch: Buffer;
@@ -34,7 +33,7 @@ export async function readPatches(place: GitPlace, before: string, after: string
   return sectionsOf(Buffer.concat(chunks));
 }
 
-/** Where a section's first hunk starts. One that only renames, or changes a mode, has none. */
+/** Finds where a section's first hunk starts. One that only renames, or changes a mode, has none. */
 export function headerEnd(patch: Buffer): number {
   return patch.indexOf('\n@@ ') + 1 || patch.length;
 }

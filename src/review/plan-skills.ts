@@ -32,7 +32,9 @@ export async function planSkills(asker: Asker, question: SkillQuestion, context:
   }
 }
 
-/** The job behind `ctxd eval planner --live`. Where it has to stop early, the answers that were paid for are kept. */
+/**
+ * Runs the job behind `ctxd eval planner --live`. Where it has to stop early, the answers that were paid for are kept.
+ */
 export async function planEach(job: JobOf<'order-skills'>, context: JobContext): Promise<Outcome> {
   const plans: SkillPlan[] = [];
   const ordered = (stopped: string | null): Outcome => ({ type: 'ordered', plans, stopped });

@@ -13,7 +13,7 @@ import type { Reading } from './change.ts';
 import { NAMES_SHOWN, nameList } from './name-list.ts';
 import type { Part } from './parts.ts';
 
-/** What a review's prompts say, apart from the change itself. */
+/** The brief is all that a review's prompts say apart from the change itself. */
 export type Brief = Pick<
   JobOf<'review'>,
   | 'base'
@@ -32,13 +32,13 @@ export type Brief = Pick<
   | 'skills'
 > & { blockOn: Priority[] };
 
-/** What differs from one try to the next, while the question stays the same. */
+/** Only this differs from one try to the next, while the question stays the same. */
 export interface Asking {
   persona: string;
   unusable: string | null;
 }
 
-/** The rest of a brief, for a review that a command asked for. */
+/** A review that a command asked for has no feature to fill the rest of its brief. */
 export const NO_FEATURE = {
   notes: [],
   checks: [],

@@ -7,7 +7,7 @@ import type { Repository } from '../git/repository.ts';
 /** The commit messages say what work done by hand is for. */
 const MESSAGES_KEPT = 12_000;
 
-/** Where `head` left `ref`. Against `ref` itself, its newer commits would show as this change undoing them. */
+/** Finds where `head` left `ref`. Against `ref` itself, its newer commits would show as this change undoing them. */
 export async function mergeBase(repo: Repository, ref: string, head: string): Promise<string> {
   const commit = await repo.objects.resolve(`${ref}^{commit}`);
   if (!commit) {

@@ -27,7 +27,9 @@ const PartReview = z.object({
 });
 export type PartReview = z.infer<typeof PartReview>;
 
-/** The model calls of one review. Each starts from clean files and within the budget, and none is paid for twice. */
+/**
+ * Makes the model calls of one review. Each starts from clean files and within the budget, and none is paid for twice.
+ */
 export class ReviewSession {
   private readonly memo: Memo;
 
@@ -37,12 +39,13 @@ export class ReviewSession {
     private readonly context: JobContext,
   ) {
     const { team, project } = context;
-    // The role's agent, not the job's: a fallback goes on where the Critic stopped, while a new Critic starts afresh.
+    // The role's agent counts and not the job's, so a fallback goes on where the Critic stopped, while a new Critic
+    // starts afresh.
     const { name, cli, model } = agentOf(team, team.roles.critic);
     this.memo = new Memo(project, [job.base, job.tree, name, cli, model, team.autoCritic.requireSessionId]);
   }
 
-  /** The skills that apply, in the Planner's order or else the fixed one. */
+  /** Lists the skills that apply, in the Planner's order or else the fixed one. */
   async skills(occasion: ReviewContext): Promise<Skill[]> {
     const skills = selectSkills(this.job.skills, occasion);
     if (!this.context.team.autoCritic.orderSkills || skills.length < 2) return orderSkills(skills, []);

@@ -14,7 +14,7 @@ import { readEntries } from '../journal/read.ts';
 import { loadRedactorForViews } from '../secrets/known.ts';
 import { readEditsPatch } from './patch.ts';
 
-/** A feature as `show --json` gives it. */
+/** `show --json` prints this, so scripts depend on its keys. */
 export interface Detail extends FeatureView {
   pins: Pick<Pin, 'path' | 'digest' | 'hidden'>[];
   expect: string | null;
@@ -22,9 +22,9 @@ export interface Detail extends FeatureView {
   scope: string[];
   agent: string | null;
   notes: string[];
-  /** Why its last attempt failed, until it passes. */
+  /** The last attempt's failure is shown until the feature passes. */
   failure: Failure | null;
-  /** The protected or disputed edits that wait for `approve`, as a patch. */
+  /** The protected or disputed edits that wait for `approve` are given as a patch. */
   editsToApprove: string | null;
   /** It is worth a look for these reasons, until a person rates it. */
   reasons: string[];

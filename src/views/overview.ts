@@ -4,12 +4,12 @@ import { costText } from '../core/view/narrate.ts';
 import type { FeatureView, StatusView } from '../core/view/status.ts';
 import { describeLooks, type Look } from '../core/view/worth-a-look.ts';
 
-/** The features in the groups that `status` and the board show. */
+/** `status` and the board group the features alike. */
 export interface Groups {
   /** Blocked until a person acts. */
   needing: FeatureView[];
   active: FeatureView[];
-  /** In the order of their turn, prerequisites aside. */
+  /** Queued features are in the order of their turn, prerequisites aside. */
   queued: FeatureView[];
   /** Blocked only because a prerequisite is. */
   heldUp: FeatureView[];
@@ -34,7 +34,7 @@ export function needsPerson({ blocked }: FeatureView): boolean {
   return blocked !== null && blocked.reason !== 'dependency';
 }
 
-/** Whether `ctxd approve` and `ctxd reject` apply: to what it waits for, or as a rating of what it landed. */
+/** `ctxd approve` and `ctxd reject` apply to what a feature waits for, or as a rating of what it landed. */
 export function takesApproval({ blocked, commit }: FeatureView): boolean {
   return blocked?.reason === 'needs_approval' || commit !== null;
 }
@@ -47,7 +47,7 @@ export function summarizeLooks({ worthALook, features }: StatusView): string {
   );
 }
 
-/** Whether one of its reasons is a finding that `ctxd fix` can still queue. */
+/** Tells whether one of its reasons is a finding that `ctxd fix` can still queue. */
 export function hasFindingToFix({ reasons }: Look): boolean {
   return reasons.some((reason) => /^Finding \d+:/.test(reason));
 }
@@ -59,7 +59,7 @@ export function describeTotalCost({ features }: StatusView): string {
   return costText(total, complete);
 }
 
-/** The reason and the message on one line. The message names the next command, unless a person wrote it. */
+/** Puts the reason and the message on one line. The message names the next command, unless a person wrote it. */
 export function explainBlock({ id, blocked }: FeatureView): string {
   if (!blocked) return '';
   const why = `${blocked.reason}: ${oneLine(blocked.message, 1500)}`;

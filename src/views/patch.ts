@@ -18,7 +18,7 @@ export interface Comparison {
 
 type Range = [from: string, to: string];
 
-/** What a feature landed, or else the Worker's own changes so far. Empty where there is neither. */
+/** Reads what a feature landed, or else the Worker's own changes so far. The patch is empty where there is neither. */
 export async function readPatch(project: Project, feature: Feature, only: { attempt?: number } = {}): Promise<string> {
   const range = await findRange(project, feature, only.attempt);
   if (!range) return '';

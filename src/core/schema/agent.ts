@@ -8,7 +8,7 @@ export const KNOWN_CLIS = ['claude', 'codex', 'gemini', 'opencode'] as const;
 export const AGENT_CLIS = [...KNOWN_CLIS, 'acp', 'command'] as const;
 export type AgentCli = (typeof AGENT_CLIS)[number];
 
-/** What an agent is asked to do. A `command` agent reads it from `CTXD_TASK`. */
+/** A `command` agent reads its task from `CTXD_TASK`. */
 export type AgentTask =
   | 'implement'
   | 'dispatch'
@@ -21,13 +21,12 @@ export type AgentTask =
   | 'judge-drift'
   | 'measure';
 
-/** A named member of the team file. */
 export interface Agent {
   name: string;
   cli: AgentCli;
   model: string | null;
   description: string | null;
-  /** The program and its arguments. Required for `acp` and `command`; for the others it replaces the program's name. */
+  /** `acp` and `command` agents need this. For the others it replaces the program's name. */
   command: string[] | null;
   args: string[];
   env: Record<string, string>;
@@ -46,7 +45,7 @@ export const Usage = z.object({
 });
 export type Usage = z.infer<typeof Usage>;
 
-/** A failure that is not the feature's fault. `retryAt` is an ISO time, given when waiting is likely to cure it. */
+/** Such a failure is not the feature's fault. `retryAt` is an ISO time, given when waiting is likely to cure it. */
 export const AgentError = z.object({
   kind: z.enum(['rate_limit', 'auth', 'unavailable']),
   message: z.string(),
@@ -54,17 +53,17 @@ export const AgentError = z.object({
 });
 export type AgentError = z.infer<typeof AgentError>;
 
-/** What every adapter reports while its agent runs. */
+/** Every adapter reports its agent's progress in these same terms. */
 export type AgentEvent = { type: 'text'; text: string } | { type: 'tool'; name: string; detail: string };
 
-/** What every adapter reports at the end. Paths are relative to the workspace. */
+/** Every adapter ends with this, whatever its CLI. Paths are relative to the workspace. */
 export const AgentResult = z.object({
   /** `finished` needs the CLI's own final event, not just exit 0. */
   ending: z.enum(['finished', 'failed', 'timeout', 'idle', 'cancelled']),
-  /** Why it did not finish, in plain words. */
+  /** A run that did not finish says why, in plain words. */
   error: z.string().nullable(),
   trouble: AgentError.nullable(),
-  /** The agent's last words. */
+  /** Only the agent's last words are kept. */
   text: z.string(),
   sessionId: z.string().nullable(),
   model: z.string().nullable(),
@@ -75,7 +74,7 @@ export const AgentResult = z.object({
   billed: z.boolean().optional(),
   /** The subscription was used up, and paid extra usage took over. `until` is when it renews, if the CLI said. */
   extraUsage: z.object({ until: z.string().nullable() }).optional(),
-  /** Null where the CLI does not say what it read. */
+  /** Not every CLI says what it read. */
   filesRead: z.array(z.string()).nullable(),
   filesEdited: z.array(z.string()),
   /** The CLI refused these tool calls, each given as the tool and what it was to work on. */
@@ -87,6 +86,6 @@ export type AgentResult = z.infer<typeof AgentResult>;
 
 export interface Prompt {
   text: string;
-  /** Of the template and of what the caller says shapes it, never of a feature's words. */
+  /** The hash covers the template and what the caller says shapes it, and never a feature's words. */
   hash: string;
 }

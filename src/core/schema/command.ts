@@ -5,7 +5,7 @@ import { TaskList } from './task-list.ts';
 
 const id = z.string();
 
-/** The commands that need nothing but the state. */
+/** These commands need nothing but the state, so the pure core handles them. */
 export const StateCommand = z.discriminatedUnion('op', [
   z.object({ op: z.literal('pause') }),
   z.object({ op: z.literal('resume') }),

@@ -11,7 +11,7 @@ export const ContextFile = z.object({
   path: z.string(),
   tokens: z.number(),
   reason: z.string(),
-  /** The line ranges shown, counted from 1 with both ends included. Empty for an outline. */
+  /** Ranges count from 1 and include both ends. An outline has none. */
   lines: z.array(z.tuple([z.number(), z.number()])),
 });
 export type ContextFile = z.infer<typeof ContextFile>;

@@ -1,16 +1,18 @@
 import * as z from 'zod';
 
-/** What the daemon last found in the target's instruction files. Each list of findings holds their keys. */
+/** The daemon last found this in the target's instruction files. Findings are listed by their keys. */
 export const Drift = z.object({
   severity: z.enum(['low', 'medium', 'high']),
   issues: z.number(),
-  /** The files that have issues. */
   files: z.array(z.string()),
-  /** The findings that people have been told of. */
+  /** People have been told of these findings, and are not told twice. */
   told: z.array(z.string()),
-  /** The findings that a fix was tried for. None is tried twice, so that a fix that was turned down stays away. */
+  /** No finding gets a second try at a fix, so that one that was turned down stays away. */
   tried: z.array(z.string()),
-  /** The one open fix. It is open while its branch exists and the target has any of the findings that it resolves. */
+  /**
+   * One fix is open at a time, for as long as its branch exists and the target has any of the findings that it
+   * resolves.
+   */
   fix: z.object({ branch: z.string(), resolves: z.array(z.string()) }).nullable(),
   /** An agent is at work on what `commit`, the mechanical part of the next fix, has left. */
   errand: z.object({ id: z.string(), commit: z.string(), resolves: z.array(z.string()) }).nullable(),

@@ -12,13 +12,13 @@ export const OneOffJob = z.discriminatedUnion('task', [
   z.object({ task: z.literal('dispatch'), agent: z.string(), instruction: z.string() }),
   z.object({
     task: z.literal('review'),
-    /** Null reviews the whole of `commit`. */
+    /** Without a base, the whole of `commit` is reviewed. */
     base: z.string().nullable(),
     commit: z.string(),
     intent: z.string(),
     authors: z.array(z.string()),
     phase: ReviewPhase.optional(),
-    /** Only these files and folders. */
+    /** The review can be limited to these files and folders. */
     paths: z.array(z.string()).optional(),
     /** Its findings become suggestions. */
     suggest: z.boolean().optional(),
@@ -57,7 +57,7 @@ export const Task = z.enum([
 ]);
 export type Task = z.infer<typeof Task>;
 
-/** One step of a feature or of an errand. */
+/** A step belongs either to a feature or to a one-off job. */
 export const Step = z.object({
   task: Task,
   featureId: z.string().nullable(),
@@ -71,12 +71,12 @@ export const Pause = z.object({
   reason: PauseReason,
   message: z.string(),
   until: z.string().nullable(),
-  /** For `red_baseline`: the gate. */
+  /** A `red_baseline` pause names its gate. */
   command: z.string().optional(),
 });
 export type Pause = z.infer<typeof Pause>;
 
-/** The result of a verifier that ctxd ran on a commit. Only this makes a feature pass. */
+/** Only a verifier that ctxd itself ran on a commit can make a feature pass. */
 export const Verdict = z.object({ commit: z.string(), command: z.string(), exitCode: z.literal(0) });
 export type Verdict = z.infer<typeof Verdict>;
 
@@ -97,7 +97,7 @@ export const Event = z.discriminatedUnion('type', [
   event('paused', Pause.shape),
   event('resumed', {}),
   event('agent_limited', { agent: z.string(), until: z.string() }),
-  // Null when there is none. A message makes it news.
+  // `drift` is null once there is none. People are notified only if there is a message.
   event('drift_seen', { drift: Drift.nullable(), message: z.string().nullable() }),
 
   event('feature_added', { featureId, spec: Spec }),
@@ -135,7 +135,7 @@ export const Event = z.discriminatedUnion('type', [
   event('job_finished', { jobId, ...Step.shape, outcome: Outcome, runs: z.array(AgentRun) }),
   event('job_abandoned', { jobId, ...Step.shape, runs: z.array(AgentRun) }),
 
-  // A trial of `ab` or a call of `measure`. Its result is kept elsewhere; this counts towards the day's budget.
+  // The result of an `ab` trial or a `measure` call is kept elsewhere, but its cost counts towards the day's budget.
   event('experiment_ran', { runs: z.array(RunSpend) }),
 
   event('errand_queued', { errandId, errand: OneOffJob }),
@@ -156,5 +156,4 @@ export const Stamp = z.object({
   more: z.literal(true).optional(),
 });
 
-/** An event as the journal holds it. */
 export type Entry = Event & z.infer<typeof Stamp>;

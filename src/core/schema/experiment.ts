@@ -5,43 +5,42 @@ import { Gates } from './outcome.ts';
 
 const common = {
   id: z.string(),
-  /** Every commit that the job reads. */
+  /** The job reads no commit but these. */
   commits: z.array(z.string()),
   agent: z.string(),
-  /** Null keeps the agent's own. */
+  /** With null, the agent keeps its own model. */
   model: z.string().nullable(),
-  /** The most that the job's agent runs may cost together. */
+  /** The job's agent runs may cost this much together. */
   maxUsd: z.number().nullable(),
 };
 
-/** A landed feature as it stood before its first attempt. */
+/** A replay takes a landed feature back to before its first attempt. */
 export const Replay = z.object({
   spec: Spec,
-  /** The commit to start from. */
   base: z.string(),
-  /** The commit that it landed as. Only its pins are read from there. */
+  /** Only the pins are read from the commit that it landed as. */
   landed: z.string(),
   gates: Gates,
-  /** The features that were passing then. */
+  /** These features were passing then. */
   earlier: z.array(Spec.pick({ id: true, verification: true, expect: true, pins: true })),
 });
 export type Replay = z.infer<typeof Replay>;
 
-/** One unit of an experiment: plain data, complete in itself. */
+/** Like any job, it is plain data and complete in itself, so that another machine can run it. */
 export const ExperimentJob = z.discriminatedUnion('task', [
   z.object({
     task: z.literal('trial'),
     ...common,
     replay: Replay,
     context: ContextSettings,
-    /** What the arm puts in place of the repository's files. Null removes one. */
+    /** The arm puts these in place of the repository's files. A null text removes one. */
     files: z.array(z.object({ path: z.string(), text: z.string().nullable() })),
     attempts: z.number(),
   }),
   z.object({
     task: z.literal('measure'),
     ...common,
-    /** The files that the agent may read. */
+    /** The agent may read this commit's files. */
     commit: z.string(),
     prompt: z.object({ text: z.string(), hash: z.string() }),
     featureId: z.string().nullable(),
@@ -60,7 +59,7 @@ export const TrialResult = z.object({
   ending: z.enum(['passed', 'failed', 'unfit', 'over_budget']),
   /** Spent or won. */
   attempts: z.number(),
-  /** Why it did not pass. */
+  /** A trial that did not pass says why. */
   message: z.string().nullable(),
   durationMs: z.number(),
 });
@@ -68,9 +67,8 @@ export type TrialResult = z.infer<typeof TrialResult>;
 
 export const MeasureResult = z.object({
   task: z.literal('measure'),
-  /** All that the model wrote. */
+  /** The text is all that the model wrote. */
   text: z.string(),
-  /** Why the call failed, if it did. */
   error: z.string().nullable(),
 });
 export type MeasureResult = z.infer<typeof MeasureResult>;

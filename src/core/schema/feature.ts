@@ -21,7 +21,7 @@ export const BlockReason = z.enum([
 ]);
 export type BlockReason = z.infer<typeof BlockReason>;
 
-/** A verifier file, captured by content. */
+/** A pin captures a verifier file by content, so that no Worker can change it. */
 export const Pin = z.object({
   path: z.string(),
   mode: z.string(),
@@ -29,14 +29,14 @@ export const Pin = z.object({
   /** SHA-256 of the content, for the receipt. */
   digest: z.string(),
   hidden: z.boolean(),
-  /** The target's tip at the capture, to tell whether a person has committed to the file since. */
+  /** The target's tip at the capture shows whether a person has committed to the file since. */
   capturedAt: z.string(),
   /** Without this, a person pinned it. */
   by: z.literal('planner').optional(),
 });
 export type Pin = z.infer<typeof Pin>;
 
-/** What a person, a task list or the Planner asks for. Only the behaviour is needed. */
+/** A person, a task list or the Planner asks for a feature with a draft. Only the behaviour is needed. */
 export const Draft = z.object({
   id: z.string().optional(),
   behavior: z.string(),
@@ -59,32 +59,32 @@ export const Draft = z.object({
 });
 export type Draft = z.infer<typeof Draft>;
 
-/** What an import remembers of an entry, to know it again and to tell the file's edits from a person's. */
+/** An import remembers this of an entry, to know it again and to tell the file's edits from a person's. */
 export const Origin = z.object({
-  /** The same for every feature of one task list, wherever its file moves. */
+  /** All features of one task list share this, wherever its file moves. */
   list: z.string(),
   format: z.string(),
   file: z.string().nullable(),
-  /** What the list calls itself, such as Ralph's branch. */
+  /** A list may have a name for itself, such as Ralph's branch. */
   title: z.string().optional(),
-  /** The entry's id in the file, which the feature may not have been able to keep. */
+  /** The feature may not have been able to keep the id that the entry has in the file. */
   key: z.string().nullable(),
-  /** A digest of each field that the file gave, and of each note. */
+  /** Each field that the file gave, and each note, is remembered as a digest. */
   fields: z.record(z.string(), z.string()),
   notes: z.array(z.string()),
-  /** The pins that it named and the checkout did not have. */
+  /** The entry named these pins, and the checkout did not have them. */
   lacking: z.object({ pin: z.array(z.string()), hidden: z.array(z.string()) }).optional(),
 });
 export type Origin = z.infer<typeof Origin>;
 
 /**
- * The Planner's edits to files that are not pinned: deleted tests, manifests, runner settings and Rust's inline tests.
- * They are a commit on `base`, and the Worker starts from it.
+ * Groundwork is the Planner's edits to files that are not pinned: deleted tests, manifests, runner settings and Rust's
+ * inline tests. They are a commit on `base`, and the Worker starts from it.
  */
 export const Groundwork = z.object({ base: z.string(), commit: z.string() });
 export type Groundwork = z.infer<typeof Groundwork>;
 
-/** A feature as it was asked for, apart from how far it has come. */
+/** A spec says what was asked for, and nothing of how far the feature has come. */
 export const Spec = z.object({
   id: z.string(),
   behavior: z.string(),
@@ -97,11 +97,11 @@ export const Spec = z.object({
   allow: z.array(z.string()),
   scope: z.array(z.string()),
   agent: z.string().nullable(),
-  /** For the Planner and the Worker. Prose, which never reaches a shell. */
+  /** Notes are prose for the Planner and the Worker, and never reach a shell. */
   notes: z.array(z.string()),
   /** A task list called it done. That is only a claim until its verifier has run. */
   claimedDone: z.boolean(),
-  /** Where it was imported from, such as an issue's URL. */
+  /** An imported feature names its source, such as an issue's URL. */
   source: z.string().nullable(),
   origin: Origin.optional(),
   /** An agent wrote the behaviour, and a person only let it into the queue. */
@@ -116,7 +116,7 @@ export const Spec = z.object({
 });
 export type Spec = z.infer<typeof Spec>;
 
-/** A feature that waits for a person's word before it joins the queue. */
+/** A suggestion joins the queue only on a person's word. */
 export const Suggestion = z.object({ id: z.string(), from: z.string().nullable(), draft: Draft });
 export type Suggestion = z.infer<typeof Suggestion>;
 

@@ -9,7 +9,7 @@ import { ReviewPhase, Skill, SkillQuestion } from './skill.ts';
 import { TestReport } from './test-report.ts';
 import { AffectedFeature, ChangedFile, Dispute, Objection, ProtectedEdit, Strength } from './tests.ts';
 
-/** A feature's verifier. With `gatesOnly` it has none of its own, and `command` runs the gates. */
+/** With `gatesOnly` the feature has no verifier of its own, and `command` runs the gates. */
 export const Verifier = z.object({
   featureId: z.string(),
   command: z.string(),
@@ -34,7 +34,7 @@ export const ProtectionRules = z.object({
 });
 export type ProtectionRules = z.infer<typeof ProtectionRules>;
 
-/** This is the candidate with some edits undone. The earlier features in `superseded` have no test there. */
+/** A variant is the candidate with some edits undone. The earlier features in `superseded` have no test there. */
 const Variant = z.object({ tree: z.string(), superseded: z.array(z.string()) });
 export type Variant = z.infer<typeof Variant>;
 
@@ -48,7 +48,7 @@ const forAgent = {
   memory: z.string(),
 };
 const forVerifier = { ...common, gates: Gates, greens: z.array(Green), timeoutSeconds: z.number() };
-/** The target's tip, and the files to start from. */
+/** `base` is the target's tip, and `tree` holds the files to start from. */
 const workspace = { base: z.string(), tree: z.string() };
 
 const forTests = {
@@ -63,7 +63,7 @@ const forTests = {
   unusable: z.array(z.string()),
 };
 
-/** What a role is asked to do: plain data, complete in itself. */
+/** A job is plain data and complete in itself, so that it can travel through a queue. */
 export const Job = z.discriminatedUnion('task', [
   z.object({ task: z.literal('specify'), ...forTests, objection: Objection.nullable() }),
   z.object({ task: z.literal('rule'), ...forTests, dispute: Dispute }),
@@ -85,7 +85,7 @@ export const Job = z.discriminatedUnion('task', [
     ...workspace,
     spec: Spec,
     attempt: z.number(),
-    /** Where the attempt is kept. */
+    /** The attempt's files are kept under this ref. */
     ref: z.string(),
     /** Paths where the Worker's edits never reach the candidate. */
     pinned: z.array(z.string()),
@@ -122,7 +122,7 @@ export const Job = z.discriminatedUnion('task', [
     task: z.literal('prove'),
     ...forVerifier,
     target: z.string(),
-    /** The target with the pins. */
+    /** The tree is the target with the pins laid over it. */
     tree: z.string(),
     verifier: Verifier,
     pins: z.array(Pin),
@@ -137,7 +137,9 @@ export const Job = z.discriminatedUnion('task', [
     messages: z.array(z.string()).optional(),
     verifier: Verifier,
     pins: z.array(Pin),
-    /** What the verifier ran at `prove`, and the gates that this feature must turn green. */
+    /**
+     * The verifier ran the tests of `before` at `prove`, where the gates that this feature must turn green were red.
+     */
     before: TestReport.nullable(),
     redGates: z.array(z.string()),
     /** Only the candidate brings these gates, so the target is never asked to pass them. */
@@ -158,7 +160,7 @@ export const Job = z.discriminatedUnion('task', [
     testsOnTarget: z.string(),
     /** No test that runs here may be lost. It is null once a person has approved such a loss. */
     testsToCount: z.string().nullable(),
-    /** For the kind `test`. */
+    /** A feature of the kind `test` must leave more tests passing. */
     needsMoreTests: z.boolean(),
     /** The strength of the Planner's test is measured on the `change`, or on what the test `loads`, unless it is known. */
     strength: z.union([z.enum(['change', 'refactor', 'loads']), Strength]).nullable(),
@@ -182,18 +184,18 @@ export const Job = z.discriminatedUnion('task', [
     ...forAgent,
     featureId: z.string().nullable(),
     attempt: z.number().nullable(),
-    /** Null reviews the whole tree. */
+    /** Without a base, the whole tree is reviewed. */
     base: z.string().nullable(),
-    /** The commit that the Critic's clone calls HEAD. */
+    /** The Critic's clone calls this commit HEAD. */
     head: z.string(),
-    /** The change, without hidden pins or ctxd's own feature list. */
+    /** The Critic sees neither hidden pins nor ctxd's own feature list. */
     tree: z.string(),
     intent: z.string(),
     notes: z.array(z.string()),
     checks: z.array(CheckResult),
-    /** What the last review of this feature raised. */
+    /** The last review of this feature raised these. */
     raised: z.array(Finding),
-    /** What the Worker said of its last attempt. */
+    /** The Worker said this of its last attempt. */
     reply: z.string(),
     /** Files in the change that its author could not edit. */
     pinned: z.array(z.string()),
@@ -204,7 +206,7 @@ export const Job = z.discriminatedUnion('task', [
     strength: Strength.nullable(),
     /** The feature has no test of its own. */
     gatesOnly: z.boolean(),
-    /** Only these files and folders. Empty means all. */
+    /** The review is limited to these files and folders, if there are any. */
     paths: z.array(z.string()),
     phase: ReviewPhase,
     skills: z.array(Skill),
@@ -230,7 +232,7 @@ export const ROLE_OF: Record<Exclude<Task, 'land'>, Role> = {
   'judge-drift': 'critic',
 };
 
-/** What a running job reports, for its log and the board. */
+/** A running job reports its activity for its log and the board. */
 export const Activity = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
   z.object({ type: z.literal('progress'), text: z.string() }),

@@ -43,10 +43,10 @@ export const CheckResult = z.object({
   command: z.string(),
   featureId: z.string(),
   tree: z.string(),
-  /** What the tree was: the change as it would land, that change without its protected edits, or the target. */
+  /** A check runs on the change as it would land, on that change without its protected edits, or on the target. */
   on: z.enum(['candidate', 'unguarded', 'target']),
   exitCode: z.number().nullable(),
-  /** Why it is red, in words that follow the command. Null means green. */
+  /** The reason is worded to follow the command. Null means green. */
   red: z.string().nullable(),
   code: RedCode.optional(),
   durationMs: z.number(),
@@ -63,7 +63,7 @@ export const CheckResult = z.object({
 });
 export type CheckResult = z.infer<typeof CheckResult>;
 
-/** A gate that was green on a tree. */
+/** A gate that was green on a tree need not run there again. */
 export const Green = z.object({
   tree: z.string(),
   command: z.string(),
@@ -76,7 +76,7 @@ export type Green = z.infer<typeof Green>;
 export const VerifierTests = z.object({ command: z.string(), tests: z.array(z.string()) });
 export type VerifierTests = z.infer<typeof VerifierTests>;
 
-/** Why an attempt failed. All of it may be shown to an agent. */
+/** All of a failure may be shown to an agent. */
 export const Failure = z.object({
   cause: z.enum([
     'no_change',
@@ -98,7 +98,7 @@ export const Failure = z.object({
   stage: Stage.optional(),
   message: z.string(),
   output: z.string(),
-  /** For `guarded` and `secret`: the edits that `approve` would accept. */
+  /** After `guarded` or `secret`, `approve` would accept these edits. */
   edits: z.array(Edit),
 });
 export type Failure = z.infer<typeof Failure>;
@@ -107,11 +107,11 @@ export type Failure = z.infer<typeof Failure>;
 export const Discarded = z.enum(['pinned', 'ignored', 'dependencies', 'unstorable']);
 export type Discarded = z.infer<typeof Discarded>;
 
-/** The workspace's files as an agent left them, committed on top of the target's tip of that time. */
+/** An agent's files are committed as it left them, on top of the target's tip of that time. */
 export const Work = z.object({
   base: z.string(),
   commit: z.string(),
-  /** The pins that lay in the workspace. They are in the commit, but are not the agent's work. */
+  /** These pins lay in the workspace. They are in the commit, but are not the agent's work. */
   pinned: z.array(z.string()),
 });
 export type Work = z.infer<typeof Work>;
@@ -132,18 +132,17 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
-/** A changed file that the Critic is told of, but not shown. */
+/** The Critic is told of such a changed file, but not shown it. */
 export const LeftOut = z.object({
   path: z.string(),
   reason: z.enum(['build output', 'coverage report', 'lockfile', 'binary', 'generated', 'vendored']),
 });
 export type LeftOut = z.infer<typeof LeftOut>;
 
-/** One run of one agent: what it cost and what it was given. */
 export const AgentRun = AgentResult.extend({
   agent: z.string(),
   task: z.string(),
-  /** A hash of the prompt's template, not of the feature's words. */
+  /** The hash covers the prompt's template, and not the feature's words. */
   promptHash: z.string(),
   context: z.object({ strategy: z.string(), tokens: z.number(), files: z.array(ContextFile) }).nullable(),
 });
@@ -159,7 +158,7 @@ export type ProposedMessage = z.infer<typeof ProposedMessage>;
 const outcome = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({ type: z.literal(type), ...shape });
 
-/** What a job reports. It states facts; `judge` decides what follows from them. */
+/** An outcome only states facts. `decide` works out what follows from them. */
 export const Outcome = z.discriminatedUnion('type', [
   // Not the feature's fault.
   outcome('trouble', {
@@ -195,11 +194,11 @@ export const Outcome = z.discriminatedUnion('type', [
     gaveUp: z.boolean(),
     summary: z.string(),
     followUps: z.array(z.string()),
-    /** What the agent did that will not reach the candidate. */
+    /** Each remark names something that the agent did and that will not reach the candidate. */
     remarks: z.array(z.string()),
     discarded: z.array(Discarded).optional(),
     failure: Failure.nullable(),
-    /** How the agent failed, if it did so at once. Its files may still pass. */
+    /** The agent failed at once, in this way. Its files may still pass. */
     crash: z.string().optional(),
     /** The Worker holds a test to be wrong, and proposes these edits. */
     dispute: z.array(DisputedEdit).optional(),
@@ -233,16 +232,16 @@ export const Outcome = z.discriminatedUnion('type', [
     findings: z.array(Finding),
     leftOut: z.array(LeftOut),
     parts: z.number(),
-    /** The skills' ids, in the order used. */
+    /** The ids are in the order in which the skills were used. */
     skills: z.array(z.string()),
-    /** Of every part, also those that an earlier job reviewed. */
+    /** Every part has its session here, even one that an earlier job reviewed. */
     sessionIds: z.array(z.string()),
     /** The Critic holds the protected edits at these paths to be right. */
     confirms: z.array(z.string()).optional(),
   }),
   // A review ran out of money between two parts. It is no verdict.
   outcome('unfinished', { message: z.string() }),
-  // One plan for each question, or fewer and the reason.
+  // Each question gets a plan, unless `stopped` says why the job ended early.
   outcome('ordered', { plans: z.array(SkillPlan), stopped: z.string().nullable() }),
   outcome('landed', { commit: z.string() }),
   outcome('target_moved', { branch: z.string() }),
@@ -260,7 +259,6 @@ export const Outcome = z.discriminatedUnion('type', [
     summary: z.string(),
     followUps: z.array(z.string()),
     gaveUp: z.boolean(),
-    /** Why the agent did not finish, if it did not. */
     error: z.string().nullable(),
   }),
   outcome('rechecked', {

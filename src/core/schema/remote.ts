@@ -3,17 +3,16 @@ import { ExperimentJob, ExperimentResult } from './experiment.ts';
 import { Job, ROLE_OF } from './job.ts';
 import { AgentRun, Outcome } from './outcome.ts';
 
-/** The roles that only read commits. The others would have to send commits back. */
+/** Only roles that read commits can be remote. The others would have to send commits back. */
 export const REMOTE_ROLES = ['verifier', 'critic'] as const;
 export type RemoteRole = (typeof REMOTE_ROLES)[number];
 
 /** Whatever travels through a queue. */
 export const Queued = z.union([Job, ExperimentJob]);
 
-/** What a worker on another machine is sent. */
 export const RemoteJob = z.object({
   job: Queued,
-  /** The refs on the git remote that hold its commits. The second holds what no agent may see. */
+  /** These refs on the git remote hold the job's commits. No agent may see what the second holds. */
   refs: z.object({ open: z.string().nullable(), hidden: z.string().nullable() }),
   hiddenPaths: z.array(z.string()),
   targetBranch: z.string().optional(),
@@ -24,7 +23,7 @@ const ExperimentDone = z.object({ result: ExperimentResult, runs: z.array(AgentR
 
 export const ExperimentReport = z.union([
   ExperimentDone,
-  /** A rate limit, a login, the day's budget or a failed setup: there is no result. */
+  /** After a rate limit, a lost login, a spent budget or a failed setup, there is no result. */
   z.object({ trouble: z.string(), runs: z.array(AgentRun) }),
 ]);
 export type ExperimentReport = z.infer<typeof ExperimentReport>;
@@ -41,7 +40,7 @@ export function isExperiment(job: Job | ExperimentJob): job is ExperimentJob {
   return job.task === 'trial' || job.task === 'measure';
 }
 
-/** The commits and trees that a job reads. */
+/** Lists the commits and trees that a job reads. */
 export function objectsOf(job: Job | ExperimentJob): string[] {
   if (isExperiment(job)) return job.commits;
   switch (job.task) {
@@ -67,7 +66,7 @@ export function objectsOf(job: Job | ExperimentJob): string[] {
   }
 }
 
-/** Whether an outcome is of the kind that the job asks for, and about its very commit. */
+/** Tells whether an outcome is of the kind that the job asks for, and about its very commit. */
 export function answers(job: Job, outcome: Outcome): boolean {
   switch (outcome.type) {
     case 'trouble':

@@ -5,7 +5,7 @@ export const REVIEW_PHASES = ['upstream', 'midstream', 'downstream'] as const;
 export const ReviewPhase = z.enum(REVIEW_PHASES);
 export type ReviewPhase = z.infer<typeof ReviewPhase>;
 
-/** What decides whether a review skill applies, and where it goes in the order. An empty list sets no condition. */
+/** The card decides whether a review skill applies, and where it goes in the order. An empty list sets no condition. */
 export const SkillCard = z.object({
   id: z.string(),
   name: z.string(),
@@ -17,11 +17,11 @@ export const SkillCard = z.object({
 });
 export type SkillCard = z.infer<typeof SkillCard>;
 
-/** One thing for the Critic to look for. */
+/** A skill gives the Critic one thing to look for. */
 export const Skill = SkillCard.extend({ instructions: z.string() });
 export type Skill = z.infer<typeof Skill>;
 
-/** What a review is about, as far as skills are concerned. */
+/** Skills are chosen by these facts about a review. */
 export const ReviewContext = z.object({
   phase: z.string(),
   changedFiles: z.array(z.string()),
@@ -29,10 +29,10 @@ export const ReviewContext = z.object({
 });
 export type ReviewContext = z.infer<typeof ReviewContext>;
 
-/** What the Planner is shown when it orders skills. */
+/** The Planner sees only this when it orders skills. */
 export const SkillQuestion = z.object({ occasion: ReviewContext, skills: z.array(SkillCard) });
 export type SkillQuestion = z.infer<typeof SkillQuestion>;
 
-/** The ids in the Planner's order. With an `error` there are none, and the fixed order applies. */
+/** The ids are in the Planner's order. With an `error` there are none, and the fixed order applies. */
 export const SkillPlan = z.object({ ids: z.array(z.string()), error: z.string().nullable() });
 export type SkillPlan = z.infer<typeof SkillPlan>;

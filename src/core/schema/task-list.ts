@@ -6,14 +6,14 @@ export const ListEntry = z.object({
   where: z.string(),
   /** `id` and `dependsOn` are as the file has them: perhaps missing, invalid, repeated or unknown. */
   draft: Draft,
-  /** What it is part of, where the file shows that. It replaces the list's context. */
+  /** Where the file shows what the entry is part of, that replaces the list's context. */
   context: z.string().optional(),
-  /** How many hidden pins it has that the file does not name. */
+  /** The entry has this many hidden pins that the file does not name. */
   unnamedPins: z.number().optional(),
 });
 export type ListEntry = z.infer<typeof ListEntry>;
 
-/** A task list of any format, as it was read. */
+/** Every format is read into this one shape. */
 export const TaskList = z.object({
   format: z.enum([
     'ctxd',
@@ -37,14 +37,16 @@ export const TaskList = z.object({
   file: z.string().nullable(),
   title: z.string().optional(),
   entries: z.array(ListEntry),
-  /** What the document says of the whole, which each new feature gets as a note. */
+  /** Each new feature gets what the document says of the whole as a note. */
   context: z.string().optional(),
-  /** The ids of cancelled and deleted entries. */
+  /** The entries with these ids were cancelled or deleted. */
   leftOut: z.array(z.string()),
 });
 export type TaskList = z.infer<typeof TaskList>;
 
-/** What became of an entry. `kept` is a feature that has started, and so did not take the file's edits. */
+/**
+ * An import says what became of each entry. `kept` is a feature that has started, and so did not take the file's edits.
+ */
 export interface Imported {
   id: string;
   behavior: string;

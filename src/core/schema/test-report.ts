@@ -1,12 +1,12 @@
 import * as z from 'zod';
 
-/** A test that failed by name, and what a later run must show for it to count as passing. */
+/** A later run is held to each test that failed by name. */
 const FailedTest = z.object({
   name: z.string(),
-  /** What a later run calls it. */
+  /** A later run knows the test by this key. */
   key: z.string(),
   file: z.string().nullable(),
-  /** How many tests with this key passed or failed; several may share one. */
+  /** Several tests may share a key, and this many of them passed or failed. */
   ran: z.number(),
   skipped: z.number(),
   /** False when the name is computed, so that an honest run may call the test something else. */
@@ -14,7 +14,7 @@ const FailedTest = z.object({
 });
 export type FailedTest = z.infer<typeof FailedTest>;
 
-/** What one runner showed. Lists are capped, so they may be incomplete. */
+/** The lists are capped, so they may be incomplete. */
 const RunnerReport = z.object({
   runner: z.string(),
   /** Tests that passed or failed. A file that did not load is not a test. */
@@ -28,15 +28,15 @@ const RunnerReport = z.object({
 });
 export type RunnerReport = z.infer<typeof RunnerReport>;
 
-/** What the test runners in a command's output reported. It is stored in the journal and in jobs, so it is small. */
+/** The report is stored in the journal and in jobs, so it must stay small. */
 export const TestReport = z.object({
   runners: z.array(z.string()),
   passed: z.number(),
   failed: z.number(),
   skipped: z.number(),
-  /** The first few tests and files that failed, for people. */
+  /** People are shown the first few tests and files that failed. */
   failedNames: z.array(z.string()),
-  /** What a later run of the same command is held to. */
+  /** A later run of the same command is held to these. */
   byRunner: z.array(RunnerReport),
 });
 export type TestReport = z.infer<typeof TestReport>;

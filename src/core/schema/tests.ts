@@ -56,7 +56,7 @@ export const Strength = z.object({
 });
 export type Strength = z.infer<typeof Strength>;
 
-/** This is all that the Planner has written for a feature. It replaces what the Planner wrote before. */
+/** Each answer of the Planner's replaces all that it wrote for the feature before. */
 export const PlannedTests = z.object({
   verification: z.string().nullable(),
   pins: z.array(Pin),

@@ -166,7 +166,7 @@ const KEYWORD = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+/;
 const ISSUE = /(?:[\w./-]*#|GH-|https?:\S+\/issues\/)\d+/;
 const CLOSING = new RegExp(`(${KEYWORD.source})(${ISSUE.source})`, 'gi');
 
-/** The phrases in a commit message that close an issue once it is merged. */
+/** Finds the phrases in a commit message that close an issue once it is merged. */
 export function closingPhrases(message: string): string[] {
   return message.match(CLOSING)?.map(singleSpaced) ?? [];
 }
@@ -176,7 +176,7 @@ function withoutClosing(text: string): string {
   return text.replace(CLOSING, '$1($2)');
 }
 
-/** For a text that may have been cut: `fixes #123` cut to `fixes #12` would close another issue. */
+/** A cut text must close only what the whole does: `fixes #123` cut to `fixes #12` would close another issue. */
 export function closingOnlyAsIn(whole: string, part: string): string {
   const meant = closingPhrases(whole);
   return part.replace(CLOSING, (phrase) => (meant.includes(singleSpaced(phrase)) ? phrase : withoutClosing(phrase)));

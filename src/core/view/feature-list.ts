@@ -4,12 +4,11 @@ import type { Draft, Spec } from '../schema/feature.ts';
 /** A plan exists only in the journal, so no list names one. */
 type Listed = Required<Omit<Draft, 'plan' | 'journey'>>;
 
-/** A feature as ctxd writes it into a file. */
 export type ListedFeature = Listed & { state: FeatureState };
 
 const lines = new WeakMap<Feature, string>();
 
-/** The feature list that lands with a feature: one line each, as things stand once this one passes. */
+/** Writes the list that lands with a feature, one line each, as things will stand once this one passes. */
 export function featureList(state: State, landing: Feature | null, superseded: readonly string[] = []): string {
   const lineOf = (feature: Feature): string => {
     if (feature === landing) return line(feature.spec, 'passing');
@@ -24,7 +23,7 @@ export function featureList(state: State, landing: Feature | null, superseded: r
     .join('');
 }
 
-/** Every feature, for an export. A prerequisite that has been removed counts as met, so it is not named. */
+/** Lists every feature for an export. A prerequisite that has been removed counts as met, so it is not named. */
 export function listedFeatures({ features }: State): ListedFeature[] {
   return [...features.values()].map(({ spec, status }) => ({
     ...listedFeature(spec, status.state),
@@ -32,7 +31,7 @@ export function listedFeatures({ features }: State): ListedFeature[] {
   }));
 }
 
-/** The draft that would give this feature again. */
+/** Returns the draft that would give this feature again. */
 export function draftFor(spec: Spec): Listed {
   const {
     pins,

@@ -3,7 +3,6 @@ import type { Event, EventOf, Pause, SkipReason } from '../schema/events.ts';
 import type { AgentRun, CheckResult, Outcome } from '../schema/outcome.ts';
 import { count, duration, listed, oneLine, shortCommit, usd } from '../text.ts';
 
-/** One step in words: whose it is, what kind, and what happened. */
 interface Narration {
   subject: string;
   label: string;
@@ -17,7 +16,7 @@ const SKIPS: Record<SkipReason, string> = {
   no_commit: 'no agent changed anything',
 };
 
-/** Null for bookkeeping that a person has no use for. */
+/** Returns null for bookkeeping that a person has no use for. */
 export function narrate(event: Event): Narration | null {
   const words = wordsFor(event);
   if (!words) return null;
@@ -194,7 +193,7 @@ function attemptOf({ task, attempt }: EventOf<'job_started'>): string {
   return task === 'implement' ? ` attempt ${attempt}` : '';
 }
 
-/** The local time of day, with the date unless it is today's. */
+/** Formats the local time of day, with the date unless it is today's. */
 export function localTime(iso: string, now: Date = new Date()): string {
   const time = new Date(iso);
   const day = time.toDateString() === now.toDateString() ? '' : `${time.toDateString().slice(4, 10)} `;

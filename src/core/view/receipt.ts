@@ -2,11 +2,11 @@ import type { Entry } from '../schema/events.ts';
 import type { CheckResult, Finding, Outcome, OutcomeOf } from '../schema/outcome.ts';
 import type { ChangedFile, ProtectedEdit, Strength } from '../schema/tests.ts';
 
-/** The evidence on which a feature passed. */
+/** A receipt shows the evidence on which a feature passed. */
 export interface Receipt {
   commit: string;
   at: string;
-  /** The verifier's run before any work. It is red, except for a refactor or a feature that was already there. */
+  /** The verifier is red before any work, except for a refactor or a feature that was already there. */
   redBefore: boolean;
   before: CheckResult | null;
   checks: CheckResult[];

@@ -13,13 +13,13 @@ export type DaemonView =
 
 export const NO_DAEMON: DaemonView = { running: false, pid: null, backend: null };
 
-/** The workers on other machines, and the queue that has a job but none of them. */
+/** `waitingFor` names a queue that has a job, but no worker on another machine to take it. */
 export interface RemoteView {
   workers: { name: string; roles: string[] }[];
   waitingFor: string | null;
 }
 
-/** A feature as `status --json` gives it. */
+/** `status --json` prints this, so scripts depend on its keys. */
 export interface FeatureView {
   id: string;
   behavior: string;
@@ -46,7 +46,7 @@ export interface FeatureView {
 export interface StatusView extends RemoteView {
   daemon: DaemonView;
   paused: { reason: PauseReason; message: string; until: string | null } | null;
-  /** What the daemon is waiting out, such as a full disk. */
+  /** The daemon may be waiting out an error, such as a full disk. */
   stalled: string | null;
   targetBranch: string | null;
   counts: Record<FeatureState, number>;
@@ -55,7 +55,7 @@ export interface StatusView extends RemoteView {
   features: FeatureView[];
   plans: PlanView[];
   suggestions: { id: string; behavior: string; from: string | null }[];
-  /** As of the daemon's last check of the target. */
+  /** Drift is as of the daemon's last check of the target. */
   drift: (Pick<Drift, 'severity' | 'issues' | 'files'> & { fixBranch: string | null }) | null;
 }
 

@@ -8,7 +8,7 @@ export interface Span {
   offset: number;
 }
 
-/** `Setting` is what stands above a piece of text and says what it is about. */
+/** What stands above a piece of text says what that text is about. */
 export interface Setting {
   /** The outermost heading comes first. */
   headings: string[];

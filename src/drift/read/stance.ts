@@ -56,7 +56,7 @@ export function stanceOn(mention: Span, sentence: Sentence): Stance {
   return weaker(own, cue.SAMPLE.test(column) ? 'possible' : 'present');
 }
 
-/** `Company` holds what the checkout shows of the company that a path keeps. */
+/** The checkout shows this much of the company that a path keeps. */
 interface Company {
   /** Files of its type are in its folder, so a how-to's "define it in X" takes X to be there. */
   hasSiblings?: boolean;

@@ -7,7 +7,7 @@ export interface Declared extends Requirement {
   file: string;
 }
 
-/** `Dependencies` holds what all the manifests require, by `packageKey`. */
+/** Indexes what all the manifests require, by `packageKey`. */
 export class Dependencies {
   private readonly byKey = new Map<string, Declared[]>();
   private readonly parts = new Set<string>();

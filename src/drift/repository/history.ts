@@ -33,7 +33,7 @@ interface Rename {
   similarity: number;
 }
 
-/** This is what git remembers of a checkout. Without commits, or without their objects, it remembers nothing. */
+/** Asks git about a checkout's past. Without commits, or without their objects, there are no answers. */
 export class History {
   private readonly renames = new Map<Change, Promise<Rename[]>>();
   private readonly blames = new Map<string, Promise<string[]>>();

@@ -83,7 +83,7 @@ const MeasureFile = keys({
 });
 export type MeasureFile = z.infer<typeof MeasureFile>;
 
-/** `Scoring` is what decides the numbers, given an output. */
+/** Given an output, only these settings decide the numbers. */
 export type Scoring = Pick<MeasureFile, 'targetChars' | 'keywords' | 'wrapper' | 'measures'>;
 
 export function readMeasureFile(path: string): MeasureFile {

@@ -66,7 +66,10 @@ export async function readCsv(text: string, name: string): Promise<Reading | nul
   return header && readTable(await parseTable(text, header, name));
 }
 
-/** `Row` holds a row's filled cells by header. Jira repeats a column for each label, link or comment. */
+/**
+ * A header may have several cells, since Jira repeats a column for each label, link or comment. Empty ones are left
+ * out.
+ */
 type Row = Map<string, string[]>;
 
 function readTable({ names, rows }: Table): Reading {

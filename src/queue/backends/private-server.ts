@@ -15,7 +15,7 @@ export function describePrivate(program: string): string {
   return `${program}, started privately on a unix socket`;
 }
 
-/** A Valkey or Redis of this daemon's own. It keeps nothing on disk and has no TCP port. */
+/** Runs a Valkey or Redis for this daemon alone. It keeps nothing on disk and has no TCP port. */
 export class PrivateServer {
   readonly socket: string;
   readonly description: string;

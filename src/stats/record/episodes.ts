@@ -131,7 +131,7 @@ export function workerRuns({ jobs }: Episode): AgentRun[] {
     );
 }
 
-/** `Amount` holds what is known of an amount, and whether that is all of it. */
+/** Not every run reports its usage, so what is known may not be the whole amount. */
 export interface Amount {
   known: number | null;
   complete: boolean;

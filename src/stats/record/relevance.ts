@@ -4,7 +4,7 @@ import type { Project } from '../../files/project.ts';
 import { fields, tryGit } from '../../git/git.ts';
 import { type Episode, workerRuns } from './episodes.ts';
 
-/** `Relevance` holds what the Worker was given, set against what it read and edited. */
+/** Relevance sets what the Worker was given against what it read and edited. */
 export interface Relevance {
   givenFiles: number;
   givenLines: number;

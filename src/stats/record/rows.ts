@@ -37,7 +37,7 @@ export async function buildRecord(
   return { tasks, oneOffs: history.oneOffs };
 }
 
-/** `Conditions` holds what must be the same for two rows to be pooled. */
+/** Two rows can be pooled only if they agree in all of these. */
 export interface Conditions {
   promptHash: string;
   model: string | null;

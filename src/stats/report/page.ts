@@ -66,7 +66,7 @@ interface Point {
   y: number;
 }
 
-/** `ChartData` is what `config/report/charts.js` draws. Times are in milliseconds. */
+/** `config/report/charts.js` draws this, so the two must change together. Times are in milliseconds. */
 interface ChartData {
   timeline: { id: string; behavior: string; jobs: { phase: string; at: number; ms: number }[] }[];
   groups: { name: string; cost: Point[]; success: Point[]; failures: Record<string, number> }[];

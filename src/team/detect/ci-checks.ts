@@ -7,7 +7,7 @@ import { bareCommand, findObjection, findTool, type Tool } from './tools.ts';
 import type { CiJob, CiStep } from './workflows.ts';
 import { unwrap, type Wrapper } from './wrappers.ts';
 
-/** A command of a CI job that checks something. */
+/** Each command of a CI job that checks something may become a gate. */
 export interface CiCheck {
   command: string;
   folder: string;
@@ -20,7 +20,7 @@ export interface CiCheck {
   /** These are the commands that it comes down to. */
   inner: string[];
   needs: string[];
-  /** This says why it cannot be a gate, in words that follow "it". */
+  /** The reason why it cannot be a gate is worded to follow "it". */
   objection: string | null;
   /** Of the checks that do the same work, one with the lowest rank is taken. */
   rank: number;

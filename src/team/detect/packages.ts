@@ -10,7 +10,7 @@ export interface Folder extends ProjectFiles {
   names: string[];
 }
 
-/** What a manifest's conventions say about its folder. The commands run in that folder. */
+/** A manifest's conventions give these commands, which run in its folder. */
 export interface Package extends Partial<Gates> {
   ecosystem: Ecosystem;
   folder: string;

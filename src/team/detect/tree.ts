@@ -4,7 +4,7 @@ import { isInstalled } from '../../process/run.ts';
 import { type Detected, detect } from './detect.ts';
 import { cleanText, type ProjectFiles } from './files.ts';
 
-/** A question that detection asked of a tree, and a short form of the answer. */
+/** An observation records a question that detection asked of a tree, and a short form of the answer. */
 interface Observation {
   ask(objects: Objects, tree: string): Promise<string>;
   answer: string;

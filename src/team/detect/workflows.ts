@@ -4,7 +4,7 @@ import { messageOf } from '../../core/errors.ts';
 import { parseYaml } from '../../files/yaml.ts';
 import type { ProjectFiles } from './files.ts';
 
-/** A job that runs on Linux for an ordinary change, with one entry of its matrix filled in. */
+/** Only jobs that run on Linux for an ordinary change count, each with one entry of its matrix filled in. */
 export interface CiJob {
   file: string;
   /** The name holds the job's key and its title. */

@@ -3,7 +3,7 @@ import { withoutExtension } from '../../../files/path-kinds.ts';
 import type { QueryTerm } from '../terms.ts';
 import type { Field, IndexedFile, Lookup } from './corpus.ts';
 
-/** `Scores` holds one number for each file of the corpus, by position. */
+/** A file's score has the same position as the file has in the corpus. */
 export type Scores = Float64Array;
 
 export function scoresOf(corpus: readonly IndexedFile[], score: (file: IndexedFile) => number): Scores {
