@@ -31,7 +31,10 @@ export function isDiskFull(message: string): boolean {
   return /No space left|quota exceeded|File too large/i.test(message);
 }
 
-/** Trouble ends in advice for a paused daemon. An errand or an experiment is simply started again. */
+/**
+ * An infrastructure error ends in advice for a paused daemon, but a one-off job or an experiment is simply started
+ * again.
+ */
 export function withoutResume(trouble: string): string {
   return trouble.replace('`ctxd resume`', 'the command again');
 }

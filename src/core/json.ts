@@ -13,3 +13,8 @@ export function parseObject(text: string): JsonObject | null {
     return null;
   }
 }
+
+/** Outside data may have any shape, and what is no object or array has no entries. */
+export function entriesOf(value: unknown): [string, unknown][] {
+  return typeof value === 'object' && value !== null ? Object.entries(value) : [];
+}

@@ -39,13 +39,13 @@ export async function leaveOut(
     const exclusion =
       mark === 'generated' || mark === 'vendored'
         ? { reason: mark, doubtful: false }
-        : await exclusionOf(repo.objects, change, { ...evidence, handWritten: mark === 'hand-written' });
+        : await findExclusion(repo.objects, change, { ...evidence, handWritten: mark === 'hand-written' });
     if (exclusion) exclusions.set(change.path, exclusion);
   }
   return exclusions;
 }
 
-async function exclusionOf(
+async function findExclusion(
   objects: Objects,
   { path, before, after }: Change,
   { isAudit, featureFile, handWritten }: Evidence & { handWritten: boolean },
@@ -55,16 +55,16 @@ async function exclusionOf(
   const named = path === featureFile ? 'generated' : reasonByName(path);
   if (named && !handWritten) return { reason: named, doubtful: true };
 
-  const head = await headOf(objects, after ?? before);
+  const head = await readHead(objects, after ?? before);
   // A NUL in a comment does not stop a program from running.
   if (head.includes('\0') && !isProgram(path, head)) return { reason: 'binary', doubtful: true };
   if (handWritten || (!isAudit && !before)) return null;
   const generated =
-    hasGeneratedName(path) || (saysGenerated(head) && (isAudit || saysGenerated(await headOf(objects, before))));
+    hasGeneratedName(path) || (saysGenerated(head) && (isAudit || saysGenerated(await readHead(objects, before))));
   return generated ? { reason: 'generated', doubtful: false } : null;
 }
 
-async function headOf(objects: Objects, entry: TreeEntry | null): Promise<string> {
+async function readHead(objects: Objects, entry: TreeEntry | null): Promise<string> {
   if (!entry || entry.mode === MODE.submodule) return '';
   return (await objects.read(entry.id)).toString('latin1', 0, HEAD_BYTES);
 }

@@ -15,7 +15,9 @@ const Answer = z.object({ plan: z.array(z.object({ id: z.string(), reason: z.str
 
 type Asker = Pick<JobOf<'review'>, 'agent' | 'maxUsd'> & Partial<Pick<JobOf<'review'>, 'featureId' | 'attempt'>>;
 
-/** Asks the Planner for an order. An answer that cannot be used is an empty plan; trouble still ends the job. */
+/**
+ * Asks the Planner for an order. An unusable answer is an empty plan, but an infrastructure error still ends the job.
+ */
 export async function planSkills(asker: Asker, question: SkillQuestion, context: JobContext): Promise<SkillPlan> {
   const prompt = orderSkillsPrompt(
     question,

@@ -69,8 +69,8 @@ const INVISIBLE = /[^\P{Cc}\t\n\r]|\r(?!\n)|[\u2028-\u202e\u2066-\u2069]/gu;
 /** Returns the function that writes a part's prompt. What all parts share is put together once. */
 export function reviewPrompts(brief: Brief, reading: Reading): (index: number, asking: Asking) => Prompt {
   const { parts, leftOut } = reading;
-  const occasion = buildReviewContext(brief, reading);
-  const shown = new Set(occasion.changedFiles);
+  const reviewContext = buildReviewContext(brief, reading);
+  const shown = new Set(reviewContext.changedFiles);
   const pinned = brief.pinned.filter((path) => shown.has(path));
   const shared = {
     intent: brief.intent && fenced(brief.intent),
@@ -87,11 +87,11 @@ export function reviewPrompts(brief: Brief, reading: Reading): (index: number, a
     blockOn: brief.blockOn.join(', ') || 'none',
     parts: parts.length,
     inParts: parts.length > 1,
-    allFiles: nameList(occasion.changedFiles),
+    allFiles: nameList(reviewContext.changedFiles),
   };
   return (index, { persona, unusable }) => {
     const part = parts[index] ?? { paths: [], diff: '' };
-    const skills = selectSkills(brief.skills, { ...occasion, changedFiles: part.paths });
+    const skills = selectSkills(brief.skills, { ...reviewContext, changedFiles: part.paths });
     const raised = brief.raised.filter(
       (finding) => concerns(finding, part) || (index === 0 && !shown.has(finding.file ?? '')),
     );

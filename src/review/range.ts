@@ -30,7 +30,7 @@ export async function defaultBase(repo: Repository, target: string | null, head:
   throw new UsageError('HEAD is the first commit, so there is nothing to compare it with. Run `ctxd review --all`.');
 }
 
-export async function messagesOf(repo: Repository, base: string, head: string): Promise<string> {
+export async function readMessages(repo: Repository, base: string, head: string): Promise<string> {
   const format = ['--reverse', '--no-merges', '--no-show-signature', '--encoding=UTF-8', '--format=%B'];
   return excerpt((await git(repo.place, ['log', ...format, `${base}..${head}`, '--'])).trim(), MESSAGES_KEPT);
 }

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
+import { entriesOf } from '../core/json.ts';
 import type { Objects } from '../git/objects.ts';
 import { type Change, textOf } from '../git/trees.ts';
 
@@ -49,10 +50,6 @@ function findLists(table: unknown): string[] {
 function namesIn(list: unknown): string[] {
   if (Array.isArray(list)) return list.flatMap((each) => (typeof each === 'string' ? captures(each, PYTHON_NAME) : []));
   return entriesOf(list).flatMap(([name, value]) => (Array.isArray(value) ? namesIn(value) : name));
-}
-
-function entriesOf(table: unknown): [string, unknown][] {
-  return typeof table === 'object' && table !== null ? Object.entries(table) : [];
 }
 
 function captures(text: string, pattern: RegExp): string[] {

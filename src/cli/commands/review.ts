@@ -12,7 +12,7 @@ import { findProject } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { entryAt } from '../../git/trees.ts';
 import { type Estimate, estimateReview } from '../../review/estimate.ts';
-import { defaultBase, hasUncommittedWork, mergeBase, messagesOf } from '../../review/range.ts';
+import { defaultBase, hasUncommittedWork, mergeBase, readMessages } from '../../review/range.ts';
 import { loadTeamInForce } from '../../team/in-force.ts';
 import { define } from '../define.ts';
 import { awaitOneOff, expectOutcome, suggestionIds } from '../one-off.ts';
@@ -89,7 +89,7 @@ async function prepare(
   const commit = await repo.head();
   const base = all ? null : await resolveBase(repo, team, ref, commit);
   const paths = await resolvePaths(repo, typed, base === null ? [commit] : [commit, base]);
-  const intent = base === null ? '' : await messagesOf(repo, base, commit);
+  const intent = base === null ? '' : await readMessages(repo, base, commit);
   if (await hasUncommittedWork(repo)) {
     printWarnings(['Only commits are reviewed, and some files here are not committed.']);
   }

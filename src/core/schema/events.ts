@@ -28,7 +28,7 @@ export const OneOffJob = z.discriminatedUnion('task', [
   z.object({
     task: z.literal('recheck'),
     featureIds: z.array(z.string()),
-    /** Their commits have left the target. Nobody waits for this errand, so it stays queued until it has a result. */
+    /** Their commits have left the target. Nobody waits for this job, so it stays queued until it has a result. */
     owed: z.boolean().optional(),
   }),
   z.object({

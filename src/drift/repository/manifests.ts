@@ -1,5 +1,6 @@
 import { parse as parseToml, TomlError } from 'smol-toml';
 import { UsageError } from '../../core/errors.ts';
+import { entriesOf } from '../../core/json.ts';
 import { parseJson } from '../../files/data.ts';
 import { anyOf } from '../read/phrases.ts';
 import type { Checkout } from './checkout.ts';
@@ -191,10 +192,6 @@ function versionOf(value: unknown): string {
 // A manifest is the project's own business: a key of an unexpected type is passed over, not refused.
 function at(value: unknown, ...keys: string[]): unknown {
   return keys.reduce((parent, key) => entriesOf(parent).find(([name]) => name === key)?.[1], value);
-}
-
-function entriesOf(value: unknown): [string, unknown][] {
-  return typeof value === 'object' && value !== null ? Object.entries(value) : [];
 }
 
 function keysOf(value: unknown): string[] {

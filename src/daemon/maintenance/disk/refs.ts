@@ -1,6 +1,7 @@
 import { attemptRef, candidateRef, JOB_REF, oneOffRef, pinsRef } from '../../../core/ids.ts';
 import { verifiedOf } from '../../../core/machine/progress.ts';
 import { type Feature, type State, withSuperseded } from '../../../core/machine/state.ts';
+import { folderOf } from '../../../files/path-kinds.ts';
 import { notOnTarget } from '../../../git/ancestry.ts';
 import { checkoutOfBranch } from '../../../git/checkouts.ts';
 import { git } from '../../../git/git.ts';
@@ -106,8 +107,4 @@ async function targetTip(repo: Repository, { target }: State): Promise<string | 
 async function listRefs(repo: Repository, filters: string[]): Promise<Ref[]> {
   const listing = await git(repo.place, ['for-each-ref', '--format=%(objectname) %(refname)', ...filters]);
   return [...listing.matchAll(/^(\w+) (.+)$/gm)].map(([, commit = '', name = '']) => ({ name, commit }));
-}
-
-function folderOf(ref: string): string {
-  return ref.slice(0, ref.lastIndexOf('/') + 1);
 }
