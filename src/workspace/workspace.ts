@@ -184,6 +184,11 @@ export class Workspace {
     this.submodules = await findSubmodules(this.repo.project.root, this.setup, commits);
   }
 
+  /** Whoever changes the folder's files calls this first, so that the next opening looks at them again. */
+  lend(): void {
+    this.clone.lend();
+  }
+
   /** Puts the tracked files back, and leaves untracked ones. */
   async restore(tree: string): Promise<void> {
     await this.clone.restore(tree);

@@ -16,12 +16,14 @@ const PLAN = {
 };
 const writesTest = (line: string) => `mkdir -p tests; echo "${line}" > tests/$CTXD_FEATURE_ID.sh
 echo '{"verification": "sh tests/'$CTXD_FEATURE_ID'.sh"}'`;
+const writesJourney = (line: string) => `${writesTest(line)}; echo true > tests/more.sh
+${answer({ verification: 'sh tests/whole.sh && sh tests/more.sh', hidden: ['tests/more.sh'] })}`;
 const plannerWith = (journey: string) => `case $CTXD_TASK in
 decompose) ${answer(PLAN)}
 ;;
 find-gaps) ${answer({ missing: ['A used link is refused', 'The used links should be refused.'] })}
 ;;
-*) ${byFeature({ whole: writesTest(journey), tidy: writesTest('test -f link.txt') }, writesTest('test -f $CTXD_FEATURE_ID.txt'))}
+*) ${byFeature({ whole: writesJourney(journey), tidy: writesTest('test -f link.txt') }, writesTest('test -f $CTXD_FEATURE_ID.txt'))}
 ;;
 esac`;
 

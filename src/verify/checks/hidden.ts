@@ -16,6 +16,7 @@ const NO_TESTS = /no tests? (ran|found|files)|no test suite found|must contain a
 /** Without the sandbox, an agent that looks around could read what the last check left in the clone beside its own. */
 export function removeHidden({ check, hiddenPaths }: JobContext): void {
   for (const path of hiddenPaths.filter((each) => existsSync(join(check.folder, each)))) {
+    check.lend();
     // A check may have put a symlink in its way.
     const file = join(realpathSync(check.folder), path);
     if (realpathSync(file) === file) rmSync(file, { force: true, recursive: true });
