@@ -10,8 +10,9 @@ import { isWithinAny } from '../process/mounts.ts';
 const MANIFEST =
   /(^|\/)(package\.json|pnpm-workspace\.yaml|pyproject\.toml|setup\.py|requirements.*\.txt|Cargo\.toml|go\.(mod|work)|Gemfile|composer\.json|settings\.gradle(\.kts)?|pom\.xml|mix\.exs|pubspec\.yaml|.*\.csproj)$/;
 const RELATIVE_PATH = /(?<=^|[\s"':=(>])(?:\.\.\/)+[\w@][^\s"',)<]*/g;
-/** ctxd keeps these beside its clones, or will. */
-const OWN_NAME = /^((work|check)(\..*)?|services|scratch|context|queue|drift|unstorable-.*)$/;
+/** ctxd keeps these beside its clones, or will. Through a link of such a name it would write into the user's package. */
+const OWN_NAME =
+  /^((work|check)(\..*)?|services|scratch|context|queue|drift|lab|reviews|repository|usage\.json|worker\d+|(unstorable|attributes)-.*)$/;
 
 export interface OutsidePath {
   manifest: string;
