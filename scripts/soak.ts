@@ -1,7 +1,7 @@
 // npm run soak -- [--features 200] [--seed 1]
 //
 // A night in small: mixed features, with kills at random times, rate limits and a user who commits meanwhile. Every
-// feature must end as its kind of Worker deserves, and the seven promises must hold.
+// feature must end as its kind of Worker deserves, and the promises must hold.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
