@@ -47,6 +47,8 @@ function keyRows({ properties = {} }: Schema, prefix: string): string[] {
     const object = [schema, ...(schema.anyOf ?? [])].find((each) => each.properties);
     if (object) return keyRows(object, `${prefix}${name}.`);
     if (items?.properties) return keyRows(items, `${prefix}${name}[].`);
+    const named = schema.additionalProperties as Schema | undefined;
+    if (named?.properties) return keyRows(named, `${prefix}${name}.NAME.`);
     const standard =
       schema.default === undefined
         ? schema['x-detected']

@@ -42,7 +42,7 @@ const Agent = z.object({
     .describe(
       'The program and its arguments. Required for `acp` and `command`; for other CLIs it replaces the program.',
     ),
-  args: z.array(z.string()).default([]).describe('More arguments for the CLI.'),
+  args: z.array(z.string()).default([]).describe("More arguments for the CLI, after ctxd's own."),
   env: z.record(z.string(), z.string()).default({}).describe('More variables for this agent alone.'),
   fallback: name.nullable().default(null).describe('The agent that takes over at a usage limit.'),
   escalate: name
@@ -64,7 +64,7 @@ const AutoCritic = z.object({
   method: z
     .string()
     .optional()
-    .describe('If it names `codex review`, Codex is the Critic. It is never run as a command.'),
+    .describe('If it names `codex review`, Codex replaces a `claude` or default Critic. It is never run as a command.'),
   requireSessionId: z.boolean().default(false).describe('A review without a session id does not count.'),
   skillFolders: z.array(insidePath).default([]).describe('More folders of review skills, besides `.ctxd/skills`.'),
   orderSkills: z
@@ -75,10 +75,20 @@ const AutoCritic = z.object({
 });
 
 const Service = z.object({
-  start: text.describe('Starts it. The line may stay in the foreground or return. It may use `{port}` and `{dir}`.'),
+  start: text.describe(
+    'Starts the server in the clone, in the foreground or not. Services start in order, and every key may use `{port}` and `{dir}`.',
+  ),
   ready: text.nullable().default(null).describe('Is tried until it exits 0. Default: `{port}` accepts a connection.'),
-  stop: text.nullable().default(null).describe('Ends what outlives its processes, such as a container.'),
-  env: z.record(z.string(), z.string()).default({}).describe('The variables that lead agents and checks to it.'),
+  stop: text
+    .nullable()
+    .default(null)
+    .describe('Ends what outlives its processes, such as a container. It may run twice, or after a failed `start`.'),
+  env: z
+    .record(z.string(), z.string())
+    .default({})
+    .describe(
+      'The variables that lead agents, checks and later services to it. They replace those of a copied `.env` file.',
+    ),
 });
 
 const Workspace = z.object({
@@ -86,7 +96,9 @@ const Workspace = z.object({
   copy: z
     .array(insidePath)
     .default([])
-    .describe('Untracked files, folders or globs to copy from your checkout into the clones.'),
+    .describe(
+      'Untracked files, folders or globs to copy from your checkout into the clones. A plain path must exist. `**` skips `node_modules`, virtualenvs and `target`.',
+    ),
   passEnv: texts.describe("Variables that jobs get as they are, even a database's URL or a path in your checkout."),
   services: z
     .record(name, Service)
