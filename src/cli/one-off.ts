@@ -1,12 +1,11 @@
 import { CtxdError, withoutResume } from '../core/errors.ts';
 import { oneOffRef } from '../core/ids.ts';
 import type { Entry, OneOffJob } from '../core/schema/events.ts';
-import type { Activity } from '../core/schema/job.ts';
 import type { Outcome, OutcomeOf } from '../core/schema/outcome.ts';
 import { lastOutcome } from '../core/view/receipt.ts';
 import { type OneOffOptions, runOneOff } from '../daemon/rpc/run-one-off.ts';
 import type { Project } from '../files/project.ts';
-import { followActivity } from '../journal/activity.ts';
+import { ActivityFollower } from '../journal/activity.ts';
 import { interruptible } from './terminal/input.ts';
 import { warn } from './terminal/output.ts';
 import { plainStepLine } from './text/activity.ts';
@@ -20,18 +19,16 @@ export function withProgress<Result>(
   project: Project,
   run: (options: OneOffOptions) => Promise<Result>,
 ): Promise<Result> {
-  let stopProgress: (() => void) | null = null;
-  const showProgress = (activity: Activity): void => {
+  const follower = new ActivityFollower(project, (activity) => {
     if (activity.type === 'progress') warn(`  ${activity.text}`);
-  };
+  });
   const onEntry = (entry: Entry): void => {
-    stopProgress?.();
+    follower.follow();
     const line = entry.type === 'suggestion_added' ? null : plainStepLine(entry);
     if (line) warn(line);
-    stopProgress = entry.type === 'job_started' ? followActivity(project, entry.jobId, showProgress) : null;
+    if (entry.type === 'job_started') follower.follow(entry.jobId);
   };
-  const ended = interruptible((signal) => run({ signal, onEntry, onNotice: warn }));
-  return ended.finally(() => stopProgress?.());
+  return interruptible((signal) => run({ signal, onEntry, onNotice: warn })).finally(() => follower.follow());
 }
 
 /** Returns the outcome that the one-off job was for, and throws if it ended otherwise. */

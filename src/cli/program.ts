@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
-import { packageFile } from '../files/package.ts';
+import { readPackageFile } from '../files/package.ts';
 import type { Catalog } from './define.ts';
 
 /** Each name is a file in `commands/` that exports `register`, unless `STEERING` lists it. */
@@ -28,7 +27,7 @@ interface CommandFile {
 
 /** Loads only the command named, where there is one: the others' libraries would triple the start-up time. */
 export async function buildProgram(name?: string): Promise<Command> {
-  const { version, description } = JSON.parse(readFileSync(packageFile('package.json'), 'utf8'));
+  const { version, description } = JSON.parse(readPackageFile('package.json'));
   const program = new Command('ctxd').description(description).version(version).exitOverride();
   program.showHelpAfterError('Add --help to see the usage.');
   const known = name !== undefined && CATALOG.names.includes(name);

@@ -33,11 +33,11 @@ export function parseJson(text: string, name: string): unknown {
 export function checked<Schema extends z.ZodType>(schema: Schema, value: unknown, name: string): z.output<Schema> {
   const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return result.data;
-  const problems = result.error.issues.slice(0, PROBLEMS_SHOWN).map(problemLine);
+  const problems = result.error.issues.slice(0, PROBLEMS_SHOWN).map(describeProblem);
   throw new UsageError(`${name} is not valid:\n${problems.join('\n')}\nFix it and run the command again.`);
 }
 
-function problemLine({ path, message, input }: z.core.$ZodIssue): string {
+function describeProblem({ path, message, input }: z.core.$ZodIssue): string {
   const entry = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
   // An object may hold a secret, and is too long to help anyway.
   const isShown = input !== undefined && (typeof input !== 'object' || input === null);

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 
-/** An assignment is one variable of a `.env` file. `text` is its whole line, or lines if the value is quoted. */
 interface Assignment {
   name: string;
   value: string;
+  /** A quoted value may span several lines, and the text has them all. */
   text: string;
 }
 

@@ -1,7 +1,7 @@
 import { UsageError } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 
-/** Each of these opens a quote or a list item, and several may stand at the start of one line. */
+/** Several quotes and list items may open at the start of one line. */
 const CONTAINER = /[ \t]*(>|(?:[-*+]|\d{1,9}[.)])(?=[ \t]))/y;
 const RULE = /^[-*_ \t]*$/;
 const TAB_WIDTH = 4;

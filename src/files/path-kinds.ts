@@ -8,9 +8,9 @@ const SOURCE = new Set(
 const PROSE = new Set(['adoc', 'markdown', 'md', 'mdx', 'rdoc', 'rst', 'txt']);
 
 const TEST_FOLDER = /(^|[/._-])(tests?|specs?|__tests__|__mocks__|e2e|testdata|fixtures)\//i;
-/** This matches `test_a.py`, `a_test.go`, `a.spec.ts` and `conftest.py`. */
+/** Matches `test_a.py`, `a_test.go`, `a.spec.ts` and `conftest.py`. */
 const TEST_NAME = /(^|[/._-])(tests?|spec|conftest)[._-][^/]*$/i;
-/** This matches `ParserTest.java`. */
+/** Matches `ParserTest.java`. */
 const TEST_CLASS = /[a-z](Tests?|Spec)\.\w+$/;
 /** Only the top two levels count, since `com/example/` is a Java package. */
 const EXAMPLE_FOLDER = /^([^/]+\/)?(_?examples?|samples?|demos?|bench|benches|benchmarks?|docs?)\//i;

@@ -5,23 +5,20 @@ import { CtxdError, hasCode, UsageError } from '../core/errors.ts';
 import { sha256 } from './hash.ts';
 import { readIfPresent } from './read.ts';
 
-/** A project says where one repository and ctxd's files for it are. */
 export interface Project {
-  /** This is the top of the user's checkout. */
   root: string;
-  /** All worktrees of the repository share this git directory. */
+  /** All worktrees of the repository share one git directory, while each has its own root. */
   commonDir: string;
-  /** This folder moves with the repository, and holds what must last: the journal, pins and logs. */
+  /** The journal, pins and logs must last, so they move with the repository. */
   dataDir: string;
-  /** This folder holds what can be rebuilt: the clones and the embedded queue. */
+  /** The clones and the embedded queue can be rebuilt, so they lie outside the repository. */
   stateDir: string;
-  /** This folder holds sockets. Its path is short, because a socket's path may hold only 103 bytes. */
+  /** Sockets have a folder of their own, because a socket's path may hold only 103 bytes. */
   runtimeDir: string;
-  /** The key tells this repository from others on the machine. */
   key: string;
 }
 
-/** This file marks the git directory of ctxd's own clones, where ctxd refuses to change anything. */
+/** The git directory of ctxd's own clones has this file, so that ctxd refuses to change anything there. */
 export const CLONE_MARK = 'ctxd-clone';
 
 /** With ctxd's two folders and a socket's name, a longer one would pass what a socket's path may hold. */
@@ -36,7 +33,7 @@ export function findProject(from: string = process.cwd()): Project {
     }
     root = dirname(root);
   }
-  const commonDir = commonDirOf(root);
+  const commonDir = findCommonDir(root);
   assertAccess(join(commonDir, 'ctxd'), constants.R_OK | constants.X_OK);
   const key = sha256(commonDir).slice(0, 12);
   return {
@@ -115,14 +112,14 @@ export function jobMarker(project: Pick<Project, 'key'>): string {
   return `CTXD_JOB_${project.key}`;
 }
 
-/** Finds a checkout's own git directory. It and `commonDirOf` follow the pointers that gitrepository-layout(5) describes. */
+/** Finds a checkout's own git directory, by the pointer that gitrepository-layout(5) describes. */
 export function gitDirOf(root: string): string {
   const dotGit = join(root, '.git');
   const pointer = statSync(dotGit).isFile() ? readIfPresent(dotGit)?.replace(/^gitdir: /, '') : null;
   return resolve(root, pointer?.trimEnd() ?? '.git');
 }
 
-function commonDirOf(root: string): string {
+function findCommonDir(root: string): string {
   const gitDir = gitDirOf(root);
   const commonDir = resolve(gitDir, readIfPresent(join(gitDir, 'commondir'))?.trimEnd() ?? '.');
   if (existsSync(join(commonDir, 'HEAD'))) return realpathSync(commonDir);

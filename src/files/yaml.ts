@@ -5,10 +5,7 @@ import { LIMITS } from '../core/limits.ts';
 
 /** Each alias can repeat all of the file before it. */
 const MAX_ALIASES = 100;
-/**
- * Text from a web page may have this in the indentation or after a key. It looks like a space, and YAML reads it as a
- * letter.
- */
+/** Text from a web page may have a no-break space in its indentation or after a key. YAML reads it as a letter. */
 const NO_BREAK_SPACE = /^[ -]*(\w+:)?\u00a0/;
 
 /** YAML reads an id, a model or a keyword such as `2024` as a number. */

@@ -49,19 +49,32 @@ export class LogReader {
   }
 }
 
-/** Calls back with a job's activity from its start. The function it returns reads what is left, and stops. */
-export function followActivity(
-  project: Project,
-  jobId: string,
-  onActivity: (activity: LoggedActivity) => void,
-): () => void {
-  const log = new LogReader(project, jobId, 'jsonl');
-  const pass = (): void => {
-    for (const batch of log.readActivity()) for (const activity of batch) onActivity(activity);
-  };
-  const stop = onChange(log.path, pass);
-  return () => {
-    stop();
-    pass();
-  };
+/** Passes on the activity of one job at a time, each from its start. */
+export class ActivityFollower {
+  private current: { jobId: string; stop(): void } | null = null;
+
+  constructor(
+    private readonly project: Project,
+    private readonly onActivity: (activity: LoggedActivity) => void,
+  ) {}
+
+  /** Turns to this job, or to none, after reading what is left of the last. Returns whether that was a change. */
+  follow(jobId?: string): boolean {
+    if (this.current?.jobId === jobId) return false;
+    this.current?.stop();
+    this.current = jobId === undefined ? null : { jobId, stop: this.watch(jobId) };
+    return true;
+  }
+
+  private watch(jobId: string): () => void {
+    const log = new LogReader(this.project, jobId, 'jsonl');
+    const read = (): void => {
+      for (const batch of log.readActivity()) for (const activity of batch) this.onActivity(activity);
+    };
+    const stop = onChange(log.path, read);
+    return () => {
+      stop();
+      read();
+    };
+  }
 }

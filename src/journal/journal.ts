@@ -19,7 +19,7 @@ import type { Lock } from './lock.ts';
 import { HEADER, journalPath, type Loaded } from './read.ts';
 import { loadState, saveSnapshot } from './snapshot.ts';
 
-/** What the writer holds is no longer the journal, so it has to stop. */
+/** The open file is no longer the journal, so its writer has to stop. */
 export class JournalGone extends CtxdError {}
 
 /** The journal has one writer: it can only be opened with the lock, and closing it gives the lock back. */

@@ -4,7 +4,7 @@ import { hasCode } from '../core/errors.ts';
 const CHUNK_BYTES = 64 * 1024;
 const NEWLINE = 0x0a;
 
-/** Gives the complete lines of a file from a byte offset on, each with the offset after it. A missing file has none. */
+/** Reads the complete lines of a file from a byte offset on, each with the offset after it. A missing file has none. */
 export function* linesOf(path: string, from = 0): Generator<{ text: string; end: number }> {
   let offset = from;
   for (const block of readBlocks(path, from)) {

@@ -14,7 +14,7 @@ export interface Loaded {
 /** Some file systems, such as network ones, send no change events. */
 const FALLBACK_MS = 2000;
 
-/** This is the journal's first line. Raise the version when an older ctxd would misread a new entry. */
+/** The header is the journal's first line. Raise its version when an older ctxd would misread a new entry. */
 export const HEADER = { format: 'ctxd-journal', version: 1 } as const;
 
 /** Reads the checked entries behind a loaded state. With `featureId`, it keeps that feature's since it was added. */
@@ -27,13 +27,13 @@ export function readEntries(project: Project, { bytes }: Pick<Loaded, 'bytes'>, 
     const entry: Entry = JSON.parse(text);
     if (featureId === undefined) entries.push(entry);
     else if (entry.type === 'feature_added' && entry.featureId === featureId) entries = [entry];
-    else entries.push(...partAbout(featureId, entry));
+    else entries.push(...selectForFeature(featureId, entry));
   }
   return entries;
 }
 
 /** One `ctxd verify` may check many features, and belongs to the history of each. */
-function partAbout(featureId: string, entry: Entry): Entry[] {
+function selectForFeature(featureId: string, entry: Entry): Entry[] {
   if ('featureId' in entry && entry.featureId === featureId) return [entry];
   if (entry.type !== 'job_finished' || entry.outcome.type !== 'rechecked') return [];
   const results = entry.outcome.results.filter(({ check }) => check.featureId === featureId);

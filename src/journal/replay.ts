@@ -23,13 +23,13 @@ export function replay(path: string): Loaded {
     try {
       const value: unknown = JSON.parse(text);
       if (line === 1) assertReadable(Header.parse(value).version, path);
-      else write.push(entryOf(value, line - 1));
+      else write.push(parseEntry(value, line - 1));
       if (write.at(-1)?.more) continue;
       for (const entry of write) apply(loaded.state, entry);
     } catch (error) {
       // After a power cut the end of a write may have reached the disk without its middle.
       if (error instanceof SyntaxError && line > 1 && end === statSync(path).size) break;
-      throw error instanceof CtxdError ? error : damaged(path, line, error);
+      throw error instanceof CtxdError ? error : damageError(path, line, error);
     }
     write = [];
     loaded.bytes = end;
@@ -37,7 +37,7 @@ export function replay(path: string): Loaded {
   return loaded;
 }
 
-function entryOf(value: unknown, seq: number): Entry {
+function parseEntry(value: unknown, seq: number): Entry {
   const entry = Object.assign(Event.parse(value), Stamp.parse(value));
   if (entry.seq !== seq) throw new Error(`entry ${entry.seq} stands where ${seq} should`);
   return entry;
@@ -51,7 +51,7 @@ function assertReadable(version: number, path: string): void {
   );
 }
 
-function damaged(path: string, line: number, error: unknown): CtxdError {
+function damageError(path: string, line: number, error: unknown): CtxdError {
   const cause = oneLine(error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error));
   return new CtxdError(
     `The journal ${path} is damaged at line ${line}: ${cause}. The file is unchanged. ` +

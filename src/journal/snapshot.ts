@@ -6,7 +6,7 @@ import { readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
 import { HEADER, journalPath, type Loaded } from './read.ts';
 
-/** Raise it when `State` changes shape, so that older snapshots are replaced. */
+/** Raise `SHAPE` when `State` changes, so that older snapshots are replaced. */
 const SHAPE = 15;
 
 interface Snapshot {

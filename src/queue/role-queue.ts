@@ -10,14 +10,14 @@ export interface Envelope {
 }
 
 export interface SendOptions {
-  /** Aborting it withdraws the job. */
+  /** Aborting the signal withdraws the job. */
   signal: AbortSignal;
   onProgress?(value: unknown): void;
-  /** Is told, again and again while the job waits, whether any worker serves the queue. */
+  /** While the job waits, each check reports here whether any worker serves the queue. */
   onServed?(isServed: boolean): void;
 }
 
-/** This process waits for the result of each job that it has put on the server. */
+/** A delivery is a job on the server whose result this process awaits. */
 export interface Delivery<Result> extends SendOptions {
   id: string;
   /** Only the first call counts. Null means that the job was lost, and has it sent again. */
@@ -31,7 +31,7 @@ export type Handler<Result> = (
 ) => Promise<Result>;
 
 export const POLL_MS = 1000;
-/** Finishing a job gives one of these after the server has forgotten it, which its sender notices anyway. */
+/** Finishing a job that the server has forgotten gives one of these errors. The job's sender notices that anyway. */
 const FORGOTTEN = [ErrorCode.JobNotExist, ErrorCode.JobLockNotExist, ErrorCode.JobLockMismatch].map(String);
 
 /**

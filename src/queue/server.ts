@@ -3,10 +3,9 @@ import { CtxdError, messageOf } from '../core/errors.ts';
 import { MINUTE_MS } from '../core/limits.ts';
 import type { Team } from '../core/team.ts';
 
-/** Every kind of server looks the same to BullMQ through this. */
 export interface Server {
   backend: 'redis' | 'embedded';
-  /** This line is shown to people, so it never holds a password. */
+  /** The description is shown to people, so it never holds a password. */
   description: string;
   options: Pick<QueueOptions, 'connection' | 'prefix' | 'skipVersionCheck'>;
   createBackend: BackendFactory;

@@ -6,9 +6,9 @@ import { excerpt, oneLine } from '../core/text.ts';
 
 const TITLE_KEPT = 300;
 const BODY_KEPT = 4000;
-/** `p1`, `[P1]`, and the bare number that Codex's own reviews use. "High" is a guess, so it is asked again. */
+/** Matches `p1`, `[P1]`, and the bare number that Codex's own reviews use. "High" is a guess, so it is asked again. */
 const PRIORITY = /^\[?p?([0-3])\]?$/i;
-/** `12`, `L12`, `line 12` and `12-15`. */
+/** Matches `12`, `L12`, `line 12` and `12-15`. */
 const LINE = /^(?:lines? ?|l)?(\d{1,9})\b/i;
 const LINE_IN_PATH = /:(\d{1,9})(?:[-:]\d+)?$/;
 
@@ -22,14 +22,14 @@ const Reported = z.object({
 
 /** One finding that cannot be read spoils the Critic's answer, since that one may be the veto. */
 export const ReviewAnswer = z.looseObject({
-  findings: z.array(z.preprocess(respelled, Reported)),
+  findings: z.array(z.preprocess(normalizeFinding, Reported)),
   complete: z.boolean().nullish(),
   confirms: z.array(z.string()).nullish(),
 });
 export type ReviewAnswer = z.infer<typeof ReviewAnswer>;
 
 /** A model that is held to a schema gives its apology in that shape. Returns null if the answer makes none. */
-export function apologyIn({ findings, complete, error, status }: ReviewAnswer): string | null {
+export function findApology({ findings, complete, error, status }: ReviewAnswer): string | null {
   const gaveUp = typeof status === 'string' && /^(blocked|failed|error|incomplete)$/i.test(status);
   if (complete !== false && !error && !gaveUp) return null;
   const why = typeof error === 'string' ? error : findings[0]?.title;
@@ -37,7 +37,7 @@ export function apologyIn({ findings, complete, error, status }: ReviewAnswer): 
 }
 
 /** `folder` is the clone that the Critic ran in, and `shown` the paths in its diff. */
-export function findingsIn({ findings }: ReviewAnswer, folder: string, shown: readonly string[]): Finding[] {
+export function toFindings({ findings }: ReviewAnswer, folder: string, shown: readonly string[]): Finding[] {
   const paths = new Set(shown);
   return findings.map(({ priority, title, file, line, body }) => {
     const given = file?.trim() ?? '';
@@ -54,7 +54,7 @@ export function findingsIn({ findings }: ReviewAnswer, folder: string, shown: re
 }
 
 /** Only a path that the Critic was asked about can be confirmed, and only by its name. */
-export function confirmsIn({ confirms }: ReviewAnswer, folder: string, asked: readonly string[]): string[] {
+export function confirmedPaths({ confirms }: ReviewAnswer, folder: string, asked: readonly string[]): string[] {
   const paths = new Set(asked);
   return (confirms ?? [])
     .flatMap((given) => repositoryPath(given.trim(), folder, paths) ?? [])
@@ -62,7 +62,7 @@ export function confirmsIn({ confirms }: ReviewAnswer, folder: string, asked: re
 }
 
 /** Puts right what can only mean one thing, and leaves the rest for the schema to refuse. */
-function respelled(value: unknown): unknown {
+function normalizeFinding(value: unknown): unknown {
   if (!isObject(value)) return value;
   const { priority, title, line, body } = value;
   const level = PRIORITY.exec(asText(priority))?.[1];

@@ -6,13 +6,13 @@ import { type Change, entryAt } from '../git/trees.ts';
 
 type Mark = 'generated' | 'vendored' | 'hand-written';
 
-/** GitHub's two attributes. Turned off by name, one overrules whatever else ctxd would make of the file. */
+/** Turning one of GitHub's two attributes off overrules whatever else ctxd would make of the file. */
 const MARKS: Record<string, Mark> = { 'linguist-generated': 'generated', 'linguist-vendored': 'vendored' };
 const ON = ['set', 'true'];
 const OFF = ['unset', 'false'];
 
 /** Reads what the `.gitattributes` files of this tree say about the changed files. */
-export async function markedFiles(repo: Repository, tree: string, changes: Change[]): Promise<Map<string, Mark>> {
+export async function readMarks(repo: Repository, tree: string, changes: Change[]): Promise<Map<string, Mark>> {
   const answers = (await checkAttributes(repo, tree, changes)).split('\0');
   const marks = new Map<string, Mark>();
   for (let index = 0; index + 2 < answers.length; index += 3) {

@@ -3,8 +3,8 @@ import type { Team } from '../core/team.ts';
 import type { Repository } from '../git/repository.ts';
 import { type Change, diffTrees, editTree } from '../git/trees.ts';
 import { within } from '../git/work.ts';
-import { leaveOut } from './left-out.ts';
-import { loadedBy } from './loaded.ts';
+import { findExclusions } from './left-out.ts';
+import { findLoadedFiles } from './loaded.ts';
 import { type Part, splitIntoParts } from './parts.ts';
 import { type FilePatch, readPatches } from './patches.ts';
 
@@ -18,7 +18,7 @@ export interface Subject {
 export interface Reading {
   changes: Change[];
   leftOut: LeftOut[];
-  /** At least one, even if every file is left out. */
+  /** There is at least one part, even if every file is left out. */
   parts: Part[];
 }
 
@@ -39,14 +39,14 @@ export async function readChange(repo: Repository, subject: Subject, team: Team)
   const isWanted = subject.paths.length === 0 ? () => true : within(subject.paths);
   const changes = everything.filter(({ path }) => isWanted(path));
   const trusted = isAudit ? sides.after : sides.before;
-  const exclusions = await leaveOut(repo, changes, { trusted, isAudit, featureFile: team.featureFile });
+  const exclusions = await findExclusions(repo, changes, { trusted, isAudit, featureFile: team.featureFile });
 
   const isUnseen = ({ path }: Change): boolean => !isWanted(path) || exclusions.has(path);
-  let patches = await patchesWithout(repo, sides, everything.filter(isUnseen));
+  let patches = await readPatchesWithout(repo, sides, everything.filter(isUnseen));
   const doubtful = changes.filter(({ path }) => !isAudit && exclusions.get(path)?.doubtful);
-  const loaded = await loadedBy(objects, patches, doubtful);
+  const loaded = await findLoadedFiles(objects, patches, doubtful);
   for (const path of loaded) exclusions.delete(path);
-  if (loaded.length > 0) patches = await patchesWithout(repo, sides, everything.filter(isUnseen));
+  if (loaded.length > 0) patches = await readPatchesWithout(repo, sides, everything.filter(isUnseen));
   return {
     changes,
     leftOut: [...exclusions].map(([path, { reason }]) => ({ path, reason })),
@@ -55,7 +55,7 @@ export async function readChange(repo: Repository, subject: Subject, team: Team)
 }
 
 /** The files go from both trees, so that git never reads them, and no list of paths can outgrow a command line. */
-async function patchesWithout(repo: Repository, sides: Sides, unwanted: Change[]): Promise<FilePatch[]> {
+async function readPatchesWithout(repo: Repository, sides: Sides, unwanted: Change[]): Promise<FilePatch[]> {
   const without = (side: keyof Sides): Promise<string> => {
     const removals = unwanted.filter((change) => change[side]).map(({ path }) => [path, null] as const);
     return editTree(repo.objects, sides[side], removals);

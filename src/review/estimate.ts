@@ -28,12 +28,12 @@ export async function estimateReview(
     { ...NO_FEATURE, memory: '', ...subject, skills, blockOn: team.autoCritic.blockOn },
     reading,
   );
-  const asking = { persona: readCheckoutPersona(agentOf(team, team.roles.critic), root), unusable: null };
+  const details = { persona: readCheckoutPersona(agentOf(team, team.roles.critic), root), unusable: null };
   const parts = reading.changes.length === 0 ? [] : reading.parts;
   return {
     files: reading.changes.length,
     leftOut: reading.leftOut.length,
     parts: parts.length,
-    tokens: parts.reduce((sum, _part, index) => sum + estimateTokens(promptFor(index, asking).text), 0),
+    tokens: parts.reduce((sum, _part, index) => sum + estimateTokens(promptFor(index, details).text), 0),
   };
 }

@@ -2,7 +2,7 @@ import type { LeftOut } from '../core/schema/outcome.ts';
 import { MODE, type Objects, type TreeEntry } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Change } from '../git/trees.ts';
-import { markedFiles } from './attributes.ts';
+import { readMarks } from './attributes.ts';
 import { hasGeneratedName, isSource, reasonByName } from './names.ts';
 
 interface Exclusion {
@@ -27,12 +27,12 @@ const SAYS_GENERATED =
   /@generated\b|\b(auto-?)?generated\b.*\bdo not (edit|modify)\b|\bdo not (edit|modify)\b.*\bgenerated\b/i;
 
 /** Finds the changed files that the Critic is told of but not shown. */
-export async function leaveOut(
+export async function findExclusions(
   repo: Repository,
   changes: Change[],
   evidence: Evidence,
 ): Promise<Map<string, Exclusion>> {
-  const marks = await markedFiles(repo, evidence.trusted, changes);
+  const marks = await readMarks(repo, evidence.trusted, changes);
   const exclusions = new Map<string, Exclusion>();
   for (const change of changes) {
     const mark = marks.get(change.path);

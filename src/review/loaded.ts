@@ -8,14 +8,14 @@ import { isSource } from './names.ts';
 import type { FilePatch } from './patches.ts';
 
 const ADDED_LINE = /(?<=\n\+)[^\n]*/g;
-/** `import x from './a'`, `import './a'`, `import('./a')`, `require('./a')` and PHP's `include './a'`. */
+/** Matches `import x from './a'`, `import './a'`, `import('./a')`, `require('./a')` and PHP's `include './a'`. */
 const LOAD = /\b(?:from|import|require|include)(?:_once|_relative)?[\s(]{0,8}['"`]([^'"`\n]{1,300})['"`]/g;
 
 /**
- * Those of the left-out files that the change starts to load as code, directly or through each other. Putting the work
+ * Finds the left-out files that the change starts to load as code, directly or through each other. Putting the work
  * into `dist/` and importing it from there must not keep it from the Critic.
  */
-export async function loadedBy(objects: Objects, patches: FilePatch[], leftOut: Change[]): Promise<string[]> {
+export async function findLoadedFiles(objects: Objects, patches: FilePatch[], leftOut: Change[]): Promise<string[]> {
   if (leftOut.length === 0) return [];
   const spellings = leftOut.flatMap((change) => importPathsOf(change.path).map((name) => ({ name, change })));
   const byImportPath = groupBy(spellings, ({ name }) => name);

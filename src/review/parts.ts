@@ -13,8 +13,8 @@ interface Position {
 
 const NEWLINE = 0x0a;
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
-/** Room for the hunk line that says where a piece goes on. */
-const PLACE_BYTES = 120;
+/** A piece needs room for the hunk line that says where it goes on. */
+const HUNK_LINE_BYTES = 120;
 /** The slices of one line overlap, so that no short statement is only ever seen in halves. */
 const OVERLAP_BYTES = 200;
 const SMALLEST_PIECE_BYTES = 1000;
@@ -25,7 +25,7 @@ export function splitIntoParts(patches: FilePatch[], maxBytes: number): Part[] {
   const parts = [part];
   let used = 0;
   for (const { path, patch } of patches) {
-    for (const piece of patch.length <= maxBytes ? [patch.toString()] : piecesOf(patch, maxBytes)) {
+    for (const piece of patch.length <= maxBytes ? [patch.toString()] : splitPatch(patch, maxBytes)) {
       const size = Buffer.byteLength(piece);
       if (used > 0 && used + size > maxBytes) {
         part = { paths: [], diff: '' };
@@ -41,10 +41,10 @@ export function splitIntoParts(patches: FilePatch[], maxBytes: number): Part[] {
 }
 
 /** Each piece has the file's header and its own line numbers, so that a finding in it can name the right line. */
-function* piecesOf(patch: Buffer, maxBytes: number): Generator<string> {
+function* splitPatch(patch: Buffer, maxBytes: number): Generator<string> {
   let start = headerEnd(patch);
   const header = patch.toString('utf8', 0, start);
-  const room = Math.max(maxBytes - start - PLACE_BYTES, SMALLEST_PIECE_BYTES);
+  const room = Math.max(maxBytes - start - HUNK_LINE_BYTES, SMALLEST_PIECE_BYTES);
   if (start === patch.length) yield header;
   const position = { before: 0, after: 0 };
   while (start < patch.length) {
@@ -53,13 +53,13 @@ function* piecesOf(patch: Buffer, maxBytes: number): Generator<string> {
     const end = wholeLines > 0 ? start + wholeLines : patch.indexOf(NEWLINE, start) + 1 || patch.length;
     const text = patch.toString('utf8', start, end);
     if (wholeLines > 0) yield `${header}${HUNK.test(text) ? '' : `${place} continued\n`}${text}`;
-    else yield* slicesOf(patch.subarray(start, end), room, `${header}${place}`);
+    else yield* sliceLine(patch.subarray(start, end), room, `${header}${place}`);
     advance(position, text);
     start = end;
   }
 }
 
-function* slicesOf(line: Buffer, room: number, heading: string): Generator<string> {
+function* sliceLine(line: Buffer, room: number, heading: string): Generator<string> {
   const mark = line.toString('latin1', 0, 1);
   const content = line.subarray(1, line.at(-1) === NEWLINE ? -1 : undefined);
   for (let start = 0, end = 0; end < content.length; start = characterStart(content, end - OVERLAP_BYTES)) {

@@ -30,7 +30,7 @@ export async function readPatches(place: GitPlace, before: string, after: string
     }
     chunks.push(chunk);
   }
-  return sectionsOf(Buffer.concat(chunks));
+  return splitByFile(Buffer.concat(chunks));
 }
 
 /** Finds where a section's first hunk starts. One that only renames, or changes a mode, has none. */
@@ -39,21 +39,21 @@ export function headerEnd(patch: Buffer): number {
 }
 
 /** Every line of content has a mark in front, so none can pass for the start of a section. */
-function sectionsOf(diff: Buffer): FilePatch[] {
+function splitByFile(diff: Buffer): FilePatch[] {
   const sections: FilePatch[] = [];
   for (let start = 0; start < diff.length; ) {
     const end = diff.indexOf(`\n${SECTION}`, start) + 1 || diff.length;
     const patch = diff.subarray(start, end);
-    sections.push({ path: pathIn(patch.toString('utf8', 0, headerEnd(patch))), patch });
+    sections.push({ path: parsePath(patch.toString('utf8', 0, headerEnd(patch))), patch });
     start = end;
   }
   return sections;
 }
 
-function pathIn(header: string): string {
+function parsePath(header: string): string {
   const renamed = /\nrename to ([^\n]*)/.exec(header)?.[1];
   if (renamed !== undefined) return unquoted(renamed);
-  // `a/<path> b/<path>`: a path may hold spaces, but the two halves are of one length.
+  // In `a/<path> b/<path>`, a path may hold spaces, but the two halves are of one length.
   const both = header.slice(SECTION.length, header.indexOf('\n'));
   return unquoted(both.slice((both.length + 1) / 2)).slice('b/'.length);
 }

@@ -8,22 +8,22 @@ import type { SkillPlan, SkillQuestion } from '../core/schema/skill.ts';
 import { agentOf } from '../core/team.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { JobAborted, runAgentForAnswer } from '../workspace/run-agent.ts';
-import { budgetStop } from './budget.ts';
-import { nameList } from './name-list.ts';
+import { whyOverBudget } from './budget.ts';
+import { nameList } from './prompt.ts';
 
 const Answer = z.object({ plan: z.array(z.object({ id: z.string(), reason: z.string().nullish() })) });
 
-type Asker = Pick<JobOf<'review'>, 'agent' | 'maxUsd'> & Partial<Pick<JobOf<'review'>, 'featureId' | 'attempt'>>;
+type PlanRequest = Pick<JobOf<'review'>, 'agent' | 'maxUsd'> & Partial<Pick<JobOf<'review'>, 'featureId' | 'attempt'>>;
 
 /**
  * Asks the Planner for an order. An unusable answer is an empty plan, but an infrastructure error still ends the job.
  */
-export async function planSkills(asker: Asker, question: SkillQuestion, context: JobContext): Promise<SkillPlan> {
+export async function planSkills(job: PlanRequest, question: SkillQuestion, context: JobContext): Promise<SkillPlan> {
   const prompt = orderSkillsPrompt(
     question,
-    readCheckoutPersona(agentOf(context.team, asker.agent), context.project.root),
+    readCheckoutPersona(agentOf(context.team, job.agent), context.project.root),
   );
-  const request = { ...asker, role: 'planner', task: 'order-skills', access: 'read', prompt } as const;
+  const request = { ...job, role: 'planner', task: 'order-skills', access: 'read', prompt } as const;
   try {
     const { answer } = await runAgentForAnswer(Answer, request, context);
     return { ids: answer.plan.map(({ id }) => id), error: null };
@@ -41,7 +41,7 @@ export async function planEach(job: JobOf<'order-skills'>, context: JobContext):
   const plans: SkillPlan[] = [];
   const ordered = (stopped: string | null): Outcome => ({ type: 'ordered', plans, stopped });
   for (const [index, question] of job.questions.entries()) {
-    const overBudget = budgetStop(job, context);
+    const overBudget = whyOverBudget(job, context);
     if (overBudget) return ordered(overBudget);
     context.log.report({ type: 'progress', text: `case ${index + 1} of ${job.questions.length}` });
     await context.work.openToRead({ tree: job.tree, head: job.base }, context);

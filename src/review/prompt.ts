@@ -10,7 +10,6 @@ import type { EditKind, ProtectedEdit } from '../core/schema/tests.ts';
 import { count, fenced, oneLine, plain } from '../core/text.ts';
 import { kindOf } from '../files/path-kinds.ts';
 import type { Reading } from './change.ts';
-import { NAMES_SHOWN, nameList } from './name-list.ts';
 import type { Part } from './parts.ts';
 
 /** The brief is all that a review's prompts say apart from the change itself. */
@@ -32,8 +31,8 @@ export type Brief = Pick<
   | 'skills'
 > & { blockOn: Priority[] };
 
-/** Only this differs from one try to the next, while the question stays the same. */
-export interface Asking {
+/** The details of a try are kept apart from the brief, so that a cached answer still fits the next try. */
+export interface TryDetails {
   persona: string;
   unusable: string | null;
 }
@@ -63,11 +62,11 @@ const WHAT_IT_DOES: Record<EditKind, string> = {
 };
 
 const OUTPUT_SHOWN = 1000;
-/** Control characters but tabs and line ends, and the marks that reorder text on screen. */
+/** Matches control characters other than tabs and line ends, and the marks that reorder text on screen. */
 const INVISIBLE = /[^\P{Cc}\t\n\r]|\r(?!\n)|[\u2028-\u202e\u2066-\u2069]/gu;
 
 /** Returns the function that writes a part's prompt. What all parts share is put together once. */
-export function reviewPrompts(brief: Brief, reading: Reading): (index: number, asking: Asking) => Prompt {
+export function reviewPrompts(brief: Brief, reading: Reading): (index: number, details: TryDetails) => Prompt {
   const { parts, leftOut } = reading;
   const reviewContext = buildReviewContext(brief, reading);
   const shown = new Set(reviewContext.changedFiles);
@@ -105,7 +104,10 @@ export function reviewPrompts(brief: Brief, reading: Reading): (index: number, a
       skills: skills.map(skillText).join('\n\n'),
       raised: raised.length > 0 && fenced(raised.map(findingText).join('\n')),
       reply: raised.length > 0 && brief.reply && fenced(brief.reply),
-      diff: part.diff === '' ? 'No file is left to show. Judge by the list above.' : fenced(visible(part.diff), 'diff'),
+      diff:
+        part.diff === ''
+          ? 'No file is left to show. Judge by the list above.'
+          : fenced(showInvisible(part.diff), 'diff'),
       unusable: unusable && fenced(unusable),
     };
     return renderPrompt('review', values, [persona]);
@@ -135,14 +137,14 @@ export function editsInPart(edits: readonly ProtectedEdit[], { parts }: Reading,
 
 function editsText(edits: ProtectedEdit[]): string {
   const lines = edits.map(({ path, kind, blob, movedTo, by, needed }) => {
-    const deed =
+    const action =
       kind === 'test' && blob === null
         ? movedTo
           ? `moves a test to ${movedTo}`
           : 'deletes a test'
         : WHAT_IT_DOES[kind];
     return oneLine(
-      `${JSON.stringify(path)}: the ${by}'s edit ${deed}. The checks ${needed ? 'fail' : 'also pass'} without it.`,
+      `${JSON.stringify(path)}: the ${by}'s edit ${action}. The checks ${needed ? 'fail' : 'also pass'} without it.`,
       1000,
     );
   });
@@ -179,8 +181,18 @@ function leftOutText(leftOut: LeftOut[]): string {
   return nameList(lines);
 }
 
-/** Shown by their code, since they can make a line read as something other than what runs. */
-function visible(diff: string): string {
+/** Invisible characters are shown by their code, since they can make a line read as something other than what runs. */
+function showInvisible(diff: string): string {
   const codeOf = (character: string): string => character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
   return diff.replace(INVISIBLE, (character) => `<U+${codeOf(character)}>`);
+}
+
+const NAMES_SHOWN = 200;
+const NAME_CHARACTERS = 300;
+
+/** File names are the author's text, so a prompt gets them in a fenced block, one a line. */
+export function nameList(names: readonly string[]): string {
+  const lines = names.slice(0, NAMES_SHOWN).map((name) => oneLine(name, NAME_CHARACTERS));
+  if (names.length > NAMES_SHOWN) lines.push(`and ${names.length - NAMES_SHOWN} more`);
+  return lines.length > 0 ? fenced(lines.join('\n')) : '';
 }

@@ -8,7 +8,7 @@ import type { Repository } from '../git/repository.ts';
 const MESSAGES_KEPT = 12_000;
 
 /** Finds where `head` left `ref`. Against `ref` itself, its newer commits would show as this change undoing them. */
-export async function mergeBase(repo: Repository, ref: string, head: string): Promise<string> {
+export async function findMergeBase(repo: Repository, ref: string, head: string): Promise<string> {
   const commit = await repo.objects.resolve(`${ref}^{commit}`);
   if (!commit) {
     throw new UsageError(`--base is "${oneLine(ref, 70)}", which names no commit. Give a branch, a tag or a commit.`);
@@ -20,10 +20,12 @@ export async function mergeBase(repo: Repository, ref: string, head: string): Pr
   );
 }
 
-/** Without --base: what this branch has that the target has not, and on the target itself the last commit. */
-export async function defaultBase(repo: Repository, target: string | null, head: string): Promise<string> {
+/**
+ * Without --base, the review covers what this branch has and the target lacks. On the target it covers the last commit.
+ */
+export async function findDefaultBase(repo: Repository, target: string | null, head: string): Promise<string> {
   const hasTarget = target !== null && (await repo.branchTip(target)) !== null;
-  const fork = hasTarget && (await mergeBase(repo, `refs/heads/${target}`, head));
+  const fork = hasTarget && (await findMergeBase(repo, `refs/heads/${target}`, head));
   if (fork && fork !== head) return fork;
   const parent = await repo.objects.resolve(`${head}^`);
   if (parent) return parent;

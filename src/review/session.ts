@@ -5,7 +5,7 @@ import { CtxdError } from '../core/errors.ts';
 import type { Prompt } from '../core/schema/agent.ts';
 import type { JobOf } from '../core/schema/job.ts';
 import { Finding } from '../core/schema/outcome.ts';
-import { type ReviewContext, type Skill, SkillPlan } from '../core/schema/skill.ts';
+import { type ReviewContext, type Skill, SkillPlan, type SkillQuestion } from '../core/schema/skill.ts';
 import { agentOf } from '../core/team.ts';
 import { folderOf } from '../files/path-kinds.ts';
 import { undo } from '../git/trees.ts';
@@ -13,12 +13,12 @@ import { SOURCE_FOLDER } from '../verify/classify.ts';
 import { programPaths, STEERS_AGENTS } from '../verify/protected/steering.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { JobAborted, runAgentForAnswer, unusable } from '../workspace/run-agent.ts';
-import { apologyIn, confirmsIn, findingsIn, ReviewAnswer } from './answer.ts';
-import { budgetStop } from './budget.ts';
+import { confirmedPaths, findApology, ReviewAnswer, toFindings } from './answer.ts';
+import { AnswerCache } from './answer-cache.ts';
+import { whyOverBudget } from './budget.ts';
 import type { Reading } from './change.ts';
-import { Memo } from './memo.ts';
 import { planSkills } from './plan-skills.ts';
-import { type Asking, editsInPart } from './prompt.ts';
+import { editsInPart, type TryDetails } from './prompt.ts';
 
 const PartReview = z.object({
   findings: z.array(Finding),
@@ -31,7 +31,7 @@ export type PartReview = z.infer<typeof PartReview>;
  * Makes the model calls of one review. Each starts from clean files and within the budget, and none is paid for twice.
  */
 export class ReviewSession {
-  private readonly memo: Memo;
+  private readonly cache: AnswerCache;
 
   constructor(
     private readonly job: JobOf<'review'>,
@@ -42,30 +42,30 @@ export class ReviewSession {
     // The role's agent counts and not the job's, so a fallback goes on where the Critic stopped, while a new Critic
     // starts afresh.
     const { name, cli, model } = agentOf(team, team.roles.critic);
-    this.memo = new Memo(project, [job.base, job.tree, name, cli, model, team.autoCritic.requireSessionId]);
+    this.cache = new AnswerCache(project, [job.base, job.tree, name, cli, model, team.autoCritic.requireSessionId]);
   }
 
   /** Lists the skills that apply, in the Planner's order or else the fixed one. */
-  async skills(occasion: ReviewContext): Promise<Skill[]> {
-    const skills = selectSkills(this.job.skills, occasion);
+  async skills(reviewContext: ReviewContext): Promise<Skill[]> {
+    const skills = selectSkills(this.job.skills, reviewContext);
     if (!this.context.team.autoCritic.orderSkills || skills.length < 2) return orderSkills(skills, []);
-    const question = { occasion, skills };
-    const plan = this.memo.recall(question, SkillPlan) ?? (await this.plan(occasion, skills));
-    this.memo.keep(question, plan);
+    const question = { occasion: reviewContext, skills };
+    const plan = this.cache.get(question, SkillPlan) ?? (await this.plan(question));
+    this.cache.set(question, plan);
     if (plan.error !== null) {
       this.report(`The Planner gave no order of skills, so the fixed one applies. ${plan.error}`);
     }
     return orderSkills(skills, plan.ids);
   }
 
-  async review(index: number, promptFor: (asking: Asking) => Prompt): Promise<PartReview> {
+  async review(index: number, promptFor: (details: TryDetails) => Prompt): Promise<PartReview> {
     const { job, context, reading } = this;
     const question = promptFor({ persona: '', unusable: null }).text;
-    const known = this.memo.recall(question, PartReview);
+    const known = this.cache.get(question, PartReview);
     if (known) return known;
 
     const progress = `part ${index + 1} of ${reading.parts.length}`;
-    const overBudget = budgetStop(job, context);
+    const overBudget = whyOverBudget(job, context);
     if (overBudget) {
       throw new JobAborted({ type: 'unfinished', message: `The review stopped before ${progress}. ${overBudget}` });
     }
@@ -75,7 +75,7 @@ export class ReviewSession {
     const prompt = promptFor({ persona, unusable: job.unusable.at(-1) ?? null });
     const request = { ...job, role: 'critic', access: 'read', prompt } as const;
     const { answer, sessionId } = await runAgentForAnswer(ReviewAnswer, request, context);
-    const apology = apologyIn(answer);
+    const apology = findApology(answer);
     if (apology) throw unusable(apology);
     if (!sessionId && context.team.autoCritic.requireSessionId) {
       throw unusable(
@@ -88,22 +88,22 @@ export class ReviewSession {
       path,
       movedTo ?? path,
     ]);
-    const findings = findingsIn(answer, folder, reading.parts[index]?.paths ?? []);
-    const review = { findings, sessionId, confirms: confirmsIn(answer, folder, asked) };
-    this.memo.keep(question, review);
+    const findings = toFindings(answer, folder, reading.parts[index]?.paths ?? []);
+    const review = { findings, sessionId, confirms: confirmedPaths(answer, folder, asked) };
+    this.cache.set(question, review);
     return review;
   }
 
   finish(): void {
-    this.memo.discard();
+    this.cache.discard();
   }
 
   /** The order is a nicety, so not even a Planner that is logged out may hold up the review. */
-  private async plan(occasion: ReviewContext, skills: Skill[]): Promise<SkillPlan> {
+  private async plan(question: SkillQuestion): Promise<SkillPlan> {
     const { job, context } = this;
     await this.openClone();
     try {
-      return await planSkills({ ...job, agent: context.team.roles.planner }, { occasion, skills }, context);
+      return await planSkills({ ...job, agent: context.team.roles.planner }, question, context);
     } catch (error) {
       if (error instanceof JobAborted && error.outcome.type === 'trouble')
         return { ids: [], error: error.outcome.message };

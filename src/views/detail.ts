@@ -9,8 +9,7 @@ import { type FeatureView, featureView } from '../core/view/status.ts';
 import { worthALook } from '../core/view/worth-a-look.ts';
 import type { Project } from '../files/project.ts';
 import { jobLogPath } from '../journal/job-log.ts';
-import type { Loaded } from '../journal/read.ts';
-import { readEntries } from '../journal/read.ts';
+import { type Loaded, readEntries } from '../journal/read.ts';
 import { loadRedactorForViews } from '../secrets/known.ts';
 import { readEditsPatch } from './patch.ts';
 
@@ -26,9 +25,9 @@ export interface Detail extends FeatureView {
   failure: Failure | null;
   /** The protected or disputed edits that wait for `approve` are given as a patch. */
   editsToApprove: string | null;
-  /** It is worth a look for these reasons, until a person rates it. */
+  /** The reasons why it is worth a look stand until a person rates it. */
   reasons: string[];
-  /** From its latest review. */
+  /** Only the latest review's findings are shown. */
   findings: Finding[];
   receipt: Receipt | null;
   history: (Entry & { text: string | null })[];

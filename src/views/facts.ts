@@ -26,7 +26,7 @@ export function suggestionFacts({ from, draft }: Suggestion): string[][] {
     ['after', draft.dependsOn?.join(', ')],
     ['from', from],
   ];
-  return given(rows);
+  return withoutEmpty(rows);
 }
 
 function describeMissingVerifier(kind: Kind | undefined): string {
@@ -62,7 +62,7 @@ export function receiptFacts(receipt: Receipt): string[][] {
     ]),
     ...artifacts.map((path) => ['artifact', oneLine(path, 1000)]),
   ];
-  return given(rows);
+  return withoutEmpty(rows);
 }
 
 function describeStrength({ hollow, heldOut, mutants: { tried, survived } }: Strength): string {
@@ -110,9 +110,9 @@ export function featureFacts(detail: Detail): string[][] {
     ['attempts', String(detail.attempts)],
     ['cost', costText(detail.costUsd, detail.costComplete).replace('cost unknown', 'unknown')],
   ];
-  return given(rows);
+  return withoutEmpty(rows);
 }
 
-function given(rows: (string | null | undefined)[][]): string[][] {
+function withoutEmpty(rows: (string | null | undefined)[][]): string[][] {
   return rows.flatMap(([name, value]) => (name && value ? [[name, value]] : []));
 }

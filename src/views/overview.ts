@@ -6,14 +6,13 @@ import { describeLooks, type Look } from '../core/view/worth-a-look.ts';
 
 /** `status` and the board group the features alike. */
 export interface Groups {
-  /** Blocked until a person acts. */
   needing: FeatureView[];
   active: FeatureView[];
   /** Queued features are in the order of their turn, prerequisites aside. */
   queued: FeatureView[];
-  /** Blocked only because a prerequisite is. */
+  /** A feature is held up if it is blocked only because a prerequisite is. */
   heldUp: FeatureView[];
-  /** Latest first. */
+  /** The latest landing comes first. */
   landed: FeatureView[];
 }
 
@@ -29,7 +28,10 @@ export function groupFeatures({ features }: StatusView): Groups {
   };
 }
 
-/** Blocked for a reason of its own, so that `ctxd retry` applies. One that a prerequisite holds up only waits. */
+/**
+ * Only a feature that is blocked for a reason of its own takes `ctxd retry`. One that a prerequisite holds up just
+ * waits.
+ */
 export function needsPerson({ blocked }: FeatureView): boolean {
   return blocked !== null && blocked.reason !== 'dependency';
 }

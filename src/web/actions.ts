@@ -29,7 +29,7 @@ type Form = z.infer<typeof Form>;
 
 export type Action = Form['action'];
 
-interface Plan {
+interface PlannedAction {
   command: Command;
   /** Says what came of it, given the id that it touched. */
   describe(touched: string): string;
@@ -59,7 +59,7 @@ function splitIds(text: string): string[] {
   return text.match(/[^\s,]+/g) ?? [];
 }
 
-function planAction({ live }: Site, form: Exclude<Form, { action: 'undo' }>): Plan {
+function planAction({ live }: Site, form: Exclude<Form, { action: 'undo' }>): PlannedAction {
   const queued = (touched: string): string => `${touched} is queued.`;
   switch (form.action) {
     case 'pause':

@@ -9,10 +9,9 @@ export interface Artifact {
   jobId: string;
   name: string;
   path: string;
-  /** This is the media type of a picture, and null for any other file. */
+  /** Only a picture has a type. */
   imageType: string | null;
   check: CheckResult;
-  /** The job of that check was this one, and ended then. */
   task: string;
   at: string;
   isKept: boolean;

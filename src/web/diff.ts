@@ -3,7 +3,7 @@ import { parsePatch, type StructuredPatch } from 'diff';
 export interface DiffLine {
   kind: 'added' | 'removed' | 'same' | 'remark';
   text: string;
-  /** These are its numbers in the old file and in the new. */
+  /** A line has a number in the old file, in the new one, or in both. */
   before: number | null;
   after: number | null;
   page: number;
@@ -11,7 +11,7 @@ export interface DiffLine {
 
 export interface DiffFile {
   path: string;
-  /** This says what happened to the file as a whole, such as "deleted". */
+  /** The remark is about the file as a whole, such as "deleted". */
   remark: string;
   added: number;
   removed: number;

@@ -4,7 +4,7 @@ import type { Activity } from '../core/schema/job.ts';
 import { type DaemonView, type StatusView, statusView } from '../core/view/status.ts';
 import { followDaemon, followState, type Observation } from '../daemon/rpc/observe.ts';
 import type { Project } from '../files/project.ts';
-import { followActivity, isAnswer } from '../journal/activity.ts';
+import { ActivityFollower, isAnswer } from '../journal/activity.ts';
 
 export type Step = Exclude<Activity, { type: 'output' }>;
 
@@ -13,20 +13,18 @@ const STEPS_KEPT = 8;
 /** Follows the journal rather than the daemon, so it carries on through a restart, and works with no daemon at all. */
 export class Live {
   readonly state: State;
-  /** The running job did these last. */
+  /** Only the running job's latest steps are kept. */
   steps: Step[] = [];
-  /** This grows whenever the state or the daemon's presence changes. */
+  /** The revision grows whenever the state or the daemon's presence changes. */
   revision = 0;
   stepsSeen = 0;
   private daemon: DaemonView;
   private view: StatusView | null = null;
-  private job: { id: string; stop(): void } | null = null;
+  private readonly activity: ActivityFollower;
   private readonly featureRevisions = new Map<string, number>();
 
-  constructor(
-    private readonly project: Project,
-    observed: Observation,
-  ) {
+  constructor(project: Project, observed: Observation) {
+    this.activity = new ActivityFollower(project, (activity) => this.noteStep(activity));
     this.state = observed.state;
     this.daemon = observed.daemon;
     this.followJob();
@@ -58,11 +56,7 @@ export class Live {
   }
 
   private followJob(): void {
-    const id = this.state.job?.id;
-    if (this.job?.id === id) return;
-    this.job?.stop();
-    this.steps = [];
-    this.job = id ? { id, stop: followActivity(this.project, id, (activity) => this.noteStep(activity)) } : null;
+    if (this.activity.follow(this.state.job?.id)) this.steps = [];
   }
 
   private noteStep(activity: Activity): void {

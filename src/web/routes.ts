@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
@@ -6,7 +5,7 @@ import { messageOf, UsageError } from '../core/errors.ts';
 import { featureNamed } from '../core/ids.ts';
 import { withSuperseded } from '../core/machine/state.ts';
 import { observe } from '../daemon/rpc/observe.ts';
-import { packageFile } from '../files/package.ts';
+import { readPackageFile } from '../files/package.ts';
 import { readEntries } from '../journal/read.ts';
 import { listArtifacts } from './artifacts.ts';
 import { guard } from './guard.ts';
@@ -18,10 +17,10 @@ import { listPage } from './pages/list.ts';
 import type { Site } from './site.ts';
 
 const ASSETS = [
-  ['page.css', 'text/css', 'config/web'],
-  ['page.js', 'text/javascript', 'config/web'],
-  ['icon.svg', 'image/svg+xml', 'config/web'],
-  ['idiomorph.min.js', 'text/javascript', 'dist'],
+  ['page.css', 'text/css', 'config/web/theme.css', 'config/web/page.css'],
+  ['page.js', 'text/javascript', 'config/web/page.js'],
+  ['icon.svg', 'image/svg+xml', 'config/web/icon.svg'],
+  ['idiomorph.min.js', 'text/javascript', 'dist/idiomorph.min.js'],
 ] as const;
 
 const LARGEST_FORM_BYTES = 4 * 1024 * 1024;
@@ -32,7 +31,7 @@ const REPORT_POLICY = "sandbox allow-scripts; frame-ancestors 'self'";
 
 interface Handlers {
   renderReport(): Promise<string>;
-  /** This carries out a form, and says what came of it. */
+  /** Carries out a form, and says what came of it. */
   act(form: unknown): Promise<string>;
 }
 
@@ -66,8 +65,8 @@ export function createApp(site: Site, { renderReport, act }: Handlers): Hono {
     context.html(await renderReport(), 200, { 'Content-Security-Policy': REPORT_POLICY }),
   );
   app.get('/artifact', (context) => sendArtifact(site, context));
-  for (const [name, type, folder] of ASSETS) {
-    const text = readFileSync(packageFile(folder, name), 'utf8');
+  for (const [name, type, ...files] of ASSETS) {
+    const text = files.map(readPackageFile).join('');
     app.get(`/${name}`, (context) => context.body(text, 200, { 'Content-Type': `${type}; charset=utf-8` }));
   }
 

@@ -4,7 +4,6 @@ import type { Live } from './live.ts';
 
 export type Query = Record<string, string | number | undefined>;
 
-/** Every page is made from this. */
 export class Site {
   readonly name: string;
 

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { jsonSchemaOf, strictSchema } from '../../src/agents/answer.ts';
 import { mergeFindings } from '../../src/core/findings.ts';
-import { apologyIn, findingsIn, ReviewAnswer } from '../../src/review/answer.ts';
+import { findApology, ReviewAnswer, toFindings } from '../../src/review/answer.ts';
 import { finding } from './support.ts';
 
 const read = (fields: object) =>
-  findingsIn(ReviewAnswer.parse({ findings: [{ priority: 'P2', title: 'T', ...fields }] }), '/clone', [
+  toFindings(ReviewAnswer.parse({ findings: [{ priority: 'P2', title: 'T', ...fields }] }), '/clone', [
     'src/a.js',
     'b/x.js',
   ])[0];
@@ -55,7 +55,7 @@ test.each([
 });
 
 test('an apology in the right shape is no review either', () => {
-  const apology = (fields: object) => apologyIn(ReviewAnswer.parse({ findings: [], ...fields }));
+  const apology = (fields: object) => findApology(ReviewAnswer.parse({ findings: [], ...fields }));
   expect(apology({ complete: false })).toBe('It says that it could not review everything.');
   expect(apology({ error: 'no access' })).toContain('"no access"');
   expect(apology({ status: 'Blocked' })).not.toBeNull();

@@ -5,7 +5,7 @@ import { narrate } from '../../core/view/narrate.ts';
 import { type StatusView, statusView } from '../../core/view/status.ts';
 import { followDaemon, followState, type Observation, observe } from '../../daemon/rpc/observe.ts';
 import type { Project } from '../../files/project.ts';
-import { followActivity } from '../../journal/activity.ts';
+import { ActivityFollower } from '../../journal/activity.ts';
 import { linesOf } from '../../journal/lines.ts';
 import { journalPath } from '../../journal/read.ts';
 import { Feed } from './feed.ts';
@@ -15,7 +15,7 @@ export interface Live {
   state: State;
   status: StatusView;
   feed: Feed;
-  /** These are the latest entries that a person has a use for. */
+  /** Only the latest entries that have a narration are kept. */
   recent: Entry[];
 }
 
@@ -32,25 +32,17 @@ export function followLive(project: Project, observed: Observation, onChange: (e
     state,
     status: statusView(state, observed.daemon, observed.remote),
     feed: new Feed(),
-    recent: worthTelling(lastEntries(project, observed.bytes)),
+    recent: worthTelling(readLastEntries(project, observed.bytes)),
   };
 
-  let followed: { jobId: string; stop(): void } | null = null;
+  const follower = new ActivityFollower(project, (activity) => {
+    live.feed.add(activity);
+    onChange([]);
+  });
   const followJob = (): void => {
-    if (followed?.jobId === state.job?.id) return;
-    followed?.stop();
-    const feed = new Feed();
-    live.feed = feed;
-    followed = state.job && {
-      jobId: state.job.id,
-      stop: followActivity(project, state.job.id, (activity) => {
-        feed.add(activity);
-        onChange([]);
-      }),
-    };
+    if (follower.follow(state.job?.id)) live.feed = new Feed();
   };
   followJob();
-
   followState(project, observed, (entries) => {
     live.status = statusView(state, daemon);
     live.recent = worthTelling([...live.recent, ...entries]);
@@ -77,7 +69,7 @@ function worthTelling(entries: Entry[]): Entry[] {
 }
 
 /** Reads only the journal's end, however long it has grown. */
-function lastEntries(project: Project, bytes: number): Entry[] {
+function readLastEntries(project: Project, bytes: number): Entry[] {
   // The first line is the header, or the rest of a line that began earlier.
   const [, ...lines] = linesOf(journalPath(project), Math.max(0, bytes - RECENT_BYTES));
   return lines.filter(({ end }) => end <= bytes).map(({ text }) => JSON.parse(text));

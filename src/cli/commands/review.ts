@@ -12,7 +12,7 @@ import { findProject } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { entryAt } from '../../git/trees.ts';
 import { type Estimate, estimateReview } from '../../review/estimate.ts';
-import { defaultBase, hasUncommittedWork, mergeBase, readMessages } from '../../review/range.ts';
+import { findDefaultBase, findMergeBase, hasUncommittedWork, readMessages } from '../../review/range.ts';
 import { loadTeamInForce } from '../../team/in-force.ts';
 import { define } from '../define.ts';
 import { awaitOneOff, expectOutcome, suggestionIds } from '../one-off.ts';
@@ -101,9 +101,9 @@ async function prepare(
 }
 
 async function resolveBase(repo: Repository, team: Team, ref: string | undefined, head: string): Promise<string> {
-  if (ref !== undefined) return mergeBase(repo, ref, head);
+  if (ref !== undefined) return findMergeBase(repo, ref, head);
   const target = team.targetBranch ?? (await observe(repo.project)).state.target?.branch ?? null;
-  return defaultBase(repo, target, head);
+  return findDefaultBase(repo, target, head);
 }
 
 /** Returns paths from the top of the checkout. A mistyped path is refused, since its review would find nothing. */

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { statusView } from '../../core/view/status.ts';
 import { followDaemon, observe } from '../../daemon/rpc/observe.ts';
 import { findProject, type Project } from '../../files/project.ts';
-import { followActivity } from '../../journal/activity.ts';
+import { ActivityFollower } from '../../journal/activity.ts';
 import { followJournal } from '../../journal/read.ts';
 import { define } from '../define.ts';
 import { indented, isTerminal, print } from '../terminal/output.ts';
@@ -25,18 +25,17 @@ async function printLines(project: Project): Promise<void> {
   const { state, bytes, daemon, remote } = await observe(project);
   print(`${statusText(statusView(state, daemon, remote), state)}\n`);
 
-  const followJob = (jobId: string): (() => void) =>
-    followActivity(project, jobId, (activity) => {
-      const text = activity.type === 'output' ? '' : activityText(activity);
-      if (text) print(indented(text, '    '));
-    });
-  let stopJob = state.job && followJob(state.job.id);
+  const follower = new ActivityFollower(project, (activity) => {
+    const text = activity.type === 'output' ? '' : activityText(activity);
+    if (text) print(indented(text, '    '));
+  });
+  follower.follow(state.job?.id);
   followJournal(project, bytes, (entries) => {
     for (const entry of entries) {
-      if (entry.type === 'job_finished' || entry.type === 'job_abandoned') stopJob?.();
+      if (entry.type === 'job_finished' || entry.type === 'job_abandoned') follower.follow();
       const line = plainStepLine(entry);
       if (line) print(line);
-      if (entry.type === 'job_started') stopJob = followJob(entry.jobId);
+      if (entry.type === 'job_started') follower.follow(entry.jobId);
     }
   });
 

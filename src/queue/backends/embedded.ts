@@ -7,7 +7,7 @@ import { PGlite, types } from '@electric-sql/pglite';
 import { createPostgresBackend, DEFAULT_SCHEMA, type PgPool, type PgQueryable, runMigrations } from 'bullmq';
 import * as z from 'zod';
 import { CtxdError, messageOf } from '../../core/errors.ts';
-import { packageFile } from '../../files/package.ts';
+import { readPackageFile } from '../../files/package.ts';
 import { cacheHome, type Project } from '../../files/project.ts';
 import { replaceFile } from '../../files/write.ts';
 import type { Server } from '../server.ts';
@@ -35,7 +35,7 @@ export async function openEmbedded(project: Project, description: string): Promi
   const database = await openFresh(dataDir).catch((error: unknown) => {
     throw new CtxdError(`Cannot start the embedded queue in ${dataDir}: ${messageOf(error)}. Run \`ctxd doctor\`.`);
   });
-  const connection = poolOn(database);
+  const connection = createPool(database);
   return {
     backend: 'embedded',
     description,
@@ -52,7 +52,7 @@ export async function openEmbedded(project: Project, description: string): Promi
 async function openFresh(dataDir: string): Promise<PGlite> {
   if (!restoreTemplate(dataDir)) {
     const database = await openDatabase(dataDir);
-    await runMigrations(queryable(database), DEFAULT_SCHEMA);
+    await runMigrations(asQueryable(database), DEFAULT_SCHEMA);
     await database.close();
     saveTemplate(dataDir);
   }
@@ -72,8 +72,8 @@ function openDatabase(dataDir: string): Promise<PGlite> {
 }
 
 /** PGlite has one session, so every client of the pool is that session. Each BullMQ command is one statement. */
-function poolOn(database: PGlite): PgPool {
-  const { query } = queryable(database);
+function createPool(database: PGlite): PgPool {
+  const { query } = asQueryable(database);
   const clients = new Set<EventEmitter>();
   database.onNotification((channel, payload) => {
     for (const client of clients) client.emit('notification', { channel, payload });
@@ -86,7 +86,7 @@ function poolOn(database: PGlite): PgPool {
   return Object.assign(new EventEmitter().setMaxListeners(0), { query, connect, end: async () => {} });
 }
 
-function queryable(database: PGlite): PgQueryable {
+function asQueryable(database: PGlite): PgQueryable {
   return {
     async query<Row>(sql: string, parameters: readonly unknown[] = []) {
       // Only `exec` takes several statements, as a migration has; only `query` takes parameters.
@@ -136,8 +136,6 @@ function readTemplate(): z.infer<typeof Template> | null {
 
 /** Both libraries are pinned to exact versions, and between them they decide what the directory holds. */
 function templatePath(): string {
-  const { dependencies, devDependencies } = Manifest.parse(
-    JSON.parse(readFileSync(packageFile('package.json'), 'utf8')),
-  );
+  const { dependencies, devDependencies } = Manifest.parse(JSON.parse(readPackageFile('package.json')));
   return join(cacheHome(), `queue-bullmq-${devDependencies.bullmq}-pglite-${dependencies['@electric-sql/pglite']}.gz`);
 }

@@ -19,7 +19,7 @@ export function describePrivate(program: string): string {
 export class PrivateServer {
   readonly socket: string;
   readonly description: string;
-  /** This fails, with the server's last words, if it never comes up. */
+  /** The promise rejects, with the server's last output, if the server never comes up. */
   readonly ready: Promise<void>;
   private readonly stopping = new AbortController();
   private ended: Promise<void> = Promise.resolve();
@@ -55,10 +55,10 @@ export class PrivateServer {
         onReady();
       });
       if (this.stopping.signal.aborted) return;
-      if (!hasServed) throw new CtxdError(`${this.program} did not start: ${this.lastWords()}`);
+      if (!hasServed) throw new CtxdError(`${this.program} did not start: ${this.lastLogLine()}`);
     }
     const advice = 'Restart the daemon; with CTXD_QUEUE=embedded it needs no server.';
-    this.warn(`${this.program} died ${MOST_RESTARTS + 1} times, so no job can run: ${this.lastWords()}. ${advice}`);
+    this.warn(`${this.program} died ${MOST_RESTARTS + 1} times, so no job can run: ${this.lastLogLine()}. ${advice}`);
   }
 
   private async runOnce(onReady: () => void): Promise<void> {
@@ -86,7 +86,7 @@ export class PrivateServer {
     }
   }
 
-  private lastWords(): string {
+  private lastLogLine(): string {
     return oneLine(this.log.trimEnd().split('\n').at(-1) || 'it printed nothing');
   }
 }

@@ -21,7 +21,7 @@ export async function openUrl(text: string, prefix: string): Promise<RedisServer
   try {
     const client = await connect(url.href);
     await assertNoCluster(client, prefix);
-    return serverOn(client, address, prefix);
+    return asServer(client, address, prefix);
   } catch (error) {
     // Only the message is kept: the error itself holds the AUTH command with its arguments.
     const cause = messageOf(error).replace(/\.$/, '');
@@ -39,7 +39,7 @@ async function assertNoCluster(client: Redis, prefix: string): Promise<void> {
 
 export async function openPrivate(own: PrivateServer, prefix: string): Promise<Server> {
   await own.ready;
-  const server = serverOn(await connect(own.socket), own.description, prefix);
+  const server = asServer(await connect(own.socket), own.description, prefix);
   const close = async (): Promise<void> => {
     // A signal alone is noticed only on the server's next tick, up to 100 ms later. The command has no reply.
     server.client.shutdown('NOSAVE').catch(() => {});
@@ -48,7 +48,7 @@ export async function openPrivate(own: PrivateServer, prefix: string): Promise<S
   return { ...server, close };
 }
 
-function serverOn(client: Redis, description: string, prefix: string): RedisServer {
+function asServer(client: Redis, description: string, prefix: string): RedisServer {
   // Every queue and worker listens to this one connection.
   client.setMaxListeners(0);
   return {
@@ -66,7 +66,7 @@ function serverOn(client: Redis, description: string, prefix: string): RedisServ
 async function connect(target: string): Promise<Redis> {
   const client = new Redis(target, {
     lazyConnect: true,
-    // BullMQ's workers insist on it.
+    // BullMQ's workers refuse any other value.
     maxRetriesPerRequest: null,
     // A server that lacks protocol 3 repeats the handshake, password included, in its error.
     protocol: 2,

@@ -1,16 +1,14 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { oneLine } from '../../core/text.ts';
 import type { AbResult } from '../../experiments/ab/results.ts';
-import { packageFile } from '../../files/package.ts';
+import { readPackageFile } from '../../files/package.ts';
+import { Html, html } from '../../views/html.ts';
 import { groupName } from '../figures.ts';
 import type { TaskRow } from '../record/rows.ts';
 import type { Selection, Stats } from '../stats.ts';
-import { Html, html } from './html.ts';
 import { driftSection, experimentsSection, TIMELINE_FEATURES, taskSections } from './sections.ts';
 
 interface Report {
-  /** The name is the repository's. */
   name: string;
   stats: Stats;
   selection: Selection;
@@ -19,7 +17,7 @@ interface Report {
 
 /** Returns one page that needs no other file. Its policy lets it load nothing and run only ctxd's two scripts. */
 export function reportPage({ name, stats, selection, experiments }: Report): string {
-  const scripts = [chartLibrary(), readFileSync(packageFile('config', 'report', 'charts.js'), 'utf8')];
+  const scripts = [readChartLibrary(), readPackageFile('config/report/charts.js')];
   const allowed = scripts.map((script) => `'sha256-${createHash('sha256').update(script).digest('base64')}'`);
   const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src ${allowed.join(' ')}`;
   // Without a `<`, no text can end its script element.
@@ -31,7 +29,7 @@ export function reportPage({ name, stats, selection, experiments }: Report): str
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${name}: ctxd report</title>
-<style>${new Html(readFileSync(packageFile('config', 'report', 'report.css'), 'utf8'))}</style>
+<style>${new Html(readPackageFile('config/web/theme.css') + readPackageFile('config/report/report.css'))}</style>
 </head>
 <body>
 <main>
@@ -47,8 +45,8 @@ ${scripts.map((script) => html`<script>${new Html(script)}</script>\n`)}</body>
 `.markup;
 }
 
-function chartLibrary(): string {
-  return readFileSync(packageFile('dist', 'chart.umd.min.js'), 'utf8').replace(/^\/\/# sourceMappingURL=.*$/m, '');
+function readChartLibrary(): string {
+  return readPackageFile('dist/chart.umd.min.js').replace(/^\/\/# sourceMappingURL=.*$/m, '');
 }
 
 function selectionText({ since, until, agent, model, strategy, kind }: Selection): string {

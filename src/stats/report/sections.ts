@@ -2,6 +2,7 @@ import { count, duration, oneLine } from '../../core/text.ts';
 import { costText } from '../../core/view/narrate.ts';
 import { ARMS } from '../../experiments/ab/file.ts';
 import type { AbResult } from '../../experiments/ab/results.ts';
+import { type Html, html, type Part } from '../../views/html.ts';
 import {
   apartText,
   differenceText,
@@ -23,7 +24,6 @@ import {
 import type { FileCount } from '../metrics.ts';
 import type { TaskRow } from '../record/rows.ts';
 import { type Group, localDay, type Stats } from '../stats.ts';
-import { type Html, html, tableOf } from './html.ts';
 
 /** A canvas has a greatest height. */
 export const TIMELINE_FEATURES = 400;
@@ -94,7 +94,7 @@ function figureTable(groups: readonly Group[], figuresOf: (group: Group) => Figu
     ['Most often unused', ...groups.map(({ mostUnused }) => fileList(mostUnused))],
   ];
   const headings = groups.map((group) => html`${groupName(group)}<small>${groupSize(group)}</small>`);
-  return tableOf(['', ...headings], withFiles ? [...rows, ...files] : rows);
+  return table(['', ...headings], withFiles ? [...rows, ...files] : rows);
 }
 
 function fileList(files: readonly FileCount[]): Html {
@@ -118,8 +118,8 @@ function taskTable(rows: readonly TaskRow[]): Html {
       row.stamp.model ?? 'unknown',
     ];
   });
-  const table = tableOf(['Feature', 'Behaviour', 'Outcome', 'Attempts', 'Time', 'Cost', 'Model'], cells);
-  return html`<div class="tasks">${table}</div>`;
+  const tasks = table(['Feature', 'Behaviour', 'Outcome', 'Attempts', 'Time', 'Cost', 'Model'], cells);
+  return html`<div class="tasks">${tasks}</div>`;
 }
 
 const SMALLEST_P_SHOWN = 0.001;
@@ -135,7 +135,7 @@ function experiment(result: AbResult, index: number): Html {
   const rows = ARMS.map((arm) => [arm, arms[arm].description, cell(result[arm])]);
   return html`<article><h3>${name}</h3>
 ${remark(`${count(n, 'task')}, last run on ${localDay(at)}${complete ? '' : '; unfinished, so this may change'}.`)}
-<div class="pair">${tableOf(['Arm', 'Settings', METRIC_LABELS[metric]], rows)}
+<div class="pair">${table(['Arm', 'Settings', METRIC_LABELS[metric]], rows)}
 <div class="effect"><p>${verdict(result)}</p>${improvement !== null && chart(`experiment-${index}`, 'The effect and its interval')}</div>
 </div></article>`;
 }
@@ -151,4 +151,13 @@ function verdict({ metric, improvement, interval, pValue, isSignificant }: AbRes
     ? `The test arm is ${improvement > 0 ? 'better' : 'worse'}.`
     : 'No difference is shown.';
   return html`<b>${finding}</b> Improvement ${signed(improvement)}; ${range}; ${p}.`;
+}
+
+function table(headings: readonly Part[], rows: readonly (readonly Part[])[]): Html {
+  const head = headings.map((heading) => html`<th scope="col">${heading}</th>`);
+  const body = rows.map(
+    ([first = '', ...cells]) =>
+      html`<tr><th scope="row">${first}</th>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`,
+  );
+  return html`<div class="scroll" tabindex="0"><table><thead><tr>${head}</tr></thead><tbody>${body}</tbody></table></div>`;
 }

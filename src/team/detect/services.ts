@@ -1,11 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { leadsToDatabase } from '../../core/databases.ts';
 import { listed } from '../../core/text.ts';
 import { isEnvFile, readAssignments } from '../../files/env-file.ts';
 import { pathsIn } from '../../files/folder.ts';
-import { packageFile } from '../../files/package.ts';
+import { packageFile, readPackageFile } from '../../files/package.ts';
 import { readIfReadable } from '../../files/read.ts';
 import { type Env, isInstalled } from '../../process/run.ts';
 import { listWorktreeIncludes } from './copies.ts';
@@ -88,7 +88,7 @@ function listNames(variables: Variable[]): string {
 }
 
 function readRecipe(name: string): z.infer<typeof ServiceRecipe> {
-  const text = readFileSync(packageFile('config', 'recipes', 'services', `${name}.json`), 'utf8');
+  const text = readPackageFile(`config/recipes/services/${name}.json`);
   const service = ServiceRecipe.parse(Recipe.parse(JSON.parse(text)).workspace.services[name]);
   const { env, ...lines } = service;
   return { ...lines, env };

@@ -1,5 +1,5 @@
 import { KINDS } from '../../core/kinds.ts';
-import { html } from '../../stats/report/html.ts';
+import { html } from '../../views/html.ts';
 import type { Site } from '../site.ts';
 import type { Page } from './layout.ts';
 import { form } from './parts.ts';

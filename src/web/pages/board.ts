@@ -3,7 +3,7 @@ import { count, duration, oneLine } from '../../core/text.ts';
 import { localTime } from '../../core/view/narrate.ts';
 import type { StatusView } from '../../core/view/status.ts';
 import { describeLooks, unrated } from '../../core/view/worth-a-look.ts';
-import { type Html, html, type Part } from '../../stats/report/html.ts';
+import { type Html, html, type Part } from '../../views/html.ts';
 import { describeTotalCost } from '../../views/overview.ts';
 import type { Live, Step } from '../live.ts';
 import type { Site } from '../site.ts';

@@ -1,8 +1,8 @@
 import { landedDependents } from '../../core/machine/undo.ts';
 import { listed } from '../../core/text.ts';
 import type { OpenFinding } from '../../core/view/worth-a-look.ts';
-import { type Html, html, type Part } from '../../stats/report/html.ts';
 import type { Detail } from '../../views/detail.ts';
+import { type Html, html, type Part } from '../../views/html.ts';
 import { needsPerson } from '../../views/overview.ts';
 import type { Action } from '../actions.ts';
 import type { Site } from '../site.ts';

@@ -1,12 +1,12 @@
 import { groupBy, sumOf } from '../../core/lists.ts';
 import type { Finding } from '../../core/schema/outcome.ts';
 import { count } from '../../core/text.ts';
-import { type Html, html, type Part } from '../../stats/report/html.ts';
+import { type Html, html, type Part } from '../../views/html.ts';
 import type { Diff, DiffFile, DiffLine } from '../diff.ts';
 import { badge, pager, prose } from './parts.ts';
 
 interface DiffOptions {
-  /** This sets the ids of one diff apart from those of another on the same page. */
+  /** The name sets the ids of one diff apart from those of another on the same page. */
   name: string;
   page: number;
   href(page: number): string;

@@ -1,5 +1,5 @@
 import { pauseTitle } from '../../core/view/narrate.ts';
-import { type Html, html, type Part } from '../../stats/report/html.ts';
+import { type Html, html, type Part } from '../../views/html.ts';
 import type { Site } from '../site.ts';
 import { badge, button, prose, tabs } from './parts.ts';
 

@@ -1,4 +1,4 @@
-import { html } from '../../stats/report/html.ts';
+import { html } from '../../views/html.ts';
 import type { Site } from '../site.ts';
 import type { Page } from './layout.ts';
 import { empty, pager, tabs } from './parts.ts';

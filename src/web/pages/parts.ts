@@ -1,6 +1,6 @@
 import { excerpt } from '../../core/text.ts';
 import type { FeatureView } from '../../core/view/status.ts';
-import { type Html, html, type Part } from '../../stats/report/html.ts';
+import { type Html, html, type Part } from '../../views/html.ts';
 import type { Action } from '../actions.ts';
 import type { Site } from '../site.ts';
 

@@ -1,7 +1,7 @@
 import { count, listed, oneLine, shortCommit } from '../../core/text.ts';
 import { costText } from '../../core/view/narrate.ts';
 import type { FeatureView, StatusView } from '../../core/view/status.ts';
-import { type Html, html, type Part } from '../../stats/report/html.ts';
+import { type Html, html, type Part } from '../../views/html.ts';
 import { groupFeatures } from '../../views/overview.ts';
 import type { Site } from '../site.ts';
 import { badge, button, prose, stateBadge } from './parts.ts';
@@ -11,7 +11,6 @@ export interface Row {
   id: string;
   behavior: string;
   feature: FeatureView | null;
-  /** These say why a person should turn to it. */
   reasons: string[];
 }
 

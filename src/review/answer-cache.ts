@@ -12,21 +12,21 @@ import { replaceFile } from '../files/write.ts';
 const KEPT_MS = 7 * DAY_MS;
 
 /**
- * Keeps the answers that an unfinished review has paid for, so that the next try asks only for the rest. It is a cache:
- * losing it costs money and nothing else. It lies in the folder that the sandbox hides from agents.
+ * Keeps the answers that an unfinished review has paid for, so that the next try asks only for the rest. Losing them
+ * costs money and nothing else. They lie in the folder that the sandbox hides from agents.
  */
-export class Memo {
+export class AnswerCache {
   private readonly folder: string;
 
   constructor(project: Project, review: unknown) {
     this.folder = join(project.stateDir, 'reviews', digestOf(review));
   }
 
-  recall<Schema extends z.ZodType>(question: unknown, schema: Schema): z.output<Schema> | undefined {
+  get<Schema extends z.ZodType>(question: unknown, schema: Schema): z.output<Schema> | undefined {
     return schema.safeParse(parseObject(readIfPresent(this.pathOf(question)) ?? '')).data;
   }
 
-  keep(question: unknown, answer: object): void {
+  set(question: unknown, answer: object): void {
     replaceFile(this.pathOf(question), JSON.stringify(answer));
   }
 
