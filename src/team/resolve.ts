@@ -81,6 +81,7 @@ function defaultAgent(name: string, cli: AgentCli): Agent {
     env: {},
     fallback: null,
     escalate: null,
+    isDefault: true,
   };
 }
 

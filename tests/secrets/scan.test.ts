@@ -58,5 +58,28 @@ test.each([
 ] as const)('%j gets %j', (settings, kept) => {
   const agent = Object.assign({ ...team.agents[0] }, settings);
   const keys = ['ANTHROPIC_API_KEY', 'OPENAI_API_KEY', 'GEMINI_API_KEY'];
-  expect(keys.filter((name) => !isOthersModelKey(name, agent))).toEqual(kept);
+  expect(keys.filter((name) => !isOthersModelKey(name, agent, [agent]))).toEqual(kept);
+});
+
+const CLAUDE = { cli: 'claude' };
+const ROUTED = { cli: 'opencode', model: 'openrouter/anthropic/claude' };
+const wrapper = (...command: string[]) => ({ cli: 'command', command });
+
+test.each([
+  [wrapper('./agent.sh'), [], []],
+  [wrapper('./agent.sh'), [{ ...CLAUDE, isDefault: true }], []],
+  [wrapper('./agent.sh'), [{ ...CLAUDE, env: { ANTHROPIC_API_KEY: 'its own' } }], []],
+  [wrapper('/home/claude/agent.sh'), [CLAUDE, ROUTED], ['ANTHROPIC', 'OPENROUTER']],
+  [wrapper('./agent.sh'), [wrapper('aider', '--model', 'gpt-5')], ['OPENAI']],
+  [wrapper('sh', '-c', 'claude -p'), [CLAUDE, { cli: 'codex' }], ['OPENAI']],
+  [{ ...wrapper('./agent.sh'), model: 'sonnet' }, [CLAUDE], []],
+  [{ ...wrapper('./agent.sh'), env: { KEY_FROM: 'ANTHROPIC_API_KEY' } }, [CLAUDE], []],
+  [{ cli: 'acp', command: ['npx', '@zed-industries/claude-code-acp'] }, [CLAUDE], []],
+  [ROUTED, [CLAUDE], ['ANTHROPIC']],
+  [{ cli: 'opencode' }, [CLAUDE], []],
+  [CLAUDE, [ROUTED], ['OPENAI', 'OPENROUTER']],
+])('%j beside %j loses the keys of %j', (settings, others, lost) => {
+  const agents = [settings, ...others].map((each) => Object.assign({ ...team.agents[0], isDefault: undefined }, each));
+  const isLost = (maker: string) => isOthersModelKey(`${maker}_API_KEY`, agents[0], agents);
+  expect(['ANTHROPIC', 'OPENAI', 'OPENROUTER'].filter(isLost)).toEqual(lost);
 });

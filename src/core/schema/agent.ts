@@ -33,6 +33,8 @@ export interface Agent {
   fallback: string | null;
   /** This agent takes a feature's attempts after this one's first failure. */
   escalate: string | null;
+  /** The team file does not list it: it only fills a role that had no agent. */
+  isDefault?: true;
 }
 
 /** `inputTokens` includes cached tokens. What the CLI did not report is null, never 0. */

@@ -27,7 +27,7 @@ export interface AgentFiles extends CliHome {
   isOthersKey(name: string): boolean;
 }
 
-export function findAgentFiles(agent: Agent, checkout: string): AgentFiles {
+export function findAgentFiles(agent: Agent, team: readonly Agent[], checkout: string): AgentFiles {
   const env = environmentOf(agent, process.env);
   const paths = new HomePaths(env);
   const homes = cliHomes(agent.cli);
@@ -45,7 +45,7 @@ export function findAgentFiles(agent: Agent, checkout: string): AgentFiles {
   const providers = PROVIDERS.filter(({ when }) => when.test(clues.join('\n')));
   return {
     paths,
-    isOthersKey: (name) => isOthersModelKey(name, agent, clues.join('\n')),
+    isOthersKey: (name) => isOthersModelKey(name, agent, team, clues.join('\n')),
     copied: [...all('copied'), ...paths.locate(providers.map(({ folder }) => folder))],
     shared: [...all('shared'), ...paths.locate(providers.flatMap(({ shared }) => shared))],
     settings,

@@ -48,10 +48,10 @@ function realClone(clone: string): string {
 export async function withAgentHome<Result>(
   clone: string,
   agent: Agent,
-  { project, sandboxed }: SandboxPolicy,
+  { project, team, sandboxed }: SandboxPolicy,
   action: (occupant: Occupant) => Promise<Result>,
 ): Promise<Result> {
-  const files = findAgentFiles(agent, project.root);
+  const files = findAgentFiles(agent, team.agents, project.root);
   if (!sandboxed || !HAS_PRIVATE_HOMES) return action(files);
   await seedCaches(files, cacheStore(clone, 'agent'), clone);
   const close = await openAgentHome(files, agentHome(clone));
