@@ -9,6 +9,7 @@ import { TEAM_FILE, type Team } from '../core/team.ts';
 import { shortCommit } from '../core/text.ts';
 import { notOnTarget } from '../git/ancestry.ts';
 import { git, tryGit } from '../git/git.ts';
+import { RENAME_MS } from '../git/landing.ts';
 import type { Repository } from '../git/repository.ts';
 import { linesOf } from '../journal/lines.ts';
 import { journalPath } from '../journal/read.ts';
@@ -20,8 +21,6 @@ export interface Target {
   exists: boolean;
 }
 
-/** `git branch -m` deletes the old name a moment before it creates the new one. */
-const RENAME_MS = 300;
 const RENAME_ENTRY = /^refs\/heads\/(\S+)@\{(\d+)\} Branch: (renamed|copied) refs\/heads\/(\S+) to /gm;
 
 /** The journal last saw the branch as the target at this commit and this time. */

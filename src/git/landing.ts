@@ -7,6 +7,7 @@ import type { Candidate, Outcome } from '../core/schema/outcome.ts';
 import { listed, oneLine } from '../core/text.ts';
 import { type Checkout, checkoutOfBranch, checkoutsOf, operationInProgress, runningGits } from './checkouts.ts';
 import { findCollisions } from './collisions.ts';
+import { tryGit } from './git.ts';
 import { copyIndex, discardIndexCopy, freeOwnLocks, moveCheckout } from './move-checkout.ts';
 import type { Repository } from './repository.ts';
 import { type Change, diffTrees } from './trees.ts';
@@ -22,6 +23,8 @@ export interface Landing {
 const BUSY_WAIT_MS = { step: 50, most: 2000 };
 /** git also refuses when the user's git slips in between ctxd's look and its locks. */
 const TRIES = 3;
+/** `git branch -m` deletes the old name a moment before it creates the new one. */
+export const RENAME_MS = 300;
 
 /** Fast-forwards the target to the candidate. It is safe to repeat, since a crash may come before its result is kept. */
 export async function land(repo: Repository, landing: Landing): Promise<Outcome> {
@@ -58,8 +61,14 @@ async function standing(repo: Repository, { branch, candidate }: Landing): Promi
   if (tip === candidate.base) {
     return (await repo.vault.resolve(`${candidate.commit}^{tree}`)) ? null : { type: 'target_moved', branch };
   }
-  if (tip && (await repo.isAncestor(candidate.commit, tip))) return { type: 'landed', commit: candidate.commit };
-  return { type: 'target_moved', branch };
+  const hasLanded = await (tip ? repo.isAncestor(candidate.commit, tip) : isOnAnyBranch(repo, candidate.commit));
+  return hasLanded ? { type: 'landed', commit: candidate.commit } : { type: 'target_moved', branch };
+}
+
+/** The target may have been renamed just after it moved. Only a landing puts a candidate on a branch. */
+async function isOnAnyBranch({ place }: Repository, commit: string): Promise<boolean> {
+  await sleep(RENAME_MS);
+  return (await tryGit(place, ['for-each-ref', '--count=1', `--contains=${commit}`, 'refs/heads'])).stdout !== '';
 }
 
 /** The branch alone tells whether it worked. An obstacle is for the user to clear, while a refusal may not come again. */

@@ -142,3 +142,12 @@ test('a landing that is killed halfway through the files frees its locks and fin
   expect(user.git('status', '--porcelain')).toBe('');
   user.git('commit', '-q', '--allow-empty', '-m', 'No lock is left');
 });
+
+test('a target that is renamed has landed only if it had moved by then', async () => {
+  const { user, commit, land } = setUp();
+  user.git('branch', '-m', 'trunk');
+  expect(await land()).toMatchObject({ type: 'target_moved' });
+
+  user.git('merge', '-q', '--ff-only', commit);
+  expect(await land()).toEqual({ type: 'landed', commit });
+});
