@@ -12,7 +12,7 @@ import { describeSecrets, findAddedSecrets } from '../secrets/added.ts';
  */
 export async function refuseSecrets(
   objects: Objects,
-  { target, candidate }: { target: string; candidate: string },
+  { target, tests, candidate }: Record<'target' | 'tests' | 'candidate', string>,
   { soFar }: Feature,
   redactor: Redactor,
 ): Promise<Failure | null> {
@@ -24,9 +24,12 @@ export async function refuseSecrets(
   const edits = changes
     .filter((change) => secrets.some(({ path }) => path === change.path))
     .map(({ path, before, after }) => ({ path, blob: after?.id ?? null, before: before?.id ?? null }));
+  const laid = (await diffTrees(objects, target, tests)).filter(({ path }) => edits.some((edit) => edit.path === path));
+  const isInTests = (await findAddedSecrets(laid, { objects, target, redactor })).length > 0;
   const advice = 'Code must read a secret from its environment, and a test must use an obvious dummy.';
   return {
     ...failure('secret', redactor.text(`The change adds a secret: ${describeSecrets(secrets)}. ${advice}`)),
+    code: isInTests ? 'in_tests' : undefined,
     edits,
   };
 }

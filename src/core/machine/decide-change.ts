@@ -18,10 +18,9 @@ export function decideChecks(state: State, feature: Feature, outcome: OutcomeOf<
   const { spec, progress, soFar, round } = feature;
   if (!hasChange(progress)) throw new IllegalEvent(`${spec.id} has no change to check`);
   if (outcome.failure?.cause === 'secret') {
-    // No Worker can take a secret out of a pinned file.
-    const { edits, message } = outcome.failure;
-    const isPinned = edits.some(({ path }) => spec.pins.some((pin) => pin.path === path));
-    if (isPinned || progress.pinsOnly) return [askForApproval(feature, { about: 'secret', edits }, message)];
+    // A secret in a pin or in the groundwork is not the Worker's doing, and the Planner has had its tries.
+    const { code, edits, message } = outcome.failure;
+    if (code === 'in_tests' || progress.pinsOnly) return [askForApproval(feature, { about: 'secret', edits }, message)];
     return failUnlessCrashed(state, feature, outcome.failure, team);
   }
   if (outcome.failure) {

@@ -93,8 +93,8 @@ export const Failure = z.object({
     'no_new_tests',
     'secret',
   ]),
-  /** For `red` and `guarded`, this says which check showed what. */
-  code: z.enum([...RedCode.options, 'hidden_check', 'needed_edits']).optional(),
+  /** For `red` and `guarded`, this says which check showed what. For `secret`, it says that the tests brought it. */
+  code: z.enum([...RedCode.options, 'hidden_check', 'needed_edits', 'in_tests']).optional(),
   stage: Stage.optional(),
   message: z.string(),
   output: z.string(),
