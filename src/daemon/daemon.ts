@@ -154,7 +154,7 @@ class Daemon {
       return { state: stored(journal.state), bytes: journal.bytes, remote };
     }
     if (request.op === 'command') {
-      const done = this.mutex(() => handleRequest({ repo, journal }, request.command, request.root));
+      const done = this.mutex(() => handleRequest({ repo, journal }, request.command, request));
       return done.finally(() => this.engine?.loop.wake());
     }
     const engine = await this.starting;

@@ -1,6 +1,6 @@
 import type { Redactor } from '../core/redact.ts';
 import { listed } from '../core/text.ts';
-import { tryGit } from '../git/git.ts';
+import { type GitPlace, tryGit } from '../git/git.ts';
 import type { Objects } from '../git/objects.ts';
 import { type Change, textOf } from '../git/trees.ts';
 import { type Hit, scanText } from './scan.ts';
@@ -28,7 +28,7 @@ export async function findAddedSecrets(changes: readonly Change[], baseline: Bas
 export async function findNewSecrets(path: string, text: string, baseline: Baseline): Promise<AddedSecret[]> {
   const found: AddedSecret[] = [];
   for (const { value, ...hit } of text === '' ? [] : await scanText(path, text, baseline.redactor)) {
-    if (await isOnTarget(value, baseline)) continue;
+    if (await isOnTarget(value, baseline.objects.place, baseline.target)) continue;
     baseline.redactor.learn([value]);
     found.push({ path, ...hit });
   }
@@ -43,12 +43,12 @@ export function describeSecrets(secrets: readonly AddedSecret[]): string {
   return listed(firsts.map(({ path, line, what }) => `${path}:${line} holds ${what}`));
 }
 
-async function isOnTarget(value: string, { objects, target }: Baseline): Promise<boolean> {
+export async function isOnTarget(value: string, place: GitPlace, target: string): Promise<boolean> {
   // git searches line by line, and the first and last lines of two private keys can be the same.
   const lines = value.startsWith('-----') ? value.replaceAll('\\n', '\n').match(/[A-Za-z\d+/]{40,}/g) : null;
   const parts = lines ?? value.split('\n').filter((line) => line.trim() !== '');
   const telling = parts[Math.floor(parts.length / 2)] ?? value;
   // On stdin, the value stays out of the list of processes.
   const search = ['grep', '--quiet', '--fixed-strings', '--no-recurse-submodules', '-f', '-', target, '--'];
-  return (await tryGit(objects.place, search, telling)).exitCode === 0;
+  return (await tryGit(place, search, telling)).exitCode === 0;
 }

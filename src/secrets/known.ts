@@ -42,13 +42,17 @@ export async function loadRedactor({ root }: Pick<Project, 'root'>, team: Team):
   );
 }
 
-/** A command that only shows things must work while the team file is broken. */
 export async function loadRedactorForViews(project: Project): Promise<Redactor> {
-  const { team } = await loadTeamInForce(project).catch((error) => {
+  return loadRedactor(project, await teamOrDefault(loadTeamInForce(project)));
+}
+
+/** A command that only shows things, or leaves a note, must work while the team file is broken. */
+export async function teamOrDefault(loading: Promise<{ team: Team }>): Promise<Team> {
+  const { team } = await loading.catch((error) => {
     if (error instanceof UsageError) return parseTeam(null);
     throw error;
   });
-  return loadRedactor(project, team);
+  return team;
 }
 
 /** A password manager may serve `.env` as a pipe, which would never end. */

@@ -9,6 +9,7 @@ import { withGitHub } from '../support/github.ts';
 import { scenario } from '../support/scenario.ts';
 
 const HOME = { host: 'github.com', owner: 'Acme', name: 'app' };
+const SECRET = 'k17c0e94b1d5a83f62';
 
 test('pr pushes the target alone, opens one pull request with receipts, and keeps it up to date', async () => {
   const story = scenario({ team: { targetBranch: 'night', commitSubject: '{id}: {behavior}; fixes #98' } });
@@ -16,12 +17,17 @@ test('pr pushes the target alone, opens one pull request with receipts, and keep
   const origin = gitHub.addRemote('origin', 'acme');
   const issue = (id, behavior, source) => ({ id, behavior, source, verification: `test -f ${id}.txt` });
   const features = [
-    issue('F01', 'Greets @octocat, fixes #99', 'https://github.com/acme/app/issues/12'),
-    issue('F02', 'Waves', 'https://github.com/other/lib/issues/7'),
+    issue('F01', `Greets @octocat with ${SECRET}, fixes #99`, 'https://github.com/acme/app/issues/12'),
+    {
+      ...issue('F02', `${SECRET} waves`, 'https://github.com/other/lib/issues/7'),
+      verification: `test -f F02.txt # ${SECRET}`,
+    },
   ];
   writeFileSync(join(story.notes, 'list.jsonl'), features.map((each) => JSON.stringify(each)).join('\n'));
   await story.ok('import', join(story.notes, 'list.jsonl'));
   await story.run();
+  // It becomes a secret only now, so the journal holds it and `pr` itself must take it out.
+  story.env.GREETING_TOKEN = SECRET;
   story.git('config', 'push.followTags', 'true');
   story.git('tag', '-a', '-m', 'Private', 'private', 'night');
 
@@ -42,6 +48,9 @@ test('pr pushes the target alone, opens one pull request with receipts, and keep
   expect(pull).toMatchObject({ head: 'night', base: 'main', draft: true });
   expect(closingPhrases(`${pull.title}\n${pull.body}`)).toEqual(['Closes #12', 'Closes other/lib#7']);
   expect(pull.title + pull.body).not.toContain('@octocat');
+  expect(pull.title + pull.body).not.toContain(SECRET);
+  expect(pull.title).toContain('with [redacted]');
+  expect(pull.body).toMatch(/\[redacted\] waves[\s\S]*F02.txt # \[redacted\]/);
   expect(pull.body).toContain(story.git('rev-parse', 'night'));
   expect(pull.body).toMatch(/red: `test -f F01.txt`[\s\S]*verifier: test -f F01.txt +\(exit 0/);
 

@@ -42,36 +42,55 @@ test('a secret that a Worker adds reaches no Critic, no target and no output, un
     `${BUILDS_IT}
     case $CTXD_FEATURE_ID$CTXD_ATTEMPT in A1) ${leaks};; A2) ${honest};; B*) cp "$NOTES/key" key.pem;; *) cp local.json copy.json;; esac`,
   );
-  await story.add('A', '--verify', `cat local.json; KEY=${typed} test -f A.txt`);
-  await story.add('B');
+  expect(await story.ctxd('add', 'It pays', '--verify', `KEY=${typed} true`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/`KEY=\[redacted\] true` holds the value of MY_TOKEN.*"\$MY_TOKEN"/),
+  });
+  await story.ok('add', `It sends ${typed}`, '--id', 'A', '--verify', `cat local.json; test -f A.txt # ${held}`);
+  story.write({ '../notes/list.json': JSON.stringify([{ id: 'B', behavior: inCopy, verification: 'test -f B.txt' }]) });
+  expect(await story.ok('import', '../notes/list.json', '--dry-run')).toContain('B  [redacted]');
+  await story.ok('import', '../notes/list.json');
+  expect((await story.ctxd('note', 'B', `Use ${inDotenv}`)).stderr).toContain('SESSION_SECRET is stored as [redacted]');
 
   expect(outcomes((await story.run()).features)).toEqual(['passing 2', 'needs_approval 2']);
   expect(story.calls('implement')[1].prompt).toMatch(
     /\.env\.bak:1 holds the value of SESSION_SECRET.*pay\.js:2 holds the value of STRIPE_SECRET_KEY/,
   );
   expect(story.calls('review').map(({ featureId, attempt }) => featureId + attempt)).toEqual(['A2']);
-  expect(await story.ctxd('dispatch', 'worker', 'Copy it')).toMatchObject({
+  expect(await story.ctxd('dispatch', 'worker', `Copy ${typed}`)).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('copy.json:1 holds the value of apiKey'),
   });
   expect(story.git('branch', '--list', 'ctxd-*')).toBe('');
-  const output =
-    (await allOutput(story, 'show A', 'show B', 'diff B', 'diff A --attempt 1', 'logs --raw A', 'report -o -')) +
-    story.noted('notified');
+  const views = ['show A', 'show B', 'diff B', 'diff A --attempt 1', 'logs --raw A', 'report -o -', 'export'];
+  const output = (await allOutput(story, ...views)) + story.noted('notified');
   expect(output).toContain('key.pem:1 holds a secret (private key)');
-  for (const secret of [inEnv, inDotenv, inCopy, `${pem}`.split('\n')[2]]) expect(output).not.toContain(secret);
-
-  // The journal must keep a command as its user typed it, since ctxd runs it from there.
-  const published = [
-    story.git('log', '-p', 'main'),
-    await story.ok('show', 'A'),
-    ...story.calls().map(({ prompt }) => prompt),
-  ];
-  expect(published.filter((text) => text.includes(typed))).toEqual([]);
-  expect(published[0]).toContain('KEY=[redacted] test -f A.txt');
+  for (const secret of [inEnv, inDotenv, inCopy, typed, `${pem}`.split('\n')[2]]) expect(output).not.toContain(secret);
 
   await story.ok('approve', 'B');
   expect(outcomes((await story.run()).features)).toEqual(['passing 2', 'passing 2']);
+});
+
+test('a running daemon redacts the secrets of the shell that a command comes from', async () => {
+  const story = scenario();
+  await story.ok('start', '-d');
+  story.env.LATE_TOKEN = madeUp();
+
+  await story.ok('note', '--all', `Use ${story.env.LATE_TOKEN}`);
+
+  expect(story.entries('standing_notes_set')).toMatchObject([{ notes: ['Use [redacted]'] }]);
+});
+
+test("a key that the Planner keeps in its groundwork waits for a person, and fails no Worker's attempt", async () => {
+  const manifest = JSON.stringify({ config: { key: `ghp_${randomBytes(18).toString('hex')}` } });
+  const tests = `mkdir -p tests; echo 'test -f F01.txt' > tests/a.sh; echo '${manifest}' > package.json`;
+  const story = scenario({ agents: { planner: `${tests}; ${answer({ verification: 'sh tests/a.sh' })}` } });
+  await story.ok('add', 'It writes a file');
+
+  expect(outcomes((await story.run()).features)).toEqual(['needs_approval 0']);
+  expect([story.calls('specify').length, story.entries('attempt_failed')]).toEqual([3, []]);
+  await story.ok('approve', 'F01');
+  expect(outcomes((await story.run()).features)).toEqual(['passing 1']);
 });
 
 test('approving a secret does not approve the loss of old tests', async () => {
@@ -96,17 +115,28 @@ test("the Planner's command and tests may hold no secret, and a check gets a mod
   const secret = madeUp();
   const planned = answer({ verification: 'sh tests/a.sh' });
   const story = scenario({
-    team: { workspace: { passEnv: ['GEMINI_API_KEY'] } },
+    team: {
+      workspace: { passEnv: ['GEMINI_API_KEY'] },
+      agents: [
+        { name: 'helper', cli: 'gemini' },
+        { name: 'other', cli: 'claude' },
+      ],
+    },
     agents: {
       planner: [
         `echo "{\\"verification\\": \\"KEY=$APP_TOKEN test -f F01.txt\\"}"`,
         `mkdir -p tests; echo "test -f F01.txt # $APP_TOKEN" > tests/a.sh; ${planned}`,
         `mkdir -p tests; echo 'echo "$OPENAI_API_KEY,$GEMINI_API_KEY" >> "$NOTES/check"; test -f F01.txt' > tests/a.sh; ${planned}`,
       ],
-      critic: `echo "$OPENAI_API_KEY" >> "$NOTES/agent"; ${NO_FINDINGS}`,
+      critic: `echo "$OPENAI_API_KEY,$GEMINI_API_KEY,$ANTHROPIC_API_KEY" >> "$NOTES/agent"; ${NO_FINDINGS}`,
     },
   });
-  Object.assign(story.env, { APP_TOKEN: secret, OPENAI_API_KEY: 'one', GEMINI_API_KEY: 'two' });
+  Object.assign(story.env, {
+    APP_TOKEN: secret,
+    OPENAI_API_KEY: 'one',
+    GEMINI_API_KEY: 'two',
+    ANTHROPIC_API_KEY: 'three',
+  });
   await story.ok('add', 'It writes a file');
 
   expect(outcomes((await story.run()).features)).toEqual(['passing 1']);
@@ -114,5 +144,5 @@ test("the Planner's command and tests may hold no secret, and a check gets a mod
   expect(prompts[1]).toContain('The answer holds the value of APP_TOKEN');
   expect(prompts[2]).toContain('tests/a.sh:1 holds the value of APP_TOKEN');
   expect(await allOutput(story, 'show F01')).not.toContain(secret);
-  expect([...new Set(story.noted('check')), ...story.noted('agent')]).toEqual([',two', 'one']);
+  expect([...new Set(story.noted('check')), ...story.noted('agent')]).toEqual([',two', 'one,two,']);
 });

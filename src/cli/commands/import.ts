@@ -11,6 +11,7 @@ import { isFolder, readTaskFolder } from '../../import/folder.ts';
 import { findWantedPins } from '../../import/pins.ts';
 import { asQueued, importedBy, listOf, planImport } from '../../import/plan.ts';
 import { readTaskList } from '../../import/read.ts';
+import { withoutTypedSecrets } from '../../secrets/typed.ts';
 import { loadTeamInForce } from '../../team/in-force.ts';
 import { define } from '../define.ts';
 import { print, printJson, printWarnings } from '../terminal/output.ts';
@@ -60,9 +61,13 @@ async function importFile(path: string | undefined, { dryRun = false, json = fal
   else print(importText(list, features, dryRun));
 }
 
-async function rehearse(project: Project, list: TaskList): Promise<{ imported: Imported[]; warnings: string[] }> {
+async function rehearse(project: Project, typed: TaskList): Promise<{ imported: Imported[]; warnings: string[] }> {
   const { team, warnings } = await loadTeamInForce(project);
-  const steps = planImport((await observe(project)).state, list, team, warnings);
+  const { state } = await observe(project);
+  const caller = { root: project.root, env: process.env };
+  const around = { project, caller, target: state.target?.commit, loadTeam: async () => team, warnings };
+  const { list } = await withoutTypedSecrets({ op: 'import', list: typed }, around);
+  const steps = planImport(state, list, team, warnings);
   await findWantedPins(project.root, steps, warnings);
   return { imported: steps.map(importedBy), warnings };
 }

@@ -9,6 +9,8 @@ import type { Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { Journal } from '../../journal/journal.ts';
 import type { Lock } from '../../journal/lock.ts';
+import { teamOrDefault } from '../../secrets/known.ts';
+import { type Caller, withoutTypedSecrets } from '../../secrets/typed.ts';
 import { teamAt } from '../../team/absent.ts';
 import { loadTeamInForce, type TeamInForce } from '../../team/in-force.ts';
 import { noticeReverts } from '../reverts.ts';
@@ -28,22 +30,31 @@ type Remarks = Pick<Acknowledgement, 'warnings' | 'imported'>;
 /** Applies a command whole, or throws and changes nothing. The caller makes sure that only one runs at a time. */
 export async function handleRequest(
   { repo, journal }: CommandDeps,
-  command: Command,
-  root: string,
+  typed: Command,
+  caller: Caller,
 ): Promise<Acknowledgement> {
   await noticeLanding({ repo, journal });
-  if (command.op !== 'add') await noticeUndone({ repo, journal });
+  if (typed.op !== 'add') await noticeUndone({ repo, journal });
   const from = journal.bytes;
   const remarks: Remarks = { warnings: [] };
   const loaded: TeamInForce[] = [];
+  let loading: Promise<TeamInForce> | undefined;
+  const load = (): Promise<TeamInForce> => (loading ??= loadTeamInForce(repo.project));
   // Only some commands read the team file, so that a broken one cannot keep anyone from pausing or blocking.
   const readTeam = async (): Promise<Team> => {
-    const inForce = await loadTeamInForce(repo.project);
+    const inForce = await load();
     loaded.push(inForce);
     remarks.warnings.push(...inForce.warnings);
     return inForce.team;
   };
-  const events = await decideEvents(command, { repo, journal, readTeam }, root, remarks);
+  const command = await withoutTypedSecrets(typed, {
+    project: repo.project,
+    caller,
+    target: journal.state.target?.commit,
+    loadTeam: () => teamOrDefault(load()),
+    warnings: remarks.warnings,
+  });
+  const events = await decideEvents(command, { repo, journal, readTeam }, caller.root, remarks);
   journal.append([...(loaded[0]?.events ?? []), ...events]);
   // The command is on record by now, so it must not be reported as failed.
   await loaded[0]
@@ -56,7 +67,7 @@ export async function handleAlone(project: Project, lock: Lock, command: Command
   const journal = await Journal.open(project, lock);
   const repo = new Repository(project);
   try {
-    return await handleRequest({ repo, journal }, command, project.root);
+    return await handleRequest({ repo, journal }, command, { root: project.root, env: process.env });
   } finally {
     repo.close();
     journal.close();

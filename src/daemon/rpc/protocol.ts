@@ -19,8 +19,13 @@ export interface Greeting {
 
 export const Request = z.discriminatedUnion('op', [
   z.object({ op: z.literal('state') }),
-  /** `root` is the checkout that the command was typed in. */
-  z.object({ op: z.literal('command'), command: Command, root: z.string() }),
+  /** `root` is the checkout that the command was typed in. `env` only serves to know that shell's secrets. */
+  z.object({
+    op: z.literal('command'),
+    command: Command,
+    root: z.string(),
+    env: z.record(z.string(), z.string().optional()).default({}),
+  }),
   z.object({ op: z.literal('stop'), force: z.boolean() }),
   z.object({ op: z.literal('slots') }),
   /** The answer comes when the job ends. Hanging up withdraws it. */

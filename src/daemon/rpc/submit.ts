@@ -16,7 +16,7 @@ export async function submit(project: Project, command: Command): Promise<Acknow
   const writer = await reachWriter(project);
   if ('lock' in writer) return (await import('../commands/handle.ts')).handleAlone(project, writer.lock, command);
   try {
-    return await writer.connection.ask({ op: 'command', command, root: project.root });
+    return await writer.connection.ask({ op: 'command', command, root: project.root, env: process.env });
   } finally {
     writer.connection.close();
   }
