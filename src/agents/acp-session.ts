@@ -37,7 +37,7 @@ export async function runSession(stream: Stream, transcript: Transcript, call: C
       .connectWith(stream, (agent) => prompt(agent, transcript, call));
     transcript.verdict = reason === 'end_turn' ? 'finished' : plainFailure(`The agent ended its turn with ${reason}.`);
   } catch (error) {
-    if (error instanceof RequestError) transcript.verdict = failureOf(error, transcript, call);
+    if (error instanceof RequestError) transcript.verdict = classifyError(error, transcript, call);
   }
   updates.end();
   return transcript.verdict !== null;
@@ -58,7 +58,7 @@ async function prompt(agent: ClientContext, transcript: Transcript, call: Call):
   return response.stopReason;
 }
 
-function failureOf({ code, message, data }: RequestError, transcript: Transcript, { agent }: Call): RunFailure {
+function classifyError({ code, message, data }: RequestError, transcript: Transcript, { agent }: Call): RunFailure {
   const details = isObject(data) && typeof data.details === 'string' ? ` ${data.details}` : '';
   const said = `${message}${details}`;
   const text = `Agent "${agent.name}" failed: ${said}`;

@@ -10,7 +10,7 @@ const EXIT_GRACE_MS = 2000;
 /** Beyond this many unread messages, notifications are dropped, so that a flood cannot fill the memory. */
 const MAX_UNREAD = 10_000;
 
-/** This adapter runs any agent that speaks the Agent Client Protocol on stdin and stdout. */
+/** Runs any agent that speaks the Agent Client Protocol on stdin and stdout. */
 export const acp: Adapter = {
   refusal,
   launch: ({ agent, access }) => ({ args: agent.args, needsReadOnlyClone: access === 'read' }),

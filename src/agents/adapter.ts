@@ -10,13 +10,13 @@ export interface Adapter {
   refusal?(call: Call): string | null;
   launch(call: Call): Launch;
   listen(transcript: Transcript, call: Call): Listener;
-  /** The CLI is asked to stop by this signal in place of SIGTERM. */
+  /** A CLI that loses its result on SIGTERM names another signal. */
   stopSignal?: NodeJS.Signals;
-  /** This is null where only a run can tell. */
+  /** Null means that only a run can tell. */
   reportsCost: boolean | null;
-  /** This is null for a program that could start any of the CLIs. */
+  /** A program that could start any of the CLIs has no home of its own. */
   home: CliHome | null;
-  /** This is absent for a program that ctxd knows nothing about. */
+  /** A program that ctxd knows nothing about has no product. */
   product?: Product;
 }
 
@@ -24,15 +24,15 @@ export interface Adapter {
 export interface CliHome {
   /** An agent gets its own copy of these, which ends with its run. */
   copied: string[];
-  /** These are left out of the copy, since the CLI makes them again. */
+  /** Scratch paths are left out of the copy, since the CLI makes them again. */
   scratch: string[];
-  /** These files are kept equal to the user's while the agent runs. */
+  /** Login files are kept equal to the user's while the agent runs. */
   logins: string[];
-  /** These folders start empty, and their new transcripts are added to the user's afterwards. */
+  /** Transcript folders start empty, and their new files are added to the user's afterwards. */
   transcripts: string[];
-  /** These folders are the user's own, since a database cannot be merged. */
+  /** Shared folders are the user's own, since a database cannot be merged. */
   shared: string[];
-  /** These files can name the model's provider. */
+  /** Settings files can name the model's provider. */
   settings: string[];
 }
 
@@ -59,7 +59,7 @@ export interface Call {
 
 export interface Launch {
   args: string[];
-  /** This goes to stdin in place of the prompt. */
+  /** The input goes to stdin in place of the prompt. */
   input?: string;
   env?: Env;
   /** ctxd's sandbox must keep this call from writing its clone, since the CLI will not. */
@@ -68,13 +68,13 @@ export interface Launch {
 
 /** Turns a CLI's output into entries of the transcript. */
 export interface Listener {
-  /** A CLI that holds a dialogue gets this on stdin, in place of the prompt. */
+  /** A CLI that exchanges messages reads them from this stream, in place of the prompt. */
   input?: Readable;
   /** The transcript is whole only when this has resolved, which it does soon after `close`. */
   settled?: Promise<void>;
   stdout(chunk: Buffer): void;
   stderr?(chunk: Buffer): void;
-  /** This is called once, after the last chunk. The code is null when the CLI did not exit by itself. */
+  /** The call comes once, after the last chunk. The code is null when the CLI did not exit by itself. */
   close(exitCode: number | null): void;
   /** Learns the usage that the stream left out. `ask` runs the CLI with other arguments, and gives null on failure. */
   completeUsage?(ask: (args: string[]) => Promise<string | null>): Promise<void>;

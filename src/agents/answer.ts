@@ -1,14 +1,13 @@
 import * as z from 'zod';
 import { isObject, type JsonObject, parseObject } from '../core/json.ts';
 
-/** `Answered` is a text split into the JSON object that ends it, if any, and the prose before that. */
-interface Answered {
+interface SplitMessage {
   prose: string;
   answer: JsonObject | null;
 }
 
 /** In the `command` protocol, only the last line can be the answer. */
-export function answerOnLastLine(text: string): Answered {
+export function answerOnLastLine(text: string): SplitMessage {
   const start = text.trimEnd().lastIndexOf('\n') + 1;
   const answer = parseObject(text.slice(start).trim());
   return { prose: answer ? text.slice(0, start) : text, answer };
@@ -18,7 +17,7 @@ export function answerOnLastLine(text: string): Answered {
  * A model's answer is the object, bare or fenced, that ends its message and starts a line. One inside a sentence is
  * only being quoted, as in: I could not read the diff, so I cannot say {"findings": []}
  */
-export function answerAtEnd(text: string): Answered {
+export function answerAtEnd(text: string): SplitMessage {
   const body = withoutLastLine(text.trimEnd(), /^\s*`{3,}$/);
   const start = body.endsWith('}') ? openingBrace(body) : -1;
   const before = body.slice(0, Math.max(start, 0));
@@ -57,7 +56,7 @@ function isEscaped(text: string, index: number): boolean {
 export type JsonSchema = z.core.JSONSchema.JSONSchema;
 
 /** Returns the schema of what a model must write, or null unless it is an object, since the CLIs take no other. */
-export function jsonSchemaOf(answer: z.ZodType): JsonSchema | null {
+export function toJsonSchema(answer: z.ZodType): JsonSchema | null {
   // Claude Code refuses a `$schema` that it does not know.
   const { $schema: _, ...schema } = z.toJSONSchema(answer, { io: 'input', unrepresentable: 'any', target: 'draft-7' });
   return schema.type === 'object' ? schema : null;

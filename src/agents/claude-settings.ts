@@ -30,7 +30,7 @@ const State = z.object({ projects: z.record(z.string(), Project.catch(Project.pa
 /** Each of these settings is a shell command that logs the CLI in. */
 const LOGIN_COMMANDS = ['apiKeyHelper', 'awsAuthRefresh', 'awsCredentialExport', 'gcpAuthRefresh'];
 
-interface Carried {
+interface CheckoutSettings {
   settings: JsonObject;
   mcpServers: JsonObject;
 }
@@ -39,7 +39,7 @@ interface Carried {
  * Reads what Claude Code would apply in the user's checkout and does not find in a clone, whose path it has never been
  * told to trust. A read-only role gets only the login and the denials.
  */
-export function readCheckoutSettings({ checkout, cwd, env, access }: Call): Carried {
+export function readCheckoutSettings({ checkout, cwd, env, access }: Call): CheckoutSettings {
   if (!checkout) return { settings: {}, mcpServers: {} };
   const shared = Settings.parse(readSettings(checkout, '.claude/settings.json'));
   const local = Settings.parse(readSettings(checkout, '.claude/settings.local.json'));

@@ -101,7 +101,7 @@ export function listen(transcript: Transcript, { env }: Call): Listener {
   let backgroundTasks = 0;
   let hasAnswered = false;
 
-  function failureOf(code: string | null, status: number | null | undefined, message: string): RunFailure {
+  function classifyError(code: string | null, status: number | null | undefined, message: string): RunFailure {
     const canRefresh = !env.CLAUDE_CODE_OAUTH_TOKEN && !env.ANTHROPIC_AUTH_TOKEN;
     if (code === 'authentication_failed' && canRefresh && REFRESH_FAILED.test(message))
       return outage(`Claude Code could not refresh its login. ${message}`);
@@ -142,7 +142,7 @@ export function listen(transcript: Transcript, { env }: Call): Listener {
     const status = result.api_error_status;
     const isApiError = (errorCode || status) && errorCode !== 'max_output_tokens';
     if (result.terminal_reason.startsWith('aborted')) interruption = plainFailure(message);
-    else transcript.verdict = isApiError ? failureOf(errorCode, status, message) : plainFailure(message);
+    else transcript.verdict = isApiError ? classifyError(errorCode, status, message) : plainFailure(message);
   }
 
   function onSystem(event: Extract<ClaudeEvent, { type: 'system' }>): void {
@@ -161,7 +161,7 @@ export function listen(transcript: Transcript, { env }: Call): Listener {
       return;
     }
     const cause = event.error_status ? `status ${event.error_status} (${event.error})` : 'no connection';
-    transcript.retry(failureOf(event.error, event.error_status, `Claude Code's request failed: ${cause}.`));
+    transcript.retry(classifyError(event.error, event.error_status, `Claude Code's request failed: ${cause}.`));
   }
 
   const events = jsonEvents(ClaudeEvent, (event) => {

@@ -77,7 +77,7 @@ function isOnSubscription(env: Env): boolean {
 function launch(call: Call): Launch {
   const { agent, access, schema, maxUsd, ownSandbox, file } = call;
   const { settings, mcpServers } = readCheckoutSettings(call);
-  // These go into files, since they can hold keys and any user can read a command line.
+  // Settings and servers go into files, since they can hold keys and any user can read a command line.
   const servers = Object.keys(mcpServers).length > 0 ? file('mcp.json', JSON.stringify({ mcpServers })) : null;
   const args = [
     ...['--print', '--output-format', 'stream-json', '--verbose'],

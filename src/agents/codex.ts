@@ -144,7 +144,7 @@ function listen(transcript: Transcript, { schema }: Call): Listener {
     const cause = RETRY.exec(message)?.[1];
     // When WebSockets fail, Codex goes on over HTTPS.
     if (!cause || cause.includes('url: ws')) return;
-    const failure = codexFailure(cause, transcript);
+    const failure = classifyError(cause, transcript);
     if (failure.trouble?.kind === 'auth') transcript.retry(failure);
     else transcript.noteRetry(failure);
   }
@@ -173,7 +173,7 @@ function listen(transcript: Transcript, { schema }: Call): Listener {
   const events = jsonEvents(Event, (event) => {
     if (event.type === 'thread.started') transcript.sessionId = event.thread_id;
     else if (event.type === 'error') onError(event.message);
-    else if (event.type === 'turn.failed') transcript.verdict = codexFailure(event.error.message, transcript);
+    else if (event.type === 'turn.failed') transcript.verdict = classifyError(event.error.message, transcript);
     else if (event.type === 'turn.completed') onCompleted(event.usage);
     else onItem(event.item, event.type === 'item.completed');
   });
@@ -197,7 +197,7 @@ const STATUS = /(?:unexpected status|last status:) (\d{3})/;
 const RESET_TIME = /try again at (?:(\w{3} \d{1,2})\w\w(, \d{4}) )?(\d{1,2}:\d\d [AP]M)/i;
 
 /** Codex reports an error as prose, with no code. */
-function codexFailure(message: string, transcript: Transcript): RunFailure {
+function classifyError(message: string, transcript: Transcript): RunFailure {
   const status = Number(STATUS.exec(message)?.[1]) || null;
   if (!status && LIMITED.test(message)) return infrastructureFailure('rate_limit', message, resetTime(message));
   if (!status && NEEDS_A_PERSON.test(message)) return infrastructureFailure('auth', message);

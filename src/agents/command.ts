@@ -26,7 +26,7 @@ const Report = z.object({
 
 const ERROR_WORDS = { rate_limit: 'a rate limit', auth: 'a failed login', unavailable: 'that it is unavailable' };
 
-/** This adapter runs any program, with the prompt on stdin and the answer on the last line of stdout. */
+/** Runs any program, with the prompt on stdin and the answer on the last line of stdout. */
 export const command: Adapter = {
   launch: ({ agent }) => ({ args: agent.args }),
   listen: (transcript, { task }) => listen(transcript, task === 'measure'),

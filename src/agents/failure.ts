@@ -38,7 +38,7 @@ export function outage(message: string): RunFailure {
 }
 
 export interface ApiError {
-  /** This is the CLI's report of the error, and never anything that the agent read or said. */
+  /** The message must be the CLI's own report, and never anything that the agent read or said. */
   message: string;
   status?: number | null;
   retryAtMs?: number | null;

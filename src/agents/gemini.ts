@@ -162,7 +162,7 @@ function listen(transcript: Transcript): Listener {
     const { stats, status, error } = result;
     if (stats) transcript.addTokens({ input: stats.input_tokens, cached: stats.cached, output: stats.output_tokens });
     transcript.verdict =
-      status === 'success' ? 'finished' : failureOf(error?.message ?? lastError, exitCode, transcript);
+      status === 'success' ? 'finished' : classifyError(error?.message ?? lastError, exitCode, transcript);
   }
 
   function onLog(line: string): void {
@@ -172,7 +172,7 @@ function listen(transcript: Transcript): Listener {
   return { stdout: events.stdout, stderr: logLines('Attempt ', onLog), close };
 }
 
-function failureOf(message: string, exitCode: number | null, transcript: Transcript): RunFailure {
+function classifyError(message: string, exitCode: number | null, transcript: Transcript): RunFailure {
   if (!message.startsWith('[API Error')) return plainFailure(message);
   const status = HTTP_STATUSES.find((candidate) => candidate % 256 === exitCode);
   return transcript.failureOf({ message, status, retryAtMs: retryDelayEnd(message) });

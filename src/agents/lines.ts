@@ -4,7 +4,7 @@ import { MB } from '../core/limits.ts';
 import { TailBuffer } from '../process/buffers.ts';
 import type { Listener } from './adapter.ts';
 
-/** This is the longest answer, event or measured text that is read. */
+/** A longer answer, event or measured text is not read. */
 export const MESSAGE_BYTES = 4 * MB;
 
 const LOG_LINE_BYTES = 16 * 1024;

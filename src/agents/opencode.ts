@@ -163,7 +163,7 @@ function listen(transcript: Transcript): Listener {
   function close(exitCode: number | null): void {
     events.close(exitCode);
     isCutOff = exitCode === null && transcript.verdict === null && transcript.retrying === null;
-    if (fault && transcript.verdict !== 'finished') transcript.verdict = failureOf(fault, logged, transcript);
+    if (fault && transcript.verdict !== 'finished') transcript.verdict = classifyError(fault, logged, transcript);
   }
 
   const events = jsonEvents(OpencodeEvent, (event) => {
@@ -201,7 +201,7 @@ function isOnSubscription({ model }: Agent, env: Env): boolean {
   );
 }
 
-function failureOf({ name, data }: Fault, logged: string | undefined, transcript: Transcript): RunFailure {
+function classifyError({ name, data }: Fault, logged: string | undefined, transcript: Transcript): RunFailure {
   // For such things as an unknown model, the event says only to look in the log.
   const message = (name === 'UnknownError' && logged) || data.message || name;
   if (name === 'ContextOverflowError') return plainFailure(message);

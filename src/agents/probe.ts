@@ -6,7 +6,7 @@ import { ADAPTERS, environmentOf, findAgentProgram } from './adapters.ts';
 interface Probe {
   installed: boolean;
   version: string | null;
-  /** This is null where there is no telling. A login is never tried against the service, so it may have expired. */
+  /** Null means that there is no telling. A login is never tried against the service, so it may have expired. */
   loggedIn: boolean | null;
   /** ctxd passes these flags, and the installed CLI no longer has them. */
   missingFlags: string[];

@@ -11,7 +11,7 @@ import { withReadOnly } from '../process/sandbox.ts';
 import { collect, type SpawnOptions, type Supervised, supervise } from '../process/supervise.ts';
 import type { Call } from './adapter.ts';
 import { ADAPTERS, environmentOf, findAgentProgram, isOnSubscription, programName } from './adapters.ts';
-import { answerAtEnd, jsonSchemaOf } from './answer.ts';
+import { answerAtEnd, toJsonSchema } from './answer.ts';
 import { infrastructureFailure, plainFailure, type RunFailure } from './failure.ts';
 import { Transcript } from './transcript.ts';
 
@@ -33,14 +33,14 @@ export interface AgentRequest {
   writable?: Call['writable'];
   onEvent(event: AgentEvent): void;
   onRaw(chunk: Buffer, stream: 'stdout' | 'stderr'): void;
-  /** Whenever the usage grows, this is given the result that would stand if the run were cut off now. */
+  /** Whenever the usage grows, the caller gets the result that would stand if the run were cut off now. */
   onUsage?(soFar: AgentResult): void;
 }
 
 const STDERR_BYTES = 16 * 1024;
 const NEVER_STARTED: Exit = { ending: 'exited', exitCode: null, durationMs: 0, printed: false, stderr: '' };
 const CUT_OFF: Exit = { ...NEVER_STARTED, ending: 'cancelled' };
-const ASKING = { timeoutSeconds: 10, maxBytes: MB };
+const USAGE_QUERY_LIMITS = { timeoutSeconds: 10, maxBytes: MB };
 
 /** Runs an agent to its end. `answer` is the JSON object that it answered with, unchecked, or null. */
 export async function spawnAgent(request: AgentRequest): Promise<AgentResult & { answer: unknown }> {
@@ -49,7 +49,7 @@ export async function spawnAgent(request: AgentRequest): Promise<AgentResult & {
   const program = findAgentProgram(agent, spawnOptions.env, spawnOptions.cwd);
   if (!program) {
     transcript.verdict = notInstalled(agent);
-    return resultOf(request, transcript, NEVER_STARTED);
+    return buildResult(request, transcript, NEVER_STARTED);
   }
 
   let folder: string | undefined;
@@ -58,7 +58,7 @@ export async function spawnAgent(request: AgentRequest): Promise<AgentResult & {
     task: request.task,
     prompt: request.prompt,
     access: request.access,
-    schema: request.answerSchema && jsonSchemaOf(request.answerSchema),
+    schema: request.answerSchema && toJsonSchema(request.answerSchema),
     maxUsd: request.maxUsd,
     sandboxed: spawnOptions.sandbox.length > 0,
     ownSandbox: spawnOptions.prefersOwnSandbox,
@@ -73,13 +73,13 @@ export async function spawnAgent(request: AgentRequest): Promise<AgentResult & {
     },
   };
   try {
-    return resultOf(request, transcript, await follow(program, call, request, transcript));
+    return buildResult(request, transcript, await runProcess(program, call, request, transcript));
   } finally {
     if (folder) rmSync(folder, { recursive: true, force: true });
   }
 }
 
-async function follow(program: string[], call: Call, request: AgentRequest, transcript: Transcript): Promise<Exit> {
+async function runProcess(program: string[], call: Call, request: AgentRequest, transcript: Transcript): Promise<Exit> {
   const { spawnOptions } = request;
   const adapter = ADAPTERS[call.agent.cli];
   const refusal = adapter.refusal?.(call);
@@ -104,7 +104,7 @@ async function follow(program: string[], call: Call, request: AgentRequest, tran
       request.onRaw(chunk, stream);
       const { usage } = transcript;
       listener[stream]?.(chunk);
-      if (transcript.usage !== usage) request.onUsage?.(resultOf(request, transcript, CUT_OFF));
+      if (transcript.usage !== usage) request.onUsage?.(buildResult(request, transcript, CUT_OFF));
       if (stream === 'stderr') stderr.push(chunk);
       else printed = true;
     },
@@ -112,7 +112,7 @@ async function follow(program: string[], call: Call, request: AgentRequest, tran
   listener.close(supervised.ending === 'exited' ? supervised.exitCode : null);
   await listener.settled;
   await listener.completeUsage?.(async (args) => {
-    const options = { ...spawnOptions, ...ASKING, env: { ...call.env, ...launch.env }, signal: undefined };
+    const options = { ...spawnOptions, ...USAGE_QUERY_LIMITS, env: { ...call.env, ...launch.env }, signal: undefined };
     const { stdout, failure } = await collect([...program, ...args], options);
     return failure === null ? stdout : null;
   });
@@ -152,12 +152,12 @@ interface RunEnd {
   failure: RunFailure | null;
 }
 
-const LAST_WORDS_CHARACTERS = 4000;
+const FINAL_TEXT_CHARACTERS = 4000;
 const STDERR_CHARACTERS = 400;
 
 /** Builds a run's result from what its CLI reported and how its process ended. */
-function resultOf(request: AgentRequest, transcript: Transcript, exit: Exit): AgentResult & { answer: unknown } {
-  const { ending, failure } = withRemedy(request, endOf(request, transcript, exit));
+function buildResult(request: AgentRequest, transcript: Transcript, exit: Exit): AgentResult & { answer: unknown } {
+  const { ending, failure } = withRemedy(request, classifyEnd(request, transcript, exit));
   const { text, commentary } = transcript;
   const { prose, answer } =
     transcript.answer === undefined ? answerAtEnd(text) : { prose: text, answer: transcript.answer };
@@ -165,7 +165,7 @@ function resultOf(request: AgentRequest, transcript: Transcript, exit: Exit): Ag
     ending,
     error: failure?.message ?? null,
     trouble: failure?.trouble ?? null,
-    text: request.task === 'measure' ? text : lastCharacters(prose.trim() || text || commentary, LAST_WORDS_CHARACTERS),
+    text: request.task === 'measure' ? text : lastCharacters(prose.trim() || text || commentary, FINAL_TEXT_CHARACTERS),
     answer,
     sessionId: transcript.sessionId,
     model: transcript.model ?? request.agent.model,
@@ -181,7 +181,7 @@ function resultOf(request: AgentRequest, transcript: Transcript, exit: Exit): Ag
   };
 }
 
-function endOf(request: AgentRequest, transcript: Transcript, exit: Exit): RunEnd {
+function classifyEnd(request: AgentRequest, transcript: Transcript, exit: Exit): RunEnd {
   const { verdict, retrying, abandoned } = transcript;
   if (exit.ending === 'cancelled' && request.spawnOptions.signal?.aborted) {
     return { ending: 'cancelled', failure: plainFailure('The agent was stopped.') };
@@ -202,7 +202,7 @@ function endOf(request: AgentRequest, transcript: Transcript, exit: Exit): RunEn
     const limit = duration((request.idleSeconds ?? 0) * 1000);
     return { ending: 'idle', failure: plainFailure(`The agent printed nothing for ${limit}.`) };
   }
-  return { ending: 'failed', failure: failureOfExit(request, exit) };
+  return { ending: 'failed', failure: classifyExit(request, exit) };
 }
 
 function withRemedy({ agent }: AgentRequest, end: RunEnd): RunEnd {
@@ -215,7 +215,7 @@ function withRemedy({ agent }: AgentRequest, end: RunEnd): RunEnd {
   };
 }
 
-function failureOfExit({ agent }: AgentRequest, { exitCode, printed, stderr }: Exit): RunFailure {
+function classifyExit({ agent }: AgentRequest, { exitCode, printed, stderr }: Exit): RunFailure {
   const said = lastCharacters(stderr, STDERR_CHARACTERS);
   const how = exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;
   const message = `${programName(agent)} ${how} before it finished${said ? `: ${said}` : '.'}`;

@@ -4,10 +4,9 @@ import { type ParseEntry, parse } from 'shell-quote';
 import type { JsonObject } from '../core/json.ts';
 import type { Transcript } from './transcript.ts';
 
-/** This table says what each of a CLI's own tools does. */
 export type ToolKinds = Record<string, 'read' | 'edit' | 'shell'>;
 
-/** These are the inputs that say what a tool works on, in the spellings of all the CLIs, most telling first. */
+/** Each CLI has its own names for the input that says what a tool works on. The most telling come first. */
 const SUBJECT_KEYS = ['command', 'file_path', 'filePath', 'notebook_path', 'pattern', 'query', 'url', 'description'];
 const MAX_PENDING = 1000;
 
@@ -69,7 +68,7 @@ const MAX_SCRIPT_CHARACTERS = 16_000;
 
 /** Returns the script inside a line such as `/bin/bash -lc 'cat a.txt'`, or else the line itself. */
 export function unwrapShell(line: string): string {
-  const [shell, flags, script] = tokensOf(line);
+  const [shell, flags, script] = tokenize(line);
   const isWrapped = typeof shell === 'string' && SHELLS.has(basename(shell)) && ['-c', '-lc'].includes(String(flags));
   return isWrapped && typeof script === 'string' ? script : line;
 }
@@ -81,7 +80,7 @@ export function shellReads(script: string): string[] {
   const paths: string[] = [];
   let folder = '.';
   const inFolder = (path: string): string => (isAbsolute(path) ? path : join(folder, path));
-  for (const [program = '', ...args] of commands.split('\n').flatMap(commandsOf)) {
+  for (const [program = '', ...args] of commands.split('\n').flatMap(splitCommands)) {
     if (program === 'cd') folder = inFolder(args[0] ?? '/');
     const editsInPlace = program === 'sed' && args.some((word) => word.startsWith('-i'));
     if (READERS.has(basename(program)) && !editsInPlace) paths.push(...args.map(inFolder));
@@ -89,10 +88,10 @@ export function shellReads(script: string): string[] {
   return paths;
 }
 
-function commandsOf(line: string): string[][] {
+function splitCommands(line: string): string[][] {
   const commands: string[][] = [[]];
   let previous = '';
-  for (const token of tokensOf(line)) {
+  for (const token of tokenize(line)) {
     if (typeof token === 'string' && !OUTPUT_REDIRECTS.has(previous)) commands.at(-1)?.push(token);
     previous = typeof token === 'object' && 'op' in token ? token.op : '';
     if (SEPARATORS.has(previous)) commands.push([]);
@@ -100,7 +99,7 @@ function commandsOf(line: string): string[][] {
   return commands;
 }
 
-function tokensOf(line: string): ParseEntry[] {
+function tokenize(line: string): ParseEntry[] {
   try {
     return parse(line.slice(0, MAX_SCRIPT_CHARACTERS), (name) => `$${name}`);
   } catch {

@@ -24,15 +24,15 @@ export class Transcript {
   /** The stream may say whether the run is billed. Otherwise the login does. */
   billed: boolean | undefined;
   extraUsage: AgentResult['extraUsage'];
-  /** This is the agent's last message, whole, unless a tool call followed it. */
+  /** The agent's last message is kept whole, unless a tool call followed it. */
   text = '';
-  /** This is the last message that a tool call followed. It is never the answer. */
+  /** A message that a tool call followed is never the answer, so the last such one is kept apart. */
   commentary = '';
   /** A CLI that hands the answer over itself sets this, to null if there is none. Otherwise `text` is searched. */
   answer: JsonObject | null | undefined;
-  /** This is null until the CLI says how the run ended. */
+  /** There is no verdict until the CLI says how the run ended. */
   verdict: 'finished' | RunFailure | null = null;
-  /** This is the error that the CLI is retrying, and how often in a row. Any progress clears it. */
+  /** Only retries in a row count, so any progress clears them. */
   retrying: { failure: RunFailure; times: number } | null = null;
   toolCalls = 0;
   filesRead: Set<string> | null = null;

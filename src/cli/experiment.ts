@@ -12,11 +12,11 @@ export async function agreeToSpend(question: string, yes: boolean | undefined): 
 }
 
 /** Runs an experiment's jobs through the daemon's queues, until they are done or Ctrl-C. */
-export function runInLab<Value>(
+export function runWithPool<Value>(
   project: Project,
-  work: (lab: JobPool, signal: AbortSignal) => Promise<Value>,
+  work: (pool: JobPool, signal: AbortSignal) => Promise<Value>,
 ): Promise<Value> {
   return interruptible((signal) =>
-    withLab(project, signal, (lab) => work(lab, signal)).finally(() => clearScratchFolders(project)),
+    withLab(project, signal, (pool) => work(pool, signal)).finally(() => clearScratchFolders(project)),
   );
 }

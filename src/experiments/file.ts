@@ -12,7 +12,7 @@ import { parseYaml } from '../files/yaml.ts';
 const HASH_DIGITS = 12;
 
 /** A misspelt key would spend money on another experiment than was meant, so it is refused. */
-export function keys<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+export function strictMapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const known = Object.keys(shape).join(', ');
   return z.strictObject(shape, {
     error: (issue) =>

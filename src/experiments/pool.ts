@@ -1,7 +1,6 @@
 import type { ExperimentJob } from '../core/schema/experiment.ts';
 import type { ExperimentReport } from '../core/schema/remote.ts';
 
-/** A pool runs an experiment's jobs. */
 export interface JobPool {
   slots(): Promise<number>;
   /** After an infrastructure error (`trouble`) there is no result, and the experiment should stop. */

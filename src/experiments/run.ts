@@ -3,7 +3,7 @@ import { Repository } from '../git/repository.ts';
 import { runAgent } from '../workspace/run-agent.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { type PlayTrial, runTrial } from './ab/trial.ts';
-import { type ExperimentContext, teamFor, withScratchFolder } from './scratch.ts';
+import { type ExperimentContext, withJobModel, withScratchFolder } from './scratch.ts';
 
 /**
  * Runs one trial or one model call on this machine. Several may run at once. A trial needs the roles, which this folder
@@ -24,7 +24,7 @@ async function callModel(job: MeasureJob, outer: ExperimentContext, scratch: str
   const repo = new Repository({ ...outer.project, stateDir: scratch });
   try {
     const work = new Workspace('work', repo, repo.objects);
-    const team = teamFor(job, outer.team);
+    const team = withJobModel(job, outer.team);
     const limits = { ...team.limits, agentSeconds: job.timeoutSeconds, idleSeconds: null };
     const context = { ...outer, team: { ...team, limits }, work, check: work };
     await work.openToRead({ tree: await repo.objects.treeOf(job.commit), head: job.commit }, context);

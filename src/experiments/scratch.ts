@@ -40,7 +40,7 @@ function contentsPath(place: string): string {
 }
 
 /** Returns the team with the job's model, and with no fallback: another agent's work would be counted as this one's. */
-export function teamFor(job: Pick<ExperimentJob, 'agent' | 'model'>, team: Team): Team {
+export function withJobModel(job: Pick<ExperimentJob, 'agent' | 'model'>, team: Team): Team {
   const chosen = agentOf(team, job.agent);
   const modelOf = (agent: typeof chosen): string | null => (agent === chosen ? job.model : null) ?? agent.model;
   return { ...team, agents: team.agents.map((agent) => ({ ...agent, model: modelOf(agent), fallback: null })) };

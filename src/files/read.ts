@@ -78,8 +78,13 @@ function assertSize(bytes: number, name: string): void {
 
 function decode(bytes: Buffer, name: string): string {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+    return normalizeText(new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes));
   } catch {
     throw new UsageError(`${name} is not UTF-8 text. Save it as UTF-8 and run the command again.`);
   }
+}
+
+/** Windows editors save a BOM and CRLF line ends. */
+export function normalizeText(text: string): string {
+  return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
 }

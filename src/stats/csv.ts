@@ -22,7 +22,7 @@ const GROUP_COLUMNS = [
 ];
 
 export function rowsCsv(rows: readonly TaskRow[]): string {
-  return csvOf(rows, ROW_COLUMNS);
+  return toCsv(rows, ROW_COLUMNS);
 }
 
 export function groupsCsv(groups: readonly Group[]): string {
@@ -35,11 +35,11 @@ export function groupsCsv(groups: readonly Group[]): string {
     ]);
     return { ...group, ...Object.fromEntries(rates) };
   });
-  return csvOf(flat, [...CONDITIONS, ...splits.map((name) => `by.${name}`), ...GROUP_COLUMNS]);
+  return toCsv(flat, [...CONDITIONS, ...splits.map((name) => `by.${name}`), ...GROUP_COLUMNS]);
 }
 
 /** An unknown value is an empty cell. Text that a spreadsheet would take for a formula gets an apostrophe. */
-function csvOf(records: readonly object[], keys: readonly string[]): string {
+function toCsv(records: readonly object[], keys: readonly string[]): string {
   return stringify([...records], {
     header: true,
     columns: keys.map((key) => ({ key, header: key.replace(/^\w+\./, '') })),

@@ -5,7 +5,7 @@ import type { Metric } from '../experiments/ab/compare.ts';
 import type { RateName } from './metrics.ts';
 import { type Group, localDay, type Stats } from './stats.ts';
 
-/** `Figure` is a metric in words, the same in the terminal and in the report. */
+/** A figure is a metric in words, so that the terminal and the report say the same. */
 export interface Figure {
   label: string;
   value: string;

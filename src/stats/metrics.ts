@@ -1,8 +1,8 @@
 import { sum } from 'simple-statistics';
 import { sumOf, tally } from '../core/lists.ts';
-import { amountOf } from './record/episodes.ts';
 import type { Relevance } from './record/relevance.ts';
 import type { TaskRow } from './record/rows.ts';
+import { sumKnown } from './record/spend.ts';
 
 /** Each function gives its rate's answer for one task. Null leaves the task out of that rate. */
 export const RATES = {
@@ -46,14 +46,14 @@ export interface Metrics extends Record<RateName, number | null>, RelevanceMetri
 
 const FILES_LISTED = 10;
 
-export function metricsOf(rows: readonly TaskRow[]): Metrics {
+export function computeMetrics(rows: readonly TaskRow[]): Metrics {
   const ended = rows.filter(({ outcome }) => outcome !== 'open');
-  const counted = Object.entries(RATES).map(([name, answerOf]) => [name, rateOf(ended.map(answerOf))] as const);
+  const counted = Object.entries(RATES).map(([name, answerOf]) => [name, computeRate(ended.map(answerOf))] as const);
   const rates = Object.fromEntries(counted) as Metrics['rates'];
   const shares = Object.fromEntries(counted.map(([name, { successes, n }]) => [name, ratio(successes, n)]));
   const { successes } = rates.fullSuccessRate;
-  const totalTokens = amountOf(rows.map((row) => row.totalTokens)).known;
-  const costUsd = amountOf(rows.map((row) => row.costUsd)).known;
+  const totalTokens = sumKnown(rows.map((row) => row.totalTokens)).known;
+  const costUsd = sumKnown(rows.map((row) => row.costUsd)).known;
   const tokens = rows.every((row) => row.workerTokensKnown) ? totalTokens : null;
   const cost = rows.every((row) => row.workerCostKnown) ? costUsd : null;
   const places = rows.flatMap(({ failures }) => failures.map(({ place }) => place));
@@ -106,7 +106,7 @@ function mostFrequent(paths: readonly string[]): FileCount[] {
   return listed.map(([path, tasks]) => ({ path, tasks }));
 }
 
-function rateOf(answers: readonly (boolean | null)[]): Rate {
+function computeRate(answers: readonly (boolean | null)[]): Rate {
   const n = answers.filter((answer) => answer !== null).length;
   const successes = answers.filter(Boolean).length;
   return { successes, n, interval: wilsonInterval(successes, n) };
@@ -121,7 +121,7 @@ export function byFrequency(values: readonly string[]): [value: string, times: n
   return [...tally(values.toSorted())].sort((a, b) => b[1] - a[1]);
 }
 
-/** This is the standard normal quantile that leaves 2.5% in each tail. */
+/** The standard normal distribution leaves 2.5% in each tail beyond this quantile. */
 const Z = 1.959963984540054;
 
 /** Returns Wilson's 95% score interval for a rate. Unlike the usual one, it has a width at 0 of n and at n of n. */

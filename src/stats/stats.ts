@@ -1,9 +1,10 @@
 import { MINUTE_MS } from '../core/limits.ts';
 import { groupBy } from '../core/lists.ts';
 import type { DriftRun } from '../drift/runs.ts';
-import { byFrequency, type Metrics, metricsOf } from './metrics.ts';
-import { type Amount, costIn, type Episode, usagesOf } from './record/episodes.ts';
+import { byFrequency, computeMetrics, type Metrics } from './metrics.ts';
+import type { Episode } from './record/episodes.ts';
 import { type Conditions, distinct, spanOf, type TaskRecord, type TaskRow } from './record/rows.ts';
+import { type Amount, sumCost, usagesOf } from './record/spend.ts';
 
 /** Groups can be split by these, beyond their conditions. */
 export const DIMENSIONS = {
@@ -38,9 +39,9 @@ export interface Stats {
   /** Groups come in the order of first use. */
   groups: { group: Group; rows: TaskRow[] }[];
   rows: TaskRow[];
-  /** These are the features behind the rows and, unless a filter needs a Worker, those that had none. */
+  /** The episodes are those behind the rows and, unless a filter needs a Worker, those that had none. */
   episodes: Episode[];
-  /** This is spend in the time range that is in no group. */
+  /** Some spend in the time range belongs to no group. */
   outside: { featuresWithoutWorker: number; costUsd: Amount['known']; costComplete: boolean };
   /** So many `features` waited for a person, `of` all that work began on. One may have several reasons. */
   neededPerson: { features: number; of: number; reasons: { reason: string; features: number }[] };
@@ -49,19 +50,23 @@ export interface Stats {
   drift: DriftRun[];
 }
 
-export function statsOf({ tasks, oneOffs }: TaskRecord, driftRuns: readonly DriftRun[], selection: Selection): Stats {
+export function computeStats(
+  { tasks, oneOffs }: TaskRecord,
+  driftRuns: readonly DriftRun[],
+  selection: Selection,
+): Stats {
   const { since = -Infinity, until = Infinity, by = [] } = selection;
   const inRange = (at: string): boolean => Date.parse(at) >= since && Date.parse(at) < until;
   const timely = tasks.filter(({ episode }) => inRange(spanOf(episode).endedAt));
   const chosen = timely.filter(({ episode, row }) => isChosen(episode, row, selection));
   const rows = chosen.flatMap(({ row }) => row ?? []);
   const withoutWorker = timely.filter(({ row }) => row === null);
-  const { known, complete } = costIn([
+  const { known, complete } = sumCost([
     ...withoutWorker.flatMap(({ episode }) => episode.jobs.flatMap(usagesOf)),
     ...oneOffs.filter(({ at }) => inRange(at)).flatMap(({ runs }) => runs.map(({ usage }) => usage)),
   ]);
   return {
-    groups: groupsOf(rows, by),
+    groups: groupRows(rows, by),
     rows,
     episodes: chosen.map(({ episode }) => episode),
     outside: { featuresWithoutWorker: withoutWorker.length, costUsd: known, costComplete: complete },
@@ -82,7 +87,7 @@ function countStops(episodes: readonly Episode[]): Stats['neededPerson'] {
 
 function countEscalations(episodes: readonly Episode[]): Stats['escalated'] {
   const escalated = episodes.filter(({ escalatedAfter }) => escalatedAfter !== null);
-  const cost = costIn(
+  const cost = sumCost(
     escalated.flatMap(({ jobs, escalatedAfter }) => jobs.slice(escalatedAfter ?? 0).flatMap(usagesOf)),
   );
   const passed = escalated.filter(({ ending }) => ending === 'passed').length;
@@ -103,7 +108,7 @@ function isChosen(episode: Episode, row: TaskRow | null, { agent, model, strateg
   );
 }
 
-function groupsOf(rows: readonly TaskRow[], dimensions: readonly Dimension[]): Stats['groups'] {
+function groupRows(rows: readonly TaskRow[], dimensions: readonly Dimension[]): Stats['groups'] {
   const identityOf = (row: TaskRow): Pick<Group, 'stamp' | 'by'> => ({
     stamp: row.stamp,
     by: Object.fromEntries(dimensions.map((name) => [name, DIMENSIONS[name](row)])),
@@ -113,7 +118,7 @@ function groupsOf(rows: readonly TaskRow[], dimensions: readonly Dimension[]): S
   return [...groups.values()].map((members) => {
     const agents = distinct(members.flatMap((row) => row.agents));
     const strategies = distinct(members.flatMap((row) => row.strategies));
-    return { group: { ...identityOf(members[0]), agents, strategies, ...metricsOf(members) }, rows: members };
+    return { group: { ...identityOf(members[0]), agents, strategies, ...computeMetrics(members) }, rows: members };
   });
 }
 

@@ -9,14 +9,14 @@ import { headRef } from '../git/checkouts.ts';
 
 /** Names the branch that ctxd would first take as its target, or null if it would refuse. It loads no schema, for `status`. */
 export async function firstTarget(root: string): Promise<string | null> {
-  const chosen = chosenIn(join(root, TEAM_FILE));
+  const chosen = readTargetBranch(join(root, TEAM_FILE));
   if (chosen !== undefined) return chosen;
   const head = await headRef({ root, gitDir: gitDirOf(root) });
   return /^refs\/heads\/(.+)/.exec(head ?? '')?.[1] ?? null;
 }
 
 /** Returns undefined where the team file leaves it open, and null where it cannot be read. */
-function chosenIn(path: string): string | null | undefined {
+function readTargetBranch(path: string): string | null | undefined {
   if (!existsSync(path)) return undefined;
   try {
     const { targetBranch }: { targetBranch?: unknown } = Object(parseJson(readUserFile(path), TEAM_FILE));

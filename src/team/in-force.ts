@@ -6,7 +6,7 @@ import type { Event } from '../core/schema/events.ts';
 import { TEAM_FILE, whyUntrusted } from '../core/team.ts';
 import { checked, parseJson } from '../files/data.ts';
 import { assertCheckoutExists, gitDirOf, type Project } from '../files/project.ts';
-import { readIfPresent } from '../files/read.ts';
+import { normalizeText, readIfPresent } from '../files/read.ts';
 import { replaceFile } from '../files/write.ts';
 import { headRef, operationInProgress, runningGits } from '../git/checkouts.ts';
 import { git, tryGit } from '../git/git.ts';
@@ -15,7 +15,10 @@ import { judgeTrust } from './trust/judge.ts';
 import { withoutKeys } from './trust/keys.ts';
 import { type Grant, isGranted, NO_SANDBOX, recordGrants } from './trust/store.ts';
 
-/** This is the team file as the user last meant it. It may hold secrets, so it stays out of the folder of the journal and the logs. */
+/**
+ * The accepted file is the one that the user last meant. It may hold secrets, so it stays out of the folder of the
+ * journal and the logs.
+ */
 const Accepted = z.object({
   /** The text is null for a repository without a team file. */
   text: z.string().nullable(),
@@ -24,7 +27,7 @@ const Accepted = z.object({
   target: z.string().nullable(),
   /** The branches stood at these commits, so any other commit is newer than the text. */
   tips: z.array(z.string()),
-  /** This version was passed over, and stays so even after the stash that showed it to be git's doing is dropped. */
+  /** A version that was passed over stays so, even after the stash that showed it to be git's doing is dropped. */
   passedOver: z.object({ text: z.string().nullable(), place: z.string() }).optional(),
 });
 type Accepted = z.infer<typeof Accepted>;
@@ -33,7 +36,7 @@ interface ChosenTeam extends LoadedTeam {
   text: string | null;
   /** `edit` is the checkout's file. The other two keep the accepted text; `unsure` must be asked again. */
   cause: 'edit' | 'git' | 'unsure';
-  /** These events tell of an edit that the journal does not know yet. */
+  /** The events tell of an edit that the journal does not know yet. */
   events: Event[];
   /** Only the holder of the journal's lock calls this, once the events are written. */
   accept(target: string | null): Promise<void>;
@@ -125,18 +128,8 @@ async function isNewCommit(root: string, { tips }: Accepted): Promise<boolean> {
   const names = ['HEAD', ...tips].map((commit) => `${commit}:${TEAM_FILE}\n`).join('');
   const [now = '', ...known] = (await git({ cwd: root }, ['cat-file', '--batch-check'], names)).split('\n');
   if (known.includes(now) || now.endsWith(' missing')) return false;
-  const walk = [
-    'rev-list',
-    '-1',
-    '--ignore-missing',
-    'HEAD',
-    '--stdin',
-    '--not',
-    '--remotes',
-    '--tags',
-    '--',
-    TEAM_FILE,
-  ];
+  const unpublished = ['HEAD', '--stdin', '--not', '--remotes', '--tags'];
+  const walk = ['rev-list', '-1', '--ignore-missing', ...unpublished, '--', TEAM_FILE];
   return (await tryGit({ cwd: root }, walk, tips.map((tip) => `^${tip}\n`).join(''))).stdout !== '';
 }
 
@@ -154,7 +147,7 @@ async function isStashed(root: string, { text }: Accepted): Promise<boolean> {
 /** Reads the team file of a commit as `readTeamFile` would read it from a checkout. */
 async function readCommitted(root: string, commit: string): Promise<string | null> {
   const { exitCode, stdout } = await tryGit({ cwd: root }, ['cat-file', '--filters', `${commit}:${TEAM_FILE}`]);
-  return exitCode === 0 ? stdout.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n') : null;
+  return exitCode === 0 ? normalizeText(stdout) : null;
 }
 
 /** Names the keys that differ, two levels deep. It never gives a value, nor a name from deeper down, which may be secret. */

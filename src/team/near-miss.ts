@@ -8,29 +8,29 @@ const SHORT_KEY = 6;
 
 /** Warns of ignored keys that are nearly ctxd's own, or are in the wrong place. Other tools' keys get no warning. */
 export function nearMisses(schema: z.core.$ZodType, value: unknown): string[] {
-  return missesIn(schema, value, '', new Map(homesIn(schema, '')));
+  return findMisses(schema, value, '', new Map(listDistinctiveKeys(schema, '')));
 }
 
-function missesIn(wrapped: z.core.$ZodType, value: unknown, path: string, homes: Map<string, string>): string[] {
+function findMisses(wrapped: z.core.$ZodType, value: unknown, path: string, homes: Map<string, string>): string[] {
   const schema = unwrapped(wrapped);
   if (schema instanceof z.ZodArray && Array.isArray(value)) {
-    return value.flatMap((item, index) => missesIn(schema.element, item, `${path}[${index}]`, homes));
+    return value.flatMap((item, index) => findMisses(schema.element, item, `${path}[${index}]`, homes));
   }
   if (!(schema instanceof z.ZodObject) || typeof value !== 'object' || value === null) return [];
   const ours = Object.keys(schema.shape);
   return Object.entries(value).flatMap(([key, inner]) => {
     const entry = pathTo(path, key);
-    if (ours.includes(key)) return missesIn(schema.shape[key], inner, entry, homes);
+    if (ours.includes(key)) return findMisses(schema.shape[key], inner, entry, homes);
     const meant = ours.find((each) => isNear(key, each)) ?? homes.get(key);
     return meant ? [`"${entry}" is ignored. Did you mean "${meant}"?`] : [];
   });
 }
 
-function homesIn(wrapped: z.core.$ZodType, path: string): [key: string, path: string][] {
+function listDistinctiveKeys(wrapped: z.core.$ZodType, path: string): [key: string, path: string][] {
   const schema = unwrapped(wrapped);
   if (!(schema instanceof z.ZodObject)) return [];
   return Object.entries(schema.shape).flatMap(([key, inner]) => {
-    const deeper = homesIn(inner, pathTo(path, key));
+    const deeper = listDistinctiveKeys(inner, pathTo(path, key));
     return DISTINCTIVE.test(key) ? [[key, pathTo(path, key)], ...deeper] : deeper;
   });
 }

@@ -7,7 +7,7 @@ import { isWebUrl, listed } from '../core/text.ts';
 import { type Env, findProgram } from '../process/run.ts';
 import type { TeamFile } from './schema.ts';
 
-/** These CLIs serve the roles that the file gives no agent. */
+/** A role that the file gives no agent gets a default CLI. */
 type DefaultClis = Record<keyof Team['roles'], AgentCli>;
 
 const CODEX_REVIEW = /\bcodex\s+(exec\s+)?review\b/i;
@@ -23,7 +23,7 @@ export function defaultClis(env: Env = process.env): DefaultClis {
 /** Fills in the roles and checks that every name leads to an agent. */
 export function resolveTeam(file: TeamFile, defaults: DefaultClis): Team {
   assertConsistent(file);
-  const roles = rolesOf(file);
+  const roles = resolveRoles(file);
   const { method, trigger: _onlyOne, ...autoCritic } = file.dispatch.autoCritic;
   const wantsCodex = CODEX_REVIEW.test(method ?? '');
   const clis: DefaultClis = wantsCodex ? { ...defaults, critic: 'codex' } : defaults;
@@ -60,7 +60,7 @@ export function resolveTeam(file: TeamFile, defaults: DefaultClis): Team {
   };
 }
 
-function rolesOf({ agents, roles, dispatch }: TeamFile): Team['roles'] {
+function resolveRoles({ agents, roles, dispatch }: TeamFile): Team['roles'] {
   const names = agents.map(({ name }) => name);
   const named = (role: string): string | undefined => names.find((name) => name.toLowerCase() === role);
   const planner = roles.planner ?? named('planner') ?? 'planner';
@@ -113,7 +113,7 @@ function assertConsistent(file: TeamFile): void {
     if (escalate !== null) mustExist(`the escalate of "${name}"`, escalate);
   }
   for (const [role, name] of Object.entries(roles)) if (name !== role) mustExist(`roles.${role}`, name);
-  if (drift.agent !== null && !Object.values(rolesOf(file)).includes(drift.agent)) {
+  if (drift.agent !== null && !Object.values(resolveRoles(file)).includes(drift.agent)) {
     mustExist('drift.agent', drift.agent);
   }
   // The schema does not check this, because its errors quote the value.

@@ -18,7 +18,7 @@ const name = z
 const texts = z.array(text).default([]);
 const seconds = z.number().positive();
 const dollars = z.number().nonnegative().nullable();
-/** Absolute, with a `..`, the top itself, or git's own folder. */
+/** Matches a path that is absolute, has a `..`, or is the top itself or git's own folder. */
 const NOT_INSIDE = /^\/|(^|\/)\.\.(\/|$)|^(\.\/?)+$|^\.git(\/|$)/;
 export const insidePath = text.refine((path) => !NOT_INSIDE.test(path), {
   error: 'expected a path inside the repository',
@@ -198,7 +198,7 @@ const Drift = z.object({
     ),
 });
 
-/** `.claude-team.json`. Every key is optional, and other tools' keys are ignored. */
+/** Every key of `.claude-team.json` is optional, and other tools' keys are ignored. */
 export const TeamFile = z.object({
   agents: z.array(Agent).default([]),
   roles: z

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { answerAtEnd, jsonSchemaOf, strictSchema } from '../../src/agents/answer.ts';
+import { answerAtEnd, strictSchema, toJsonSchema } from '../../src/agents/answer.ts';
 import { repo } from '../support/repo.ts';
 import { run, shell } from './request.ts';
 
@@ -47,7 +47,7 @@ const Review = z.object({ findings: z.array(Finding) }).transform((review) => re
 
 test('the strict form requires every property, and lets the optional ones be null', () => {
   const orNull = (schema: object) => ({ anyOf: [schema, { type: 'null' }] });
-  const { items } = strictSchema(jsonSchemaOf(Review)).properties.findings;
+  const { items } = strictSchema(toJsonSchema(Review)).properties.findings;
   expect(items).toMatchObject({ additionalProperties: false, required: Object.keys(Finding.shape) });
   expect(items.properties).toMatchObject({
     priority: { type: 'string', enum: ['P0', 'P1'] },
@@ -59,7 +59,7 @@ test('the strict form requires every property, and lets the optional ones be nul
 });
 
 test.each([z.unknown(), z.record(z.string(), z.number())])('what has no strict form is left to the prompt', (field) => {
-  expect(strictSchema(jsonSchemaOf(z.object({ field })))).toBeNull();
+  expect(strictSchema(toJsonSchema(z.object({ field })))).toBeNull();
 });
 
 test("the nulls that Codex's model had to write do not fail the caller's check", async () => {

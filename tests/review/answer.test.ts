@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { jsonSchemaOf, strictSchema } from '../../src/agents/answer.ts';
+import { strictSchema, toJsonSchema } from '../../src/agents/answer.ts';
 import { mergeFindings } from '../../src/core/findings.ts';
 import { findApology, ReviewAnswer, toFindings } from '../../src/review/answer.ts';
 import { finding } from './support.ts';
@@ -63,7 +63,7 @@ test('an apology in the right shape is no review either', () => {
 });
 
 test('a CLI that takes a schema is given the strict shape', () => {
-  const schema = jsonSchemaOf(ReviewAnswer);
+  const schema = toJsonSchema(ReviewAnswer);
   expect(schema.properties.findings.items.required).toEqual(['priority', 'title']);
   expect(strictSchema(schema).properties.findings.items.properties.priority.enum).toEqual(['P0', 'P1', 'P2', 'P3']);
 });

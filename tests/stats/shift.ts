@@ -1,6 +1,6 @@
 import { failure } from '../../src/core/machine/decide-attempt.ts';
 import { buildRecord } from '../../src/stats/record/rows.ts';
-import { statsOf } from '../../src/stats/stats.ts';
+import { computeStats } from '../../src/stats/stats.ts';
 import { World } from '../core/world.ts';
 
 /** One Worker run: fields of its `AgentRun`, and how it ends. `red` is the command that fails. */
@@ -52,7 +52,7 @@ export class Shift extends World {
   }
 
   async stats(selection = {}, drift = []) {
-    return statsOf(await buildRecord(this.entries, async () => new Map(), null), drift, selection);
+    return computeStats(await buildRecord(this.entries, async () => new Map(), null), drift, selection);
   }
 
   async groups(selection = {}) {

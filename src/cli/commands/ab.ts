@@ -9,13 +9,13 @@ import { ARMS, describeArm, type Experiment, readExperiment } from '../../experi
 import { experimentKey, likelyCost, planRow, type Trial, trialsLeft } from '../../experiments/ab/plan.ts';
 import {
   type AbResult,
+  computeResult,
   type LeftOut,
   readTrials,
-  resultOf,
   type TrialRow,
   trialsPath,
 } from '../../experiments/ab/results.ts';
-import { type Halt, runTrials } from '../../experiments/ab/run.ts';
+import { type EarlyStop, runTrials } from '../../experiments/ab/run.ts';
 import { ALPHA, FEWEST_TASKS, smallestPValue } from '../../experiments/ab/sign-flip.ts';
 import { chooseTasks } from '../../experiments/ab/tasks.ts';
 import { findProject, type Project } from '../../files/project.ts';
@@ -26,7 +26,7 @@ import { appendRecord } from '../../journal/records.ts';
 import { differenceText, intervalName, METRIC_LABELS, valueText } from '../../stats/figures.ts';
 import { loadTeamInForce } from '../../team/in-force.ts';
 import { define } from '../define.ts';
-import { agreeToSpend, runInLab } from '../experiment.ts';
+import { agreeToSpend, runWithPool } from '../experiment.ts';
 import { print, printJson, warn } from '../terminal/output.ts';
 import { table } from '../terminal/table.ts';
 
@@ -57,7 +57,7 @@ async function ab(path: string, flags: Flags): Promise<void> {
   const store = trialsPath(project, experimentKey(experiment, team, project.root));
   const lock = tryLock({ dataDir: dirname(store) });
   if (!lock) throw new CtxdError(`"${oneLine(experiment.name)}" is already running. Wait for it, or stop it first.`);
-  const { result, halt } = await conduct(project, team, experiment, store, flags).finally(() => lock.release());
+  const { result, halt } = await runRemaining(project, team, experiment, store, flags).finally(() => lock.release());
 
   if (flags.json) printJson(result);
   else print(`${oneLine(result.name)}\n\n${table(armCells(result))}\n\n${verdictText(result)}`);
@@ -67,13 +67,13 @@ async function ab(path: string, flags: Flags): Promise<void> {
   } else if (result.n === 0) process.exitCode = EXIT.no;
 }
 
-async function conduct(
+async function runRemaining(
   project: Project,
   team: Team,
   experiment: Experiment,
   store: string,
   { yes, fresh = false }: Flags,
-): Promise<{ result: AbResult; halt: Halt | null }> {
+): Promise<{ result: AbResult; halt: EarlyStop | null }> {
   const seen = await observe(project);
   const repo = new Repository(project);
   const sources = { repo, team, state: seen.state, entries: readEntries(project, seen) };
@@ -98,8 +98,8 @@ async function conduct(
   const onStart = (trial: Trial): void => warn(startText(trial));
   const series = { experiment, attempts, trials, done, onStart, onRow };
   const halt =
-    trials.length > 0 ? await runInLab(project, (lab, signal) => runTrials(lab, { ...series, signal })) : null;
-  return { result: resultOf(plan, [...done, ...added]), halt };
+    trials.length > 0 ? await runWithPool(project, (pool, signal) => runTrials(pool, { ...series, signal })) : null;
+  return { result: computeResult(plan, [...done, ...added]), halt };
 }
 
 function dollars(value: string): number {

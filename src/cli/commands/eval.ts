@@ -5,7 +5,7 @@ import { CtxdError, EXIT, UsageError } from '../../core/errors.ts';
 import type { SkillPlan } from '../../core/schema/skill.ts';
 
 import { count, listed, oneLine } from '../../core/text.ts';
-import { type EvalCase, readCases, readRecording, recordingOf } from '../../experiments/planner-eval/cases.ts';
+import { buildRecording, type EvalCase, readCases, readRecording } from '../../experiments/planner-eval/cases.ts';
 import {
   type CaseResult,
   type Comparison,
@@ -78,7 +78,7 @@ async function collectAnswers(cases: EvalCase[], { live, record, replay }: Flags
   }
 
   const stopped = open.length > 0 ? await askPlanner(open, answers) : null;
-  if (record !== undefined) writeJson(record, recordingOf(cases, answers));
+  if (record !== undefined) writeJson(record, buildRecording(cases, answers));
   if (stopped === null) return answers;
   const next =
     record === undefined ? 'With --record, answers are kept.' : `Add --replay ${record} to go on from there.`;

@@ -7,15 +7,8 @@ import { count, duration, listed, oneLine, shortCommit } from '../../core/text.t
 import { previewPrompt } from '../../daemon/preview.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { atEntry } from '../../experiments/file.ts';
-import {
-  commitReadableFiles,
-  type MeasureFile,
-  MOST_RUNS,
-  readCheckoutState,
-  readMeasureFile,
-  readOwnPrompt,
-  scoringHash,
-} from '../../experiments/measure/file.ts';
+import { type MeasureFile, MOST_RUNS, readMeasureFile, scoringHash } from '../../experiments/measure/file.ts';
+import { commitReadableFiles, readCheckoutState, readOwnPrompt } from '../../experiments/measure/inputs.ts';
 import { type Group, type Row, readRows, rowsPath, summarize } from '../../experiments/measure/results.ts';
 import { makeCalls, rescore, type Series } from '../../experiments/measure/run.ts';
 
@@ -24,7 +17,7 @@ import { Repository } from '../../git/repository.ts';
 import { appendRecord } from '../../journal/records.ts';
 import { loadTeamInForce } from '../../team/in-force.ts';
 import { define, repeated, wholeNumber } from '../define.ts';
-import { agreeToSpend, runInLab } from '../experiment.ts';
+import { agreeToSpend, runWithPool } from '../experiment.ts';
 import { print, printJson, warn } from '../terminal/output.ts';
 import { table } from '../terminal/table.ts';
 
@@ -87,8 +80,8 @@ async function callModels(project: Project, path: string, file: MeasureFile, yes
     answered ||= row.error === null;
     warn([`[${++finished}/${total}] ${callText(row)}`, ...problems].join('\n  '));
   };
-  const infrastructureError = await runInLab(project, (lab, signal) =>
-    makeCalls(lab, { call, models, runs, stamp, scoring: file, shell: { root: project.root, signal }, onRow }),
+  const infrastructureError = await runWithPool(project, (pool, signal) =>
+    makeCalls(pool, { call, models, runs, stamp, scoring: file, shell: { root: project.root, signal }, onRow }),
   );
   if (infrastructureError !== null)
     warn(`${withoutResume(infrastructureError)}\n${finished} of ${count(total, 'call')} are kept.`);

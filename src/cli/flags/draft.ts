@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { quote } from 'shell-quote';
 import { KINDS, type Kind } from '../../core/kinds.ts';
 import type { Draft } from '../../core/schema/feature.ts';
 import { findProject } from '../../files/project.ts';
+import { cdCommand } from '../../team/detect/shell.ts';
 import { pathsNamedIn } from '../../verify/named-files.ts';
 import { repeated, wholeNumber } from '../define.ts';
 
@@ -70,6 +70,6 @@ function inCurrentFolder(command: string, root: string): string {
   const isHere = spelled.some((path) => existsSync(path));
   const isAtTop = spelled.some((path) => existsSync(join(root, path)));
   if (!isHere && (isAtTop || (isFoundFrom(root) && !isFoundFrom('.')))) return command;
-  const into = `cd ${quote([folder.startsWith('-') ? `./${folder}` : folder])}`;
+  const into = cdCommand(folder);
   return /[;&|\n]/.test(command.replaceAll('&&', '')) ? `${into} || exit; ${command}` : `${into} && ${command}`;
 }

@@ -6,7 +6,7 @@ import { readDriftRuns } from '../../drift/trend.ts';
 import type { Project } from '../../files/project.ts';
 import { loadRedactor } from '../../secrets/known.ts';
 import { readRecord } from '../../stats/record/rows.ts';
-import { DIMENSIONS, type Selection, type Stats, statsOf } from '../../stats/stats.ts';
+import { computeStats, DIMENSIONS, type Selection, type Stats } from '../../stats/stats.ts';
 import { loadTeamInForce } from '../../team/in-force.ts';
 
 const UNITS: Record<string, number> = { m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
@@ -28,7 +28,7 @@ export async function readStats(project: Project, selection: Selection): Promise
     throw new UsageError('--since must be before --until, as in `--since 14d --until 7d`.');
   }
   const { team } = await loadTeamInForce(project);
-  const stats = statsOf(await readRecord(project, team.featureFile), readDriftRuns(project.dataDir), selection);
+  const stats = computeStats(await readRecord(project, team.featureFile), readDriftRuns(project.dataDir), selection);
   return (await loadRedactor(project, team)).shown(stats);
 }
 

@@ -4,11 +4,11 @@ import { ALPHA, type Interval, signFlipInterval, signFlipTest } from './sign-fli
 export const METRICS = ['successRate', 'firstAttemptRate', 'costPerSuccess'] as const;
 export type Metric = (typeof METRICS)[number];
 
-/** `Score` is one arm on one task, averaged over the repetitions. */
+/** A score is that of one arm on one task, averaged over the repetitions. */
 export interface Score {
   successRate: number;
   firstAttemptRate: number;
-  /** This is null unless every trial's cost is known. */
+  /** The cost is null unless every trial's is known. */
   costUsd: number | null;
 }
 
@@ -18,14 +18,15 @@ export interface Pair {
 }
 
 export interface Comparison {
-  /** This is the metric under each arm. */
   control: number | null;
   test: number | null;
-  /** This is in the metric's own unit. Above zero, the test arm is better: a higher rate, or a lower cost. */
+  /**
+   * The improvement is in the metric's own unit. Above zero, the test arm is better: a higher rate, or a lower cost.
+   */
   improvement: number | null;
   interval: Interval | null;
   pValue: number | null;
-  /** This is false where the sign patterns were sampled. */
+  /** The p-value is not exact where the sign patterns were sampled. */
   exact: boolean;
   isSignificant: boolean;
 }
@@ -34,7 +35,7 @@ const DIGITS = 9;
 
 /** Compares the arms with the task as the unit. */
 export function compare(pairs: readonly Pair[], metric: Metric): Comparison {
-  const [control, test] = [metricOf(pairs, 'control', metric), metricOf(pairs, 'test', metric)];
+  const [control, test] = [computeMetric(pairs, 'control', metric), computeMetric(pairs, 'test', metric)];
   if (control === null || test === null) {
     return { control, test, improvement: null, interval: null, pValue: null, exact: true, isSignificant: false };
   }
@@ -50,7 +51,7 @@ export function compare(pairs: readonly Pair[], metric: Metric): Comparison {
 }
 
 /** Cost per success is all spend over the successes, so failed trials count. */
-export function metricOf(pairs: readonly Pair[], arm: keyof Pair, metric: Metric): number | null {
+export function computeMetric(pairs: readonly Pair[], arm: keyof Pair, metric: Metric): number | null {
   const scores = pairs.map((pair) => pair[arm]);
   if (scores.length === 0) return null;
   if (metric !== 'costPerSuccess') return rounded(mean(scores.map((score) => score[metric])));

@@ -5,7 +5,7 @@ import type { TrialJob } from '../../core/schema/experiment.ts';
 import { findAgent, TEAM_FILE, type Team, unknownAgent } from '../../core/team.ts';
 import { oneOrMany, Word } from '../../files/yaml.ts';
 import { choice, insidePath } from '../../team/schema.ts';
-import { badEntry, keys, readExperimentFile, readNamedFile } from '../file.ts';
+import { badEntry, readExperimentFile, readNamedFile, strictMapping } from '../file.ts';
 import { METRICS, type Metric } from './compare.ts';
 
 export const ARMS = ['control', 'test'] as const;
@@ -27,7 +27,7 @@ export interface Experiment {
 
 const MOST_REPETITIONS = 100;
 
-const ArmEntry = keys({
+const ArmEntry = strictMapping({
   strategy: choice(ContextSettings.shape.strategy.options as [ContextSettings['strategy']]).optional(),
   tokens: z.int().positive().optional(),
   agent: Word.optional(),
@@ -35,7 +35,7 @@ const ArmEntry = keys({
   files: z.record(z.string(), Word.nullable()).default({}),
 }).nullable();
 
-const AbFile = keys({
+const AbFile = strictMapping({
   name: Word.optional(),
   control: ArmEntry,
   test: ArmEntry,

@@ -5,8 +5,9 @@ import { packageFile } from '../../files/package.ts';
 import { readIfPresent } from '../../files/read.ts';
 import { hashOf } from '../file.ts';
 import { ARMS, type ArmName, describeArm, type Experiment } from './file.ts';
-import { hasVerdict, type PlanRow, type TrialRow, verdictsIn } from './results.ts';
-import type { Choice, Landing } from './tasks.ts';
+import type { Landing } from './landings.ts';
+import { hasVerdict, indexVerdicts, type PlanRow, type TrialRow } from './results.ts';
+import type { ChosenTasks } from './tasks.ts';
 
 export interface Trial {
   task: Landing;
@@ -39,7 +40,7 @@ export function experimentKey({ name, arms }: Experiment, team: Team, root: stri
 
 export function planRow(
   { name, metric, arms, repetitions }: Experiment,
-  { tasks, leftOut }: Choice,
+  { tasks, leftOut }: ChosenTasks,
   fresh: boolean,
 ): PlanRow {
   return {
@@ -61,7 +62,7 @@ export function planRow(
  * warm.
  */
 export function trialsLeft(tasks: Landing[], repetitions: number, done: readonly TrialRow[]): Trial[] {
-  const verdictOf = verdictsIn(done);
+  const verdictOf = indexVerdicts(done);
   const trials: Trial[] = [];
   for (let repetition = 1; repetition <= repetitions; repetition++) {
     for (const [index, task] of tasks.entries()) {

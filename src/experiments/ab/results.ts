@@ -6,7 +6,7 @@ import { pathsIn } from '../../files/folder.ts';
 import type { Project } from '../../files/project.ts';
 import { readRecords } from '../../journal/records.ts';
 import { recordsDir } from '../file.ts';
-import { type Comparison, compare, METRICS, type Metric, metricOf, type Pair, type Score } from './compare.ts';
+import { type Comparison, compare, computeMetric, METRICS, type Metric, type Pair, type Score } from './compare.ts';
 import { ARMS, type ArmName } from './file.ts';
 
 const LeftOut = z.object({ id: z.string(), reason: z.string() });
@@ -39,7 +39,7 @@ export const TrialRow = z.object({
   attempts: z.number(),
   message: z.string().nullable(),
   durationMs: z.number(),
-  /** This is the sum of the known costs, and `costComplete` says whether all were known. */
+  /** Only known costs are summed, and `costComplete` says whether all were known. */
   costUsd: z.number(),
   costComplete: z.boolean(),
   tokens: z.number().nullable(),
@@ -56,7 +56,7 @@ export function hasVerdict({ ending }: TrialRow): boolean {
 }
 
 /** Returns the function that finds a trial's verdict, if it has one. */
-export function verdictsIn(rows: readonly TrialRow[]): (key: TrialKey) => TrialRow | undefined {
+export function indexVerdicts(rows: readonly TrialRow[]): (key: TrialKey) => TrialRow | undefined {
   const keyOf = ({ landed, arm, repetition }: TrialKey): string => `${landed} ${arm} ${repetition}`;
   const decided = new Map(rows.filter(hasVerdict).map((row) => [keyOf(row), row]));
   return (key) => decided.get(keyOf(key));
@@ -69,7 +69,7 @@ const Row = z.discriminatedUnion('type', [PlanRow, TrialRow]);
 export function readExperiments(project: Project): AbResult[] {
   return pathsIn(recordsDir(project, 'ab'))
     .map((folder) => readTrials(join(folder, TRIALS_FILE)))
-    .flatMap(({ plan, trials }) => (plan ? resultOf(plan, trials) : []))
+    .flatMap(({ plan, trials }) => (plan ? computeResult(plan, trials) : []))
     .filter(({ n }) => n > 0)
     .sort((a, b) => b.at.localeCompare(a.at));
 }
@@ -99,23 +99,22 @@ interface ArmResult extends Record<Metric, number | null> {
 
 export interface AbResult extends Comparison {
   name: string;
-  /** This is when the experiment last ran. */
+  /** The time is that of the last run. */
   at: string;
   metric: Metric;
   arms: Record<ArmName, ArmResult>;
   n: number;
   tasks: (Pair & { id: string; repetitions: number })[];
   leftOut: LeftOut[];
-  /** This is false while trials are left to run. */
   complete: boolean;
-  /** This is all known spend, that of interrupted trials included. */
+  /** Interrupted trials count towards the spend too. */
   costUsd: number | null;
   costComplete: boolean;
 }
 
 /** Returns the result so far. Only repetitions that both arms have finished count. */
-export function resultOf(plan: PlanRow, rows: readonly TrialRow[]): AbResult {
-  const verdictOf = verdictsIn(rows);
+export function computeResult(plan: PlanRow, rows: readonly TrialRow[]): AbResult {
+  const verdictOf = indexVerdicts(rows);
   const latest = new Map(rows.map((row) => [row.landed, row]));
   const unfit = new Map(rows.filter(({ ending }) => ending === 'unfit').map((row) => [row.landed, row.message]));
   const repetitions = Array.from({ length: plan.repetitions }, (_, index) => index + 1);
@@ -132,8 +131,8 @@ export function resultOf(plan: PlanRow, rows: readonly TrialRow[]): AbResult {
     complete &&= both.length === plan.repetitions || isUnfit || latest.get(landed)?.ending === 'unfit';
     if (isUnfit) leftOut.push({ id, reason: unfit.get(landed) ?? '' });
     if (both.length === 0) continue;
-    const control = scoreOf(both.map((pair) => pair.control));
-    const test = scoreOf(both.map((pair) => pair.test));
+    const control = scoreTrials(both.map((pair) => pair.control));
+    const test = scoreTrials(both.map((pair) => pair.test));
     if (plan.metric === 'costPerSuccess' && (control.costUsd === null || test.costUsd === null)) {
       leftOut.push({ id, reason: 'The cost of one of its trials is unknown.' });
     } else tasks.push({ id, repetitions: both.length, control, test });
@@ -155,7 +154,7 @@ export function resultOf(plan: PlanRow, rows: readonly TrialRow[]): AbResult {
   };
 }
 
-function scoreOf(trials: TrialRow[]): Score {
+function scoreTrials(trials: TrialRow[]): Score {
   const share = (test: (trial: TrialRow) => boolean): number => trials.filter(test).length / trials.length;
   return {
     successRate: share(({ ending }) => ending === 'passed'),
@@ -165,7 +164,7 @@ function scoreOf(trials: TrialRow[]): Score {
 }
 
 function armResult(arm: ArmName, plan: PlanRow, pairs: Pair[], rows: readonly TrialRow[]): ArmResult {
-  const metrics = Object.fromEntries(METRICS.map((metric) => [metric, metricOf(pairs, arm, metric)]));
+  const metrics = Object.fromEntries(METRICS.map((metric) => [metric, computeMetric(pairs, arm, metric)]));
   const models = new Set(rows.flatMap((row) => (row.arm === arm && row.model) || []));
   return { description: plan.arms[arm], models: [...models], ...(metrics as Record<Metric, number | null>) };
 }

@@ -19,32 +19,31 @@ interface Series {
   onRow(row: TrialRow): void;
 }
 
-/** A halt says why trials are left. */
-export interface Halt {
+export interface EarlyStop {
   cause: 'budget' | 'infrastructure' | 'interrupted';
   message: string;
 }
 
-const CUT_SHORT: Halt = {
+const CUT_SHORT: EarlyStop = {
   cause: 'budget',
   message: 'The budget ran out during a trial. Raise it with --budget to go on.',
 };
 
 /** Runs the trials in order, as many at once as the pool takes. */
-export async function runTrials(pool: JobPool, series: Series): Promise<Halt | null> {
+export async function runTrials(pool: JobPool, series: Series): Promise<EarlyStop | null> {
   const { experiment, signal } = series;
   const rows = [...series.done];
   let waiting = [...series.trials];
   let heldUsd = 0;
-  let halt: Halt | null = null;
+  let halt: EarlyStop | null = null;
   let refusal: string | null = null;
 
   const run = async (trial: Trial, maxUsd: number | null): Promise<void> => {
     heldUsd += maxUsd ?? 0;
     series.onStart(trial);
-    const report = await pool.run(jobOf(trial, series, maxUsd));
+    const report = await pool.run(buildJob(trial, series, maxUsd));
     heldUsd -= maxUsd ?? 0;
-    const row = rowOf(trial, report, signal);
+    const row = buildRow(trial, report, signal);
     rows.push(row);
     series.onRow(row);
     if ('trouble' in report) halt = { cause: 'infrastructure', message: `${row.featureId}: ${report.trouble}` };
@@ -66,7 +65,7 @@ export async function runTrials(pool: JobPool, series: Series): Promise<Halt | n
   return { cause: refusal === null ? 'interrupted' : 'budget', message: refusal ?? 'Interrupted.' };
 }
 
-function jobOf({ task: { replay }, arm, repetition }: Trial, series: Series, maxUsd: number | null): TrialJob {
+function buildJob({ task: { replay }, arm, repetition }: Trial, series: Series, maxUsd: number | null): TrialJob {
   return {
     task: 'trial',
     id: `${replay.spec.id}-${arm}-${repetition}`,
@@ -78,7 +77,7 @@ function jobOf({ task: { replay }, arm, repetition }: Trial, series: Series, max
   };
 }
 
-function rowOf({ task, arm, repetition }: Trial, report: ExperimentReport, signal: AbortSignal): TrialRow {
+function buildRow({ task, arm, repetition }: Trial, report: ExperimentReport, signal: AbortSignal): TrialRow {
   const { runs } = report;
   const result = 'result' in report && report.result.task === 'trial' ? report.result : null;
   return {

@@ -18,7 +18,7 @@ export function signFlipTest(differences: readonly number[]): { pValue: number; 
   // A tie is the same under either sign.
   const untied = differences.filter((difference) => Math.abs(difference) > TOLERANCE);
   const total = untied.reduce((sum, difference) => sum + difference, 0);
-  const { sums } = flipsOf(untied);
+  const { sums } = flipSigns(untied);
   let extreme = 0;
   for (const flipped of sums) if (Math.abs(total - 2 * flipped) >= Math.abs(total) - TOLERANCE) extreme++;
   return { pValue: extreme / sums.length, exact: untied.length <= EXACT_UP_TO };
@@ -29,7 +29,7 @@ export function signFlipTest(differences: readonly number[]): { pValue: number; 
  * means. It returns null with so few tasks that it rejects none.
  */
 export function signFlipInterval(differences: readonly number[]): Interval | null {
-  const { sums, sizes } = flipsOf(differences);
+  const { sums, sizes } = flipSigns(differences);
   const rank = Math.floor((ALPHA / 2) * sums.length);
   if (rank < 1) return null;
   const means = sums
@@ -50,7 +50,7 @@ interface Flips {
   sizes: Uint32Array;
 }
 
-function flipsOf(values: readonly number[]): Flips {
+function flipSigns(values: readonly number[]): Flips {
   return values.length <= EXACT_UP_TO ? everyFlip(values) : sampledFlips(values);
 }
 

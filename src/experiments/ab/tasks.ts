@@ -1,22 +1,18 @@
 import { UsageError } from '../../core/errors.ts';
 import { featureNamed } from '../../core/ids.ts';
-import { apply } from '../../core/machine/apply.ts';
-import { isPinsOnly } from '../../core/machine/progress.ts';
-import { knownCost } from '../../core/machine/spend.ts';
-import { emptyState, type Feature, passingFeatures, type State } from '../../core/machine/state.ts';
+import { passingFeatures, type State } from '../../core/machine/state.ts';
 import type { Entry } from '../../core/schema/events.ts';
-import { Replay } from '../../core/schema/experiment.ts';
-import type { Spec } from '../../core/schema/feature.ts';
-import type { AgentRun, OutcomeOf } from '../../core/schema/outcome.ts';
+import type { Replay } from '../../core/schema/experiment.ts';
 import type { Team } from '../../core/team.ts';
 import { listed, shortCommit } from '../../core/text.ts';
 import type { Repository } from '../../git/repository.ts';
 import { editTree, entryAt, textOf } from '../../git/trees.ts';
 import { atEntry, badEntry } from '../file.ts';
 import { ARMS, type Experiment } from './file.ts';
+import { findLandings, type Landing } from './landings.ts';
 import type { LeftOut } from './results.ts';
 
-export interface Choice {
+export interface ChosenTasks {
   tasks: Landing[];
   leftOut: LeftOut[];
 }
@@ -29,9 +25,12 @@ interface Sources {
 }
 
 /** Tasks come in the order that they landed, which lets each trial reuse the setup of the one before. */
-export async function chooseTasks(experiment: Experiment, { repo, team, state, entries }: Sources): Promise<Choice> {
-  const ids = new Set(idsOf(experiment, state));
-  const landings = landingsOf(entries, ids);
+export async function chooseTasks(
+  experiment: Experiment,
+  { repo, team, state, entries }: Sources,
+): Promise<ChosenTasks> {
+  const ids = new Set(resolveIds(experiment, state));
+  const landings = findLandings(entries, ids);
   const leftOut = [...ids]
     .filter((id) => !landings.has(id))
     .map((id) => ({ id, reason: 'No work of a Worker has landed for it.' }));
@@ -63,7 +62,7 @@ function whyUnfit({ spec }: Replay): string | null {
   return spec.groundwork ? "Its tests need the Planner's edits to files that are not pinned." : null;
 }
 
-function idsOf({ path, tasks }: Experiment, state: State): string[] {
+function resolveIds({ path, tasks }: Experiment, state: State): string[] {
   if (tasks === null) return passingFeatures(state).map(({ spec }) => spec.id);
   return tasks.map((id, index) => atEntry(path, `tasks[${index}]`, () => featureNamed(state, id).spec.id));
 }
@@ -102,75 +101,4 @@ async function assertRemovalsApply(
       throw badEntry(file, `${arm}.files.${path}`, `${problem} Check its name, or have the other arm add it.`);
     }
   }
-}
-
-/** `Landing` is a feature's first landing. A repair after a regression starts from a commit that holds the answer. */
-export interface Landing {
-  replay: Replay;
-  /** These are notes given after the first attempt had begun. They often say how to solve it. */
-  laterNotes: string[];
-  /** This is what its Worker cost, if all of that is known. */
-  costUsd: number | null;
-}
-
-interface Begun {
-  notes: string[];
-  runs: AgentRun[];
-  verified: OutcomeOf<'verified'> | null;
-}
-
-/** Returns the landings of these features, oldest first. One that passed without a Worker has none. */
-function landingsOf(entries: Iterable<Entry>, ids: ReadonlySet<string>): Map<string, Landing> {
-  const state = emptyState();
-  const begun = new Map<string, Begun>();
-  const landings = new Map<string, Landing>();
-  for (const entry of entries) {
-    apply(state, entry);
-    const id = 'featureId' in entry ? entry.featureId : null;
-    if (id === null || !ids.has(id)) continue;
-    // The id of a removed feature may be given to another.
-    if (entry.type === 'feature_removed') for (const known of [begun, landings]) known.delete(id);
-    const feature = state.features.get(id);
-    if (!feature || feature.commit !== null) continue;
-
-    if (entry.type === 'job_started' && entry.task === 'implement' && !begun.has(id)) {
-      begun.set(id, { notes: feature.spec.notes, runs: [], verified: null });
-    }
-    const work = begun.get(id);
-    if (!work || entry.type !== 'job_finished') continue;
-    if (entry.task === 'implement') work.runs.push(...entry.runs);
-    if (entry.outcome.type === 'verified') work.verified = entry.outcome;
-    if (entry.outcome.type === 'landed' && work.verified && !isPinsOnly(feature.progress)) {
-      landings.set(id, landingOf(state, feature, work, work.verified));
-    }
-  }
-  return landings;
-}
-
-function landingOf(state: State, { spec }: Feature, { notes, runs }: Begun, verified: OutcomeOf<'verified'>): Landing {
-  const { candidate, pins } = verified;
-  // A trial runs the checks of that day, since a gate added later may not even exist at the parent.
-  const checks = verified.checks.filter(({ on, red }) => on === 'candidate' && red === null);
-  const at = (stage: string): typeof checks => checks.filter((check) => check.stage === stage);
-  const commandsAt = (stage: string): string[] => at(stage).map(({ command }) => command);
-  const ran = at('earlier').flatMap(({ featureId }) => state.features.get(featureId)?.spec ?? []);
-  // The journal only counts the verifiers that the suite covered, but then all that stood had to pass.
-  const superseded = (verified.affected ?? []).flatMap((each) => (each.superseded ? each.featureId : []));
-  const standing = (): Spec[] =>
-    passingFeatures(state).flatMap(({ spec: each }) =>
-      each.verification && !superseded.includes(each.id) ? each : [],
-    );
-  const earlier = verified.earlierCovered ? standing() : ran;
-  const isPriced = runs.length > 0 && runs.every(({ usage }) => usage.costUsd !== null);
-  return {
-    replay: {
-      spec: { ...spec, notes, pins },
-      base: candidate.base,
-      landed: candidate.commit,
-      gates: { static: commandsAt('static'), integration: commandsAt('integration'), e2e: commandsAt('e2e') },
-      earlier: Replay.shape.earlier.parse(earlier),
-    },
-    laterNotes: spec.notes.filter((note) => !notes.includes(note)),
-    costUsd: isPriced ? knownCost(runs) : null,
-  };
 }

@@ -13,7 +13,7 @@ import { Repository } from '../../git/repository.ts';
 import { editTree, entryAt } from '../../git/trees.ts';
 import type { JobContext } from '../../workspace/context.ts';
 import { Workspace } from '../../workspace/workspace.ts';
-import { type ExperimentContext, teamFor } from '../scratch.ts';
+import { type ExperimentContext, withJobModel } from '../scratch.ts';
 
 /** Takes the feature from `prove` to its verdict, on a target whose tip is `start`. */
 export type PlayTrial = (job: TrialJob, start: string, context: JobContext) => Promise<TrialResult>;
@@ -57,13 +57,13 @@ function trialContext(job: TrialJob, outer: ExperimentContext, repo: Repository)
   const team = trialTeam(job, outer.team);
   const agents = withEscalations(team, job.agent).map((name) => agentOf(team, name));
   const hidden = job.replay.spec.pins.filter((pin) => pin.hidden).map(({ path }) => path);
-  const gitDirs = Object.values(gitDirsOf(repo.project.stateDir));
+  const gitDirs = Object.values(gitDirPaths(repo.project.stateDir));
   return {
     ...outer,
     project: repo.project,
     repo,
     team,
-    ...clonesOf(repo),
+    ...openClones(repo),
     hiddenPaths: [...outer.hiddenPaths, ...hidden],
     maskedPaths: {
       masked: [...checkoutsOf(project).map(({ root }) => root), project.commonDir],
@@ -78,14 +78,14 @@ function trialContext(job: TrialJob, outer: ExperimentContext, repo: Repository)
   };
 }
 
-function clonesOf(repo: Repository): Pick<JobContext, 'work' | 'check'> {
+function openClones(repo: Repository): Pick<JobContext, 'work' | 'check'> {
   return { work: new Workspace('work', repo, repo.objects), check: new Workspace('check', repo, repo.vault) };
 }
 
 function trialTeam(job: TrialJob, team: Team): Team {
   const copy = team.workspace.copy.filter((copied) => !job.files.some(({ path }) => path === copied));
   return {
-    ...teamFor(job, team),
+    ...withJobModel(job, team),
     autoCritic: { ...team.autoCritic, enabled: false },
     context: job.context,
     workspace: { ...team.workspace, copy },
@@ -124,7 +124,7 @@ async function resetClones(base: string, context: JobContext): Promise<boolean> 
   const start = { tree: await repo.objects.treeOf(base), head: base };
   const withoutCache = { ...context, team: { ...team, workspace: { ...team.workspace, cache: [] } } };
   // The clones are opened anew, so that they assume nothing about what the folders hold.
-  for (const clone of Object.values(clonesOf(repo))) {
+  for (const clone of Object.values(openClones(repo))) {
     await clone.openToRead(start, withoutCache);
     if (!(await clone.provision.isIntact([])) || !(await clone.provision.restoreGenerated([]))) return false;
   }
@@ -139,13 +139,13 @@ function isFile(word: string): boolean {
  * A scratch folder holds two git directories. The history has what a trial may know, and later trials add to it. The
  * trial's own borrows from it, takes what the trial writes, and is thrown away.
  */
-function gitDirsOf(scratch: string): { history: string; own: string } {
+function gitDirPaths(scratch: string): { history: string; own: string } {
   return { history: join(scratch, 'history.git'), own: join(scratch, 'trial', 'repo.git') };
 }
 
 /** Opens a repository that holds the commit and its ancestors, and not one object more. */
 async function openTrialRepository(source: Repository, scratch: string, commit: string): Promise<Repository> {
-  const { history, own } = gitDirsOf(scratch);
+  const { history, own } = gitDirPaths(scratch);
   const { root, commonDir } = source.project;
   mkdirSync(scratch, { recursive: true });
   const format = `--object-format=${commit.length === 64 ? 'sha256' : 'sha1'}`;

@@ -43,7 +43,7 @@ export function readRows(path: string): Generator<Row> {
 }
 
 interface Spread {
-  /** This counts the calls that gave the measure a value. */
+  /** Only calls that gave the measure a value count. */
   n: number;
   median: number | null;
   p90: number | null;
@@ -73,21 +73,21 @@ export function summarize(rows: Iterable<Row>): Group[] {
     const identity = { model, agent, stamp: { promptHash, commit, dirty }, scoringHash };
     memoized(byModel, modelKey, (): Tally => ({ ...identity, calls: [] })).calls.push(metrics);
   }
-  return [...byConditions.values()].reverse().flatMap((byModel) => [...byModel.values()].map(groupOf));
+  return [...byConditions.values()].reverse().flatMap((byModel) => [...byModel.values()].map(summarizeCalls));
 }
 
 interface Tally extends Pick<Group, 'model' | 'agent' | 'stamp' | 'scoringHash'> {
   calls: Row['metrics'][];
 }
 
-function groupOf({ calls, ...identity }: Tally): Group {
+function summarizeCalls({ calls, ...identity }: Tally): Group {
   const scored = calls.filter((metrics) => metrics !== null);
   const names = [...new Set(scored.flatMap(Object.keys))];
-  const spreads = names.map((name) => [name, spreadOf(scored.flatMap((metrics) => metrics[name] ?? []))]);
+  const spreads = names.map((name) => [name, computeSpread(scored.flatMap((metrics) => metrics[name] ?? []))]);
   return { ...identity, n: scored.length, failed: calls.length - scored.length, metrics: Object.fromEntries(spreads) };
 }
 
-function spreadOf(values: number[]): Spread {
+function computeSpread(values: number[]): Spread {
   if (values.length === 0) return { n: 0, median: null, p90: null, mean: null };
   return { n: values.length, median: quantile(values, 0.5), p90: quantile(values, 0.9), mean: mean(values) };
 }

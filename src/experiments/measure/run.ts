@@ -1,7 +1,8 @@
 import type { MeasureJob } from '../../core/schema/experiment.ts';
 import type { ExperimentReport } from '../../core/schema/remote.ts';
 import { fillSlots, type JobPool } from '../pool.ts';
-import { type Scoring, scoringHash, type UserShell } from './file.ts';
+import { type Scoring, scoringHash } from './file.ts';
+import type { UserShell } from './inputs.ts';
 import type { Conditions, Row } from './results.ts';
 import { score } from './score.ts';
 

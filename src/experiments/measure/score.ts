@@ -2,7 +2,8 @@ import { runInNewContext } from 'node:vm';
 import { sum } from 'simple-statistics';
 import { messageOf } from '../../core/errors.ts';
 import { oneLine } from '../../core/text.ts';
-import { type BUILT_IN, type OwnMeasure, runUserCommand, type Scoring, type UserShell } from './file.ts';
+import type { BUILT_IN, OwnMeasure, Scoring } from './file.ts';
+import { runUserCommand, type UserShell } from './inputs.ts';
 import { countCharacters, countFaqBlocks, isQuestion, readLines } from './text.ts';
 import { type Parts, splitWrapper } from './wrapper.ts';
 

@@ -1,4 +1,4 @@
-/** `Line` is one line of a model's text. `title` is without marks or emphasis. */
+/** A line's `title` is without marks or emphasis. */
 export type Line = { text: string } & (
   | { kind: 'heading'; title: string; level: number }
   /** A label is all bold, all in brackets, or up to two words and a colon. It can name a part, but is no heading. */
@@ -6,7 +6,7 @@ export type Line = { text: string } & (
   | { kind: 'prose' | 'blank' | 'rule' | 'fence' | 'code' }
 );
 
-/** These levels lie below Markdown's six. */
+/** Marked headings and labels rank below Markdown's six levels. */
 export const LEVELS = { '■': 7, '▶': 8, label: 9 } as const;
 
 const FENCE = /^ {0,3}(`{3,}(?=[^`]*$)|~{3,})/;

@@ -15,7 +15,6 @@ export interface Parts {
   wrapper: string[];
 }
 
-/** This matches YAML between two rules at the very top. */
 const FRONT_MATTER = /^---[ \t]*\n[^\s:#]+:.*\n(?:.+\n){0,200}?---[ \t]*(?=\n|$)/;
 const PROSE_FENCE = /^\s*(`{3,}|~{3,})\s*(markdown|md|text|txt)?\s*$/i;
 
@@ -54,29 +53,28 @@ function splitOnce(output: string, patterns: WrapperPatterns): Parts {
 function markWrapper(lines: Line[], patterns: WrapperPatterns): boolean[] {
   const matches = (kind: keyof WrapperPatterns, text: string): boolean =>
     patterns[kind].some((each) => each.test(text));
-  /** This is the level of the heading whose section is being dropped. */
-  let section: number | null = null;
+  let droppedLevel: number | null = null;
   let sectionHasText = false;
   let bodyHasBegun = false;
   return lines.map((line) => {
     if (line.kind === 'heading' || line.kind === 'label') {
       if (matches('sections', line.title)) {
-        section = Math.min(section ?? line.level, line.level);
+        droppedLevel = Math.min(droppedLevel ?? line.level, line.level);
         sectionHasText = false;
         return true;
       }
       if (matches('headings', line.title)) {
-        section = null;
+        droppedLevel = null;
         return true;
       }
     }
-    if (section !== null && endsSection(line, section, !bodyHasBegun && sectionHasText)) {
-      section = null;
+    if (droppedLevel !== null && endsSection(line, droppedLevel, !bodyHasBegun && sectionHasText)) {
+      droppedLevel = null;
       if (line.kind === 'rule') return true;
     }
-    if (line.kind === 'blank') return section !== null;
+    if (line.kind === 'blank') return droppedLevel !== null;
     sectionHasText = true;
-    const isWrapper = section !== null || matches('lines', line.text);
+    const isWrapper = droppedLevel !== null || matches('lines', line.text);
     bodyHasBegun ||= !isWrapper && line.kind !== 'rule';
     return isWrapper;
   });

@@ -41,7 +41,7 @@ export function readCases(path: string): { cases: EvalCase[]; warnings: string[]
   const cases = value.map((entry, index): EvalCase => {
     const label = `case ${index + 1}${typeof entry?.name === 'string' ? ` ("${oneLine(entry.name, 60)}")` : ''}`;
     const { name, context, skills, expectedOrder, llmPlan, plan } = checked(Case, entry, `${path}, ${label},`);
-    const twice = repeatedIn(skills.map(({ id }) => id)) ?? repeatedIn(expectedOrder);
+    const twice = findRepeated(skills.map(({ id }) => id)) ?? findRepeated(expectedOrder);
     if (twice !== undefined) throw refuse(`${label} has the id "${twice}" twice in one list`);
     return {
       name: name?.trim() || `case ${index + 1}`,
@@ -51,12 +51,12 @@ export function readCases(path: string): { cases: EvalCase[]; warnings: string[]
     };
   });
   // Recordings and snapshots find a case by its name.
-  const twice = repeatedIn(cases.map(({ name }) => name));
+  const twice = findRepeated(cases.map(({ name }) => name));
   if (twice !== undefined) throw refuse(`two cases are named "${twice}"`);
   return { cases, warnings: nearMisses(z.array(Case), value).map((warning) => `${path}: ${warning}`) };
 }
 
-function repeatedIn(names: string[]): string | undefined {
+function findRepeated(names: string[]): string | undefined {
   const seen = new Set<string>();
   for (const name of names) {
     if (seen.has(name)) return name;
@@ -79,7 +79,7 @@ export function readRecording(path: string, cases: EvalCase[]): Map<string, Skil
   return new Map(fitting.map(({ name, ids, error }) => [name, { ids, error }]));
 }
 
-export function recordingOf(cases: EvalCase[], answers: ReadonlyMap<string, SkillPlan>): Recording {
+export function buildRecording(cases: EvalCase[], answers: ReadonlyMap<string, SkillPlan>): Recording {
   return {
     answers: cases.flatMap((each) => {
       const answer = answers.get(each.name);

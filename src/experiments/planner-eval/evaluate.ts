@@ -43,11 +43,11 @@ export interface CaseResult extends Scores {
   name: string;
   plannedIds: string[];
   expectedOrder: string[];
-  /** These are the skills that the plan left out, which follow it in the fixed order. */
+  /** The skills that the plan left out follow it in the fixed order. */
   appendedIds: string[];
   /** The case has no plan, so its expected order stood in for one. */
   selfScored: boolean;
-  /** This says why the plan counted as empty. */
+  /** A plan with an error counts as empty. */
   planError: string | null;
 }
 
@@ -105,7 +105,7 @@ export interface Shift {
 export interface Comparison {
   worse: Shift[];
   better: Shift[];
-  /** These are cases on one side only, which cannot be compared. */
+  /** A case on one side only cannot be compared. */
   added: string[];
   removed: string[];
 }

@@ -1,7 +1,6 @@
 import { sum } from 'simple-statistics';
 import { apply } from '../../core/machine/apply.ts';
 import { emptyState, type Feature, type State } from '../../core/machine/state.ts';
-import type { Usage } from '../../core/schema/agent.ts';
 import type { Entry, EventOf, Task } from '../../core/schema/events.ts';
 import type { AgentRun, Failure, Outcome } from '../../core/schema/outcome.ts';
 
@@ -11,19 +10,19 @@ export interface PastJob {
   attempt: number | null;
   startedAt: string;
   durationMs: number;
-  /** This is null if it was interrupted. */
+  /** An interrupted job has no outcome. */
   outcome: Outcome | null;
   runs: AgentRun[];
 }
 
-/** `Episode` is the work on one feature, up to its passing. A repair after a regression is another episode. */
+/** An episode is the work on one feature, up to its passing. A repair after a regression is another episode. */
 export interface Episode {
   /** The feature is as it stood at the episode's end. */
   feature: Feature;
   attemptsBefore: number;
   jobs: PastJob[];
   failures: Failure[];
-  /** It waited for a person for these reasons. A block that a person made is none. */
+  /** Each stop names why the feature waited for a person. A block that a person made is no stop. */
   stops: string[];
   /** So many jobs had ended when a stronger agent first took over. It is null if none did. */
   escalatedAfter: number | null;
@@ -34,11 +33,11 @@ export interface Episode {
 
 export interface History {
   episodes: Episode[];
-  /** These are agent runs that belong to no feature: plans, dispatches, reviews and experiments. */
+  /** The runs of plans, dispatches, reviews and experiments belong to no feature. */
   oneOffs: { at: string; runs: Pick<AgentRun, 'usage'>[] }[];
 }
 
-export function historyOf(entries: readonly Entry[]): History {
+export function replayHistory(entries: readonly Entry[]): History {
   const history: History = { episodes: [], oneOffs: [] };
   const latest = new Map<string, Episode>();
   const state = emptyState();
@@ -54,7 +53,7 @@ export function historyOf(entries: readonly Entry[]): History {
       history.episodes.push(episode);
     }
     const episode = latest.get(id);
-    if (episode) follow(episode, entry, { before, state, startedAt });
+    if (episode) applyEntry(episode, entry, { before, state, startedAt });
     else if ('runs' in entry && entry.runs.length > 0) history.oneOffs.push({ at: entry.at, runs: entry.runs });
   }
   return history;
@@ -79,13 +78,13 @@ interface Moment {
   startedAt: string;
 }
 
-function follow(episode: Episode, entry: Entry, { before, state, startedAt }: Moment): void {
+function applyEntry(episode: Episode, entry: Entry, { before, state, startedAt }: Moment): void {
   if (entry.type === 'feature_rated') episode.approved = entry.approved;
   if (entry.type === 'feature_undone') episode.approved = false;
   if (entry.type === 'feature_blocked' && entry.reason !== 'manual') episode.stops.push(nameStop(entry, before));
   if (entry.type === 'job_started' && entry.escalated) episode.escalatedAfter ??= episode.jobs.length;
   // A job counts even after the end, since a removed feature's agent is stopped only afterwards.
-  if (entry.type === 'job_finished' || entry.type === 'job_abandoned') episode.jobs.push(jobOf(entry, startedAt));
+  if (entry.type === 'job_finished' || entry.type === 'job_abandoned') episode.jobs.push(toPastJob(entry, startedAt));
   if (episode.ending !== null) return;
   episode.feature = state.features.get(episode.feature.spec.id) ?? episode.feature;
   if (entry.type === 'attempt_failed') episode.failures.push(entry.failure);
@@ -111,7 +110,7 @@ function nameStop({ reason, hold }: EventOf<'feature_blocked'>, feature: Feature
   return reason === 'agent_blocked' && feature?.progress.phase === 'specify' ? 'question' : reason;
 }
 
-function jobOf(entry: Entry & EventOf<'job_finished' | 'job_abandoned'>, startedAt: string): PastJob {
+function toPastJob(entry: Entry & EventOf<'job_finished' | 'job_abandoned'>, startedAt: string): PastJob {
   const { task, agent, attempt, runs } = entry;
   const outcome = entry.type === 'job_finished' ? entry.outcome : null;
   // A job that died with the daemon is closed at the next start, which may be days later.
@@ -129,63 +128,4 @@ export function workerRuns({ jobs }: Episode): AgentRun[] {
           outcome?.type === 'implemented' || toolCalls > 0 || usage.outputTokens || usage.costUsd,
       ),
     );
-}
-
-/** Not every run reports its usage, so what is known may not be the whole amount. */
-export interface Amount {
-  known: number | null;
-  complete: boolean;
-}
-
-export interface Spend {
-  /** This sums the known tokens of every role and attempt. */
-  totalTokens: number | null;
-  tokensComplete: boolean;
-  wastedTokens: number | null;
-  costUsd: number | null;
-  costComplete: boolean;
-  /** The Worker's own part is known. Without it, a sum says too little to divide by. */
-  workerTokensKnown: boolean;
-  workerCostKnown: boolean;
-}
-
-const UNKNOWN: Usage = { inputTokens: null, outputTokens: null, costUsd: null };
-
-export function spendOf(episode: Episode, isLost: boolean): Spend {
-  const { jobs, feature, ending } = episode;
-  const all = jobs.flatMap(usagesOf);
-  const killed = jobs.filter((job) => job.task === 'implement' && job.runs.length === 0).flatMap(usagesOf);
-  const worker = [...workerRuns(episode).map(({ usage }) => usage), ...killed];
-  const lastFailed = ending === 'passed' ? feature.attempts - 1 : feature.attempts;
-  const wasted = jobs.filter(({ attempt }) => isLost || (attempt !== null && attempt <= lastFailed));
-  const [tokens, cost] = [tokensIn(all), costIn(all)];
-  return {
-    totalTokens: tokens.known,
-    tokensComplete: tokens.complete,
-    wastedTokens: tokens.known === null ? null : (tokensIn(wasted.flatMap(usagesOf)).known ?? 0),
-    costUsd: cost.known,
-    costComplete: cost.complete,
-    workerTokensKnown: tokensIn(worker).complete,
-    workerCostKnown: costIn(worker).complete,
-  };
-}
-
-export function costIn(usages: readonly Usage[]): Amount {
-  return amountOf(usages.flatMap(({ costUsd, partial }) => (partial ? [costUsd, null] : [costUsd])));
-}
-
-export function amountOf(parts: readonly (number | null)[]): Amount {
-  const known = parts.filter((part) => part !== null);
-  return { known: known.length === 0 ? null : sum(known), complete: known.length === parts.length };
-}
-
-/** An agent that was killed with the daemon spent an amount that nobody knows. */
-export function usagesOf({ agent, outcome, runs }: PastJob): Usage[] {
-  return agent !== null && outcome === null && runs.length === 0 ? [UNKNOWN] : runs.map(({ usage }) => usage);
-}
-
-function tokensIn(usages: readonly Usage[]): Amount {
-  return amountOf(
-    usages.flatMap(({ inputTokens, outputTokens, partial }) => [inputTokens, outputTokens, ...(partial ? [null] : [])]),
-  );
 }

@@ -11,14 +11,14 @@ export interface Relevance {
   usedLines: number;
   givenTokens: number;
   unusedTokens: number;
-  /** These are the files that it read or edited and that could have been given. */
+  /** A file was needed if the Worker read or edited it, and it could have been given. */
   neededFiles: number;
   missing: string[];
   unused: string[];
 }
 
 /** Returns null unless every run's CLI said what it read. */
-export function relevanceOf(
+export function computeRelevance(
   episode: Episode,
   changes: Changes | undefined,
   ownFiles: readonly string[],
@@ -37,8 +37,8 @@ export function relevanceOf(
   const unused = files.filter(({ path }) => !used.has(path));
   return {
     givenFiles: files.length,
-    givenLines: linesIn(files),
-    usedLines: linesIn(files) - linesIn(unused),
+    givenLines: countLines(files),
+    usedLines: countLines(files) - countLines(unused),
     givenTokens: sum(files.map(({ tokens }) => tokens)),
     unusedTokens: sum(unused.map(({ tokens }) => tokens)),
     neededFiles: needed.length,
@@ -47,7 +47,7 @@ export function relevanceOf(
   };
 }
 
-function linesIn(files: readonly ContextFile[]): number {
+function countLines(files: readonly ContextFile[]): number {
   return sum(files.flatMap(({ lines }) => lines.map(([first, last]) => last - first + 1)));
 }
 

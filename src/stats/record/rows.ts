@@ -6,8 +6,9 @@ import type { AgentRun, CheckResult, Failure } from '../../core/schema/outcome.t
 import type { Project } from '../../files/project.ts';
 import { readEntries } from '../../journal/read.ts';
 import { loadState } from '../../journal/snapshot.ts';
-import { type Episode, type History, historyOf, type PastJob, type Spend, spendOf, workerRuns } from './episodes.ts';
-import { type Changes, type Relevance, readChanges, relevanceOf } from './relevance.ts';
+import { type Episode, type History, type PastJob, replayHistory, workerRuns } from './episodes.ts';
+import { type Changes, computeRelevance, type Relevance, readChanges } from './relevance.ts';
+import { computeSpend, type Spend } from './spend.ts';
 
 /** The record is derived from the journal each time, so it cannot disagree with it. */
 export interface TaskRecord {
@@ -27,12 +28,12 @@ export async function buildRecord(
   loadChanges: (episodes: Episode[]) => Promise<Map<Episode, Changes>>,
   featureFile: string | null,
 ): Promise<TaskRecord> {
-  const history = historyOf(entries);
+  const history = replayHistory(entries);
   const episodes = history.episodes.filter(({ jobs }) => jobs.length > 0);
   const changes = await loadChanges(episodes);
   const tasks = episodes.map((episode) => {
-    const relevance = relevanceOf(episode, changes.get(episode), featureFile === null ? [] : [featureFile]);
-    return { episode, row: rowOf(episode, relevance) };
+    const relevance = computeRelevance(episode, changes.get(episode), featureFile === null ? [] : [featureFile]);
+    return { episode, row: buildRow(episode, relevance) };
   });
   return { tasks, oneOffs: history.oneOffs };
 }
@@ -47,7 +48,7 @@ export interface Conditions {
   mixed: boolean;
 }
 
-/** `TaskRow` is one row of the record: a feature that a Worker has worked on. docs/metrics.md defines its fields. */
+/** Each feature that a Worker has worked on has a row. docs/metrics.md defines the fields. */
 export interface TaskRow extends Checks, Spend {
   id: string;
   behavior: string;
@@ -55,7 +56,6 @@ export interface TaskRow extends Checks, Spend {
   outcome: 'passed' | 'confirmed' | 'blocked' | 'removed' | 'open';
   blockReason: BlockReason | null;
   stamp: Conditions;
-  /** This is the commit that the Worker started from. */
   base: string | null;
   commit: string | null;
   agents: string[];
@@ -73,7 +73,7 @@ export interface TaskRow extends Checks, Spend {
 }
 
 /** Returns null if no Worker ran. */
-function rowOf(episode: Episode, relevance: Relevance | null): TaskRow | null {
+function buildRow(episode: Episode, relevance: Relevance | null): TaskRow | null {
   const runs = workerRuns(episode);
   if (runs.length === 0) return null;
   const { feature, jobs, ending } = episode;
@@ -100,7 +100,7 @@ function rowOf(episode: Episode, relevance: Relevance | null): TaskRow | null {
     approved: episode.approved,
     attempts: feature.attempts - episode.attemptsBefore,
     failures: episode.failures.map(({ message }, index) => ({ place: places[index] ?? '', message })),
-    ...spendOf(episode, outcome !== 'passed' && outcome !== 'open'),
+    ...computeSpend(episode, outcome !== 'passed' && outcome !== 'open'),
     ...spanOf(episode),
     durationMs: sum(jobs.map(({ durationMs }) => durationMs)),
     relevance,

@@ -15,9 +15,9 @@ export interface CiCheck {
   /** The name is its tool's or its wrapper's. Two checks with one name in one folder do the same work. */
   name: string;
   ecosystem: Ecosystem | null;
-  /** These are the names of the tools and wrappers that it runs. */
+  /** A wrapper covers the tools and wrappers that it runs, by their names. */
   covers: string[];
-  /** These are the commands that it comes down to. */
+  /** A wrapper comes down to its inner commands. */
   inner: string[];
   needs: string[];
   /** The reason why it cannot be a gate is worded to follow "it". */
@@ -49,7 +49,7 @@ const STAGE_BY_NAME: [RegExp, keyof Gates][] = [
   [/(?<![a-z])(tests?|specs?|unit|cov|cover|coverage|ci)(?![a-z])/i, 'integration'],
   [/^check$/, 'static'],
 ];
-/** These variables are for the CI's own machine and logs. */
+/** Variables for the CI's own machine and logs are left out of a gate. */
 const CI_ONLY =
   /COLOR|TOKEN|KEY|PASS|PATH|CACHE|HOME|VERSION|TOX|GEMFILE|^(CI|OS)$|^(GITHUB|UV|PG|DB|POSTGRES|MYSQL|REDIS|DATABASE)/;
 

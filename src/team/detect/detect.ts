@@ -9,18 +9,18 @@ import { readCiJobs } from './workflows.ts';
 import { unwrap } from './wrappers.ts';
 
 export interface Detected {
-  /** These commands install the packages, each from the top of the repository. */
+  /** Each install command starts from the top of the repository. */
   setup: string[];
   cache: string[];
   gates: Gates;
-  /** These sentences say what was left out, and why. */
+  /** The notes say what was left out, and why. */
   notes: string[];
 }
 
 interface CiView {
   found: CiCheck[];
   chosen: CiCheck[];
-  /** These suites are gates, or need a secret, which the conventional command would need too. */
+  /** A suite that needs a secret counts beside the chosen ones, since the conventional command would need it too. */
   suites: CiCheck[];
   findPackage(check: CiCheck): Package | undefined;
 }

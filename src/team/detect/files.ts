@@ -1,9 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasCode } from '../../core/errors.ts';
-import { readIfReadable } from '../../files/read.ts';
+import { normalizeText, readIfReadable } from '../../files/read.ts';
 
-/** Detection sees a project only through this, so it reads a commit as it reads a checkout. The top is `.`. */
+/**
+ * Detection sees a project only through these two calls, so it reads a commit as it reads a checkout. The top is `.`.
+ */
 export interface ProjectFiles {
   /** Lists the sorted names in a folder that match. The name of a folder ends with a slash. */
   list(folder: string, pattern: RegExp): Promise<string[]>;
@@ -14,12 +16,8 @@ export interface ProjectFiles {
 export function checkoutFiles(root: string): ProjectFiles {
   return {
     list: async (folder, pattern) => listFolder(join(root, folder)).filter((name) => pattern.test(name)),
-    read: async (path) => cleanText(readIfReadable(join(root, path)) ?? ''),
+    read: async (path) => normalizeText(readIfReadable(join(root, path)) ?? ''),
   };
-}
-
-export function cleanText(text: string): string {
-  return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
 }
 
 function listFolder(path: string): string[] {

@@ -4,7 +4,7 @@ import type { ProjectFiles } from './files.ts';
 
 export type Ecosystem = 'node' | 'python' | 'go' | 'cargo' | 'maven' | 'gradle' | 'ruby' | 'dotnet';
 
-/** A folder with the names in it that detection cares for. */
+/** A folder's `names` are only those that detection cares for. */
 export interface Folder extends ProjectFiles {
   path: string;
   names: string[];
@@ -14,7 +14,7 @@ export interface Folder extends ProjectFiles {
 export interface Package extends Partial<Gates> {
   ecosystem: Ecosystem;
   folder: string;
-  /** This program installs the package and runs its checks. */
+  /** The manager is the program that installs the package and runs its checks. */
   manager: string;
   /** Its commands also cover the packages of its kind below it. */
   isWorkspace: boolean;

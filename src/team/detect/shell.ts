@@ -4,7 +4,7 @@ import { quote } from 'shell-quote';
 export interface Command {
   text: string;
   folder: string;
-  /** It stands in a branch or a loop, or its failure is ignored, so it is not a check by itself. */
+  /** A command in a branch or a loop, or one whose failure is ignored, is not a check by itself. */
   isConditional: boolean;
 }
 
@@ -39,5 +39,9 @@ export function splitScript(script: string, start: string): Command[] {
 }
 
 export function inFolder(folder: string, command: string): string {
-  return folder === '.' ? command : `cd ${quote([folder.startsWith('-') ? `./${folder}` : folder])} && ${command}`;
+  return folder === '.' ? command : `${cdCommand(folder)} && ${command}`;
+}
+
+export function cdCommand(folder: string): string {
+  return `cd ${quote([folder.startsWith('-') ? `./${folder}` : folder])}`;
 }

@@ -1,7 +1,6 @@
 import type { Gates } from '../../core/schema/outcome.ts';
 import type { Ecosystem } from './packages.ts';
 
-/** A command is this tool if the pattern matches from its program on. */
 export interface Tool {
   name: string;
   stage: keyof Gates;
@@ -12,7 +11,10 @@ export interface Tool {
 
 type Row = [pattern: RegExp, stage: keyof Gates, ecosystem: Ecosystem | null, needs?: string];
 
-/** The first group of a pattern names the tool. The first row that matches counts. */
+/**
+ * A pattern is matched from the command's program on, and its first group names the tool. The first row that matches
+ * counts.
+ */
 const TOOLS: Row[] = [
   [/^(playwright test|cypress run|wdio|testcafe)\b/, 'e2e', 'node'],
   [
@@ -65,7 +67,7 @@ const TOOLS: Row[] = [
   [/^(dotnet format|dotnet csharpier)\b/, 'static', 'dotnet'],
 ];
 
-/** These only start another program: a variable, a package manager's runner, a coverage tool or a path. */
+/** A variable, a package manager's runner, a coverage tool or a path only starts another program. */
 const LAUNCHER =
   /^(\w+=("[^"]*"|'[^']*'|\S*) +|(env|time|cross-env|xvfb-run|npx|bunx|uvx|c8|nyc|(npm|pnpm|yarn|bundle) exec|pnpm|yarn( run)?|(uv|poetry|pdm|pipenv|pipx|coverage) run|go tool)( +(--(with|group|extra|python|package|only-group|reporter|source|directory|project) +\S+|-p +\S+|-\S*))* +|python[\d.]*( +-[WX] *\S+| +-[bBIu]+)*( +-I?m)? +|\$\{\w+\}|[^\s"]*\/(?=[\w.-]+(\s|$)))/;
 

@@ -1,8 +1,9 @@
+import { normalizeText } from '../../files/read.ts';
 import { MODE, type Objects } from '../../git/objects.ts';
 import { entryAt, textOf } from '../../git/trees.ts';
 import { isInstalled } from '../../process/run.ts';
 import { type Detected, detect } from './detect.ts';
-import { cleanText, type ProjectFiles } from './files.ts';
+import type { ProjectFiles } from './files.ts';
 
 /** An observation records a question that detection asked of a tree, and a short form of the answer. */
 interface Observation {
@@ -45,7 +46,7 @@ export async function detectInTree(objects: Objects, commitOrTree: string): Prom
     },
     async read(path) {
       await observe(path, async (store, at) => (await entryAt(store, at, path))?.id ?? '');
-      return cleanText(await textOf(objects, await entryAt(objects, tree, path)));
+      return normalizeText(await textOf(objects, await entryAt(objects, tree, path)));
     },
   };
   const detected = await detect(files, isInstalled);

@@ -55,10 +55,10 @@ const NOT_LINUX = /windows|macos|darwin/i;
 /** A step or job under such a condition does not run for an ordinary change on Linux. */
 const UNUSUAL =
   /^false$|^(\$\{\{ *)?(failure|cancelled)\(\)|(?<!!)(startsWith|contains)\([^)]*(refs\/tags|windows|macos|labels)|== *'(windows|macos|schedule|workflow_dispatch|release|tag')/i;
-/** These secrets only upload a report or reach a cache, and the checks pass without them. */
+/** Secrets that only upload a report or reach a cache do not count, since the checks pass without them. */
 const SECRET = /secrets\.(?!\w*(GITHUB_TOKEN|CODECOV|COVERALLS|CC_TEST|SONAR|TURBO|NX_|DEVELOCITY|GRADLE_|CACHE))/i;
 
-/** These actions stand for a command. */
+/** Some actions stand for a command. */
 const ACTIONS: [pattern: RegExp, command: (inputs: Record<string, string>) => string][] = [
   [/^golangci\/golangci-lint-action/, ({ args = '' }) => `golangci-lint run ${args}`],
   [/^dominikh\/staticcheck-action/, () => 'staticcheck ./...'],

@@ -11,9 +11,9 @@ export interface Wrapper {
   name: string;
   ecosystem: Ecosystem | null;
   needs?: string;
-  /** These are the commands that it comes down to, as far as the project's files tell. */
+  /** A wrapper comes down to its inner commands, as far as the project's files tell. */
   inner: string[];
-  /** These are the names of the wrappers that it calls. */
+  /** The wrappers that it calls are listed by name. */
   calls: string[];
 }
 

@@ -12,7 +12,7 @@ export interface Version {
   values: Map<string, string> | null;
 }
 
-/** This commit changed the team file. */
+/** A revision is a commit that changed the team file. */
 export interface Revision extends Version {
   seconds: number;
   /** The user committed it here, on top of these versions. It is null for a commit from a remote or an agent. */

@@ -8,9 +8,12 @@ import { type Revision, TeamHistory, toVersion, type Version } from './history.t
 import { type Grant, isGranted, readTrustFingerprint } from './store.ts';
 
 interface Judgement {
-  /** These values came from elsewhere, and wait for `ctxd trust`. */
+  /** Values that came from elsewhere wait for `ctxd trust`. */
   untrusted: Grant[];
-  /** These need no asking, and are not on record yet. Once they are, the reflog that showed it may expire. */
+  /**
+   * The user's own values need no asking, but are not on record yet. Once they are, the reflog that showed it may
+   * expire.
+   */
   own: Grant[];
 }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isObject } from '../../core/json.ts';
 import type { Team } from '../../core/team.ts';
 
 const AGENT_KEYS = ['command', 'args', 'env'];
@@ -28,9 +29,9 @@ export function listReachingValues(file: unknown): Map<string, string> {
 
 function toJson(key: string, value: unknown): string {
   if (key === 'workspace.sandbox') return String(value).trim().toLowerCase() === 'off' ? '"off"' : 'null';
-  const isRecord = typeof value === 'object' && value !== null && !Array.isArray(value);
+
   // The order of variables means nothing, and a formatter may change it.
-  return JSON.stringify(value ?? null, isRecord ? Object.keys(value).sort() : null);
+  return JSON.stringify(value ?? null, isObject(value) ? Object.keys(value).sort() : null);
 }
 
 /** Returns the team with the defaults in place of these keys, so that no code can run or send their values by mistake. */

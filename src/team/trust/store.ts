@@ -28,7 +28,7 @@ export function recordGrants(place: Place, grants: readonly Grant[]): void {
   for (const grant of grants) writeFileSync(grantPath(place, grant), '');
 }
 
-/** This changes with each new grant. It is undefined until a ctxd that knows of trust has been used here. */
+/** The fingerprint changes with each new grant. It is undefined until a ctxd that knows of trust has been used here. */
 export function readTrustFingerprint(place: Place): number | undefined {
   return statSync(trustFolder(place), { throwIfNoEntry: false })?.mtimeMs;
 }

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { planRow, trialsLeft } from '../../../src/experiments/ab/plan.ts';
-import { resultOf } from '../../../src/experiments/ab/results.ts';
+import { computeResult } from '../../../src/experiments/ab/results.ts';
 import { runTrials } from '../../../src/experiments/ab/run.ts';
 
 const arm = (model: string) => ({ agent: 'worker', model, context: { strategy: 'none' }, files: [] });
@@ -41,7 +41,7 @@ async function conduct(ids: string, verdict, { slots = 1, ...settings } = {}) {
     onStart() {},
     onRow: (row) => seen.rows.push(row),
   });
-  return { ...seen, halt, result: resultOf(planRow(experiment, { tasks, leftOut: [] }, false), seen.rows) };
+  return { ...seen, halt, result: computeResult(planRow(experiment, { tasks, leftOut: [] }, false), seen.rows) };
 }
 
 test('the arms take turns, round after round', async () => {
