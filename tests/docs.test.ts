@@ -133,14 +133,26 @@ test('every command that a page shows is one that ctxd accepts', async () => {
   expect(refused).toEqual([]);
 });
 
-test('every link between pages leads somewhere', () => {
+test('every link between pages leads to a file, and to a heading if it names one', () => {
+  const prose = (page: string) => read(page).replace(/^```[\s\S]*?^```/gm, '');
+  const anchors = (page: string) =>
+    [...prose(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
   const links = PAGES.flatMap((page) =>
     [
-      ...read(page)
-        .replace(/^```[\s\S]*?^```|`[^`\n]*`/gm, '')
-        .matchAll(/\]\((?!https?:|#)([^)#]+)/g),
-    ].map(([, target]) => join(dirname(page), target)),
+      ...prose(page)
+        .replace(/`[^`\n]*`/g, '')
+        .matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)/g),
+    ].map(([, target, anchor]) => ({ page, path: target ? join(dirname(page), target) : page, anchor })),
   );
   expect(links.length).toBeGreaterThan(15);
-  expect(links.filter((path) => !existsSync(join(CHECKOUT, path)))).toEqual([]);
+  expect(
+    links.filter(
+      ({ path, anchor }) => !existsSync(join(CHECKOUT, path)) || (anchor && !anchors(path).includes(anchor)),
+    ),
+  ).toEqual([]);
 });
