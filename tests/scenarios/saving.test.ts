@@ -106,8 +106,11 @@ test('what no commit can hold is moved aside, and the rest lands', async () => {
 
   expect((await daemon.exited).code).toBe(0);
   const aside = readdirSync(stateDir).find((name) => name.startsWith('unstorable-'));
+  expect(await story.ok('clean')).toMatch(new RegExp(`Kept as unlanded work[^]*${aside}`));
   expect(readFileSync(join(stateDir, aside, '.GIT/notes'), 'utf8')).toBe('precious\n');
   expect(JSON.stringify(story.entries('job_finished'))).toContain(aside);
+  await story.ok('clean', '--unlanded');
+  expect(readdirSync(stateDir)).not.toContain(aside);
 });
 
 test("each job follows the user's identity, signing, tags, excludes and filters as they are then", async () => {

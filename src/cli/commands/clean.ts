@@ -36,6 +36,7 @@ const KINDS: Record<Measured['kind'], string> = {
   refs: 'refs under refs/ctxd/',
   branches: 'dispatch and drift branches',
   patches: 'submodule patches',
+  unstorable: 'files that no commit can hold',
 };
 const NAMES_SHOWN = 20;
 

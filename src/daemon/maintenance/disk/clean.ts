@@ -7,7 +7,7 @@ import { Repository } from '../../../git/repository.ts';
 import { loadState } from '../../../journal/snapshot.ts';
 import { claimIdleSlots } from '../../remote/slots.ts';
 import { reachWriter } from '../../rpc/submit.ts';
-import { clones, type Leftover, listFinishedLogs, measureBytes, orphans } from './leftover.ts';
+import { clones, type Leftover, listFinishedLogs, listUnstorable, measureBytes, orphans } from './leftover.ts';
 import { listOwnBranches, listWorkRefs, removeRefs } from './refs.ts';
 import { listUnusedObjects } from './vault.ts';
 
@@ -70,6 +70,7 @@ async function findLeftovers(repo: Repository, daemonRunning: boolean): Promise<
     ...orphans(),
     ...(await listWorkRefs(repo, state, new Date())),
     ...(await listOwnBranches(repo, state)),
+    ...listUnstorable(project.stateDir),
     ...patches.map((name): Leftover => ({ kind: 'patches', name, worth: 'unlanded' })),
   ];
 }

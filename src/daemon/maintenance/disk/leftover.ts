@@ -13,7 +13,7 @@ import { holdsUnsavedFiles } from '../../../workspace/session.ts';
 import { daemonLogPath } from '../../log.ts';
 
 export interface Leftover {
-  kind: 'clones' | 'logs' | 'vault' | 'orphans' | 'patches' | 'refs' | 'branches';
+  kind: 'clones' | 'logs' | 'vault' | 'orphans' | 'patches' | 'unstorable' | 'refs' | 'branches';
   /** The name is a ref where there is a `commit`, and a path otherwise. */
   name: string;
   /** A ref is removed only while it still points at this commit. */
@@ -95,6 +95,13 @@ export function orphans(): Leftover[] {
   return pathsIn(stateHome()).flatMap((stateDir): Leftover[] => {
     const owner = readIfPresent(join(stateDir, OWNER_FILE));
     if (!owner || existsSync(owner)) return [];
-    return [{ kind: 'orphans', name: stateDir, worth: holdsUnsavedFiles(stateDir, true) ? 'unlanded' : 'spare' }];
+    const holdsWork = holdsUnsavedFiles(stateDir, true) || listUnstorable(stateDir).length > 0;
+    return [{ kind: 'orphans', name: stateDir, worth: holdsWork ? 'unlanded' : 'spare' }];
   });
+}
+
+/** Lists the folders with what an agent made and no commit can hold. Nothing else has a copy of that. */
+export function listUnstorable(stateDir: string): Leftover[] {
+  const folders = pathsIn(stateDir).filter((path) => basename(path).startsWith('unstorable-'));
+  return folders.map((name) => ({ kind: 'unstorable', name, worth: 'unlanded' }));
 }
