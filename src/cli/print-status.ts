@@ -1,5 +1,5 @@
 import { statusView } from '../core/view/status.ts';
-import { observe } from '../daemon/rpc/observe.ts';
+import { observeWithReverts } from '../daemon/rpc/observe-reverts.ts';
 import { findProject, type Project } from '../files/project.ts';
 import { listOffer } from '../import/offer.ts';
 import { print, printHighlighted, printJson } from './terminal/output.ts';
@@ -8,7 +8,7 @@ import { shortText, statusText } from './text/status.ts';
 export async function printStatus({ json, short }: { json?: boolean; short?: boolean }): Promise<void> {
   if (short) return printShort();
   const project = findProject();
-  const { state, daemon, remote } = await observe(project);
+  const { state, daemon, remote } = await observeWithReverts(project);
   const status = statusView(state, daemon, remote);
   if (json) {
     // This module is loaded late, since only a repository that has not used ctxd needs it.
@@ -26,7 +26,7 @@ async function printShort(): Promise<void> {
     // A prompt runs this in every folder, even in one that has been deleted.
     return;
   }
-  const { state, daemon } = await observe(project);
+  const { state, daemon } = await observeWithReverts(project);
   const line = shortText(statusView(state, daemon));
   if (line) print(line);
 }

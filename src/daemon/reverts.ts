@@ -1,8 +1,10 @@
+import { apply, copyOf } from '../core/machine/apply.ts';
 import type { State } from '../core/machine/state.ts';
 import { recordUndone } from '../core/machine/undo.ts';
 import type { Event } from '../core/schema/events.ts';
+import type { Project } from '../files/project.ts';
 import { notOnTarget } from '../git/ancestry.ts';
-import type { Repository } from '../git/repository.ts';
+import { Repository } from '../git/repository.ts';
 import { featuresNamedIn, indexReverts, searchLog } from '../git/reverts.ts';
 
 /** Finds the features that the target's new commits take back. It is safe to repeat, and also finds an undo that a crash hid. */
@@ -25,6 +27,21 @@ export async function noticeReverts(repo: Repository, state: State, tip: string)
     return commit ? { id, commit } : [];
   });
   return recordUndone(state, reverts);
+}
+
+/** Returns the state as it will be once the branch's new reverts are on record, or null if there are none. */
+export async function withReverts(project: Project, state: State, branch: string): Promise<State | null> {
+  const repo = new Repository(project);
+  try {
+    const tip = await repo.branchTip(branch);
+    const events = tip ? await noticeReverts(repo, state, tip) : [];
+    if (events.length === 0) return null;
+    const next = copyOf(state);
+    for (const event of events) apply(next, { seq: state.seq, at: new Date().toISOString(), ...event });
+    return next;
+  } finally {
+    repo.close();
+  }
 }
 
 /** Lists the undone features whose undo a person has reverted or reset away. Their verifiers tell whether they are back. */

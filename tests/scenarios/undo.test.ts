@@ -69,6 +69,7 @@ test("a person's revert is an undo, also after a rebase, and taking the undo bac
   await story.run();
 
   revert(story, 'HEAD~2');
+  expect(await states(story)).toEqual(['undone 1', 'passing 1', 'passing 1']);
   expect(outcomes((await story.run()).features)).toEqual(['undone 1', 'passing 1', 'passing 1']);
   revert(story, 'HEAD');
   await story.ok('undo', 'F02');

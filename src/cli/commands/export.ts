@@ -4,7 +4,7 @@ import { type Command, Option } from 'commander';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { count } from '../../core/text.ts';
 import { listedFeatures } from '../../core/view/feature-list.ts';
-import { observe } from '../../daemon/rpc/observe.ts';
+import { observeWithReverts } from '../../daemon/rpc/observe-reverts.ts';
 import { findProject } from '../../files/project.ts';
 import { type ExportFormat, WRITERS } from '../../import/export.ts';
 import { define } from '../define.ts';
@@ -38,7 +38,7 @@ export function register(program: Command): void {
 }
 
 async function exportFeatures({ format, output, json }: Flags): Promise<void> {
-  const features = listedFeatures((await observe(findProject())).state);
+  const features = listedFeatures((await observeWithReverts(findProject())).state);
   const named = json ? 'json' : (format ?? extname(output ?? '').slice(1));
   const text = WRITERS[FORMATS[named.toLowerCase()] ?? 'json'](features);
   if (output === undefined || output === '-') return printExactly(text);

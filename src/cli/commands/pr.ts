@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { observe } from '../../daemon/rpc/observe.ts';
+import { observeWithReverts } from '../../daemon/rpc/observe-reverts.ts';
 import { assertNotInJob } from '../../daemon/rpc/submit.ts';
 import { findProject } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
@@ -43,7 +43,7 @@ export function register(program: Command): void {
 }
 
 async function pr(repo: Repository, flags: Flags): Promise<void> {
-  const proposal = await propose(repo, await observe(repo.project), flags);
+  const proposal = await propose(repo, await observeWithReverts(repo.project), flags);
   const { branch, base, remote, commit, featureIds, warnings } = proposal;
   for (const warning of warnings) warn(warning);
   const result: Result = flags.dryRun

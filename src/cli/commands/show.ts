@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { featureNamed } from '../../core/ids.ts';
 import { findSuggestion } from '../../core/machine/commands.ts';
 import { withSuperseded } from '../../core/machine/state.ts';
-import { observe } from '../../daemon/rpc/observe.ts';
+import { observeWithReverts } from '../../daemon/rpc/observe-reverts.ts';
 import { findProject } from '../../files/project.ts';
 import { readDetail } from '../../views/detail.ts';
 import { define } from '../define.ts';
@@ -17,7 +17,7 @@ export function register(program: Command): void {
     .option('--json', 'print one JSON value')
     .action(async (id: string, { json }: { json?: boolean }) => {
       const project = findProject();
-      const loaded = await observe(project);
+      const loaded = await observeWithReverts(project);
       const suggestion = findSuggestion(loaded.state, id);
       if (suggestion) {
         const { draft, ...rest } = suggestion;
