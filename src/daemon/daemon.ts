@@ -144,7 +144,14 @@ class Daemon {
   private async startEngine(deps: DaemonDeps, executor: JobExecutor, maintenance: Maintenance): Promise<Engine> {
     const dispatcher = await Dispatcher.open({ ...deps, executor });
     this.closers.push(() => dispatcher.close());
-    return { deps, dispatcher, loop: new Loop({ ...deps, executor, dispatcher, atRest: () => maintenance.atRest() }) };
+    const loop = new Loop({
+      ...deps,
+      executor,
+      dispatcher,
+      atRest: () => maintenance.atRest(),
+      onStall: (message) => maintenance.reportStall(message),
+    });
+    return { deps, dispatcher, loop };
   }
 
   private async answer(request: Request, callerGone: AbortSignal): Promise<Answers[Request['op']]> {

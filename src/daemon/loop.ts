@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CtxdError } from '../core/errors.ts';
+import { CtxdError, isDiskFull } from '../core/errors.ts';
 import { type Delivery, decide } from '../core/machine/decide.ts';
 import { schedule } from '../core/machine/schedule.ts';
 import { activeFeature, hiddenPaths, type RunningJob } from '../core/machine/state.ts';
@@ -24,11 +24,12 @@ interface LoopDeps extends DaemonDeps {
   dispatcher: Dispatcher;
   /** The loop calls this when it has no job to start. False means that other work is under way, and will wake it. */
   atRest(): Promise<boolean>;
+  onStall(message: string): void;
 }
 
 /** Commands and results wake the loop at once. The timer is for what sends no word: git, the team file and the clock. */
 const LOOK_AGAIN_MS = { paused: 1000, idle: 5000 };
-/** A daemon waits out a full disk or a broken repository for this many ticks. */
+/** A daemon waits out a broken repository for this many ticks, and a full disk for as long as it takes. */
 const MAX_FAILED_TICKS = 720;
 /** The wait must outlast the time that a cancelled agent is given to end. */
 const WIND_DOWN_MS = 20_000;
@@ -36,7 +37,7 @@ const WIND_DOWN_MS = 20_000;
 /** Takes one job at a time through build, dispatch and record. Every decision is the core's. */
 export class Loop {
   readonly ended: Promise<void>;
-  /** The loop waits out errors such as a full disk. That cannot be a pause, since the journal may not take one. */
+  /** The loop waits out errors such as a full disk. Views show that as a pause, though the journal may not take one. */
   stalled: string | undefined;
   private end: { done(): void; fail(error: unknown): void } | null = null;
   private readonly pauseWatch: PauseWatch;
@@ -200,9 +201,10 @@ export class Loop {
   /** A result that could not be written is still held, and is written once there is room. */
   private async survive(error: unknown): Promise<void> {
     const staysUp = this.deps.mode === 'start' && this.stopping === 'no';
-    if (staysUp && isTransient(error) && ++this.failedTicks < MAX_FAILED_TICKS) {
-      this.stalled = `${error.message} The daemon keeps trying for an hour.`;
-      if (this.failedTicks === 1) this.deps.warn(this.stalled);
+    if (staysUp && isTransient(error) && (isDiskFull(error.message) || ++this.failedTicks < MAX_FAILED_TICKS)) {
+      const message = describeStall(error.message);
+      if (this.stalled === undefined) this.deps.onStall(message);
+      this.stalled = message;
       return;
     }
     this.cancellation.abort();
@@ -223,4 +225,9 @@ export class Loop {
 function isTransient(error: unknown): error is Error {
   if (error instanceof JournalGone) return false;
   return error instanceof CtxdError || (error instanceof Error && 'syscall' in error);
+}
+
+function describeStall(cause: string): string {
+  if (!isDiskFull(cause)) return `${cause} The daemon keeps trying for an hour.`;
+  return `The disk is full. Free some space, as with \`ctxd clean\`; the daemon keeps trying, and loses no work. ${cause}`;
 }

@@ -33,7 +33,7 @@ test.skipIf(!canMount)(
   "a full disk refuses new commands, keeps the agent's files, and is got over unaided",
   async () => {
     const story = scenario({
-      team: { workspace: { sandbox: 'off' } },
+      team: { workspace: { sandbox: 'off' }, notify: { command: 'echo "$CTXD_MESSAGE" >> "$NOTES/news"' } },
       agents: {
         worker: `if [ -e "$NOTES/refused" ]; then ${BUILDS_IT}; else echo precious > kept; ${FILLS}; true; fi`,
       },
@@ -49,6 +49,7 @@ test.skipIf(!canMount)(
     ctxd add "$(seq 9000)" 2>"$NOTES/refused" || echo $? >>"$NOTES/refused"
     ctxd status --json >"$NOTES/status"
     ctxd status >"$NOTES/text"
+    ctxd clean
     rm "$DISK/filler"
     ctxd wait --timeout 90
     ctxd status --short >"$NOTES/after"`,
@@ -57,9 +58,12 @@ test.skipIf(!canMount)(
     expect(story.noted('refused')).toEqual([expect.stringMatching(/no space left.*Nothing was changed/), '1']);
     expect(JSON.parse(story.noted('status').join(''))).toMatchObject({
       daemon: { running: true },
+      paused: { reason: 'infrastructure' },
       stalled: expect.stringMatching(/no space left/i),
     });
-    expect(story.noted('text').join('\n')).toMatch(/Stalled\n.*keeps trying/);
+    for (const told of [story.noted('text').join(' '), story.noted('news')[0]]) {
+      expect(told).toMatch(/Paused \(infrastructure\).*The disk is full.*`ctxd clean`/);
+    }
     expect(story.noted('after')).toEqual(['1/1 passing']);
     expect((await story.status()).features).toMatchObject([{ state: 'passing', attempts: 1 }]);
     expect(story.read('kept')).toBe('precious\n');

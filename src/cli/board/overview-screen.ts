@@ -65,18 +65,12 @@ function daemonMark({ daemon, paused, stalled }: StatusView): string {
 }
 
 /** `height` is for the message; the title comes on top. So it is with the other sections. */
-function pauseSection({ paused, stalled }: StatusView, now: number, size: Size): Row[] {
-  const section = (title: string, remark: string, message: string): Row[] => [
-    { title, remark },
-    ...wrappedTo(indent(oneLine(message, 1500)), size).map(withCommands),
-  ];
-  if (stalled) return section(paint.red('Stalled'), '', stalled);
+function pauseSection({ paused }: StatusView, now: number, size: Size): Row[] {
   if (!paused) return [];
-  return section(
-    paint.yellow(pauseTitle(paused)),
-    paused.until ? `in ${clock(now, paused.until)}` : '',
-    paused.message,
-  );
+  return [
+    { title: paint.yellow(pauseTitle(paused)), remark: paused.until ? `in ${clock(now, paused.until)}` : '' },
+    ...wrappedTo(indent(oneLine(paused.message, 1500)), size).map(withCommands),
+  ];
 }
 
 /** Below its row, the selected item says why it waits. While the cursor is elsewhere, the first does. */

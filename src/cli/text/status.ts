@@ -21,7 +21,7 @@ const REASONS_SHOWN = 6;
 
 /** Tells what landed and what it cost, what waits for the user, and what is still to come. */
 export function statusText(status: StatusView, state: State): string {
-  if (status.features.length + status.suggestions.length === 0 && !status.paused && !status.stalled) {
+  if (status.features.length + status.suggestions.length === 0 && !status.paused) {
     return paragraphs([
       'No features yet. Queue one with `ctxd add "..."`.',
       cost(state),
@@ -128,11 +128,10 @@ function cost(state: State): string {
   return `Cost (\`ctxd stats\` has more)\n  ${usd(today)} reported since midnight, with plans, reviews and dispatches`;
 }
 
-function needsYou({ stalled, paused, suggestions, drift }: StatusView, { needing, heldUp }: Groups): string {
+function needsYou({ paused, suggestions, drift }: StatusView, { needing, heldUp }: Groups): string {
   const why = (feature: FeatureView): string => `\n${indented(explainBlock(feature), '     ')}`;
   const first = suggestions[0]?.id;
   return paragraphs([
-    stalled ? `Stalled\n${indented(oneLine(stalled, 1500))}` : '',
     paused ? `${pauseTitle(paused)}\n${indented(paused.message)}` : '',
     section('Blocked', [...needing, ...heldUp], why),
     section(`Suggested (\`ctxd approve ${first}\` queues it, \`ctxd reject ${first}\` drops it)`, suggestions),

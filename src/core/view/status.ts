@@ -2,6 +2,7 @@ import type { Kind } from '../kinds.ts';
 import { heldUp } from '../machine/order.ts';
 import type { Feature, FeatureState, State } from '../machine/state.ts';
 import type { Drift } from '../schema/drift.ts';
+import type { Pause } from '../schema/events.ts';
 import type { BlockReason, Phase } from '../schema/feature.ts';
 import type { PauseReason } from '../schema/outcome.ts';
 import { type PlanView, planViews } from './plans.ts';
@@ -46,7 +47,7 @@ export interface FeatureView {
 export interface StatusView extends RemoteView {
   daemon: DaemonView;
   paused: { reason: PauseReason; message: string; until: string | null } | null;
-  /** The daemon may be waiting out an error, such as a full disk. */
+  /** The daemon may be waiting out an error, such as a full disk. `paused` then tells of it too. */
   stalled: string | null;
   targetBranch: string | null;
   counts: Record<FeatureState, number>;
@@ -63,8 +64,9 @@ export function statusView(state: State, daemon: DaemonView, remote?: RemoteView
   const features = featureViews(state);
   const counts = { not_started: 0, active: 0, blocked: 0, passing: 0 };
   for (const feature of features) counts[feature.state]++;
-  const { pause, drift } = state;
+  const { drift } = state;
   const { stalled = null, ...presence } = daemon;
+  const pause = stalled === null ? state.pause : stallAsPause(stalled);
   return {
     daemon: presence,
     stalled,
@@ -81,6 +83,10 @@ export function statusView(state: State, daemon: DaemonView, remote?: RemoteView
       ? { severity: drift.severity, issues: drift.issues, files: drift.files, fixBranch: drift.fix?.branch ?? null }
       : null,
   };
+}
+
+export function stallAsPause(message: string): Pause {
+  return { reason: 'infrastructure', message, until: null };
 }
 
 export function featureViews(state: State): FeatureView[] {

@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import { messageOf } from '../../core/errors.ts';
 import { DAY_MS, HOUR_MS, MB, MINUTE_MS } from '../../core/limits.ts';
 import type { Entry } from '../../core/schema/events.ts';
+import { stallAsPause } from '../../core/view/status.ts';
 import { type DaemonDeps, takesFeatures } from '../deps.ts';
 import { listLogsBeyond, recordOwner } from './disk/leftover.ts';
 import { listWorkRefs, passedBy, removeRefs } from './disk/refs.ts';
@@ -49,6 +50,12 @@ export class Maintenance {
     if (!this.round && (await this.isAnyDue())) this.startRound();
     if (!this.round) this.notifier.atRest();
     return !this.round;
+  }
+
+  /** The journal may have no room for this pause, so people are told without it. */
+  reportStall(message: string): void {
+    this.deps.warn(message);
+    this.notifier.notice({ type: 'paused', ...stallAsPause(message) });
   }
 
   async close(): Promise<void> {

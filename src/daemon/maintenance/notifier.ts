@@ -1,6 +1,6 @@
 import type { State } from '../../core/machine/state.ts';
 import { Redactor } from '../../core/redact.ts';
-import type { Entry, Pause } from '../../core/schema/events.ts';
+import type { Event, Pause } from '../../core/schema/events.ts';
 import { WEBHOOK_VARIABLE } from '../../core/team.ts';
 import { count, listed, oneLine } from '../../core/text.ts';
 import { pauseTitle } from '../../core/view/narrate.ts';
@@ -28,7 +28,7 @@ export class Notifier {
     this.knownPause = deps.journal.state.pause?.reason;
   }
 
-  notice(entry: Entry): void {
+  notice(entry: Event): void {
     if (entry.type === 'job_started' && entry.featureId !== null) this.hasWorked = true;
     if (this.endsPause(entry)) this.knownPause = undefined;
     if (entry.type === 'paused') {
@@ -50,7 +50,7 @@ export class Notifier {
     await Promise.all([this.command.close(), this.webhook.close()]);
   }
 
-  private endsPause(entry: Entry): boolean {
+  private endsPause(entry: Event): boolean {
     if (entry.type === 'resumed') return this.knownPause === 'manual';
     return entry.type === 'job_finished' && entry.featureId !== null && entry.outcome.type !== 'trouble';
   }
@@ -77,7 +77,7 @@ export class Notifier {
   }
 }
 
-function newsIn(entry: Entry, state: State): News | null {
+function newsIn(entry: Event, state: State): News | null {
   switch (entry.type) {
     case 'feature_blocked': {
       const { featureId, reason, message } = entry;

@@ -58,9 +58,8 @@ ${paused ? button(site, 'resume', '', 'Resume', 'primary') : button(site, 'pause
 }
 
 function banners({ live }: Site): Html {
-  const { paused, stalled } = live.status;
+  const { paused } = live.status;
   return html`<div id="banners">
-${stalled !== null && html`<p class="banner bad"><strong>Stalled.</strong> ${prose(stalled)}</p>`}
 ${paused && html`<p class="banner"><strong>${pauseTitle(paused)}.</strong> ${prose(paused.message)}</p>`}
 </div>`;
 }

@@ -83,7 +83,9 @@ test('a pause says why and until when', () => {
 test('a daemon that waits out a full disk is not shown as running', () => {
   const daemon = { ...RUNNING, stalled: 'No space left.' };
 
-  expect(boardOf(night(), { daemon }).text()).toMatch(/^.*● stalled\n─ Stalled ─+\n {2}No space left\./);
+  expect(boardOf(night(), { daemon }).text()).toMatch(
+    /^.*● stalled\n─ Paused \(infrastructure\) ─+\n {2}No space left\./,
+  );
 });
 
 test('a job that nobody runs is not shown as running', () => {
