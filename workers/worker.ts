@@ -45,7 +45,7 @@ export function worker(job: JobOf<'implement' | 'dispatch'>, context: JobContext
 async function implement(job: JobOf<'implement'>, context: JobContext): Promise<Outcome> {
   const { repo } = context;
   await context.work.openToRepair({ tree: job.tree, head: job.base }, await repo.objects.treeOf(job.base), context);
-  const made = await workerPrompt(job, context, buildSpawnOptions(context.work.folder, context));
+  const made = await workerPrompt(job, context, () => buildSpawnOptions(context.work.folder, context));
   const session = { ...job, jobId: job.id, pinned: job.spec.pins.map(({ path }) => path) };
   beginSession(context.project, session);
   const { text: _text, ...given } = made.context;

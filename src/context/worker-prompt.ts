@@ -16,7 +16,7 @@ const SUBJECTS_SHOWN = 10;
 export async function workerPrompt(
   job: JobOf<'implement'>,
   { repo, project, team, hiddenPaths }: Pick<JobContext, 'repo' | 'project' | 'team' | 'hiddenPaths'>,
-  spawnOptions: SpawnOptions,
+  buildSpawnOptions: () => SpawnOptions,
 ): Promise<{ prompt: Prompt; context: BuiltContext }> {
   const { behavior, notes, verification, pins } = job.spec;
   const verifierFiles = [];
@@ -25,7 +25,7 @@ export async function workerPrompt(
   for (const { path, mode, blob } of wanted) {
     verifierFiles.push({ path, text: await textOf(repo.vault, { mode, id: blob }) });
   }
-  const context = await buildContext({
+  const building = buildContext({
     settings: job.context,
     git: repo.place,
     commit: job.base,
@@ -35,17 +35,14 @@ export async function workerPrompt(
     verifierFiles,
     hiddenPaths,
     cacheDir: join(project.stateDir, 'context'),
-    spawnOptions,
+    buildSpawnOptions,
   });
-  return {
-    prompt: implementPrompt(
-      job,
-      await readPersona(job.agent, job.base, { repo, project, team }),
-      context.text,
-      await listRecentSubjects(repo, job.base),
-    ),
-    context,
-  };
+  const [context, persona, subjects] = await Promise.all([
+    building,
+    readPersona(job.agent, job.base, { repo, project, team }),
+    listRecentSubjects(repo, job.base),
+  ]);
+  return { prompt: implementPrompt(job, persona, context.text, subjects), context };
 }
 
 /** People's commits set the style, so ctxd's own are passed over. */

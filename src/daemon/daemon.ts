@@ -13,6 +13,7 @@ import { Dispatcher } from '../jobs/dispatch.ts';
 import { JobExecutor } from '../jobs/execute.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
+import { loadRedactor } from '../secrets/known.ts';
 import { databaseNotices } from '../workspace/notices.ts';
 import { handleRequest } from './commands/handle.ts';
 import { createMutex, type DaemonDeps, type Mode, takesFeatures } from './deps.ts';
@@ -190,7 +191,7 @@ class Daemon {
  * of the loop, and the journal only learns what it cost.
  */
 async function sendExperiment(
-  { journal, teams, mutex }: DaemonDeps,
+  { repo, journal, teams, mutex }: DaemonDeps,
   dispatcher: Dispatcher,
   job: ExperimentJob,
   signal: AbortSignal,
@@ -198,7 +199,8 @@ async function sendExperiment(
   const team = teams.current();
   const overBudget = dayBudgetPause(journal.state, team, new Date());
   if (overBudget) return { trouble: overBudget.message, runs: [] };
-  const options = { team, signal, hiddenPaths: hiddenPaths(journal.state) };
+  const redactor = await loadRedactor(repo.project, team);
+  const options = { team, redactor, signal, hiddenPaths: hiddenPaths(journal.state) };
   const report = await dispatcher.send({ ...job, id: `lab-${randomUUID()}` }, options);
   const runs = report.runs.map(({ usage, cachedTokens, billed }) => ({ usage, cachedTokens, billed }));
   if (runs.length > 0) await mutex(async () => journal.append([{ type: 'experiment_ran', runs }]));

@@ -3,6 +3,7 @@ import { CtxdError, isDiskFull } from '../core/errors.ts';
 import { type Delivery, decide } from '../core/machine/decide.ts';
 import { schedule } from '../core/machine/schedule.ts';
 import { activeFeature, hiddenPaths, type RunningJob } from '../core/machine/state.ts';
+import type { Redactor } from '../core/redact.ts';
 import type { Team } from '../core/team.ts';
 import { holdObjects } from '../git/hold.ts';
 import { buildFeatureJob } from '../jobs/build.ts';
@@ -14,6 +15,7 @@ import { landFeature } from '../jobs/land.ts';
 import { failureOutcome } from '../jobs/roles.ts';
 import { JournalGone } from '../journal/journal.ts';
 import { KeepAwake } from '../process/keep-awake.ts';
+import { loadRedactor } from '../secrets/known.ts';
 import { endSession } from '../workspace/session.ts';
 import { type DaemonDeps, takesFeatures } from './deps.ts';
 import { PauseWatch } from './pause-watch.ts';
@@ -122,30 +124,31 @@ export class Loop {
     };
     try {
       if (running.task === 'land') return deliver({ outcome: await landFeature(repo, journal.state), runs: [] });
-      const built = await this.build(running, team);
+      const loading = loadRedactor(repo.project, team);
+      const [redactor, built] = await Promise.all([loading, this.build(running, team, loading)]);
       if (built.kind === 'outcome') return deliver({ outcome: built.outcome, runs: [] });
-      await holdObjects(repo, built.job);
       this.cancellation = new AbortController();
       const { signal } = this.cancellation;
       const targetBranch = journal.state.target?.branch;
       void dispatcher
-        .send(built.job, { team, hiddenPaths: hiddenPaths(journal.state), targetBranch, signal })
+        .send(built.job, { team, redactor, hiddenPaths: hiddenPaths(journal.state), targetBranch, signal })
         .then(deliver);
     } catch (error) {
       deliver({ outcome: failureOutcome(error), runs: [] });
     }
   }
 
-  private build(job: RunningJob, team: Team): Promise<Built> {
-    const { state } = this.deps.journal;
-    const sources = { repo: this.deps.repo, state, team, job, tip: state.target?.commit ?? '' };
+  /** Builds the job, and keeps the objects that it names from `git gc`. */
+  private async build(job: RunningJob, team: Team, redactor: Promise<Redactor>): Promise<Built> {
+    const { repo, journal } = this.deps;
+    const { state } = journal;
+    const sources = { repo, state, team, redactor, job, tip: state.target?.commit ?? '' };
     const oneOff = state.oneOffs.find(({ id }) => id === job.errandId);
-    if (oneOff) return buildOneOffJob(sources, oneOff);
     const feature = activeFeature(state);
-    if (!feature) {
-      throw new CtxdError(`${job.id} belongs to no active feature.`);
-    }
-    return buildFeatureJob(sources, feature);
+    const built = await (oneOff ? buildOneOffJob(sources, oneOff) : feature && buildFeatureJob(sources, feature));
+    if (!built) throw new CtxdError(`${job.id} belongs to no active feature.`);
+    if (built.kind === 'job') await holdObjects(repo, built.job);
+    return built;
   }
 
   /** Each job would refuse to run, but the user should hear of it before they leave, and not with the first feature. */

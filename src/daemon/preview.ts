@@ -21,16 +21,14 @@ export async function previewPrompt(project: Project, state: State, feature: Fea
   try {
     const tip = (await findTarget(repo, state, team)).commit;
     const running = { id: 'preview', agent: workerFor(feature, team), attempt: null };
-    const job = await buildImplement(await withTargetsKeys({ repo, state, team, job: running, tip }), feature);
+    const redactor = await loadRedactor(project, team);
+    const sources = { repo, state, team, redactor: Promise.resolve(redactor), job: running, tip };
+    const job = await buildImplement(await withTargetsKeys(sources), feature);
     const surroundings = { project, repo, team, hiddenPaths: hiddenPaths(state) };
     // The clones may be in use, so a user's own context command runs in their checkout.
-    const spawnOptions = buildSpawnOptions(project.root, {
-      ...surroundings,
-      sandboxed: false,
-      signal: new AbortController().signal,
-    });
-    const made = await workerPrompt(job, surroundings, spawnOptions);
-    return (await loadRedactor(project, team)).shown({ ...made, prompt: withServices(made.prompt, team) });
+    const policy = { ...surroundings, sandboxed: false, signal: new AbortController().signal };
+    const made = await workerPrompt(job, surroundings, () => buildSpawnOptions(project.root, policy));
+    return redactor.shown({ ...made, prompt: withServices(made.prompt, team) });
   } finally {
     repo.close();
   }

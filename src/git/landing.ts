@@ -36,10 +36,11 @@ export async function land(repo: Repository, landing: Landing): Promise<Outcome>
     if (outcome) return outcome;
     if (tries === TRIES) return waiting(`git refused to move ${landing.branch}: ${oneLine(refusal, 400)}`);
 
-    for (let waited = 0; waited < BUSY_WAIT_MS.most && busyGit(repo, checkout, landing); waited += BUSY_WAIT_MS.step) {
-      await sleep(BUSY_WAIT_MS.step);
+    let result = await tryToMove(repo, landing);
+    if ('obstacle' in result) {
+      await waitWhileBusy(repo, checkout, landing);
+      result = await tryToMove(repo, landing);
     }
-    const result = await tryToMove(repo, landing);
     if ('obstacle' in result) return (await standing(repo, landing)) ?? waiting(result.obstacle);
     refusal = result.refusal;
   }
@@ -100,6 +101,12 @@ async function tryToMove(repo: Repository, landing: Landing): Promise<{ obstacle
     return { refusal: await moveCheckout(repo.project, checkout, { ref, candidate, entries }) };
   } finally {
     discardIndexCopy(checkout);
+  }
+}
+
+async function waitWhileBusy(repo: Repository, checkout: Checkout | null, landing: Landing): Promise<void> {
+  for (let waited = 0; waited < BUSY_WAIT_MS.most && busyGit(repo, checkout, landing); waited += BUSY_WAIT_MS.step) {
+    await sleep(BUSY_WAIT_MS.step);
   }
 }
 

@@ -13,7 +13,6 @@ import type { Repository } from '../git/repository.ts';
 import { featuresNamedIn, type Logged, searchLog } from '../git/reverts.ts';
 import { editTree, entryAt } from '../git/trees.ts';
 import { carryOver } from '../git/work.ts';
-import { loadRedactor } from '../secrets/known.ts';
 import { teamAt } from '../team/absent.ts';
 import { type Built, forVerifier, type Sources, settled, toRun } from './built.ts';
 import { verifierOf } from './candidate.ts';
@@ -34,7 +33,7 @@ export async function buildUndo(sources: Sources, { featureIds, message }: OneOf
   // The gates are those of the result, since the feature may be what brought the manifest.
   const team = await teamAt(sources.team, repo.objects, reverted.tree);
   const after = stateAfter(state, featureIds);
-  const redactor = await loadRedactor(repo.project, team);
+  const redactor = await sources.redactor;
   const list = await repo.objects.writeBlob(redactor.withoutKnown(featureList(after, null)));
   const tree = team.featureFile
     ? await editTree(repo.objects, reverted.tree, [[team.featureFile, { mode: MODE.file, id: list }]])

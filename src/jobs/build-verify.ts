@@ -9,7 +9,6 @@ import { featureList } from '../core/view/feature-list.ts';
 import { MODE } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import { diffTrees, editTree } from '../git/trees.ts';
-import { loadRedactor } from '../secrets/known.ts';
 import { gatesWith } from '../team/absent.ts';
 import { findNewDependencies } from '../verify/new-dependencies.ts';
 import { forAgents, withPins } from '../verify/pins/apply.ts';
@@ -44,8 +43,8 @@ export async function buildVerify(
     tests: await withHidden(assembled.tests),
     candidate: await withHidden(assembled.tree),
   };
-  const redactor = await loadRedactor(repo.project, team);
   const attribution = await attributeEdits(sources, feature, pins, trees);
+  const redactor = await sources.redactor;
   const superseded = attribution.affected.flatMap((each) => (each.superseded ? each.featureId : []));
   const list = team.featureFile && {
     mode: MODE.file,
@@ -55,8 +54,9 @@ export async function buildVerify(
     list && team.featureFile ? editTree(store, tree, [[team.featureFile, list]]) : tree;
   const tree = await withList(trees.candidate);
   // With the same list, a variant that undoes nothing is the candidate, and one that lands later has its gates remembered.
-  for (const variant of [attribution.withoutWorkers, attribution.withOldTests])
-    variant.tree = await withList(variant.tree);
+  for (const variant of [attribution.withoutWorkers, attribution.withOldTests]) {
+    variant.tree = variant.tree === trees.candidate ? tree : await withList(variant.tree);
+  }
 
   const verifier = verifierOf(feature, team);
   const messages = messagesToTry(

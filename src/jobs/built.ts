@@ -1,6 +1,7 @@
 import { isOnSubscription } from '../agents/adapters.ts';
 import { remainingUsd } from '../core/machine/schedule.ts';
 import type { Feature, RunningJob } from '../core/machine/state.ts';
+import type { Redactor } from '../core/redact.ts';
 import type { Job, JobOf } from '../core/schema/job.ts';
 import type { Outcome } from '../core/schema/outcome.ts';
 import { findAgent } from '../core/team.ts';
@@ -9,6 +10,8 @@ import type { Materials } from './candidate.ts';
 
 export interface Sources extends Materials {
   job: Pick<RunningJob, 'id' | 'agent' | 'attempt'>;
+  /** Finding the known secrets walks the checkout, which goes on while the job is built. */
+  redactor: Promise<Redactor>;
 }
 
 /** Building gives a job to run, or the step's outcome where that is plain without running anything. */

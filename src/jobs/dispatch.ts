@@ -1,5 +1,4 @@
-import * as z from 'zod';
-import { messageOf } from '../core/errors.ts';
+import { CtxdError, messageOf } from '../core/errors.ts';
 import type { Role } from '../core/schema/agent.ts';
 import type { ExperimentJob } from '../core/schema/experiment.ts';
 import { type Job, ROLE_OF } from '../core/schema/job.ts';
@@ -21,7 +20,6 @@ interface DispatcherDeps {
 
 type SendOptions = Omit<JobOptions, 'sink'>;
 
-const LocalJob = z.object({ job: Queued, hiddenPaths: z.array(z.string()), targetBranch: z.string().optional() });
 const RETRY_MS = 15_000;
 
 /** Takes each job through a queue to whoever runs it: this process, or a worker on another machine. */
@@ -29,6 +27,8 @@ export class Dispatcher {
   private constructor(
     readonly local: Queues<Role, LocalQueue<Report>>,
     readonly remote: RemoteWorkers | null,
+    /** A local job's options hold secrets, so they wait here under its id, and only the job goes to the server. */
+    private readonly waiting: Map<string, SendOptions>,
   ) {}
 
   static async open({ repo, executor, teams, warn }: DispatcherDeps): Promise<Dispatcher> {
@@ -36,13 +36,16 @@ export class Dispatcher {
     let local: Dispatcher['local'] | undefined;
     try {
       local = await openLocalQueues<Report>(repo.project, queueUrl(teams.current()), warn);
+      const waiting = new Map<string, SendOptions>();
       const serve = (queue: LocalQueue<Report>): Promise<void> =>
-        queue.serve(async (data, { signal }) => {
-          const { job, ...options } = LocalJob.parse(data);
-          return executor.execute(job, { ...options, team: teams.current(), signal });
+        queue.serve(async (data) => {
+          const job = Queued.parse(data);
+          const options = waiting.get(job.id);
+          if (!options) throw new CtxdError(`The queue handed out ${job.id}, which this daemon has not sent.`);
+          return executor.execute(job, options);
         });
       await Promise.all([...local.byName.values()].map(serve));
-      return new Dispatcher(local, remote);
+      return new Dispatcher(local, remote, waiting);
     } catch (error) {
       await Promise.all([local?.close(), remote?.close()]);
       throw error;
@@ -67,10 +70,9 @@ export class Dispatcher {
   private async route(job: Job | ExperimentJob, options: SendOptions): Promise<Report | null | undefined> {
     const remoteQueue = await this.remote?.chooseQueue(job);
     if (remoteQueue) return this.remote?.send(remoteQueue, job, options);
-    const { hiddenPaths, targetBranch, signal } = options;
-    return this.local.byName
-      .get(isExperiment(job) ? 'worker' : ROLE_OF[job.task])
-      ?.send({ job, hiddenPaths, targetBranch }, { signal });
+    const queue = this.local.byName.get(isExperiment(job) ? 'worker' : ROLE_OF[job.task]);
+    this.waiting.set(job.id, options);
+    return queue?.send(job, { signal: options.signal }).finally(() => this.waiting.delete(job.id));
   }
 }
 

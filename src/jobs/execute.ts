@@ -11,7 +11,6 @@ import type { Repository } from '../git/repository.ts';
 import { fileSink, JobLog, type LogSink } from '../journal/job-log.ts';
 import { saveRunningUsage } from '../journal/running-usage.ts';
 import { whyNoSandbox } from '../process/sandbox.ts';
-import { loadRedactor } from '../secrets/known.ts';
 import type { JobContext } from '../workspace/context.ts';
 import { stopLeftServices } from '../workspace/services/cleanup.ts';
 import { salvage, saveLeftFiles } from '../workspace/session.ts';
@@ -19,7 +18,7 @@ import { Workspace } from '../workspace/workspace.ts';
 import { failureOutcome, runRole } from './roles.ts';
 import { playTrial } from './trial.ts';
 
-export interface JobOptions extends Pick<JobContext, 'team' | 'hiddenPaths' | 'signal'> {
+export interface JobOptions extends Pick<JobContext, 'team' | 'redactor' | 'hiddenPaths' | 'signal'> {
   /** Features land on this branch. */
   targetBranch?: string;
   /** Without one, the job's logs go to files in this repository. */
@@ -62,7 +61,7 @@ export class JobExecutor {
   async execute(job: Job | ExperimentJob, { sink, targetBranch, ...options }: JobOptions): Promise<Report> {
     const { repo, work, check } = this;
     const { project } = repo;
-    const redactor = await loadRedactor(project, options.team);
+    const { redactor } = options;
     const log = new JobLog(sink ?? fileSink(project, job.id), redactor);
     const runs: AgentRun[] = [];
     try {
@@ -71,7 +70,7 @@ export class JobExecutor {
       const sandboxed = (await this.whyUnsandboxed(options.team)) === null;
       const commit = isExperiment(job) ? null : findBase(job);
       const target = targetBranch && commit ? { branch: targetBranch, commit } : undefined;
-      const context: JobContext = { ...options, target, project, repo, work, check, sandboxed, redactor, log, runs };
+      const context: JobContext = { ...options, target, project, repo, work, check, sandboxed, log, runs };
       if (!isExperiment(job)) context.onUsage = (soFar) => saveRunningUsage(project, job.id, redactor.prose(soFar));
       const ending = isExperiment(job)
         ? { result: await runExperiment(job, context, playTrial) }

@@ -20,7 +20,6 @@ import { fileSink, JobLog } from '../journal/job-log.ts';
 import { openRemoteQueues, type Queues } from '../queue/open.ts';
 import type { RemoteQueue } from '../queue/remote-queue.ts';
 import { queueUrl } from '../queue/server.ts';
-import { loadRedactor } from '../secrets/known.ts';
 import type { JobOptions, Report } from './execute.ts';
 
 /** A daemon and its workers exchange jobs through the queues, and commits through the git remote. */
@@ -99,11 +98,10 @@ export class RemoteWorkers {
 
   /** Resolves with the worker's checked report, or with null if the signal came first. */
   async send(queue: RemoteQueue, job: Job | ExperimentJob, options: JobOptions): Promise<Report | null> {
-    const { team, hiddenPaths, targetBranch, signal } = options;
+    const { redactor, hiddenPaths, targetBranch, signal } = options;
     const { project } = this.repo;
     const name = `${project.key}-${randomUUID()}`;
     const refs = await this.link.transport.send(name, objectsOf(job));
-    const redactor = await loadRedactor(project, team);
     const log = new JobLog(fileSink(project, job.id), redactor);
     const onServed = (isServed: boolean): void => {
       if (!isServed && !this.isWaiting) {

@@ -56,7 +56,8 @@ export async function playTrial(job: TrialJob, start: string, context: JobContex
     record(schedule(state, { team, now, takesFeatures: true }));
     if (!state.job) continue;
     const runsBefore = context.runs.length;
-    const built = await buildFeatureJob({ repo, state, team, job: state.job, tip: start }, feature);
+    const redactor = Promise.resolve(context.redactor);
+    const built = await buildFeatureJob({ repo, state, team, redactor, job: state.job, tip: start }, feature);
     // Nothing lands, so no hook needs to like the message.
     if (built.kind === 'job' && built.job.task === 'verify') built.job.messages = undefined;
     const outcome = built.kind === 'job' ? await runRole(built.job, context) : built.outcome;

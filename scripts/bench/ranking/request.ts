@@ -12,6 +12,6 @@ export function rankedRequest(repository: string, commit: string, behavior: stri
     verifierFiles: [],
     hiddenPaths: [],
     cacheDir,
-    spawnOptions: { cwd: repository, env: {}, marker: 'CTXD_BENCH', sandbox: [] },
+    buildSpawnOptions: () => ({ cwd: repository, env: {}, marker: 'CTXD_BENCH', sandbox: [] }),
   };
 }

@@ -3,7 +3,7 @@ import { relative, resolve } from 'node:path';
 import { CtxdError, UsageError } from '../../core/errors.ts';
 import { MB } from '../../core/limits.ts';
 import { excerpt, oneLine, plain } from '../../core/text.ts';
-import { collect } from '../../process/supervise.ts';
+import { collect, type SpawnOptions } from '../../process/supervise.ts';
 import { listAllowed, readAllowed } from './files.ts';
 import { pack } from './pack.ts';
 import type { ChosenContext, ContextRequest } from './request.ts';
@@ -17,7 +17,8 @@ const SHOWN_ERROR_LENGTH = 1000;
 
 /** Shows the files that the user's command prints, in its order. */
 export async function commandContext(request: ContextRequest): Promise<ChosenContext> {
-  const printed = pathsPrinted(await runCommand(request), request.spawnOptions.cwd);
+  const spawnOptions = request.buildSpawnOptions();
+  const printed = pathsPrinted(await runCommand(request, spawnOptions), spawnOptions.cwd);
   const allowed = new Map((await listAllowed(request)).map((file) => [file.path, file]));
   const files = printed.flatMap((path) => allowed.get(path) ?? []);
   const budget = request.settings.tokens;
@@ -26,7 +27,10 @@ export async function commandContext(request: ContextRequest): Promise<ChosenCon
   return pack(choices, queryOf(request), budget);
 }
 
-async function runCommand({ settings: { command }, behavior, spawnOptions }: ContextRequest): Promise<string> {
+async function runCommand(
+  { settings: { command }, behavior }: ContextRequest,
+  spawnOptions: SpawnOptions,
+): Promise<string> {
   if (!command?.trim()) {
     throw new UsageError('context.strategy is "command", but context.command is not set. Set it in the team file.');
   }

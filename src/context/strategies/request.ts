@@ -15,7 +15,7 @@ export interface ContextRequest {
   hiddenPaths: string[];
   cacheDir: string;
   /** Only the user's command is started with these. Their `cwd` is a checkout of the commit. */
-  spawnOptions: SpawnOptions;
+  buildSpawnOptions(): SpawnOptions;
 }
 
 export interface ChosenContext {

@@ -11,6 +11,7 @@ import { failureOutcome } from '../../jobs/roles.ts';
 import { forwardingSink } from '../../journal/job-log.ts';
 import { KeepAwake } from '../../process/keep-awake.ts';
 import type { Handler } from '../../queue/role-queue.ts';
+import { loadRedactor } from '../../secrets/known.ts';
 import { createMutex } from '../deps.ts';
 import { sandboxNotice } from '../notices.ts';
 import { takeOver } from '../recovery.ts';
@@ -59,8 +60,11 @@ export async function runRemoteWorker(clone: Project, options: WorkerOptions): P
         // A worker has no journal. Files that its last job left go under their ref, or this job reports them.
         await executor.saveLeftFiles(teams.current(), () => {});
         const report = await transport.receive(refs).then(
-          async () =>
-            executor.execute(job, { ...given, team: await teams.refresh(), signal, sink: forwardingSink(progress) }),
+          async () => {
+            const team = await teams.refresh();
+            const redactor = await loadRedactor(project, team);
+            return executor.execute(job, { ...given, team, redactor, signal, sink: forwardingSink(progress) });
+          },
           (error) => ({ outcome: failureOutcome(error), runs: [] }),
         );
         if ('outcome' in report && report.outcome.type === 'trouble' && report.outcome.reason === 'untrusted') {

@@ -18,7 +18,7 @@ export async function contextOf(scratch: Scratch, behavior: string, options: Opt
     verifierFiles: [],
     hiddenPaths: [],
     cacheDir: join(scratch.base, 'cache'),
-    spawnOptions: { cwd: scratch.root, env: scratch.env, marker: 'CTXD_TEST_CONTEXT', sandbox: [] },
+    buildSpawnOptions: () => ({ cwd: scratch.root, env: scratch.env, marker: 'CTXD_TEST_CONTEXT', sandbox: [] }),
     ...rest,
   });
   return { ...context, paths: context.files.map(({ path }) => path) };
