@@ -83,10 +83,14 @@ export async function seedCaches({ paths }: AgentFiles, store: string, clone: st
   }
 }
 
+/** An agent may have installed whole toolchains, so its home is removed while the job goes on. */
+const removals = new Map<string, Promise<void>>();
+
 /** Copies the CLI's files into a home on the disk, and keeps its logins in step until the returned function is called. */
-export async function openAgentHome(files: AgentFiles, disk: string): Promise<() => Promise<void>> {
+export async function openAgentHome(files: AgentFiles, disk: string): Promise<() => void> {
+  await removals.get(disk);
   // A daemon that was killed has left its agent's home behind.
-  await closeHome(files, disk);
+  if (existsSync(disk)) await closeHome(files, disk);
   const left = [...files.scratch, ...files.transcripts, ...files.logins, ...files.shared];
   const skips = (path: string): boolean => isWithinAny(path, left) || DATABASE_OR_LOCK.test(path);
   for (const path of files.copied) {
@@ -110,11 +114,15 @@ export async function openAgentHome(files: AgentFiles, disk: string): Promise<()
   const folders = realPaths(files.logins.flatMap((path) => [dirname(path), disk + dirname(path)]));
   const watchers = folders.flatMap((folder) => tryWatch(folder, (name) => names.has(name) && sync()));
   const timer = setInterval(sync, LOGIN_POLL_MS);
-  return async () => {
+  return () => {
     clearInterval(timer);
     for (const watcher of watchers) watcher.close();
     sync();
-    await closeHome(files, disk);
+    // The next opening tries again, and reports what fails.
+    removals.set(
+      disk,
+      closeHome(files, disk).catch(() => {}),
+    );
   };
 }
 

@@ -58,7 +58,7 @@ export async function withAgentHome<Result>(
   try {
     return await action(files);
   } finally {
-    await close();
+    close();
   }
 }
 
