@@ -4,15 +4,15 @@ import type { Document } from './read/documents.ts';
 import type { Confidence } from './report.ts';
 import { type Checkout, isForeign, isInside, nameOf, parentOf, resolveFrom } from './repository/checkout.ts';
 import type { Change, History, Move, RemovedLine } from './repository/history.ts';
-import { matchOf } from './rules/paths/mentions.ts';
+import { findGlobMatch } from './rules/paths/mentions.ts';
 import { isOutput, kindOf, meantBySlip } from './rules/paths/shape.ts';
 import { hasTop } from './rules/paths/weigh.ts';
 import type { Finding, Missing, NameSuspect, PathSuspect, UnlistedModule } from './suspect.ts';
 
 interface Removal {
-  /** This is what was removed or, for a name, the file that declared it. */
+  /** The path is what was removed or, for a name, the file that declared it. */
   path: string;
-  /** This is the folder from which the text named the path, where that is known. */
+  /** The base is the folder from which the text named the path, where that is known. */
   base?: string;
   change: Change;
 }
@@ -24,21 +24,23 @@ export async function findRemovals(suspects: Missing[], history: History): Promi
   const removals = new Map<Missing, Removal>();
   for (const suspect of suspects) {
     const removal =
-      suspect.kind === 'name' ? removalOfName(suspect, lines) : removalOfPath(suspect, await history.removedFiles());
+      suspect.kind === 'name'
+        ? findNameRemoval(suspect, lines)
+        : findPathRemoval(suspect, await history.removedFiles());
     if (removal) removals.set(suspect, removal);
   }
   return removals;
 }
 
-function removalOfName({ declares, files }: NameSuspect, lines: RemovedLine[]): Removal | null {
+function findNameRemoval({ declares, files }: NameSuspect, lines: RemovedLine[]): Removal | null {
   const line = lines.find((each) => declares(each) && files.includes(each.file));
   return line ? { path: line.file, change: line.change } : null;
 }
 
-function removalOfPath(suspect: PathSuspect, removed: Map<string, Change>): Removal | null {
+function findPathRemoval(suspect: PathSuspect, removed: Map<string, Change>): Removal | null {
   const { form, bases, path, written, floating } = suspect;
   if (form === 'glob') {
-    const last = matchOf(path, removed.keys());
+    const last = findGlobMatch(path, removed.keys());
     return last ? { path: last, change: removed.get(last) ?? null } : null;
   }
   // `Acme.Core` is a name in code, though a folder may once have had it.
@@ -68,15 +70,15 @@ const PLAIN_PATH = /^[\p{L}\p{N}_./-]+$/u;
 export async function explainRemoval(suspect: Missing, removal: Removal, history: History): Promise<Finding | null> {
   const when = describeChange(removal.change);
   if (suspect.kind === 'name' && suspect.type === 'wrong-version') {
-    return findingFor(suspect, 'proved', `${suspect.evidence}, raised ${when}`);
+    return toFinding(suspect, 'proved', `${suspect.evidence}, raised ${when}`);
   }
-  if (suspect.kind === 'name') return findingFor(suspect, 'proved', `Removed from ${removal.path} ${when}`);
-  if (suspect.form === 'glob') return findingFor(suspect, 'proved', `Its last match, ${removal.path}, went ${when}`);
+  if (suspect.kind === 'name') return toFinding(suspect, 'proved', `Removed from ${removal.path} ${when}`);
+  if (suspect.form === 'glob') return toFinding(suspect, 'proved', `Its last match, ${removal.path}, went ${when}`);
   const move = await history.follow(removal.path);
-  if (!move) return findingFor(suspect, 'proved', `${removal.path} was deleted ${when}`);
+  if (!move) return toFinding(suspect, 'proved', `${removal.path} was deleted ${when}`);
   if (isNoteOnMove(suspect, move)) return null;
   return {
-    ...findingFor(suspect, 'proved', `Moved to ${move.to} ${when}`),
+    ...toFinding(suspect, 'proved', `Moved to ${move.to} ${when}`),
     replace: replacement(suspect, removal, move),
   };
 }
@@ -84,15 +86,15 @@ export async function explainRemoval(suspect: Missing, removal: Removal, history
 /** Returns the finding for something of which git knows nothing. */
 export function explainMissing(suspect: Missing, checkout: Checkout): Finding {
   if (suspect.kind === 'name')
-    return findingFor(suspect, isRefutedByManifest(suspect) ? 'proved' : 'likely', suspect.evidence);
+    return toFinding(suspect, isRefutedByManifest(suspect) ? 'proved' : 'likely', suspect.evidence);
   if (suspect.form === 'glob')
-    return findingFor(suspect, 'likely', 'No file in the repository matches it, from any folder');
+    return toFinding(suspect, 'likely', 'No file in the repository matches it, from any folder');
   const { form, path, bases } = suspect;
   const home = bases.filter((base) => hasTop(path, [base], checkout));
   // Prose need not start from its document's folder, so naming that would be a guess.
   const [place = path] = resolveFrom(form === 'inline' ? home : [...home, ...bases], path);
   const meant = meantBySlip(path, bases, checkout) ?? onlyNamesakeNear(place, checkout);
-  return findingFor(suspect, 'likely', `${place} is not in the repository${meant ? `; there is ${meant}` : ''}`);
+  return toFinding(suspect, 'likely', `${place} is not in the repository${meant ? `; there is ${meant}` : ''}`);
 }
 
 /** A manifest settles whether a command's script or target exists. It cannot say whether prose means that a library is in use. */
@@ -144,7 +146,7 @@ function replacement({ written, path, form }: PathSuspect, removal: Removal, mov
   return PLAIN_PATH.test(relative) ? { from: written, to: written.replace(path, relative) } : undefined;
 }
 
-function findingFor(suspect: Missing, confidence: Confidence, evidence: string): Finding {
+function toFinding(suspect: Missing, confidence: Confidence, evidence: string): Finding {
   const finding = { kind: 'finding', confidence, offset: suspect.offset, evidence } as const;
   if (suspect.kind === 'name') return { ...finding, type: suspect.type, description: suspect.description };
   const { form, written, bases } = suspect;

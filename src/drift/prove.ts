@@ -3,20 +3,13 @@ import { join, posix } from 'node:path';
 import { groupBy } from '../core/lists.ts';
 import { explainMissing, explainRemoval, findRemovals } from './explain.ts';
 import type { Document } from './read/documents.ts';
-import {
-  type Checkout,
-  findIgnored,
-  nameOf,
-  parentOf,
-  resolveFrom,
-  searchCode,
-  searchSetup,
-} from './repository/checkout.ts';
+import { type Checkout, nameOf, parentOf, resolveFrom } from './repository/checkout.ts';
 import type { Change, History } from './repository/history.ts';
+import { findIgnored, searchCode, searchSetup } from './repository/search.ts';
 import { isProgram, kindOf, mayBeOutput } from './rules/paths/shape.ts';
 import type { Finding, Missing, PathSuspect, Suspect } from './suspect.ts';
 
-/** `Explained` is a removal, and its finding unless the text knows of it. */
+/** A removal has no finding if the text knows of it. */
 interface Explained {
   finding: Finding | null;
   change: Change;
@@ -62,7 +55,7 @@ export async function proveSuspects(
 
 /** A path is excused if git ignores it, or if it is on disk unlisted, as an empty folder or in another letter case. */
 async function dropExcused(suspects: Missing[], checkout: Checkout): Promise<Missing[]> {
-  const places = new Map(suspects.map((each) => [each, each.kind === 'path' ? placesOf(each, checkout) : []]));
+  const places = new Map(suspects.map((each) => [each, each.kind === 'path' ? candidatePlaces(each, checkout) : []]));
   const ignored = await findIgnored(checkout.root, [...new Set([...places.values()].flat())]);
   const isExcused = (place: string): boolean => ignored.has(place) || existsSync(join(checkout.root, place));
   return suspects.filter((suspect) => !places.get(suspect)?.some(isExcused));
@@ -111,7 +104,7 @@ function mayBeRemade(suspect: Missing): boolean {
 }
 
 /** Returns the places whose folder exists, or else every possible one. A glob's wildcards are tried as a letter. */
-function placesOf({ bases, path, form, floating }: PathSuspect, checkout: Checkout): string[] {
+function candidatePlaces({ bases, path, form, floating }: PathSuspect, checkout: Checkout): string[] {
   const places = resolveFrom(bases, form === 'glob' ? path.replace(/\*+/g, 'x').replace(/\{([^,]*).*\}/, '$1') : path);
   const likely = places.filter((place) => checkout.folders.has(parentOf(place)));
   if (likely.length > 0) return likely;

@@ -10,7 +10,7 @@ export type Confidence = 'proved' | 'confirmed' | 'likely';
 export const SEVERITIES = ['low', 'medium', 'high'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-/** `Fix` is a replacement within one line. `column` counts UTF-16 units from 1, after any BOM. */
+/** A fix stays within one line. `column` counts UTF-16 units from 1, after any BOM. */
 export interface Fix {
   column: number;
   from: string;
@@ -20,12 +20,12 @@ export interface Fix {
 export interface DriftIssue {
   type: IssueType;
   confidence: Confidence;
-  /** This names the finding for as long as its line keeps its text, wherever in the file that moves. */
+  /** The fingerprint lasts for as long as the line keeps its text, wherever in the file that moves. */
   fingerprint: string;
   description: string;
   evidence: string;
   line: number;
-  /** This is null unless the right text is certain. */
+  /** There is a fix only where the right text is certain. */
   fix: Fix | null;
 }
 
@@ -33,7 +33,7 @@ export interface DriftReport {
   /** The path is relative to the checkout. */
   file: string;
   severity: Severity;
-  /** This is null where git cannot tell: the file is not committed, or the clone is too shallow. */
+  /** The date is null where git cannot tell: the file is not committed, or the clone is too shallow. */
   lastUpdated: string | null;
   staleDays: number | null;
   issues: DriftIssue[];

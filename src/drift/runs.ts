@@ -9,14 +9,14 @@ import { type DriftReport, type Severity, worstSeverity } from './report.ts';
 
 export interface DriftRun {
   at: string;
-  /** This is the one file that was asked for. It is null for the whole repository: only those runs make a trend. */
+  /** The file is null for a run on the whole repository, and only those runs make a trend. */
   file: string | null;
   files: number;
   issues: number;
   severity: Severity;
 }
 
-/** This holds about 2,000 runs. Past it, the older half goes. */
+/** About 2,000 runs fit in this size. Past it, the older half goes. */
 const LARGEST_BYTES = 256 * 1024;
 
 export function runsFile(dataDir: string): string {

@@ -2,7 +2,7 @@ import type { Confidence, IssueType } from './report.ts';
 import type { RemovedLine } from './repository/history.ts';
 
 /**
- * What it takes to report a mention of something that is not there.
+ * A proof is what it takes to report a mention of something that is not there.
  * - `sure`: nothing more.
  * - `unless-in-setup`: git shows its removal, or no script, page or settings file names it. Those can fetch a package
  *   that no manifest has, where a program can only import it.
@@ -13,7 +13,7 @@ import type { RemovedLine } from './repository/history.ts';
  */
 export type Proof = 'sure' | 'unless-in-setup' | 'unless-in-code' | 'if-removed' | 'if-all-gone';
 
-/** `Finding` is an issue before it is given its line. `offset` is its place in the document's text. */
+/** A finding is an issue before it is given its line. `offset` is its place in the document's text. */
 export interface Finding {
   kind: 'finding';
   type: IssueType;
@@ -21,35 +21,34 @@ export interface Finding {
   offset: number;
   description: string;
   evidence: string;
-  /** This is the text at `offset`, and what certainly belongs there. */
+  /** A replacement gives the text at `offset`, and what certainly belongs there. */
   replace?: { from: string; to: string };
 }
 
-/** `PathSuspect` is a path or glob that matches nothing. */
+/** A path or a glob is suspect if it matches nothing. */
 export interface PathSuspect {
   kind: 'path';
   form: 'inline' | 'link' | 'import' | 'tree' | 'glob';
   offset: number;
-  /** This is the path as it stands in the text. */
   written: string;
-  /** This form has forward slashes, and no `./`, last slash or line number. */
+  /** Unlike what is written, the path has forward slashes, and no `./`, last slash or line number. */
   path: string;
-  /** These are the folders that it may be relative to, likeliest first. The root is ''. */
+  /** The path may be relative to any of its bases, the likeliest first. The root is ''. */
   bases: string[];
-  /** This says whether it may also be relative to a folder that the text does not name. */
+  /** A floating path may also be relative to a folder that the text does not name. */
   floating: boolean;
-  /** This is the prose around it. */
+  /** The prose around the path may give its new name too. */
   nearby?: string;
-  /** This says whether that prose gives it as an example, a plan or something to make. */
+  /** That prose may give it as an example, a plan or something to make. */
   isPossible?: boolean;
-  /** This says whether that prose has room to tell what became of it. A row of a list has none, nor has "see X". */
+  /** That prose may have room to tell what became of it. A row of a list has none, nor has "see X". */
   mayBeStory?: boolean;
-  /** This says whether little ties it to this project. A long history would then have seen it. */
+  /** Little ties a loose mention to this project. If it were the project's, a long history would have seen it. */
   isLoose?: boolean;
   proof: Proof;
 }
 
-/** `NameSuspect` is a script, target, tool or package that nothing declares. */
+/** A script, a target, a tool or a package is suspect if nothing declares it. */
 export interface NameSuspect {
   kind: 'name';
   type: IssueType;
@@ -61,12 +60,12 @@ export interface NameSuspect {
   /** These files would declare the name, and `declares` tells whether a line of theirs did. */
   files: string[];
   declares: (line: RemovedLine) => boolean;
-  /** This says whether little ties it to this project. A long history would then have seen it. */
+  /** Little ties a loose mention to this project. If it were the project's, a long history would have seen it. */
   isLoose?: boolean;
   proof: Proof;
 }
 
-/** `UnlistedModule` is a module that a list leaves out. The list has `listed`, in the text's order, of `total`. */
+/** A list leaves this module out, and has `listed`, in the text's order, of `total`. */
 export interface UnlistedModule {
   path: string;
   listed: { path: string; offset: number }[];

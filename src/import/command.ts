@@ -5,11 +5,11 @@
 
 const words = (list: string): ReadonlySet<string> => new Set(list.trim().split(/\s+/));
 
-/** These check something even with no argument. */
+/** A test runner or a linter checks something even with no argument. */
 const RUNNERS = words(`
   ava bats behave biome busted ctest cucumber eslint flake8 golangci-lint jasmine jest make mocha mypy ninja nox pest
   phpstan phpunit prove py.test pyright pytest rake rspec rubocop staticcheck svelte-check tox tsc vitest vue-tsc`);
-/** These take plain words as arguments. Alone, they only name a tool, and many then exit 0. */
+/** A tool takes plain words as arguments. Alone, the word only names it, and many tools then exit 0. */
 const TOOLS = words(`
   Rscript ansible-playbook astro bash bazel black buck2 bun bundle bunx cabal cargo clang clojure cmake cmp composer
   conda corepack coverage ctxd curl cypress dart dash dbt deno docker docker-compose dotnet dune egrep elixir fgrep
@@ -17,20 +17,22 @@ const TOOLS = words(`
   mix mvn newman next ng nim nix node npm npx nx pdm perl php pip pipenv pipx pixi playwright pnpm pnpx podman poetry
   pre-commit prettier psql pwsh pylint python rails rebar3 redis-cli rg ruby ruff rustc sbt sh shellcheck sqlite3 stack
   swift task terraform ts-node tsx turbo uv uvx vite wget xcodebuild yarn yq zig zsh`);
-/** These read files, and check something only where every argument is an option, a path or quoted. */
+/** A program that reads files checks something only where every argument is an option, a path or quoted. */
 const READERS = words('awk cat diff ls sed stat');
-/** These prepare or print, and succeed whatever the product does. */
+/** A helper prepares or prints, and succeeds whatever the product does. */
 const HELPERS = words(`
   : alias bg break cd chmod clear continue cp date declare echo eval export fg hash jobs kill ln local mkdir mv popd
   printf pushd pwd read readonly return rm set shift sleep sync tee times touch trap type ulimit umask unset wait yes`);
-/** A command follows each of these. */
+/** A keyword or a wrapper comes before the command that counts. */
 const PREFIXES = words('! { . command do elif else env exec if nice nohup source sudo then time timeout until while');
 const CLOSERS = words('} done esac fi');
-/** The arguments of these are any text. */
 const TAKES_TEXT = words('echo printf');
 const TAKES_PATTERN = words('egrep fgrep grep rg');
 const INSTRUCTIONS = words('call check click confirm ensure execute manual manually open run try use verify visit');
-/** Unquoted, these belong to a sentence. Words that also name targets, such as `all`, `check` and `clean`, are absent. */
+/**
+ * Unquoted, such a word belongs to a sentence. Words that also name targets, such as `all`, `check` and `clean`, are
+ * absent.
+ */
 const SENTENCE_WORDS = words(`
   after an and appear appears are at be before but by can certain contains correctly displays does each every exists
   exits fail fails for from gives green has have if in into is it its look looks manually matches must no not of on or
@@ -43,7 +45,7 @@ const MAX_PLAIN_WORDS = 5;
 const GO_COMMAND = /^(?:test|build|vet|run|tool|mod|generate|fmt|list|-C)$/;
 const OPTION = /^--?[A-Za-z]/;
 const ASSIGNMENT = /^[A-Za-z_]\w*=/;
-/** This matches a path to a program, but not `n/a` or the route `/api/users`. */
+/** Matches a path to a program, but not `n/a` or the route `/api/users`. */
 const PROGRAM_PATH =
   /^(?:\.{1,2}\/|~\/|\$)|(?:^|\/)(?:\.?s?bin|scripts?|tools)\/.|\/[^/]*\.(?:\w{0,2}sh|bats|py|rb|pl)$/;
 const PATH_OR_VALUE = /[/*$"]|\.\w|^\.+$/;

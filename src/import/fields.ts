@@ -6,13 +6,13 @@ import type { TaskList } from '../core/schema/task-list.ts';
 import { count, listed, oneLine } from '../core/text.ts';
 
 export interface Reading extends Pick<TaskList, 'format' | 'title' | 'entries' | 'context'> {
-  /** This is the same file with a feature for each box, in case it is already queued that way. */
+  /** The file is also read with a feature for each box, in case it is already queued that way. */
   asChecklist?: Reading;
   leftOut?: string[];
   warnings?: string[];
 }
 
-/** `EntryError` is a fault in one entry. Whoever knows the file's name adds it. */
+/** A fault in one entry does not name its file. Whoever knows the name adds it. */
 export class EntryError extends UsageError {
   constructor(where: string, problem: string) {
     super(`${where}: ${problem}`);
@@ -24,10 +24,13 @@ export function warningAbout(names: readonly string[], problem: string): string[
   return names.length === 0 ? [] : [`${problem} (${count(names.length, 'entry', 'entries')}): ${listed(names, 5)}.`];
 }
 
-/** `Fields` is an object from a task list. `dependsOn`, `depends_on` and `Depends On` all name the same field of it. */
+export function withWarnings(reading: Reading, ...more: string[][]): Reading {
+  return { ...reading, warnings: [reading.warnings ?? [], ...more].flat() };
+}
+
+/** Reads an object from a task list. `dependsOn`, `depends_on` and `Depends On` all name the same field of it. */
 export class Fields {
-  /** This maps each plain name to its spelling in the file. */
-  private readonly names = new Map<string, string>();
+  private readonly spellingByName = new Map<string, string>();
   private readonly raw: Record<string, unknown>;
 
   constructor(
@@ -36,17 +39,17 @@ export class Fields {
   ) {
     if (!isObject(value)) throw new EntryError(where, `an entry must be an object, not ${shown(value)}.`);
     this.raw = value;
-    for (const name of Object.keys(value)) this.names.set(plainName(name), name);
+    for (const name of Object.keys(value)) this.spellingByName.set(plainName(name), name);
   }
 
   has(...names: string[]): boolean {
-    return names.some((name) => this.names.has(plainName(name)));
+    return names.some((name) => this.spellingByName.has(plainName(name)));
   }
 
   /** Returns the first of these fields that holds something. */
   get(...names: string[]): unknown {
     for (const name of names) {
-      const spelled = this.names.get(plainName(name));
+      const spelled = this.spellingByName.get(plainName(name));
       const value = spelled === undefined ? null : this.raw[spelled];
       if (value != null && value !== '') return value;
     }
@@ -67,7 +70,7 @@ export class Fields {
   /** Returns these fields as notes, each under its name. */
   notes(...names: string[]): string[] {
     return names.flatMap((wanted) => {
-      const lines = this.list(wanted).map((item) => proseOf(item, new Set(), 0));
+      const lines = this.list(wanted).map((item) => flattenToProse(item, new Set(), 0));
       const label = lines.length > 0 && labelOf(wanted);
       return lines.filter(Boolean).map((line) => `${label}: ${line}`);
     });
@@ -106,13 +109,13 @@ function labelOf(name: string): string {
 }
 
 /** Through YAML's aliases a value can hold itself, or the same part a billion times. */
-function proseOf(value: unknown, seen: Set<unknown>, depth: number): string {
+function flattenToProse(value: unknown, seen: Set<unknown>, depth: number): string {
   if (typeof value !== 'object' || value === null) return String(value ?? '').trim();
   if (seen.has(value)) return '';
   if (depth > LIMITS.nesting) throw new EntryError('a note', `it is nested deeper than ${LIMITS.nesting} levels.`);
   seen.add(value);
   const parts = Object.entries(value).map(([name, item]) => {
-    const prose = proseOf(item, seen, depth + 1);
+    const prose = flattenToProse(item, seen, depth + 1);
     return prose && !Array.isArray(value) ? `${name}: ${prose}` : prose;
   });
   return parts.filter(Boolean).join('; ');

@@ -4,12 +4,13 @@ import { messageOf, UsageError } from '../core/errors.ts';
 import { LIMITS, MB } from '../core/limits.ts';
 import { assertShallowMarkdown } from '../files/markdown.ts';
 import { readUserFile } from '../files/read.ts';
-import { type Reading, warningAbout } from './fields.ts';
+import { type Reading, warningAbout, withWarnings } from './fields.ts';
 import { parseTaskFile, plainTaskFile, readTaskFiles, type TaskFile } from './formats/backlog.ts';
 import { namingFile } from './read.ts';
 
 const MARKDOWN_FILE = /^[^.].*\.(?:md|markdown)$/i;
-const README = /^readme\./i;
+
+const mayBeTask = (name: string): boolean => MARKDOWN_FILE.test(name) && !/^readme\./i.test(name);
 
 export function isFolder(path: string): boolean {
   return statIfPossible(path)?.isDirectory() ?? false;
@@ -19,8 +20,8 @@ export function isFolder(path: string): boolean {
 export async function readTaskFolder(given: string): Promise<Reading> {
   const hasTasks = isFolder(join(given, 'tasks'));
   const folder = hasTasks ? join(given, 'tasks') : given;
-  const all = namesIn(folder);
-  const names = all.filter((name) => MARKDOWN_FILE.test(name) && !README.test(name));
+  const all = listNames(folder);
+  const names = all.filter(mayBeTask);
   if (names.length > LIMITS.features) {
     throw new UsageError(`${folder} has ${names.length} files, and the limit is ${LIMITS.features}. Split it up.`);
   }
@@ -46,21 +47,20 @@ export async function readTaskFolder(given: string): Promise<Reading> {
     );
   }
   const reading = await namingFile(folder, async () => readTaskFiles(tasks));
-  const holdsMarkdown = (path: string): boolean =>
-    isFolder(path) && namesIn(path).some((name) => MARKDOWN_FILE.test(name) && !README.test(name));
+  const holdsMarkdown = (path: string): boolean => isFolder(path) && listNames(path).some(mayBeTask);
   const others = [
     ...all.map((name) => join(folder, name)),
     ...(hasTasks ? ['drafts', 'completed'].map((name) => join(given, name)) : []),
   ];
-  const warnings = [
-    ...warningAbout(skipped, "A file with neither a task's id and title nor a box is left out"),
-    ...warningAbout(others.filter(holdsMarkdown), 'A folder is left out; import it by its own name'),
-  ];
-  return { ...reading, warnings: [...(reading.warnings ?? []), ...warnings] };
+  return withWarnings(
+    reading,
+    warningAbout(skipped, "A file with neither a task's id and title nor a box is left out"),
+    warningAbout(others.filter(holdsMarkdown), 'A folder is left out; import it by its own name'),
+  );
 }
 
 /** `task-2` comes before `task-10`. */
-function namesIn(folder: string): string[] {
+function listNames(folder: string): string[] {
   try {
     return readdirSync(folder).sort(new Intl.Collator('en', { numeric: true }).compare);
   } catch (error) {

@@ -2,6 +2,7 @@ import { appendTo, groupBy } from '../core/lists.ts';
 import type { Feature, State } from '../core/machine/state.ts';
 import type { Draft, Origin } from '../core/schema/feature.ts';
 import type { ListEntry, TaskList } from '../core/schema/task-list.ts';
+import { ALIKE, areAlike, likeness, wordsIn } from './likeness.ts';
 import { digest, hasStarted } from './merge.ts';
 
 /** Taking a new entry for an edit of started work would lose the entry, so that needs more in common. */
@@ -163,28 +164,28 @@ const SHORT_LIST = 2;
  * recognisable; from anywhere else, half must be the same to the letter.
  */
 export function earlierList(state: State, list: TaskList): EarlierList | undefined {
-  const candidates = listsOf(state, list.format).reverse();
+  const candidates = findLists(state, list.format).reverse();
   // Issues are known by their addresses, so all listings of them are parts of one list.
   if (candidates.length === 0 || list.format === 'github' || isTracked(list)) return candidates[0];
-  const prints = list.entries.map(({ draft }) => ({ text: digest(draft.behavior), notes: draft.notes?.map(digest) }));
+  const digests = list.entries.map(({ draft }) => ({ text: digest(draft.behavior), notes: draft.notes?.map(digest) }));
   const scored = candidates.map((earlier) => {
     const size = Math.min(earlier.features.length, list.entries.length);
     const origins = earlier.features.map(({ spec }) => spec.origin);
     const texts = new Set(origins.map(({ fields }) => fields.behavior));
     const wholes = new Set(origins.map(({ fields, notes }) => `${fields.behavior}${notes}`));
-    const same = prints.filter(({ text }) => texts.has(text));
+    const same = digests.filter(({ text }) => texts.has(text));
     const identical = same.filter(({ text, notes = [] }) => wholes.has(`${text}${notes}`)).length;
     const sameFile =
       list.file !== null && origins.some(({ file, title }) => file === list.file && title === list.title);
     const isRecognisable = (): boolean =>
-      same.length * 3 >= size || (same.length + reworded(earlier, list)) * 3 >= size;
+      same.length * 3 >= size || (same.length + countReworded(earlier, list)) * 3 >= size;
     const fits = sameFile ? size <= SHORT_LIST || isRecognisable() : identical > 0 && identical * 2 >= size;
     return { earlier, fits, score: same.length + identical + Number(sameFile) };
   });
   return scored.filter(({ fits }) => fits).sort((a, b) => b.score - a.score)[0]?.earlier;
 }
 
-function listsOf(state: State, format: TaskList['format']): EarlierList[] {
+function findLists(state: State, format: TaskList['format']): EarlierList[] {
   const imported = [...state.features.values()].filter(isImported).filter(({ spec }) => spec.origin.format === format);
   return [...groupBy(imported, ({ spec }) => spec.origin.list)].map(([id, features]) => ({ id, features }));
 }
@@ -194,34 +195,10 @@ function isImported(feature: Feature): feature is EarlierList['features'][number
 }
 
 /** Returns how many entries are an edit of the feature that has their id or, without one, their place. */
-function reworded({ features }: EarlierList, { entries }: TaskList): number {
+function countReworded({ features }: EarlierList, { entries }: TaskList): number {
   const byKey = new Map(features.map(({ spec }, index) => [spec.origin.key ?? index, spec.behavior]));
   return entries.filter(({ draft }, index) => {
     const before = byKey.get(draft.id ?? index) ?? '';
     return before !== draft.behavior && areAlike(before, draft.behavior);
   }).length;
-}
-
-/** This is the share of words that two texts need in common for one to count as an edit of the other. */
-const ALIKE = 0.6;
-
-const COMPARED_CHARACTERS = 400;
-/** Chinese and Japanese have no spaces, so each of their characters stands for a word. */
-const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|[^\s\p{P}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+/gu;
-
-function wordsIn(text: string): Set<string> {
-  return new Set(text.slice(0, COMPARED_CHARACTERS).toLowerCase().match(WORD));
-}
-
-/** The likeness is the Dice coefficient, from 0 to 1, but a text that was only added to or only cut is always alike. */
-function likeness(a: ReadonlySet<string>, b: ReadonlySet<string>): number {
-  let shared = 0;
-  for (const word of a) if (b.has(word)) shared++;
-  if (shared === 0) return 0;
-  const dice = (2 * shared) / (a.size + b.size);
-  return shared === Math.min(a.size, b.size) ? Math.max(dice, ALIKE) : dice;
-}
-
-export function areAlike(a: string, b: string): boolean {
-  return likeness(wordsIn(a), wordsIn(b)) >= ALIKE;
 }

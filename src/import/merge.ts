@@ -25,7 +25,7 @@ export function digestsOf(draft: Draft): Pick<Origin, 'fields' | 'notes'> {
  * Returns the feature with the entry's edits. Only what changed in the file since the last import counts, so that `ctxd
  * edit` and `ctxd note` are not undone. With no last import to compare with, what the entry gives counts.
  */
-export function merged(spec: Spec, entry: Draft, last: Origin | undefined): Draft {
+export function mergeEdits(spec: Spec, entry: Draft, last: Origin | undefined): Draft {
   const current = draftFor(spec);
   const { fields } = digestsOf(entry);
   const edited = FIELDS.filter((name) => (last ? fields[name] !== last.fields[name] : entry[name] !== undefined));

@@ -1,18 +1,18 @@
 import { stripVTControlCharacters } from 'node:util';
 
-/** `Box` is a Markdown checkbox that lies in no other, with the lines under it. */
+/** A box is a Markdown checkbox that lies in no other, with the lines under it. */
 export interface Box {
   line: number;
   text: string;
   done: boolean;
   /** Kiro marks an optional task with a star, as in `- [ ]* 1.1`. */
   isOptional: boolean;
-  /** It lies under a heading or a label such as "Future" or "Out of scope". */
+  /** A heading or a label such as "Future" or "Out of scope" puts the boxes under it off. */
   isPutOff: boolean;
   under: string[];
 }
 
-/** `Section` is a heading, and what follows up to the next one. The first section has no heading, and level 0. */
+/** A section runs from a heading up to the next one. The first has no heading, and level 0. */
 export interface Section {
   line: number;
   level: number;
@@ -20,15 +20,15 @@ export interface Section {
   isPutOff: boolean;
   boxes: Box[];
   prose: string[];
-  /** This is every line under the heading, with its indentation, code included. */
+  /** The body has every line under the heading, with its indentation, code included. */
   body: string[];
-  /** These lines look like boxes, but are not written as boxes are. */
+  /** A stray line looks like a box, but is not written as boxes are. */
   strays: number[];
 }
 
 /** `[-]`, `[~]` and `[/]` are what people write for work that is begun or put off. */
 const BOX = /^(?:[-*+]|\d{1,9}[.)])\s+\[([ xX\u00a0✓✔~/-]?)\](\\?\*)?(?:\s+|$)/;
-/** This matches a box with a space missing, another mark, no bullet, or a place in a quote, a heading or a table. */
+/** Matches a box with a space missing, another mark, no bullet, or a place in a quote, a heading or a table. */
 const STRAY_BOX =
   /^(?:[\s>#*+•–—\\-]|\d{1,9}[.)]){0,20}(?:[[［][^\].\p{L}\p{N}]{0,3}[xX]?\s{0,2}\\?[\]］](?![(:[])|[☐☑☒⬜])|\|\s{0,9}\[[ xX]\]/u;
 const ITEM = /^(?:[-*+]|\d{1,9}[.)])\s/;
@@ -70,14 +70,14 @@ interface Line {
  * Goes by lines and indentation rather than CommonMark's rules, under which the loose indentation of a real task list
  * turns boxes into code or into a paragraph's tail.
  */
-export function outlineOf(markdown: string): Section[] {
+export function parseOutline(markdown: string): Section[] {
   let section = newSection(0, 0, '');
   const sections = [section];
   let open: { box: Box; indent: number } | null = null;
   // A label puts off the boxes that follow it and are indented at least this far.
   let putOffFrom = Infinity;
   const swallowed: number[] = [];
-  for (const { number, indent, text, isCode } of linesOf(markdown, swallowed)) {
+  for (const { number, indent, text, isCode } of scanLines(markdown, swallowed)) {
     const isNested = open !== null && indent >= open.indent + NESTING_INDENT;
     const heading = isCode || isNested ? null : HEADING.exec(text);
     if (!heading && !RULE.test(text)) section.body.push(' '.repeat(indent) + text);
@@ -167,7 +167,7 @@ function isTicked(mark: RegExpExecArray): boolean {
 }
 
 /** Yields the lines that hold something, without comments. `swallowed` gets the boxes in a fence or comment that never ends. */
-function* linesOf(markdown: string, swallowed: number[]): Generator<Line> {
+function* scanLines(markdown: string, swallowed: number[]): Generator<Line> {
   let fence: string | null = null;
   let inComment = false;
   // A list that is copied from a terminal may still have its colours.

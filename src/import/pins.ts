@@ -9,16 +9,16 @@ import { capturePins } from '../verify/pins/capture.ts';
 import { warningAbout } from './fields.ts';
 import type { Step } from './plan.ts';
 
-/** This sorts the verifier files of a step by whether the checkout has them. */
+/** A step's verifier files are sorted by whether the checkout has them. */
 export interface Wanted {
   step: Step;
-  /** These are the pins that stay as they were captured. */
+  /** Kept pins stay as they were captured. */
   kept: Pin[];
   present: { pin: string[]; hidden: string[] };
   lacking: { pin: string[]; hidden: string[] };
-  /** A feature that lacks anything is blocked, since its verifier is not the one meant. This names what it lacks. */
+  /** A feature with any shortfall is blocked, since its verifier is not the one meant. */
   shortfall: string[];
-  /** This is a test file that its command names, where nothing is pinned. */
+  /** Where nothing is pinned, the command may name a test file that is still to be written. */
   unwritten?: string;
 }
 

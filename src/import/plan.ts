@@ -1,5 +1,4 @@
 import { UsageError } from '../core/errors.ts';
-import { ID_PATTERN, idGenerator } from '../core/ids.ts';
 import { assertRoomFor, assertValid, problemWith, specOf } from '../core/machine/specs.ts';
 import { type Feature, type State, withSuperseded } from '../core/machine/state.ts';
 import type { Draft, Origin, Spec } from '../core/schema/feature.ts';
@@ -7,9 +6,11 @@ import type { Imported, ListEntry, TaskList } from '../core/schema/task-list.ts'
 import type { Team } from '../core/team.ts';
 import { oneLine } from '../core/text.ts';
 import { draftFor } from '../core/view/feature-list.ts';
-import { type Reading, warningAbout } from './fields.ts';
-import { areAlike, earlierList, isSameTracker, isTracked, type Matches, matchEntries, unmatched } from './match.ts';
-import { digest, digestsOf, hasStarted, merged } from './merge.ts';
+import { type Reading, warningAbout, withWarnings } from './fields.ts';
+import { assignIds } from './ids.ts';
+import { areAlike } from './likeness.ts';
+import { earlierList, isTracked, matchEntries, unmatched } from './match.ts';
+import { digest, digestsOf, hasStarted, mergeEdits } from './merge.ts';
 
 /** A step says what is to become of one entry. The spec's pins are still to be captured, from the paths in the draft. */
 export interface Step {
@@ -38,7 +39,7 @@ export function planImport(current: State, list: TaskList, team: Team, warnings:
       ...digestsOf(draft),
     };
     const before = matches.get(entry);
-    if (before) return revision(state, before, { entry, draft, origin }, team);
+    if (before) return planRevision(state, before, { entry, draft, origin }, team);
     // The context is not remembered, so an edited overview or an absent parent is no edit of the entry.
     const context = entry.context ?? list.context;
     const whole = context ? { ...draft, notes: [...(draft.notes ?? []), context] } : draft;
@@ -79,7 +80,7 @@ export function asQueued(state: State, reading: Reading, file: string | null): R
   const warning =
     'This file is already queued as a checklist, with a feature for each box, and is read that way again. ' +
     `To have it read in the ${reading.format} format, \`ctxd remove\` those features first.`;
-  return { ...asChecklist, warnings: [...(asChecklist.warnings ?? []), warning] };
+  return withWarnings(asChecklist, [warning]);
 }
 
 export function listOf({ format, title, context, entries, leftOut = [] }: Reading, file: string | null): TaskList {
@@ -107,10 +108,10 @@ interface Version {
   origin: Origin;
 }
 
-function revision(state: State, before: Feature, { entry, draft, origin }: Version, team: Team): Step {
+function planRevision(state: State, before: Feature, { entry, draft, origin }: Version, team: Team): Step {
   const old = before.spec;
   const isItsList = old.origin?.list === origin.list;
-  const wanted = { ...merged(old, draft, isItsList ? old.origin : undefined), id: old.id };
+  const wanted = { ...mergeEdits(old, draft, isItsList ? old.origin : undefined), id: old.id };
   // An issue's URL says more than the number in a listing without URLs.
   if (origin.format === 'github' && wanted.source?.startsWith('#')) wanted.source = old.source;
   const spec = {
@@ -119,15 +120,8 @@ function revision(state: State, before: Feature, { entry, draft, origin }: Versi
   };
 
   const started = hasStarted(before);
-  const essenceOf = (each: Spec, { pin = [], hidden = [] }: Draft): string => {
-    const {
-      pins: _pins,
-      origin: _origin,
-      suggested: _suggested,
-      planned: _planned,
-      groundwork: _groundwork,
-      ...fields
-    } = each;
+  const fingerprint = (each: Spec, { pin = [], hidden = [] }: Draft): string => {
+    const { pins, origin, suggested, planned, groundwork, ...fields } = each;
     const dependsOn = each.dependsOn.filter((id) => state.features.has(id) || !old.dependsOn.includes(id));
     // A box is ticked, and a hidden pin named, because the work is done. Neither is an edit to tell of.
     const progress = started ? { claimedDone: null } : { pin, hidden };
@@ -136,7 +130,7 @@ function revision(state: State, before: Feature, { entry, draft, origin }: Versi
   const current = draftFor(old);
   // The team's default command is no edit of the file's.
   if (wanted.verification === null && old.verification === null) spec.verification = null;
-  if (essenceOf(spec, wanted) === essenceOf(old, current)) {
+  if (fingerprint(spec, wanted) === fingerprint(old, current)) {
     return { change: 'unchanged', entry, draft: current, spec: old, before };
   }
   if (started) return { change: 'kept', entry, draft: current, spec: old, before };
@@ -159,99 +153,4 @@ function assertAllValid(state: State, { file }: TaskList, steps: readonly Step[]
 function mayBeMistaken({ spec, before }: Step, { file }: TaskList): boolean {
   if (!before || before.spec.behavior === spec.behavior) return false;
   return before.spec.origin?.file !== file || !areAlike(before.spec.behavior, spec.behavior);
-}
-
-/** This leaves room for a suffix within an id's 64 characters. */
-const STEM_LENGTH = 56;
-
-/** Returns each entry's draft with the id that its feature has or gets, and with its prerequisites under theirs. */
-function assignIds(
-  state: State,
-  list: TaskList,
-  matches: Matches,
-  warnings: string[],
-): Map<ListEntry, Draft & { id: string }> {
-  const ids = chooseIds(state, list, matches, warnings);
-  const byKey = new Map<string, string>();
-  // A repeated id stands for its first entry, and an exact spelling goes before another letter case.
-  const latestFirst = list.entries.toReversed();
-  for (const entry of latestFirst) byKey.set(entry.draft.id?.toLowerCase() ?? '', ids.get(entry) ?? '');
-  for (const entry of latestFirst) byKey.set(entry.draft.id ?? '', ids.get(entry) ?? '');
-  // Only ctxd's own format and a tracker can know of features outside the file.
-  const outside = list.format === 'ctxd' ? [...state.features.keys()] : [];
-  for (const id of outside) if (!byKey.has(id.toLowerCase()) && !byKey.has(id)) byKey.set(id.toLowerCase(), id);
-  for (const feature of isTracked(list) ? state.features.values() : []) {
-    const key = isSameTracker(list, feature) && feature.spec.origin?.key?.toLowerCase();
-    if (key && !byKey.has(key)) byKey.set(key, feature.spec.id);
-  }
-
-  const leftOut = new Set(list.leftOut);
-  const dropped = { leftOut: [] as string[], unknown: [] as string[], itself: [] as string[] };
-  const resolve = (key: string, id: string): string[] => {
-    const found = byKey.get(key) ?? byKey.get(key.toLowerCase());
-    if (found && found !== id) return [found];
-    if (found) dropped.itself.push(id);
-    else dropped[leftOut.has(key) ? 'leftOut' : 'unknown'].push(`${id} on ${oneLine(key, 70)}`);
-    return [];
-  };
-  const drafts = list.entries.map((entry): [ListEntry, Draft & { id: string }] => {
-    const id = ids.get(entry) ?? '';
-    return [entry, { ...entry.draft, id, dependsOn: entry.draft.dependsOn?.flatMap((key) => resolve(key, id)) }];
-  });
-  warnings.push(
-    ...warningAbout(dropped.unknown, 'A dependency on an unknown entry is dropped'),
-    ...warningAbout(dropped.leftOut, 'A dependency on an entry that was left out is dropped'),
-    ...warningAbout(dropped.itself, 'A dependency of an entry on itself is dropped'),
-  );
-  return new Map(drafts);
-}
-
-function chooseIds(state: State, { entries }: TaskList, matches: Matches, warnings: string[]): Map<ListEntry, string> {
-  const ids = new Map([...matches].map(([entry, { spec }]) => [entry, spec.id]));
-  const takenBefore = new Set([...state.features.keys()].map((id) => id.toLowerCase()));
-  const taken = new Set(takenBefore);
-  const give = (entry: ListEntry, id: string): string => {
-    ids.set(entry, id);
-    taken.add(id.toLowerCase());
-    return id;
-  };
-  // Those that can keep their ids go first, so that no made-up id gets in their way.
-  for (const entry of entries) {
-    const { id = '' } = entry.draft;
-    if (!ids.has(entry) && ID_PATTERN.test(id) && !taken.has(id.toLowerCase())) give(entry, id);
-  }
-
-  const nextId = idGenerator(state, 'F', taken);
-  const lastSuffix = new Map<string, number>();
-  const freeId = (stem: string): string => {
-    let suffix = lastSuffix.get(stem) ?? 1;
-    const spelled = (): string => (suffix === 1 ? stem : `${stem}-${suffix}`);
-    while (taken.has(spelled().toLowerCase())) suffix++;
-    lastSuffix.set(stem, suffix);
-    return spelled();
-  };
-  const renamed = { missing: [] as string[], invalid: [] as string[], repeated: [] as string[], taken: [] as string[] };
-  for (const entry of entries.filter((each) => !ids.has(each))) {
-    const key = entry.draft.id;
-    const stem = stemOf(key ?? '');
-    const id = give(entry, stem === '' ? nextId() : freeId(stem));
-    if (key === undefined) renamed.missing.push(`${entry.where} is ${id}`);
-    else if (!ID_PATTERN.test(key)) renamed.invalid.push(`"${oneLine(key, 40)}" is ${id}`);
-    else renamed[takenBefore.has(key.toLowerCase()) ? 'taken' : 'repeated'].push(`${key} is ${id}`);
-  }
-  // Many lists have no ids at all, which is nothing to warn of.
-  const hasIds = entries.some(({ draft }) => draft.id !== undefined);
-  warnings.push(
-    ...warningAbout(hasIds ? renamed.missing : [], 'The id is missing, so one is given'),
-    ...warningAbout(renamed.invalid, 'An id holds 1 to 64 letters, digits, ".", "_" or "-", so another is given'),
-    ...warningAbout(renamed.repeated, 'The id is repeated in the file, so another is given'),
-    ...warningAbout(renamed.taken, 'The id belongs to a different feature, which stays as it is, so another is given'),
-  );
-  return ids;
-}
-
-/** Returns the nearest valid id, or nothing. */
-function stemOf(key: string): string {
-  const words = key.match(/[A-Za-z0-9][A-Za-z0-9._-]*/g) ?? [];
-  return words.join('-').slice(0, STEM_LENGTH);
 }

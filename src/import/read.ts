@@ -13,15 +13,15 @@ import { isBead, isIssue, readBeads, readIssues } from './formats/issues.ts';
 import { isOwn, readOwn } from './formats/own.ts';
 import { isOwnMarkdown, readOwnMarkdown } from './formats/own-markdown.ts';
 import { readSpecKit } from './formats/spec-kit.ts';
-import { outlineOf } from './outline.ts';
+import { parseOutline } from './outline.ts';
 
 /** Markdown may start with a bracket too, as in a link. */
 const JSON_START = /^\s*(?:\{|\[\s*(?:[{"\]/]|$)|\/[/*])/;
-/** This matches one whole object on the first line, and another on a later one. */
+/** Matches one whole object on the first line, and another on a later one. */
 const JSON_LINES_START = /^\s*\{ *"[^\n]*\}[^\S\n]*\n\s*\S/;
 /** No JSON string spans lines, so such a line is never data. */
 const COMMENT_LINE = /^[^\S\n]*(?:\/\/|#).*/gm;
-/** These are the keys that start a list in YAML, whose texts may themselves hold checkboxes. */
+/** A list in YAML is known by its keys, since its texts may themselves hold checkboxes. */
 const YAML_LIST = /^(?:(?:features|userStories|tasks|master|id|behaviou?r):|- +\w+: )/im;
 /** A list that is copied from a chat comes in a fence. */
 const FENCED_DATA = /^```(?:jsonl?|ya?ml|[ct]sv)(\n.*)\n```$/is;
@@ -86,7 +86,7 @@ async function readAny(whole: string, name: string): Promise<Reading | null> {
 }
 
 async function readMarkdown(text: string, name: string): Promise<Reading | null> {
-  const sections = outlineOf(text);
+  const sections = parseOutline(text);
   const hasBoxes = sections.some(({ boxes }) => boxes.length > 0);
   const specKit = hasBoxes ? readSpecKit(sections) : null;
   if (specKit) return specKit;
@@ -135,7 +135,7 @@ function readData(value: unknown): Reading | null {
   const tasks = tags.flatMap(([, each]) => each.filter(isObject).map((task) => new Fields(task, '')));
   if (tags.length > 0 && !tasks.some((task) => isOwn(task) || task.has('passes'))) return readTaskMaster(tags);
 
-  const lists = listsIn(value, 0);
+  const lists = findLists(value, 0);
   const title = top.text('branchName', 'project', 'name')?.slice(0, TITLE_LENGTH);
   if (lists.length > 0) return { ...readItems(ungrouped(lists.flat()), top.has(...STORY_LISTS)), title };
   return top.has('id') && top.has('status', 'passes') ? readObjects([top]) : null;
@@ -168,7 +168,7 @@ function ungrouped(items: readonly unknown[]): unknown[] {
 }
 
 /** Returns the lists of entries in a document, however they are grouped. */
-function listsIn(value: unknown, depth: number): unknown[][] {
+function findLists(value: unknown, depth: number): unknown[][] {
   if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return [];
   const children = Object.entries(value);
   for (const wanted of LISTS) {
@@ -176,7 +176,7 @@ function listsIn(value: unknown, depth: number): unknown[][] {
     if (Array.isArray(list)) return [list];
     if (isObject(list) && Object.values(list).every((each) => typeof each === 'object')) return [itemsOfMap(list)];
   }
-  return children.flatMap(([, child]) => (isEntryList(child) ? [child] : listsIn(child, depth + 1)));
+  return children.flatMap(([, child]) => (isEntryList(child) ? [child] : findLists(child, depth + 1)));
 }
 
 function isEntryList(value: unknown): value is unknown[] {

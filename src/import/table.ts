@@ -11,7 +11,7 @@ const HEADING = /^#+ +[^\s,;|]/;
 
 export interface Header {
   delimiter: string;
-  /** This many lines come before it. */
+  /** The offset counts the lines above the header. */
   offset: number;
 }
 

@@ -9,19 +9,7 @@ export const STATUS_FIELDS = ['status', 'state'];
 export const DONE_FIELDS = ['passes', 'passing', 'passed', 'done', 'completed', 'claimedDone'];
 export const DEPENDENCY_FIELDS = ['dependsOn', 'dependencies', 'deps', 'blockedBy'];
 
-const DONE = [
-  'true',
-  'yes',
-  'pass',
-  'passed',
-  'passes',
-  'passing',
-  'done',
-  'complete',
-  'completed',
-  'closed',
-  'verified',
-];
+const DONE = 'true yes pass passed passes passing done complete completed closed verified'.split(' ');
 const DROPPED = ['cancelled', 'canceled', 'tombstone', 'deleted', 'wontfix', 'wontdo', 'notplanned', 'duplicate'];
 const OPEN = /^$|^(not|un|in|to)|pending|open|active|planned|fail|false|review|progress|ready|backlog|new|draft/;
 const HELD = ['blocked', 'deferred', 'onhold'];

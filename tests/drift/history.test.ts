@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, lstatSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { checkDrift, fixDrift } from '../../src/drift/check.ts';
+import { checkDrift } from '../../src/drift/check.ts';
+import { fixDrift } from '../../src/drift/fix.ts';
 import { repo } from '../support/repo.ts';
 import { lengthen } from './sections.ts';
 

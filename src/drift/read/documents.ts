@@ -9,7 +9,7 @@ import { type Markdown, parseMarkdown, type Sentence, type Span } from './markdo
 export interface Document extends Markdown {
   /** The path is relative to the checkout. */
   file: string;
-  /** This is the folder that its relative paths start from. */
+  /** The document's relative paths start from this folder. */
   folder: string;
   text: string;
 }
@@ -26,7 +26,7 @@ const TOOL_MARK = new RegExp(
   `^ {0,3}(?:</?([a-z]+-[a-z]+-(?:guidelines|context))>|<!--(?=.*\\b(?:begin|start|end)\\b).*?\\b(${INSERTING_TOOLS})\\b.*-->)[ \\t]*$`,
   'gim',
 );
-/** This matches a tag such as `<stack>`, alone on its line. What a sample's tag holds stays unread. */
+/** Matches a tag such as `<stack>`, alone on its line. What a sample's tag holds stays unread. */
 const SECTION_TAG =
   /^ {0,3}<\/?(?![\w-]*(?:example|sample|template|output|bad)|pre>|script>|style>)[a-z][\w-]*>[ \t]*$/gim;
 /** A changelog speaks of the past on purpose. */
@@ -45,7 +45,7 @@ export async function readDocuments(root: string, listing: Promise<Checkout>, fi
     }
   };
   if (file === undefined) {
-    // These are parsed while git is still listing the rest.
+    // The top files are parsed while git is still listing the rest.
     for (const top of listTopFiles(root)) add(resolveFile(root, top));
     const nested = (await listing).matching(INSTRUCTION_FILE).filter((each) => !isForeign(each));
     for (const each of nested.sort()) add(resolveFile(root, each));

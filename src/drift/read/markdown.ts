@@ -2,7 +2,7 @@ import type { Code, Nodes } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { assertShallowMarkdown } from '../../files/markdown.ts';
 
-/** `Span` is a piece of the document, and where in its text the piece starts. */
+/** A span is a piece of the document, and where in its text the piece starts. */
 export interface Span {
   text: string;
   offset: number;
@@ -12,23 +12,23 @@ export interface Span {
 export interface Setting {
   /** The outermost heading comes first. */
   headings: string[];
-  /** These introduce the text: its parent bullets, the paragraph before its list or block, its table's header. */
+  /** A lead introduces the text: a parent bullet, the paragraph before its list or block, or its table's header. */
   leads: string[];
 }
 
 /** A heading and a table row count as sentences too. */
 export interface Sentence extends Span, Setting {
-  /** This is `text` with code and link targets blanked out, so that offsets agree. */
+  /** The prose is `text` with code and link targets blanked out, so that offsets agree. */
   prose: string;
   code: Span[];
   links: Span[];
-  /** These are the earlier sentences of its paragraph. */
+  /** Only earlier sentences of the same paragraph count. */
   earlier: string;
 }
 
 export interface Block extends Setting {
   language: string;
-  /** This is all that follows the opening fence, which may name the file that the block shows. */
+  /** What follows the opening fence may name the file that the block shows. */
   info: string;
   lines: Span[];
 }
@@ -38,7 +38,7 @@ export interface Markdown {
   blocks: Block[];
 }
 
-/** This stands for each character of code or of a link target in `prose`. */
+/** In `prose`, each character of code or of a link target becomes a blank. */
 export const BLANK = '\ufffc';
 
 const IGNORE_MARK = /<!--\s*drift-ignore\s*-->/;
@@ -50,7 +50,7 @@ const SENTENCE_END = new RegExp(
   [
     String.raw`(?<!\b(?:e\.g|i\.e|ex|vs|etc))[.!?]\s+`,
     '。',
-    // This matches a line of its own, as opposed to a wrapped one.
+    // A line of its own starts a sentence, where a wrapped one does not.
     String.raw`\n(?=[ \t>]*[A-Z|*@\P{ASCII}])(?![ \t>]*${BLANK})`,
   ].join('|'),
   'gu',

@@ -13,7 +13,7 @@ export function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(patterns.map((pattern) => pattern.source).join('|'));
 }
 
-// These are the words by which a text shows that a thing it mentions is not simply there.
+// By the words below, a text shows that a thing it mentions is not simply there.
 
 export const GONE = phrases(
   'removed, deleted, renamed, replaced, retired, dropped, superseded, migrated, moved, merged into, no longer, gone',
@@ -68,7 +68,7 @@ export const PLANNED = phrases(
   '待, 若, 需添加, 需要添加, 计划, 可选, 如有, 如需, 如果存在, 考虑, 予定, 検討, 存在時, (?:存在する|ある)場合, あれば, 必要に応じて',
   '예정, 고려, 필요 ?시, 있으면, 있는 경우, opcional, optionnel, s[ie] exist(?:e|ir), falls vorhanden',
 );
-/** These make doubtful only what follows them. */
+/** Such a word makes doubtful only what follows it. */
 export const UNCERTAIN = phrases(
   'if using, optional, optionally, future, will, would, could, consider, recommended, suggested, each \\w+ (?:has|gets|needs), 建议, 如果, 每个',
 );
@@ -87,10 +87,10 @@ export const MADE = phrases(
   '(?:is|are|gets?|be|auto|when|once)[ -]?(?:\\w+ly )?(?:re)?(?:created|generated|written|built|produced), \\(generated',
   'at runtime, on first, 创建, 生成, 作成, 書き出, 出力, 생성, 만들, 만든다',
 );
-/** This matches a step of a how-to that changes a file which is already there. */
+/** Matches a step of a how-to that changes a file which is already there. */
 export const EDITING = phrases('register, update, edit, modify, export, wire, append, extend, see, add \\S.* to');
 
-/** These words count in a comment on a line of code. */
+/** A comment on a line of code disowns the line by such a word. */
 export const DISOWNED = phrases(
   "❌, wrong, bad, incorrect, don't, do not, never, avoid, no longer, deprecated, before:",
 );
@@ -100,10 +100,10 @@ export const PAST_SECTION = phrases(
   '^#+\\W*(?:\\w+ )?(?:change ?log|history)\\W*$, (?:recent|latest|previous) (?:changes|updates?), migration notes?',
   '(?:session|progress|work) (?:log|notes|summary|history)',
   "removed, deleted, renamed, anti-?patterns?, don'ts, forbidden, banned, avoid, do not use, 禁止(?:引入|使用), 使用禁止, 사용 ?금지, old (?:name|path), 已删除, 已移除, 已废弃, 削除済み, 삭제된, 제거된, (?:removid|eliminad)[oa]s, 变更记录, 更新日志, 反模式, アンチパターン, 안티 ?패턴",
-  // This matches the notes on a release, or on a day's work.
+  // Notes on a release, or on a day's work, are about the past too.
   '^#+\\W*(?:v\\d+\\.\\d+\\.\\d+|20\\d\\d-\\d\\d-\\d\\d)',
 );
-/** This matches the head of a column of what was, of what is not to be used, or of mere words. */
+/** Matches the head of a column of what was, of what is not to be used, or of mere words. */
 export const DISOWNED_COLUMN = phrases(
   "old, before, previous, original, legacy, was, not, don't, never, instead of, replaces, bad, wrong, keywords?, triggers?, ❌, 禁止",
 );

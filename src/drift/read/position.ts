@@ -6,7 +6,7 @@ import { BLANK, type Sentence, type Setting, type Span } from './markdown.ts';
 export const DESCRIPTION = /^[\s*\ufffc]*(?:[:：|#—–←]|- |\/\/)/;
 const CELL_START = /\|[\s*,\ufffc]*$/;
 const CELL_END = /^[\s*,\ufffc]*\|/;
-/** These make a mention the point of its sentence, however long that is. */
+/** Such words make a mention the point of its sentence, however long that is. */
 const POINTED_AT =
   /\b(?:(?:is|are|lives?|kept|defined|configured|documented) (?:in|at|under)|see|read|done with)[\s*]*$/i;
 const PLACED = /(?:\b(?:in|at|under|from|via|by|through)(?: the)?|[:：])[\s*]*$/i;
@@ -30,7 +30,7 @@ export function wordsAround(mention: Span, { prose, offset }: Sentence): [before
 
 /** Tells whether a heading above a piece of text, or the sentence that introduces it, matches. */
 export function isUnder(pattern: RegExp, setting: Setting): boolean {
-  return labelsOf(setting).some((label) => pattern.test(label));
+  return listLabels(setting).some((label) => pattern.test(label));
 }
 
 /**
@@ -41,8 +41,8 @@ export function isAside(mention: Span, sentence: Sentence): boolean {
   const [before, after] = wordsAround(mention, sentence);
   return (
     !isPointedAt(mention, sentence) &&
-    lengthOf(before) > LONGEST_LABEL &&
-    lengthOf(before) + lengthOf(after) > LONGEST_PLAIN_CLAIM
+    countWords(before) > LONGEST_LABEL &&
+    countWords(before) + countWords(after) > LONGEST_PLAIN_CLAIM
   );
 }
 
@@ -56,12 +56,12 @@ export function isMarked(mention: Span, sentence: Sentence): boolean {
 
 /** Tells whether the sentence says little else, as in "Edit `site.yaml` to change the port". */
 export function isBrief({ prose }: Sentence): boolean {
-  return lengthOf(prose) <= LONGEST_BRIEF_CLAIM;
+  return countWords(prose) <= LONGEST_BRIEF_CLAIM;
 }
 
 /** Tells whether the sentence runs on so long that it must be telling a story. */
 export function isEssay({ prose }: Sentence): boolean {
-  return lengthOf(prose) > LONGEST_STATEMENT;
+  return countWords(prose) > LONGEST_STATEMENT;
 }
 
 export function isPointedAt(mention: Span, sentence: Sentence): boolean {
@@ -99,11 +99,11 @@ export function earlierInItem({ earlier, text }: Sentence): string {
   return earlier.slice(earlier.lastIndexOf('\n|') + 1);
 }
 
-function lengthOf(text: string): number {
+function countWords(text: string): number {
   return text.match(SPOKEN_WORD)?.length ?? 0;
 }
 
-function labelsOf(setting: Setting): string[] {
+function listLabels(setting: Setting): string[] {
   return memoized(labelsBySetting, setting, () => {
     // The title names the project, and says nothing of any one section.
     const sections = setting.headings.filter((heading, index) => index > 0 || !heading.startsWith('# '));

@@ -15,7 +15,7 @@ export function parseLine(line: Span): { commands: Words[]; comment: string } {
   let comment = '';
   let cursor = 0;
   let redirected = false;
-  for (const token of tokensOf(line.text)) {
+  for (const token of tokenize(line.text)) {
     if (typeof token !== 'string' && 'comment' in token) comment = token.comment;
     else if (typeof token !== 'string' && token.op !== 'glob') {
       redirected = !SEPARATORS.has(token.op);
@@ -29,7 +29,7 @@ export function parseLine(line: Span): { commands: Words[]; comment: string } {
   return { commands: commands.map(unwrap).filter((words): words is Words => words.length > 0), comment };
 }
 
-function tokensOf(line: string): ParseEntry[] {
+function tokenize(line: string): ParseEntry[] {
   // Left alone, a `<placeholder>` would be two redirections, and a Windows path would lose its separators.
   const text = line
     .replace(PROMPT, '')

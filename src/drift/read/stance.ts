@@ -3,7 +3,7 @@ import * as cue from './phrases.ts';
 import { columnOf, DESCRIPTION, isUnder, wordsAround } from './position.ts';
 
 /**
- * How a text stands to a thing that it mentions.
+ * A stance is how a text stands to a thing that it mentions.
  * - `present`: it takes the thing to be there.
  * - `possible`: an example, a plan, something for the reader or a program to make, or perhaps `absent`.
  * - `absent`: it says itself that the thing is gone, unwanted or somewhere else.
@@ -60,7 +60,7 @@ export function stanceOn(mention: Span, sentence: Sentence): Stance {
 interface Company {
   /** Files of its type are in its folder, so a how-to's "define it in X" takes X to be there. */
   hasSiblings?: boolean;
-  /** It starts a row among rows that start with real paths, so the list is not one of made-up examples. */
+  /** Where the other rows of its list start with real paths, the list is not one of made-up examples. */
   isListedWithReal?: boolean;
 }
 
@@ -101,7 +101,7 @@ export function stanceBetween(before: string, after: string): Stance {
   const remark = remarkIn(after);
   if (CALLED_GONE.test(before) || isRefused(before, after)) return 'absent';
   if (isGone(lastWords(before, NEARBY_WORDS), firstWords(remark, NEARBY_WORDS))) return 'absent';
-  // These may be about something else in the sentence. An arrow leads to a new name, or to the next step.
+  // Words further off may be about something else in the sentence. An arrow leads to a new name, or to the next step.
   if (isGone(before, remark) || cue.ELSEWHERE.test(`${before} ${after}`) || ARROW.test(after)) return 'possible';
   const isExample = cue.EXAMPLE.test(before.replace(CLOSED_BRACKETS, ''));
   return isExample ||

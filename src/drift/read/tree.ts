@@ -1,7 +1,7 @@
 import type { Block, Span } from './markdown.ts';
 import { DISOWNED, words } from './phrases.ts';
 
-/** `TreeEntry` is a file or folder in a diagram. `text` is its name as drawn. */
+/** An entry is a file or folder in a diagram, and `text` its name as drawn. */
 export interface TreeEntry extends Span {
   comment: string;
   commentOffset: number;

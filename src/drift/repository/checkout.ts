@@ -2,8 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { LIMITS } from '../../core/limits.ts';
 import { appendTo, memoized } from '../../core/lists.ts';
-import { fields, git, tryGit } from '../../git/git.ts';
-import { words } from '../read/phrases.ts';
+import { fields, git } from '../../git/git.ts';
 
 /** Such a file does not stand for the one that it was made from. */
 const BACKUP = /\.(bak|backup|old|orig)$/;
@@ -31,7 +30,7 @@ export class Checkout {
   private constructor(
     readonly root: string,
     readonly files: ReadonlySet<string>,
-    /** These files are in git's index, but no longer on disk. */
+    /** A deleted file is in git's index, but no longer on disk. */
     readonly deleted: readonly string[],
   ) {
     for (const file of files) {
@@ -140,55 +139,4 @@ export function isForeign(file: string): boolean {
 
 export function isExample(path: string): boolean {
   return /(^|\/)examples?(\/|$)/.test(path);
-}
-
-/** Documents repeat each other's mistakes, and lock files and vendored code name what only a dependency needs. */
-const NOT_CODE = words(
-  '*.md *.mdx *.mdc *.rst *.lock *-lock.json *-lock.yaml *go.sum *.svg *ignore *.map *.jsonl *.log vendor/ node_modules/',
-);
-/** A program can import a package, but cannot bring it in. */
-const PROGRAMS = words('*.ts *.tsx *.mts *.js *.jsx *.mjs *.cjs *.vue *.svelte *.css *.rs *.go');
-/** This keeps a command line far below the system's limit. */
-const MOST_ARGUMENTS = 500;
-const PLAIN_OUTPUT = ['--no-color', '--no-line-number', '--no-column'];
-
-/** Returns those of the paths that git ignores, as a file or as a folder. */
-export async function findIgnored(root: string, paths: readonly string[]): Promise<Set<string>> {
-  // Git cannot know that a missing path is a folder, unless it is asked about something inside.
-  const inside = '/ctxd-probe';
-  const questions = paths.flatMap((path) => (/[^/]\.\w+$/.test(path) ? [path] : [path, path + inside]));
-  const command = ['-c', 'core.quotePath=false', 'check-ignore', '--no-index'];
-  const ignored = await askInBatches(root, questions, (some) => [...command, ...some.map((path) => `./${path}`)]);
-  return new Set(ignored.map((path) => path.slice('./'.length).replace(inside, '')));
-}
-
-/** Returns those of the names that tracked code or configuration holds. */
-export function searchCode(root: string, names: readonly string[]): Promise<Set<string>> {
-  return search(root, names, [...NOT_CODE]);
-}
-
-/** Returns those of the names that a script, a page or a settings file holds. */
-export function searchSetup(root: string, names: readonly string[]): Promise<Set<string>> {
-  return search(root, names, [...NOT_CODE, ...PROGRAMS]);
-}
-
-async function search(root: string, names: readonly string[], excluded: string[]): Promise<Set<string>> {
-  // On source files, which are small, git's threads cost more than they save.
-  const grep = ['grep', '--threads=1', '-I', '-F', '-w', '-o', '-h', ...PLAIN_OUTPUT];
-  const paths = excluded.map((glob) => `:(exclude)${glob}`);
-  const command = (some: string[]): string[] => [...grep, ...some.flatMap((name) => ['-e', name]), '--', ...paths];
-  return new Set(await askInBatches(root, [...new Set(names)], command));
-}
-
-/** Asks in arguments and not on stdin, because a git without input is much cheaper to start. */
-async function askInBatches(
-  root: string,
-  questions: string[],
-  command: (some: string[]) => string[],
-): Promise<string[]> {
-  const answers = [];
-  for (let start = 0; start < questions.length; start += MOST_ARGUMENTS) {
-    answers.push(await tryGit({ cwd: root }, command(questions.slice(start, start + MOST_ARGUMENTS))));
-  }
-  return answers.flatMap(({ stdout }) => stdout.split('\n').filter(Boolean));
 }

@@ -53,20 +53,20 @@ function shortName(name: string): string {
   return name.startsWith('@') || name.endsWith('/go') ? name : nameOf(name.replace(/\/v\d+$/, ''));
 }
 
-/** This matches `serde = { version = "1" }`. */
+/** Matches `serde = { version = "1" }`. */
 const TOML_KEY = /^(?!(?:version|edition|resolver)\s*=)([\w-]+)\s*=\s*(?:"[\^~>=]*\d|\{.*(?:version|workspace))/g;
-/** These find requirements in a single line of each kind of manifest. The groups are the packages' names. */
+/** Each pattern finds requirements in a single line of one kind of manifest. Its groups are the packages' names. */
 const REQUIREMENTS: [file: RegExp, line: RegExp][] = [
-  // This matches `"zod": "^3.0.0"`.
+  // Matches `"zod": "^3.0.0"`.
   [/^package\.json$/, /"(?!version"|node")([^"]+)"\s*:\s*"(?:[\^~>=]*\d|workspace:|catalog:|latest")/g],
   [/\.toml$|^Pipfile$/, TOML_KEY],
-  // This matches "uvicorn[standard]>=0.30", or a name on a line of its own.
+  // Matches "uvicorn[standard]>=0.30", or a name on a line of its own.
   [/^pyproject\.toml$/, /"([\w.-]+)(?:\[[^"]*\])? ?[<>~=]=|^\s+"([a-z][\w.-]+)(?:\[[^"]*\])?",?\s*$/g],
   [/\.(txt|in)$/, /^([\w.-]+)(?:\[.*\])?\s*(?:[<>~=]=|#|$)/g],
-  // This matches `github.com/go-chi/chi/v5 v5.0.12`.
+  // Matches `github.com/go-chi/chi/v5 v5.0.12`.
   [/^go\.mod$/, /^(?:require)?\s*(([\w-]+\.\S+\/([\w.-]+?))(?:\/v\d+)?) v\d\S*\s*$/g],
 ];
-/** These patterns find the oldest release of its language that a manifest accepts. */
+/** Each pattern finds the oldest release of its language that a manifest accepts. */
 const OLDEST: Record<string, RegExp> = {
   node: /"node"\s*:\s*">= ?v?([\d.]+)/,
   python: /^(?:requires-)?python\s*=\s*"(?:>=|\^) ?([\d.]+)/,

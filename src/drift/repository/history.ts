@@ -1,5 +1,5 @@
 import { DAY_MS } from '../../core/limits.ts';
-import { memoized } from '../../core/lists.ts';
+import { memoized, tally } from '../../core/lists.ts';
 import { fields, tryGit } from '../../git/git.ts';
 import { type Checkout, isInside, parentOf } from './checkout.ts';
 
@@ -13,7 +13,7 @@ const CERTAIN_SIMILARITY = 80;
 const LOG = ['log', '--no-show-signature', '--format=%H'];
 const COMMIT = /^[0-9a-f]{40,64}$/;
 
-/** `Change` is a commit's id, or null for a change that is not committed yet. */
+/** A change is a commit's id, or null if it is not committed yet. */
 export type Change = string | null;
 
 export interface Move {
@@ -75,7 +75,7 @@ export class History {
       const change = gone[0]?.[1];
       if (change === undefined) return null;
       const files = gone.filter((entry) => entry[1] === change).length;
-      const next = destinationOf(move.to, files, await this.readRenames(change));
+      const next = findDestination(move.to, files, await this.readRenames(change));
       if (!next) return null;
       move = { to: next.to, certain: move.certain && next.certain };
       if (this.checkout.has(move.to)) return move;
@@ -93,10 +93,9 @@ export class History {
 
   /** Returns how many days after a commit a line (from 1) was last written, or null if before or unknown. */
   async daysWrittenAfter(file: string, line: number, commit: string): Promise<number | null> {
-    const args = ['-c', 'blame.blankBoundary=false', 'blame', '-slw', '--no-textconv', `^${commit}^`, '--', file];
-    const blame = memoized(this.blames, `${commit} ${file}`, () => this.ask(args).then((text) => text.split('\n')));
+    const blame = await this.blame(file, `^${commit}^`);
     // A caret marks the lines that are older than the range.
-    const [writer] = /^[0-9a-f]+/.exec((await blame)[line - 1] ?? '') ?? [];
+    const [writer] = /^[0-9a-f]+/.exec(blame[line - 1] ?? '') ?? [];
     if (writer === undefined) return null;
     const times = await this.readRecentCommits();
     const days = ((times.get(writer) ?? Date.now()) - (times.get(commit) ?? 0)) / DAY_MS;
@@ -110,8 +109,7 @@ export class History {
     file: string,
     rows: { path: string; line: number }[],
   ): Promise<{ change: Change } | null> {
-    const args = ['-c', 'blame.blankBoundary=false', 'blame', '-slw', '--root', '--no-textconv', '--', file];
-    const blame = await memoized(this.blames, file, () => this.ask(args).then((text) => text.split('\n')));
+    const blame = await this.blame(file, '--root');
     for (const { path, line } of rows) {
       // A line that is not committed has an id of zeros.
       const [writer] = /^(?!0+ )[0-9a-f]+/.exec(blame[line - 1] ?? '') ?? [];
@@ -122,6 +120,11 @@ export class History {
       return { change: log.split('\n')[0] || null };
     }
     return null;
+  }
+
+  private blame(file: string, range: string): Promise<string[]> {
+    const args = ['-c', 'blame.blankBoundary=false', 'blame', '-slw', '--no-textconv', range, '--', file];
+    return memoized(this.blames, `${range} ${file}`, () => this.ask(args).then((text) => text.split('\n')));
   }
 
   private listFolder(commit: string, folder: string): Promise<string[]> {
@@ -195,16 +198,15 @@ function parseRenames(output: string): Rename[] {
 }
 
 /** A folder went where most of its `files` went, and certainly so if they all did. */
-function destinationOf(path: string, files: number, renames: readonly Rename[]): Move | null {
+function findDestination(path: string, files: number, renames: readonly Rename[]): Move | null {
   const own = renames.find((rename) => rename.from === path);
   if (own) return { to: own.to, certain: own.similarity >= CERTAIN_SIMILARITY };
-  const arrivals = new Map<string, number>();
-  for (const { from, to } of renames.filter((rename) => isInside(rename.from, path))) {
-    const rest = from.slice(path.length);
-    if (!to.endsWith(rest)) continue;
-    const folder = to.slice(0, -rest.length);
-    arrivals.set(folder, (arrivals.get(folder) ?? 0) + 1);
-  }
+  const arrivals = tally(
+    renames.flatMap(({ from, to }) => {
+      const rest = from.slice(path.length);
+      return isInside(from, path) && to.endsWith(rest) ? [to.slice(0, -rest.length)] : [];
+    }),
+  );
   const most = [...arrivals].find(([, arrived]) => arrived > files / 2);
   return most ? { to: most[0], certain: most[1] === files } : null;
 }

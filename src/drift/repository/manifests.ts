@@ -11,7 +11,7 @@ export interface Requirement {
   name: string;
   /** The version is as the manifest has it. */
   version: string;
-  /** This is the version as an npm range, where there is one. */
+  /** The range is the same version in npm's notation, where there is one. */
   range: string;
 }
 
@@ -21,9 +21,9 @@ export interface Manifest {
   name: string;
   requirements: Requirement[];
   scripts: string[];
-  /** These are the commands that it installs. */
+  /** A program is a command that the package installs. */
   programs: string[];
-  /** These are the paths by which other packages import its parts. */
+  /** Other packages import its parts by the exported paths. */
   exports: string[];
   /** A manifest that cannot be read or parsed may declare anything. */
   broken: boolean;

@@ -12,7 +12,7 @@ export interface Context {
   dependencies: Dependencies;
   /** The modules of each group share a parent folder. */
   modules: Module[][];
-  /** These are the names of the packages that a manifest has lost a line of, by `packageKey`. */
+  /** A former package is one whose line a manifest has lost. The key is its `packageKey`. */
   former: ReadonlyMap<string, string>;
 }
 

@@ -7,7 +7,7 @@ import type { Module } from '../repository/modules.ts';
 import type { UnlistedModule } from '../suspect.ts';
 import { type Context, homeFolders, namedFolders } from './context.ts';
 
-/** `Entry` is one item of a list, with each path or package name that it may stand for. */
+/** An item of a list may stand for several paths or package names. */
 interface Entry {
   offset: number;
   meanings: string[];
@@ -17,7 +17,7 @@ const FEWEST_LISTED = 2;
 /** Two names in a sentence are more often a remark on both than a list. */
 const FEWEST_IN_SENTENCE = 3;
 const NAME = /[\p{L}\p{N}_@.][\p{L}\p{N}_@./-]*/gu;
-/** This matches what stands before the first word of a bullet, a table row or a heading. */
+/** Matches what stands before the first word of a bullet, a table row or a heading. */
 const ROW_START = /^[\s>]*(?:[-*+|]|#+|\d+[.)])[^\p{L}\p{N}]*$/u;
 /** Whatever follows the name in a row describes it, and is set off from it. */
 const NAME_END = /^(?:[`*\]:|]|\s*$|\s+[^\p{L}\s])/u;

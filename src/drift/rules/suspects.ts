@@ -6,7 +6,8 @@ import { packageKey } from '../repository/dependencies.ts';
 import { doubted, needsRemoval, type PathSuspect, type Suspect, type UnlistedModule } from '../suspect.ts';
 import { checkInlineCommands, checkShellBlock } from './commands/commands.ts';
 import { checkModuleNames } from './commands/modules.ts';
-import { checkTaskNames, SCRIPTS } from './commands/tasks.ts';
+import { SCRIPTS } from './commands/runners.ts';
+import { checkTaskNames } from './commands/tasks.ts';
 import type { Context } from './context.ts';
 import { checkModuleLists } from './module-lists.ts';
 import { checkImportsInBlock, checkInlineImports } from './packages/imports.ts';
@@ -40,7 +41,7 @@ export function findSuspects(context: Context): Suspect[] {
   if (isRetired(context.document)) return [];
   const { file, sentences, blocks } = context.document;
   const suspects = [
-    ...sectionsOf(sentences).flatMap((section) => suspectsInSection(section, context)),
+    ...splitIntoSections(sentences).flatMap((section) => suspectsInSection(section, context)),
     ...blocks.flatMap((block) => suspectsInBlock(block, context)),
   ];
   if (isAboutElsewhere(suspects, context)) return suspects.flatMap(asProposal);
@@ -83,7 +84,7 @@ function isItself(path: string, file: string): boolean {
   return path.toLowerCase() === nameOf(file).toLowerCase();
 }
 
-function sectionsOf(sentences: Sentence[]): Sentence[][] {
+function splitIntoSections(sentences: Sentence[]): Sentence[][] {
   const sections: Sentence[][] = [];
   for (const sentence of sentences) {
     if (sentence.text.startsWith('#') || sections.length === 0) sections.push([]);

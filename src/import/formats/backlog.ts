@@ -1,7 +1,7 @@
 import { isObject } from '../../core/json.ts';
 import type { Draft } from '../../core/schema/feature.ts';
-import { Fields, type Reading } from '../fields.ts';
-import { areAllTicked, outlineOf, type Section, sectionText } from '../outline.ts';
+import { Fields, type Reading, withWarnings } from '../fields.ts';
+import { areAllTicked, parseOutline, type Section, sectionText } from '../outline.ts';
 import { linkParents } from '../parents.ts';
 import { dependenciesOf, priorityOf, proseWarnings, readEach, STATUS_FIELDS, verificationOf } from '../vocabulary.ts';
 
@@ -10,7 +10,6 @@ const FRONT_MATTER = /^\s*---[^\S\n]*\n(.*?)\n[^\S\n]*---[^\S\n]*(?:\n|$)/s;
 const PEOPLE = /^(?:assignees?|reporter):.*(?:\n[ -].*)*/gim;
 const PARENTS = ['parentTaskId', 'parent'];
 
-/** `TaskFile` is a Markdown file that is one task. */
 export interface TaskFile {
   fields: Fields;
   sections: Section[];
@@ -25,7 +24,7 @@ export async function parseTaskFile(text: string, name: string, where: string): 
   const value = parseYaml(`\n${yaml.replace(PEOPLE, (lines) => lines.replace(/.+/g, ''))}`, name);
   const fields = isObject(value) ? new Fields(value, where) : null;
   if (!fields?.has('id') || fields.has('behavior', 'behaviour')) return null;
-  const sections = outlineOf(text.slice(whole.length));
+  const sections = parseOutline(text.slice(whole.length));
   // Documentation sites give their pages an id and a title too.
   const isTask = fields.has(...STATUS_FIELDS, 'dependencies') || /\d$/.test(fields.text('id') ?? '');
   return isTask ? { fields, sections } : null;
@@ -33,7 +32,7 @@ export async function parseTaskFile(text: string, name: string, where: string): 
 
 /** Takes a file without front matter as a task, named by its first heading. It returns null if it has no box. */
 export function plainTaskFile(text: string, file: string): TaskFile | null {
-  const sections = outlineOf(text.replace(FRONT_MATTER, ''));
+  const sections = parseOutline(text.replace(FRONT_MATTER, ''));
   if (sections.every(({ boxes }) => boxes.length === 0)) return null;
   const id = file.replace(/\.\w+$/, '');
   return { fields: new Fields({ id, title: sections[1]?.title ?? id }, file), sections };
@@ -69,5 +68,5 @@ export function readTaskFiles(files: readonly TaskFile[]): Reading {
   const reading = readEach('backlog', objects, draftOf, statusOf);
   const parents = new Map(objects.map((fields) => [fields.where, resolve(fields.text(...PARENTS) ?? '')]));
   linkParents(reading.entries, parents);
-  return { ...reading, warnings: [...reading.warnings, ...proseWarnings(objects)] };
+  return withWarnings(reading, proseWarnings(objects));
 }

@@ -4,7 +4,7 @@ import { type Box, boxText, type Section } from '../outline.ts';
 import { inOrder } from '../vocabulary.ts';
 import { boxWarning, skippedWarnings } from './left-out.ts';
 
-/** This matches `1.2`, `T001` or `US-3` before the words, bold or not. */
+/** Matches `1.2`, `T001` or `US-3` before the words, bold or not. */
 const LABEL = /^(?:\*\*)?(\d+(?:\.\d+)+[a-z]?|[A-Z]{1,8}-?\d+(?:\.\d+)*[a-z]?)[.:]?(?:\*\*:?)?\s+(?=\S)/;
 
 interface Placed {
@@ -26,7 +26,7 @@ export function readChecklist(sections: readonly Section[]): Reading {
   };
 }
 
-/** This matches `2.` or `2.1` before the words. */
+/** Matches `2.` or `2.1` before the words. */
 const NUMBER = /^(?:\*\*)?(\d{1,9}(?:\.\d{1,9})+|\d{1,9}(?=\.))\.?(?:\*\*)?\s+(?=\S)/;
 
 /** Returns null unless the boxes are numbered `1.`, `2.` and so on, as Kiro's are. Each task waits for the one before. */

@@ -1,7 +1,7 @@
 import { appendTo } from '../../core/lists.ts';
 import type { Draft } from '../../core/schema/feature.ts';
 import { oneLine } from '../../core/text.ts';
-import { Fields, type Reading, warningAbout } from '../fields.ts';
+import { Fields, type Reading, warningAbout, withWarnings } from '../fields.ts';
 import { linkParents } from '../parents.ts';
 import { findHeader, parseTable, type Table } from '../table.ts';
 import { keywordOf, priorityOf, proseWarnings, readEach, verificationOf } from '../vocabulary.ts';
@@ -74,10 +74,10 @@ type Row = Map<string, string[]>;
 
 function readTable({ names, rows }: Table): Reading {
   const keys = names.map((name) => keywordOf(name));
-  const filled = rows.map(({ where, cells }) => ({ where, row: rowOf(keys, cells) }));
+  const filled = rows.map(({ where, cells }) => ({ where, row: toRow(keys, cells) }));
   const total = TOTAL.test(rows.at(-1)?.cells[0] ?? '') ? filled.slice(-1) : [];
   const all = filled.slice(0, filled.length - total.length);
-  const format = formatOf(
+  const format = detectFormat(
     keys,
     all.map(({ row }) => first(row, 'id') ?? ''),
   );
@@ -127,17 +127,16 @@ function readTable({ names, rows }: Table): Reading {
   linkParents(reading.entries, new Map(objects.map((fields) => [fields.where, fields.text('parent')])));
   const ids = new Set(objects.map((fields) => fields.text('id')?.toLowerCase()));
   const orphans = objects.filter((fields) => fields.text('parent') && !ids.has(fields.text('parent')?.toLowerCase()));
-  const warnings = [
-    ...warningAbout(
-      orphans.map((fields) => `${fields.text('id') ?? fields.where} in ${oneLine(fields.text('parent') ?? '', 40)}`),
-      'A parent that is not in the file is ignored',
-    ),
-    ...warningAbout(
-      total.map(({ where }) => where),
-      'A row of totals is left out',
-    ),
-  ];
-  return { ...reading, warnings: [...reading.warnings, ...warnings, ...proseWarnings(objects)] };
+  const orphanNames = orphans.map(
+    (fields) => `${fields.text('id') ?? fields.where} in ${oneLine(fields.text('parent') ?? '', 40)}`,
+  );
+  const totalLines = total.map(({ where }) => where);
+  return withWarnings(
+    reading,
+    warningAbout(orphanNames, 'A parent that is not in the file is ignored'),
+    warningAbout(totalLines, 'A row of totals is left out'),
+    proseWarnings(objects),
+  );
 }
 
 /** Jira puts a comment's time and its author's account before it. */
@@ -145,7 +144,7 @@ const COMMENT_HEAD = /^\d[^;\n]{4,24}:\d\d(?: [AP]M)?;[^;\n]*;/;
 /** Linear puts a quote before whatever a spreadsheet would take for a formula. */
 const FORMULA_GUARD = /^'(?=[=+@>-])/;
 
-function rowOf(keys: readonly string[], cells: readonly string[]): Row {
+function toRow(keys: readonly string[], cells: readonly string[]): Row {
   const row: Row = new Map();
   for (const [index, cell] of cells.entries()) {
     if (cell !== '') appendTo(row, keys[index] ?? '', cell.replace(FORMULA_GUARD, ''));
@@ -159,7 +158,7 @@ function first(row: Row, column: Column): string | undefined {
 }
 
 /** A tracker's keys mean the same in every export of it, which a spreadsheet's ids do not. */
-function formatOf(keys: readonly string[], ids: readonly string[]): Reading['format'] {
+function detectFormat(keys: readonly string[], ids: readonly string[]): Reading['format'] {
   if (JIRA_KEYS.some((key) => keys.includes(key))) return 'jira';
   return keys.includes('team') && ids.some((id) => LINEAR_KEY.test(id)) ? 'linear' : 'csv';
 }

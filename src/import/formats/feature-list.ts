@@ -1,6 +1,6 @@
 import { isObject } from '../../core/json.ts';
 import type { Draft } from '../../core/schema/feature.ts';
-import { Fields, nameSet, plainName, type Reading, textOf } from '../fields.ts';
+import { Fields, nameSet, plainName, type Reading, textOf, withWarnings } from '../fields.ts';
 import {
   behaviorOf,
   DEPENDENCY_FIELDS,
@@ -25,8 +25,7 @@ const BOOKKEEPING = /^evidence$|^last_?updated$|[a-z]At$|_at$/;
  * they like, so whatever else an entry says becomes a note.
  */
 export function readFeatureList(format: Reading['format'], objects: readonly Fields[]): Reading {
-  const reading = readEach(format, objects, featureDraft);
-  return { ...reading, warnings: [...reading.warnings, ...proseWarnings(objects)] };
+  return withWarnings(readEach(format, objects, featureDraft), proseWarnings(objects));
 }
 
 function featureDraft(fields: Fields): Draft {
@@ -69,7 +68,7 @@ export function readTaskMaster(tags: readonly [string, unknown[]][]): Reading {
   const objects = [...prefixes.keys()];
   const ids = new Set(objects.map((fields) => `${prefixes.get(fields)}${fields.text('id')}`));
   const reading = readEach('taskmaster', objects, (fields) => taskDraft(fields, prefixes.get(fields) ?? '', ids));
-  return { ...reading, warnings: [...reading.warnings, ...proseWarnings(objects)] };
+  return withWarnings(reading, proseWarnings(objects));
 }
 
 function taskDraft(fields: Fields, prefix: string, ids: ReadonlySet<string>): Draft {

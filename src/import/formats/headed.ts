@@ -1,3 +1,4 @@
+import { sumOf } from '../../core/lists.ts';
 import { oneLine } from '../../core/text.ts';
 import { Fields, type Reading } from '../fields.ts';
 import { areAllTicked, type Box, type Section, sectionText, titleSection } from '../outline.ts';
@@ -10,18 +11,18 @@ const NUMBER = String.raw`\d{1,9}(?:[.-]\d{1,9})*[a-z]?`;
 const AFTER = String.raw`(?![\p{L}\p{N}])[\s*\]:：.)–—-]*`;
 const heading = (label: string, flags = 'iu'): RegExp => new RegExp(`${LEAD}${label}${AFTER}`, flags);
 
-/** `Kind` is one way to head the parts of a document. Its pattern captures the id or the number. */
-interface Kind {
+/** Documents head their parts in several styles. A style's pattern captures the id or the number. */
+interface HeadingStyle {
   format: 'prd' | 'plan';
   pattern: RegExp;
   /** Such a heading is common in prose too, so it counts only with boxes under it. */
   needsBoxes?: boolean;
-  /** A bare number gets this before it, to make an id. */
+  /** The prefix makes an id of a bare number. */
   prefix: string;
 }
 
 const STORY_ID = `US[-_ ]?(?:[A-Z]{1,10}-?)?${NUMBER}`;
-const KINDS: Kind[] = [
+const STYLES: HeadingStyle[] = [
   {
     format: 'prd',
     pattern: heading(String.raw`(?:(?:user\s+)?story[\s:#-]+|(?=US[-_ \d]))(${STORY_ID}|(?:[A-Z]{1,10}-?)?${NUMBER})`),
@@ -37,9 +38,14 @@ const KINDS: Kind[] = [
 ];
 /** Under one of these headings, a numbered heading is a task too. */
 const TASK_LIST = /^(?:implementation\s+)?(?:tasks|steps)$/i;
-const NUMBERED: Kind = { format: 'plan', pattern: /^(\d{1,9}[a-z]?)[.)]\s+/, prefix: 'task-', needsBoxes: true };
+const NUMBERED: HeadingStyle = {
+  format: 'plan',
+  pattern: /^(\d{1,9}[a-z]?)[.)]\s+/,
+  prefix: 'task-',
+  needsBoxes: true,
+};
 
-/** `Part` is a story or a task: its heading's section, and those under it. */
+/** A part is a story or a task: its heading's section, and those under it. */
 interface Part {
   heading: Section;
   id: string;
@@ -50,33 +56,32 @@ interface Part {
 
 /** Returns null unless headings divide the file into stories, as in a PRD, or into tasks, as in a ralphex plan. */
 export function readHeaded(sections: readonly Section[]): Reading | null {
-  const boxCount = (parts: readonly { boxes: Box[] }[]): number =>
-    parts.reduce((total, { boxes }) => total + boxes.length, 0);
+  const boxCount = (parts: readonly { boxes: Box[] }[]): number => sumOf(parts, ({ boxes }) => boxes.length);
   const allBoxes = boxCount(sections);
-  const [best] = [...KINDS, NUMBERED]
-    .map((kind) => {
-      const parts = partsOf(sections, kind);
-      return { kind, parts, boxes: boxCount(parts) };
+  const [best] = [...STYLES, NUMBERED]
+    .map((style) => {
+      const parts = splitIntoParts(sections, style);
+      return { style, parts, boxes: boxCount(parts) };
     })
-    .filter(({ kind, parts, boxes }) => {
+    .filter(({ style, parts, boxes }) => {
       const holdsMost = parts.length > 0 && boxes * 2 >= allBoxes;
       // Stories are often listed above a checklist that is the real work, which a few closing boxes are not.
-      return kind.needsBoxes
+      return style.needsBoxes
         ? holdsMost && boxes > 0
         : holdsMost || (parts.length > 1 && (boxes > 0 || allBoxes <= parts.length * 2));
     })
-    .sort((a, b) => Number(a.kind.needsBoxes ?? false) - Number(b.kind.needsBoxes ?? false) || b.boxes - a.boxes);
+    .sort((a, b) => Number(a.style.needsBoxes ?? false) - Number(b.style.needsBoxes ?? false) || b.boxes - a.boxes);
   if (!best) return null;
 
-  const { format } = best.kind;
+  const { format } = best.style;
   const unit = format === 'prd' ? 'story' : 'task';
   const parts = best.parts.filter((part) => !part.heading.isPutOff);
   const putOff = best.parts.filter((part) => part.heading.isPutOff).map((part) => part.heading);
-  const byFields = new Map(parts.map((part) => [fieldsOf(part), part]));
+  const byFields = new Map(parts.map((part) => [readFields(part), part]));
   const reading = readEach(format, [...byFields.keys()], (fields) => ({
     id: fields.text('id'),
     behavior: fields.text('title') ?? '',
-    dependsOn: format === 'prd' ? prerequisitesOf(fields, best.kind) : undefined,
+    dependsOn: format === 'prd' ? prerequisitesOf(fields, best.style) : undefined,
     priority: priorityOf(fields),
     notes: byFields
       .get(fields)
@@ -98,20 +103,20 @@ export function readHeaded(sections: readonly Section[]): Reading | null {
   };
 }
 
-function partsOf(sections: readonly Section[], kind: Kind): Part[] {
+function splitIntoParts(sections: readonly Section[], style: HeadingStyle): Part[] {
   const parts: Part[] = [];
   const title = titleSection(sections);
-  const hasOthers = sections.some((section) => section !== title && kind.pattern.test(section.title));
+  const hasOthers = sections.some((section) => section !== title && style.pattern.test(section.title));
   let open: Part | undefined;
   let list: Section | undefined;
   for (const section of sections) {
     if (open && section.level <= open.heading.level) open = undefined;
     if (list && section.level <= list.level) list = undefined;
-    const mayOpen = !open && (kind !== NUMBERED || list) && !(section === title && (hasOthers || kind.needsBoxes));
-    const match = mayOpen ? kind.pattern.exec(section.title) : null;
+    const mayOpen = !open && (style !== NUMBERED || list) && !(section === title && (hasOthers || style.needsBoxes));
+    const match = mayOpen ? style.pattern.exec(section.title) : null;
     if (match?.[1]) {
       const name = section.title.slice(match[0].length).replace(/\*\*$|\s#+$/, '');
-      open = { heading: section, id: idOf(match[1], kind), name, sections: [], boxes: [] };
+      open = { heading: section, id: idOf(match[1], style), name, sections: [], boxes: [] };
       parts.push(open);
     }
     if (TASK_LIST.test(section.title)) list = section;
@@ -119,19 +124,19 @@ function partsOf(sections: readonly Section[], kind: Kind): Part[] {
     for (const box of section.boxes) open?.boxes.push(box);
   }
   // Boxes that are numbered after their heading, as OpenSpec's are, are tasks themselves.
-  return kind === NUMBERED && parts.some(({ boxes }) => /^\d+\.\d/.test(boxes[0]?.text ?? '')) ? [] : parts;
+  return style === NUMBERED && parts.some(({ boxes }) => /^\d+\.\d/.test(boxes[0]?.text ?? '')) ? [] : parts;
 }
 
-function idOf(label: string, { prefix }: Kind): string {
+function idOf(label: string, { prefix }: HeadingStyle): string {
   return /^\d|^[A-Z]$/i.test(label) ? `${prefix}${label}` : label.replace(' ', '-');
 }
 
-/** This matches a line such as `**Priority:** P1` or `- Depends on: US-001`. */
+/** Matches a line such as `**Priority:** P1` or `- Depends on: US-001`. */
 const FIELD = /^(?:[-*+]\s+)?\**(status|priority|depends on|dependencies|blocked by)\**\s*:[\s*]*(.*)/i;
 const DONE_MARK = /✅|✔\ufe0f?|✓|\[x\]|[[(](?:done|completed?)[\])]|(?<=[–—-] )(?:done|completed?)$/gi;
 const TITLE_LENGTH = 100;
 
-function fieldsOf({ heading, id, name, sections, boxes }: Part): Fields {
+function readFields({ heading, id, name, sections, boxes }: Part): Fields {
   const given: Record<string, string> = {};
   for (const line of sections.flatMap(({ prose }) => prose)) {
     const [, field, value = ''] = FIELD.exec(line.normalize('NFKC')) ?? [];
@@ -146,10 +151,10 @@ function fieldsOf({ heading, id, name, sections, boxes }: Part): Fields {
 const MENTION = new RegExp(String.raw`\b(?:story\s+(${NUMBER})|(${STORY_ID}|[A-Z]{1,10}-${NUMBER}))`, 'gi');
 
 /** The line is prose, such as "US-001 (login) and the mail server", so only what looks like an id counts. */
-function prerequisitesOf(fields: Fields, kind: Kind): string[] {
+function prerequisitesOf(fields: Fields, style: HeadingStyle): string[] {
   const line = fields.text('dependsOn', 'dependencies', 'blockedBy') ?? '';
   if (/^\W*(?:none|no)\b/i.test(line)) return [];
-  return [...line.matchAll(MENTION)].map(([, number, id]) => idOf(number ?? id ?? '', kind));
+  return [...line.matchAll(MENTION)].map(([, number, id]) => idOf(number ?? id ?? '', style));
 }
 
 const OVERVIEW = /\b(?:overview|introduction|summary|goals?)\b/i;

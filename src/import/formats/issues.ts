@@ -1,6 +1,6 @@
 import { isObject } from '../../core/json.ts';
 import type { Draft } from '../../core/schema/feature.ts';
-import { Fields, type Reading, textOf, warningAbout } from '../fields.ts';
+import { Fields, type Reading, textOf, warningAbout, withWarnings } from '../fields.ts';
 import { keywordOf, priorityOf, readEach } from '../vocabulary.ts';
 
 const ISSUE_URL = /^https?:\/\/\S+\/issues\/(\d+)$/;
@@ -58,8 +58,7 @@ export function readBeads(objects: readonly Fields[]): Reading {
     if (!(earlier && updatedAt(earlier) > updatedAt(fields))) latest.set(id, fields);
   }
   const reading = readEach('beads', [...latest.values()], beadDraft);
-  const warnings = warningAbout(repeated, 'The id is repeated, so its latest version counts');
-  return { ...reading, warnings: [...reading.warnings, ...warnings] };
+  return withWarnings(reading, warningAbout(repeated, 'The id is repeated, so its latest version counts'));
 }
 
 function updatedAt(fields: Fields): number {

@@ -10,7 +10,7 @@ const BULLET = /^\s*[-*+]\s/;
 /** However it is mistyped, a box was meant as a feature. */
 const BOX = /^\s*[-*+]\s*\[.?\](?!\()/;
 const LISTS = ['dependsOn', 'pin', 'hidden', 'allow', 'scope', 'notes'];
-/** This matches line breaks and the like, and what a renderer would take for HTML. */
+/** Matches line breaks and the like, and what a renderer would take for HTML. */
 const UNSAFE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069<]/gu;
 
 export function isOwnMarkdown(text: string): boolean {

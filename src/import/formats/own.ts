@@ -41,14 +41,16 @@ export function isOwn(fields: Fields): boolean {
 export function readOwn(objects: readonly Fields[]): Reading {
   const reading = readEach('ctxd', objects, draftOf);
   const unnamed = new Map(objects.map((fields) => [fields.where, Number(fields.get('hiddenPins')) || undefined]));
-  const strangers = objects.flatMap((fields) => fields.namesBesides(KNOWN).map((name) => `${name} in ${fields.where}`));
+  const unknownFields = objects.flatMap((fields) =>
+    fields.namesBesides(KNOWN).map((name) => `${name} in ${fields.where}`),
+  );
   return {
     ...reading,
     entries: reading.entries.map((entry) => ({ ...entry, unnamedPins: unnamed.get(entry.where) })),
     warnings: [
       ...reading.warnings,
       ...proseWarnings(objects.filter((fields) => !isExported(fields))),
-      ...warningAbout(strangers, 'A field that ctxd does not know is kept as a note'),
+      ...warningAbout(unknownFields, 'A field that ctxd does not know is kept as a note'),
     ],
   };
 }
@@ -67,7 +69,7 @@ function draftOf(fields: Fields): Draft {
   const given = fields.list('notes');
   const ownNotes = given.every((note) => typeof note === 'string') ? given : fields.notes('notes');
   return {
-    ...settingsOf(fields),
+    ...readSettings(fields),
     id: fields.text('id'),
     behavior,
     verification,
@@ -93,7 +95,7 @@ function ownPriority(fields: Fields): number | undefined {
   throw new EntryError(fields.where, `priority must be a number, not ${shown(given)}.`);
 }
 
-function settingsOf(fields: Fields): z.infer<typeof Settings> {
+function readSettings(fields: Fields): z.infer<typeof Settings> {
   const list = (name: string): unknown => (fields.has(name) ? fields.list(name) : undefined);
   const text = (name: string): unknown => fields.get(name) ?? (fields.has(name) ? null : undefined);
   const given = {

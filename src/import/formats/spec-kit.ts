@@ -3,9 +3,9 @@ import type { Reading } from '../fields.ts';
 import { areAllTicked, type Box, boxText, type Section } from '../outline.ts';
 import { warningsOutside } from './left-out.ts';
 
-/** This matches "Phase 3: Name" or "Phase 3.1 - Name", perhaps after an emoji or in bold. */
+/** Matches "Phase 3: Name" or "Phase 3.1 - Name", perhaps after an emoji or in bold. */
 const PHASE = /^[^\p{L}\p{N}]{0,8}phase\s+(\d+(?:\.\d+)*[a-z]?|[a-z])\b[\s*:.–—-]*/iu;
-/** This matches "T001", perhaps in bold or brackets, or after a mark such as "[P]". */
+/** Matches "T001", perhaps in bold or brackets, or after a mark such as "[P]". */
 const TASK = /^(?:\[\w+\]\s*)?[*[`]*T-?\d+/;
 const STORY = /user\sstory|\bUS-?\d/i;
 const STORY_MARK = /\[US-?\d+\]/i;
@@ -21,7 +21,7 @@ interface Phase {
 
 /** Returns null unless the file has phases of numbered tasks. A phase is a feature, and its tasks are notes. */
 export function readSpecKit(sections: readonly Section[]): Reading | null {
-  const phases = phasesOf(sections).filter(({ heading, boxes }) => boxes.length > 0 && !heading.isPutOff);
+  const phases = splitIntoPhases(sections).filter(({ heading, boxes }) => boxes.length > 0 && !heading.isPutOff);
   const tasks = phases.flatMap(({ boxes }) => boxes);
   const isNumbered = ({ text }: Box): boolean => TASK.test(text);
   const inPhase = new Set(tasks);
@@ -49,7 +49,7 @@ export function readSpecKit(sections: readonly Section[]): Reading | null {
   };
 }
 
-function phasesOf(sections: readonly Section[]): Phase[] {
+function splitIntoPhases(sections: readonly Section[]): Phase[] {
   const phases: Phase[] = [];
   let open: Phase | undefined;
   for (const section of sections) {

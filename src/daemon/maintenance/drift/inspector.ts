@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CtxdError, EXIT, UsageError } from '../../../core/errors.ts';
 import { oneLine } from '../../../core/text.ts';
-import type { FixResult } from '../../../drift/check.ts';
+import type { FixResult } from '../../../drift/fix.ts';
 import type { DriftReport } from '../../../drift/report.ts';
 import { applyVerdicts, readVerdicts } from '../../../drift/verdicts.ts';
 import { jobMarker } from '../../../files/project.ts';

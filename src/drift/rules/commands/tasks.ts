@@ -1,127 +1,16 @@
-import { memoized } from '../../../core/lists.ts';
 import { listed } from '../../../core/text.ts';
 import type { Sentence, Span } from '../../read/markdown.ts';
 import { words } from '../../read/phrases.ts';
 import { isEssay, wordsAround } from '../../read/position.ts';
 import type { Words } from '../../read/shell.ts';
 import { stanceOnPath } from '../../read/stance.ts';
-import { ancestry, type Checkout, isForeign, nameOf, parentOf, resolveFrom } from '../../repository/checkout.ts';
+import { ancestry, isForeign, parentOf, resolveFrom } from '../../repository/checkout.ts';
 import type { NameSuspect } from '../../suspect.ts';
 import type { Context } from '../context.ts';
 import { isPlaceholder, kindOf } from '../paths/shape.ts';
+import { RECIPES, type Runner, SCRIPTS, TARGETS, TASKS, type TaskFile } from './runners.ts';
 
 // A runner is a program that runs a project's tasks, with the way in which its files define them.
-
-interface TaskFile {
-  file: string;
-  defines: (name: string) => boolean;
-  /** This says whether it may run any task, by a catch-all rule or an included file that is not here. */
-  isOpen?: boolean;
-  /** These are the names of its modules, whose tasks it keeps apart from its own. */
-  modules?: string[];
-}
-
-type Tasks = Omit<TaskFile, 'file'>;
-
-interface Runner {
-  noun: string;
-  /** These are the words after a name in code that make it one of these. */
-  called?: RegExp;
-  fileName: string;
-  files: (context: Context) => TaskFile[];
-  /** Returns the task that a line of such a file defines. */
-  namesIn: (line: string) => string[];
-}
-
-/** This matches the targets before a colon. A name may hold one after a backslash. */
-const RULE = /^(?!\.PHONY)([^\s#:=](?:\\:|[^#:=])*)(?<!\\):(?!:?=)/;
-
-export const JUSTFILE = /(^|\/)\.?justfile$|\.just$/i;
-
-export const SCRIPTS: Runner = {
-  noun: 'script',
-  called: /^\ufffc (?:npm |package )?script\b/,
-  fileName: 'package.json',
-  files: ({ manifests }) =>
-    manifests
-      .filter(({ file }) => nameOf(file) === 'package.json')
-      .map(({ file, scripts, broken }) => ({ file, defines: (name) => broken || scripts.includes(name) })),
-  namesIn: (line) => /^\s*"([^"]+)"\s*:\s*"(?![\^~]?\d)/.exec(line)?.slice(1) ?? [],
-};
-
-const TARGETS: Runner = {
-  noun: 'make target',
-  called: /^\ufffc make(?:file)? target\b/i,
-  fileName: 'Makefile',
-  files: taskFiles(/(^|\/)(GNUm|[Mm])akefile[\w.]*$|\.mk$/, readMakefile),
-  namesIn: (line) => RULE.exec(line)?.[1]?.replaceAll('\\:', ':').trim().split(/\s+/) ?? [],
-};
-
-const RECIPES: Runner = {
-  noun: 'just recipe',
-  called: /^\ufffc just(?:file)? recipe\b/i,
-  fileName: 'justfile',
-  files: taskFiles(JUSTFILE, readJustfile),
-  namesIn: (line) => /^(?:alias |mod\?? |@)?([\w-]+)(?=.*:|$| ['"])/.exec(line)?.slice(1) ?? [],
-};
-
-const TASKS: Runner = {
-  noun: 'task',
-  fileName: 'Taskfile',
-  files: taskFiles(/(^|\/)[Tt]askfile(\.dist)?\.ya?ml$/, (text) => ({ defines: definedByTaskfile(text) })),
-  // A task is a key near the margin, or an alias.
-  namesIn: (line) =>
-    (/^(?: {2,4}|\t)["']?(\w[\w:*-]*)["']?:(?:\s|$)/.exec(line)?.slice(1) ?? []).concat(
-      /^\s*(?:aliases:|- ["']?[\w:-]+["']?\s*$)/.test(line) ? (line.match(/\w[\w:-]*/g) ?? []) : [],
-    ),
-};
-
-/** Every command of every document asks for the same files, so each is read once. One that cannot be read may define anything. */
-function taskFiles(pattern: RegExp, parse: (text: string, checkout: Checkout) => Tasks): Runner['files'] {
-  const known = new WeakMap<Checkout, TaskFile[]>();
-  return ({ checkout }) => {
-    const read = (file: string): TaskFile => {
-      const text = checkout.read(file);
-      return { file, ...(text === null ? { defines: () => true } : parse(text, checkout)) };
-    };
-    return memoized(known, checkout, () => checkout.matching(pattern).map(read));
-  };
-}
-
-function readMakefile(text: string, checkout: Checkout): Tasks {
-  const names = namesIn(text, TARGETS);
-  const includes = [...text.matchAll(/^-?include[ \t]+(?!\S*\.env)(\S+)/gm)];
-  const lacksIncluded = includes.some(([, path = '']) => checkout.endingIn(nameOf(path)).length === 0);
-  return { defines: isAmong(names), isOpen: names.includes('%') || lacksIncluded };
-}
-
-/** The recipes of a module are run by way of its name, as `just db reset` or `just db::reset`. */
-function readJustfile(text: string): Tasks {
-  const modules = [...text.matchAll(/^mod\?? ([\w-]+)/gm)].map(([, name = '']) => name);
-  return { defines: isAmong([...namesIn(text, RECIPES), ...modules.map((name) => `${name}::*`)]), modules };
-}
-
-/** An included Taskfile may be on another host, so its namespace may hold any task. A flattened one has no namespace. */
-function definedByTaskfile(text: string): Tasks['defines'] {
-  const includes = text.split(/^(?=\w)/m).find((part) => part.startsWith('includes:')) ?? '';
-  if (/flatten:\s*true|^includes:\s*\{/.test(includes)) return () => true;
-  return isAmong([...namesIn(text, TASKS), ...namesIn(includes, TASKS).map((namespace) => `${namespace}:*`)]);
-}
-
-function namesIn(text: string, runner: Runner): string[] {
-  return text.split(/[\r\n]+/).flatMap(runner.namesIn);
-}
-
-function isAmong(names: string[]): Tasks['defines'] {
-  return (name) => names.some((each) => each === name || fitsPattern(name, each));
-}
-
-/** A target may be a pattern, such as `test-%`, `plan-*` or `build-$(OS)`. */
-function fitsPattern(name: string, target: string): boolean {
-  const [start = '', ...rest] = target.split(/[%*]|\$[({].*[)}]/);
-  const end = rest.at(-1);
-  return end !== undefined && start + end !== '' && name.startsWith(start) && name.endsWith(end);
-}
 
 /** Where `run` may be left out, these are the package manager's own commands. */
 const BUILT_IN =
@@ -130,13 +19,13 @@ const BUILT_IN =
   pack patch patch-commit plugin pm prune publish rebuild recursive remove repl rm root sbom self-update set setup store
   uninstall unlink up update upgrade upgrade-interactive version view whoami why workspace workspaces x`);
 const BUILT_IN_TO_ONE = ['bun test', 'bun build', 'yarn check', 'pnpm peers'];
-/** These are programs whose package has another name. */
+/** Some programs come from a package of another name. */
 const PROGRAMS = words('tsc changeset ng nest sv svelte-kit tauri biome playwright');
 const USUAL_SCRIPTS = words('build dev start test');
 const FLAGS_WITH_VALUE = words(
   '--conditions --env-file --filter -F --prefix -C --dir --cwd -w --workspace -f --file -j --directory',
 );
-/** These are words that follow `make` and `just` in English, or stand for any task. */
+/** Some words follow `make` and `just` in English, or stand for any task. */
 const ENGLISH = words('sure a an the it this that them your changes use do works command recipe target');
 /** Such a file may be included from any folder. */
 const INCLUDED = /\.(?:mk|just)$/;
@@ -167,7 +56,7 @@ export function checkTasks([program, ...args]: Words, folders: string[], context
     return isOurs ? check(TASKS, args[0]) : [];
   }
   if (args.some((arg) => arg.text === '--if-present')) return [];
-  return check(SCRIPTS, scriptOf(program.text, operands, context));
+  return check(SCRIPTS, findScript(program.text, operands, context));
 }
 
 /** Returns the tasks that a sentence calls by their kind, as in "the `lint` script", and that nothing defines. */
@@ -189,7 +78,7 @@ function isTaskName(name: string, runner: Runner, context: Context): boolean {
   return TARGETS.files(context).some(({ file }) => /^[\w-]+\/[\w/-]+:/m.test(context.checkout.read(file) ?? ''));
 }
 
-function scriptOf(manager: string, [first, second]: Span[], context: Context): Span | undefined {
+function findScript(manager: string, [first, second]: Span[], context: Context): Span | undefined {
   if (!first || !['npm', 'pnpm', 'yarn', 'bun'].includes(manager)) return undefined;
   const explicit = first.text === 'run' || first.text === 'run-script';
   const script = explicit ? second : first;
@@ -198,7 +87,7 @@ function scriptOf(manager: string, [first, second]: Span[], context: Context): S
     return explicit || (['test', 'start'].includes(first.text) && !hasDefault) ? script : undefined;
   }
   if (!script || (!explicit && isBuiltIn(manager, script.text))) return undefined;
-  // These three also run files and the programs of dependencies.
+  // pnpm, yarn and bun also run files and the programs of dependencies.
   const isProgram = context.manifests.some(
     ({ programs, requirements }) =>
       programs.includes(script.text) || requirements.some(({ name }) => mayInstall(name, script.text)),

@@ -45,9 +45,9 @@ const TOOLS: Partial<Record<Ecosystem, string>> = {
   python: 'black ruff flake8 pylint isort yapf autopep8 bandit mypy pyright tox nox pytest sphinx mkdocs',
 };
 
-export const KNOWN = new Map([...entriesOf(LIBRARIES, false), ...entriesOf(TOOLS, true)]);
+export const KNOWN = new Map([...toEntries(LIBRARIES, false), ...toEntries(TOOLS, true)]);
 
-/** These are also plain words, so they count only as code or with a capital where a library's name would stand. */
+/** A name that is also a plain word counts only as code, or with a capital where a library's name would stand. */
 export const ALSO_ENGLISH = words(`react angular next remix express helmet passport morgan apollo recoil drizzle got
   moment emotion bootstrap radix three leaflet sharp commander chalk ink enzyme electron expo black prettier grunt rollup
   parcel karma tornado requests click rich textual tenacity hypothesis pillow attrs bandit sphinx tracing warp rocket
@@ -58,7 +58,7 @@ export const ALSO_SERVICE =
   words(`redis mongodb postgres mysql sqlite sqlite3 mariadb elasticsearch neo4j kafka clickhouse
   rabbitmq nats consul vault etcd temporal firebasefunctions minio docker kubernetes openai anthropic stripe uuid openapi swagger oauth oauth2 cors jwt websocket jsonschema semver yaml toml http json mcp bun`);
 
-/** These are part of a language or installed on the machine, so no manifest has them. */
+/** What is part of a language, or installed on the machine, is in no manifest. */
 export const UNDECLARED = words(`std core alloc os sys re json http fs path time asyncio logging typing pathlib sqlite3
   unittest argparse crypto dataclasses subprocess collections functools datetime tkinter venv testing context slog
   errors fmt sync internal main fetch node npm npx pnpm yarn bun deno nvm python python3 pip pipx uv uvx poetry conda
@@ -98,7 +98,7 @@ export const ALIASES = new Map([
   ['turborepo', 'turbo'],
 ]);
 
-/** These are the packages that bring a library with them, or that it has become. */
+/** A provider is a package that brings the library with it, or that the library has become. */
 export const PROVIDERS = new Map(
   Object.entries({
     react: 'next expo gatsby',
@@ -143,7 +143,7 @@ export const PROVIDERS = new Map(
   }).map(([name, providers]) => [name, providers.split(' ')]),
 );
 
-function entriesOf(lists: Partial<Record<Ecosystem, string>>, isTool: boolean): [string, Known][] {
+function toEntries(lists: Partial<Record<Ecosystem, string>>, isTool: boolean): [string, Known][] {
   const ecosystems: Ecosystem[] = ['npm', 'python', 'cargo', 'go'];
   return ecosystems.flatMap((ecosystem) => {
     const names = lists[ecosystem]?.split(/\s+/) ?? [];

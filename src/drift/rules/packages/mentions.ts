@@ -1,25 +1,26 @@
 import { isShort } from '../../read/documents.ts';
-import type { Sentence, Span } from '../../read/markdown.ts';
+import type { Sentence } from '../../read/markdown.ts';
 import { anyOf, phrases } from '../../read/phrases.ts';
-import { headsItem, isAside, isBrief, isUnder, wordsAround } from '../../read/position.ts';
+import { headsItem, isAside, isBrief, isUnder } from '../../read/position.ts';
 import { stanceOn } from '../../read/stance.ts';
 import { packageKey } from '../../repository/dependencies.ts';
 import { doubted, type NameSuspect, type Proof } from '../../suspect.ts';
 import type { Context } from '../context.ts';
-import { isPlaceholder, kindOf } from '../paths/shape.ts';
-import { ALSO_ENGLISH, KNOWN, RIVALS, UNDECLARED } from './known.ts';
+import { isPlaceholder } from '../paths/shape.ts';
+import { ALSO_ENGLISH, KNOWN, RIVALS } from './known.ts';
+import { findNames, isItem, type Mention, startsItem } from './names.ts';
 import { isDeclared, suspectPackage } from './undeclared.ts';
 
 const NOT_PACKAGE = anyOf(
-  // This matches an identifier or a property.
+  // Matches an identifier or a property.
   /^[^/]*(?:[A-Z]|\.(?!js)(?!.*\/))|^@.*(?:[A-Z]|\.(?!js))/,
-  // This matches the start of a family of names, or a program that is run once to start a project.
+  // Matches the start of a family of names, or a program that is run once to start a project.
   /-$|^create-/,
-  // This matches a subcommand, which Cargo installs outside the project.
+  // Matches a subcommand, which Cargo installs outside the project.
   /^cargo-/,
-  // This matches a constant's or a metric's name.
+  // Matches a constant's or a metric's name.
   /_.*_.*_/,
-  // This matches an alias, such as `np`.
+  // Matches an alias, such as `np`.
   /^..$/,
   // Types come with whatever needs them.
   /^@types\//,
@@ -49,7 +50,7 @@ const COMPARISON = phrases(
   'or, (?<!code |coding )style, like, compared, compatible, inspired, similar, supports?, detects?, equivalent, projects, etc, install, globally',
   'stdlib, standard library, built-?in, recommended, older, または, 或, 또는, provided by .* at runtime, with mcp',
 );
-/** These have other tools' rules built in, so "isort via Ruff" needs no isort. */
+/** Some linters have other tools' rules built in, so "isort via Ruff" needs no isort. */
 const BUILT_INTO = phrases('(?:via|through) (?:ruff|biome|oxlint), isort (?:rules|order)');
 
 const KNOW_HOW = phrases(
@@ -66,7 +67,7 @@ const LONG_LIST = /(?:,[^,]*){3}/;
 /** Returns the libraries and tools that a section says are used, and that no manifest declares. */
 export function checkPackages(section: Sentence[], context: Context): NameSuspect[] {
   const rows = section.map((sentence) => {
-    const mentions = namesIn(sentence);
+    const mentions = findNames(sentence);
     return { sentence, mentions, declared: mentions.filter((each) => isItem(each) && isRequired(each, context)) };
   });
   const headed = rows.filter(({ sentence, declared }) =>
@@ -91,7 +92,7 @@ export function checkPackages(section: Sentence[], context: Context): NameSuspec
 
 /** A name `hasCompany` where it is listed with declared packages, and written as they are. */
 function checkMention(mention: Mention, sentence: Sentence, hasCompany: boolean, context: Context): NameSuspect[] {
-  const proof = isDeclared(mention.text, context) ? null : proofFor(mention, sentence, hasCompany);
+  const proof = isDeclared(mention.text, context) ? null : chooseProof(mention, sentence, hasCompany);
   if (proof === null || stanceOn(mention, sentence) !== 'present' || COMPARISON.test(sentence.prose)) return [];
   if (TO_ADD.test(mention.before) || IN_CASE.test(mention.before) || BUILT_INTO.test(sentence.prose)) return [];
   return suspectPackage(mention, proof, context);
@@ -130,7 +131,7 @@ function isRequired({ text }: Mention, { dependencies }: Context): boolean {
 }
 
 /** Returns null unless the sentence claims that the project uses it. */
-function proofFor(mention: Mention, sentence: Sentence, hasCompany: boolean): Proof | null {
+function chooseProof(mention: Mention, sentence: Sentence, hasCompany: boolean): Proof | null {
   const isInStack =
     hasCompany || (isItem(mention) && (isUnder(STACK, sentence) || STACK.test(mention.before.slice(-LONGEST_LIST))));
   const isStated = isInStack || CHOSEN.test(mention.before);
@@ -170,82 +171,4 @@ function looksLikePackage(mention: Mention, isStated: boolean, claimsUse: boolea
   if (text.includes('/')) return isStated || (claimsUse && (isItem(mention) || USED.test(before)));
   if (!inCode) return isStated && ((before.endsWith('**') && isItem(mention)) || KNOWN.has(text.split('-', 1).join()));
   return isStated || CALLED_PACKAGE.test(after) || (IS_USED.test(before) && !text.includes('_'));
-}
-
-/** `Mention` is a name that may be a package's, and the prose on each side of it. */
-interface Mention extends Span {
-  inCode: boolean;
-  before: string;
-  after: string;
-}
-
-const PACKAGE_NAME = /^(?:@[a-z][\w-]*\/|[a-z.]+\.(?:com|org|io|in|dev|land)\/(?:[\w./-]+\/)?)?[a-z][\w.-]*[a-z\d]$/i;
-const WORD = /(?<![\w./@-]|\{[\w,]*)(?:@[a-z][\w-]*\/)?[A-Za-z][\w-]*(?:\.(?:js|IO|io))?(?![\w/-]|\.\w)/g;
-const GO_MODULE =
-  /(?<![\w./@:-])(?:github\.com\/[\w.-]+|golang\.org\/x|gopkg\.in|go\.uber\.org|charm\.land)\/[\w.-]*\w(?:\/v\d+)?(?![\w/-])/g;
-/** This matches up to two more words of a name such as "React Hook Form". */
-const MORE_WORDS = /^( (?!CSS)[A-Z]\w+)( [A-Z]\w+)?/;
-/** "Redux DevTools" is not Redux, though "Tailwind CSS" is Tailwind. */
-const OTHER_PRODUCT = /^ (?!CSS|ORM|UI)[A-Z]/;
-const ITEM_START = /(?:^|[:：,、，+|(]|\b(?:and|with|uses?|using|via) )[\s*[]*$/i;
-const ITEM_END = anyOf(
-  /^[\ufffc*\]]*\s*(?:$|[:：,、，+|(（).—–]|- )/,
-  // This matches a version or a purpose.
-  /^[\ufffc*]* (?:v?\d|for |and )/,
-);
-
-/** Returns the words of a sentence that could name something that a manifest declares. */
-function namesIn(sentence: Sentence): Mention[] {
-  return [...namesInCode(sentence), ...modulesInProse(sentence), ...namesInProse(sentence)].filter(
-    ({ text }) => !UNDECLARED.has(text),
-  );
-}
-
-/** Tells whether it stands by itself, as each name does in a list. */
-function isItem(mention: Mention): boolean {
-  return startsItem(mention) && ITEM_END.test(mention.after);
-}
-
-function startsItem({ before }: Mention): boolean {
-  return ITEM_START.test(before);
-}
-
-function namesInCode(sentence: Sentence): Mention[] {
-  return sentence.code
-    .filter(({ text }) => PACKAGE_NAME.test(text) && kindOf(text.replace(/\.js$/, '')) === 'other')
-    .map((span) => mentionOf(span, sentence, true));
-}
-
-function modulesInProse(sentence: Sentence): Mention[] {
-  return [...sentence.prose.matchAll(GO_MODULE)].map(({ 0: text, index }) =>
-    mentionOf({ text, offset: sentence.offset + index }, sentence, false),
-  );
-}
-
-function namesInProse(sentence: Sentence): Mention[] {
-  const mentions: Mention[] = [];
-  let end = 0;
-  for (const { 0: word, index } of sentence.prose.matchAll(WORD)) {
-    if (index < end) continue;
-    const [, second = '', third = ''] = MORE_WORDS.exec(sentence.prose.slice(index + word.length)) ?? [];
-    const known = [word + second + third, word + second, word].find((name) => KNOWN.has(packageKey(name)));
-    if (!known && !/^[A-Z@].{3}|-/.test(word) && sentence.prose[index - 1] !== '*') continue;
-    const mention = mentionOf({ text: known ?? word, offset: sentence.offset + index }, sentence, false);
-    end = index + mention.text.length;
-    if (isName(mention, known !== undefined)) mentions.push(mention);
-  }
-  return mentions;
-}
-
-/** A name is a known one, or a word that stands where a library's name would. */
-function isName(mention: Mention, isKnown: boolean): boolean {
-  const { text, before, after } = mention;
-  // "Y-up" is not Yup, nor KEY_V Keyv.
-  if (OTHER_PRODUCT.test(after) || /^\w-|^[A-Z]+_/.test(text)) return false;
-  return isKnown ? !ALSO_ENGLISH.has(text) || before.endsWith('**') : !before.startsWith('#') && startsItem(mention);
-}
-
-function mentionOf(span: Span, sentence: Sentence, inCode: boolean): Mention {
-  const [before, after] = wordsAround(span, sentence);
-  return { ...span, inCode, before, after };
 }

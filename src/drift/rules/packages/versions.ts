@@ -11,15 +11,16 @@ import { type Declared, packageKey, setsOldest } from '../../repository/dependen
 import type { Finding, NameSuspect } from '../../suspect.ts';
 import type { Context } from '../context.ts';
 import { ALIASES, ALSO_ENGLISH, ALSO_SERVICE, KNOWN } from './known.ts';
+import { findClaims, rangeOf, type VersionClaim } from './version-claims.ts';
 
-/** This claim is on a package that some manifest requires. */
+/** A claim is resolved once its subject names a package that some manifest requires. */
 interface Claim extends VersionClaim {
   name: Span;
   declared: Declared[];
   range: string;
 }
 
-/** This matches a remark on some release, not a claim that the project is on it. */
+/** Matches a remark on some release, not a claim that the project is on it. */
 const ASIDE = phrases(
   'since, until, before, prior to, older, from, upgrad\\w+, migrat\\w+, introduced, fixed in, added in, breaks?, bug, incompatible, if, despite',
   'we (?:used|had|were), 移行, 迁移, 升级, 마이그레이션',
@@ -38,11 +39,11 @@ const RUNTIMES = new Set(['node', 'python', 'go', 'rust']);
 
 /** Returns the versions in a sentence that no manifest allows. */
 export function checkVersions(sentence: Sentence, context: Context): (Finding | NameSuspect)[] {
-  const claims = claimsIn(sentence)
+  const claims = findClaims(sentence)
     .flatMap((claim) => withSubject(claim, context) ?? [])
     .filter(isVersion);
   if (claims.length === 0) return [];
-  const earlier = claimsIn({ ...sentence, text: sentence.earlier }).flatMap(
+  const earlier = findClaims({ ...sentence, text: sentence.earlier }).flatMap(
     (claim) => withSubject(claim, context) ?? [],
   );
   const isRow = sentence.text.startsWith('|') || sentence.earlier.endsWith('\n');
@@ -79,7 +80,7 @@ function withSubject(claim: VersionClaim, context: Context): Claim | null {
   for (const start of parts.keys()) {
     const text = parts.slice(start).join(' ');
     const key = packageKey(text);
-    const declared = declarationsOf(key === 'rust' && YEAR.test(number.text) ? 'edition' : key, context);
+    const declared = findDeclarations(key === 'rust' && YEAR.test(number.text) ? 'edition' : key, context);
     if (declared.length === 0 || text.endsWith('.')) continue;
     const name = { text, offset: subject.offset + subject.text.lastIndexOf(text) };
     return { ...claim, name, declared, range: rangeOf(claim, RUNTIMES.has(key)) };
@@ -129,7 +130,7 @@ function allows(declared: Declared, range: string): boolean {
 }
 
 /** A nested document answers to the manifests in and above its folder, where they say anything. */
-function declarationsOf(key: string, { dependencies, document }: Context): Declared[] {
+function findDeclarations(key: string, { dependencies, document }: Context): Declared[] {
   const all = [key, ALIASES.get(key) ?? '']
     .flatMap((each) => dependencies.named(each))
     .filter(({ file }) => !isForeign(file) && (!isExample(file) || isExample(document.file)));
@@ -183,72 +184,4 @@ function toFinding({ name, number, declared, range, after }: Claim): Finding {
     evidence: evidenceOf(declared),
     replace: isExact && agreed && !number.text.includes('x') ? { from: number.text, to: first.join('.') } : undefined,
   };
-}
-
-/** `VersionClaim` is a number after a name, which may be that name's version. */
-interface VersionClaim {
-  /** The subject has up to three words, of which the last ones may name a package. */
-  subject: Span;
-  /** The gap stands between the subject and the number, such as `: v` or `@^`. */
-  gap: string;
-  operator: string;
-  number: Span;
-  after: string;
-}
-
-const SUBJECT = /(?<![\w./@-]|\w:)(?<subject>@?[A-Za-z][\w./-]*(?: [A-Za-z][\w.-]*){0,2}?)/;
-/** A gap may hold a link's target, marks, and "version" or "is". A bare `=`, as in `DEBUG=1`, sets a variable. */
-const GAP =
-  /(?:\]\([^\s()]{1,200}\)(?= ))?(?:(?:[\s*`:|(@"]|= )+(?:(?:[Vv]ersion(?: is)?|is|버전|版本)[\s*`:]+)?|(?=[>~=]=))/;
-const OPERATOR = /(?<operator>[\^~≥]|[>~=]=|>)? ?v?/;
-const NUMBER = /(?<number>\d+(?:\.(?:\d+|x)){0,2})(?![\w%]|[.,/]\d|\/[a-z]+\b)/;
-const CLAIM = new RegExp([SUBJECT, GAP, OPERATOR, NUMBER].map((part) => part.source).join(''), 'g');
-const NUMBER_FIRST = /\b[Vv]ersion (\d+(?:\.\d+){0,2}) of [`*]*([\w@/.-]*\w)/g;
-
-const OR_LATER = /^[*`]*(?:\+|\s*\(?(?:or|and) (?:later|newer|higher|above|up)|\s*(?:以上|이상))/;
-const UP_TO = /^\s*(?:[-–]|to|through)\s*v?(\d+(?:\.\d+)*)/;
-const ONE_OF_SEVERAL = /^\s*(?:\/|,|->|→|or|and|` vs\.?) ?`?v?\d/;
-const COUNTED =
-  /^(?:-\d+)?[ -]?(?:x|ms|s|[kmg]b|px|bit|(?:second|minute|hour|day|time|step|level|line|file|item|test|worker|error)s?)\b/i;
-
-function claimsIn({ text, offset }: Sentence): VersionClaim[] {
-  if (!/\d/.test(text)) return [];
-  return [...claimsNumberFirst(text, offset), ...claimsNameFirst(text, offset)];
-}
-
-function claimsNumberFirst(text: string, offset: number): VersionClaim[] {
-  return [...text.matchAll(NUMBER_FIRST)].map(({ 0: whole, 1: number = '', 2: subject = '', index }) => ({
-    subject: { text: subject, offset: offset + index + whole.length - subject.length },
-    gap: 'v',
-    operator: '',
-    number: { text: number, offset: offset + index + whole.indexOf(number) },
-    after: '',
-  }));
-}
-
-function claimsNameFirst(text: string, offset: number): VersionClaim[] {
-  return [...text.matchAll(CLAIM)].flatMap((match) => {
-    const { subject = '', operator = '', number = '' } = match.groups ?? {};
-    const end = match.index + match[0].length;
-    const after = text.slice(end);
-    if (COUNTED.test(after) || ONE_OF_SEVERAL.test(after)) return [];
-    return {
-      subject: { text: subject, offset: offset + match.index },
-      gap: match[0].slice(subject.length, -number.length).replace(/^\]\S*/, ''),
-      operator,
-      number: { text: number, offset: offset + end - number.length },
-      after,
-    };
-  });
-}
-
-/** Returns the versions that a claim allows, as an npm range. */
-function rangeOf({ operator, number, after }: VersionClaim, isRuntime: boolean): string {
-  const version = number.text;
-  const last = UP_TO.exec(after)?.[1];
-  if (last) return `${version} - ${last}`;
-  if (OR_LATER.test(after) || /[>≥]|~=/.test(operator)) return `>=${version}`;
-  if (operator === '^' || operator === '~') return operator + version;
-  // "Pydantic 2.0" names the major version.
-  return isRuntime ? version : version.replace(/^([1-9]\d*)\.0$/, '$1');
 }

@@ -28,7 +28,7 @@ const NEVER_A_ROUTE = /^src\/|^(?:internal|lib|pkg|cmd|crates|packages|component
 const BARE_WORD = new RegExp(
   [
     /(?<=^|(?<![\w/])\*|[\s(（"'|：，、\p{Script=Han}\p{Script=Hiragana}])/u,
-    // It has an extension or a slash.
+    // A path has an extension or a slash.
     /[\w.][\w./-]*(?:\.\w+|\/(?:[\w-]*\w)?)/u,
     // Korean, Japanese and Chinese go on without a space.
     /(?=$|[\s)*"'|,;:]|\.(?:\s|$)|(?<!\/)\P{ASCII})/u,
@@ -63,7 +63,7 @@ export function checkPath(mention: Omit<Mention, 'path'>, stance: Stance, contex
   if (isMadeByRuns(path, places, checkout)) return null;
   if (places.length === 0 || places.some((place) => checkout.hasAsWritten(place, span.text))) return null;
   const anchored = hasTop(path, bases, checkout);
-  const namesakes = namesakesOf(mention, path, context);
+  const namesakes = findNamesakes(mention, path, context);
   // A text that gives the whole path once may shorten it after that.
   if (path.includes('/') && namesakes.some((each) => context.document.text.includes(each))) return null;
   const elsewhere = namesakes.length > 0;
@@ -94,7 +94,7 @@ function mayBeNoFile(path: string, checkout: Checkout): boolean {
 }
 
 /** Returns where else the path may be. In a list of what a folder holds, that is only below the folder. */
-function namesakesOf({ span, bases, sentence }: Omit<Mention, 'path'>, path: string, context: Context): string[] {
+function findNamesakes({ span, bases, sentence }: Omit<Mention, 'path'>, path: string, context: Context): string[] {
   const namesakes = context.checkout.endingIn(path).filter((each) => context.checkout.hasAsWritten(each, span.text));
   if (namesakes.length === 0 || !sentence || !headsItem(span, sentence)) return namesakes;
   const folder = listedFolder(sentence, bases, context) ?? '';
@@ -158,7 +158,7 @@ function isLinkLabel(span: Span, sentence: Sentence): boolean {
 }
 
 const GLOB = /^(?![@/])(?=.*\*)(?=.*[a-z])(?=.*[./])[\w.*{},/-]{1,200}$/;
-/** This matches a placeholder, a way out of the checkout, a regular expression, or a range of numbers. */
+/** Matches a placeholder, a way out of the checkout, a regular expression, or a range of numbers. */
 const NOT_GLOB = /\{[^,]*\}|\.\.|\.\*[a-z]|(?:^|\/)\d+-\d/;
 /** More stars would let a pattern take exponential time. */
 const MOST_STARS = 8;
@@ -169,7 +169,7 @@ function checkGlob(span: Span, sentence: Sentence, context: Context): PathSuspec
   if (!GLOB.test(path) || path.split('*').length > MOST_STARS || NOT_GLOB.test(path)) return null;
   // `Acme.Core.*` is a namespace.
   if (!path.includes('/') && kindOf(path) === 'other' && !path.startsWith('*.')) return null;
-  if (isOutput(path) || matchOf(path, context.checkout.files) !== undefined) return null;
+  if (isOutput(path) || findGlobMatch(path, context.checkout.files) !== undefined) return null;
   const stance = stanceOnPath(span, sentence);
   if (stance !== 'present') return null;
   const bases = homeFolders(context);
@@ -185,7 +185,7 @@ function checkGlob(span: Span, sentence: Sentence, context: Context): PathSuspec
 }
 
 /** Returns the first of the files that the glob matches, or that lies in a folder that it matches. */
-export function matchOf(glob: string, files: Iterable<string>): string | undefined {
+export function findGlobMatch(glob: string, files: Iterable<string>): string | undefined {
   const [longest = ''] = glob.split(/\{.*\}|\/?\*+\/?/).sort((a, b) => b.length - a.length);
   let matches: picomatch.Matcher | undefined;
   for (const file of files) {

@@ -2,24 +2,24 @@ import { memoized } from '../../../core/lists.ts';
 import { anyOf, words } from '../../read/phrases.ts';
 import { type Checkout, nameOf, parentOf, resolveFrom } from '../../repository/checkout.ts';
 
-/** These are files that people write. Programs seldom make them at run time. */
+/** People write source files. Programs seldom make them at run time. */
 const SOURCE = words(`ts tsx mts cts js jsx mjs cjs vue svelte astro py pyi go rs java kt kts scala rb php cs fs swift
   c cc cpp h hpp dart ex exs erl hs lua zig gleam elm clj ml jl nim wgsl glsl sh bash ps1 bat sql proto graphql prisma sol tf css scss less erb md mdx mdc rst
   cmake groovy rake bats zsh psm1 razor cshtml xaml cu mm gd cairo sass`);
 const DATA = words(`json jsonc json5 jsonl yaml yml toml ini cfg conf xml html txt csv lock mod gradle properties ipynb
   example sample template mk nix pkl csproj sln props plist png jpg svg ejs hbs pug njk twig j2 tmpl tpl hcl tex`);
 
-/** These folders hold a project's own files, so a path that starts with one is meant as a path of this project. */
+/** A path that starts with one of the usual top folders is meant as a path of this project. */
 const USUAL_TOP = words(`src lib libs app apps packages docs doc test tests scripts cmd internal pkg crates config
   components services utils server client backend frontend tools examples assets migrations .github`);
 
-/** These folders hold only what people write, so no program makes anything there. */
+/** A source folder holds only what people write, so no program makes anything there. */
 const SOURCE_TOP = words('src lib app cmd internal pkg crates components');
 
 /** Builds, installs and runs make these, whether or not git is told to ignore them. */
 const OUTPUT = words(`node_modules dist build out target coverage htmlcov venv .venv __pycache__ .next .nuxt .git .cache
   tmp temp logs .ctxd`);
-/** This matches what a build makes, and the folders that hold nothing else even where they are committed. */
+/** Matches what a build makes, and the folders that hold nothing else even where they are committed. */
 const MAY_BE_BUILT = /\.(?:[cm]?js|css)$|(^|\/)(?:node_modules|dist|out|\.\w+)\//;
 const USUAL_OUTPUT = words(
   'screenshots traces reports results output outputs uploads downloads artifacts backups runs',
@@ -27,23 +27,23 @@ const USUAL_OUTPUT = words(
 const LOCAL_FILE = /(^|\/)\.env(?!\.(example|sample|template))|\.local(\.|$)|\.(log|db|sqlite3?|pid|exe|pem|key)$/;
 
 const PLACEHOLDER = anyOf(
-  // This matches a blank to fill in.
+  // Matches a blank to fill in.
   /\.\.\.|path\/to|\/path\/|[Xx]xx|xyz|YYYY|YYMM|X\.Y\b|\bv?N\b/,
-  // This matches `XXX_title.sql`, `plan_NN/`, `XContext.tsx`.
+  // Matches `XXX_title.sql`, `plan_NN/`, `XContext.tsx`.
   /(?<![A-Za-z])(?:X{1,4}|NN+)(?![A-Za-z])|(?:^|\/)X(?:Context|Page|Service|Store)\b/,
   // The brackets of a route hold its parameter, such as `[id]`.
   /\[(?:\w+_\w+|[A-Z]\w+|feature|resource|route|page|entity)\]/,
-  // This matches `@scope/name`.
+  // Matches `@scope/name`.
   /^@(?:scope|org)\//,
-  // This matches `foo.ts`, `MyWidget.tsx`, `useSomething.ts`, `useFeature.ts`.
+  // Matches `foo.ts`, `MyWidget.tsx`, `useSomething.ts`, `useFeature.ts`.
   /(?<![a-zA-Z])(?:[Ff]oo|baz|[Mm]y|[Yy]our|[Ss]ome|[Ss]pecific)(?![a-z])|[Ss]omething|[a-z]Foo|useFeature\./,
   /(?<![a-z])my(?:app|component|feature|file|module|plugin|service|test|widget|provider|tool|project|package|command)/,
-  // This matches `file.ts`, `test_module.py`, `package_test.go`.
+  // Matches `file.ts`, `test_module.py`, `package_test.go`.
   /(?:^|\/)(?:test_)?(?:[Ff]ile|filename|FILE(?:NAME)?|[Ee]xample|name|NAME|bar|x|[Cc]omponent|feature|module|script)\./,
   /(?:^|\/)(?:(?:package|file|name)_test\.|entity\.|(?:test_)?module\/)/,
-  // This matches `new-page.tsx`, `task-1.md`.
+  // Matches `new-page.tsx`, `task-1.md`.
   /(?:^|\/)(?:test_)?[Nn]ew(?!s(?:letter)?[._/-])[\w-]+\.|(?:^|\/)[a-z]+-[12]\.md$/,
-  // This matches `featureName/`, `ComponentNamePage.tsx`, `kebab-case.ts`.
+  // Matches `featureName/`, `ComponentNamePage.tsx`, `kebab-case.ts`.
   /(?:[a-z]Name|[-_]name|[-_]NAME)(?:[./*]|$)|(?:[Ff]eature|[Cc]omponent|[Mm]odule)Name/,
   /(?<![a-z])(?:tool|page|module|feature|component|service|app|plugin|model|class|test|package|command)name/,
   /[Cc]amelCase|PascalCase|snake_case|kebab-case/,
@@ -69,7 +69,7 @@ const SETTINGS_FILE = anyOf(
   /^((docker-)?compose|tsconfig)\b.*\.(ya?ml|json)$/,
 );
 const SUFFIX = /^\.|^_[a-z\d]+\.(?![jt]sx|scss)/;
-/** This matches a line number, an anchor, a test's name or a symbol. */
+/** Matches a line number, an anchor, a test's name or a symbol. */
 const POSITION = /(?<=\.\w+)(?::[\w:,.()~–-]*|#.*)$/;
 
 type FileKind = 'source' | 'data' | 'other';

@@ -14,7 +14,7 @@ const NOTHING: Part = { paths: [], found: 0 };
 const OTHER_PLACE = /~\/|https?:\/\/|(?<!\b(?:this|the|our) )\b(?:repos?|repository|codebase)\b(?! root)/i;
 /** A path outside the checkout starts at home, behind a variable, or at the root of the disk. */
 const OUTER_ROOT = anyOf(/~/, /\$\{?\w+\}?|%\w+%|\{\w+\}/, /\/(?:etc|var|opt|usr|home|tmp|mnt|Users)/);
-/** This matches a path from there that does not end in a file's name. */
+/** Matches a path from there that does not end in a file's name. */
 const OUTER_FOLDER = new RegExp(String.raw`(?<![\w.])(?:${OUTER_ROOT.source})/(?![\w./-]*\w\.[a-z]+\b(?!/))`);
 const OUTER_PATH = new RegExp(String.raw`(?<![\w.])(?:${OUTER_ROOT.source})/[\w./-]*\w`, 'g');
 
@@ -33,8 +33,7 @@ interface Named {
   /** A list counts only the paths that start a row. */
   lists: Map<string, Part>;
   sections: Map<string, Part>;
-  /** These are the paths that start outside the checkout. */
-  outside: string[];
+  outerPaths: string[];
 }
 
 const namedByContext = new WeakMap<Context, Named>();
@@ -42,20 +41,20 @@ const namedByContext = new WeakMap<Context, Named>();
 /** Tells whether it starts a row of a list or table, most of whose rows start with a path that is here. */
 export function headsRowAmongReal(span: Span, sentence: Sentence, context: Context): boolean {
   if (!headsItem(span, sentence)) return false;
-  const { paths, found } = namedIn(context).lists.get(listOf(sentence)) ?? NOTHING;
+  const { paths, found } = indexPaths(context).lists.get(listOf(sentence)) ?? NOTHING;
   return isMost(found, paths);
 }
 
 /** Returns the folder whose contents the sentence's list or table gives. */
 export function listedFolder(sentence: Sentence, bases: string[], context: Context): string | undefined {
-  const paths = namedIn(context).lists.get(listOf(sentence))?.paths.slice(0, MOST_ROWS_TRIED) ?? [];
+  const paths = indexPaths(context).lists.get(listOf(sentence))?.paths.slice(0, MOST_ROWS_TRIED) ?? [];
   const isIn = (base: string, path: string): boolean =>
     resolveFrom([base], path).some((each) => context.checkout.has(each));
   return bases.find((base) => isMost(paths.filter((path) => isIn(base, path)).length, paths));
 }
 
 export function othersInSection(path: string, sentence: Sentence, context: Context): Tally {
-  const { paths, found } = namedIn(context).sections.get(sectionOf(sentence)) ?? NOTHING;
+  const { paths, found } = indexPaths(context).sections.get(sectionOf(sentence)) ?? NOTHING;
   return { named: paths.length - Number(pathsIn(sentence).includes(path)), found };
 }
 
@@ -77,7 +76,7 @@ export function followsOuterFolder(span: Span, { headings, leads, earlier, text,
 
 /** A text that gives `~/.shop/config.json` once may call it `config.json` after that. */
 export function isPlacedOutside(path: string, context: Context): boolean {
-  return kindOf(path) === 'data' && namedIn(context).outside.some((each) => each.endsWith(`/${path}`));
+  return kindOf(path) === 'data' && indexPaths(context).outerPaths.some((each) => each.endsWith(`/${path}`));
 }
 
 /** The folder that introduces a list stands for all that is in it. */
@@ -109,7 +108,7 @@ function isMost(found: number, paths: string[]): boolean {
   return found >= FEWEST_FOUND && found > paths.length / 2;
 }
 
-function namedIn(context: Context): Named {
+function indexPaths(context: Context): Named {
   return memoized(namedByContext, context, () => collectPaths(context));
 }
 
@@ -117,7 +116,7 @@ function collectPaths(context: Context): Named {
   const named: Named = {
     lists: new Map(),
     sections: new Map(),
-    outside: context.document.text.match(OUTER_PATH) ?? [],
+    outerPaths: context.document.text.match(OUTER_PATH) ?? [],
   };
   const add = (parts: Map<string, Part>, key: string, path: string): void => {
     const part = memoized(parts, key, (): Part => ({ paths: [], found: 0 }));

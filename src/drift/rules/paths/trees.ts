@@ -132,7 +132,7 @@ function missingFrom(entries: TreeEntry[], base: string, checkout: Checkout): Pa
     if (only && deeper.length === 1 && checkout.folders.has(only) && entry.children.length > 0) {
       return missingFrom(entry.children, only, checkout);
     }
-    const proof = deeper.length > 0 ? 'if-removed' : proofFor(entry, place, isInPlace);
+    const proof = deeper.length > 0 ? 'if-removed' : chooseProof(entry, place, isInPlace);
     const { offset, text: written } = entry;
     return [{ kind: 'path', form: 'tree', offset, written, path, bases: [base], floating: false, proof }];
   });
@@ -156,7 +156,7 @@ function missingFromComment({ comment, commentOffset }: TreeEntry, folder: strin
   });
 }
 
-function proofFor(entry: TreeEntry, place: string, isInPlace: boolean): Proof {
+function chooseProof(entry: TreeEntry, place: string, isInPlace: boolean): Proof {
   const kind = kindOf(place);
   const isMade = GENERATED.test(entry.comment) || (kind !== 'source' && FILLED.test(entry.comment));
   const isPattern = [place, ...entry.children.map((child) => `${place}/${child.text}`)].some(

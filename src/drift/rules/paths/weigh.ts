@@ -22,7 +22,7 @@ import {
   othersInSentence,
 } from './surroundings.ts';
 
-/** `Mention` is a missing path, and the folders that it may start from. One in a command has no sentence. */
+/** A mention is a missing path, and the folders that it may start from. One in a command has no sentence. */
 export interface Mention {
   span: Span;
   path: string;
@@ -55,14 +55,14 @@ export function weigh(mention: Mention, context: Context): Pick<PathSuspect, 'pr
   const isName = kindOf(path) === 'other' && !isSettingsFile(path) && !/[/\\][^./\\]*$/.test(span.text);
   if (isName) return { proof: 'if-removed' };
   const { checkout } = context;
-  const meant = slipIn(mention, checkout);
+  const meant = findSlip(mention, checkout);
   const points =
     pointsForName(mention, checkout) +
     pointsForFolder(mention, checkout) +
     pointsForSlip(mention, meant) +
     pointsInText(mention, context);
   return {
-    proof: proofFor(points),
+    proof: chooseProof(points),
     isLoose: !isInInventory(mention) && !meant && !(points >= SURE && isSentTo(mention, checkout)),
   };
 }
@@ -88,7 +88,7 @@ function isInInventory({ span, sentence }: Mention): boolean {
 }
 
 /** Returns the real path that it is a slip for. A sentence that names both gives a choice instead. */
-function slipIn({ path, bases, sentence }: Mention, checkout: Checkout): string | undefined {
+function findSlip({ path, bases, sentence }: Mention, checkout: Checkout): string | undefined {
   const meant = meantBySlip(path, bases, checkout);
   return meant && sentence?.code.some(({ text }) => `/${meant}`.endsWith(`/${text}`)) ? undefined : meant;
 }
@@ -99,7 +99,7 @@ function isSentTo({ path, span, bases, sentence }: Mention, checkout: Checkout):
   return isPlaced && (!sentence || isPointedAt(span, sentence) || (isBrief(sentence) && kindOf(path) !== 'other'));
 }
 
-function proofFor(points: number): Proof {
+function chooseProof(points: number): Proof {
   if (points >= SURE) return 'sure';
   return points >= LIKELY ? 'unless-in-code' : 'if-removed';
 }
@@ -123,7 +123,7 @@ function pointsForName({ path, span }: Mention, checkout: Checkout): number {
     [-3, kind === 'other' && !isFolder && !isSettings && !RUN_AS_PATH.test(span.text)],
     [3, isProgram(path) && TEST.test(nameOf(path))],
     [2, THREE_WORDS.test(nameOf(path))],
-    // It may have moved there, or changed its extension.
+    // A file of the same name may be this one, moved or with another extension.
     [2, kind !== 'other' && checkout.endingIn(basename(path, extname(path))).length > 0],
   ]);
 }
