@@ -12,7 +12,7 @@ interface Choice {
 
 const isUnfinished = ({ state }: FeatureView): boolean => state !== 'passing';
 
-/** These commands accept only some features. */
+/** Some commands accept only some features. */
 const ACCEPTS: Record<string, (feature: FeatureView) => boolean> = {
   retry: needsPerson,
   approve: takesApproval,

@@ -9,12 +9,12 @@ process.stdout.on('error', ({ code }) => process.exit(code === 'EPIPE' ? process
 void start(process.argv.slice(2));
 
 async function start(args: string[]): Promise<void> {
-  if (PLAIN_STATUS.has(args.join(' ')) && (await printedStatus(args))) return;
+  if (PLAIN_STATUS.has(args.join(' ')) && (await tryPrintStatus(args))) return;
   await (await import('./main.ts')).main(args);
 }
 
 /** `status` changes nothing, so after a failure the whole program can run it again and report the error as usual. */
-async function printedStatus(args: string[]): Promise<boolean> {
+async function tryPrintStatus(args: string[]): Promise<boolean> {
   const { printStatus } = await import('./print-status.ts');
   return printStatus({ json: args.includes('--json'), short: args.includes('--short') }).then(
     () => true,

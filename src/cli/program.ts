@@ -13,7 +13,7 @@ const GROUPS: Record<string, string[]> = {
   'Finish:': ['pr', 'clean'],
 };
 
-/** These small commands share `commands/steering.ts`. */
+/** The small commands share `commands/steering.ts`. */
 const STEERING = new Set(['note', 'block', 'retry', 'approve', 'reject', 'fix', 'remove', 'pause', 'resume']);
 
 export const CATALOG: Catalog = {

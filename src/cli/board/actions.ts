@@ -7,7 +7,7 @@ import type { Item } from './items.ts';
 /** An action names its feature and waits for Enter, since rows move while a person types. */
 interface Action {
   question: string;
-  /** This gives null where the answer means "never mind". */
+  /** Returns null where the answer means "never mind". */
   command(answer: string): Command | null;
   done: string;
 }

@@ -8,7 +8,7 @@ import type { Project } from '../../files/project.ts';
 import { clamp, type Frame, type KeyHint, keyLine, type Row, type Size, wrappedTo } from '../terminal/layout.ts';
 import { paint } from '../terminal/output.ts';
 import { actionFor, HELP_LINES, keysFor } from './actions.ts';
-import { type Item, type Items, itemsOf } from './items.ts';
+import { type Item, type Items, listItems } from './items.ts';
 import type { Live } from './live.ts';
 import type { Tab } from './open-feature.ts';
 import { OpenFeature } from './open-feature.ts';
@@ -120,7 +120,7 @@ export class Board {
   }
 
   private items(filter = this.filter): Items {
-    return itemsOf(this.live.status, filter);
+    return listItems(this.live.status, filter);
   }
 
   private rows(filter = this.filter): Item[] {

@@ -10,7 +10,7 @@ const RED_OUTPUT_LINES = 3;
 
 /** The feed keeps the end of what the running job has reported. A finished check shrinks to one line, so that all stay in sight. */
 export class Feed {
-  /** This counts the activities that it has been given. */
+  /** The size counts every activity, also those whose lines are gone. */
   size = 0;
   private settled: string[] = [];
   private check: { stage: string; command: string } | null = null;

@@ -29,7 +29,7 @@ const LONGEST_ID_COLUMN = 24;
 const ROOM_FOR_FACTS = 72;
 
 /** Keeps the features whose id, state or behaviour holds `filter`. What needs the user is never filtered out of sight. */
-export function itemsOf(status: StatusView, filter: string): Items {
+export function listItems(status: StatusView, filter: string): Items {
   const { needing, active, queued, heldUp, landed } = groupFeatures(status);
   const looks = new Map(status.worthALook.map((look) => [look.id, look]));
   const toItem = (feature: FeatureView): Item => ({
@@ -61,7 +61,7 @@ export function idColumnWidth(items: Item[], width: number): number {
 }
 
 export function itemRow(item: Item, selected: boolean, idWidth: number, width: number): Row {
-  const { mark, word, color } = lookOf(item.feature);
+  const { mark, word, color } = stateStyle(item.feature);
   const id = item.id.length > idWidth ? truncate(item.id, idWidth) : item.id.padEnd(idWidth);
   const state = color(`${mark} ${word.padEnd(STATE_WIDTH)}`);
   const emphasis = selected ? paint.bold : String;
@@ -77,7 +77,7 @@ export function whyItWaits({ id, feature }: Item): string {
   return explainBlock(feature);
 }
 
-function lookOf(feature: FeatureView | null): { mark: string; word: string; color(text: string): string } {
+function stateStyle(feature: FeatureView | null): { mark: string; word: string; color(text: string): string } {
   if (!feature) return { mark: '?', word: 'suggested', color: paint.magenta };
   switch (feature.state) {
     case 'active':

@@ -35,7 +35,7 @@ export function overviewScreen(overview: Overview, { width, height }: Size): Row
     ...nowLines(live, width - 2, now).map(indent),
   ];
 
-  // The feed's rows are set remark while there is work, so that the list does not jump with each line and each step.
+  // The feed's rows are set aside while there is work, so that the list does not jump with each line and each step.
   const free = height - top.length - 1;
   const isWorking =
     live.status.daemon.running && (live.state.job !== null || (live.state.activeId && !live.state.pause));
@@ -79,12 +79,7 @@ function needsSection({ items: { needing }, selectedId }: Overview, { width, hei
   if (!explained) return [];
   const whyRows = Math.max(Math.floor(height / 2), Math.min(height - needing.length, 4));
   const why = wrappedTo(indent(indent(whyItWaits(explained))), { width, height: whyRows }).map(withCommands);
-  const { shown, range } = windowOf(needing, selectedId, height - why.length);
-  const idWidth = idColumnWidth(needing, width);
-  const rows = shown.flatMap((item) => [
-    itemRow(item, item.id === selectedId, idWidth, width),
-    ...(item === explained ? why : []),
-  ]);
+  const { rows, range } = itemRows(needing, selectedId, { width, height }, { item: explained, rows: why });
   return [{ title: paint.red(`Needs you (${needing.length})`), remark: range }, ...rows];
 }
 
@@ -98,19 +93,12 @@ function looksSection({ live, items: { looks }, selectedId }: Overview, { width,
     left: indent(indent(reason)),
     right: index === room - 1 && reasons.length > room ? paint.dim(`+${reasons.length - room} `) : '',
   }));
-  const { shown, range } = windowOf(looks, selectedId, height - told.length);
-  const idWidth = idColumnWidth(looks, width);
-  const rows = shown.flatMap((item) => [
-    itemRow(item, item.id === selectedId, idWidth, width),
-    ...(item === explained ? told : []),
-  ]);
+  const { rows, range } = itemRows(looks, selectedId, { width, height }, { item: explained, rows: told });
   return [{ title: paint.yellow(summarizeLooks(live.status)), remark: range }, ...rows];
 }
 
-function listSection({ items, selectedId, filter }: Overview, { width, height }: Size): Row[] {
-  const { shown, range } = windowOf(items.others, selectedId, height);
-  const idWidth = idColumnWidth(items.others, width);
-  const rows = shown.map((item) => itemRow(item, item.id === selectedId, idWidth, width));
+function listSection({ items, selectedId, filter }: Overview, size: Size): Row[] {
+  const { rows, range } = itemRows(items.others, selectedId, size);
   const title = filter ? `${count(items.others.length, 'feature')} with "${oneLine(filter, 30)}"` : 'Features';
   const none = indent(
     paint.dim(items.looks.length > 0 || (items.needing.length > 0 && !filter) ? 'No others.' : 'None.'),
@@ -123,13 +111,23 @@ function recentSection({ recent }: Live, height: number): Row[] {
   return [{ title: 'Recent', remark: '' }, ...recent.slice(-height).map((entry) => indent(stepLine(entry) ?? ''))];
 }
 
-/** Gives the rows around the cursor, and which they are if some are out of sight. */
-function windowOf(items: Item[], selectedId: string | undefined, rows: number): { shown: Item[]; range: string } {
-  const height = Math.max(1, rows);
+/** Gives the rows around the cursor, with a note below one item, and says which they are if some are out of sight. */
+function itemRows(
+  items: Item[],
+  selectedId: string | undefined,
+  { width, height }: Size,
+  note?: { item: Item; rows: Row[] },
+): { rows: Row[]; range: string } {
+  const room = Math.max(1, height - (note?.rows.length ?? 0));
   const cursor = items.findIndex(({ id }) => id === selectedId);
-  const first = clamp(cursor - Math.floor(height / 2), 0, items.length - height);
-  const shown = items.slice(first, first + height);
-  return { shown, range: shown.length < items.length ? `${first + 1}-${first + shown.length} of ${items.length}` : '' };
+  const first = clamp(cursor - Math.floor(room / 2), 0, items.length - room);
+  const shown = items.slice(first, first + room);
+  const idWidth = idColumnWidth(items, width);
+  const rows = shown.flatMap((item) => [
+    itemRow(item, item.id === selectedId, idWidth, width),
+    ...(item === note?.item ? note.rows : []),
+  ]);
+  return { rows, range: shown.length < items.length ? `${first + 1}-${first + shown.length} of ${items.length}` : '' };
 }
 
 function indent(line: string): string {

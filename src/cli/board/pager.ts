@@ -4,7 +4,7 @@ import { clamp, type Row, type Size, shortened, wrapped } from '../terminal/layo
 export class Pager {
   private lines: string[] = [];
   private layout: { width: number; rows: string[] } | null = null;
-  /** This is infinite at the end of the text, so that a growing log stays there. */
+  /** The position is infinite at the end of the text, so that a growing log stays there. */
   private top: number;
   private lastTop = 0;
 

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import { readUserInput } from '../../files/read.ts';
 import { define } from '../define.ts';
-import { type DraftFlags, draftFrom, withDraftFlags } from '../flags/draft.ts';
+import { type DraftFlags, toDraft, withDraftFlags } from '../flags/draft.ts';
 import { submitCommand } from '../submit.ts';
 import { print } from '../terminal/output.ts';
 
@@ -17,13 +17,13 @@ export function register(program: Command): void {
 }
 
 async function add(words: string | undefined, { file, ...flags }: DraftFlags & { file?: string }): Promise<void> {
-  const behavior = await behaviorFrom(words, file);
-  const ids = await submitCommand({ op: 'add', drafts: [{ ...draftFrom(flags), behavior }] });
+  const behavior = await readBehavior(words, file);
+  const ids = await submitCommand({ op: 'add', drafts: [{ ...toDraft(flags), behavior }] });
   print(ids.join('\n'));
 }
 
 /** Linux lets one argument hold only 128 KB, which is less than a behaviour may. */
-async function behaviorFrom(words: string | undefined, file: string | undefined): Promise<string> {
+async function readBehavior(words: string | undefined, file: string | undefined): Promise<string> {
   if (words !== undefined && file !== undefined) throw new UsageError('Give the behaviour or --file, not both.');
   if (file !== undefined) return readUserInput(file);
   if (words !== undefined) return words === '-' ? readUserInput(words) : words;

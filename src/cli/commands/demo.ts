@@ -44,7 +44,7 @@ async function demo({ cli, keep }: { cli?: AgentCli; keep?: boolean }): Promise<
     const removeSockets = (): void => rmSync(project.runtimeDir, { recursive: true, force: true });
     const features = featureViews(await runInForeground(project, 'run').finally(removeSockets));
     print(`\nThe result:\n\n${resultText(features)}\n\nmain holds only what was shown to work:\n`);
-    print(await historyText(root));
+    print(await readHistory(root));
 
     const asTold = features.every(({ state }, index) =>
       cli ? state === 'passing' || state === 'blocked' : state === STORIES[index]?.ends,
@@ -67,7 +67,7 @@ function resultText(features: FeatureView[]): string {
   return table(rows, '  ');
 }
 
-async function historyText(root: string): Promise<string> {
+async function readHistory(root: string): Promise<string> {
   const format = '--format=%h %s%n%w(0,8,8)%(trailers:key=Ctxd-Verified-By)';
   const log = await git({ cwd: root }, ['log', '--no-show-signature', format]);
   return indented(log).replace(/\n\s*\n/g, '\n');

@@ -1,7 +1,8 @@
 import { relative, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { EXIT } from '../../core/errors.ts';
-import { checkDrift, fixDrift } from '../../drift/check.ts';
+import { checkDrift } from '../../drift/check.ts';
+import { fixDrift } from '../../drift/fix.ts';
 import { type DriftReport, formatAnnotations, formatReports, SEVERITIES, type Severity } from '../../drift/report.ts';
 import { recordDriftRun } from '../../drift/runs.ts';
 import { applyVerdicts, readVerdicts } from '../../drift/verdicts.ts';
@@ -36,7 +37,7 @@ export function register(program: Command): void {
 async function drift(given: string | undefined, options: DriftOptions): Promise<void> {
   const project = findProject();
   const { root, dataDir } = project;
-  // This loads the daemon's libraries, which a plain check has no need to wait for.
+  // Judging loads the daemon's libraries, which a plain check has no need to wait for.
   const judge = options.agent === undefined ? null : { agent: options.agent, ...(await import('../judge-drift.ts')) };
   await judge?.assertAgent(project, judge.agent);
   const file = given === undefined ? undefined : relative(root, resolve(given));

@@ -4,7 +4,7 @@ import type { Draft } from '../../core/schema/feature.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
-import { type DraftFlags, draftFrom, withDraftFlags } from '../flags/draft.ts';
+import { type DraftFlags, toDraft, withDraftFlags } from '../flags/draft.ts';
 import { submitCommand } from '../submit.ts';
 import { print } from '../terminal/output.ts';
 
@@ -40,7 +40,7 @@ export function register(program: Command): void {
 }
 
 async function edit(id: string, behavior: string | undefined, { clear = [], ...flags }: Flags): Promise<void> {
-  const changes: Partial<Draft> = Object.assign({}, ...clear.map((name) => CLEARED[name]), draftFrom(flags));
+  const changes: Partial<Draft> = Object.assign({}, ...clear.map((name) => CLEARED[name]), toDraft(flags));
   if (behavior !== undefined) changes.behavior = behavior;
   if (Object.keys(changes).length === 0) {
     throw new UsageError(`Say what to change about ${id}. See \`ctxd edit --help\`.`);

@@ -53,7 +53,7 @@ async function importFile(path: string | undefined, { dryRun = false, json = fal
   const reading = found.asChecklist ? asQueued((await observe(project)).state, found, file) : found;
   const list = listOf(reading, file);
 
-  const result = dryRun ? await rehearse(project, list) : await submit(project, { op: 'import', list });
+  const result = dryRun ? await previewImport(project, list) : await submit(project, { op: 'import', list });
   const features = result.imported ?? [];
   const warnings = [...(reading.warnings ?? []), ...result.warnings];
   printWarnings(warnings);
@@ -61,7 +61,7 @@ async function importFile(path: string | undefined, { dryRun = false, json = fal
   else print(importText(list, features, dryRun));
 }
 
-async function rehearse(project: Project, typed: TaskList): Promise<{ imported: Imported[]; warnings: string[] }> {
+async function previewImport(project: Project, typed: TaskList): Promise<{ imported: Imported[]; warnings: string[] }> {
   const { team, warnings } = await loadTeamInForce(project);
   const { state } = await observe(project);
   const caller = { root: project.root, env: process.env };

@@ -54,11 +54,12 @@ async function logs(id: string | undefined, { follow, raw, json, role }: Flags):
   await printJobs(shown);
   if (!latest) warn(follow ? `Waiting for ${role ? `the ${role}'s first` : 'a'} job.` : 'No such job has run yet.');
   if (!follow) return;
-  for await (const entries of changes(project, loaded.bytes, text)) await printJobs(selectJobs(entries, isWanted));
+  for await (const entries of followChanges(project, loaded.bytes, text))
+    await printJobs(selectJobs(entries, isWanted));
 }
 
 /** Gives the journal's new entries, and an empty list whenever the running job's log may have grown. */
-async function* changes(project: Project, from: number, text: JobLogText): AsyncGenerator<Entry[]> {
+async function* followChanges(project: Project, from: number, text: JobLogText): AsyncGenerator<Entry[]> {
   const events = new EventEmitter();
   // Changes wait here in order while a slow reader holds the printing up.
   const changed = on(events, 'change');

@@ -9,7 +9,7 @@ import { print, warn } from '../terminal/output.ts';
 import { attach } from '../tmux/attach.ts';
 import { Tmux } from '../tmux/tmux.ts';
 
-/** A detached daemon tells this to the command that started it. */
+/** A detached daemon reports back to the command that started it. */
 const Started = z.union([
   z.object({ pid: z.number(), notices: z.array(z.string()) }),
   z.object({ error: z.string(), usage: z.boolean() }),
@@ -32,7 +32,7 @@ export function register(program: Command): void {
 
 async function startWithTmux(): Promise<void> {
   const project = findProject();
-  // This comes first, so that nothing is started where there is no tmux.
+  // tmux is looked for first, so that nothing is started where there is none.
   const tmux = new Tmux(project);
   if (!(await observe(project)).daemon.running) await startDetached();
   await attach(tmux);

@@ -40,7 +40,7 @@ function defineNote(program: Command): void {
     .option('--all', 'add a standing note for every feature, or list the standing notes')
     .option('--drop <n>', 'remove the standing note of this number', wholeNumber)
     .action(async (id: string | undefined, note: string | undefined, flags: NoteFlags) => {
-      if (flags.all || flags.drop !== undefined) return standingNotes(id, note, flags);
+      if (flags.all || flags.drop !== undefined) return editStandingNotes(id, note, flags);
       if (id === undefined || note === undefined) {
         throw new UsageError('Give a feature and a text, as in `ctxd note F01 "..."`, or run `ctxd note --all "..."`.');
       }
@@ -49,7 +49,7 @@ function defineNote(program: Command): void {
     });
 }
 
-async function standingNotes(
+async function editStandingNotes(
   note: string | undefined,
   more: string | undefined,
   { now, drop }: NoteFlags,

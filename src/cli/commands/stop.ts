@@ -9,7 +9,7 @@ import { define } from '../define.ts';
 import { print, warn } from '../terminal/output.ts';
 
 const EXIT_WAIT_MS = 5000;
-const LOOK_MS = 5;
+const POLL_MS = 5;
 
 export function register(program: Command): void {
   define(program, 'stop', 'End the daemon once its running step is done', ['ctxd stop', 'ctxd stop --force'])
@@ -38,6 +38,6 @@ async function stop({ force = false }: { force?: boolean }): Promise<void> {
   }
   await connection.closed;
   const timeout = AbortSignal.timeout(EXIT_WAIT_MS);
-  while (processRow(connection.pid) && !timeout.aborted) await sleep(LOOK_MS);
+  while (processRow(connection.pid) && !timeout.aborted) await sleep(POLL_MS);
   print('The daemon has stopped.');
 }

@@ -10,9 +10,9 @@ import { define, wholeNumber } from '../define.ts';
 import { print, printJson, warn } from '../terminal/output.ts';
 import { NOT_RUNNING } from '../text/status.ts';
 
-/** A daemon may be starting, and some pauses end by themselves, so a standstill must last this many looks. */
-const STALLED_LOOKS = 5;
-const LOOK_MS = 1000;
+/** A daemon may be starting, and some pauses end by themselves, so a standstill must last this many polls. */
+const STALLED_POLLS = 5;
+const POLL_MS = 1000;
 
 export function register(program: Command): void {
   define(program, 'wait [id]', 'Wait until a feature, or every one, passes (exit 0) or cannot go on (exit 3)', [
@@ -59,17 +59,17 @@ function onStandstill(
   giveUp: (why: string) => void,
 ): () => void {
   const deadline = Date.now() + (timeout ?? Infinity) * 1000;
-  let looks = 0;
+  let polls = 0;
   const timer = setInterval(async () => {
     if (Date.now() >= deadline) return giveUp(`Still not done after ${timeout} s.`);
-    const signal = AbortSignal.timeout(LOOK_MS);
+    const signal = AbortSignal.timeout(POLL_MS);
     const connection = await connect(project, signal);
     connection?.close();
     const paused =
       state.pause && !state.pause.until && !state.job ? `The daemon is paused: ${state.pause.message}` : null;
     const why = connection || signal.aborted ? paused : NOT_RUNNING;
-    looks = why ? looks + 1 : 0;
-    if (why && looks >= STALLED_LOOKS) giveUp(why);
-  }, LOOK_MS);
+    polls = why ? polls + 1 : 0;
+    if (why && polls >= STALLED_POLLS) giveUp(why);
+  }, POLL_MS);
   return () => clearInterval(timer);
 }

@@ -42,7 +42,7 @@ export function withDraftFlags(command: Command): Command {
 }
 
 /** The result holds only what was given, so that an edit leaves the rest alone. */
-export function draftFrom({ verify, after, pin, hidden, ...rest }: DraftFlags): Partial<Draft> {
+export function toDraft({ verify, after, pin, hidden, ...rest }: DraftFlags): Partial<Draft> {
   const { root } = findProject();
   const fromTop = (paths?: string[]): string[] | undefined =>
     paths?.map((path) => relative(root, resolve(path)) || '.');

@@ -14,8 +14,8 @@ const UNITS: Record<string, number> = { m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 
 /** `stats` and `report` share these flags. */
 export function withSelectionFlags(command: Command): Command {
   return command
-    .option('--since <when>', 'tasks that ended since a date, a time, or a span ago such as 12h, 7d or 2w', startOf)
-    .option('--until <when>', 'tasks that ended by then; a date includes its day', endOf)
+    .option('--since <when>', 'tasks that ended since a date, a time, or a span ago such as 12h, 7d or 2w', parseSince)
+    .option('--until <when>', 'tasks that ended by then; a date includes its day', parseUntil)
     .option('--agent <name>', 'tasks that this agent worked on')
     .option('--model <name>', 'tasks that a model with this in its name worked on')
     .option('--strategy <name>', 'tasks with this context strategy')
@@ -33,7 +33,7 @@ export async function readStats(project: Project, selection: Selection): Promise
 }
 
 /** A date or a time without a zone is local. */
-function startOf(when: string): number {
+function parseSince(when: string): number {
   const [, amount, unit = ''] = /^(\d{1,6})([mhdw])$/.exec(when.toLowerCase()) ?? [];
   if (amount !== undefined) return Date.now() - Number(amount) * (UNITS[unit] ?? 0);
   const [, day = '', clock = 'T00:00'] = /^(\d{4}-\d\d-\d\d)([T ].+)?$/.exec(when) ?? [];
@@ -45,7 +45,7 @@ function startOf(when: string): number {
   );
 }
 
-function endOf(when: string): number {
-  const time = new Date(startOf(when));
+function parseUntil(when: string): number {
+  const time = new Date(parseSince(when));
   return /^[\d-]+$/.test(when) ? time.setDate(time.getDate() + 1) : time.getTime();
 }

@@ -45,7 +45,7 @@ export function printStep(entry: Entry): void {
   if (line) process.stdout.write(`${line}\n`);
 }
 
-/** This form has no colour, so it suits stderr or a pipe. */
+/** A line without colour suits stderr or a pipe. */
 export function plainStepLine(entry: Entry): string | null {
   const narration = narrate(entry);
   return narration && narrationLine(entry.at, narration);

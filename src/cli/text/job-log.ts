@@ -13,7 +13,7 @@ type JobStart = Entry & EventOf<'job_started'>;
 
 /** Turns one job's log after another into text, a piece at a time, so that no log is ever in memory whole. */
 export class JobLogText {
-  /** This is the log of the job that started last. */
+  /** Only the job that started last has its log open. */
   log: LogReader | null = null;
   private midLine = false;
 

@@ -55,7 +55,7 @@ const ctxd = (...args: string[]): string[] => ownCommand(args);
 /** Opens the session, or puts back whichever of its parts were closed. Returns the board's pane. */
 async function prepareSession(tmux: Tmux): Promise<string> {
   if (!(await tmux.succeeds(['has-session', '-t', SESSION]))) await createSession(tmux);
-  const panes = await revivedPanes(tmux);
+  const panes = await revivePanes(tmux);
   const ensure = async (part: string, create: TmuxCommand): Promise<string> => {
     const existing = panes.get(part);
     if (existing) return existing;
@@ -93,7 +93,7 @@ function marks(pane: string, part: string): TmuxCommand[] {
   return part === 'shell' ? [set(PART, part)] : [set(PART, part), set('remain-on-exit', 'on')];
 }
 
-async function revivedPanes(tmux: Tmux): Promise<Map<string, string>> {
+async function revivePanes(tmux: Tmux): Promise<Map<string, string>> {
   const listing = await tmux.run(['list-panes', '-s', '-t', SESSION, '-F', `#{pane_id} #{pane_dead} #{${PART}}`]);
   const panes = new Map<string, string>();
   for (const [pane, dead, part] of listing.split('\n').map((line) => line.split(' '))) {

@@ -37,7 +37,7 @@ export class PrivateServer {
       this.ended = this.keepRunning(done).catch(fail);
     });
     this.ready = withTimeout(started, program);
-    // It may fail while its owner is still loading BullMQ, before anything awaits it.
+    // The start may fail while BullMQ is still loading, before anything awaits it.
     this.ready.catch(() => {});
   }
 
@@ -69,7 +69,7 @@ export class PrivateServer {
       makeRuntimeDir(this.project);
       await supervise([this.program, ...listening, '--save', '', '--maxmemory-policy', 'noeviction'], {
         cwd: this.project.runtimeDir,
-        // It refuses to start under a locale that is not installed.
+        // The server refuses to start under a locale that is not installed.
         env: { ...process.env, LC_ALL: 'C' },
         marker: jobMarker(this.project),
         sandbox: [],

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { actionFor } from '../../../src/cli/board/actions.ts';
 import { Board } from '../../../src/cli/board/board.ts';
 import { Feed } from '../../../src/cli/board/feed.ts';
-import { itemsOf } from '../../../src/cli/board/items.ts';
+import { listItems } from '../../../src/cli/board/items.ts';
 import { Pager } from '../../../src/cli/board/pager.ts';
 import { Screen } from '../../../src/cli/board/screen.tsx';
 import { statusView } from '../../../src/core/view/status.ts';
@@ -197,7 +197,7 @@ test('what is worth a look stands above the rest with its reasons, and f queues 
   );
   press('f');
   expect(text()).toContain('Queue a fix for the gravest finding of F02?');
-  const { command } = actionFor('f', itemsOf(live.status, '').looks[0]);
+  const { command } = actionFor('f', listItems(live.status, '').looks[0]);
   expect(['', '2', 'n'].map(command)).toEqual([{ op: 'fix', id: 'F02' }, { op: 'fix', id: 'F02', finding: 2 }, null]);
   press('escape', 'down', 'f');
   expect(text()).toContain('"fix" does not apply to F01');
