@@ -67,7 +67,6 @@ function classifyError({ code, message, data }: RequestError, transcript: Transc
   return transcript.failureOf({ message: text, status, retryAtMs: retryDelayEnd(said) });
 }
 
-/** Turns a session's updates into entries of the transcript. */
 class Updates {
   /** A message comes in pieces, and is over when a tool is called. */
   private message = '';

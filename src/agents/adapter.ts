@@ -43,7 +43,6 @@ export interface Call {
   access: 'write' | 'read';
   schema: JsonSchema | null;
   maxUsd: number | null;
-  /** The CLI runs inside ctxd's own sandbox. */
   sandboxed: boolean;
   /** ctxd's sandbox has failed on this Mac, and the CLI's own is to take its place. */
   ownSandbox?: boolean;
@@ -93,7 +92,6 @@ interface Product {
   lacksAccount?(env: Env): boolean;
   /** Returns the variable whose API key is billed in place of a subscription, if one is set. */
   billedKey?(env: Env): string | null;
-  /** Tells whether the CLI's login is known to be a subscription. */
   isOnSubscription(agent: Agent, env: Env): boolean;
 }
 

@@ -38,7 +38,7 @@ export interface AgentRequest {
 }
 
 const STDERR_BYTES = 16 * 1024;
-const NEVER_STARTED: Exit = { ending: 'exited', exitCode: null, durationMs: 0, printed: false, stderr: '' };
+const NEVER_STARTED: Exit = { ending: 'exited', exitCode: null, durationMs: 0, printed: false, stderrTail: '' };
 const CUT_OFF: Exit = { ...NEVER_STARTED, ending: 'cancelled' };
 const USAGE_QUERY_LIMITS = { timeoutSeconds: 10, maxBytes: MB };
 
@@ -116,7 +116,7 @@ async function runProcess(program: string[], call: Call, request: AgentRequest, 
     const { stdout, failure } = await collect([...program, ...args], options);
     return failure === null ? stdout : null;
   });
-  return { ...supervised, printed, stderr: stderr.text() };
+  return { ...supervised, printed, stderrTail: stderr.text() };
 }
 
 /** Every variable is always set, so that a script under `set -u` can read it and no outer job's value shows through. */
@@ -143,8 +143,7 @@ function notInstalled(agent: Agent): RunFailure {
 
 interface Exit extends Supervised {
   printed: boolean;
-  /** Only the end of stderr is kept. */
-  stderr: string;
+  stderrTail: string;
 }
 
 interface RunEnd {
@@ -215,8 +214,8 @@ function withRemedy({ agent }: AgentRequest, end: RunEnd): RunEnd {
   };
 }
 
-function classifyExit({ agent }: AgentRequest, { exitCode, printed, stderr }: Exit): RunFailure {
-  const said = lastCharacters(stderr, STDERR_CHARACTERS);
+function classifyExit({ agent }: AgentRequest, { exitCode, printed, stderrTail }: Exit): RunFailure {
+  const said = lastCharacters(stderrTail, STDERR_CHARACTERS);
   const how = exitCode === null ? 'was ended by a signal' : `exited with code ${exitCode}`;
   const message = `${programName(agent)} ${how} before it finished${said ? `: ${said}` : '.'}`;
   // A `command` agent may work in silence. Only its caller can see whether it changed anything.

@@ -30,7 +30,6 @@ export class Transcript {
   commentary = '';
   /** A CLI that hands the answer over itself sets this, to null if there is none. Otherwise `text` is searched. */
   answer: JsonObject | null | undefined;
-  /** There is no verdict until the CLI says how the run ended. */
   verdict: 'finished' | RunFailure | null = null;
   /** Only retries in a row count, so any progress clears them. */
   retrying: { failure: RunFailure; times: number } | null = null;

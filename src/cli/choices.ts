@@ -12,7 +12,6 @@ interface Choice {
 
 const isUnfinished = ({ state }: FeatureView): boolean => state !== 'passing';
 
-/** Some commands accept only some features. */
 const ACCEPTS: Record<string, (feature: FeatureView) => boolean> = {
   retry: needsPerson,
   approve: takesApproval,

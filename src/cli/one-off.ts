@@ -38,7 +38,6 @@ export function expectOutcome<Type extends Outcome['type']>(entries: Entry[], ty
   throw new CtxdError(whyItEnded(entries));
 }
 
-/** Explains why a one-off job did not give what it was for. */
 export function whyItEnded(entries: Entry[]): string {
   const last = entries.findLast((entry) => entry.type === 'job_finished');
   const kept =

@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { readPackageFile } from '../files/package.ts';
 import type { Catalog } from './define.ts';
 
-/** Each name is a file in `commands/` that exports `register`, unless `STEERING` lists it. */
+/** Each name is a file in `commands/` that exports `register`. The small commands in `STEERING` share one. */
 const GROUPS: Record<string, string[]> = {
   'Set up:': ['init', 'doctor', 'trust', 'demo', 'completion'],
   'Run:': ['start', 'run', 'stop', 'pause', 'resume', 'worker'],
@@ -13,7 +13,6 @@ const GROUPS: Record<string, string[]> = {
   'Finish:': ['pr', 'clean'],
 };
 
-/** The small commands share `commands/steering.ts`. */
 const STEERING = new Set(['note', 'block', 'retry', 'approve', 'reject', 'fix', 'remove', 'pause', 'resume']);
 
 export const CATALOG: Catalog = {

@@ -70,7 +70,7 @@ export function looksLikeCommand(text: string): boolean {
   const parts = script.replace(REDIRECTION, ' ').split(OPERATOR);
   let checks = false;
   for (let index = 0; index < parts.length; index += 2) {
-    const verdict = judge(parts[index]?.match(/[^ \t]+/g) ?? []);
+    const verdict = judgeSimpleCommand(parts[index]?.match(/[^ \t]+/g) ?? []);
     // Prose has semicolons and line breaks too, but hardly pipes.
     const isChained = [parts[index - 1], parts[index + 1]].some((operator = '') => /^(?:&&|\|)/.test(operator));
     if (verdict === 'prose' || (verdict === 'unknown' && !isChained)) return false;
@@ -92,8 +92,7 @@ function masked(text: string): string {
     .replace(/\[\[ .{1,500}? \]\]/g, '[ $ ]');
 }
 
-/** Judges one simple command, given as its words. */
-function judge(all: readonly string[]): Verdict {
+function judgeSimpleCommand(all: readonly string[]): Verdict {
   const start = all.findIndex((word, index) => !isPrefix(word, index));
   const [program, ...rest] = start < 0 ? [] : all.slice(start);
   if (program === undefined || TAKES_TEXT.has(program)) return 'helper';

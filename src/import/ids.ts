@@ -78,7 +78,7 @@ function chooseIds(state: State, { entries }: TaskList, matches: Matches, warnin
   const renamed = { missing: [] as string[], invalid: [] as string[], repeated: [] as string[], taken: [] as string[] };
   for (const entry of entries.filter((each) => !ids.has(each))) {
     const key = entry.draft.id;
-    const stem = stemOf(key ?? '');
+    const stem = nearestValidId(key ?? '');
     const id = give(entry, stem === '' ? nextId() : freeId(stem));
     if (key === undefined) renamed.missing.push(`${entry.where} is ${id}`);
     else if (!ID_PATTERN.test(key)) renamed.invalid.push(`"${oneLine(key, 40)}" is ${id}`);
@@ -95,8 +95,7 @@ function chooseIds(state: State, { entries }: TaskList, matches: Matches, warnin
   return ids;
 }
 
-/** Returns the nearest valid id, or nothing. */
-function stemOf(key: string): string {
+function nearestValidId(key: string): string {
   const words = key.match(/[A-Za-z0-9][A-Za-z0-9._-]*/g) ?? [];
   return words.join('-').slice(0, STEM_LENGTH);
 }

@@ -12,7 +12,6 @@ import type { Step } from './plan.ts';
 /** A step's verifier files are sorted by whether the checkout has them. */
 export interface Wanted {
   step: Step;
-  /** Kept pins stay as they were captured. */
   kept: Pin[];
   present: { pin: string[]; hidden: string[] };
   lacking: { pin: string[]; hidden: string[] };

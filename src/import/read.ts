@@ -167,7 +167,6 @@ function ungrouped(items: readonly unknown[]): unknown[] {
   });
 }
 
-/** Returns the lists of entries in a document, however they are grouped. */
 function findLists(value: unknown, depth: number): unknown[][] {
   if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return [];
   const children = Object.entries(value);

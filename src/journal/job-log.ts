@@ -124,7 +124,6 @@ export class JobLog {
   }
 }
 
-/** Appends to the job's files in this repository. */
 export function fileSink(project: Project, jobId: string): LogSink {
   const descriptors: Partial<Record<LogKind, number>> = {};
   const open = (path: string): number => {

@@ -10,7 +10,6 @@ export interface Envelope {
 }
 
 export interface SendOptions {
-  /** Aborting the signal withdraws the job. */
   signal: AbortSignal;
   onProgress?(value: unknown): void;
   /** While the job waits, each check reports here whether any worker serves the queue. */

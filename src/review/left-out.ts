@@ -26,7 +26,7 @@ const COMMENT = /^\s*(\/\/|\/?\*|#|<!--|--|;|%|"""|''')/;
 const SAYS_GENERATED =
   /@generated\b|\b(auto-?)?generated\b.*\bdo not (edit|modify)\b|\bdo not (edit|modify)\b.*\bgenerated\b/i;
 
-/** Finds the changed files that the Critic is told of but not shown. */
+/** The Critic is told of an excluded file, but is not shown it. */
 export async function findExclusions(
   repo: Repository,
   changes: Change[],

@@ -41,7 +41,7 @@ export interface Stats {
   rows: TaskRow[];
   /** The episodes are those behind the rows and, unless a filter needs a Worker, those that had none. */
   episodes: Episode[];
-  /** Some spend in the time range belongs to no group. */
+  /** The spend outside is that in the time range which belongs to no group. */
   outside: { featuresWithoutWorker: number; costUsd: Amount['known']; costComplete: boolean };
   /** So many `features` waited for a person, `of` all that work began on. One may have several reasons. */
   neededPerson: { features: number; of: number; reasons: { reason: string; features: number }[] };

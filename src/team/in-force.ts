@@ -36,7 +36,7 @@ interface ChosenTeam extends LoadedTeam {
   text: string | null;
   /** `edit` is the checkout's file. The other two keep the accepted text; `unsure` must be asked again. */
   cause: 'edit' | 'git' | 'unsure';
-  /** The events tell of an edit that the journal does not know yet. */
+  /** Only an edit that the journal does not know yet has an event. */
   events: Event[];
   /** Only the holder of the journal's lock calls this, once the events are written. */
   accept(target: string | null): Promise<void>;

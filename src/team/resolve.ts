@@ -7,7 +7,6 @@ import { isWebUrl, listed } from '../core/text.ts';
 import { type Env, findProgram } from '../process/run.ts';
 import type { TeamFile } from './schema.ts';
 
-/** A role that the file gives no agent gets a default CLI. */
 type DefaultClis = Record<keyof Team['roles'], AgentCli>;
 
 const CODEX_REVIEW = /\bcodex\s+(exec\s+)?review\b/i;

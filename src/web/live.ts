@@ -13,7 +13,6 @@ const STEPS_KEPT = 8;
 /** Follows the journal rather than the daemon, so it carries on through a restart, and works with no daemon at all. */
 export class Live {
   readonly state: State;
-  /** Only the running job's latest steps are kept. */
   steps: Step[] = [];
   /** The revision grows whenever the state or the daemon's presence changes. */
   revision = 0;
@@ -41,7 +40,6 @@ export class Live {
     return this.view;
   }
 
-  /** Gives a number that changes with each entry about this feature. */
   featureRevision(id: string): number {
     return this.featureRevisions.get(id) ?? 0;
   }

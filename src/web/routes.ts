@@ -9,11 +9,11 @@ import { readPackageFile } from '../files/package.ts';
 import { readEntries } from '../journal/read.ts';
 import { listArtifacts } from './artifacts.ts';
 import { guard } from './guard.ts';
-import { addPage } from './pages/add.ts';
 import { boardPage } from './pages/board.ts';
 import { featurePage } from './pages/feature.ts';
-import { errorPage, type Page, renderPage, reportPage } from './pages/layout.ts';
+import { type Page, renderPage } from './pages/layout.ts';
 import { listPage } from './pages/list.ts';
+import { addPage, errorPage, reportPage } from './pages/simple.ts';
 import type { Site } from './site.ts';
 
 const ASSETS = [
@@ -31,7 +31,6 @@ const REPORT_POLICY = "sandbox allow-scripts; frame-ancestors 'self'";
 
 interface Handlers {
   renderReport(): Promise<string>;
-  /** Carries out a form, and says what came of it. */
   act(form: unknown): Promise<string>;
 }
 

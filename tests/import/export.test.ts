@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { WRITERS } from '../../src/cli/commands/export.ts';
 import { KINDS } from '../../src/core/kinds.ts';
-import { WRITERS } from '../../src/import/export.ts';
 import { read } from './support.ts';
 
 const AWKWARD = [

@@ -12,7 +12,6 @@ export interface Item {
   id: string;
   behavior: string;
   feature: FeatureView | null;
-  /** The landed feature is worth a look. */
   look?: Look;
 }
 

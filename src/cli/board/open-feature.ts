@@ -14,7 +14,6 @@ import { detailText, suggestionText } from '../text/detail.ts';
 import { JobLogText, selectJobs } from '../text/job-log.ts';
 import { Pager } from './pager.ts';
 
-/** Shows one page of one feature or suggestion. */
 export class OpenFeature {
   readonly pager: Pager;
   private reading: 'no' | 'yes' | 'and again' = 'no';

@@ -1,6 +1,5 @@
 import { clamp, type Row, type Size, shortened, wrapped } from '../terminal/layout.ts';
 
-/** A pager holds a long text, and how far down it is scrolled. */
 export class Pager {
   private lines: string[] = [];
   private layout: { width: number; rows: string[] } | null = null;

@@ -1,17 +1,25 @@
 import { writeFileSync } from 'node:fs';
 import { extname } from 'node:path';
 import { type Command, Option } from 'commander';
+import { dump } from 'js-yaml';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import { count } from '../../core/text.ts';
-import { listedFeatures } from '../../core/view/feature-list.ts';
+import { type ListedFeature, listedFeatures } from '../../core/view/feature-list.ts';
 import { observeWithReverts } from '../../daemon/rpc/observe-reverts.ts';
 import { findProject } from '../../files/project.ts';
-import { type ExportFormat, WRITERS } from '../../import/export.ts';
+import { writeOwnMarkdown } from '../../import/formats/own-markdown.ts';
 import { define } from '../define.ts';
 import { printExactly, warn } from '../terminal/output.ts';
 
+/** Each writer gives a text that `ctxd import` reads back without loss. */
+export const WRITERS = {
+  json: (features: readonly ListedFeature[]): string => `${JSON.stringify({ features }, null, 2)}\n`,
+  yaml: (features: readonly ListedFeature[]): string => dump({ features }, { lineWidth: -1, noRefs: true }),
+  markdown: writeOwnMarkdown,
+};
+
 /** The key is a format's name or a file's extension. */
-const FORMATS: Record<string, ExportFormat> = {
+const FORMATS: Record<string, keyof typeof WRITERS> = {
   json: 'json',
   yaml: 'yaml',
   yml: 'yaml',

@@ -9,12 +9,11 @@ import { print, warn } from '../terminal/output.ts';
 import { attach } from '../tmux/attach.ts';
 import { Tmux } from '../tmux/tmux.ts';
 
-/** A detached daemon reports back to the command that started it. */
-const Started = z.union([
+const StartReport = z.union([
   z.object({ pid: z.number(), notices: z.array(z.string()) }),
   z.object({ error: z.string(), usage: z.boolean() }),
 ]);
-type Started = z.infer<typeof Started>;
+type StartReport = z.infer<typeof StartReport>;
 
 const DETACHED = 'CTXD_DETACHED';
 
@@ -40,7 +39,7 @@ async function startWithTmux(): Promise<void> {
 
 async function startDetached(): Promise<void> {
   const project = findProject();
-  const started = Started.safeParse(await detach(['start'], { ...process.env, [DETACHED]: '1' })).data;
+  const started = StartReport.safeParse(await detach(['start'], { ...process.env, [DETACHED]: '1' })).data;
   if (!started) {
     throw new CtxdError(`The daemon ended as it started. See ${project.dataDir}/daemon.log, or run \`ctxd start\`.`);
   }
@@ -54,7 +53,7 @@ async function startDetached(): Promise<void> {
 async function runDetached(): Promise<void> {
   delete process.env[DETACHED];
   const notices: string[] = [];
-  const tell = (message: Started): unknown => process.connected && process.send?.(message, () => {});
+  const tell = (message: StartReport): unknown => process.connected && process.send?.(message, () => {});
   try {
     const { runAlone } = await import('../foreground.ts');
     await runAlone(findProject(), {

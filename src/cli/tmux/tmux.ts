@@ -26,7 +26,6 @@ export class Tmux {
     this.options = { cwd: project.root, env: { ...process.env, TMUX: undefined, TMUX_PANE: undefined } };
   }
 
-  /** Runs the commands in order, and returns what they printed. */
   async run(...commands: TmuxCommand[]): Promise<string> {
     const { exitCode, stdout, stderr } = await run(this.argv(commands), this.options);
     if (exitCode === 0) return stdout.trimEnd();

@@ -54,7 +54,6 @@ export class Checkout {
     return this.has(path) || (!written.endsWith('/') && this.byName.get(nameOf(path))?.includes(path) === true);
   }
 
-  /** Returns the files and folders whose last segments are `path`. */
   endingIn(path: string): string[] {
     const named = this.byName.get(nameOf(path)) ?? [];
     return named.filter((each) => each === path || each.endsWith(`/${path}`));

@@ -57,7 +57,7 @@ export class History {
 
   /** Tells whether it goes back far enough for its silence about a file to mean that there never was one. */
   async isLong(): Promise<boolean> {
-    return (await this.readRecentCommits()).size >= FEWEST_COMMITS_IN_LONG;
+    return (await this.readCommitTimes()).size >= FEWEST_COMMITS_IN_LONG;
   }
 
   /** Returns each file that is gone, with the change that last removed it, newest first. */
@@ -97,7 +97,7 @@ export class History {
     // A caret marks the lines that are older than the range.
     const [writer] = /^[0-9a-f]+/.exec(blame[line - 1] ?? '') ?? [];
     if (writer === undefined) return null;
-    const times = await this.readRecentCommits();
+    const times = await this.readCommitTimes();
     const days = ((times.get(writer) ?? Date.now()) - (times.get(commit) ?? 0)) / DAY_MS;
     // The range also holds what was written earlier on another branch.
     return days < 0 ? null : days;
@@ -151,8 +151,7 @@ export class History {
     return lines;
   }
 
-  /** Returns each recent commit with its time. */
-  private readRecentCommits(): Promise<Map<string, number>> {
+  private readCommitTimes(): Promise<Map<string, number>> {
     const args = ['rev-list', '--no-merges', '--timestamp', `-${COMMITS_SEARCHED}`, 'HEAD', '--'];
     this.commits ??= this.ask(args).then(parseTimes);
     return this.commits;
@@ -162,7 +161,7 @@ export class History {
     const deleted = ['-r', '-z', '--relative', '--name-only', '--no-renames', '--diff-filter=D'];
     const staged = await this.ask(['diff-index', '--cached', ...deleted, 'HEAD', '--']);
     // Given a number, `log` would count only the commits that delete something.
-    const commits = (await this.readRecentCommits()).keys();
+    const commits = (await this.readCommitTimes()).keys();
     const log = await this.ask([...LOG, '--no-walk=unsorted', ...deleted, ...commits, '--']);
     const removals = new Map<string, Change>();
     let change: Change = null;

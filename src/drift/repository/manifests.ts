@@ -9,9 +9,8 @@ export type Ecosystem = 'npm' | 'python' | 'cargo' | 'go';
 
 export interface Requirement {
   name: string;
-  /** The version is as the manifest has it. */
   version: string;
-  /** The range is the same version in npm's notation, where there is one. */
+  /** The version is as the manifest has it, and the range is the same in npm's notation, where there is one. */
   range: string;
 }
 

@@ -11,7 +11,7 @@ const PROGRAMS = words('*.ts *.tsx *.mts *.js *.jsx *.mjs *.cjs *.vue *.svelte *
 const MOST_ARGUMENTS = 500;
 const PLAIN_OUTPUT = ['--no-color', '--no-line-number', '--no-column'];
 
-/** Returns those of the paths that git ignores, as a file or as a folder. */
+/** A path counts as ignored if git would ignore it as a file or as a folder. */
 export async function findIgnored(root: string, paths: readonly string[]): Promise<Set<string>> {
   // Git cannot know that a missing path is a folder, unless it is asked about something inside.
   const inside = '/ctxd-probe';

@@ -37,7 +37,6 @@ export function isOwn(fields: Fields): boolean {
   return fields.has(...BEHAVIORS);
 }
 
-/** Reads ctxd's own format, as ctxd writes it or as a person does. */
 export function readOwn(objects: readonly Fields[]): Reading {
   const reading = readEach('ctxd', objects, draftOf);
   const unnamed = new Map(objects.map((fields) => [fields.where, Number(fields.get('hiddenPins')) || undefined]));

@@ -14,7 +14,6 @@ interface Phase {
   heading: Section;
   number: string;
   name: string;
-  /** A phase has its own section, and those under it. */
   sections: Section[];
   boxes: Box[];
 }

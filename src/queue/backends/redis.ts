@@ -14,7 +14,6 @@ const SLOWEST_RECONNECT_MS = 2000;
 const SILENCE_MS = 30_000;
 const DATABASE_PATH = /^(\/\d*)?$/;
 
-/** Connects to the user's own server. */
 export async function openUrl(text: string, prefix: string): Promise<RedisServer> {
   const url = parseUrl(text);
   const address = `${url.protocol}//${url.host}${url.pathname}`;

@@ -17,8 +17,7 @@ export interface CiCheck {
   ecosystem: Ecosystem | null;
   /** A wrapper covers the tools and wrappers that it runs, by their names. */
   covers: string[];
-  /** A wrapper comes down to its inner commands. */
-  inner: string[];
+  inner: Wrapper['inner'];
   needs: string[];
   /** The reason why it cannot be a gate is worded to follow "it". */
   objection: string | null;

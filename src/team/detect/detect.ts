@@ -13,7 +13,6 @@ export interface Detected {
   setup: string[];
   cache: string[];
   gates: Gates;
-  /** The notes say what was left out, and why. */
   notes: string[];
 }
 

@@ -13,8 +13,7 @@ export interface Wrapper {
   needs?: string;
   /** A wrapper comes down to its inner commands, as far as the project's files tell. */
   inner: string[];
-  /** The wrappers that it calls are listed by name. */
-  calls: string[];
+  calls: Wrapper['name'][];
 }
 
 /** Scripts may call each other in a circle, or fan out without end. */

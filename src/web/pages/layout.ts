@@ -38,18 +38,6 @@ export function renderPage(site: Site, { title, tab, body }: Page, revision = ''
 `.markup;
 }
 
-export function errorPage(site: Site, message: string): Page {
-  const body = html`<h1>This cannot be shown</h1>
-<p class="banner bad">${prose(message)}</p>
-<p><a href="${site.href('/')}">Back to the board</a></p>`;
-  return { title: 'Error', tab: null, body };
-}
-
-export function reportPage(site: Site): Page {
-  const body = html`<iframe id="report" title="The report" sandbox="allow-scripts" src="${site.href('/report/page')}"></iframe>`;
-  return { title: 'Report', tab: '/report', body };
-}
-
 function daemonControl(site: Site): Html {
   const { daemon, paused } = site.live.status;
   const running = paused ? badge('busy', 'paused') : badge('good', 'running');

@@ -2,7 +2,19 @@ import { KINDS } from '../../core/kinds.ts';
 import { html } from '../../views/html.ts';
 import type { Site } from '../site.ts';
 import type { Page } from './layout.ts';
-import { form } from './parts.ts';
+import { form, prose } from './parts.ts';
+
+export function errorPage(site: Site, message: string): Page {
+  const body = html`<h1>This cannot be shown</h1>
+<p class="banner bad">${prose(message)}</p>
+<p><a href="${site.href('/')}">Back to the board</a></p>`;
+  return { title: 'Error', tab: null, body };
+}
+
+export function reportPage(site: Site): Page {
+  const body = html`<iframe id="report" title="The report" sandbox="allow-scripts" src="${site.href('/report/page')}"></iframe>`;
+  return { title: 'Report', tab: '/report', body };
+}
 
 export function addPage(site: Site): Page {
   const fields = html`<label>Behaviour <small>One thing that can be observed.</small>
