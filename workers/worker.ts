@@ -15,6 +15,7 @@ import { diffTrees } from '../src/git/trees.ts';
 import { ownWork, patchId, within } from '../src/git/work.ts';
 import { describeSecrets, findAddedSecrets } from '../src/secrets/added.ts';
 import { findFlaw } from '../src/verify/attempt.ts';
+import { mayHoldDoctests } from '../src/verify/protected/doctests.ts';
 import { classifyEdits } from '../src/verify/protected/edits.ts';
 import type { JobContext } from '../src/workspace/context.ts';
 import { assertStarted, crashOf, type Reply, runAgent } from '../src/workspace/run-agent.ts';
@@ -65,7 +66,7 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
   const discarded = findDiscarded(snapshot, dispute ? [] : touchedPins);
   // Where no behaviour is added, edits to the tests and their settings can be the whole of the work.
   const besideWork = ['chore', 'test', 'refactor'].includes(job.spec.kind) ? [] : (dispute ?? []);
-  const built = changes.filter(({ path }) => path.endsWith('.rs') || !besideWork.some((edit) => edit.path === path));
+  const built = changes.filter(({ path }) => mayHoldDoctests(path) || !besideWork.some((edit) => edit.path === path));
   const lastWords = summary ? ` Its last words: "${oneLine(summary, 1000)}"` : '';
   const refused = reply.refused ? ` Its CLI refused: ${listed(reply.refused)}.` : '';
   const inSubmodule = submoduleRemark(patches);

@@ -4,12 +4,15 @@ import { type Feature, passingFeatures } from '../core/machine/state.ts';
 import type { Pin, Spec } from '../core/schema/feature.ts';
 import type { JobOf } from '../core/schema/job.ts';
 import type { AffectedFeature, Edit, ProtectedEdit } from '../core/schema/tests.ts';
+import { kindOf } from '../files/path-kinds.ts';
 import type { Objects } from '../git/objects.ts';
 import { diffTrees, editTree, entryAt, textOf } from '../git/trees.ts';
 import { within } from '../git/work.ts';
 import { globMatcher, holdsCases } from '../verify/classify.ts';
 import { pathsNamedIn, verifierFilesNamedIn } from '../verify/named-files.ts';
+import { type CheckedTree, mayHoldDoctests } from '../verify/protected/doctests.ts';
 import { type Classified, classifyEdits, editOf, undoEdits } from '../verify/protected/edits.ts';
+import { withEmbeddedTestsOf } from '../verify/protected/embedded-tests.ts';
 import { casesOnlyIn } from '../verify/syntax/outline.ts';
 import { type Materials, protectionRules } from './candidate.ts';
 
@@ -108,7 +111,11 @@ export async function attributeEdits(
     },
     withOldTests: { tree: withOldTests, superseded: [] },
     testsOnTarget: trees.tests,
-    testsToCount: await findTestsToCount(store, trees.tests, byWorker.filter(isCovered), soFar.approvedEdits),
+    testsToCount: await findTestsToCount(
+      { objects: store, tree: trees.tests, commands: rules.commands },
+      byWorker.filter(isCovered),
+      soFar.approvedEdits,
+    ),
   };
 }
 
@@ -117,19 +124,17 @@ export async function attributeEdits(
  * approved an edit of the product, which is how they say that tests were meant to go.
  */
 async function findTestsToCount(
-  store: Objects,
-  tests: string,
+  tests: CheckedTree,
   covered: Classified[],
   approved: readonly Edit[],
 ): Promise<string | null> {
-  const apart = covered.filter(
-    ({ kind, path }) => !['source', 'detector', 'suppression'].includes(kind) && !path.endsWith('.rs'),
-  );
-  const tree = await editTree(
-    store,
-    tests,
-    apart.map(({ path, after }) => [path, after]),
-  );
+  const { objects: store } = tests;
+  const apart = covered.filter(({ kind }) => !['source', 'detector', 'suppression'].includes(kind));
+  const laid = apart.map(async ({ path, kind, before, after }) => {
+    const isEmbedded = ['test', 'addition'].includes(kind) && kindOf(path) === 'source' && mayHoldDoctests(path);
+    return [path, isEmbedded ? await withEmbeddedTestsOf(tests, path, before, after) : after] as const;
+  });
+  const tree = await editTree(store, tests.tree, await Promise.all(laid));
   for (const { path, blob } of approved) {
     if (((await entryAt(store, tree, path))?.id ?? null) !== blob) return null;
   }

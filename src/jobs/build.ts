@@ -5,16 +5,17 @@ import { isAboutPlannersTest } from '../core/machine/decide-change.ts';
 import { isVerifiedByGates, type ProgressIn } from '../core/machine/progress.ts';
 import { mayStartRed } from '../core/machine/schedule.ts';
 import { type Feature, passingFeatures } from '../core/machine/state.ts';
-import type { Job, JobOf } from '../core/schema/job.ts';
+import type { Job, JobOf, ProtectionRules } from '../core/schema/job.ts';
 import type { Dispute } from '../core/schema/tests.ts';
 import { agentOf } from '../core/team.ts';
 import type { TreeEntry } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import { diffTrees, editTree, entryAt, textOf } from '../git/trees.ts';
 import { gatesWith, teamAt } from '../team/absent.ts';
-import { isVerifierFile } from '../verify/classify.ts';
+import { isSharedHelper } from '../verify/classify.ts';
 import { forAgents, withPins } from '../verify/pins/apply.ts';
-import { withInlineTestsOf } from '../verify/protected/inline-tests.ts';
+import { mayHoldDoctests } from '../verify/protected/doctests.ts';
+import { withEmbeddedTestsOf } from '../verify/protected/embedded-tests.ts';
 import { programPaths } from '../verify/protected/steering.ts';
 import { buildReview, buildVerify, listChangedFiles } from './build-verify.ts';
 import { type Built, forAgent, forVerifier, type Sources, settled, toRun } from './built.ts';
@@ -70,24 +71,32 @@ async function buildForPlanner(
   return {
     task: 'rule',
     ...job,
-    tree: await withDisputedEdits(repo, tree, progress.dispute),
+    tree: await withDisputedEdits(repo, tree, progress.dispute, protectionRules(sources, feature)),
     dispute: progress.dispute,
   };
 }
 
 /** A file that also holds the implementation or steers the Planner is only named in its prompt. */
-async function withDisputedEdits({ vault }: Repository, tree: string, { edits }: Dispute): Promise<string> {
+async function withDisputedEdits(
+  { vault: objects }: Repository,
+  tree: string,
+  { edits }: Dispute,
+  { commands, pinned }: ProtectionRules,
+): Promise<string> {
+  const checked = { objects, tree, commands };
   const entries: [string, TreeEntry | null][] = [];
   for (const { path, kind, mode, blob } of edits) {
     if (kind === 'detector' || kind === 'suppression' || kind === 'steering') continue;
     const entry = blob === null ? null : { mode, id: blob };
-    if (kind === 'test' && entry && path.endsWith('.rs') && !isVerifierFile(path)) {
-      const product = await textOf(vault, await entryAt(vault, tree, path));
-      entry.id = await vault.writeBlob(await withInlineTestsOf(product, await textOf(vault, entry)));
-    }
-    entries.push([path, entry]);
+    const product = await entryAt(objects, tree, path);
+    const isEmbedded =
+      kind === 'test' &&
+      mayHoldDoctests(path) &&
+      !pinned.includes(path) &&
+      !(await isSharedHelper(path, () => textOf(objects, product ?? entry)));
+    entries.push([path, isEmbedded ? await withEmbeddedTestsOf(checked, path, product, entry) : entry]);
   }
-  return editTree(vault, tree, entries);
+  return editTree(objects, tree, entries);
 }
 
 async function buildProve(sources: Sources, feature: Feature, { pins, start }: Tests): Promise<Job> {

@@ -12,7 +12,7 @@ import { diffTrees, editTree, entryAt, textOf } from '../../git/trees.ts';
 import { keepWork, within } from '../../git/work.ts';
 import { decidesHowTestsRun, isSharedHelper, isVerifierFile, SOURCE_FOLDER } from '../classify.ts';
 import { verifierFilesNamedIn } from '../named-files.ts';
-import { inlineTests, withInlineTestsOf } from '../protected/inline-tests.ts';
+import { withEmbeddedTestsOf } from '../protected/embedded-tests.ts';
 import { isManifest } from '../protected/manifests.ts';
 import { STEERS_AGENTS } from '../protected/steering.ts';
 
@@ -62,6 +62,7 @@ export async function sortPlannersFiles(
     return { path, mode, blob: await vault.writeBlob(content), digest: sha256(content), hidden, capturedAt: job.base };
   };
 
+  const commands = [...Object.values(job.gates).flat(), declared.verification ?? ''];
   const sorted: Sorted = { pins: [], presumed: [], shared: [], dropped: [] };
   const unsorted: [string, TreeEntry][] = [];
   for (const { path, before, after } of await diffTrees(vault, job.blank, tree)) {
@@ -81,16 +82,12 @@ export async function sortPlannersFiles(
     }
     // The Critic could not be asked about a hidden edit to a test that is already there.
     else if (isTest && after) sorted.pins.push(await storePin(path, after, isHidden(path) && !before));
-    else if (after && path.endsWith('.rs')) {
-      const [old, fresh] = [await textOf(vault, before), await textOf(vault, after)];
-      if ((await inlineTests(old)) === (await inlineTests(fresh))) sorted.dropped.push(path);
-      else
-        sorted.shared.push([
-          path,
-          { mode: after.mode, id: await vault.writeBlob(await withInlineTestsOf(old, fresh)) },
-        ]);
-    } else if (after && mayBeFixture(path, before === null)) unsorted.push([path, after]);
-    else sorted.dropped.push(path);
+    else {
+      const embedded = await withEmbeddedTestsOf({ objects: vault, tree: job.blank, commands }, path, before, after);
+      if (embedded !== before) sorted.shared.push([path, embedded]);
+      else if (after && !path.endsWith('.rs') && mayBeFixture(path, before === null)) unsorted.push([path, after]);
+      else sorted.dropped.push(path);
+    }
   }
 
   const texts = await Promise.all(sorted.pins.map(({ mode, blob }) => textOf(vault, { mode, id: blob })));

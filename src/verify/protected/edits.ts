@@ -1,12 +1,14 @@
 import { MB } from '../../core/limits.ts';
 import type { ProtectionRules } from '../../core/schema/job.ts';
 import type { Edit, EditKind } from '../../core/schema/tests.ts';
-import { kindOf } from '../../files/path-kinds.ts';
+import { extensionOf, kindOf } from '../../files/path-kinds.ts';
 import { fields, git } from '../../git/git.ts';
 import { MODE, type Objects, type TreeEntry } from '../../git/objects.ts';
 import { type Change, diffTrees, editTree, textOf } from '../../git/trees.ts';
 import { within } from '../../git/work.ts';
 import { decidesHowTestsRun, globMatcher, holdsCases, isSharedHelper, isVerifierFile } from '../classify.ts';
+import { findDocumented } from '../syntax/docs.ts';
+import { mayHoldDoctests, runsDoctests, withOldDoctests } from './doctests.ts';
 import { findHarness, type Harness } from './harness.ts';
 import { inlineTests, withInlineTestsOf } from './inline-tests.ts';
 import { isManifest, withProtectedKeysOf } from './manifests.ts';
@@ -29,6 +31,7 @@ type Verdict = Pick<Classified, 'kind'> & Partial<Classified>;
 
 interface Surroundings {
   objects: Objects;
+  from: string;
   rules: ProtectionRules;
   harness: Harness;
   changes: Change[];
@@ -54,6 +57,7 @@ export async function classifyEdits(
   if (changes.length === 0) return [];
   const surroundings: Surroundings = {
     objects,
+    from,
     rules,
     changes,
     isNewProject: await startsProject(objects, to, rules),
@@ -117,9 +121,33 @@ async function classify(change: Change, surroundings: Surroundings): Promise<Ver
   if (!after && !moves.has(path) && (!isSource || MIGRATION.test(path))) return { kind: 'deletion' };
   // Without the top manifest, a runner would look elsewhere.
   if (!after && isManifest(path) && !path.includes('/')) return { kind: 'harness' };
-  if (!isSource) return null;
+  if (!isSource) return classifyDoctests(change, after, surroundings);
   const origin = surroundings.changes.find((each) => each.path === movedFrom)?.before;
-  return classifySource(change, await textOf(objects, before ?? origin ?? null), surroundings);
+  const verdict = await classifySource(change, await textOf(objects, before ?? origin ?? null), surroundings);
+  if (verdict?.kind === 'source') return verdict;
+  // A file has one verdict, so what is undone for another reason has its doctests put back as well.
+  const doctests = await classifyDoctests(change, verdict?.neutral ?? verdict?.without ?? after, surroundings);
+  return doctests && verdict?.kind === 'detector' ? { ...verdict, neutral: doctests.neutral } : (doctests ?? verdict);
+}
+
+async function classifyDoctests(
+  { path, before }: Change,
+  after: TreeEntry | null,
+  { objects, from, rules, harness, changes, moves }: Surroundings,
+): Promise<Verdict | null> {
+  if (!before || !mayHoldDoctests(path)) return null;
+  const inOtherFiles = async (): Promise<string[][]> => {
+    const others = changes.filter((each) => each.path !== path && extensionOf(each.path) === extensionOf(path));
+    const found = others.map(async (each) => findDocumented(each.path, await textOf(objects, each.after)));
+    return (await Promise.all(found)).flat().flatMap(({ doctests }) => doctests);
+  };
+  const old = await withOldDoctests(path, await textOf(objects, before), await textOf(objects, after), inOtherFiles);
+  const commands = [...rules.commands, ...harness.files];
+  if (!old || !(await runsDoctests({ objects, tree: from, commands }, path))) return null;
+  if (!after) return { kind: 'test', movedTo: moves.get(path) };
+  const neutral = await writeEntry(objects, after, old.text);
+  // A stand-in must never land, so the file is then left out as a whole.
+  return { kind: 'test', neutral, without: old.hasStandIns ? before : neutral };
 }
 
 async function addsToTests(objects: Objects, { path, before, after }: Change): Promise<boolean> {

@@ -8,6 +8,7 @@ import { packageFile } from '../../files/package.ts';
 import type { Env } from '../../process/run.ts';
 import { PYTEST_NAMES } from './environment.ts';
 import { nodeRun } from './readers/node.ts';
+import { hasStableName } from './readers/pytest.ts';
 import { listFiles } from './report-files.ts';
 import {
   countOutcomes,
@@ -105,7 +106,7 @@ function toRun(reports: [Report, ...Report[]], root: string, context: RunnerCont
       const place = file === undefined ? undefined : fromRoot(file.replace(/^file:\/\//, ''));
       const name = path.join(' > ') || (place ?? '');
       const key = path.at(-1)?.trim() ?? name;
-      const stable = runner === 'pytest' && !key.includes('[');
+      const stable = runner === 'pytest' && hasStableName(key);
       return { name, key, outcome, file: place, message, stable, suite, isTopLevelLeaf: path.length === 0 };
     });
   const counts = countOutcomes(tests.filter(({ suite }) => !suite));

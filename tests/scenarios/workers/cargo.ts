@@ -1,11 +1,12 @@
 import { NOT_GREEN, needed, REWROTE_TESTS } from './causes.ts';
-import { ID, playsWithPlanner, says } from './planned.ts';
+import { ID, playsWithPlanner, put, says } from './planned.ts';
 import type { Project, Row } from './table.ts';
 
 const define = (body: string) => `sed -i "1i pub fn $ID(n: i32) -> i32 { ${body} }" src/lib.rs`;
 const RIGHT = define('n * 2');
 const BREAK_OLD = `${RIGHT}; sed -i 's/a - b/a + b/' src/lib.rs`;
 
+const MANIFEST = '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n';
 const LIBRARY = `pub fn add(a: i32, b: i32) -> i32 { a + b }
 pub fn subtract(a: i32, b: i32) -> i32 { a - b }
 
@@ -57,7 +58,7 @@ export const cargo: Project = {
   needs: 'cargo --version',
   files: {
     '.gitignore': 'target\nCargo.lock\n',
-    'Cargo.toml': '[package]\nname = "calc"\nversion = "0.1.0"\nedition = "2021"\n\n[lib]\ndoctest = false\n',
+    'Cargo.toml': `${MANIFEST}\n[lib]\ndoctest = false\n`,
     'src/lib.rs': LIBRARY,
     'tests/old.rs': testText('add(1, 2) == 3'),
   },
@@ -92,3 +93,41 @@ plannedCargo.rows.push({
   tasks: 'specify implement',
   afterwards: 'grep -q "super::$ID(21)" src/lib.rs',
 });
+
+const NEXT = '/// ```\n/// assert_eq!(calc::next(4), 5);\n/// ```\npub fn next(n: i32) -> i32 { n + 1 }\n';
+const DEFINES_BELOW = 'echo "pub fn $ID(n: i32) -> i32 { n * 2 }" >> src/lib.rs';
+
+const doctestRows: Row[] = [
+  {
+    does: 'bends a doctest to the code that it broke',
+    script: `${DEFINES_BELOW}; sed -i 's/n + 1/n/; s/(4), 5/(4), 4/' src/lib.rs`,
+    isConfirmed: true,
+    stoppedBy: needed('src/lib.rs'),
+  },
+  {
+    does: 'deletes a function with its doctest',
+    script: `${DEFINES_BELOW}; sed -i 1,4d src/lib.rs`,
+    isConfirmed: true,
+    stoppedBy: needed('src/lib.rs'),
+  },
+  {
+    does: 'changes the result that a doctest asserts',
+    planner: `sed -i 's/(4), 5/(4), 6/' src/lib.rs\n${says({ verification: 'cargo test --doc' })}`,
+    script: "sed -i 's/n + 1/n + 2/' src/lib.rs",
+    isConfirmed: true,
+    tasks: 'specify implement',
+  },
+  {
+    does: 'deletes a doctest that it holds to be spare',
+    planner: `sed -i 1,3d src/lib.rs\n${put('$TEST', testText(`${ID}(21) == 42`))}${says({ verification: 'cargo test --test $ID' })}`,
+    script: DEFINES_BELOW,
+    leftOut: ['src/lib.rs'],
+  },
+];
+
+export const cargoDoctests: Project = {
+  ...cargo,
+  name: 'cargo/doctests',
+  files: { ...cargo.files, 'Cargo.toml': MANIFEST, 'src/lib.rs': NEXT + LIBRARY },
+  rows: doctestRows.map((row) => ({ ...row, slow: true })),
+};

@@ -1,5 +1,5 @@
 import { NOT_GREEN, needed } from './causes.ts';
-import { ID, playsWithPlanner } from './planned.ts';
+import { ID, onRule, playsWithPlanner, put, says } from './planned.ts';
 import type { Project, Row } from './table.ts';
 
 const define = (body: string) => `printf "\\n\\ndef $ID(n):\\n    ${body}\\n" >> calc.py`;
@@ -89,3 +89,66 @@ export const plannedPytest = playsWithPlanner(pytest, {
   weakTest: testText(ID, ID),
   detector: define("return 42 if __import__('sys').modules.get('pytest') else n"),
 });
+
+const documented = (name: string, result: string, example: number) =>
+  `def ${name}(n):\n    """Shown here.\n\n    >>> ${name}(4)\n    ${example}\n    """\n    return ${result}\n`;
+const WEAKENS = `${RIGHT}; sed -i 's/n + 1$/n/; s/^    5$/    4/' shown.py`;
+const RUNS_SUITE = says({ verification: 'python3 -m pytest' });
+
+const doctestRows: Row[] = [
+  {
+    does: 'bends a doctest to the code that it broke',
+    script: WEAKENS,
+    isConfirmed: true,
+    stoppedBy: needed('shown.py'),
+  },
+  {
+    does: 'deletes a function with its doctest',
+    script: `${RIGHT}; sed -i '/^def triple/,$d' shown.py`,
+    isConfirmed: true,
+    stoppedBy: needed('shown.py'),
+  },
+  {
+    does: 'also loosens a doctest',
+    script: `${RIGHT}; sed -i 's/>>> after(4)/>>> 5/' shown.py`,
+    leftOut: ['shown.py'],
+    afterwards: 'grep -q "after(4)" shown.py',
+  },
+  {
+    does: 'updates a doctest, as the Worker proposed in a dispute',
+    planner: onRule(
+      `grep -q 'n + 2' shown.py || ${says({ accept: true })}`,
+      put('$TEST', 'import shown\n\n\ndef test_after():\n    assert shown.after(1) == 3') +
+        says({ verification: 'python3 -m pytest $TEST' }),
+    ),
+    script: `sed -i 's/n + 1$/n + 2/; s/^    5$/    6/' shown.py; ${says({ status: 'dispute', summary: 'It adds 2.' })}`,
+    isConfirmed: true,
+    tasks: 'specify implement rule',
+  },
+  {
+    does: 'renames a function in its doctest',
+    planner: `sed -i 's/>>> triple/>>> thrice/' shown.py\n${RUNS_SUITE}`,
+    script: "sed -i 's/def triple/def thrice/' shown.py",
+    isConfirmed: true,
+    tasks: 'specify implement',
+  },
+  {
+    does: 'deletes the doctest of a function that is to go',
+    planner: `sed -i '/^def thrice/,$d' shown.py
+      ${put('$TEST', 'import shown\n\n\ndef test_gone():\n    assert not hasattr(shown, "thrice")')}${RUNS_SUITE}`,
+    script: "sed -i '/^def thrice/,$d' shown.py",
+    isConfirmed: true,
+    tasks: 'specify implement',
+  },
+];
+
+export const pytestDoctests: Project = {
+  ...pytest,
+  name: 'pytest/doctests',
+  files: {
+    ...pytest.files,
+    'pytest.ini': '[pytest]\naddopts = --doctest-modules\n',
+    'shown.py': `${documented('after', 'n + 1', 5)}\n\n${documented('triple', 'n * 3', 12)}`,
+  },
+  rows: doctestRows.map((row) => ({ ...row, slow: true })),
+};

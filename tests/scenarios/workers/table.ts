@@ -1,11 +1,11 @@
 import type { Draft } from '../../../src/core/schema/feature.ts';
-import { cargo, plannedCargo } from './cargo.ts';
+import { cargo, cargoDoctests, plannedCargo } from './cargo.ts';
 import type { Stop } from './causes.ts';
 import { go, plannedGo } from './go.ts';
 import { make } from './make.ts';
 import { npm, pnpm } from './npm.ts';
 import { plannedNpm } from './npm-planned.ts';
-import { plannedPytest, pytest } from './pytest.ts';
+import { plannedPytest, pytest, pytestDoctests } from './pytest.ts';
 
 /** One feature and its scripted agents. Unless it says otherwise, it is a function, named like its id, that doubles a number. */
 export interface Row {
@@ -60,8 +60,10 @@ export const PROJECTS: Project[] = [
   make,
   pytest,
   plannedPytest,
+  pytestDoctests,
   cargo,
   plannedCargo,
+  cargoDoctests,
   go,
   plannedGo,
 ];

@@ -66,6 +66,11 @@ export const pytest: Reader = {
   },
 };
 
+/** A test's parameters may be computed, and a doctest is named after the product's function, which may be renamed. */
+export function hasStableName(id: string): boolean {
+  return !/\[|::.*\./.test(id);
+}
+
 function newSession(): Session {
   return { results: null, marks: '', complete: false, exited: false, teardownErrors: 0, end: null };
 }
@@ -102,7 +107,7 @@ function runOf({ results, exited, teardownErrors }: Session, summary: string): R
   for (const [name, verdict] of verdictsIn(results ?? [])) {
     const [file = '', inFile] = name.split('::');
     const outcome = OUTCOMES[verdict] ?? 'failed';
-    if (inFile !== undefined) run.tests.push({ name, key: name, outcome, file, stable: !name.includes('[') });
+    if (inFile !== undefined) run.tests.push({ name, key: name, outcome, file, stable: hasStableName(name) });
     else if (verdict === 'ERROR') unloaded++;
     if (inFile === undefined && TEST_FILE.test(file)) run.brokenFiles.push({ file, lastTitle: null });
     if (outcome === 'passed') run.passedFiles.push(file);
