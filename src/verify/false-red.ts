@@ -1,9 +1,8 @@
-import { basename } from 'node:path/posix';
 import type { JobOf } from '../core/schema/job.ts';
 import type { CheckResult, OutcomeOf } from '../core/schema/outcome.ts';
 import { oneLine, plain } from '../core/text.ts';
-import { fields, git, tryGit } from '../git/git.ts';
 import type { Objects } from '../git/objects.ts';
+import { isOwnModule } from './own-module.ts';
 import { isTopManifest } from './protected/harness.ts';
 
 type FalseRed = OutcomeOf<'proved'>['falseRed'];
@@ -36,36 +35,17 @@ export async function findFalseRed(objects: Objects, job: JobOf<'prove'>, result
 
   // The first feature of a project brings its manifest, and with that its runner.
   const hasManifest = [...(await objects.readTree(await objects.treeOf(job.target))).keys()].some(isTopManifest);
-  const isProvided = (name: string): boolean => normalizeName(job.behavior).includes(normalizeName(basename(name)));
   const comesWithManifest = !hasManifest && INSTALLED_RUNNER.test(program ?? '');
   const isCalled = program && (result.command.split(/[\s;&|()]+/).includes(program) || output.includes(`> ${program}`));
   if (program && !comesWithManifest && isCalled && !job.behavior.includes(program)) {
     return { code: 'missing_program', message: `${command} is red only because the program ${program} was not found.` };
   }
   for (const name of hasManifest ? packages : []) {
-    if (isProvided(name) || (await isOwnModule(objects, job, name))) continue;
+    if (await isOwnModule(objects, job, name)) continue;
     return {
       code: 'missing_package',
       message: `${command} is red because the package ${name} is not installed. If it is a module that the Worker is to write, name the test file after it.`,
     };
   }
   return undefined;
-}
-
-/** The project has a file, folder or package of that name, or the feature's test is named after it. */
-async function isOwnModule(objects: Objects, { tree, pins }: JobOf<'prove'>, name: string): Promise<boolean> {
-  if (pins.some(({ path }) => normalizeName(basename(path)).includes(normalizeName(basename(name))))) return true;
-  const paths = fields(await git(objects.place, ['ls-tree', '-r', '--name-only', '-z', tree]));
-  if (paths.some((path) => path.split(/[/.]/).slice(0, -1).includes(name))) return true;
-  const declarations = ['-e', '^ *"?name"? *[:=]', '-e', '^module '];
-  const manifests = ['package.json', 'Cargo.toml', 'go.mod'].map((file) => `:(glob)**/${file}`);
-  const { stdout } = await tryGit(objects.place, ['grep', '-hE', ...declarations, tree, '--', ...manifests]);
-  const declared = stdout.split('\n').map((line) => /([@\w./-]+)["',\s]*$/.exec(line)?.[1] ?? '');
-  return declared.some(
-    (own) => own !== '' && (normalizeName(own) === normalizeName(name) || name.startsWith(`${own}/`)),
-  );
-}
-
-function normalizeName(text: string): string {
-  return text.toLowerCase().replace(/[-_ ]/g, '');
 }

@@ -11,7 +11,8 @@ const PROJECT = {
 async function codeFor(files: Record<string, string>, command: string, output: string) {
   const project = repo(files);
   const target = project.git('rev-parse', 'HEAD');
-  const job = { target, tree: target, behavior: 'greeter greets', pins: [{ path: 'tests/test_slug.py' }] };
+  const [behavior, pins] = ['greeter greets a given name with `say_hi()`', [{ path: 'tests/test_slug.py' }]];
+  const job = { target, tree: target, behavior, pins, verifier: { command } };
   const result = { command, output, exitCode: /not found/.test(output) ? 127 : 1, code: 'exit_code' };
   return (await findFalseRed(repositoryOf(project).objects, job, result))?.code ?? null;
 }
@@ -39,4 +40,16 @@ test.each([
 
 test('where there is no manifest yet, the first feature brings the packages', async () => {
   expect(await codeFor({ 'README.md': '' }, 'node a.js', "Cannot find package 'express' imported")).toBeNull();
+});
+
+test.each([
+  ['is all that the test imports', 'import pytest\nfrom fresh import make', {}, null],
+  ['has a function that the feature names', 'import words\nfrom fresh import (\n  say_hi,\n)', {}, null],
+  ['is used beside the project', 'import words\nfrom fresh import given', {}, 'missing_package'],
+  ['calls a server', "import fresh\nfresh.get('http://127.0.0.1:8000')", {}, 'missing_package'],
+  ['is used beside fixtures', 'import fresh', { 'conftest.py': 'import words' }, 'missing_package'],
+  ['is a declared dependency', 'import fresh', { 'requirements-dev.txt': 'Fresh==1.0' }, 'missing_package'],
+])('a missing Python module that %s', async (_what, text, more, code) => {
+  const files = { ...PROJECT, ...more, 'tests/test_slug.py': `${text}\n` };
+  expect(await codeFor(files, 'pytest', "ModuleNotFoundError: No module named 'fresh'")).toBe(code);
 });
