@@ -29,6 +29,11 @@ const WEAK = {
   onlyCalls: ['m.later()', `sed -i "s/throw new Error('Not yet');//" lib.js`],
 };
 const SOUND = {
+  usedOnLoad: [
+    'assert.equal(m.size, 2)',
+    `echo 'function list() { return [1, 2]; } exports.size = list().length;' > sized.js`,
+    'sized',
+  ],
   onlyFalse: ["assert.ok(!m.isWord(''))", `sed -i 's/w\\*/w+/' lib.js`],
   constant: ['assert.equal(m.LIMIT, 2)', `sed -i 's/ 1;/ 2;/' lib.js`],
 };
@@ -59,7 +64,9 @@ test('weak tests go back to the Planner, and sound ones that hollow code also pa
     onlyCalls: 'agent_blocked',
     onlyFalse: 'passing',
     constant: 'passing',
+    usedOnLoad: 'passing',
   });
+  expect((await story.show('usedOnLoad')).receipt.strength.hollow).toBeNull();
 });
 
 test('work that only edits tests lands: one more assertion, and a move to another runner', async () => {

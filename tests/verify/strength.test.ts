@@ -8,6 +8,7 @@ import { findProgram } from '../../src/process/run.ts';
 import { hollow } from '../../src/verify/strength/hollow.ts';
 import { findLoadedSources } from '../../src/verify/strength/loaded.ts';
 import { mutants } from '../../src/verify/strength/mutants.ts';
+import { brokeOnLoad } from '../../src/verify/strength/verdict.ts';
 
 const SLUG = 'function slug(s) { return s.split(" ").map((w) => w.toLowerCase()).join("-"); }';
 
@@ -178,3 +179,23 @@ test.each([
     ),
   ).toEqual(sources);
 });
+
+const TABLE = 'function table() { return { a: 1 }; }\n';
+const PYTHON_TABLE = 'def table():\n    return {"a": 1}\n';
+
+test.for([
+  ['a.js', `${TABLE}exports.a = table().a;`, `node -e "require('./a.js')"`, true],
+  ['a.mjs', `${TABLE}export const { a } = table();`, `node -e "import('./a.mjs')"`, true],
+  ['a.js', `${TABLE}exports.f = (n = table().a) => n;`, `node -e "require('./a.js').f()"`, false],
+  ['a.py', `${PYTHON_TABLE}A = table()["a"]\n`, 'python3 -c "import a"', true],
+  ['a.py', PYTHON_TABLE, 'python3 -c "import a; assert a.table()"', false],
+] as const)(
+  'hollowed, %s with %j fails under `%s` while it loads: %s',
+  async ([path, source, command, broke], { skip }) => {
+    skip(!findProgram(command.split(' ')[0]));
+    const output = await runHollowed(path, source, command);
+
+    expect(output).toContain('failed');
+    expect(await brokeOnLoad(output, [{ path, text: (await hollow(path, '', source)).text }])).toBe(broke);
+  },
+);

@@ -9,7 +9,7 @@ import { languageOf, parse } from '../syntax/parse.ts';
 import { type Hollowed, type HollowOptions, hollow, withInertText } from './hollow.ts';
 import { changesData } from './touched.ts';
 import type { Trials } from './trials.ts';
-import { colourOf } from './verdict.ts';
+import { brokeOnLoad, colourOf } from './verdict.ts';
 
 export interface Source {
   path: string;
@@ -34,8 +34,12 @@ export async function runHollow(checks: CandidateChecks, trials: Trials, sources
   // Left whole, the old functions cannot turn a case red that only looks for the new ones.
   const introduced = await findIntroduced(checks, touched, tests);
   const chooses = (name: string, isNew: boolean): boolean => isNew && introduced.includes(lastWord(name));
-  const tree = await trials.writeTree(introduced.length > 0 ? await hollowAll(sources, { chooses }) : touched);
-  const colour = colourOf(trials.verifier, await trials.run(tree, 'functions that return at once'));
+  const hollowed = introduced.length > 0 ? await hollowAll(sources, { chooses }) : touched;
+  const tree = await trials.writeTree(hollowed);
+  const execution = await trials.run(tree, 'functions that return at once');
+  const colour = colourOf(trials.verifier, execution);
+  const asRun = sources.map((each) => hollowed.find(({ path }) => path === each.path) ?? { ...each, text: each.after });
+  if (colour === 'red' && (await brokeOnLoad(execution?.output ?? '', asRun))) return null;
   if (colour !== 'green' || job.strength === 'loads') return colour;
 
   // Code that has no parser here may be what the test is about, and it has not been hollowed.
