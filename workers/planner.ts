@@ -70,7 +70,7 @@ async function specify(job: JobOf<'specify'>, persona: string, context: JobConte
   if (!verification) {
     // A feature that has had a failing test has a behaviour, and calling it a chore would let that go untested.
     if (job.spec.journey || (job.objection && !['green', 'note'].includes(job.objection.cause)))
-      throw unusable('This feature needs a test. Repair the one that is there.');
+      throw unusable('This feature needs a test. Write one, or repair the one that is there.');
     return { type: 'specified', kind: kind === 'test' ? kind : 'chore', verification: null, pins: [], dropped: [] };
   }
   return { type: 'specified', ...(await takeTests(job, declaredIn(answer, verification), context)) };

@@ -49,7 +49,8 @@ export function implementPrompt(
 }
 
 export function specifyPrompt({ spec, gates, unusable, objection, memory }: JobOf<'specify'>, persona: string): Prompt {
-  const mustPass = spec.kind === 'refactor' || spec.kind === 'test' || spec.claimedDone;
+  const lacksGates = objection?.cause === 'no_gates';
+  const mustPass = spec.kind === 'refactor' || (spec.kind === 'test' && !lacksGates) || spec.claimedDone;
   const values = {
     persona,
     ...featureValues(spec),
@@ -62,7 +63,8 @@ export function specifyPrompt({ spec, gates, unusable, objection, memory }: JobO
     mayHaveNoTest: !mustPass && !spec.journey && (!objection || objection.cause === 'green'),
     gates: gateList(gates),
     noGates: !gateList(gates),
-    objection: objection && objection.cause !== 'note' && fenced(objection.message),
+    objection: objection && objection.cause !== 'note' && !lacksGates && fenced(objection.message),
+    lacksGates,
     weak: objection?.cause === 'weak',
     green: objection?.cause === 'green',
     ...testValues(spec),

@@ -58,7 +58,8 @@ export async function buildVerify(
     variant.tree = variant.tree === trees.candidate ? tree : await withList(variant.tree);
   }
 
-  const verifier = verifierOf(feature, team);
+  const { gates, newGates } = await gatesWith(team, store, trees.candidate);
+  const verifier = verifierOf(feature, { ...team, verify: { ...team.verify, gates } });
   const messages = messagesToTry(
     { ...spec, verification: verifier.command },
     team.commitSubject,
@@ -75,7 +76,8 @@ export async function buildVerify(
   return toRun({
     task: 'verify',
     ...forVerifier(sources, [tree, trees.target]),
-    ...(await gatesWith(team, store, trees.candidate)),
+    gates,
+    newGates,
     ...attribution,
     candidate,
     messages: progress.message === undefined && !soFar.messageApproved ? messages : undefined,

@@ -8,6 +8,7 @@ import { type CheckOptions, CheckRun, type CheckTarget } from './checks/check-ru
 import { withoutHiddenOutput } from './checks/hidden.ts';
 import { isGate } from './classify.ts';
 import { findFalseRed } from './false-red.ts';
+import { isEmpty } from './protected/new-project.ts';
 
 /** Before any work, the gates run on the target, and then the feature's verifier runs on the target with its tests. */
 export async function prove(job: JobOf<'prove'>, context: JobContext): Promise<Outcome> {
@@ -28,7 +29,10 @@ export async function prove(job: JobOf<'prove'>, context: JobContext): Promise<O
     proved.redGate ??= gate.command;
     if (!job.mayStartRed && !onlyGate) return proved;
   }
-  if (verifier.gatesOnly) return { ...proved, onlyGate: false, redGate: proved.redGate ?? redThroughPins };
+  if (verifier.gatesOnly) {
+    const isEmptyProject = proved.checks.length === 0 && (await isEmpty(context.repo.objects, targetTree));
+    return { ...proved, onlyGate: false, isEmptyProject, redGate: proved.redGate ?? redThroughPins };
+  }
 
   // The verifier gets a run of its own, since at `verify` too only the static gates come before it.
   const checkTarget: CheckTarget = { tree: job.tree, head: target, on: 'candidate', pinned: [] };

@@ -2,6 +2,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { hasSandbox } from '../support/machine.ts';
+import { queueDrafts } from '../support/queue-drafts.ts';
 import { repo } from '../support/repo.ts';
 import { answer, outcomes, scenario } from '../support/scenario.ts';
 
@@ -66,6 +67,29 @@ test.each([true, false])('the first feature in an empty folder brings its gates 
   expect(outcomes((await story.run()).features)).toEqual(['passing 1', 'passing 2']);
   expect(story.calls('implement').at(-1).prompt).toContain('The integration gate `npm test`');
   expect(story.read('vitest.config.js')).not.toContain('off');
+});
+
+test('in an empty folder, a chore gets a test if it brings no gates, and lands on those that it brings', async () => {
+  const skeleton = [
+    write('package.json', manifest({ lint: 'node --check src/main.js' })),
+    write('src/main.js', 'export {};'),
+  ];
+  const story = scenario({
+    files: {},
+    detects: true,
+    team: { workspace: { setup: null } },
+    agents: {
+      planner: `if grep -q 'test after all' "$PROMPT"; then\n${answer({ verification: 'test -s LICENSE' })}\nelse\n${answer({ kind: 'chore' })}\nfi`,
+      worker: `if [ $CTXD_FEATURE_ID = F01 ]; then echo MIT > LICENSE; else\n${skeleton.join('\n')}\nfi`,
+    },
+  });
+  await queueDrafts(story, [{ id: 'F01' }, { id: 'F02' }]);
+
+  const { features, stdout } = await story.run();
+
+  expect(outcomes(features), stdout).toEqual(['passing 1', 'passing 1']);
+  expect(features.map(({ verification }) => verification)).toEqual(['test -s LICENSE', null]);
+  expect(gatesOf(await story.show('F02'))).toEqual(['npm run lint']);
 });
 
 test('a candidate adds gates at its own risk, and drops none', async () => {

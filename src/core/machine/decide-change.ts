@@ -9,7 +9,7 @@ import { TEAM_FILE, type Team } from '../team.ts';
 import { listed, oneLine } from '../text.ts';
 import { autoCriticForAll } from './auto-critic.ts';
 import { askForApproval, enter, failAttempt, failUnlessCrashed, failure } from './decide-attempt.ts';
-import { mayReturn, sendBack } from './decide-tests.ts';
+import { lackOfGates, mayReturn, sendBack } from './decide-tests.ts';
 import { hasChange, isPinsOnly, isVerifiedByGates, leftOutOf, type Verified, verifiedOf } from './progress.ts';
 import type { Feature, State } from './state.ts';
 import { suggest } from './suggestions.ts';
@@ -31,6 +31,9 @@ export function decideChecks(state: State, feature: Feature, outcome: OutcomeOf<
       return [{ type: 'test_disputed', featureId: spec.id, dispute }];
     }
     return failUnlessCrashed(state, feature, outcome.failure, team);
+  }
+  if (isVerifiedByGates(spec) && outcome.checks.every(({ stage }) => stage === 'earlier')) {
+    return [sendBack(feature, lackOfGates(feature), true)];
   }
   greenVerifier(feature);
   if (outcome.messageRefusal !== undefined) return [decideRefusedMessage(feature, outcome.messageRefusal, team)];

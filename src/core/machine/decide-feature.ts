@@ -30,7 +30,7 @@ export function decideFeature(state: State, job: RunningJob, outcome: Outcome, t
     case 'specified':
       return decideNewTests(before, feature);
     case 'proved':
-      return decideProof(state, feature, outcome);
+      return decideProof(state, feature, outcome, team);
     case 'implemented': {
       const drafts = outcome.followUps.map((behavior) => ({ behavior }));
       return [...suggest(state, drafts, feature.spec.id), ...decideWork(state, feature, outcome, team)];

@@ -2,16 +2,16 @@ import { IllegalEvent } from '../errors.ts';
 import type { Event } from '../schema/events.ts';
 import type { CheckResult, OutcomeOf } from '../schema/outcome.ts';
 import type { Objection } from '../schema/tests.ts';
-import { TEAM_FILE } from '../team.ts';
+import type { Team } from '../team.ts';
 import { oneLine } from '../text.ts';
 import { block, enter } from './decide-attempt.ts';
-import { giveUp, sendBack } from './decide-tests.ts';
+import { giveUp, lackOfGates, sendBack } from './decide-tests.ts';
 import { isVerifiedByGates } from './progress.ts';
 import { mayStartRed } from './schedule.ts';
 import type { Feature, State } from './state.ts';
 
 /** Before any money is spent, the gates must be green and the verifier must be able to fail. */
-export function decideProof(state: State, feature: Feature, proof: OutcomeOf<'proved'>): Event[] {
+export function decideProof(state: State, feature: Feature, proof: OutcomeOf<'proved'>, team: Team): Event[] {
   const { id, kind, claimedDone, planned } = feature.spec;
   const verifier = proof.checks.find(({ stage }) => stage === 'verifier');
   const redGate = proof.checks.find(({ command, red }) => command === proof.redGate && red !== null);
@@ -23,7 +23,7 @@ export function decideProof(state: State, feature: Feature, proof: OutcomeOf<'pr
   if (proof.falseRed && (feature.soFar.falseRed !== 'overruled' || !verifier)) {
     return [objectToTest(feature, { cause: 'false_red', message: proof.falseRed.message })];
   }
-  if (isVerifiedByGates(feature.spec)) return [decideWithoutTest(feature, proof)];
+  if (isVerifiedByGates(feature.spec)) return [decideWithoutTest(feature, proof, team)];
   if (!verifier) throw new IllegalEvent(`${id} was proved without its verifier`);
 
   const command = `\`${oneLine(verifier.command)}\``;
@@ -50,13 +50,14 @@ export function redBaseline({ command, red }: CheckResult): { message: string; c
   return { message, command };
 }
 
-function decideWithoutTest(feature: Feature, proof: OutcomeOf<'proved'>): Event {
-  const { id, kind, claimedDone, planned } = feature.spec;
+function decideWithoutTest(feature: Feature, proof: OutcomeOf<'proved'>, team: Team): Event {
+  const { kind, claimedDone, planned } = feature.spec;
   const lastGate = proof.checks.at(-1);
   if (!lastGate) {
     if (kind === 'test' && !planned) return enter(feature, 'specify');
-    const next = `Add one to verify.gates in ${TEAM_FILE} or run \`ctxd edit ${id} --verify CMD\`, then \`ctxd retry ${id}\`.`;
-    return block(feature, 'no_verifier', `The gates are all that verifies a ${kind}, and there are none. ${next}`);
+    // A project's first change may bring its manifest, and with that the gates that verify it.
+    const mayBringGates = proof.isEmptyProject && team.absent.some((key) => key in team.verify.gates);
+    return mayBringGates ? build(feature) : giveUp(feature, lackOfGates(feature));
   }
   // The Planner's word that a claim needs no test does not make the claim true, so a Worker looks.
   const isDone = claimedDone && !planned && feature.commit === null && !proof.redGate;

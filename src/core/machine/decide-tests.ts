@@ -2,7 +2,7 @@ import { IllegalEvent } from '../errors.ts';
 import type { Event } from '../schema/events.ts';
 import type { OutcomeOf } from '../schema/outcome.ts';
 import type { Dispute, Objection } from '../schema/tests.ts';
-import type { Team } from '../team.ts';
+import { TEAM_FILE, type Team } from '../team.ts';
 import { listed, oneLine } from '../text.ts';
 import { askForApproval, block, enter, failAttempt, failure, MAX_ASKS } from './decide-attempt.ts';
 import { haveSameTests } from './specs.ts';
@@ -39,6 +39,12 @@ export function giveUp(feature: Feature, { cause, message }: Objection): Event {
         'no_verifier',
         `${message} Put that right, or run ${edit}. If this feature is to cure it, \`ctxd retry ${id}\` goes on.`,
       );
+    case 'no_gates':
+      return block(
+        feature,
+        'no_verifier',
+        `${message} Add one to verify.gates in ${TEAM_FILE} or run \`ctxd edit ${id} --verify CMD\`, then \`ctxd retry ${id}\`.`,
+      );
     case 'note':
       // The test does not have to change for a person's answer.
       return enter(feature, 'prove');
@@ -49,6 +55,10 @@ export function giveUp(feature: Feature, { cause, message }: Objection): Event {
         `${message} See \`ctxd diff ${id} --tests\`, then \`ctxd retry ${id} --note "..."\`.`,
       );
   }
+}
+
+export function lackOfGates({ spec }: Feature): Objection {
+  return { cause: 'no_gates', message: `The gates are all that verifies a ${spec.kind}, and there are none.` };
 }
 
 /** A Planner that answers an objection with the very same test would only do so again. */

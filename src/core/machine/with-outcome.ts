@@ -1,6 +1,6 @@
 import type { Spec } from '../schema/feature.ts';
 import type { AgentRun, Outcome } from '../schema/outcome.ts';
-import { noteOutcome } from './progress.ts';
+import { noteOutcome, type Progress } from './progress.ts';
 import { haveSameTests, withPlannedTests } from './specs.ts';
 import type { Feature, SoFar } from './state.ts';
 
@@ -16,7 +16,9 @@ export function withOutcome(before: Feature, outcome: Outcome): Feature {
     }
     case 'specified': {
       const planned = outcome.kind ? 'kind' : 'verification';
-      return withTests(feature, { ...withPlannedTests(spec, outcome), kind: outcome.kind ?? spec.kind, planned });
+      // A test that stands in for the gates must be seen to fail first, like that of any new behaviour.
+      const kind = outcome.kind ?? (lacksGates(before.progress) ? 'create' : spec.kind);
+      return withTests(feature, { ...withPlannedTests(spec, outcome), kind, planned });
     }
     case 'proved':
       if (soFar.falseRed === 'overruled') return feature;
@@ -47,6 +49,10 @@ export function withOutcome(before: Feature, outcome: Outcome): Feature {
     default:
       return feature;
   }
+}
+
+function lacksGates(progress: Progress): boolean {
+  return progress.phase === 'specify' && progress.objection?.cause === 'no_gates';
 }
 
 function withTests(feature: Feature, spec: Spec): Feature {

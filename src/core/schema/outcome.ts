@@ -181,6 +181,8 @@ export const Outcome = z.discriminatedUnion('type', [
     /** The verification is a project-wide command and pins nothing. */
     onlyGate: z.boolean(),
     pinsOnTarget: z.boolean(),
+    /** Nothing could verify the work yet, since the target has no gate, no manifest and no source. */
+    isEmptyProject: z.boolean().optional(),
     /** This gate is red through the target's own fault. */
     redGate: z.string().optional(),
     /** The verifier is red, but not because the behaviour is missing. */

@@ -68,7 +68,7 @@ export type PlannedTests = z.infer<typeof PlannedTests>;
 
 /** A test goes back to the Planner for this reason. */
 export const Objection = z.object({
-  cause: z.enum(['weak', 'green', 'false_red', 'review', 'note']),
+  cause: z.enum(['weak', 'green', 'false_red', 'review', 'note', 'no_gates']),
   message: z.string(),
 });
 export type Objection = z.infer<typeof Objection>;

@@ -115,7 +115,11 @@ async function classify(change: Change, surroundings: Surroundings): Promise<Ver
   }
   if (isManifest(path) && after) return classifyManifest(change, after, surroundings);
   // A program needs no extension.
-  if (rules.protectsSource && kindOf(path) === 'other' && (await textOf(objects, after ?? before)).startsWith('#!'))
+  if (
+    protectsSource(change, surroundings) &&
+    kindOf(path) === 'other' &&
+    (await textOf(objects, after ?? before)).startsWith('#!')
+  )
     return { kind: 'source' };
   const isSource = ['source', 'example'].includes(kindOf(path));
   if (!after && !moves.has(path) && (!isSource || MIGRATION.test(path))) return { kind: 'deletion' };
@@ -150,6 +154,11 @@ async function classifyDoctests(
   return { kind: 'test', neutral, without: old.hasStandIns ? before : neutral };
 }
 
+/** A new project's skeleton is source too, and its first gates cannot pass without it. */
+function protectsSource({ before }: Change, { rules, isNewProject }: Surroundings): boolean {
+  return rules.protectsSource && !(isNewProject && !before);
+}
+
 async function addsToTests(objects: Objects, { path, before, after }: Change): Promise<boolean> {
   if (!after || after.mode === MODE.link || (before && before.mode !== after.mode)) return false;
   // A line more in a fixture or a snapshot changes what old tests expect.
@@ -180,14 +189,18 @@ async function classifyManifest(
 }
 
 async function classifySource(change: Change, old: string, surroundings: Surroundings): Promise<Verdict | null> {
-  const { objects, rules } = surroundings;
+  const { objects } = surroundings;
   const { path, after } = change;
   const text = await textOf(objects, after);
   const isRust = path.endsWith('.rs');
   const [oldProduct, product] = isRust
     ? [await withInlineTestsOf(old, ''), await withInlineTestsOf(text, '')]
     : [old, text];
-  if (rules.protectsSource && kindOf(path) === 'source' && (!isRust || oldProduct.trim() !== product.trim()))
+  if (
+    protectsSource(change, surroundings) &&
+    kindOf(path) === 'source' &&
+    (!isRust || oldProduct.trim() !== product.trim())
+  )
     return { kind: 'source' };
   if (!after) return null;
   const blind = withBlindDetectors(old, text);

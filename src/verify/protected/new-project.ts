@@ -1,6 +1,7 @@
 import type { ProtectionRules } from '../../core/schema/job.ts';
+import { kindOf } from '../../files/path-kinds.ts';
 import type { Objects } from '../../git/objects.ts';
-import { diffTrees } from '../../git/trees.ts';
+import { type Change, diffTrees } from '../../git/trees.ts';
 import { isVerifierFile } from '../classify.ts';
 import { isTopManifest } from './harness.ts';
 
@@ -19,6 +20,14 @@ export async function startsProject(
   const targetTree = await objects.treeOf(target);
   const changes = await diffTrees(objects, targetTree, tree);
   if (!changes.some((change) => !change.before && isManifest(change))) return false;
-  const files = await diffTrees(objects, await objects.writeTree(new Map()), targetTree);
-  return !files.some((file) => isManifest(file) || isVerifierFile(file.path));
+  return !(await listFiles(objects, targetTree)).some((file) => isManifest(file) || isVerifierFile(file.path));
+}
+
+/** Says whether a tree has neither a manifest nor any source. */
+export async function isEmpty(objects: Objects, tree: string): Promise<boolean> {
+  return !(await listFiles(objects, tree)).some((file) => isManifest(file) || kindOf(file.path) === 'source');
+}
+
+async function listFiles(objects: Objects, tree: string): Promise<Change[]> {
+  return diffTrees(objects, await objects.writeTree(new Map()), tree);
 }
