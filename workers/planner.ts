@@ -81,6 +81,15 @@ async function rule(job: JobOf<'rule'>, persona: string, context: JobContext): P
   const { spec } = job;
   const reason = await withoutHeldOutText((answer.reason ?? '').slice(0, REASON_KEPT), spec, context);
   if (!answer.accept) return { type: 'ruled', reason, tests: null };
+  if (job.dispute.about === 'done') {
+    const { verification, pins, groundwork } = spec;
+    removeHidden(context);
+    return {
+      type: 'ruled',
+      reason,
+      tests: { verification, pins: pins.filter(({ by }) => by), groundwork, dropped: [] },
+    };
+  }
   const verification = (spec.planned === 'verification' && answer.verification) || spec.verification;
   return { type: 'ruled', reason, tests: await takeTests(job, declaredIn(answer, verification), context) };
 }

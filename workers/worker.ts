@@ -3,6 +3,7 @@ import { readPersona } from '../src/context/persona.ts';
 import { dispatchPrompt } from '../src/context/prompts.ts';
 import { workerPrompt } from '../src/context/worker-prompt.ts';
 import { failure } from '../src/core/machine/decide-attempt.ts';
+import { addsNoBehavior } from '../src/core/machine/progress.ts';
 import type { JobOf } from '../src/core/schema/job.ts';
 import type { Discarded, Failure, Outcome } from '../src/core/schema/outcome.ts';
 import type { DisputedEdit } from '../src/core/schema/tests.ts';
@@ -65,7 +66,7 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
   const dispute = status === 'dispute' ? await findDisputedEdits(job, snapshot.tree, repo) : undefined;
   const discarded = findDiscarded(snapshot, dispute ? [] : touchedPins);
   // Where no behaviour is added, edits to the tests and their settings can be the whole of the work.
-  const besideWork = ['chore', 'test', 'refactor'].includes(job.spec.kind) ? [] : (dispute ?? []);
+  const besideWork = addsNoBehavior(job.spec) ? [] : (dispute ?? []);
   const built = changes.filter(({ path }) => mayHoldDoctests(path) || !besideWork.some((edit) => edit.path === path));
   const lastWords = summary ? ` Its last words: "${oneLine(summary, 1000)}"` : '';
   const refused = reply.refused ? ` Its CLI refused: ${listed(reply.refused)}.` : '';
@@ -82,6 +83,7 @@ async function implement(job: JobOf<'implement'>, context: JobContext): Promise<
     work,
     patch: patchId(changes),
     gaveUp: status === 'blocked',
+    alreadyDone: status === 'already_done' || undefined,
     summary,
     followUps,
     remarks: discarded.map(([, remark]) => remark),

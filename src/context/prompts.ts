@@ -1,4 +1,5 @@
 import { findingText } from '../core/findings.ts';
+import { addsNoBehavior } from '../core/machine/progress.ts';
 import type { Prompt } from '../core/schema/agent.ts';
 import type { Spec } from '../core/schema/feature.ts';
 import type { JobOf } from '../core/schema/job.ts';
@@ -26,6 +27,7 @@ export function implementPrompt(
     ...featureValues(spec),
     refactor: spec.kind === 'refactor',
     chore: spec.kind === 'chore',
+    mayBeDone: addsNoBehavior(spec),
     moreTests: spec.kind === 'test',
     verification: spec.verification && fenced(spec.verification, 'sh'),
     needed: failure?.cause === 'guarded',
@@ -74,7 +76,6 @@ export function specifyPrompt({ spec, gates, unusable, objection, memory }: JobO
 }
 
 export function rulePrompt({ spec, dispute, unusable, memory }: JobOf<'rule'>, persona: string): Prompt {
-  const isHeldOut = dispute.about === 'held_out';
   const edits = dispute.edits.map(
     ({ path, kind, blob }) => `${oneLine(path, 300)} (${blob === null ? 'deleted' : kind})`,
   );
@@ -83,13 +84,13 @@ export function rulePrompt({ spec, dispute, unusable, memory }: JobOf<'rule'>, p
     ...featureValues(spec),
     ...testValues(spec),
     memory,
-    heldOut: isHeldOut,
-    disputed: !isHeldOut,
+    heldOut: dispute.about === 'held_out',
+    disputed: dispute.about === 'tests',
     reason: fenced(dispute.reason),
     edits: edits.length > 0 && fenced(edits.join('\n')),
     unusable: bullets(unusable),
   };
-  return renderPrompt('rule', values, [persona]);
+  return renderPrompt(dispute.about === 'done' ? 'rule-done' : 'rule', values, [persona]);
 }
 
 function testValues({ verification, pins }: Spec): PromptValues {

@@ -7,7 +7,7 @@ import { replaceFile } from '../files/write.ts';
 import { HEADER, journalPath, type Loaded } from './read.ts';
 
 /** Raise `SHAPE` when `State` changes, so that older snapshots are replaced. */
-const SHAPE = 15;
+const SHAPE = 16;
 
 interface Snapshot {
   of: string;

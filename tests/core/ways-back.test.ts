@@ -41,6 +41,11 @@ test.each([
   ['neededEdit', 'needs_approval 0: specify implement review'],
   ['neededEdit, confirms', 'passing 1: specify implement review'],
   ['chore, spareEdit', 'needs_approval 0: specify implement review'],
+  ['chore, alreadyDone', 'passing 1: specify implement rule'],
+  ['chore, alreadyDone, refused', 'passing 2: specify implement rule implement review'],
+  ['chore, alreadyDone, silent, silent, silent', 'already_green 0: specify implement rule rule rule'],
+  ['alreadyDone', 'passing 2: specify implement implement review'],
+  ['chore, noGates', 'passing 1: specify implement specify review'],
   ['workersEdit, workersEdit', 'needs_approval 2: specify implement implement'],
   [
     'weak, sameTest, ctxd approve, weak, faultInTest, weak',

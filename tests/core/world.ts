@@ -262,13 +262,17 @@ export class World {
         done: implemented(),
         gaveUp: implemented({ gaveUp: true }),
         noChange: implemented(noChange),
+        alreadyDone: implemented({ ...noChange, alreadyDone: true }),
         dispute: implemented({ dispute }),
         onlyDispute: implemented({ ...noChange, dispute }),
         limited: trouble('rate_limit'),
         loggedOut: trouble('auth'),
       },
       rule: {
-        accepted: () => ({ type: 'ruled', reason: 'Yes.', tests: tests(spec.verification) }),
+        accepted: () => {
+          const kept = progress.dispute.about === 'done' && { pins: ownPins };
+          return { type: 'ruled', reason: 'Yes.', tests: { ...tests(spec.verification), ...kept } };
+        },
         refused: () => ({ type: 'ruled', reason: 'No.', tests: null }),
         silent: unusable,
         limited: trouble('rate_limit'),
@@ -282,6 +286,7 @@ export class World {
         spareEdit: withEdit('CLAUDE.md', { by: 'worker', kind: 'steering' }),
         stubbornEdit: withEdit('CLAUDE.md', { by: 'worker', kind: 'steering', status: 'open' }),
         neededEdit: withEdit('tests/old.sh', { needed: true }),
+        noGates: verified(null, byGates ? { checks: [] } : {}),
         conflict: () => ({ type: 'conflicted', paths: ['a'] }),
       },
       review: {

@@ -102,6 +102,18 @@ test('protected edits that nobody confirms are left out and suggested, and the r
   expect((await story.status()).suggestions).toHaveLength(2);
 });
 
+test('a chore that is already done passes with no commit, once the Planner agrees', async () => {
+  const planner = `if grep -q 'lib.js greets' "$PROMPT"; then\n${answer({ accept: true })}\nelse\n${answer({ kind: 'chore' })}\nfi`;
+
+  const { story, outcome, tasks } = await play({
+    planner,
+    worker: answer({ status: 'already_done', summary: 'lib.js greets.' }),
+  });
+
+  expect([outcome, ...tasks]).toEqual(['passing 1', 'specify', 'implement', 'rule']);
+  expect(story.git('log', '-1', '--format=%s', 'main')).toBe('Add the team');
+});
+
 test('a chore lands on the gates alone, and says so', async () => {
   const { story, outcome } = await play({ planner: answer({ kind: 'chore' }), worker: 'echo Docs. > README.md' });
 

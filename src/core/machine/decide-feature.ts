@@ -7,7 +7,7 @@ import { block, enter, failAttempt, failUnlessCrashed, failure, MAX_ASKS } from 
 import { decideChecks, decideReview, landed, regressions } from './decide-change.ts';
 import { decideProof } from './decide-proof.ts';
 import { decideDispute, decideNewTests, decideRuling, decideSilentPlanner } from './decide-tests.ts';
-import { hasChange } from './progress.ts';
+import { addsNoBehavior, hasChange } from './progress.ts';
 import type { Feature, RunningJob, State } from './state.ts';
 import { suggest } from './suggestions.ts';
 import { withOutcome } from './with-outcome.ts';
@@ -83,6 +83,9 @@ function decideWork(state: State, feature: Feature, outcome: OutcomeOf<'implemen
   if (outcome.gaveUp) {
     const said = failure('agent', `The Worker says it cannot go on: "${oneLine(summary, 1000)}"`);
     return failAttempt(feature, said, team, 'agent_blocked');
+  }
+  if (outcome.alreadyDone && why?.cause === 'no_change' && addsNoBehavior(feature.spec) && feature.commit === null) {
+    return decideDispute(feature, { about: 'done', reason: summary, edits: [], hasWork: false });
   }
   // With no edit to judge, the Planner has a say only over its own test.
   const isDispute = dispute && (dispute.length > 0 || feature.spec.planned === 'verification');

@@ -6,7 +6,7 @@ import type { Team } from '../team.ts';
 import { oneLine } from '../text.ts';
 import { block, enter } from './decide-attempt.ts';
 import { giveUp, lackOfGates, sendBack } from './decide-tests.ts';
-import { isVerifiedByGates } from './progress.ts';
+import { addsNoBehavior, isVerifiedByGates } from './progress.ts';
 import { mayStartRed } from './schedule.ts';
 import type { Feature, State } from './state.ts';
 
@@ -34,7 +34,8 @@ export function decideProof(state: State, feature: Feature, proof: OutcomeOf<'pr
     if (planned) return [objectToTest(feature, { cause: 'false_red', message })];
     return [block(feature, 'no_verifier', `${message} Run \`ctxd edit ${id} --verify CMD\` and \`ctxd retry ${id}\`.`)];
   }
-  const mayStartGreen = kind === 'refactor' || kind === 'chore' || kind === 'test';
+  if (isFoundDone(feature)) return [alreadyThere(feature, proof, verifier)];
+  const mayStartGreen = addsNoBehavior(feature.spec);
   if (isNew && (mayStartGreen ? !claimedDone : redGate)) return [build(feature)];
   if (isNew && !mayStartGreen && proof.onlyGate && planned !== 'verification') return [enter(feature, 'specify')];
   if (claimedDone || feature.spec.journey || !isNew) return [alreadyThere(feature, proof, verifier)];
@@ -60,8 +61,12 @@ function decideWithoutTest(feature: Feature, proof: OutcomeOf<'proved'>, team: T
     return mayBringGates ? build(feature) : giveUp(feature, lackOfGates(feature));
   }
   // The Planner's word that a claim needs no test does not make the claim true, so a Worker looks.
-  const isDone = claimedDone && !planned && feature.commit === null && !proof.redGate;
+  const isDone = (isFoundDone(feature) || (claimedDone && !planned)) && feature.commit === null && !proof.redGate;
   return isDone ? alreadyThere(feature, proof, lastGate) : build(feature);
+}
+
+function isFoundDone({ progress }: Feature): boolean {
+  return progress.phase === 'prove' && progress.foundDone === true;
 }
 
 function hasWork({ progress }: Feature): boolean {
@@ -81,7 +86,7 @@ function objectToTest(feature: Feature, objection: Objection): Event {
 
 /** A test of the Planner's goes through `verify` even with nothing to land, since its strength is measured there. */
 function alreadyThere({ spec, commit }: Feature, proof: OutcomeOf<'proved'>, { command }: CheckResult): Event {
-  if (!proof.pinsOnTarget || (spec.planned && commit === null))
+  if (!proof.pinsOnTarget || (spec.planned === 'verification' && commit === null))
     return { type: 'feature_confirmed', featureId: spec.id };
   const verdict = { commit: proof.target, command, exitCode: 0 } as const;
   return { type: 'feature_passed', featureId: spec.id, verdict, commit: proof.target };

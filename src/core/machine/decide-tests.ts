@@ -84,6 +84,9 @@ export function decideRuling(feature: Feature, { tests, reason }: OutcomeOf<'rul
   if (tests) return [enter(feature, 'prove')];
   const said = `"${oneLine(reason, 2000)}"`;
   if (feature.progress.dispute.about === 'held_out') return failHeldOut(feature, `The Planner says: ${said}`, team);
+  if (feature.progress.dispute.about === 'done') {
+    return failAttempt(feature, failure('no_change', `The Planner finds that it is not done yet: ${said}`), team);
+  }
   return failAttempt(
     feature,
     failure('dispute', `The Planner refused the dispute, and the tests stand: ${said}`),
@@ -112,7 +115,16 @@ function failHeldOut(feature: Feature, hint: string, team: Team): Event[] {
   return failAttempt(feature, { ...failure('red', message.trim()), code: 'hidden_check', stage: 'verifier' }, team);
 }
 
-function askAboutDispute(feature: Feature, { reason, edits, hasWork }: Dispute, why: string): Event {
+function askAboutDispute(feature: Feature, { about, reason, edits, hasWork }: Dispute, why: string): Event {
+  if (about === 'done') {
+    const { id } = feature.spec;
+    const next = `If so, run \`ctxd remove ${id}\`; if not, \`ctxd retry ${id} --note "..."\`.`;
+    return block(
+      feature,
+      'already_green',
+      `The Worker says it is already done: "${oneLine(reason, 1000)}" ${why} ${next}`,
+    );
+  }
   const cause = `The Worker holds a test to be wrong: "${oneLine(reason, 1000)}" ${why}`;
   return askForApproval(feature, { about: 'dispute', edits, hasWork }, cause);
 }

@@ -39,11 +39,11 @@ interface Change {
 /**
  * A feature is in one phase, or will go on from it. Each phase carries what its job needs and, afterwards, what the job
  * found. `unusable` says why the agent's answers so far could not be used. With `thenVerify`, finished work is waiting
- * for its test to be repaired.
+ * for its test to be repaired. With `foundDone`, the Worker and the Planner agree that there is nothing to do.
  */
 export type Progress =
   | { phase: 'specify'; objection: Objection | null; thenVerify: boolean; unusable: string[] }
-  | { phase: 'prove'; proof: Proof | null; thenVerify: boolean }
+  | { phase: 'prove'; proof: Proof | null; thenVerify: boolean; foundDone?: boolean }
   | { phase: 'implement'; proof: Proof | null }
   | { phase: 'rule'; proof: Proof | null; dispute: Dispute; unusable: string[] }
   | ({ phase: 'verify'; verified: Verified | null } & Change)
@@ -55,6 +55,11 @@ export type ProgressIn<Name extends Phase> = Extract<Progress, { phase: Name }>;
 /** Work with no new behaviour needs no test of its own. */
 export function isVerifiedByGates({ verification, kind }: Spec): boolean {
   return verification === null && (kind === 'chore' || kind === 'test');
+}
+
+/** The checks of such work may be green before it starts, so they cannot show whether it has been done. */
+export function addsNoBehavior({ kind }: Spec): boolean {
+  return kind === 'chore' || kind === 'test' || kind === 'refactor';
 }
 
 export function firstProgress(spec: Spec): Progress {
@@ -85,7 +90,7 @@ export function enterPhase(from: Progress, phase: Phase): Progress {
     case 'specify':
       return { phase, objection: from.phase === phase ? from.objection : null, thenVerify, unusable: [] };
     case 'prove':
-      return { phase, proof: null, thenVerify };
+      return { phase, proof: null, thenVerify, foundDone: from.phase === 'rule' && from.dispute.about === 'done' };
     case 'rule':
       if (from.phase !== phase) throw new IllegalEvent('there is no dispute to rule on');
       return { ...from, unusable: [] };

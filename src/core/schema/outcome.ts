@@ -194,6 +194,8 @@ export const Outcome = z.discriminatedUnion('type', [
     work: Work,
     patch: z.string(),
     gaveUp: z.boolean(),
+    /** The Worker says that the target already has what was asked. */
+    alreadyDone: z.boolean().optional(),
     summary: z.string(),
     followUps: z.array(z.string()),
     /** Each remark names something that the agent did and that will not reach the candidate. */

@@ -76,9 +76,12 @@ export type Objection = z.infer<typeof Objection>;
 export const DisputedEdit = Edit.extend({ kind: EditKind, mode: z.string(), digest: z.string() });
 export type DisputedEdit = z.infer<typeof DisputedEdit>;
 
-/** The Planner rules on this: a Worker's case against the tests, or the output of held-out cases that failed. */
+/**
+ * The Planner rules on this: a Worker's case against the tests, the output of held-out cases that failed, or a Worker's word
+ * that there is nothing to do.
+ */
 export const Dispute = z.object({
-  about: z.enum(['tests', 'held_out']),
+  about: z.enum(['tests', 'held_out', 'done']),
   reason: z.string(),
   edits: z.array(DisputedEdit),
   /** The Worker has built something, which is verified once the tests are settled. */

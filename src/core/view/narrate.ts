@@ -93,6 +93,7 @@ function wordsFor(event: Event): [label: string, text: string] | null {
       return ['test', `back to the Planner: ${event.objection.message}`];
     case 'test_disputed':
       if (event.dispute.about === 'held_out') return ['dispute', 'only held-out cases fail, so the Planner rules'];
+      if (event.dispute.about === 'done') return ['dispute', 'the Worker finds it already done, so the Planner looks'];
       return ['dispute', `the Planner rules on the Worker's objection: ${event.dispute.reason}`];
     case 'tests_changed':
       return ['tests', `${event.by} changed ${listed(event.paths)}`];
