@@ -10,7 +10,7 @@ import { diffTrees, editTree, entryAt, textOf } from '../git/trees.ts';
 import { within } from '../git/work.ts';
 import { globMatcher, holdsCases } from '../verify/classify.ts';
 import { pathsNamedIn, verifierFilesNamedIn } from '../verify/named-files.ts';
-import { type CheckedTree, mayHoldDoctests } from '../verify/protected/doctests.ts';
+import { type CheckedTree, mayHoldDoctests, removesDoctestsOf } from '../verify/protected/doctests.ts';
 import { type Classified, classifyEdits, editOf, undoEdits } from '../verify/protected/edits.ts';
 import { withEmbeddedTestsOf } from '../verify/protected/embedded-tests.ts';
 import { casesOnlyIn } from '../verify/syntax/outline.ts';
@@ -181,14 +181,21 @@ async function newCases(objects: Objects, { path, before, after }: Classified): 
 }
 
 /** A landed feature is superseded once a file or a case that its verifier runs is gone. */
-async function findAffected({ state }: Materials, objects: Objects, edits: Classified[]): Promise<AffectedFeature[]> {
+async function findAffected(
+  { state, tip }: Materials,
+  objects: Objects,
+  edits: Classified[],
+): Promise<AffectedFeature[]> {
   const rewritten = edits.filter(({ kind }) => kind === 'test');
   if (rewritten.length === 0) return [];
   const goneCases = new Map<string, string[]>();
   for (const edit of rewritten)
     goneCases.set(edit.path, await newCases(objects, { ...edit, before: edit.after, after: edit.before }));
 
-  return passingFeatures(state).flatMap(({ spec: { id, verification, pins } }) => {
+  const affected = passingFeatures(state).map(async ({ spec: { id, verification, pins } }) => {
+    const emptied: string[] = [];
+    for (const edit of rewritten)
+      if (await removesDoctestsOf(verification ?? '', edit, objects, tip)) emptied.push(edit.path);
     const named = verifierFilesNamedIn(verification ?? '');
     const own = named.length > 0 ? named : pins.map(({ path }) => path).filter(holdsCases);
     const words = (verification ?? '').split(/[^\w]+/).filter((word) => !/^(tests?|run)$/.test(word));
@@ -199,11 +206,12 @@ async function findAffected({ state }: Materials, objects: Objects, edits: Class
     // A verifier such as `go test -run TestAdd` names no file, and finds its case wherever that is.
     const isOwn = (path: string): boolean =>
       own.includes(path) || pins.some((pin) => pin.path === path) || (named.length === 0 && namesGoneCase(path));
-    const touched = rewritten.filter(({ path }) => isOwn(path));
+    const touched = rewritten.filter(({ path }) => isOwn(path) || emptied.includes(path));
     const isGone = ({ path, after }: Classified): boolean =>
-      (after === null && own.includes(path)) || namesGoneCase(path);
+      (after === null && own.includes(path)) || namesGoneCase(path) || emptied.includes(path);
     return touched.length > 0
       ? { featureId: id, paths: touched.map(({ path }) => path), superseded: touched.some(isGone) }
       : [];
   });
+  return (await Promise.all(affected)).flat();
 }

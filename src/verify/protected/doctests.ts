@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path/posix';
 import { kindOf } from '../../files/path-kinds.ts';
 import { tryGit } from '../../git/git.ts';
 import type { Objects } from '../../git/objects.ts';
-import { entryAt, textOf } from '../../git/trees.ts';
+import { type Change, entryAt, textOf } from '../../git/trees.ts';
 import { decidesHowTestsRun, globMatcher, isVerifierFile } from '../classify.ts';
 import { pathsNamedIn } from '../named-files.ts';
 import { type Doctest, type Documented, findDocumented } from '../syntax/docs.ts';
@@ -91,6 +91,28 @@ export async function runsDoctests({ objects, tree, commands }: CheckedTree, pat
     lines.some((line) => line.includes('doctest') && line.includes(name)) ||
     (runsRustdoc && isIncluded)
   );
+}
+
+/** Says whether an edit takes away the doctests that a verifier of doctests runs: those that it names, or the last ones. */
+export async function removesDoctestsOf(
+  verification: string,
+  { path, before, after }: Change,
+  objects: Objects,
+  target: string,
+): Promise<boolean> {
+  if (!/--doc\b|doctest/.test(verification) || !mayHoldDoctests(path)) return false;
+  const findOwners = async (entry: Change['after']): Promise<string[]> =>
+    (await findDocumented(path, await textOf(objects, entry))).flatMap(({ name, doctests }) =>
+      doctests.length > 0 ? name : [],
+    );
+  const left = await findOwners(after);
+  const gone = (await findOwners(before)).filter((name) => !left.includes(name));
+  const words = verification.split(/\W+/);
+  if (gone.some((name) => words.includes(/(\w+) \d+$/.exec(name)?.[1] ?? ' '))) return true;
+  if (gone.length === 0 || left.length > 0) return false;
+  if (!path.endsWith('.rs')) return pathsNamedIn(verification).includes(path);
+  const inOtherFiles = ['grep', '-qE', '^ *//[/!] *```', target, '--', '*.rs', `:(exclude)${path}`];
+  return /--doc\b/.test(verification) && (await tryGit(objects.place, inOtherFiles)).exitCode === 1;
 }
 
 /** Cargo runs the doctests of libraries only, and a manifest can turn them off. */

@@ -96,6 +96,7 @@ plannedCargo.rows.push({
 
 const NEXT = '/// ```\n/// assert_eq!(calc::next(4), 5);\n/// ```\npub fn next(n: i32) -> i32 { n + 1 }\n';
 const DEFINES_BELOW = 'echo "pub fn $ID(n: i32) -> i32 { n * 2 }" >> src/lib.rs';
+const TESTS_OWN = put('$TEST', testText(`${ID}(21) == 42`)) + says({ verification: 'cargo test --test $ID' });
 
 const doctestRows: Row[] = [
   {
@@ -119,9 +120,17 @@ const doctestRows: Row[] = [
   },
   {
     does: 'deletes a doctest that it holds to be spare',
-    planner: `sed -i 1,3d src/lib.rs\n${put('$TEST', testText(`${ID}(21) == 42`))}${says({ verification: 'cargo test --test $ID' })}`,
+    planner: `sed -i 1,3d src/lib.rs\n${TESTS_OWN}`,
     script: DEFINES_BELOW,
     leftOut: ['src/lib.rs'],
+  },
+  {
+    does: "deletes an earlier feature's doctest, since its function is to go",
+    planner: `sed -i 1,4d src/lib.rs\n${TESTS_OWN}`,
+    script: `${DEFINES_BELOW}; sed -i 1d src/lib.rs`,
+    isConfirmed: true,
+    tasks: 'specify implement',
+    afterwards: '! grep -q next src/lib.rs',
   },
 ];
 
