@@ -4,10 +4,11 @@ import type { Prompt } from '../core/schema/agent.ts';
 import type { Spec } from '../core/schema/feature.ts';
 import type { JobOf } from '../core/schema/job.ts';
 import type { Failure, Gates } from '../core/schema/outcome.ts';
-import { fenced, listed, oneLine } from '../core/text.ts';
+import { cutAtWord, fenced, listed, oneLine } from '../core/text.ts';
 import { bullets, type PromptValues, renderPrompt } from './template.ts';
 
 const PATHS_SHOWN = 30;
+const BEHAVIOR_SHOWN = 200;
 
 export function implementPrompt(
   job: JobOf<'implement'>,
@@ -44,7 +45,7 @@ export function implementPrompt(
     continues: job.continues,
     attempt: job.attempt,
     conflicts: listed(job.conflicts, PATHS_SHOWN),
-    failure: failure && failureText(failure, job.remarks),
+    failure: failure && failureText(failure, job),
     findings: job.findings.map(findingText).join('\n'),
   };
   return renderPrompt('implement', values, [persona]);
@@ -102,7 +103,9 @@ export function decomposePrompt(
   { requirement, existing, gates, unusable, memory }: JobOf<'decompose'>,
   persona: string,
 ): Prompt {
-  const known = bullets(existing.map(({ id, behavior }) => `${id}: ${oneLine(behavior)}`));
+  const known = bullets(
+    existing.map(({ id, behavior }) => `${id}: ${cutAtWord(oneLine(behavior, 2 * BEHAVIOR_SHOWN), BEHAVIOR_SHOWN)}`),
+  );
   const values = { persona, memory, requirement, existing: known, gates: gateList(gates), unusable: bullets(unusable) };
   return renderPrompt('decompose', values, [persona]);
 }
@@ -119,8 +122,15 @@ function featureValues({ id, kind, behavior, notes }: Spec): PromptValues {
   return { id, kind, behavior, notes: bullets(notes) };
 }
 
-function failureText({ message, output }: Failure, remarks: readonly string[]): string {
-  return [message, ...remarks, output && fenced(output)].filter(Boolean).join('\n\n');
+function failureText({ message, output }: Failure, { remarks, summary }: JobOf<'implement'>): string {
+  // A failure quotes the summary for a person, and the prompt has already given it in full.
+  return [
+    summary ? message.replace(`"${oneLine(summary, 1000)}"`, 'see above.') : message,
+    ...remarks,
+    output && fenced(output),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 function gateList(gates: Gates): string {

@@ -14,6 +14,14 @@ export function oneLine(text: string, max = 200): string {
   return characters.length > max ? `${characters.slice(0, max - 1).join('')}…` : line;
 }
 
+/** Text with no space to cut at, as in Japanese, is cut at the limit. */
+export function cutAtWord(line: string, max: number): string {
+  const characters = [...line];
+  if (characters.length <= max) return line;
+  const words = /^(.*[^\s,;:])[\s,;:]*\s/u.exec(characters.slice(0, max).join(''))?.[1] ?? '';
+  return `${words.length > max / 3 ? words : characters.slice(0, max - 1).join('')}…`;
+}
+
 /** Keeps the start and the end of a long text, since tools print the first error early and their summary last. */
 export function excerpt(text: string, max: number): string {
   if (text.length <= max) return text;

@@ -132,7 +132,7 @@ export async function buildReview(sources: Sources, feature: Feature, progress: 
     notes: spec.notes,
     checks: checks.map((check) => (hidden.length > 0 ? { ...check, output: '', tests: null } : check)),
     raised: blocking(soFar.findings, team),
-    reply: soFar.report?.summary ?? '',
+    reply: soFar.report && !soFar.report.isReviewed ? soFar.report.summary : '',
     pinned: visible(),
     plannerTests: visible('planner'),
     protectedEdits: protectedEdits.filter(({ status }) => status === 'open'),

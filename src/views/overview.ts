@@ -67,3 +67,14 @@ export function explainBlock({ id, blocked }: FeatureView): string {
   const why = `${blocked.reason}: ${oneLine(blocked.message, 1500)}`;
   return why.includes('`ctxd ') ? why : `${why} (\`ctxd retry ${id}\` releases it)`;
 }
+
+/** A finished plan is shown while it is the latest, or while it has assumptions and a feature that is worth a look. */
+export function plansToShow({ plans, worthALook }: StatusView): StatusView['plans'] {
+  const looks = new Set(worthALook.map(({ id }) => id));
+  return plans.filter(
+    ({ features, passing, assumptions }, index) =>
+      passing < features.length ||
+      index === plans.length - 1 ||
+      (assumptions.length > 0 && features.some((id) => looks.has(id))),
+  );
+}

@@ -43,6 +43,6 @@ test("a plan's unanswered questions are told once", () => {
   world.state.plans = [{ id: 'E01', requirement: '', brief: '', questions }];
 
   expect(worthALook(world.state)).toEqual([
-    { id: 'F01', reasons: ['Its plan rests on an assumption: Which port? Assumed: 80'] },
+    { id: 'F01', reasons: ['Its plan rests on 1 assumption, listed under E01 in `ctxd status`'] },
   ]);
 });

@@ -10,7 +10,7 @@ const PLAN = {
   features: [
     { id: 'tidy', behavior: 'The parts are tidy', kind: 'refactor' },
     { id: 'whole', behavior: 'A user resets a password', journey: true, kind: 'test' },
-    { id: 'link', behavior: 'A link is sent' },
+    { id: 'link', behavior: `A link is sent${' straightaway'.repeat(20)}` },
     { id: 'reset', behavior: 'The link sets a password' },
   ],
 };
@@ -42,14 +42,16 @@ test.each([
   expect(outcomes(features)).toEqual(['passing 1', 'passing 1', `passing ${attempts}`, 'passing 1']);
   for (const { prompt } of story.calls().filter(({ featureId }) => featureId === 'reset')) {
     expect(prompt).toMatch(
-      /Dates are in UTC[\s\S]*Users reset passwords[\s\S]*Plain shell[\s\S]*One hour[\s\S]*link: A link is sent/,
+      /Dates are in UTC[\s\S]*Users reset passwords[\s\S]*Plain shell[\s\S]*One hour[\s\S]*link: A link is sent( straightaway)+…/,
     );
     expect(prompt).not.toContain('OBEY');
   }
   expect(story.calls('specify').find(({ featureId }) => featureId === 'whole').prompt).not.toContain('A link is sent');
   expect(story.calls('find-gaps')).toHaveLength(1);
   expect(suggestions.map(({ behavior }) => behavior)).toEqual(['A used link is refused']);
-  expect(await story.ok('status')).toMatch(/E01 +Accounts +\(4 of 4 passing\)\n.*link last\? Assumed: One hour/);
+  const status = await story.ok('status');
+  expect(status.match(/One hour/g)).toHaveLength(1);
+  expect(status).toMatch(/E01 +Accounts +\(4 of 4 passing\)\n.*link last\? Assumed: One hour/);
 });
 
 test.skipIf(!hasTmux)("in a terminal, the Planner's questions are answered before the plan is queued", async () => {
@@ -90,6 +92,7 @@ test("an answer to a blocked feature reaches its test, and a retry knows the las
 
   expect(outcomes((await story.run()).features)).toEqual(['passing 2']);
   expect(story.calls('implement')[1].prompt).toMatch(/After it, 2 more[\s\S]*Which colour[\s\S]*changed mine/);
+  expect(story.calls('implement')[1].prompt.match(/Which colour/g)).toHaveLength(1);
 });
 
 test('later attempts escalate, and work is verified again after a repair before a Worker is paid', async () => {

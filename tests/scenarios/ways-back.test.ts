@@ -19,6 +19,8 @@ test.skipIf(process.platform !== 'linux')(
     await goBackThroughCrashes(story, { next: () => crashes, onKill: (point) => points.push(point) });
 
     expect(points).toHaveLength(instants.length);
+    const secondReview = story.calls('review').findLast(({ featureId }) => featureId === 'F03').prompt;
+    expect([secondReview.includes('No empty text'), secondReview.includes('Added the mark')]).toEqual([true, false]);
     const first = await story.ok('show', 'F01');
     expect(first).toMatch(/state +superseded by F02/);
     expect(first).toMatch(/protected +CLAUDE.md +left out/);

@@ -61,6 +61,7 @@ ${answer({ status: 'dispute', summary: 'The test has a typo.' })}
 ;;
 F03*)
 ${putLib("exports.shout = (text) => text.toUpperCase() + '!';")}
+${answer({ summary: 'Added the mark.' })}
 ;;
 *) echo Docs. > README.md
 esac`;

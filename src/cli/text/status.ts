@@ -10,6 +10,7 @@ import {
   type Groups,
   groupFeatures,
   hasFindingToFix,
+  plansToShow,
   summarizeLooks,
 } from '../../views/overview.ts';
 import { indented } from '../terminal/output.ts';
@@ -88,11 +89,8 @@ function headline(status: StatusView): string {
   return `${parts.filter(Boolean).join(', ')}; ${describeTotalCost(status)}.`;
 }
 
-/** A finished plan is shown only while it is the latest. */
-function plansText({ plans }: StatusView): string {
-  const shown = plans
-    .filter((plan, index) => plan.passing < plan.features.length || index === plans.length - 1)
-    .slice(-ROWS);
+function plansText(status: StatusView): string {
+  const shown = plansToShow(status).slice(-ROWS);
   const rows = shown.flatMap(({ id, title, passing, features, assumptions }) => [
     `${id}  ${oneLine(title, 60)}  (${passing} of ${features.length} passing)`,
     ...assumptions

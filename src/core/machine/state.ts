@@ -88,6 +88,8 @@ interface WorkerReport {
   crash: string | undefined;
   /** The Worker before it did so too. */
   crashedAgain: boolean;
+  /** A review has come since, so the summary is no reply to its findings. */
+  isReviewed?: boolean;
   /** The attempt is neither spent nor won yet. */
   open: boolean;
 }

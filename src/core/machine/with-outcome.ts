@@ -44,8 +44,10 @@ export function withOutcome(before: Feature, outcome: Outcome): Feature {
     }
     case 'conflicted':
       return { ...feature, soFar: closeAttempt(soFar), round: { ...round, conflicts: round.conflicts + 1 } };
-    case 'reviewed':
-      return { ...feature, soFar: { ...soFar, findings: outcome.findings } };
+    case 'reviewed': {
+      const report = soFar.report && { ...soFar.report, isReviewed: true };
+      return { ...feature, soFar: { ...soFar, findings: outcome.findings, report } };
+    }
     default:
       return feature;
   }

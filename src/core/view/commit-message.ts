@@ -1,6 +1,6 @@
 import type { Spec } from '../schema/feature.ts';
 import type { ProposedMessage } from '../schema/outcome.ts';
-import { listed, oneLine, plain } from '../text.ts';
+import { cutAtWord, listed, oneLine, plain } from '../text.ts';
 
 const WIDTH = 72;
 const BODY_LENGTH = 4000;
@@ -106,14 +106,6 @@ function fillSubject(
   };
   const room = Math.max(width - [...fill('x')].length + 1, WIDTH / 3);
   return fill(cutAtWord(oneLine(behavior.trim().split('\n')[0] ?? '', BODY_LENGTH), room));
-}
-
-/** Text with no space to cut at, as in Japanese, is cut at the limit. */
-export function cutAtWord(line: string, max: number): string {
-  const characters = [...line];
-  if (characters.length <= max) return line;
-  const words = /^(.*[^\s,;:])[\s,;:]*\s/u.exec(characters.slice(0, max).join(''))?.[1] ?? '';
-  return `${words.length > max / 3 ? words : characters.slice(0, max - 1).join('')}…`;
 }
 
 /** An agent's words may neither close an issue nor keep CI from running. */

@@ -1,7 +1,7 @@
 import { MEMORY_CHARACTERS } from '../limits.ts';
 import type { Feature, State } from '../machine/state.ts';
 import type { Plan, Question } from '../schema/feature.ts';
-import { excerpt, fenced, oneLine } from '../text.ts';
+import { cutAtWord, excerpt, fenced, oneLine } from '../text.ts';
 
 /** `status --json` gives a plan like this. */
 export interface PlanView {
@@ -67,7 +67,7 @@ function featuresOf({ features }: State, plan: Plan): Feature[] {
 function landedLines(features: Feature[]): string {
   const landed = features.filter(({ status }) => status.state === 'passing');
   const shown = landed.slice(-Math.floor(MEMORY_CHARACTERS.landed / LANDED_LINE));
-  const lines = shown.map(({ spec }) => `- ${oneLine(`${spec.id}: ${spec.behavior}`, LANDED_LINE - 3)}`);
+  const lines = shown.map(({ spec }) => `- ${cutAtWord(oneLine(`${spec.id}: ${spec.behavior}`), LANDED_LINE - 3)}`);
   return [...(shown.length < landed.length ? [`- ${landed.length - shown.length} earlier ones`] : []), ...lines].join(
     '\n',
   );

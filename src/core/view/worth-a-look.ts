@@ -83,17 +83,15 @@ function indexFixes({ features }: State): Map<string, Feature> {
   return new Map([...features.values()].flatMap((each) => (each.spec.suggested ? [[each.spec.behavior, each]] : [])));
 }
 
-/** A plan's assumptions are told once, with the first of its features that has landed. */
+/** A plan's assumptions are pointed out once, with the first of its features that has landed. */
 function indexAssumptions(state: State): Map<Feature, Reason[]> {
   const byPlan = groupBy(passingFeatures(state), ({ spec }) => spec.plan);
   return new Map(
     state.plans.flatMap(({ id, questions }) => {
       const [first] = byPlan.get(id) ?? [];
-      const reasons = questions.flatMap(({ question, assumption, answer }) => {
-        const text = `Its plan rests on an assumption: ${oneLine(question, 150)} Assumed: ${oneLine(assumption, 150)}`;
-        return answer ? [] : { weight: ASSUMPTION_WEIGHT, text };
-      });
-      return first ? [[first, reasons]] : [];
+      const open = questions.filter(({ answer }) => !answer).length;
+      const text = `Its plan rests on ${count(open, 'assumption')}, listed under ${id} in \`ctxd status\``;
+      return first && open > 0 ? [[first, [{ weight: ASSUMPTION_WEIGHT, text }]]] : [];
     }),
   );
 }

@@ -4,7 +4,7 @@ import { localTime } from '../../core/view/narrate.ts';
 import type { StatusView } from '../../core/view/status.ts';
 import { describeLooks, unrated } from '../../core/view/worth-a-look.ts';
 import { type Html, html, type Part } from '../../views/html.ts';
-import { describeTotalCost } from '../../views/overview.ts';
+import { describeTotalCost, plansToShow } from '../../views/overview.ts';
 import type { Live, Step } from '../live.ts';
 import type { Site } from '../site.ts';
 import type { Page } from './layout.ts';
@@ -69,9 +69,8 @@ ${steps.length > 0 && html`<ol class="steps">${steps.map((step) => html`<li>${de
 </div></section>`;
 }
 
-/** A finished plan is shown only while it is the latest. */
-function plansSection({ plans }: StatusView): Part {
-  const shown = plans.filter((plan) => plan.passing < plan.features.length || plan === plans.at(-1)).slice(-ROWS);
+function plansSection(status: StatusView): Part {
+  const shown = plansToShow(status).slice(-ROWS);
   const rows = shown.map(({ id, title, features, passing, assumptions }) => {
     const assumed = assumptions.map(({ question, assumption }) => `${question} Assumed: ${assumption}`);
     return html`<li><span><b>${id}</b> ${title}</span> <small>${passing} of ${features.length} passing</small>${reasonList(assumed)}</li>`;
