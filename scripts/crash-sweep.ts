@@ -9,12 +9,14 @@ import { Command, Option } from 'commander';
 import { wholeNumber } from '../src/cli/define.ts';
 import { duration } from '../src/core/text.ts';
 import {
+  answerThroughCrashes,
   buildThroughCrashes,
   crashStory,
   goBackThroughCrashes,
   runErrandsThroughCrashes,
 } from '../tests/support/crash-story.ts';
 import { assertPromises } from '../tests/support/promises.ts';
+import { questionsStory } from '../tests/support/questions.ts';
 import { Story } from '../tests/support/story.ts';
 import { waysBackStory } from '../tests/support/ways-back.ts';
 
@@ -27,7 +29,16 @@ const VARIANTS = [
   { sandbox: 'auto', targetBranch: 'night' },
 ];
 
-const PLOTS = { build: buildThroughCrashes, 'ways-back': goBackThroughCrashes, 'one-off': runErrandsThroughCrashes };
+const PLOTS = {
+  build: buildThroughCrashes,
+  'ways-back': goBackThroughCrashes,
+  questions: answerThroughCrashes,
+  'one-off': runErrandsThroughCrashes,
+};
+const SETTINGS = new Map([
+  [goBackThroughCrashes, waysBackStory],
+  [answerThroughCrashes, questionsStory],
+]);
 
 const {
   kills,
@@ -74,7 +85,7 @@ async function sweepRound(log: string): Promise<boolean> {
 
 async function sweepStory(plot: typeof buildThroughCrashes, log: string, chance: number): Promise<number> {
   const options = crashStory(VARIANTS[(seed + stories++) % VARIANTS.length]);
-  const story = new Story(plot === goBackThroughCrashes ? waysBackStory(options.team) : options);
+  const story = new Story(SETTINGS.get(plot)?.(options.team) ?? options);
   story.env.CTXD_QUEUE = backend === 'embedded' ? backend : '';
   const onKill = (point: string): void => console.log(`${points.push(point)}/${kills} ${point}`);
   try {

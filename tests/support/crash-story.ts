@@ -1,9 +1,12 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, readFileSync } from 'node:fs';
+import { assertAskedOnce } from './questions.ts';
 import { answer, type Story, type StoryOptions } from './story.ts';
 import { assertWentBackOnce, queueWaysBack } from './ways-back.ts';
 
 const PRELOAD = new URL('crash-points.mjs', import.meta.url).href;
+/** `ctxd run` exits with this code when it leaves a feature blocked. */
+const BLOCKED = 3;
 
 interface Crashes {
   /** The file that lists the points tried so far. Each is tried once. */
@@ -40,7 +43,12 @@ fi`,
 }
 
 /** Runs a command once, and returns the point at which it was killed, or null if it came to its end. */
-export async function runToCrash(story: Story, { log, seed = '', chance = 0, at }: Crashes, args = ['run']) {
+export async function runToCrash(
+  story: Story,
+  { log, seed = '', chance = 0, at }: Crashes,
+  args = ['run'],
+  endsWith = 0,
+) {
   appendFileSync(log, '');
   const before = readFileSync(log, 'utf8');
   const env = {
@@ -52,7 +60,7 @@ export async function runToCrash(story: Story, { log, seed = '', chance = 0, at 
   };
   const { code, stdout, stderr } = await story.spawn(args, { env }).exited;
   const point = readFileSync(log, 'utf8').slice(before.length).trim() || null;
-  assert.equal(code, point === null ? 0 : null, `ctxd ${args[0]} exited ${code}:\n${stdout}${stderr}`);
+  assert.equal(code, point === null ? endsWith : null, `ctxd ${args[0]} exited ${code}:\n${stdout}${stderr}`);
   return point;
 }
 
@@ -79,6 +87,18 @@ export async function goBackThroughCrashes(story: Story, killer: Killer) {
   story.git('fsck', '--no-dangling');
 }
 
+/** Takes the features of `questionsStory` through an answer and an approval, each of which may be killed too. */
+export async function answerThroughCrashes(story: Story, killer: Killer) {
+  for (const behavior of ['Change the colour', 'Write a README']) await story.ok('add', behavior);
+  const replies = { feature_retried: ['retry', 'F01', '--note', 'Make it blue.'], edits_approved: ['approve', 'F01'] };
+  for (const [event, args] of Object.entries(replies)) {
+    while (await isKilled(story, killer, ['run'], BLOCKED));
+    while (story.entries(event).length === 0 && (await isKilled(story, killer, args)));
+  }
+  while (await isKilled(story, killer, ['run']));
+  await assertAskedOnce(story);
+}
+
 /** Runs each kind of errand through kills, and checks the result. A command is given again unless it was recorded. */
 export async function runErrandsThroughCrashes(story: Story, killer: Killer) {
   story.commit({ 'F01.txt': '' });
@@ -91,8 +111,8 @@ export async function runErrandsThroughCrashes(story: Story, killer: Killer) {
   assertServedOnce(story);
 }
 
-async function isKilled(story: Story, killer: Killer, args: string[]) {
-  const point = await runToCrash(story, killer.next(), args);
+async function isKilled(story: Story, killer: Killer, args: string[], endsWith = 0) {
+  const point = await runToCrash(story, killer.next(), args, endsWith);
   if (point !== null) killer.onKill(point);
   return point !== null;
 }
