@@ -4,15 +4,14 @@ import { type Feature, passingFeatures } from '../core/machine/state.ts';
 import type { Pin, Spec } from '../core/schema/feature.ts';
 import type { JobOf } from '../core/schema/job.ts';
 import type { AffectedFeature, Edit, ProtectedEdit } from '../core/schema/tests.ts';
-import { kindOf } from '../files/path-kinds.ts';
 import type { Objects } from '../git/objects.ts';
 import { diffTrees, editTree, entryAt, textOf } from '../git/trees.ts';
 import { within } from '../git/work.ts';
 import { globMatcher, holdsCases } from '../verify/classify.ts';
 import { pathsNamedIn, verifierFilesNamedIn } from '../verify/named-files.ts';
-import { type CheckedTree, mayHoldDoctests, removesDoctestsOf } from '../verify/protected/doctests.ts';
+import { type CheckedTree, removesDoctestsOf } from '../verify/protected/doctests.ts';
 import { type Classified, classifyEdits, editOf, undoEdits } from '../verify/protected/edits.ts';
-import { withEmbeddedTestsOf } from '../verify/protected/embedded-tests.ts';
+import { embedsTests, withEmbeddedTestsOf } from '../verify/protected/embedded-tests.ts';
 import { casesOnlyIn } from '../verify/syntax/outline.ts';
 import { type Materials, protectionRules } from './candidate.ts';
 
@@ -131,7 +130,7 @@ async function findTestsToCount(
   const { objects: store } = tests;
   const apart = covered.filter(({ kind }) => !['source', 'detector', 'suppression'].includes(kind));
   const laid = apart.map(async ({ path, kind, before, after }) => {
-    const isEmbedded = ['test', 'addition'].includes(kind) && kindOf(path) === 'source' && mayHoldDoctests(path);
+    const isEmbedded = ['test', 'addition'].includes(kind) && (await embedsTests(store, path, before ?? after));
     return [path, isEmbedded ? await withEmbeddedTestsOf(tests, path, before, after) : after] as const;
   });
   const tree = await editTree(store, tests.tree, await Promise.all(laid));

@@ -10,12 +10,10 @@ import type { Dispute } from '../core/schema/tests.ts';
 import { agentOf } from '../core/team.ts';
 import type { TreeEntry } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
-import { diffTrees, editTree, entryAt, textOf } from '../git/trees.ts';
+import { diffTrees, editTree, entryAt } from '../git/trees.ts';
 import { gatesWith, teamAt } from '../team/absent.ts';
-import { isSharedHelper } from '../verify/classify.ts';
 import { forAgents, withPins } from '../verify/pins/apply.ts';
-import { mayHoldDoctests } from '../verify/protected/doctests.ts';
-import { withEmbeddedTestsOf } from '../verify/protected/embedded-tests.ts';
+import { embedsTests, withEmbeddedTestsOf } from '../verify/protected/embedded-tests.ts';
 import { programPaths } from '../verify/protected/steering.ts';
 import { buildReview, buildVerify, listChangedFiles } from './build-verify.ts';
 import { type Built, forAgent, forVerifier, type Sources, settled, toRun } from './built.ts';
@@ -90,10 +88,7 @@ async function withDisputedEdits(
     const entry = blob === null ? null : { mode, id: blob };
     const product = await entryAt(objects, tree, path);
     const isEmbedded =
-      kind === 'test' &&
-      mayHoldDoctests(path) &&
-      !pinned.includes(path) &&
-      !(await isSharedHelper(path, () => textOf(objects, product ?? entry)));
+      kind === 'test' && !pinned.includes(path) && (await embedsTests(objects, path, product ?? entry));
     entries.push([path, isEmbedded ? await withEmbeddedTestsOf(checked, path, product, entry) : entry]);
   }
   return editTree(objects, tree, entries);

@@ -26,7 +26,11 @@ const CHOOSES_TARGETS = / --(lib|bins?|tests?|examples?|bench(es)?|all-targets|n
 
 /** Says whether a file may hold doctests beside the product or its docs. */
 export function mayHoldDoctests(path: string): boolean {
-  return !isVerifierFile(path) && (kindOf(path) === 'prose' || /^(python|rust)$/.test(languageOf(path) ?? ''));
+  return (
+    !isVerifierFile(path) &&
+    !decidesHowTestsRun(path) &&
+    (kindOf(path) === 'prose' || /^(python|rust)$/.test(languageOf(path) ?? ''))
+  );
 }
 
 /**

@@ -1,7 +1,13 @@
-import type { TreeEntry } from '../../git/objects.ts';
+import type { Objects, TreeEntry } from '../../git/objects.ts';
 import { textOf } from '../../git/trees.ts';
+import { isSharedHelper } from '../classify.ts';
 import { type CheckedTree, mayHoldDoctests, runsDoctests, withDoctestsOf } from './doctests.ts';
 import { inlineTests, withInlineTestsOf } from './inline-tests.ts';
+
+/** Says whether an edit to tests is in a file of the product, so that only a part of that file counts as tests. */
+export async function embedsTests(objects: Objects, path: string, entry: TreeEntry | null): Promise<boolean> {
+  return mayHoldDoctests(path) && !(await isSharedHelper(path, () => textOf(objects, entry)));
+}
 
 /**
  * Gives a file of the product the inline tests and doctests of another version, and nothing else of it. Returns `product`

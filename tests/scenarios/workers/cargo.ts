@@ -113,7 +113,7 @@ const doctestRows: Row[] = [
   },
   {
     does: 'changes the result that a doctest asserts',
-    planner: `sed -i 's/(4), 5/(4), 6/' src/lib.rs\n${says({ verification: 'cargo test --doc' })}`,
+    planner: `sed -i 's/(4), 5/(4), 6/' src/lib.rs\n${says({ verification: 'cargo test' })}`,
     script: "sed -i 's/n + 1/n + 2/' src/lib.rs",
     isConfirmed: true,
     tasks: 'specify implement',
@@ -137,6 +137,7 @@ const doctestRows: Row[] = [
 export const cargoDoctests: Project = {
   ...cargo,
   name: 'cargo/doctests',
+  earlier: 'cargo test --doc',
   files: { ...cargo.files, 'Cargo.toml': MANIFEST, 'src/lib.rs': NEXT + LIBRARY },
   rows: doctestRows.map((row) => ({ ...row, slow: true })),
 };
