@@ -12,7 +12,7 @@ async function codeFor(files: Record<string, string>, command: string, output: s
   const project = repo(files);
   const target = project.git('rev-parse', 'HEAD');
   const [behavior, pins] = ['greeter greets a given name with `say_hi()`', [{ path: 'tests/test_slug.py' }]];
-  const job = { target, tree: target, behavior, pins, verifier: { command } };
+  const job = { target, tree: project.git('rev-parse', 'HEAD^{tree}'), behavior, pins, verifier: { command } };
   const result = { command, output, exitCode: /not found/.test(output) ? 127 : 1, code: 'exit_code' };
   return (await findFalseRed(repositoryOf(project).objects, job, result))?.code ?? null;
 }
