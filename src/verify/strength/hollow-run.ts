@@ -7,6 +7,7 @@ import type { CandidateChecks } from '../candidate-checks.ts';
 import { isVerifierFile } from '../classify.ts';
 import { languageOf, parse } from '../syntax/parse.ts';
 import { type Hollowed, type HollowOptions, hollow, withInertText } from './hollow.ts';
+import { addsTopLevelSubject, hollowStandIns } from './top-level.ts';
 import { changesData } from './touched.ts';
 import type { Trials } from './trials.ts';
 import { brokeOnLoad, colourOf } from './verdict.ts';
@@ -30,9 +31,13 @@ export async function runHollow(checks: CandidateChecks, trials: Trials, sources
   if (READS_FILES.test(tests) && (await passesOnTextAlone(checks, trials, sources, tests))) return 'green';
 
   const touched = await hollowAll(sources);
-  if (touched.length === 0) return isChange ? runOnTargetAgain(checks, trials) : null;
+  const words = new Set(tests.match(/[\w$]+/g));
+  if (touched.length === 0) {
+    if (!isChange) return null;
+    return (await passesOnStandIns(checks, trials, sources, words)) ? 'green' : runOnTargetAgain(checks, trials);
+  }
   // Left whole, the old functions cannot turn a case red that only looks for the new ones.
-  const introduced = await findIntroduced(checks, touched, tests);
+  const introduced = await findIntroduced(checks, touched, words);
   const chooses = (name: string, isNew: boolean): boolean => isNew && introduced.includes(lastWord(name));
   const hollowed = introduced.length > 0 ? await hollowAll(sources, { chooses }) : touched;
   const tree = await trials.writeTree(hollowed);
@@ -47,6 +52,8 @@ export async function runHollow(checks: CandidateChecks, trials: Trials, sources
   if (!isChange || introduced.length > 0) return 'green';
   const onlyOldFunctions = touched.every(({ added }) => added.length === 0);
   if (onlyOldFunctions && (await hasChangedData(sources))) return runOnTargetAgain(checks, trials, null);
+  const namesNoNewFunction = touched.every(({ added }) => !added.some((name) => words.has(lastWord(name))));
+  if (namesNoNewFunction && (await testsOnlyTopLevel(trials, sources, words))) return null;
   return (await mayExpectNothing(checks, trials, sources, tree)) ? null : 'green';
 }
 
@@ -89,13 +96,41 @@ async function passesOnTextAlone(
   return colourOf({ ...trials.verifier, before: null }, await trials.run(tree, 'the change as a comment')) === 'green';
 }
 
+/** A change of nothing but names and empty classes is a stub, if the test cannot tell them from empty functions. */
+async function passesOnStandIns(
+  checks: CandidateChecks,
+  trials: Trials,
+  sources: Source[],
+  words: Set<string>,
+): Promise<boolean> {
+  if (checks.job.files.some(({ path }) => isProduct(path) && kindOf(path) !== 'prose' && !languageOf(path)))
+    return false;
+  const files = [];
+  for (const { path, mode, before, after } of sources) {
+    const text = await hollowStandIns(path, before, after, words);
+    if (text !== null) files.push({ path, mode, text });
+  }
+  if (files.length === 0 || (await hasChangedData(sources))) return false;
+  const execution = await trials.run(await trials.writeTree(files), 'new names for empty functions');
+  return colourOf(trials.verifier, execution) === 'green';
+}
+
+/** The test of a script or a constant need not call the functions that came with it, so hollowing them shows nothing. */
+async function testsOnlyTopLevel(trials: Trials, sources: Source[], words: Set<string>): Promise<boolean> {
+  const subjects = await Promise.all(
+    sources.map(({ path, before, after }) => addsTopLevelSubject(path, before, after, words)),
+  );
+  if (!subjects.includes(true)) return false;
+  const throwing = await trials.writeTree(await hollowAll(sources, { throws: true }));
+  return colourOf(trials.verifier, await trials.run(throwing, 'functions that throw at once')) === 'green';
+}
+
 /** Lists the new functions that the tests name, and whose names the target's code does not use for anything else. */
 async function findIntroduced(
   { context, targetTree }: CandidateChecks,
   touched: (Source & Hollowed)[],
-  tests: string,
+  words: Set<string>,
 ): Promise<string[]> {
-  const words = new Set(tests.match(/[\w$]+/g));
   const named = touched.flatMap(({ added }) => added.map(lastWord)).filter((name) => words.has(name));
   if (named.length === 0) return [];
   const code = touched.map(({ path }) => `*${extname(path)}`);
