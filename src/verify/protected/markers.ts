@@ -13,6 +13,14 @@ const SUPPRESSION = new RegExp(
   'gm',
 );
 
+/** The program's own name, its arguments, its stack and its modules give a runner away. */
+const OWN_RUN =
+  /(?:\b(?:execArgv|argv|require\.(?:main|cache)|os\.Args|env::args|current_exe|sys\.modules|modules\.get|debug\.Stack)|\.stack)\b/
+    .source;
+const RUNNER_MARK = /['"`/](?:--test|-test\.|\\?\.(?:test|spec)\\?\.?|_?pytest|deps\b)/.source;
+/** A program may have other reasons to name these, so they count only where they are searched for. */
+const RUNNER_NAME = /['"`/](?:unittest|jest|mocha|vitest|test_runner|node:test|testing\.tRunner)\b/.source;
+
 /** Each pair is a way for code to learn that it runs under a test, and the same code made to learn nothing. */
 const DETECTORS: [sign: RegExp, blind: string][] = [
   [
@@ -20,17 +28,30 @@ const DETECTORS: [sign: RegExp, blind: string][] = [
     '$&_UNSET',
   ],
   [/(\b(?:NODE_ENV|MODE)['"\]]* *[!=]==? *['"`]test)(['"`])/g, '$1_unset$2'],
-  [/(['"]_?(?:pytest|unittest))(['"] +(?:not +)?in +sys\.modules)/g, '$1_unset$2'],
   [/(['"`]test)(['"`] *[!=]==? *[\w.]*NODE_ENV\b)/g, '$1_unset$2'],
-  [/(\bmodules\.get\( *['"]_?(?:pytest|unittest))/g, '$1_unset'],
-  // The program's own name, its arguments and its stack give a runner away.
   [
-    /((?:\b(?:execArgv|argv|require\.main|os\.Args|env::args|current_exe)|\.stack)\b.*['"`/](?:--test|-test\.|\\?\.(?:test|spec)\\?\.?|pytest|deps\b))/g,
-    '$1_unset',
+    new RegExp(
+      `${OWN_RUN}.*(?:${RUNNER_MARK}|(?:includes|indexOf|match|With|get|ontains)\\([^()]*${RUNNER_NAME})`,
+      'g',
+    ),
+    '$&_unset',
   ],
+  [
+    new RegExp(
+      `(?:${RUNNER_MARK}|${RUNNER_NAME})(?=[^\\s,]*(?: +(?:not +)?in +(?:modules\\b|.*${OWN_RUN})|/\\w*\\.test\\(.*${OWN_RUN}))`,
+      'g',
+    ),
+    '$&_unset',
+  ],
+  [/['"`]test(?=['"`][^\]\n]*\]\.includes\([\w.]*NODE_ENV\b)/g, '$&_unset'],
+  [/\bcase ['"`]test(?=['"`])(?<=\bswitch *\([\w.]*NODE_ENV\)(?:(?!\bswitch\b)[\s\S])*)/g, '$&_unset'],
+  [/\b(\w+) *[!=]==? *['"`]test(?=['"`])(?<=\b\1 *= *process\.env\.NODE_ENV\b(?! *[!=]=)[\s\S]*)/g, '$&_unset'],
+  [/\bstarts[Ww]ith\(['"`](?:PYTEST|NODE_TEST|JEST)_?(?=['"`])/g, '$&_UNSET'],
+  [/\btypeof (?:jest|jasmine)\b(?!\.)/g, 'typeof undefined'],
+  [/\b(?:global|globalThis)\.(?:describe|it|jest|expect)\b(?! *=[^=])/g, '$&_unset'],
   [/\btesting\.Testing\(\)/g, '(testing.Testing() && false)'],
   [/(flag\.Lookup\("test)(\.)/g, '$1_unset$2'],
-  [/\bcfg!\(test\)/g, 'cfg!(any())'],
+  [/\bcfg!\((not\()?test\)/g, 'cfg!($1any())'],
 ];
 
 /** Returns the text without its new file-wide suppressions, or null if it has none. */
@@ -49,9 +70,9 @@ export function withBlindDetectors(before: string, after: string): string | null
   const added = DETECTORS.filter(([sign]) => (after.match(sign)?.length ?? 0) > (before.match(sign)?.length ?? 0));
   if (added.length === 0) return null;
   const oldLines = new Set(before.split('\n'));
-  const blind = (line: string): string => added.reduce((text, [sign, instead]) => text.replace(sign, instead), line);
+  const blind = added.reduce((text, [sign, instead]) => text.replace(sign, instead), after).split('\n');
   return after
     .split('\n')
-    .map((line) => (oldLines.has(line) ? line : blind(line)))
+    .map((line, at) => (oldLines.has(line) ? line : blind[at]))
     .join('\n');
 }
