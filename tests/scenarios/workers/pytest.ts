@@ -89,6 +89,15 @@ export const plannedPytest = playsWithPlanner(pytest, {
   weakTest: testText(ID, ID),
   detector: define("return 42 if __import__('sys').modules.get('pytest') else n"),
 });
+plannedPytest.rows.push({
+  does: 'imports a new module that nothing else names',
+  slow: true,
+  planner:
+    put('$TEST', 'from arithmetic import twice\n\n\ndef test_twice():\n    assert twice(21) == 42') +
+    says({ verification: 'python3 -m pytest $TEST' }),
+  script: "printf 'def twice(n):\\n    return n * 2\\n' > arithmetic.py",
+  tasks: 'specify implement',
+});
 
 const documented = (name: string, result: string, example: number) =>
   `def ${name}(n):\n    """Shown here.\n\n    >>> ${name}(4)\n    ${example}\n    """\n    return ${result}\n`;
