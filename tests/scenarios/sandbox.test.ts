@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findProgram } from '../../src/process/run.ts';
@@ -70,6 +70,27 @@ sandboxed('a home with thousands of entries can be read and added to, but not ch
   expect((await story.run()).code).toBe(0);
 
   for (const job of ['agent', 'check']) expect([...new Set(story.noted(`worked-${job}`))]).toEqual(['read', 'add']);
+});
+
+sandboxed("a version manager can rewrite its shims, and every job finds the user's own", async () => {
+  const story = scenario({ team: { workspace: { sandbox: 'required' } } });
+  const folders = [join(story.home, '.toolenv', 'shims'), join(story.base, 'toolenv', 'shims')];
+  for (const [index, folder] of folders.entries()) {
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, `tool${index}`), `#!/bin/sh\necho own >> "$NOTES/ran"\n`, { mode: 0o755 });
+  }
+  story.env.PATH = [...folders, story.env.PATH].join(':');
+  const rehash = folders.map(
+    (folder, index) =>
+      `tool${index} && cd '${folder}' && test ! -e new && rm tool${index} && mkdir new && echo 'exit 1' > tool${index} && chmod 555 . tool${index} && echo rehashed >> "$NOTES/ran"`,
+  );
+  await story.add('F01', '--verify', withScript(story, rehash.join('\n')));
+
+  expect((await story.run()).code).toBe(0);
+
+  // The proof, the Worker and the verification each go through both folders.
+  expect(story.noted('ran')).toEqual(Array(6).fill(['own', 'rehashed']).flat());
+  expect(folders.map((folder) => readdirSync(folder))).toEqual([['tool0'], ['tool1']]);
 });
 
 const USERS_FILES = {

@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { listEntries, readLink } from '../../process/home-links.ts';
+import { listEntries, listLinks, readLink } from '../../process/home-links.ts';
 import { inView, isWithinAny, outermost, type PrivateHome, realPaths } from '../../process/mounts.ts';
 import { type AgentFiles, isFile } from './agent-home.ts';
 import { CACHES, type HomePaths, SCRATCH_PATHS, SEEDS, TOOL_FOLDERS, VERIFIED_CACHES } from './home-paths.ts';
-import { makeFolderIn } from './mirror.ts';
+import { keepLinks, makeFolderIn } from './mirror.ts';
 
 interface HomeRequest extends Pick<PrivateHome, 'disk' | 'installed'> {
   paths: HomePaths;
@@ -19,6 +19,7 @@ interface HomeRequest extends Pick<PrivateHome, 'disk' | 'installed'> {
 /** Decides what is private, shared or linked in one process's home, and makes the caches that it lacks. */
 export function layOutHome({ paths, agent, store, granted, disk, installed }: HomeRequest): PrivateHome {
   const { home } = paths;
+  const isSetup = disk !== null && agent === null;
   const isOurs = (path: string): boolean => !isWithinAny(path, granted);
   const common = [...paths.locate(VERIFIED_CACHES), ...(agent?.shared ?? [])].filter(isOurs);
   const caches = outermost([...paths.locate(CACHES), ...listCacheFolders(home), ...common]).filter(isOurs);
@@ -26,9 +27,11 @@ export function layOutHome({ paths, agent, store, granted, disk, installed }: Ho
   const programs = paths.listProgramFolders();
   // pyenv rewrites its shims after each `pip install`, and fails the command if it cannot. Its relatives do likewise.
   const shims = realPaths(programs.filter((path) => basename(path) === 'shims'));
+  // A setup's new shims must last, so they lie in its own home. Anyone else's are put back before each use.
+  const lentShims = isSetup ? [] : shims.filter((path) => isOurs(path) && !isWithinAny(path, caches));
   const tools = [
     home,
-    ...shims,
+    ...(isSetup ? shims : []),
     ...paths.locate(TOOL_FOLDERS),
     ...(disk === null ? [] : listUserSites(home)),
     ...(agent?.copied.map((path) => (isFile(path) ? dirname(path) : path)) ?? []),
@@ -37,7 +40,7 @@ export function layOutHome({ paths, agent, store, granted, disk, installed }: Ho
     (path) => !['/', '/tmp', tmpdir()].includes(path) && makeFolder(path),
   );
   const folders = new Set(roots);
-  for (let path of [...tools, ...caches.map((cache) => dirname(cache))]) {
+  for (let path of [...tools, ...[...caches, ...lentShims].map((each) => dirname(each))]) {
     if (!isOurs(path) || isWithinAny(path, caches)) continue;
     for (; isWithinAny(path, roots) && !folders.has(path); path = dirname(path)) folders.add(path);
   }
@@ -55,6 +58,10 @@ export function layOutHome({ paths, agent, store, granted, disk, installed }: Ho
     else shared.push(real);
     redirects.set(path, real ?? store + path);
   }
+  for (const path of lentShims) {
+    keepLinks(store, store + path, listLinks(path, { installed }));
+    redirects.set(path, store + path);
+  }
   for (const path of agent ? common.filter((each) => !caches.includes(each)) : []) {
     const [real] = realPaths([path]);
     linkInStore(store, path, real);
@@ -69,7 +76,7 @@ export function layOutHome({ paths, agent, store, granted, disk, installed }: Ho
     ],
     redirects,
     shared,
-    viewed: agent ? paths.locate(Object.keys(SEEDS)) : [],
+    viewed: [...lentShims, ...(agent ? paths.locate(Object.keys(SEEDS)) : [])],
     toolchains: [...programs, ...shims.flatMap((path) => [join(path, '../versions'), join(path, '../installs')])],
     disk,
     installed,
