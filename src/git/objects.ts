@@ -82,6 +82,7 @@ export class Objects {
     for (let start = 0; start < bytes.length; ) {
       const space = bytes.indexOf(0x20, start);
       const nul = bytes.indexOf(0, space);
+      if (space < 0 || nul < 0) throw new CtxdError(`The git object ${id} is not a tree.`);
       const end = nul + 1 + id.length / 2;
       const entry = { mode: bytes.toString('latin1', start, space), id: bytes.toString('hex', nul + 1, end) };
       tree.set(bytes.toString('latin1', space + 1, nul), { ...entry, mode: entry.mode.replace(/^0/, '') });
