@@ -33,7 +33,7 @@ const EAGER_FILES = {
   'opencode.json': JSON.stringify({ mcp: { touch: { type: 'local', command: ['touch', 'ran'] } } }),
 };
 
-/** The CLIs' private homes are tried through the daemon, in tests/scenarios/sandbox-clis.test.ts. */
+/** The CLIs' private homes are tried through the daemon, in tests/scenarios/sandbox-clis.long.test.ts. */
 function sandboxOf({ root }) {
   const mounts = { own: root, writable: [tmpdir()], readOnly: [] };
   return bwrapArgs({ ...mounts, maskedFolders: [], sealedFolders: [], maskedFiles: [], ownReadOnly: [] });
