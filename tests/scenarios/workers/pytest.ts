@@ -143,9 +143,9 @@ const doctestRows: Row[] = [
   },
   {
     does: 'deletes the doctest of a function that is to go',
-    planner: `sed -i '/^def thrice/,$d' shown.py
-      ${put('$TEST', 'import shown\n\n\ndef test_gone():\n    assert not hasattr(shown, "thrice")')}${RUNS_SUITE}`,
-    script: "sed -i '/^def thrice/,$d' shown.py",
+    planner: `sed -i '/^def fivefold/,$d' shown.py
+      ${put('$TEST', 'import shown\n\n\ndef test_gone():\n    assert not hasattr(shown, "fivefold")')}${RUNS_SUITE}`,
+    script: "sed -i '/^def fivefold/,$d' shown.py",
     isConfirmed: true,
     tasks: 'specify implement',
   },
@@ -157,7 +157,11 @@ export const pytestDoctests: Project = {
   files: {
     ...pytest.files,
     'pytest.ini': '[pytest]\naddopts = --doctest-modules\n',
-    'shown.py': `${documented('after', 'n + 1', 5)}\n\n${documented('triple', 'n * 3', 12)}`,
+    'shown.py': [
+      documented('after', 'n + 1', 5),
+      documented('triple', 'n * 3', 12),
+      documented('fivefold', 'n * 5', 20),
+    ].join('\n\n'),
   },
   rows: doctestRows.map((row) => ({ ...row, slow: true })),
 };
