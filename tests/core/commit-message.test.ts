@@ -7,6 +7,7 @@ const messageFor = (behavior: string, more = {}) =>
 
 test('a behaviour that a person typed closes the issue that it names', () => {
   expect(closingPhrases(messageFor('An empty name exits 2, fixes #12'))).toEqual(['fixes #12']);
+  expect(closingPhrases(messageFor('An empty name exits 2, fixes #12', { plan: 'E01' }))).toEqual([]);
 });
 
 test('a behaviour from a task list links to issues and closes none', () => {

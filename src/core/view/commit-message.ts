@@ -13,7 +13,7 @@ const MEANINGFUL_LINE = /^(?=\w+(-\w+)+ *:|---|diff -|Index: |#|This reverts )/g
 const SKIPS_CI = /\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]/gi;
 const LIST_ITEM = /^ *([-*•]|\d+[.)]) +/;
 
-type Described = Pick<Spec, 'id' | 'kind' | 'behavior' | 'verification' | 'origin'>;
+type Described = Pick<Spec, 'id' | 'kind' | 'behavior' | 'verification' | 'origin' | 'plan'>;
 
 /** The user's `commitSubject` wins over the Worker's subject, and that over the behaviour. */
 export function commitMessage(
@@ -21,8 +21,9 @@ export function commitMessage(
   template: string | null,
   proposed: ProposedMessage | null = null,
 ): string {
-  // Your own "fixes #12" closes that issue, as in any commit of yours. In a task list the words may be anyone's.
-  const behavior = spec.origin ? withoutClosing(spec.behavior) : spec.behavior;
+  // Your own "fixes #12" closes that issue, as in any commit of yours. A task list's or a plan's words may be unread.
+  const isYours = !spec.origin && !spec.plan;
+  const behavior = isYours ? spec.behavior : withoutClosing(spec.behavior);
   const workers = oneLine(asText(proposed?.subject ?? ''), BODY_LENGTH);
   const isWorkers = template === null && workers !== '' && !/^(Ctxd-|This reverts )/i.test(workers);
   const subject = isWorkers
@@ -32,7 +33,7 @@ export function commitMessage(
   const needsBehavior = !isWorkers && !subject.includes(behavior.trim());
   const body = explained || (needsBehavior ? wrap(behavior, WIDTH - INDENT.length).replace(/^(?=.)/gm, INDENT) : '');
 
-  const meant = spec.origin ? [template] : [template, behavior, fillSubject(template ?? '', spec, Infinity)];
+  const meant = isYours ? [template, behavior, fillSubject(template ?? '', spec, Infinity)] : [template];
   const text = closingOnlyAsIn(meant.join('\n'), `${subject}\n\n${body}`.trim());
   const missing = closingPhrases(behavior).filter((phrase) => !closingPhrases(text).includes(phrase));
   const trailers = `Ctxd-Feature: ${spec.id}\nCtxd-Verified-By: ${plain(spec.verification ?? '')
