@@ -50,7 +50,7 @@ export function whyItEnded(entries: Entry[]): string {
     case 'unfinished':
       return `${last.outcome.message} Raise the limit and run the command again; the parts done are not paid for twice.`;
     case 'trouble':
-      return `${withoutResume(last.outcome.message)}${kept}`;
+      return `${withoutResume(last.outcome.message)}${last.outcome.reason === 'untrusted' ? '' : kept}`;
     default:
       return 'It was withdrawn.';
   }

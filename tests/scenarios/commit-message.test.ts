@@ -57,7 +57,7 @@ test('work whose every message is refused waits for a person, and doctor says so
 
   const { features } = await story.run();
   expect(features.map(({ blocked }) => blocked.reason)).toEqual(['needs_approval', 'needs_approval']);
-  expect(features[0].blocked.message).toContain('Name a ticket');
+  expect(features[0].blocked.message).toContain('Name a ticket. Run');
 
   story.configure({ commitSubject: 'SHOP-1 {behavior}' });
   await story.ok('retry', 'F02');

@@ -138,7 +138,7 @@ test('init starts a repository only when asked, commits only its file, and refus
   expect(await scratch.ctxd('init')).toMatchObject({ code: 2, stderr: expect.stringContaining('ctxd init --yes') });
   expect(readdirSync(scratch.root).sort()).toEqual(['.env', 'idea.md']);
 
-  await scratch.ok('init', '--yes');
+  expect(await scratch.ok('init', '--yes')).toContain('`ctxd plan');
   expect(scratch.git('ls-tree', '--name-only', 'main')).toBe('.claude-team.json');
   expect(Object.keys(JSON.parse(scratch.read('.claude-team.json')))).toEqual(['agents']);
 });

@@ -76,7 +76,7 @@ test('plan --yes queues the features through a running daemon', async () => {
   await story.ok('start', '-d');
 
   const { stdout } = await story.spawn(['plan', '-', '--yes'], { input: 'Be polite' }).exited;
-  expect(stdout).toContain('Queued F01');
+  expect(stdout).toContain('Queued F01 (S01).');
   expect(story.calls()[0].prompt).toContain('Be polite');
 
   expect(await story.ok('wait')).toBe('F01 passing');

@@ -37,6 +37,7 @@ test('nothing of a cloned team file runs, and no password is sent, until it is t
   for (const command of ['doctor', 'context A', 'worker', 'dispatch worker go']) {
     const { code, stdout, stderr } = await story.ctxd(...command.split(' '));
     expect([code, stdout + stderr], command).toEqual([1, expect.stringContaining('`ctxd trust`')]);
+    expect(stderr).not.toContain('files that it changed');
   }
   expect(await story.ctxd('trust')).toMatchObject({
     code: 2,

@@ -34,7 +34,7 @@ test('an undo takes back a feature with its tests and dependents, and a retry ha
   expect(outcomes((await story.run()).features)).toEqual(['passing 2', 'undone 1', 'undone 1', 'passing 1']);
   expect(story.calls('specify').map(({ prompt }) => prompt.includes('Use another way'))).toEqual([false, true]);
   expect((await story.show('F01')).approved).toBeNull();
-  await story.ok('undo', 'F01');
+  expect(await story.ok('undo', 'F01')).toContain('builds it anew');
   expect(story.has('F01.txt')).toBe(false);
 });
 

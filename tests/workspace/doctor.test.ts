@@ -24,6 +24,10 @@ test('doctor names what a clone lacks, and starts each agent there', async () =>
   expect(stdout).toMatch(/fail +agent +critic: \.\/codex does not start\. It starts in your checkout/);
   expect(stdout).toMatch(/warn +env +No job gets DATABASE_URL/);
   expect(stdout).not.toMatch(/Commit a repair|password/);
+
+  story.configure({ workspace: { setup: 'true', services: { db: { start: 'echo Connection refused; exit 1' } } } });
+  const again = await story.ctxd('doctor');
+  expect(again.stdout).toMatch(/"db" did not start.*\n.*see workspace\.services\.db/);
 });
 
 test.skipIf(!findProgram('redis-server'))(

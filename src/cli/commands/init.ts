@@ -56,7 +56,8 @@ async function init({ force, yes }: InitOptions): Promise<void> {
   print(keep ? `${TEAM_FILE} is already there and is left as it is; --force replaces it.` : `Wrote ${TEAM_FILE}.`);
   print(teamText(withDetected(team, detected)));
   if (!keep) for (const note of [...detected.notes, ...proposal.notes]) print(note);
-  print('Next: check it with `ctxd doctor`, then queue a feature with `ctxd add "..."`.');
+  const step = existing ? 'queue a feature with `ctxd add "..."`' : 'plan the product with `ctxd plan "..."`';
+  print(`Next: check it with \`ctxd doctor\`, then ${step}.`);
   const offer = listOffer(project.root, (await observe(project)).state, team.featureFile);
   if (offer) print(offer);
 }

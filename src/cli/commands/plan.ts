@@ -51,7 +51,7 @@ async function plan(text: string | undefined, { file, yes, json }: Flags): Promi
       brief: made?.brief,
       questions: made?.questions,
     });
-  else if (accepted) print(`Queued ${added.join(', ')}.`);
+  else if (accepted) print(`Queued ${added.map((id, index) => `${id} (${ids[index]})`).join(', ')}.`);
   else print(`Kept as suggestions. Queue them with \`ctxd approve ${ids.join(' ')}\`.`);
 }
 

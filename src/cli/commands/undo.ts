@@ -33,9 +33,10 @@ async function undo(
     const output = excerpt(result.output, OUTPUT_SHOWN).trimEnd();
     return print(output ? `${indented(output)}\n${result.message}` : result.message);
   }
-  const [first] = result.featureIds;
+  const [first, ...others] = result.featureIds;
+  const which = others.length > 0 ? 'one of them' : 'it';
   print(
     `${shortCommit(result.commit)} takes back ${listed(result.featureIds)}. ` +
-      `\`ctxd retry ${first} --note "..."\` builds it anew, and \`ctxd remove ${first}\` drops it.`,
+      `\`ctxd retry ${first} --note "..."\` builds ${which} anew, and \`ctxd remove ${first}\` drops it.`,
   );
 }

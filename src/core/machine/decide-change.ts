@@ -58,7 +58,7 @@ function decideRefusedMessage(feature: Feature, refusal: string, team: Team): Ev
   if (round.refusedMessages === 1 && team.commitSubject === null && !isPinsOnly(progress))
     return enter(feature, 'implement');
   const message =
-    `Its checks pass, but ${oneLine(refusal, 1000)} Run \`ctxd approve ${id}\` to go on with that message. ` +
+    `Its checks pass, but ${oneLine(refusal, 1000).replace(/[^.!?…]$/, '$&.')} Run \`ctxd approve ${id}\` to go on with that message. ` +
     `Or set commitSubject in ${TEAM_FILE} or repair the hook, then run \`ctxd retry ${id}\`.`;
   return { type: 'feature_blocked', featureId: id, reason: 'needs_approval', message, hold: { about: 'message' } };
 }

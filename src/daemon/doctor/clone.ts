@@ -165,7 +165,7 @@ async function explainFailure(error: unknown, target: CheckTarget, context: JobC
 
 /** A repair is asked for only where nothing that the clone lacks explains the failure. */
 async function advise(output: string, key: string, { tree }: CheckTarget, context: JobContext): Promise<string> {
-  const remedies = await findRemedies(output, tree, context);
+  const remedies = await findRemedies(output, key, tree, context);
   const next =
     remedies.length > 0
       ? [...remedies, `If that is not the cause, see ${key} in ${TEAM_FILE}.`].join('\n')

@@ -17,7 +17,7 @@ const NOT_FOUND = /([\w.+-]+): (?:command )?not found$/m;
 const NO_DATABASE = /ECONNREFUSED|connection refused|could not connect|connection to server|DATABASE_URL|REDIS_URL/i;
 
 /** Says what a clone lacks that the user's checkout has, as far as that can explain a failure with this output. */
-export async function findRemedies(output: string, tree: string, context: JobContext): Promise<string[]> {
+export async function findRemedies(output: string, key: string, tree: string, context: JobContext): Promise<string[]> {
   const { project, team, check } = context;
   const isLacking = (path: string): boolean =>
     existsSync(join(project.root, path)) && !existsSync(join(check.folder, path));
@@ -48,7 +48,8 @@ export async function findRemedies(output: string, tree: string, context: JobCon
         'cannot write to it. Otherwise name it by an absolute path, or make it a submodule.',
     );
   }
-  if (NO_DATABASE.test(output)) {
+  // A service that did not start refuses connections too, and adding one is no remedy for that.
+  if (NO_DATABASE.test(output) && !key.startsWith('workspace.services')) {
     const [withheld] = databaseNotices(project.root, team);
     remedies.push(
       withheld ?? `If it needs a server, such as a database, add one under workspace.services in ${TEAM_FILE}.`,
