@@ -7,7 +7,7 @@ import { findHook } from '../git/hooks.ts';
 import { commitsAhead, gitVersion } from '../git/reads.ts';
 import { Repository } from '../git/repository.ts';
 import { findProgram } from '../process/run.ts';
-import { whyNoSandbox } from '../process/sandbox.ts';
+import { SANDBOX_NAME, whyNoSandbox } from '../process/sandbox.ts';
 import { probeQueue } from '../queue/open.ts';
 import { queueUrl } from '../queue/server.ts';
 import { teamAt } from '../team/absent.ts';
@@ -47,7 +47,9 @@ export async function* diagnose(project: Project, quick: boolean): AsyncGenerato
     const unsandboxed = sandbox === 'off' ? 'workspace.sandbox is "off"' : await whyNoSandbox();
     const mayRun = whyUntrusted(team, unsandboxed) === null;
     const severity = sandbox === 'required' || !mayRun ? 'fail' : 'warn';
-    yield { name: 'sandbox', level: unsandboxed === null ? 'ok' : severity, message: sandboxNotice(unsandboxed, team) };
+    yield unsandboxed === null
+      ? { name: 'sandbox', level: 'ok', message: SANDBOX_NAME }
+      : { name: 'sandbox', level: severity, message: sandboxNotice(unsandboxed, team) };
     const tmux = findProgram('tmux');
     yield {
       name: 'tmux',

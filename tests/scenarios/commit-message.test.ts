@@ -70,7 +70,7 @@ test('work whose every message is refused waits for a person, and doctor says so
   expect(story.calls('implement')).toHaveLength(2);
 
   const refused = await story.ctxd('undo', 'F01');
-  expect([refused.code, refused.stderr]).toEqual([1, expect.stringMatching(/Name a ticket[\s\S]*`git revert \w+`/)]);
+  expect([refused.code, refused.stdout]).toEqual([3, expect.stringMatching(/Name a ticket[\s\S]*`git revert \w+`/)]);
   await story.ok('undo', 'F02');
   expect(story.git('log', '-2', '--format=%s')).toBe('SHOP-1 It has F02 (reverted)\nIt has F01');
   expect(outcomes((await story.run()).features)).toEqual(['passing 1', 'undone 1']);

@@ -56,13 +56,15 @@ test('a plan is kept as suggestions until it is approved, with refactoring last'
 
   expect(story.calls().map(({ task }) => task)).toEqual(['decompose', 'decompose']);
   expect(story.calls()[1].prompt).toMatch(/# Accounts\n\nUsers log in and out[\s\S]*queued: [\s\S]*cycle/);
-  expect((await story.status()).counts.not_started).toBe(1);
-  expect(await story.ctxd('approve', 'S02')).toMatchObject({
+  await story.ok('plan', '--file', 'spec.md');
+  const { counts, suggestions } = await story.status();
+  expect([counts.not_started, suggestions.map(({ id }) => id)]).toEqual([1, ['S04', 'S05', 'S06']]);
+  expect(await story.ctxd('approve', 'S05')).toMatchObject({
     code: 2,
-    stderr: expect.stringContaining('ctxd approve S01 S02'),
+    stderr: expect.stringContaining('ctxd approve S04 S05'),
   });
-  await story.ok('approve', 'S01');
-  expect(await story.ok('approve', 'S02', 'S03')).toBe('logout\ntidy');
+  await story.ok('approve', 'S04');
+  expect(await story.ok('approve', 'S05', 'S06')).toBe('logout\ntidy');
 
   const { code, features: built } = await story.run();
   expect(code).toBe(0);

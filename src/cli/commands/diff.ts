@@ -47,7 +47,7 @@ async function diff(id: string, { attempt, tests, stat, json }: Flags): Promise<
   const files = range ? await changedFiles(project.root, ...range) : [];
   const change = { files, patch: stat ? '' : await readPatch(project, feature, { attempt }) };
   if (json) printJson({ id: feature.spec.id, ...toJson(change) });
-  else printComparison(change, stat, `${feature.spec.id} has no change to show.`);
+  else printComparison(change, stat, `${feature.spec.id} has no change to show. See \`ctxd show ${feature.spec.id}\`.`);
 }
 
 function printComparison({ files, patch }: Comparison, stat: boolean | undefined, whenEmpty: string): void {

@@ -13,7 +13,7 @@ export function register(program: Command): void {
   define(
     program,
     'undo <ids...>',
-    'Take a landed feature and its tests back, by a verified commit; exit 3 on a conflict or red',
+    'Take a landed feature and its tests back, by a verified commit; exit 3 if it cannot be undone',
     ['ctxd undo F03', 'ctxd undo F01 --with-dependents'],
   )
     .option('--with-dependents', 'also take back the landed features that depend on it')

@@ -9,7 +9,7 @@ import { MAX_ASKS } from './decide-attempt.ts';
 import { regressions } from './decide-change.ts';
 import { isVerifiedByGates } from './progress.ts';
 import type { QueuedOneOff, RunningJob, State } from './state.ts';
-import { suggest, suggestPlan } from './suggestions.ts';
+import { suggest, suggestPlan, withdrawUnusedPlans } from './suggestions.ts';
 import { decideUndo } from './undo.ts';
 
 export function decideOneOff(state: State, job: RunningJob, outcome: Outcome, team: Team): Event[] {
@@ -44,7 +44,8 @@ export function decideOneOff(state: State, job: RunningJob, outcome: Outcome, te
         questions,
       };
       // The plan is saved before anyone is asked, so that what was paid for is never lost.
-      return [{ type: 'plan_saved', plan }, ...suggestPlan(state, errandId, drafts), ended];
+      const replaced = withdrawUnusedPlans(state, plan.requirement);
+      return [...replaced, { type: 'plan_saved', plan }, ...suggestPlan(state, errandId, drafts), ended];
     }
     case 'rechecked':
       return [...decideRecheck(state, outcome), ended];

@@ -36,6 +36,15 @@ export function suggestPlan(state: State, plan: string, drafts: readonly Draft[]
   });
 }
 
+/** A new plan replaces earlier ones of the same requirement that nobody took up, or approving all would build it twice. */
+export function withdrawUnusedPlans({ plans, features, suggestions }: State, requirement: string): Event[] {
+  const used = new Set([...features.values()].map(({ spec }) => spec.plan));
+  const unused = plans.filter((plan) => plan.requirement === requirement && !used.has(plan.id));
+  return suggestions
+    .filter(({ draft }) => unused.some(({ id }) => id === draft.plan))
+    .map(({ id }) => ({ type: 'suggestion_resolved', suggestionId: id, addedAs: null }));
+}
+
 /** The other steps of its plan then depend on the feature that it became, or no longer on it. */
 export function withoutSuggestion(suggestions: Suggestion[], id: string, addedAs: string | null): Suggestion[] {
   return suggestions

@@ -42,10 +42,11 @@ export async function undoFeatures(
     case 'verified':
       if (!outcome.failure && outcome.messageRefusal !== undefined) {
         const commits = features.flatMap(({ landings }) => landings).reverse();
-        throw new CtxdError(
-          `Nothing was undone. The checks pass, but ${outcome.messageRefusal}\n` +
-            `To word the message yourself, run \`git revert ${commits.map(shortCommit).join(' ')}\`, which counts as an undo.`,
-        );
+        const byHand = `To word the message yourself, run \`git revert ${commits.map(shortCommit).join(' ')}\`, which counts as an undo.`;
+        return {
+          ...refusal('', []),
+          message: `${unchanged} The checks pass, but ${outcome.messageRefusal}\n${byHand}`,
+        };
       }
       if (!outcome.failure) break;
       return refusal(
