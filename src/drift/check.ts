@@ -1,5 +1,6 @@
 import { DAY_MS } from '../core/limits.ts';
 import { sha256 } from '../files/hash.ts';
+import { letProgramsStart } from '../process/run.ts';
 import { explainUnlisted } from './explain.ts';
 import { proveSuspects } from './prove.ts';
 import { type Document, readDocuments } from './read/documents.ts';
@@ -19,11 +20,11 @@ import type { Finding } from './suspect.ts';
  */
 export async function checkDrift(root: string, file?: string): Promise<DriftReport[]> {
   const listing = Checkout.open(root);
-  const reading = letGitStart().then(() => readDocuments(root, listing, file));
+  const reading = letProgramsStart().then(() => readDocuments(root, listing, file));
   const [checkout, documents] = await Promise.all([listing, reading]);
   const history = new History(checkout);
   const dating = readDates(documents, history);
-  await letGitStart();
+  await letProgramsStart();
   const manifests = documents.length > 0 ? readManifests(checkout) : [];
   const dependencies = new Dependencies(manifests);
   const former = formerPackages(await history.removedLines(manifests.map(({ file }) => file)));
@@ -48,11 +49,6 @@ export async function checkDrift(root: string, file?: string): Promise<DriftRepo
       lastUpdated === null ? null : Math.max(0, Math.floor((Date.now() - Date.parse(lastUpdated)) / DAY_MS));
     return { file: document.file, severity: severityOf(issues.length), lastUpdated, staleDays, issues, dismissed: 0 };
   });
-}
-
-/** A call to git is sent on a later tick, which the long work that follows it would put off. */
-function letGitStart(): Promise<void> {
-  return new Promise((done) => setImmediate(done));
 }
 
 /** Dates are read one at a time, since each takes a git process and a large repository has hundreds of these files. */

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { CtxdError } from '../core/errors.ts';
 import { signal } from './tree.ts';
 
@@ -23,6 +24,12 @@ export interface RunResult {
 
 /** execa takes longer to load than `ctxd status` takes to run, so it is loaded on first use. */
 const loadExeca = (): Promise<typeof import('execa')> => import('execa');
+
+/** Resolves once the programs that were just asked for are running, so that long work of our own overlaps with theirs. */
+export async function letProgramsStart(): Promise<void> {
+  await loadExeca();
+  await setImmediate();
+}
 
 /** Runs a short, trusted program such as git or tmux, and collects its output. Agents and checks go through `supervise`. */
 export async function run([program = '', ...args]: readonly string[], options: RunOptions = {}): Promise<RunResult> {

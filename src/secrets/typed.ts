@@ -34,14 +34,18 @@ const EXACT = new Set(['verification', 'expect']);
  * redacted. A check that holds one is refused, since a later daemon may give the variable another value.
  */
 export async function withoutTypedSecrets<Typed extends Command>(command: Typed, around: Surroundings): Promise<Typed> {
+  const json = JSON.stringify(command);
+  if (![...PROSE, ...EXACT].some((key) => json.includes(`"${key}":`))) return command;
+  const redactor = await loadAllSecrets(around);
+  // Copying a long task list field by field takes a tenth of its import, and hardly any holds a secret.
+  const isWritten = (spelling: string): boolean => json.includes(JSON.stringify(spelling).slice(1, -1));
+  if (!redactor.known.some(([, value]) => spellings(value).some(isWritten))) return command;
+
   const texts: { text: string; isExact: boolean }[] = [];
   rewriteTexts(command, (text, isExact) => {
     texts.push({ text, isExact });
     return text;
   });
-  if (texts.length === 0) return command;
-
-  const redactor = await loadAllSecrets(around);
   const redacted = new Set<string>();
   for (const [name, value] of redactor.known) {
     const written = spellings(value);
