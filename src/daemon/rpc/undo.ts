@@ -43,10 +43,8 @@ export async function undoFeatures(
       if (!outcome.failure && outcome.messageRefusal !== undefined) {
         const commits = features.flatMap(({ landings }) => landings).reverse();
         const byHand = `To word the message yourself, run \`git revert ${commits.map(shortCommit).join(' ')}\`, which counts as an undo.`;
-        return {
-          ...refusal('', []),
-          message: `${unchanged} The checks pass, but ${outcome.messageRefusal}\n${byHand}`,
-        };
+        const message = `${unchanged} The checks pass, but ${outcome.messageRefusal}\n${byHand}`;
+        return { undone: false, featureIds, conflicts: [], message, output: '', removal: draftRemoval(features) };
       }
       if (!outcome.failure) break;
       return refusal(
