@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { listLinks } from './home-links.ts';
+import { basename, dirname, join } from 'node:path';
+import { keepLinks, listLinks } from './home-links.ts';
 import { inView, isWithinAny, type Mounts, outermost, type PrivateHome, realPaths } from './mounts.ts';
 import { findProgram } from './run.ts';
 
@@ -19,6 +19,7 @@ const NO_HOME: PrivateHome = {
   viewed: [],
   toolchains: [],
   disk: null,
+  isReused: false,
   installed: null,
 };
 
@@ -117,6 +118,14 @@ function buildFolders(home: PrivateHome, anchors: string[]): { args: string[]; p
     if (home.disk === null) {
       args.push('--dir', folder);
       for (const [path, target] of targets) args.push('--symlink', target, path);
+    } else if (home.isReused) {
+      mkdirSync(home.disk + folder, { recursive: true });
+      const byName = new Map([...targets].map(([path, target]) => [basename(path), target]));
+      keepLinks(
+        home.disk + folder,
+        byName,
+        home.folders.map((each) => home.disk + each),
+      );
     } else {
       mkdirSync(home.disk + folder, { recursive: true });
       for (const name of readdirSync(home.disk + folder)) targets.delete(join(folder, name));

@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync, readlinkSync } from 'node:fs';
+import { chmodSync, type Dirent, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { inView, type PrivateHome, realPaths } from './mounts.ts';
 
@@ -18,6 +18,24 @@ export function listLinks(folder: string, { installed }: Pick<PrivateHome, 'inst
     if (!isScaffolding) links.set(entry.name, linkTarget(folder, entry, installed));
   }
   return links;
+}
+
+/**
+ * Leaves exactly these links in a folder that jobs write, and the subfolders whose paths are `kept`. Checking a link costs far
+ * less than making it.
+ */
+export function keepLinks(folder: string, links: ReadonlyMap<string, string>, kept: readonly string[] = []): void {
+  chmodSync(folder, 0o700);
+  const missing = new Map(links);
+  for (const entry of listEntries(folder)) {
+    const path = `${folder}/${entry.name}`;
+    if (entry.isDirectory() && kept.includes(path)) continue;
+    // A job may have left a folder that cannot be emptied as it is.
+    if (entry.isDirectory()) keepLinks(path, new Map());
+    if (entry.isSymbolicLink() && readLink(path) === links.get(entry.name)) missing.delete(entry.name);
+    else rmSync(path, { recursive: true, force: true });
+  }
+  for (const [name, target] of missing) symlinkSync(target, `${folder}/${name}`);
 }
 
 /** A link is followed here, since a relative one could lead out of the view. */

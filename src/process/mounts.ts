@@ -34,6 +34,8 @@ export interface PrivateHome {
   toolchains: string[];
   /** This folder holds the private ones, each under its whole path. Without it they are in memory. */
   disk: string | null;
+  /** The `disk` has served an earlier process, and whatever that left or changed there must go. */
+  isReused: boolean;
   /** This was the `disk` of the setup. What the setup added there covers the user's entries. */
   installed: string | null;
 }

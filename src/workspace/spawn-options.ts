@@ -14,7 +14,7 @@ export function buildSpawnOptions(
   folder: string,
   policy: SandboxPolicy,
   alsoReadable: string[] = [],
-  occupant: Occupant = 'check',
+  occupant: Occupant = 'other',
 ): SpawnOptions {
   const { project, sandboxed, signal } = policy;
   const roots = checkoutsOf(project).map(({ root }) => root);

@@ -65,11 +65,14 @@ sandboxed('a home with thousands of entries can be read and added to, but not ch
   const story = scenario({ team: { workspace: { sandbox: 'required' } } });
   for (let n = 0; n < 3500; n++) writeFileSync(join(story.home, `photo-${n}`), 'kept');
   const lines = { read: 'grep kept ~/photo-3499', add: 'touch ~/.new', change: 'echo spoilt > ~/photo-2' };
+  const service = { start: `sh '${story.base}/try.sh' service; touch {dir}/up`, ready: 'test -f {dir}/up' };
+  story.configure({ workspace: { sandbox: 'required', services: { service } } });
   await story.add('F01', '--verify', withScript(story, tries(lines)));
 
   expect((await story.run()).code).toBe(0);
 
-  for (const job of ['agent', 'check']) expect([...new Set(story.noted(`worked-${job}`))]).toEqual(['read', 'add']);
+  for (const job of ['agent', 'check', 'service'])
+    expect([...new Set(story.noted(`worked-${job}`))]).toEqual(['read', 'add']);
 });
 
 sandboxed("a version manager can rewrite its shims, and every job finds the user's own", async () => {

@@ -139,6 +139,7 @@ export class CheckRun {
     const spawnOptions = context.check.spawnOptions(
       context,
       this.checkTarget.hasHiddenPins ? [context.repo.vaultDir] : [],
+      'check',
     );
     const activated = context.check.provision.activated(spawnOptions.env);
     const capture = await startCapture(folder, command, activated, context.team.verify.report);

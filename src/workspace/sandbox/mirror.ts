@@ -1,4 +1,4 @@
-import { chmodSync, copyFileSync, lstatSync, mkdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { copyFileSync, lstatSync, mkdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { listEntries, readLink } from '../../process/home-links.ts';
@@ -39,21 +39,6 @@ export async function mirror(from: string, to: string, options: MirrorOptions): 
   for (const entry of present.values()) {
     if (entry.isSymbolicLink() && isInView(readLink(join(to, entry.name)) ?? '')) rmSync(join(to, entry.name));
   }
-}
-
-/** Leaves exactly these links in a folder of the store. Checking a link costs a tenth of making it. */
-export function keepLinks(store: string, folder: string, links: ReadonlyMap<string, string>): void {
-  makeFolderIn(store, folder);
-  chmodSync(folder, 0o755);
-  const missing = new Map(links);
-  for (const entry of listEntries(folder)) {
-    const path = `${folder}/${entry.name}`;
-    // A job may have left a folder that cannot be emptied as it is.
-    if (entry.isDirectory()) keepLinks(folder, path, new Map());
-    if (readLink(path) === links.get(entry.name)) missing.delete(entry.name);
-    else rmSync(path, { recursive: true, force: true });
-  }
-  for (const [name, target] of missing) symlinkSync(target, `${folder}/${name}`);
 }
 
 function modifiedAt(path: string): number {

@@ -24,8 +24,8 @@ export interface SandboxPolicy {
   signal: AbortSignal;
 }
 
-/** The home depends on who is spawned, and not on the clone. Services count as checks. */
-export type Occupant = 'check' | 'setup' | AgentFiles;
+/** The home depends on who is spawned, and not on the clone. Any `other`, such as a service, has a check's rights. */
+export type Occupant = 'check' | 'setup' | 'other' | AgentFiles;
 
 /** What a setup installs in the home is kept here. Later processes in that clone can read it. */
 export function setupHome(clone: string): string {
@@ -34,6 +34,13 @@ export function setupHome(clone: string): string {
 
 function agentHome(clone: string): string {
   return `${realClone(clone)}.agent-home`;
+}
+
+/** Checks take turns and can share one home, whose links then need not be made each time. Services run side by side. */
+function homeOnDisk(clone: string, occupant: Occupant): string | null {
+  if (occupant === 'other') return null;
+  if (occupant === 'check') return `${realClone(clone)}.check-home`;
+  return occupant === 'setup' ? setupHome(clone) : agentHome(clone);
 }
 
 function cacheStore(clone: string, side: 'agent' | 'check'): string {
@@ -132,7 +139,8 @@ export function buildSandboxArgs(
     agent,
     granted,
     store: cacheStore(clone, agent ? 'agent' : 'check'),
-    disk: occupant === 'check' ? null : (agent ? agentHome : setupHome)(clone),
+    disk: homeOnDisk(clone, occupant),
+    isReused: occupant === 'check',
     installed: occupant !== 'setup' && existsSync(setupHome(clone)) ? setupHome(clone) : null,
   });
   return sandboxArgs({ ...mounts, home });

@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { listEntries, listLinks, readLink } from '../../process/home-links.ts';
+import { keepLinks, listEntries, listLinks, readLink } from '../../process/home-links.ts';
 import { inView, isWithinAny, outermost, type PrivateHome, realPaths } from '../../process/mounts.ts';
 import { type AgentFiles, isFile } from './agent-home.ts';
 import { CACHES, type HomePaths, SCRATCH_PATHS, SEEDS, TOOL_FOLDERS, VERIFIED_CACHES } from './home-paths.ts';
-import { keepLinks, makeFolderIn } from './mirror.ts';
+import { makeFolderIn } from './mirror.ts';
 
-interface HomeRequest extends Pick<PrivateHome, 'disk' | 'installed'> {
+interface HomeRequest extends Pick<PrivateHome, 'disk' | 'isReused' | 'installed'> {
   paths: HomePaths;
   agent: AgentFiles | null;
   /** This folder holds the caches that are not the user's, each under its whole path. */
@@ -17,9 +17,10 @@ interface HomeRequest extends Pick<PrivateHome, 'disk' | 'installed'> {
 }
 
 /** Decides what is private, shared or linked in one process's home, and makes the caches that it lacks. */
-export function layOutHome({ paths, agent, store, granted, disk, installed }: HomeRequest): PrivateHome {
+export function layOutHome({ paths, agent, store, granted, disk, isReused, installed }: HomeRequest): PrivateHome {
   const { home } = paths;
-  const isSetup = disk !== null && agent === null;
+  const installs = disk !== null && !isReused;
+  const isSetup = installs && agent === null;
   const isOurs = (path: string): boolean => !isWithinAny(path, granted);
   const common = [...paths.locate(VERIFIED_CACHES), ...(agent?.shared ?? [])].filter(isOurs);
   const caches = outermost([...paths.locate(CACHES), ...listCacheFolders(home), ...common]).filter(isOurs);
@@ -33,7 +34,7 @@ export function layOutHome({ paths, agent, store, granted, disk, installed }: Ho
     home,
     ...(isSetup ? shims : []),
     ...paths.locate(TOOL_FOLDERS),
-    ...(disk === null ? [] : listUserSites(home)),
+    ...(installs ? listUserSites(home) : []),
     ...(agent?.copied.map((path) => (isFile(path) ? dirname(path) : path)) ?? []),
   ];
   const roots = outermost(tools.filter(isOurs)).filter(
@@ -59,7 +60,8 @@ export function layOutHome({ paths, agent, store, granted, disk, installed }: Ho
     redirects.set(path, real ?? store + path);
   }
   for (const path of lentShims) {
-    keepLinks(store, store + path, listLinks(path, { installed }));
+    makeFolderIn(store, store + path);
+    keepLinks(store + path, listLinks(path, { installed }));
     redirects.set(path, store + path);
   }
   for (const path of agent ? common.filter((each) => !caches.includes(each)) : []) {
@@ -79,6 +81,7 @@ export function layOutHome({ paths, agent, store, granted, disk, installed }: Ho
     viewed: [...lentShims, ...(agent ? paths.locate(Object.keys(SEEDS)) : [])],
     toolchains: [...programs, ...shims.flatMap((path) => [join(path, '../versions'), join(path, '../installs')])],
     disk,
+    isReused,
     installed,
   };
 }
