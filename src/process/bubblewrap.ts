@@ -118,19 +118,20 @@ function buildFolders(home: PrivateHome, anchors: string[]): { args: string[]; p
     if (home.disk === null) {
       args.push('--dir', folder);
       for (const [path, target] of targets) args.push('--symlink', target, path);
-    } else if (home.isReused) {
-      mkdirSync(home.disk + folder, { recursive: true });
-      const byName = new Map([...targets].map(([path, target]) => [basename(path), target]));
-      keepLinks(
-        home.disk + folder,
-        byName,
-        home.folders.map((each) => home.disk + each),
-      );
-    } else {
-      mkdirSync(home.disk + folder, { recursive: true });
-      for (const name of readdirSync(home.disk + folder)) targets.delete(join(folder, name));
-      for (const [path, target] of targets) symlinkSync(target, home.disk + path);
-    }
+    } else linkOnDisk(home.disk, folder, targets, home);
   }
   return { args, prelude };
+}
+
+/** A reused home gets exactly these links. In any other, what is already there stays. */
+function linkOnDisk(disk: string, folder: string, targets: ReadonlyMap<string, string>, home: PrivateHome): void {
+  const links = new Map([...targets].map(([path, target]) => [basename(path), target]));
+  mkdirSync(disk + folder, { recursive: true });
+  if (home.isReused) {
+    const kept = home.folders.map((each) => disk + each);
+    keepLinks(disk + folder, links, kept);
+    return;
+  }
+  for (const name of readdirSync(disk + folder)) links.delete(name);
+  for (const [name, target] of links) symlinkSync(target, join(disk + folder, name));
 }
