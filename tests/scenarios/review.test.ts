@@ -28,7 +28,7 @@ test('the fix loop: findings go back, every check runs again, and maxRounds ends
       ],
       critic: [
         `cat CLAUDE.md >> "$NOTES/rules"; echo x > critic-was-here; echo x >> "$CTXD_FEATURE_ID.txt"; ${veto}`,
-        `touch critic-was-here; ${byFeature({ stubborn: veto }, answer({ findings: [finding('P2', 'Slow')], sessionId: 's-1' }))}`,
+        `touch critic-was-here; ${byFeature({ stubborn: veto }, answer({ findings: [{ ...finding('P2', 'Slow'), body: 'It is slow.' }], sessionId: 's-1' }))}`,
       ],
     },
   });
@@ -64,7 +64,13 @@ test('the fix loop: findings go back, every check runs again, and maxRounds ends
   expect(story.noted('rules')).toEqual(['Be strict.', 'Be strict.']);
   expect(story.read('fixed.txt')).toBe('first fixed\nclosed\n');
   expect(story.git('log', '--all', '--oneline', '--', 'critic-was-here')).toBe('');
-  expect(await story.ok('show', 'fixed')).toMatch(/Findings\n.*\[P2\] Slow \(a.js:1\)[\s\S]*by critic, session s-1/);
+  const shown = await story.ok('show', 'fixed');
+  expect(shown).toMatch(
+    /Worth a look\n {2}Finding 1: \[P2\] Slow \(a.js:1\)\n {4}It is slow.[\s\S]*by critic, session s-1/,
+  );
+  expect(shown).not.toContain('\nFindings\n');
+  await story.ok('approve', 'fixed');
+  expect(await story.ok('show', 'fixed')).toContain('Findings\n  - [P2] Slow (a.js:1)\n    It is slow.');
 });
 
 test('no kind of unusable review approves, and retry reviews again without the Worker', async () => {

@@ -1,6 +1,6 @@
-import { findingText } from '../../core/findings.ts';
+import { findingLine, findingText } from '../../core/findings.ts';
 import type { Suggestion } from '../../core/schema/feature.ts';
-import type { CheckResult } from '../../core/schema/outcome.ts';
+import type { CheckResult, Finding } from '../../core/schema/outcome.ts';
 import { excerpt, oneLine } from '../../core/text.ts';
 import { narrate, narrationLine } from '../../core/view/narrate.ts';
 import type { Receipt } from '../../core/view/receipt.ts';
@@ -13,18 +13,23 @@ const OUTPUT_LINES = 4;
 const BEHAVIOR_SHOWN = 4000;
 
 export function detailText(detail: Detail): string {
-  const { id, behavior, blocked, failure, receipt, history } = detail;
+  const { id, behavior, blocked, failure, receipt, history, reasons, findings } = detail;
   const steps = history.flatMap((entry) => {
     const narration = narrate(entry);
     return narration ? narrationLine(entry.at, { ...narration, subject: id }) : [];
   });
+  // A finding that is a reason to look is explained there, beside the number that `ctxd fix` takes.
+  const findingIn = (reason: string): Finding | undefined =>
+    findings.find((finding) => reason.endsWith(`: ${findingLine(finding)}`));
+  const explained = reasons.map((reason) => `${reason}\n${indented(findingIn(reason)?.body ?? '')}`.trimEnd());
+  const otherFindings = findings.filter((finding) => !reasons.map(findingIn).includes(finding));
   const sections = [
     ['Blocked', blocked?.message],
-    ['Worth a look', detail.reasons.join('\n')],
+    ['Worth a look', explained.join('\n')],
     ['Edits that wait for your word', detail.editsToApprove],
     ['Notes', detail.notes.map((note) => `- ${note}`).join('\n')],
     ['Why the last attempt failed', failure?.output && `${failure.message}\n\n${failure.output}`],
-    ['Findings', detail.findings.map(findingText).join('\n')],
+    ['Findings', otherFindings.map(findingText).join('\n')],
     ['History', steps.join('\n')],
     ['Receipt', receipt && receiptText(receipt)],
   ];
