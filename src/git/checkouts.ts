@@ -60,10 +60,20 @@ export function operationInProgress({ gitDir }: Checkout): string | null {
 
 /** Lists the git commands that are moving these checkouts now. */
 export function runningGits(checkouts: Checkout[]): RunningGit[] {
+  return findGits(checkouts, (words) => MOVING_COMMANDS.includes(subcommand(words)));
+}
+
+export function isRenamingBranch(project: Project): boolean {
+  const renames = (words: string[]): boolean =>
+    subcommand(words) === 'branch' && words.some((word) => /^(-[a-z]*m[a-z]*|--mov?e?)$/i.test(word));
+  return findGits(checkoutsOf(project), renames).length > 0;
+}
+
+function findGits(checkouts: Checkout[], matches: (words: string[]) => boolean): RunningGit[] {
   const gits = readProcessRows(listPids()).filter(({ name }) => name === 'git');
   const moving = [...processTable.commands(gits.map(({ pid }) => pid))]
-    .map(([pid, words]) => ({ pid, command: subcommand(words) }))
-    .filter(({ command }) => MOVING_COMMANDS.includes(command));
+    .filter(([, words]) => matches(words))
+    .map(([pid, words]) => ({ pid, command: subcommand(words) }));
   // git changes to the top of its work tree as it starts.
   const folders = processTable.workingFolders(moving.map(({ pid }) => pid));
   return moving.flatMap(({ pid, command }) => {

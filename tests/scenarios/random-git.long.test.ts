@@ -103,12 +103,10 @@ test.each(SEEDS)(
     await user;
     while (last.code !== 0 && stops.length < MOST_RUNS) {
       stops.push(last.paused?.message ?? last.stdout);
-      // A rename that git gives up halfway puts the branch back where it was, which can take a landed commit off it.
-      const [, program, words] = /`(git|ctxd) (branch [^`]+|retry \w+)`/.exec(stops.at(-1)) ?? [];
+      const restore = /`git (branch [^`]+)`/.exec(stops.at(-1))?.[1];
       const inTheWay = / in (\S+)\. Commit, stash or move/.exec(stops.at(-1))?.[1];
       if (inTheWay) story.git('-C', inTheWay, 'stash');
-      if (program === 'git') story.git(...words.split(' '));
-      if (program === 'ctxd') await story.ok(...words.split(' '));
+      if (restore) story.git(...restore.split(' '));
       last = await story.run();
     }
 
