@@ -1,3 +1,4 @@
+import { fields, git } from './git.ts';
 import { MODE, type Objects, type Tree, type TreeEntry } from './objects.ts';
 
 /** A change is one file that differs between two trees. Null means it is absent on that side. */
@@ -28,6 +29,10 @@ export async function entryAt(objects: Objects, tree: string, path: string): Pro
 export async function textOf(objects: Objects, entry: TreeEntry | null): Promise<string> {
   if (!entry || entry.mode === MODE.tree || entry.mode === MODE.submodule) return '';
   return new TextDecoder().decode(await objects.read(entry.id));
+}
+
+export async function listPaths({ place }: Objects, tree: string): Promise<string[]> {
+  return fields(await git(place, ['ls-tree', '-r', '--name-only', '-z', tree]));
 }
 
 export async function diffTrees(objects: Objects, before: string, after: string): Promise<Change[]> {

@@ -1,8 +1,8 @@
 import { basename } from 'node:path/posix';
 import type { JobOf } from '../core/schema/job.ts';
-import { fields, git, tryGit } from '../git/git.ts';
+import { tryGit } from '../git/git.ts';
 import type { Objects } from '../git/objects.ts';
-import { entryAt, textOf } from '../git/trees.ts';
+import { entryAt, listPaths, textOf } from '../git/trees.ts';
 import { pathsNamedIn } from './named-files.ts';
 import { findLoadedSources } from './strength/loaded.ts';
 
@@ -16,7 +16,7 @@ export async function isOwnModule(objects: Objects, job: JobOf<'prove'>, name: s
   const { tree, pins, behavior } = job;
   const namers = [behavior, ...pins.map(({ path }) => basename(path))];
   if (namers.some((text) => normalizeName(text).includes(normalizeName(basename(name))))) return true;
-  const paths = fields(await git(objects.place, ['ls-tree', '-r', '--name-only', '-z', tree]));
+  const paths = await listPaths(objects, tree);
   if (paths.some((path) => path.split(/[/.]/).slice(0, -1).includes(name))) return true;
   const declarations = ['-e', '^ *"?name"? *[:=]', '-e', '^module '];
   const lines = await searchManifests(objects, tree, declarations, ['package.json', 'Cargo.toml', 'go.mod']);

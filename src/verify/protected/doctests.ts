@@ -1,4 +1,5 @@
 import { basename, dirname, join } from 'node:path/posix';
+import { CtxdError } from '../../core/errors.ts';
 import { kindOf } from '../../files/path-kinds.ts';
 import { tryGit } from '../../git/git.ts';
 import type { Objects } from '../../git/objects.ts';
@@ -15,6 +16,11 @@ export interface CheckedTree {
   objects: Objects;
   tree: string;
   commands: string[];
+}
+
+interface Mention {
+  file: string;
+  line: string;
 }
 
 const HAS_EXAMPLES = />>> |```|~~~/;
@@ -71,11 +77,7 @@ export async function withDoctestsOf(path: string, source: string, from: string)
 
 /** An example is only a test where something runs it: a command, a script that it names, a runner's settings or a test. */
 export async function runsDoctests({ objects, tree, commands }: CheckedTree, path: string): Promise<boolean> {
-  const search = ['grep', '-IzE', '--no-color', '--no-line-number', '--no-column', 'doctest|cargo |include_str!', tree];
-  const hits = (await tryGit(objects.place, search)).stdout.split('\n').map((hit) => {
-    const [file = '', line = ''] = hit.slice(tree.length + 1).split('\0');
-    return { file, line };
-  });
+  const hits = await findMentions(objects, tree);
   const named = commands.flatMap(pathsNamedIn);
   const isTooling = (file: string): boolean =>
     named.includes(file) || decidesHowTestsRun(file) || isManifest(file) || isVerifierFile(file);
@@ -117,6 +119,30 @@ export async function removesDoctestsOf(
   if (!path.endsWith('.rs')) return pathsNamedIn(verification).includes(path);
   const inOtherFiles = ['grep', '-qE', '^ *//[/!] *```', target, '--', '*.rs', `:(exclude)${path}`];
   return /--doc\b/.test(verification) && (await tryGit(objects.place, inOtherFiles)).exitCode === 1;
+}
+
+/** Each changed file asks about the same tree, whose id stands for its content, so the last answer is kept. */
+let lastSearch: { tree: string; mentions: Promise<Mention[]> } | null = null;
+
+function findMentions(objects: Objects, tree: string): Promise<Mention[]> {
+  if (lastSearch?.tree === tree) return lastSearch.mentions;
+  const mentions = searchMentions(objects, tree);
+  lastSearch = { tree, mentions };
+  return mentions.catch((error) => {
+    lastSearch = null;
+    throw error;
+  });
+}
+
+async function searchMentions({ place }: Objects, tree: string): Promise<Mention[]> {
+  const search = ['grep', '-IzE', '--no-color', '--no-line-number', '--no-column', 'doctest|cargo |include_str!', tree];
+  const { exitCode, stdout, stderr } = await tryGit(place, search);
+  // A search that failed must not read as "nothing runs them", which would leave the doctests unprotected.
+  if (exitCode !== 0 && exitCode !== 1) throw new CtxdError(`\`git grep\` failed in ${place.cwd}: ${stderr.trim()}`);
+  return stdout.split('\n').map((hit) => {
+    const [file = '', line = ''] = hit.slice(tree.length + 1).split('\0');
+    return { file, line };
+  });
 }
 
 /** Cargo runs the doctests of libraries only, and a manifest can turn them off. */

@@ -1,11 +1,11 @@
 import type { ProtectionRules } from '../../core/schema/job.ts';
 import { kindOf } from '../../files/path-kinds.ts';
 import type { Objects } from '../../git/objects.ts';
-import { type Change, diffTrees } from '../../git/trees.ts';
+import { diffTrees, listPaths } from '../../git/trees.ts';
 import { isVerifierFile } from '../classify.ts';
 import { isTopManifest } from './harness.ts';
 
-const isManifest = ({ path }: { path: string }): boolean => isTopManifest(path.slice(path.lastIndexOf('/') + 1));
+const isManifest = (path: string): boolean => isTopManifest(path.slice(path.lastIndexOf('/') + 1));
 
 /**
  * Says whether this tree brings the first manifest to a target that has no gate and no test. There is nothing there yet
@@ -19,15 +19,11 @@ export async function startsProject(
   if (target === undefined || Object.values(gates).flat().length > 0) return false;
   const targetTree = await objects.treeOf(target);
   const changes = await diffTrees(objects, targetTree, tree);
-  if (!changes.some((change) => !change.before && isManifest(change))) return false;
-  return !(await listFiles(objects, targetTree)).some((file) => isManifest(file) || isVerifierFile(file.path));
+  if (!changes.some((change) => !change.before && isManifest(change.path))) return false;
+  return !(await listPaths(objects, targetTree)).some((path) => isManifest(path) || isVerifierFile(path));
 }
 
 /** Says whether a tree has neither a manifest nor any source. */
 export async function isEmpty(objects: Objects, tree: string): Promise<boolean> {
-  return !(await listFiles(objects, tree)).some((file) => isManifest(file) || kindOf(file.path) === 'source');
-}
-
-async function listFiles(objects: Objects, tree: string): Promise<Change[]> {
-  return diffTrees(objects, await objects.writeTree(new Map()), tree);
+  return !(await listPaths(objects, tree)).some((path) => isManifest(path) || kindOf(path) === 'source');
 }

@@ -1,7 +1,6 @@
 import type { Strength } from '../../core/schema/tests.ts';
-import { fields, git } from '../../git/git.ts';
 import type { Objects, TreeEntry } from '../../git/objects.ts';
-import { diffTrees, editTree, entryAt, textOf } from '../../git/trees.ts';
+import { diffTrees, editTree, entryAt, listPaths, textOf } from '../../git/trees.ts';
 import type { CandidateChecks } from '../candidate-checks.ts';
 import type { CheckRun } from '../checks/check-run.ts';
 import { holdsCases } from '../classify.ts';
@@ -83,8 +82,7 @@ async function readChangedSources(objects: Objects, target: string, tree: string
 /** A feature that is only claimed done has no change, so all functions of what its test loads stand for one. */
 async function readLoadedSources({ job, context }: CandidateChecks, tree: string): Promise<Source[]> {
   const { vault } = context.repo;
-  const list = async (): Promise<string[]> =>
-    fields(await git(vault.place, ['ls-tree', '-r', '--name-only', '-z', tree]));
+  const list = (): Promise<string[]> => listPaths(vault, tree);
   const read = async (path: string): Promise<string> => textOf(vault, await entryAt(vault, tree, path));
   const tests = [...job.pins, ...job.files].map(({ path }) => path);
   const named = pathsNamedIn(job.verifier.command);

@@ -6,7 +6,7 @@ import { count, listed } from '../../../core/text.ts';
 import { INSTRUCTION_FILE } from '../../../drift/report.ts';
 import { recordDriftRun } from '../../../drift/runs.ts';
 import { withoutLikely } from '../../../drift/verdicts.ts';
-import { fields, git } from '../../../git/git.ts';
+import { listPaths } from '../../../git/trees.ts';
 import type { DaemonDeps } from '../../deps.ts';
 import { driftAfter, findingsIn, keysOf, without } from './findings.ts';
 import { askAgent, fixMechanically, openFix, takeAgentFix } from './fix.ts';
@@ -57,7 +57,7 @@ export class DriftWatch {
   private async check(inspector: () => Inspector, tip: string): Promise<void> {
     const { repo, journal } = this.deps;
     const wasJudging = this.judging.isUnderWay();
-    const files = fields(await git(repo.place, ['ls-tree', '-r', '-z', '--name-only', tip]));
+    const files = await listPaths(repo.objects, tip);
     const all = files.some((file) => IN_ANY_CASE.test(file)) ? await inspector().check(tip) : [];
     const agent = all.length > 0 ? this.freeAgent() : null;
     // The check is made again once the verdicts are in, so that people are told once and get one fix.
