@@ -39,26 +39,27 @@ export async function withoutTypedSecrets<Typed extends Command>(command: Typed,
   const redactor = await loadAllSecrets(around);
   // Copying a long task list field by field takes a tenth of its import, and hardly any holds a secret.
   const isWritten = (spelling: string): boolean => json.includes(JSON.stringify(spelling).slice(1, -1));
-  if (!redactor.known.some(([, value]) => spellings(value).some(isWritten))) return command;
+  const typed = redactor.known
+    .map(([name, value]) => ({ name, value, written: spellings(value).filter(isWritten) }))
+    .filter(({ written }) => written.length > 0);
+  if (typed.length === 0) return command;
 
-  const texts: { text: string; isExact: boolean }[] = [];
-  rewriteTexts(command, (text, isExact) => {
-    texts.push({ text, isExact });
-    return text;
-  });
   const redacted = new Set<string>();
-  for (const [name, value] of redactor.known) {
-    const written = spellings(value);
-    const holders = texts.filter(({ text }) => written.some((each) => text.includes(each)));
-    if (holders.some(({ isExact }) => !isExact)) redacted.add(name);
-    const check = holders.find(({ isExact }) => isExact);
-    // A password for development may be the project's name, which honest commands hold too.
-    if (check && !(await isOnTarget(value, { cwd: around.project.root }, around.target ?? 'HEAD'))) {
-      throw refusal(redactor.withoutKnown(check.text), name);
+  const checks = new Map<(typeof typed)[number], string>();
+  const rewritten = rewriteTexts(command, (text, isExact) => {
+    for (const secret of typed.filter(({ written }) => written.some((each) => text.includes(each)))) {
+      if (!isExact) redacted.add(secret.name);
+      else if (!checks.has(secret)) checks.set(secret, text);
     }
+    return isExact ? text : redactor.withoutKnown(text);
+  });
+  for (const [{ name, value }, check] of checks) {
+    // A password for development may be the project's name, which honest commands hold too.
+    if (await isOnTarget(value, { cwd: around.project.root }, around.target ?? 'HEAD')) continue;
+    throw refusal(redactor.withoutKnown(check), name);
   }
   if (redacted.size > 0) around.warnings.push(`The value of ${listed([...redacted])} is stored as ${REDACTED}.`);
-  return rewriteTexts(command, (text, isExact) => (isExact ? text : redactor.withoutKnown(text)));
+  return rewritten;
 }
 
 async function loadAllSecrets({ project, caller, loadTeam }: Surroundings): Promise<Redactor> {
