@@ -5,6 +5,7 @@ import { hiddenPaths, type State, stored } from '../core/machine/state.ts';
 import type { Entry } from '../core/schema/events.ts';
 import type { ExperimentJob } from '../core/schema/experiment.ts';
 import type { ExperimentReport } from '../core/schema/remote.ts';
+import { whyUntrusted } from '../core/team.ts';
 import { narrate } from '../core/view/narrate.ts';
 import { makeRuntimeDir, type Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
@@ -21,7 +22,7 @@ import { openLog } from './log.ts';
 import { Loop } from './loop.ts';
 import { Maintenance } from './maintenance/maintenance.ts';
 import { describeDailyLimit, sandboxNotice, spendingNotices } from './notices.ts';
-import { recoverJob, takeOver } from './recovery.ts';
+import { enterOtherCheckout, mustChangeCheckout, recoverJob, takeOver } from './recovery.ts';
 import type { Answers, Request } from './rpc/protocol.ts';
 import { type ControlServer, listen } from './rpc/server.ts';
 import { noticeTarget } from './target.ts';
@@ -36,11 +37,20 @@ export interface DaemonOptions {
   onReady?(): void;
 }
 
-/** The parts that take jobs come up last, since the embedded queue can take seconds. */
-interface Engine {
+interface Recovered {
   deps: DaemonDeps;
+  executor: JobExecutor;
+  maintenance: Maintenance;
+  /** Jobs have no sandbox for this reason. */
+  unsandboxed: string | null;
+}
+
+/** The parts that take jobs come up last, since the embedded queue can take seconds. */
+interface Engine extends Pick<Recovered, 'deps' | 'unsandboxed'> {
   dispatcher: Dispatcher;
   loop: Loop;
+  /** This ends the experiments, before their queues close. */
+  closing: AbortController;
 }
 
 /** Boots, works until it is stopped or done, and closes down. Returns the last state. */
@@ -50,17 +60,19 @@ export async function runDaemon(project: Project, lock: Lock, options: DaemonOpt
 
 class Daemon {
   private readonly log: ReturnType<typeof openLog>;
-  private readonly repo: Repository;
+  /** This is the repository as seen from the checkout that the daemon works in now. */
+  private repo: Repository;
   private readonly mutex = createMutex();
-  private readonly closing = new AbortController();
   /** Parts close in the reverse of the order in which they opened. */
   private readonly closers: (() => unknown)[] = [];
   private server: ControlServer | null = null;
   private engine: Engine | null = null;
   private starting: Promise<Engine> | null = null;
+  /** A request to stop outlasts a change of checkout. */
+  private stopping: { force: boolean } | null = null;
 
   constructor(
-    private readonly project: Project,
+    project: Project,
     private readonly journal: Journal,
     private readonly options: DaemonOptions,
   ) {
@@ -76,22 +88,25 @@ class Daemon {
   async run(): Promise<State> {
     const { signal } = this.options;
     try {
-      const { loop } = await this.boot();
+      signal.addEventListener('abort', () => this.stop(true));
+      if (signal.aborted) this.stop(true);
+      let engine = await this.boot();
+      this.announce(engine);
       this.options.onReady?.();
-      signal.addEventListener('abort', () => loop.stop(true));
-      if (signal.aborted) loop.stop(true);
-      loop.wake();
-      await loop.ended;
+      while (await this.losesCheckout(engine)) {
+        this.starting = this.changeCheckout(engine);
+        engine = await this.starting;
+      }
       this.log.info('stopped');
     } catch (error) {
       this.log.error({ err: error }, messageOf(error));
       throw error;
     } finally {
       // Experiments end first, so that their callers are answered before the queues close.
-      this.closing.abort();
+      this.engine?.closing.abort();
       await this.server?.drain();
-      for (const close of this.closers.reverse()) await close();
-      this.repo.close();
+      await this.closeParts();
+      for (const repo of [this.repo, this.engine?.deps.repo]) repo?.close();
       this.journal.close();
       this.server?.hangUp();
     }
@@ -99,41 +114,34 @@ class Daemon {
   }
 
   private async boot(): Promise<Engine> {
-    const { project, journal, repo } = this;
-    const teams = await TeamSource.open(project, journal, this.notice);
+    const { socket } = await takeOver(this.repo.project, this.notice);
+    const recovered = await this.recover();
+    await this.listen(socket);
+    this.starting = this.startEngine(recovered);
+    return this.starting;
+  }
+
+  /** Picks up where the last daemon, or the last checkout, left off. No command may run beside it. */
+  private async recover(): Promise<Recovered> {
+    const { journal, repo } = this;
+    const teams = await TeamSource.open(repo.project, journal, this.notice);
     const team = teams.current();
-    const { socket } = await takeOver(project, this.notice);
     const executor = new JobExecutor(repo);
-    const sandbox = sandboxNotice(await executor.whyUnsandboxed(team), team);
+    const unsandboxed = await executor.whyUnsandboxed(team);
     journal.append(await noticeTarget(repo, journal.state, team));
     await executor.stopLeftServices(team);
-    await recoverJob(journal, executor, team, project);
+    await recoverJob(journal, executor, team, repo.project);
     const { mode } = this.options;
     const deps = { repo, journal, teams, mode, mutex: this.mutex, warn: this.notice };
     const maintenance = new Maintenance(deps, () => this.engine?.loop.wake());
     this.closers.push(() => maintenance.close());
     const { pause } = journal.state;
     if (takesFeatures(mode) && pause && pause.reason !== 'manual') journal.append([{ type: 'resumed' }]);
-
-    await this.listen(socket);
-    this.starting = this.startEngine(deps, executor, maintenance);
-    this.engine = await this.starting;
-    for (const line of [
-      `Queue: ${this.engine.dispatcher.local.description}`,
-      sandbox,
-      ...(takesFeatures(mode) ? [describeDailyLimit(team)] : []),
-      ...spendingNotices(team),
-      ...databaseNotices(project.root, team),
-    ]) {
-      this.notice(line);
-    }
-    const offer = takesFeatures(mode) && listOffer(project.root, journal.state, team.featureFile);
-    if (offer) this.notice(offer);
-    return this.engine;
+    return { deps, executor, maintenance, unsandboxed };
   }
 
   private async listen(socket: string): Promise<void> {
-    makeRuntimeDir(this.project);
+    makeRuntimeDir(this.repo.project);
     const greeting = () => ({
       pid: process.pid,
       backend: this.engine?.dispatcher.local.backend ?? null,
@@ -142,7 +150,7 @@ class Daemon {
     this.server = await listen(socket, greeting, (request, callerGone) => this.answer(request, callerGone));
   }
 
-  private async startEngine(deps: DaemonDeps, executor: JobExecutor, maintenance: Maintenance): Promise<Engine> {
+  private async startEngine({ deps, executor, maintenance, unsandboxed }: Recovered): Promise<Engine> {
     const dispatcher = await Dispatcher.open({ ...deps, executor });
     this.closers.push(() => dispatcher.close());
     const loop = new Loop({
@@ -152,17 +160,85 @@ class Daemon {
       atRest: () => maintenance.atRest(),
       onStall: (message) => maintenance.reportStall(message),
     });
-    return { deps, dispatcher, loop };
+    this.engine = { deps, dispatcher, loop, unsandboxed, closing: new AbortController() };
+    return this.engine;
+  }
+
+  private announce({ deps: { teams, mode }, dispatcher, unsandboxed }: Engine): void {
+    const team = teams.current();
+    const { root } = this.repo.project;
+    const sandbox = sandboxNotice(unsandboxed, team);
+    // A pause follows with the same words, for whoever is shown the journal.
+    const refusal = whyUntrusted(team, unsandboxed);
+    const lines = [
+      !this.options.onEntry && refusal,
+      `Queue: ${dispatcher.local.description}`,
+      sandbox !== refusal && sandbox,
+      takesFeatures(mode) && describeDailyLimit(team),
+      ...spendingNotices(team),
+      ...databaseNotices(root, team),
+      takesFeatures(mode) && listOffer(root, this.journal.state, team.featureFile),
+    ];
+    for (const line of lines) if (line) this.notice(line);
+  }
+
+  /** Runs the loop to its end, and says whether that came because its worktree was removed. */
+  private async losesCheckout({ loop, deps }: Engine): Promise<boolean> {
+    if (this.stopping) loop.stop(this.stopping.force);
+    loop.wake();
+    try {
+      await loop.ended;
+      return false;
+    } catch (error) {
+      this.journal.assertInPlace();
+      const { project } = deps.repo;
+      if (takesFeatures(deps.mode) && (project !== this.repo.project || mustChangeCheckout(project))) return true;
+      throw error;
+    }
+  }
+
+  /** Starts afresh in another checkout, and keeps the lock and the socket. An interrupted job costs no attempt. */
+  private async changeCheckout(old: Engine): Promise<Engine> {
+    old.closing.abort();
+    this.engine = null;
+    await this.closeParts();
+    const recovered = await this.mutex(async () => {
+      await this.followCheckout();
+      old.deps.repo.close();
+      return this.recover();
+    });
+    return this.startEngine(recovered);
+  }
+
+  /** A command may come before the loop has seen that its worktree is gone. */
+  private async followCheckout(): Promise<Repository> {
+    const gone = this.repo.project;
+    if (!takesFeatures(this.options.mode) || !mustChangeCheckout(gone)) return this.repo;
+    const project = await enterOtherCheckout(gone, this.journal.state.target?.branch);
+    this.repo = new Repository(project);
+    this.notice(`The checkout ${gone.root} is gone, so ctxd goes on in ${project.root}.`);
+    return this.repo;
+  }
+
+  private async closeParts(): Promise<void> {
+    for (const close of this.closers.splice(0).reverse()) await close();
+  }
+
+  private stop(force: boolean): void {
+    this.stopping = { force: force || this.stopping?.force === true };
+    this.engine?.loop.stop(force);
   }
 
   private async answer(request: Request, callerGone: AbortSignal): Promise<Answers[Request['op']]> {
-    const { journal, repo } = this;
+    const { journal } = this;
     if (request.op === 'state') {
       const remote = await this.engine?.dispatcher.remote?.view();
       return { state: stored(journal.state), bytes: journal.bytes, remote };
     }
     if (request.op === 'command') {
-      const done = this.mutex(() => handleRequest({ repo, journal }, request.command, request));
+      const done = this.mutex(async () =>
+        handleRequest({ repo: await this.followCheckout(), journal }, request.command, request),
+      );
       return done.finally(() => this.engine?.loop.wake());
     }
     const engine = await this.starting;
@@ -172,11 +248,11 @@ class Daemon {
     if (request.op === 'slots') return (await remote?.countExperimentWorkers()) || 1;
     if (request.op === 'experiment') {
       await this.mutex(() => engine.deps.teams.refresh());
-      const signal = AbortSignal.any([callerGone, this.closing.signal]);
+      const signal = AbortSignal.any([callerGone, engine.closing.signal]);
       return sendExperiment(engine.deps, engine.dispatcher, request.job, signal);
     }
     // A step that waits for a worker would never finish.
-    engine.loop.stop(request.force || remote?.isWaiting === true);
+    this.stop(request.force || remote?.isWaiting === true);
     return null;
   }
 

@@ -30,7 +30,8 @@ export async function* diagnose(project: Project, quick: boolean): AsyncGenerato
     const target = await findTarget(repo, state, team);
     yield* diagnoseGit(repo, target);
     const untrusted = whyUntrusted(team);
-    for (const message of warnings) yield { name: 'team', level: message === untrusted ? 'fail' : 'warn', message };
+    for (const message of warnings) yield { name: 'team', level: 'warn', message };
+    if (untrusted !== null) yield { name: 'team', level: 'fail', message: untrusted };
     yield* diagnoseSkills(project.root, team);
     const queue = await probeQueue(queueUrl(team));
     yield { name: 'queue', level: queue.ok ? 'ok' : 'fail', message: queue.description };

@@ -19,6 +19,7 @@ import { loadRedactor } from '../secrets/known.ts';
 import { endSession } from '../workspace/session.ts';
 import { type DaemonDeps, takesFeatures } from './deps.ts';
 import { PauseWatch } from './pause-watch.ts';
+import { mustChangeCheckout } from './recovery.ts';
 import { noticeTarget } from './target.ts';
 
 interface LoopDeps extends DaemonDeps {
@@ -203,7 +204,7 @@ export class Loop {
 
   /** A result that could not be written is still held, and is written once there is room. */
   private async survive(error: unknown): Promise<void> {
-    const staysUp = this.deps.mode === 'start' && this.stopping === 'no';
+    const staysUp = this.deps.mode === 'start' && this.stopping === 'no' && !mustChangeCheckout(this.deps.repo.project);
     if (staysUp && isTransient(error) && (isDiskFull(error.message) || ++this.failedTicks < MAX_FAILED_TICKS)) {
       const message = describeStall(error.message);
       if (this.stalled === undefined) this.deps.onStall(message);

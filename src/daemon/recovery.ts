@@ -3,10 +3,12 @@ import { dirname, join } from 'node:path';
 import { abandon } from '../core/machine/decide.ts';
 import type { Team } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
+import { checkoutOfBranch, checkoutsOf } from '../git/checkouts.ts';
 import type { JobExecutor } from '../jobs/execute.ts';
 import type { Journal } from '../journal/journal.ts';
 import { readRunningUsage } from '../journal/running-usage.ts';
 import { processRow } from '../process/tree.ts';
+import { keepTeamIn } from '../team/in-force.ts';
 import { endSession } from '../workspace/session.ts';
 import { endLeftovers, findPredecessor } from './leftovers.ts';
 import { type Address, writeAddress } from './rpc/connection.ts';
@@ -35,6 +37,20 @@ export async function recoverJob(journal: Journal, executor: JobExecutor, team: 
     journal.append(abandon(journal.state, job, { runs: readRunningUsage(project, job.id), work }));
   }
   endSession(project);
+}
+
+/** Says whether the daemon's worktree is gone while the repository has another checkout. */
+export function mustChangeCheckout(project: Project): boolean {
+  return !existsSync(join(project.root, '.git')) && checkoutsOf(project).length > 0;
+}
+
+/** Goes to the checkout that has the target, or else to the main one, and takes the settings in force along. */
+export async function enterOtherCheckout(project: Project, target: string | undefined): Promise<Project> {
+  const checkout = (target && (await checkoutOfBranch(project, target))) || checkoutsOf(project)[0];
+  const moved = { ...project, root: checkout?.root ?? project.root };
+  await keepTeamIn(moved);
+  process.chdir(moved.root);
+  return moved;
 }
 
 /** The repository has moved, or XDG_STATE_HOME has. The work clone may hold files that are not saved yet. */

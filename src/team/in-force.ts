@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { Event } from '../core/schema/events.ts';
-import { TEAM_FILE, whyUntrusted } from '../core/team.ts';
+import { TEAM_FILE } from '../core/team.ts';
 import { checked, parseJson } from '../files/data.ts';
 import { assertCheckoutExists, gitDirOf, type Project } from '../files/project.ts';
 import { normalizeText, readIfPresent } from '../files/read.ts';
@@ -51,7 +51,7 @@ export interface TeamInForce extends Omit<ChosenTeam, 'text'> {
 
 const STASHES_SEARCHED = 10;
 const KEPT =
-  `${TEAM_FILE} is not as you last set it, which looks like the doing of a git switch or stash. ctxd keeps your settings. ` +
+  `${TEAM_FILE} is not as you last set it, which looks like the doing of a git switch, stash or worktree. ctxd keeps your settings. ` +
   'To use the file as it is now, edit it.';
 
 /** Loads the settings that apply, less those of somebody else's that reach outside the sandbox. */
@@ -68,8 +68,7 @@ export async function loadTeamInForce(project: Project, { isStart = false } = {}
     keepTrust();
     return chosen.accept(target);
   };
-  const warnings = [...chosen.warnings, whyUntrusted(team) ?? []].flat();
-  return { ...chosen, team, warnings, untrusted, keepTrust, accept };
+  return { ...chosen, team, untrusted, keepTrust, accept };
 }
 
 /**
@@ -81,7 +80,7 @@ async function chooseTeam(project: Project, isStart: boolean): Promise<ChosenTea
   const { root } = project;
   const accepted = readAccepted(project);
   const text = readTeamFile(root);
-  const place = `${root} ${await headRef({ root, gitDir: gitDirOf(root) })}`;
+  const place = await placeOf(root);
   if (accepted && accepted.text !== text) {
     const cause = text === null && !isStart ? 'unsure' : await findCause(root, accepted, text, place);
     if (cause !== 'edit') {
@@ -103,6 +102,17 @@ async function chooseTeam(project: Project, isStart: boolean): Promise<ChosenTea
     writeAccepted(project, { text, place, target, tips: tips.split('\n').filter(Boolean) });
   };
   return { ...loaded, text, cause: 'edit', events: keys.length > 0 ? [{ type: 'team_changed', keys }] : [], accept };
+}
+
+/** Passes over this checkout's team file until it is edited. The daemon comes here without anyone having asked for it. */
+export async function keepTeamIn(project: Project): Promise<void> {
+  const accepted = readAccepted(project);
+  const passedOver = { text: readTeamFile(project.root), place: await placeOf(project.root) };
+  if (accepted) writeAccepted(project, { ...accepted, passedOver });
+}
+
+async function placeOf(root: string): Promise<string> {
+  return `${root} ${await headRef({ root, gitDir: gitDirOf(root) })}`;
 }
 
 async function findCause(

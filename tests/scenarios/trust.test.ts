@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { happened, scenario } from '../support/scenario.ts';
 
+const timesTold = (output: string) => output.split('that you did not write here').length - 1;
+
 test('nothing of a cloned team file runs, and no password is sent, until it is trusted; a pull asks again', async () => {
   const story = scenario();
   let connections = 0;
@@ -38,12 +40,16 @@ test('nothing of a cloned team file runs, and no password is sent, until it is t
     const { code, stdout, stderr } = await story.ctxd(...command.split(' '));
     expect([code, stdout + stderr], command).toEqual([1, expect.stringContaining('`ctxd trust`')]);
     expect(stderr).not.toContain('files that it changed');
+    expect(timesTold(stdout + stderr), command).toBe(1);
   }
+  expect(timesTold((await story.ctxd('add', 'More', '--id', 'B')).stderr)).toBe(1);
+  await story.ok('remove', 'B');
+  expect(await story.run()).toMatchObject({ stderr: expect.not.stringContaining('trust') });
   expect(await story.ctxd('trust')).toMatchObject({
     code: 2,
     stdout: expect.stringContaining('workspace.writable: ["~"]'),
   });
-  await story.ok('start', '-d');
+  expect(timesTold((await story.ctxd('start', '-d')).stderr)).toBe(1);
   await happened(story, { type: 'paused', reason: 'untrusted' });
   expect([story.noted('ran'), story.calls(), connections]).toEqual([[], [], 0]);
 

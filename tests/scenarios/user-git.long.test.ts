@@ -1,8 +1,12 @@
+import { spawn } from 'node:child_process';
+import { once as onceEmitted } from 'node:events';
 import { chmodSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test } from 'vitest';
 import { queueDrafts } from '../support/queue-drafts.ts';
 import { BUILDS_IT, happened, NO_FINDINGS, noted, outcomes, scenario, until } from '../support/scenario.ts';
+import { USER_ZONE } from '../support/scratch.ts';
 import { asUser, byFeature, once, scenarioWithUser } from '../support/with-user.ts';
 
 const drafts = (...ids: string[]) => ids.map((id) => ({ id, verification: `test -f ${id}.txt` }));
@@ -112,7 +116,35 @@ test.each([null, 'main'])('with targetBranch %s, a rename is followed and a dele
   expect(story.git('rev-parse', 'merged~')).toBe(tip);
 });
 
-test('a daemon whose worktree is removed says so, and the next one lands its work', async () => {
+test('a rename of the target that git gives up during a landing takes nothing back', async () => {
+  const story = scenarioWithUser({ files: { '.gitattributes': 'F01.txt filter=hold\n' } });
+  // The landing holds the branch's lock while it writes this file.
+  const hold = `if [ "$PWD" = '${story.root}' ]; then echo held >> "$NOTES/held"; ${until('go')}; fi; cat`;
+  story.git('config', 'filter.hold.smudge', hold);
+  await story.add('F01');
+  const run = story.run();
+  await noted(story, 'held');
+
+  const args = ['-c', 'core.filesRefLockTimeout=60000', 'branch', '-m', 'main', 'trunk'];
+  const renaming = spawn('git', args, { cwd: story.root, env: { ...story.env, TZ: USER_ZONE.name }, stdio: 'ignore' });
+  onTestFinished(() => void renaming.kill('SIGKILL'));
+  await expect.poll(() => story.has('.git/logs/refs/.tmp-renamed-log')).toBe(true);
+  renaming.kill('SIGSTOP');
+  story.release('go');
+  // With the index free, the landing's git has ended.
+  await expect.poll(() => story.has('.git/index.lock')).toBe(false);
+  const landed = story.git('rev-parse', 'main');
+  // This gives a ctxd that does not wait for the rename the time to record the landing.
+  await sleep(500);
+  renaming.kill('SIGCONT');
+
+  expect(await onceEmitted(renaming, 'exit')).toEqual([128, null]);
+  expect(outcomes((await run).features)).toEqual(['passing 1']);
+  expect(story.git('rev-parse', 'main')).toBe(landed);
+  expect(story.git('status', '--porcelain', '-b')).toBe('## main');
+});
+
+test('a run whose worktree is removed goes on in the main checkout, and spends no attempt', async () => {
   const story = scenario({ agents: { worker: `${BUILDS_IT}; echo in >> "$NOTES/in"; ${until('go')}` } });
   await story.add('F01');
   story.git('worktree', 'add', '-q', '../side');
@@ -122,8 +154,38 @@ test('a daemon whose worktree is removed says so, and the next one lands its wor
   story.git('worktree', 'remove', '../side');
   story.release('go');
 
-  expect(await run.exited).toMatchObject({ code: 1, stderr: expect.stringContaining('side, where ctxd was started') });
-  expect(outcomes((await story.run()).features)).toEqual(['passing 1']);
+  expect(await run.exited).toMatchObject({ code: 0, stderr: expect.stringContaining(`goes on in ${story.root}`) });
+  expect(outcomes((await story.status()).features)).toEqual(['passing 1']);
+});
+
+test('a daemon whose worktree is removed takes the next command, keeps its gates, and notifies once', async () => {
+  const story = scenario({
+    agents: { worker: [`${BUILDS_IT}; touch bad`, 'rm bad'] },
+  });
+  await story.add('F01');
+  await story.ok('pause');
+  const { root } = story;
+  story.git('worktree', 'add', '-q', '../side');
+  story.root = join(story.base, 'side');
+  story.configure({
+    verify: { gates: { static: ['test ! -e bad'] } },
+    notify: { command: 'echo told >> "$NOTES/told"' },
+  });
+  story.git('commit', '-qam', 'Add a gate');
+  await story.ok('start', '-d');
+  story.root = root;
+  const { pid } = (await story.status()).daemon;
+
+  story.git('worktree', 'remove', '../side');
+  await story.add('F02', '--after', 'F01');
+  await story.ok('resume');
+
+  await happened(story, { type: 'feature_passed', featureId: 'F02' });
+  const { features, daemon } = await story.status();
+  expect([outcomes(features), daemon.pid]).toEqual([['passing 2', 'passing 2'], pid]);
+  await noted(story, 'told');
+  await story.ok('stop');
+  expect(story.noted('told')).toHaveLength(1);
 });
 
 test("in another user's repository, git's own reason and remedy are shown", async () => {

@@ -2,6 +2,7 @@ import { relative, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { UsageError } from '../../core/errors.ts';
 import type { Imported, TaskList } from '../../core/schema/task-list.ts';
+import { whyUntrusted } from '../../core/team.ts';
 import { count, oneLine } from '../../core/text.ts';
 import { observe } from '../../daemon/rpc/observe.ts';
 import { submit } from '../../daemon/rpc/submit.ts';
@@ -63,6 +64,8 @@ async function importFile(path: string | undefined, { dryRun = false, json = fal
 
 async function previewImport(project: Project, typed: TaskList): Promise<{ imported: Imported[]; warnings: string[] }> {
   const { team, warnings } = await loadTeamInForce(project);
+  const untrusted = whyUntrusted(team);
+  if (untrusted !== null) warnings.push(untrusted);
   const { state } = await observe(project);
   const caller = { root: project.root, env: process.env };
   const around = { project, caller, target: state.target?.commit, loadTeam: async () => team, warnings };

@@ -1,10 +1,10 @@
 import { messageOf } from '../../core/errors.ts';
 import { handleCommand, noteCaveats, rejectCaveats } from '../../core/machine/commands.ts';
 import { landedUnnoticed } from '../../core/machine/decide.ts';
-import { activeFeature } from '../../core/machine/state.ts';
+import { activeFeature, type State } from '../../core/machine/state.ts';
 import type { Command } from '../../core/schema/command.ts';
 import type { Event } from '../../core/schema/events.ts';
-import type { Team } from '../../core/team.ts';
+import { whyUntrusted } from '../../core/team.ts';
 import type { Project } from '../../files/project.ts';
 import { Repository } from '../../git/repository.ts';
 import { Journal } from '../../journal/journal.ts';
@@ -25,6 +25,9 @@ interface CommandDeps {
   journal: Journal;
 }
 
+const NEEDING_TEAM = ['add', 'import', 'edit', 'approve', 'fix', 'errand'] as const;
+type TeamCommand = Extract<Command, { op: (typeof NEEDING_TEAM)[number] }>;
+
 type Remarks = Pick<Acknowledgement, 'warnings' | 'imported'>;
 
 /** Applies a command whole, or throws and changes nothing. The caller makes sure that only one runs at a time. */
@@ -37,16 +40,8 @@ export async function handleRequest(
   if (typed.op !== 'add') await noticeUndone({ repo, journal });
   const from = journal.bytes;
   const remarks: Remarks = { warnings: [] };
-  const loaded: TeamInForce[] = [];
   let loading: Promise<TeamInForce> | undefined;
   const load = (): Promise<TeamInForce> => (loading ??= loadTeamInForce(repo.project));
-  // Only some commands read the team file, so that a broken one cannot keep anyone from pausing or blocking.
-  const readTeam = async (): Promise<Team> => {
-    const inForce = await load();
-    loaded.push(inForce);
-    remarks.warnings.push(...inForce.warnings);
-    return inForce.team;
-  };
   const command = await withoutTypedSecrets(typed, {
     project: repo.project,
     caller,
@@ -54,13 +49,29 @@ export async function handleRequest(
     loadTeam: () => teamOrDefault(load()),
     warnings: remarks.warnings,
   });
-  const events = await decideEvents(command, { repo, journal, readTeam }, caller.root, remarks);
-  journal.append([...(loaded[0]?.events ?? []), ...events]);
+  const acknowledge = (events: Event[]): Acknowledgement => ({
+    ids: [...new Set(events.flatMap(subjectOf))],
+    ...remarks,
+    from,
+  });
+  // Only some commands need the team file, so that a broken one cannot keep anyone from pausing or blocking.
+  if (!needsTeam(command)) {
+    const events = steer(journal.state, command, remarks);
+    journal.append(events);
+    return acknowledge(events);
+  }
+
+  const inForce = await load();
+  // A one-off job that waits for trust ends with that as its error.
+  const untrusted = command.op === 'errand' ? null : whyUntrusted(inForce.team);
+  remarks.warnings.push(...inForce.warnings, ...(untrusted === null ? [] : [untrusted]));
+  const { warnings } = remarks;
+  const input = { repo, state: journal.state, team: inForce.team, root: caller.root, warnings };
+  const events = await decideWithTeam(command, input, remarks);
+  journal.append([...inForce.events, ...events]);
   // The command is on record by now, so it must not be reported as failed.
-  await loaded[0]
-    ?.accept(journal.state.target?.branch ?? null)
-    .catch((error) => remarks.warnings.push(messageOf(error)));
-  return { ids: [...new Set(events.flatMap(subjectOf))], ...remarks, from };
+  await inForce.accept(journal.state.target?.branch ?? null).catch((error) => warnings.push(messageOf(error)));
+  return acknowledge(events);
 }
 
 export async function handleAlone(project: Project, lock: Lock, command: Command): Promise<Acknowledgement> {
@@ -93,55 +104,50 @@ async function noticeUndone({ repo, journal }: CommandDeps): Promise<void> {
   if (tip) journal.append(await noticeReverts(repo, state, tip));
 }
 
-async function decideEvents(
-  command: Command,
-  { repo, journal, readTeam }: CommandDeps & { readTeam(): Promise<Team> },
-  root: string,
+function needsTeam(command: Command): command is TeamCommand {
+  return NEEDING_TEAM.some((op) => op === command.op);
+}
+
+function steer(state: State, command: Exclude<Command, TeamCommand>, { warnings }: Remarks): Event[] {
+  if (command.op === 'reject') warnings.push(...rejectCaveats(state, command.ids));
+  if (command.op === 'note') warnings.push(...noteCaveats(state, command));
+  return handleCommand(state, command);
+}
+
+async function decideWithTeam(
+  command: TeamCommand,
+  given: Omit<FeatureInput, 'tip'>,
   remarks: Remarks,
 ): Promise<Event[]> {
-  const { warnings } = remarks;
-  const { state } = journal;
-  const withInput = async (decide: (input: FeatureInput) => Promise<Event[]>): Promise<Event[]> => {
-    const team = await readTeam();
-    const { branch, commit } = await findTarget(repo, state, team);
-    const firstUse: Event[] = state.target ? [] : [{ type: 'target_seen', branch, commit }];
-    return [...firstUse, ...(await decide({ repo, state, team, root, tip: commit, warnings }))];
-  };
+  const { repo, state, team } = given;
+  // A review lands nothing, so it needs no target.
+  if (command.op === 'errand' && command.errand.task === 'review') return [queueOneOff(given, command.errand)];
+  const { branch, commit } = await findTarget(repo, state, team);
+  const firstUse: Event[] = state.target ? [] : [{ type: 'target_seen', branch, commit }];
+  return [...firstUse, ...(await decideOnTarget(command, { ...given, tip: commit }, remarks))];
+}
+
+/** The modules for imports and undos are loaded late, so that `ctxd add` does not pay for them. */
+async function decideOnTarget(command: TeamCommand, input: FeatureInput, remarks: Remarks): Promise<Event[]> {
   switch (command.op) {
     case 'add':
-      return withInput((input) => add(input, command.drafts));
-    case 'import':
-      return withInput(async (input) => {
-        // The importer is loaded late, so that `ctxd add` does not pay for it.
-        const { events, imported } = await (await import('./import.ts')).importList(input, command.list);
-        remarks.imported = imported;
-        return events;
-      });
+      return add(input, command.drafts);
+    case 'import': {
+      const { events, imported } = await (await import('./import.ts')).importList(input, command.list);
+      remarks.imported = imported;
+      return events;
+    }
     case 'edit':
-      return withInput((input) => edit(input, command.id, command.changes));
+      return edit(input, command.id, command.changes);
     case 'approve':
-      return withInput((input) => approve(input, command.ids));
+      return approve(input, command.ids);
     case 'fix':
-      return withInput((input) => fix(input, command.id, command.finding));
-    case 'errand':
-      if (command.errand.task === 'undo') {
-        const { errand } = command;
-        // The module is loaded late, so that `ctxd add` does not pay for it.
-        return withInput(async (input) => [await (await import('./undo.ts')).queueUndo(input, errand)]);
-      }
-      if (command.errand.task === 'review')
-        return [queueOneOff({ repo, state, team: await readTeam() }, command.errand)];
-      return withInput(async (input) => [
-        queueOneOff({ ...input, team: await teamAt(input.team, repo.objects, input.tip) }, command.errand),
-      ]);
-    case 'reject':
-      warnings.push(...rejectCaveats(state, command.ids));
-      return handleCommand(state, command);
-    case 'note':
-      warnings.push(...noteCaveats(state, command));
-      return handleCommand(state, command);
-    default:
-      return handleCommand(state, command);
+      return fix(input, command.id, command.finding);
+    case 'errand': {
+      const { errand } = command;
+      if (errand.task === 'undo') return [await (await import('./undo.ts')).queueUndo(input, errand)];
+      return [queueOneOff({ ...input, team: await teamAt(input.team, input.repo.objects, input.tip) }, errand)];
+    }
   }
 }
 

@@ -64,6 +64,8 @@ export class Maintenance {
   }
 
   private notice(entry: Entry): void {
+    // The journal goes on when the daemon changes its checkout.
+    if (this.closing.signal.aborted) return;
     this.notifier.notice(entry);
     rememberVerdicts(this.deps, entry);
     // When a job starts, the entries of the landing before it are all written.
