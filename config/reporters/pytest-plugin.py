@@ -60,8 +60,8 @@ class Report:
 
     def save(self, finished):
         try:
-            with open(self.path, "w") as file:
-                json.dump(dict(self.facts, finished=finished, tests=list(self.tests.values())), file)
+            with open(self.path, "a") as file:
+                file.write(json.dumps(dict(self.facts, finished=finished, tests=list(self.tests.values()))) + "\n")
         except OSError:
             pass  # Without the report ctxd reads the output, and the user's tests must run either way.
 

@@ -1,5 +1,5 @@
 // ctxd copies this folder beside each check. These files run inside the user's test runner, so they print nothing.
-const { readFileSync, writeFileSync } = require('node:fs');
+const { appendFileSync, readFileSync } = require('node:fs');
 const { join } = require('node:path');
 
 const LONGEST_MESSAGE = 4000;
@@ -23,7 +23,8 @@ exports.begin = (runner, group) => {
   const start = { runner, group, cwd: process.cwd(), finished: false, tests: [], broken: [] };
   const save = (results) => {
     try {
-      writeFileSync(path, JSON.stringify({ ...start, ...results }));
+      // ext4 sends a file that is overwritten to the disk at once, and `node --test` would wait for that in each test file.
+      appendFileSync(path, `${JSON.stringify({ ...start, ...results })}\n`);
     } catch {
       // Without the report ctxd reads the output, and the user's tests must run either way.
     }

@@ -1,6 +1,6 @@
-import { lstatSync, readdirSync } from 'node:fs';
+import { accessSync, constants, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { hasCode } from '../core/errors.ts';
 import { run } from '../process/run.ts';
 
@@ -18,6 +18,47 @@ export function pathsIn(folder: string): string[] {
 export async function removeFolder(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
   await remove().catch(() => run(['chmod', '-R', 'u+rwX', folder]).then(remove));
+}
+
+/** Each relative path leads to a file's content, or to null for an empty folder. */
+export type FolderContents = Record<string, string | Buffer | null>;
+
+/** Leaves exactly these contents, and follows no link. What is right already stays, since looking costs less than writing. */
+export async function syncFolder(folder: string, contents: FolderContents): Promise<void> {
+  try {
+    repairFolder(folder, contents);
+  } catch {
+    // A job has made something there read-only or unreadable.
+    await removeFolder(folder);
+    repairFolder(folder, contents);
+  }
+}
+
+function repairFolder(folder: string, contents: FolderContents): void {
+  const missing = new Map<string, Buffer | null>();
+  const folders = new Set([folder]);
+  for (const [name, content] of Object.entries(contents)) {
+    const path = `${folder}/${name}`;
+    missing.set(path, typeof content === 'string' ? Buffer.from(content) : content);
+    for (let each = content === null ? path : dirname(path); !folders.has(each); each = dirname(each))
+      folders.add(each);
+  }
+  const prune = (path: string): void => {
+    const stats = lstatSync(path, { throwIfNoEntry: false });
+    const content = missing.get(path);
+    if (stats?.isDirectory() && folders.has(path)) {
+      accessSync(path, constants.W_OK);
+      for (const name of readdirSync(path)) prune(`${path}/${name}`);
+      missing.delete(path);
+    } else if (stats?.isFile() && stats.size === content?.length && readFileSync(path).equals(content)) {
+      missing.delete(path);
+    } else if (stats) rmSync(path, { recursive: true, force: true });
+  };
+  prune(folder);
+  for (const [path, content] of missing) {
+    mkdirSync(content === null ? path : dirname(path), { recursive: true });
+    if (content !== null) writeFileSync(path, content);
+  }
 }
 
 /** Says whether a write to this relative path stays in the folder, with no symlink on the way to it. */

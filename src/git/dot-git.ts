@@ -1,16 +1,6 @@
-import {
-  accessSync,
-  constants,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { pathsIn, removeFolder } from '../files/folder.ts';
+import { readFileSync, symlinkSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { pathsIn, syncFolder } from '../files/folder.ts';
 import { CLONE_MARK } from '../files/project.ts';
 import { readIfPresent, readIfReadable } from '../files/read.ts';
 import type { Refs } from './clone-refs.ts';
@@ -101,37 +91,10 @@ export async function writeDotGit(folder: string, contents: Contents): Promise<v
     config: [...settings, ...own].map(formatSetting).join(''),
     [CLONE_MARK]: '',
   };
-  const wanted = new Map(Object.entries(files).map(([name, content]) => [join(path, name), Buffer.from(content)]));
-  try {
-    syncFolder(path, wanted);
-  } catch {
-    // A job has made something there read-only or unreadable.
-    await removeFolder(path);
-    syncFolder(path, wanted);
-  }
+  await syncFolder(path, files);
   if (!settings.some(([key]) => /^filter\.(?!lfs\.)/.test(key))) return;
   for (const entry of pathsIn(source).filter((each) => !GITS_ENTRY.test(basename(each)))) {
     symlinkSync(entry, join(path, basename(entry)));
-  }
-}
-
-/** Leaves exactly these files. What is right already stays, since removing a folder takes a millisecond on ext4. */
-function syncFolder(folder: string, wanted: ReadonlyMap<string, Buffer>): void {
-  const missing = new Map(wanted);
-  const prune = (path: string): void => {
-    const stats = lstatSync(path, { throwIfNoEntry: false });
-    const content = wanted.get(path);
-    if (stats?.isDirectory() && [...wanted.keys()].some((each) => each.startsWith(`${path}/`))) {
-      accessSync(path, constants.W_OK);
-      for (const name of readdirSync(path)) prune(join(path, name));
-    } else if (stats?.isFile() && stats.size === content?.length && readFileSync(path).equals(content)) {
-      missing.delete(path);
-    } else rmSync(path, { recursive: true, force: true });
-  };
-  prune(folder);
-  for (const [path, content] of missing) {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, content);
   }
 }
 

@@ -1,12 +1,12 @@
-import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { LIMITS } from '../../core/limits.ts';
-import { removeFolder } from '../../files/folder.ts';
+import { removeFolder, syncFolder } from '../../files/folder.ts';
 import type { Env } from '../../process/run.ts';
 import { runnerEnv } from './environment.ts';
 import { readTests } from './read.ts';
 import { listFiles, watchReportFiles } from './report-files.ts';
-import { installReporters, readReporters } from './reporters.ts';
+import { planReporters, readReporters } from './reporters.ts';
 import type { ObservedTests, RunnerContext } from './run.ts';
 
 /** A capture takes what one command of a check reports and leaves, apart from its output. */
@@ -36,16 +36,30 @@ export async function startCapture(
   const context: RunnerContext = { command, readFile: (path) => readSource(resolve(root, path)) };
   // A command may have put something else in the place of `.git`, and ctxd must not write or delete through a link.
   const isSafe = (): boolean => lstatSync(join(root, '.git'), { throwIfNoEntry: false })?.isDirectory() ?? true;
+  const reporters = planReporters(scratch, runnerEnv(env, context), context);
+  const contents = { ...reporters.files, [ARTIFACTS]: null };
+  // Between checks the folder waits beside the clone, since making and removing it takes longer than a quick check.
+  const spare = `${root}.capture`;
   const remove = async (): Promise<void> => {
-    if (isSafe()) await removeFolder(scratch);
+    if (!isSafe()) return;
+    try {
+      renameSync(scratch, spare);
+    } catch {
+      // The command has deleted the folder or made it read-only.
+      return removeFolder(scratch);
+    }
+    await syncFolder(spare, contents);
   };
-  await removeFolder(isSafe() ? scratch : join(root, '.git'));
-  mkdirSync(join(scratch, ARTIFACTS), { recursive: true });
+  if (!isSafe()) await removeFolder(dirname(scratch));
+  else if (lstatSync(scratch, { throwIfNoEntry: false })) await removeFolder(scratch);
+  await syncFolder(spare, contents);
+  mkdirSync(dirname(scratch), { recursive: true });
+  renameSync(spare, scratch);
   const hasMaven = /\bmvn[wd]?\b/.test(command) || existsSync(join(root, 'pom.xml'));
   const readReportFiles = watchReportFiles(root, reportGlob, hasMaven);
   const isIntact = (): boolean => isSafe() && (lstatSync(scratch, { throwIfNoEntry: false })?.isDirectory() ?? false);
   return {
-    env: { ...installReporters(scratch, runnerEnv(env, context), context), CTXD_ARTIFACTS: join(scratch, ARTIFACTS) },
+    env: { ...reporters.env, CTXD_ARTIFACTS: join(scratch, ARTIFACTS) },
     readTests(output) {
       return readTests(output, context, [
         ...(isIntact() ? readReporters(scratch, root, context) : []),

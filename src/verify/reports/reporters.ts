@@ -1,9 +1,10 @@
-import { copyFileSync, lstatSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import * as z from 'zod';
 import { parseObject } from '../../core/json.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { groupBy, sumOf } from '../../core/lists.ts';
+import type { FolderContents } from '../../files/folder.ts';
 import { packageFile } from '../../files/package.ts';
 import type { Env } from '../../process/run.ts';
 import { PYTEST_NAMES } from './environment.ts';
@@ -20,7 +21,7 @@ import {
   type RunnerContext,
 } from './run.ts';
 
-/** The programs in config/reporters write this, once when a run begins and again at its end. */
+/** The programs in config/reporters write this as one line when a run begins, and as another at its end. */
 const Report = z.object({
   runner: z.enum(REPORTING_RUNNERS),
   /** The files of one `node --test` each write a report, and share this. */
@@ -49,18 +50,14 @@ const UNQUOTABLE = /["'\\:\n]/;
 /** Node's permission model refuses to load a file that the command has not allowed. */
 const RESTRICTS_NODE = /--(experimental-)?permission\b/;
 
-/** Copies ctxd's reporters into the scratch folder, and returns the environment in which runners load them. */
-export function installReporters(scratch: string, env: Env, context: RunnerContext): Env {
+let programs: [name: string, content: Buffer][] | undefined;
+
+/** Returns what the scratch folder must hold for ctxd's reporters, and the environment in which runners load them. */
+export function planReporters(scratch: string, env: Env, context: RunnerContext): { files: FolderContents; env: Env } {
   const folder = join(scratch, REPORTERS);
-  if (UNQUOTABLE.test(folder)) return env;
+  if (UNQUOTABLE.test(folder)) return { files: {}, env };
   const source = packageFile('config', 'reporters');
-  mkdirSync(join(folder, 'reports'), { recursive: true });
-  for (const name of readdirSync(source)) copyFileSync(join(source, name), join(folder, name));
-  // `-p` would stop pytest wherever a command sets its own PYTHONPATH. An entry point that is not found does no harm.
-  const distribution = join(folder, 'ctxd_reporter-1.dist-info');
-  mkdirSync(distribution);
-  writeFileSync(join(distribution, 'METADATA'), 'Metadata-Version: 2.1\nName: ctxd-reporter\nVersion: 1\n');
-  writeFileSync(join(distribution, 'entry_points.txt'), '[pytest11]\nctxd_reporter = ctxd_reporter\n');
+  programs ??= readdirSync(source).map((name) => [name, readFileSync(join(source, name))]);
 
   const commands = `${context.command} ${env.NODE_OPTIONS} ${context.readFile('package.json')}`;
   const added: Record<string, string> = {
@@ -70,11 +67,21 @@ export function installReporters(scratch: string, env: Env, context: RunnerConte
     ...(/\bpip\b/.test(context.command ?? '') ? {} : { PYTHONPATH: folder }),
     MOCHA_OPTIONS: `--require "${join(folder, 'mocha.cjs')}"`,
   };
-  writeFileSync(join(folder, 'added.json'), JSON.stringify({ ...added, PYTEST_ADDOPTS: PYTEST_NAMES }));
+  const files: FolderContents = {
+    ...Object.fromEntries(programs),
+    // `-p` would stop pytest wherever a command sets its own PYTHONPATH. An entry point that is not found does no harm.
+    'ctxd_reporter-1.dist-info/METADATA': 'Metadata-Version: 2.1\nName: ctxd-reporter\nVersion: 1\n',
+    'ctxd_reporter-1.dist-info/entry_points.txt': '[pytest11]\nctxd_reporter = ctxd_reporter\n',
+    'added.json': JSON.stringify({ ...added, PYTEST_ADDOPTS: PYTEST_NAMES }),
+    reports: null,
+  };
   const extended = Object.entries(added).map(([name, text]) => {
     return [name, [env[name], text].filter(Boolean).join(name === 'PYTHONPATH' ? ':' : ' ')];
   });
-  return { ...env, ...Object.fromEntries(extended) };
+  return {
+    files: Object.fromEntries(Object.entries(files).map(([name, content]) => [join(REPORTERS, name), content])),
+    env: { ...env, ...Object.fromEntries(extended) },
+  };
 }
 
 /** Returns the runs that the reporters wrote. One that ran outside the clone is some test's, in a folder of its own. */
@@ -91,7 +98,7 @@ export function readReporters(scratch: string, root: string, context: RunnerCont
 function readReport(path: string): Report | null {
   try {
     if (lstatSync(path).size > LIMITS.reportBytes) return null;
-    return Report.safeParse(parseObject(readFileSync(path, 'utf8'))).data ?? null;
+    return Report.safeParse(parseObject(readFileSync(path, 'utf8').trimEnd().split('\n').at(-1) ?? '')).data ?? null;
   } catch {
     return null;
   }
