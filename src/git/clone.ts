@@ -67,8 +67,11 @@ export class Clone {
     const { held } = this;
     const isUntouched = held?.keep === keep.join('\0');
     if (isUntouched && held.tree === tree) return;
-    await this.restore(tree);
-    if (!isUntouched) await this.clean(keep);
+    this.held = null;
+    // Each of these two walks every folder, so they run side by side.
+    const [isRight] = held?.tree === tree ? await Promise.all([this.matchesIndex(), this.clean(keep)]) : [false];
+    if (!isRight) await this.checkOut(tree);
+    if (!isRight && !isUntouched) await this.clean(keep);
     this.holdCleanly(tree, keep);
   }
 
@@ -86,9 +89,7 @@ export class Clone {
   async restore(tree: string): Promise<void> {
     const isIndexed = this.held?.tree === tree;
     this.held = null;
-    // Looking does not rewrite the index, as a reset does, and usually finds nothing.
-    const look = [...SETTINGS, 'diff-files', '--quiet', '--ignore-submodules'];
-    if (!isIndexed || (await tryGit(this.prepare(), look)).exitCode !== 0) await this.checkOut(tree);
+    if (!isIndexed || !(await this.matchesIndex())) await this.checkOut(tree);
     this.held = { tree, keep: null };
   }
 
@@ -184,6 +185,11 @@ export class Clone {
     writeFileSync(record, conversions);
   }
 
+  /** Looking does not rewrite the index, as a reset does, and usually finds nothing. */
+  private async matchesIndex(): Promise<boolean> {
+    return (await tryGit(this.prepare(), [...SETTINGS, 'diff-files', '--quiet', '--ignore-submodules'])).exitCode === 0;
+  }
+
   private async checkOut(tree: string): Promise<void> {
     const reset = (): Promise<string> => this.git(['read-tree', '--reset', '-u', tree]);
     await reset().catch(async () => {
@@ -235,7 +241,7 @@ export class Clone {
   /** A job may have deleted the folder, or put a symlink there that `clean` must never follow. */
   private prepare(): GitPlace {
     const { folder, index } = this.setup;
-    // A git that was killed leaves its lock. No other can hold it, since a clone runs one git at a time.
+    // A git that was killed leaves its lock. No other can hold it, since a git that writes the index runs alone.
     rmSync(`${index}.lock`, { force: true });
     if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) rmSync(folder, { force: true });
     if (!existsSync(folder)) mkdirSync(folder, { recursive: true });

@@ -24,6 +24,11 @@ describe('a clone', () => {
       () => chmodSync(at('a.txt'), 0o755),
       () => writeFileSync(at('ignored'), ''),
       () => mkdirSync(at('lib/empty')),
+      () => {
+        rmSync(at('a.txt'));
+        mkdirSync(at('a.txt'));
+        writeFileSync(at('a.txt/inside'), '');
+      },
       () => rmSync(at('.'), { recursive: true }),
     ];
     for (const deed of deeds) {
