@@ -11,6 +11,10 @@ import { implementPrompt } from './prompts.ts';
 import { type BuiltContext, buildContext } from './strategies/index.ts';
 
 const SUBJECTS_SHOWN = 10;
+const OWN_COMMIT = /^(Ctxd-|Prepare the tests of )/m;
+
+/** Without this, each feature of a night would have git search through all those before it. */
+const lastListed = new WeakMap<Repository, { commit: string; subjects: string[] }>();
 
 /** Builds the Worker's prompt exactly as it is sent. The spawn options are for a user's own context command. */
 export async function workerPrompt(
@@ -46,8 +50,22 @@ export async function workerPrompt(
 }
 
 /** People's commits set the style, so ctxd's own are passed over. */
-async function listRecentSubjects({ place }: Repository, commit: string): Promise<string[]> {
-  const people = ['--no-merges', '--invert-grep', '-E', '--grep=^(Ctxd-|Prepare the tests of )'];
+async function listRecentSubjects(repo: Repository, commit: string): Promise<string[]> {
+  const last = lastListed.get(repo);
+  const isSame = last && (last.commit === commit || (await isOwnChild(repo, commit, last.commit)));
+  const subjects = isSame ? last.subjects : await searchSubjects(repo, commit);
+  lastListed.set(repo, { commit, subjects });
+  return subjects;
+}
+
+async function isOwnChild({ objects }: Repository, commit: string, parent: string): Promise<boolean> {
+  const text = (await objects.read(commit)).toString();
+  const headers = text.slice(0, text.indexOf('\n\n'));
+  return headers.match(/^parent .*/gm)?.join() === `parent ${parent}` && OWN_COMMIT.test(text.slice(headers.length));
+}
+
+async function searchSubjects({ place }: Repository, commit: string): Promise<string[]> {
+  const people = ['--no-merges', '--invert-grep', '-E', `--grep=${OWN_COMMIT.source}`];
   const format = ['-z', '--no-show-signature', '--format=%s'];
   return fields((await tryGit(place, ['log', `-${SUBJECTS_SHOWN}`, ...people, ...format, commit, '--'])).stdout);
 }

@@ -49,6 +49,21 @@ printf '\\nChange-Id: I1\\n' >> "$1"`,
   expect(story.has('from-hook')).toBe(!hasSandbox);
 });
 
+test("a person's commit between two features is among the subjects that the next Worker sees", async () => {
+  const story = scenario();
+  await story.ok('start', '-d');
+  for (const id of ['first', 'second', 'third']) {
+    if (id === 'third') story.commit({ 'notes.txt': '' }, 'docs: start the notes');
+    await queue(story, id);
+    await story.ok('wait', id);
+  }
+
+  const [, second, third] = story.calls('implement').map(({ prompt }) => prompt);
+  expect(second).not.toContain('It has first');
+  expect(second).not.toContain('docs: start the notes');
+  expect(third).toContain('docs: start the notes');
+});
+
 test('work whose every message is refused waits for a person, and doctor says so first', async () => {
   const story = scenario({ team: { commitSubject: '{behavior}' } });
   installHook(story, `grep -q '^SHOP-1 ' "$1" || { echo 'Name a ticket'; exit 1; }`);
