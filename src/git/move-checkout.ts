@@ -64,8 +64,8 @@ export function discardIndexCopy({ gitDir }: Checkout): void {
 /** Moves the branch, the index and the files together, after `copyIndex`. Returns what git said against it, if anything. */
 export async function moveCheckout(project: Project, { root, gitDir }: Checkout, move: Move): Promise<string> {
   const scratch = join(project.stateDir, 'scratch', 'landing');
-  rmSync(scratch, { recursive: true, force: true });
   mkdirSync(scratch, { recursive: true });
+  for (const name of ['answers', 'entries', 'errors']) rmSync(join(scratch, name), { force: true });
   writeFileSync(join(scratch, 'entries'), move.entries.join(''));
   const variables = {
     GIT_INDEX_FILE: indexCopy(gitDir),

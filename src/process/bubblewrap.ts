@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { keepLinks, listLinks } from './home-links.ts';
 import { inView, isWithinAny, type Mounts, outermost, type PrivateHome, realPaths } from './mounts.ts';
@@ -101,6 +101,9 @@ function buildFolders(home: PrivateHome, anchors: string[]): { args: string[]; p
   const args: string[] = [];
   const prelude: string[] = [];
   const unlinked = new Set([...home.folders, ...anchors]);
+  // The folder under a mount is as out of reach as it was last time, so it need not be made again.
+  const mountPoints = anchors.filter((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory());
+  const kept = [...home.folders, ...mountPoints].map((path) => home.disk + path);
   const omitted = new Set(home.omitted);
   let room = MOST_LINKS;
   for (const folder of [...home.folders].sort()) {
@@ -118,17 +121,16 @@ function buildFolders(home: PrivateHome, anchors: string[]): { args: string[]; p
     if (home.disk === null) {
       args.push('--dir', folder);
       for (const [path, target] of targets) args.push('--symlink', target, path);
-    } else linkOnDisk(home.disk, folder, targets, home);
+    } else linkOnDisk(home.disk, folder, targets, home.isReused ? kept : null);
   }
   return { args, prelude };
 }
 
-/** A reused home gets exactly these links. In any other, what is already there stays. */
-function linkOnDisk(disk: string, folder: string, targets: ReadonlyMap<string, string>, home: PrivateHome): void {
+/** A reused home gets exactly these links, beside the `kept` folders. In any other, what is already there stays. */
+function linkOnDisk(disk: string, folder: string, targets: ReadonlyMap<string, string>, kept: string[] | null): void {
   const links = new Map([...targets].map(([path, target]) => [basename(path), target]));
   mkdirSync(disk + folder, { recursive: true });
-  if (home.isReused) {
-    const kept = home.folders.map((each) => disk + each);
+  if (kept) {
     keepLinks(disk + folder, links, kept);
     return;
   }

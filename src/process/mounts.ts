@@ -53,7 +53,7 @@ export function isInView(path: string): boolean {
 }
 
 export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder + sep);
+  return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === sep);
 }
 
 export function isWithinAny(path: string, folders: readonly string[]): boolean {

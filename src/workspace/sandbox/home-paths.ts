@@ -103,15 +103,20 @@ const MOVED_BY: [variable: string, path: string, suffix?: string][] = [
 export class HomePaths {
   readonly home = realPaths([homedir()])[0] ?? homedir();
 
-  constructor(private readonly env: Env) {}
+  private readonly moves: [usual: string, moved: string][];
+
+  constructor(private readonly env: Env) {
+    this.moves = MOVED_BY.flatMap(([variable, usual, suffix = '']) => {
+      // GOPATH is a list, and Go writes to its first entry.
+      const [moved = ''] = (env[variable] ?? '').split(delimiter);
+      return isAbsolute(moved) ? [[usual, join(this.settle(resolve(moved)), suffix)]] : [];
+    });
+  }
 
   locate(paths: readonly string[]): string[] {
     return paths.flatMap((path) => {
-      for (const [variable, usual, suffix = ''] of MOVED_BY) {
-        // GOPATH is a list, and Go writes to its first entry.
-        const [moved = ''] = isWithin(path, usual) ? (this.env[variable] ?? '').split(delimiter) : [];
-        if (isAbsolute(moved)) return join(this.settle(resolve(moved)), suffix, path.slice(usual.length));
-      }
+      const move = this.moves.find(([usual]) => isWithin(path, usual));
+      if (move) return join(move[1], path.slice(move[0].length));
       return path.startsWith('$') ? [] : join(this.home, path);
     });
   }

@@ -57,10 +57,15 @@ export function copySmallFile(source: string, copy: string, mostBytes: number): 
   }
 }
 
-/** Makes a folder in a store that jobs write. A link that one left on the way is removed, and never followed. */
-export function makeFolderIn(store: string, folder: string): void {
+/**
+ * Makes a folder in a store that jobs write. A link that one left on the way is removed, and never followed. `made` holds
+ * the folders that the caller has only just made sure of.
+ */
+export function makeFolderIn(store: string, folder: string, made = new Set<string>()): void {
+  if (made.has(folder)) return;
+  made.add(folder);
   if (folder === store) return void mkdirSync(store, { recursive: true, mode: 0o700 });
-  makeFolderIn(store, dirname(folder));
+  makeFolderIn(store, dirname(folder), made);
   const stats = lstatSync(folder, { throwIfNoEntry: false });
   if (stats?.isDirectory()) return;
   if (stats) rmSync(folder);

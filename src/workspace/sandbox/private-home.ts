@@ -46,7 +46,8 @@ export function layOutHome({ paths, agent, store, granted, disk, isReused, insta
     for (; isWithinAny(path, roots) && !folders.has(path); path = dirname(path)) folders.add(path);
   }
 
-  makeFolderIn(store, store);
+  const made = new Set<string>();
+  makeFolderIn(store, store, made);
   // A CLI's database belongs in the user's home even if it is the first.
   for (const path of agent?.shared ?? []) makeFolder(path);
   const redirects = new Map<string, string>();
@@ -55,12 +56,12 @@ export function layOutHome({ paths, agent, store, granted, disk, isReused, insta
     // Only a folder that exists can be mounted, and a tool could not make it from inside.
     if (!isWithinAny(path, roots) && !makeFolder(path)) continue;
     const [real] = !agent || common.includes(path) ? realPaths([path]) : [];
-    if (real === undefined) makeFolderIn(store, store + path);
+    if (real === undefined) makeFolderIn(store, store + path, made);
     else shared.push(real);
     redirects.set(path, real ?? store + path);
   }
   for (const path of lentShims) {
-    makeFolderIn(store, store + path);
+    makeFolderIn(store, store + path, made);
     keepLinks(store + path, listLinks(path, { installed }));
     redirects.set(path, store + path);
   }
