@@ -71,6 +71,13 @@ test('no file imports itself by way of others', () => {
   expect(unitsInCircles((path) => path)).toEqual([]);
 });
 
+test('every source file that the page on the architecture names is there', () => {
+  const page = readFileSync(join(CHECKOUT, 'docs', 'architecture.md'), 'utf8');
+  const named = [...page.matchAll(/`((?!tests\/)[\w/-]+\.ts)`/g)].map(([, name]) => name);
+  expect(named.length).toBeGreaterThan(30);
+  expect(named.filter((name) => !sources.some((path) => `/${path}`.endsWith(`/${name}`)))).toEqual([]);
+});
+
 test('one file wires the roles in', () => {
   expect(importersOf(/^workers\//)).toEqual(['src/jobs/roles.ts']);
 });

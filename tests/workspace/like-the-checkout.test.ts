@@ -65,6 +65,7 @@ test("nothing in a job's environment or copied files leads to the user's checkou
   const saw = story.noted('saw').join('\n');
   expect(saw).not.toMatch(/\bmine\b/);
   expect(saw).toContain('SHARED_URL=redis://shared');
+  expect(saw).toContain(`MISE_TRUSTED_CONFIG_PATHS=${/^PROJECT_ROOT=(.*)/m.exec(saw)[1]}\n`);
   expect(saw).toMatch(/^file postgres:\/\/fresh\/\S+ctxd-service-\w+ test$/m);
   expect(stdout + stderr).toMatch(/PGHOST.*CACHE.*QUEUE in apps\/api\/.env.test.*workspace.passEnv/s);
 });
