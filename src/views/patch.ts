@@ -1,6 +1,7 @@
 import { UsageError } from '../core/errors.ts';
 import { attemptRef } from '../core/ids.ts';
 import type { Feature } from '../core/machine/state.ts';
+import { REDACTED } from '../core/redact.ts';
 import type { Edit } from '../core/schema/tests.ts';
 import { TEAM_FILE } from '../core/team.ts';
 import type { Project } from '../files/project.ts';
@@ -9,7 +10,8 @@ import { MODE } from '../git/objects.ts';
 import { Repository } from '../git/repository.ts';
 import { editTree, entryAt } from '../git/trees.ts';
 import { ownWork } from '../git/work.ts';
-import { redactPatch } from '../secrets/patch.ts';
+import { loadRedactorForViews } from '../secrets/known.ts';
+import { scanText } from '../secrets/scan.ts';
 
 export interface Comparison {
   files: { path: string; added: number | null; removed: number | null }[];
@@ -87,4 +89,12 @@ async function findLatestRange(repo: Repository, { spec, soFar, commit }: Featur
   // A feature that was already there passes on a commit that is somebody else's.
   const message = commit === null ? '' : (await repo.objects.read(commit)).toString();
   return commit !== null && message.includes(`\nCtxd-Feature: ${spec.id}\n`) ? [`${commit}^`, commit] : null;
+}
+
+/** Redacts a patch for people to read. The attempt that it shows may be the very one that was refused for a secret. */
+async function redactPatch(project: Project, patch: string): Promise<string> {
+  if (patch === '') return patch;
+  const redactor = await loadRedactorForViews(project);
+  const shaped = await scanText('patch', patch, { known: [] });
+  return redactor.withoutKnown(shaped.reduce((safe, { value }) => safe.replaceAll(value, REDACTED), patch));
 }

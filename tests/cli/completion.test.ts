@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { listChoices } from '../../src/cli/choices.ts';
+import { listChoices } from '../../src/cli/commands/completion.ts';
 import { CATALOG } from '../../src/cli/program.ts';
 import { findProgram } from '../../src/process/run.ts';
 import { repo } from '../support/repo.ts';

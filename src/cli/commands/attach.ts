@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { findProject } from '../../files/project.ts';
 import { define } from '../define.ts';
-import { attach } from '../tmux/attach.ts';
-import { Tmux } from '../tmux/tmux.ts';
+import { attach, Tmux } from '../tmux.ts';
 
 export function register(program: Command): void {
   define(program, 'attach', "Open or rejoin this repository's tmux session: the board, each role's output, a shell", [

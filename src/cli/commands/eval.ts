@@ -3,15 +3,25 @@ import { dirname, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { CtxdError, EXIT, UsageError } from '../../core/errors.ts';
 import type { SkillPlan } from '../../core/schema/skill.ts';
-import { count, listed } from '../../core/text.ts';
+import { count, listed, oneLine } from '../../core/text.ts';
 import { buildRecording, type EvalCase, readCases, readRecording } from '../../experiments/planner-eval/cases.ts';
-import { compare, evaluate, readSnapshot } from '../../experiments/planner-eval/evaluate.ts';
+import {
+  type CaseResult,
+  type Comparison,
+  compare,
+  type Evaluation,
+  evaluate,
+  METRICS,
+  readSnapshot,
+  type Scores,
+  type Shift,
+} from '../../experiments/planner-eval/evaluate.ts';
 import { packageFile } from '../../files/package.ts';
 import { findProject } from '../../files/project.ts';
 import { replaceFile } from '../../files/write.ts';
 import { define } from '../define.ts';
 import { print, printJson, printWarnings } from '../terminal/output.ts';
-import { comparisonText, evaluationText } from '../text/evaluation.ts';
+import { table } from '../terminal/table.ts';
 
 interface Flags {
   live?: boolean;
@@ -106,4 +116,59 @@ function assertWritable(flag: string, path: string | undefined, inputs: (string 
 
 function writeJson(path: string, value: object): void {
   replaceFile(path, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+function evaluationText({ summary, cases }: Evaluation): string {
+  const scores = (row: Scores): string[] => METRICS.map((metric) => row[metric].toFixed(3));
+  const rows = [
+    ['case', ...METRICS],
+    ...cases.map((each) => [oneLine(each.name, 50), ...scores(each)]),
+    [`mean of ${count(summary.cases, 'case')}`, ...scores(summary)],
+  ];
+  const differing = cases.filter(({ exactMatch, planError }) => exactMatch === 0 || planError !== null);
+  return [table(rows), ...differing.map(differenceText), ...cautions(cases)].join('\n\n');
+}
+
+function comparisonText({ worse, better, added, removed }: Comparison): string {
+  const row = (label: string, { name, metric, before, after }: Shift): string[] => [
+    label,
+    oneLine(name, 50),
+    metric,
+    `${before.toFixed(3)} to ${after.toFixed(3)}`,
+  ];
+  const casesWorse = new Set(worse.map(({ name }) => name)).size;
+  return [
+    casesWorse > 0
+      ? `${count(casesWorse, 'case')} got worse since the snapshot.`
+      : 'No case got worse since the snapshot.',
+    table([...worse.map((shift) => row('worse', shift)), ...better.map((shift) => row('better', shift))], '  '),
+    added.length > 0 && `Not in the snapshot: ${listed(added)}.`,
+    removed.length > 0 && `Only in the snapshot: ${listed(removed)}.`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+function differenceText({ name, expectedOrder, plannedIds, appendedIds, planError }: CaseResult): string {
+  const own = plannedIds.slice(0, plannedIds.length - appendedIds.length);
+  const appended = appendedIds.length > 0 ? `, then appended: ${appendedIds.join(', ')}` : '';
+  const rows = [
+    ['expected', expectedOrder.join(', ') || 'nothing'],
+    ['planned', `${own.join(', ') || 'nothing'}${appended}`],
+    ...(planError === null ? [] : [['unusable', planError]]),
+  ];
+  return `${oneLine(name)}\n${table(rows, '  ')}`;
+}
+
+/** A score can look good in two ways with no good plan behind it. */
+function cautions(cases: CaseResult[]): string[] {
+  const flattered = cases.filter(({ coverage, planCoverage }) => coverage > planCoverage).map(({ name }) => name);
+  const selfScored = cases.filter((each) => each.selfScored).map(({ name }) => name);
+  const appending =
+    'coverage counts the skills that ctxd appends, so even an empty plan gets 1. planCoverage is measured before that.';
+  return [
+    flattered.length > 0 ? `${appending}\nThey differ for: ${listed(flattered)}.` : appending,
+    selfScored.length > 0 &&
+      `With no plan, a case scores the expected order against itself, which says nothing about the Planner: ${listed(selfScored)}.\nGive it a "plan", or use --live.`,
+  ].filter((caution) => caution !== false);
 }

@@ -6,8 +6,7 @@ import { findProject } from '../../files/project.ts';
 import { detach } from '../../process/run.ts';
 import { define } from '../define.ts';
 import { print, warn } from '../terminal/output.ts';
-import { attach } from '../tmux/attach.ts';
-import { Tmux } from '../tmux/tmux.ts';
+import { attach, Tmux } from '../tmux.ts';
 
 const StartReport = z.union([
   z.object({ pid: z.number(), notices: z.array(z.string()) }),

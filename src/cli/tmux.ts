@@ -1,13 +1,69 @@
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { quote } from 'shell-quote';
-import { CtxdError } from '../../core/errors.ts';
-import { ROLES } from '../../core/schema/agent.ts';
-import { loadFileLocks } from '../../files/locks.ts';
-import { makeRuntimeDir, type Project } from '../../files/project.ts';
-import { ownCommand } from '../../process/run.ts';
-import { isTerminal, print } from '../terminal/output.ts';
-import type { Tmux, TmuxCommand } from './tmux.ts';
+import { CtxdError } from '../core/errors.ts';
+import { ROLES } from '../core/schema/agent.ts';
+import { oneLine } from '../core/text.ts';
+import { loadFileLocks } from '../files/locks.ts';
+import { makeRuntimeDir, type Project } from '../files/project.ts';
+import { findProgram, handOver, ownCommand, type RunOptions, run } from '../process/run.ts';
+import { isTerminal, print } from './terminal/output.ts';
+
+type TmuxCommand = string[];
+
+const NAME = 'ctxd';
+const SESSION = `=${NAME}:`;
+
+/** Panes are told apart by this option and addressed by id, so neither base-index nor a renamed window matters. */
+const PART = '@ctxd-part';
+const PRINT_PANE = ['-P', '-F', '#{pane_id}'];
+/** A narrower status bar needs its room for the windows' names. */
+const COLUMNS_FOR_STATUS = 120;
+const SIZE_WITHOUT_TERMINAL = { columns: 160, rows: 48 };
+
+const ctxd = (...args: string[]): string[] => ownCommand(args);
+
+/**
+ * Each repository has its own tmux server. It reads the user's configuration, as any tmux server does, and shares no session
+ * with theirs.
+ */
+export class Tmux {
+  readonly program: string;
+  readonly socket: string;
+  private readonly options: RunOptions;
+
+  constructor(readonly project: Project) {
+    const program = findProgram('tmux');
+    if (!program) {
+      throw new CtxdError('tmux is not on PATH. Install it, or use `ctxd watch`, which shows the board without it.');
+    }
+    this.program = program;
+    this.socket = join(project.runtimeDir, 'tmux.sock');
+    // A new pane starts in the client's folder. Naming it with -c instead would have tmux expand any # in it.
+    this.options = { cwd: project.root, env: { ...process.env, TMUX: undefined, TMUX_PANE: undefined } };
+  }
+
+  async run(...commands: TmuxCommand[]): Promise<string> {
+    const { exitCode, stdout, stderr } = await run(this.argv(commands), this.options);
+    if (exitCode === 0) return stdout.trimEnd();
+    throw new CtxdError(`tmux failed: ${oneLine(stderr)}. ctxd needs tmux 3.1 or later; \`ctxd watch\` needs none.`);
+  }
+
+  async succeeds(...commands: TmuxCommand[]): Promise<boolean> {
+    return (await run(this.argv(commands), this.options)).exitCode === 0;
+  }
+
+  /** Runs the commands as a client on this terminal. */
+  interact(...commands: TmuxCommand[]): Promise<number | null> {
+    return handOver(this.argv(commands), this.options);
+  }
+
+  /** tmux takes a `;` at the end of an argument for the end of the command, unless it is escaped. */
+  private argv(commands: TmuxCommand[]): string[] {
+    const words = commands.flatMap((command) => [';', ...command.map((word) => word.replace(/;$/, '\\;'))]);
+    return [this.program, '-u', '-S', this.socket, ...words.slice(1)];
+  }
+}
 
 /** Joins the session on the board's window. The daemon is no part of it, so closing it stops nothing. */
 export async function attach(tmux: Tmux): Promise<void> {
@@ -39,18 +95,6 @@ async function withSessionLock<Value>(project: Project, work: () => Promise<Valu
     closeSync(descriptor);
   }
 }
-
-const NAME = 'ctxd';
-const SESSION = `=${NAME}:`;
-
-/** Panes are told apart by this option and addressed by id, so neither base-index nor a renamed window matters. */
-const PART = '@ctxd-part';
-const PRINT_PANE = ['-P', '-F', '#{pane_id}'];
-/** A narrower status bar needs its room for the windows' names. */
-const COLUMNS_FOR_STATUS = 120;
-const SIZE_WITHOUT_TERMINAL = { columns: 160, rows: 48 };
-
-const ctxd = (...args: string[]): string[] => ownCommand(args);
 
 /** Opens the session, or puts back whichever of its parts were closed. Returns the board's pane. */
 async function prepareSession(tmux: Tmux): Promise<string> {

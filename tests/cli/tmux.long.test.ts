@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findProject } from '../../../src/files/project.ts';
-import { repo } from '../../support/repo.ts';
-import { answer, scenario, until } from '../../support/scenario.ts';
-import { hasTmux, terminal, tmuxAt } from '../../support/terminal.ts';
+import { findProject } from '../../src/files/project.ts';
+import { repo } from '../support/repo.ts';
+import { answer, scenario, until } from '../support/scenario.ts';
+import { hasTmux, terminal, tmuxAt } from '../support/terminal.ts';
 
 const USER_SETTINGS = `
 set -g prefix C-a
