@@ -1,3 +1,4 @@
+import { memoized } from '../../core/lists.ts';
 import { normalizeText } from '../../files/read.ts';
 import { MODE, type Objects } from '../../git/objects.ts';
 import { entryAt, textOf } from '../../git/trees.ts';
@@ -39,6 +40,7 @@ export async function detectInTree(objects: Objects, commitOrTree: string): Prom
     observations.set(key, observation);
     return observation.answer;
   };
+  const { read } = treeFiles(objects, tree);
   const files: ProjectFiles = {
     async list(folder, pattern) {
       const names = await observe(`${folder}\0${pattern}`, (store, at) => listNames(store, at, folder, pattern));
@@ -46,13 +48,23 @@ export async function detectInTree(objects: Objects, commitOrTree: string): Prom
     },
     async read(path) {
       await observe(path, async (store, at) => (await entryAt(store, at, path))?.id ?? '');
-      return normalizeText(await textOf(objects, await entryAt(objects, tree, path)));
+      return read(path);
     },
   };
   const detected = await detect(files, isInstalled);
   remembered.unshift({ seen: [commitOrTree, tree], observations: [...observations.values()], detected });
   remembered.splice(RESULTS_KEPT);
   return detected;
+}
+
+/** Each file of the tree is read at most once. */
+export function treeFiles(objects: Objects, tree: string): ProjectFiles {
+  const texts = new Map<string, Promise<string>>();
+  return {
+    list: async (folder, pattern) => (await listNames(objects, tree, folder, pattern)).split('\0').filter(Boolean),
+    read: (path) =>
+      memoized(texts, path, async () => normalizeText(await textOf(objects, await entryAt(objects, tree, path)))),
+  };
 }
 
 async function holds(observations: Observation[], objects: Objects, tree: string): Promise<boolean> {

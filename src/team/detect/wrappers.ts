@@ -63,7 +63,7 @@ async function readPackageScript(files: ProjectFiles, command: string, folder: s
 }
 
 /** npm-run-all, concurrently and pnpm take several scripts by name or by pattern. */
-function listNamedScripts(script: string, names: string[]): string[] {
+export function listNamedScripts(script: string, names: string[]): string[] {
   const globs = /\b(run-[sp]|npm-run-all2?|concurrently)\b/.test(script)
     ? script.split(/[\s"']+/).map((word) => word.replace(/^(npm|pnpm|yarn|bun):/, ''))
     : [];
@@ -72,7 +72,7 @@ function listNamedScripts(script: string, names: string[]): string[] {
   return names.filter((name) => picomatch.isMatch(name, wanted)).map((name) => `npm run ${name}`);
 }
 
-async function readTask(files: ProjectFiles, command: string, folder: string): Promise<Shallow | null> {
+export async function readTask(files: ProjectFiles, command: string, folder: string): Promise<Shallow | null> {
   const [, runner, args = ''] = TASK_RUNNER.exec(bareCommand(command)) ?? [];
   if (!runner) return null;
   if (runner === 'tox' || runner === 'nox') {
@@ -112,7 +112,7 @@ function readRecipe(text: string, target: string, runner: string): string[] {
   ]);
 }
 
-async function readShellScript(files: ProjectFiles, command: string, folder: string): Promise<Shallow | null> {
+export async function readShellScript(files: ProjectFiles, command: string, folder: string): Promise<Shallow | null> {
   const path = /^(?:\w+=\S* +|(?:uv|poetry) run +)*(?:(?:ba)?sh +(?:-\w+ +)*)?([\w./-]*(?:\/[\w.-]+|\.sh))(\s|$)/.exec(
     command,
   )?.[1];
