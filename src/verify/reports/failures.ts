@@ -15,7 +15,7 @@ const LABELS = 120;
 const FRAME = /^\s*(at \S|File ".*", line \d|\d+: \S+::|\S+ \((node:|file:|\/).*:\d+\)$)/;
 /** These frames lie in a runtime, a runner or a library, where the Worker has nothing to change. */
 const FOREIGN =
-  /\bnode:|node_modules\/|site-packages\/|\/rustc\/|\d: (std|core|__rustc)::|<anonymous>\)$|at (java\.base\/|org\.(junit|apache\.maven|opentest4j)\.)/;
+  /\bnode:|node_modules\/|site-packages\/|\/rustc\/|\d: (std|core|__rustc)::|<anonymous>\)$|at (java\.base\/|(worker\.)?org\.(junit|apache\.maven|gradle|opentest4j)\.)/;
 const PASSING =
   /^\s*(=== (RUN|PAUSE|CONT|NAME) |--- (PASS|SKIP): |PASS(ED)?( |$)|ok {2}\t|\? {3}\t|ok \d+ |[✓✔] |\(pass\) |test .* \.\.\. ok$|running 1 test$|test result: ok|stdout ─|# Subtest: |duration_ms: |type: '(test|suite)'$|(---|\.\.\.)$)/;
 

@@ -18,15 +18,20 @@ import { tape } from './readers/tape.ts';
 import { unittest } from './readers/unittest.ts';
 import { vitest } from './readers/vitest.ts';
 import { failuresIn } from './report.ts';
-import { newRun, type ObservedTests, type Run, type Runner, type RunnerContext } from './run.ts';
+import { newRun, type ObservedTests, type Reported, type Run, type Runner, type RunnerContext } from './run.ts';
 
 const READERS = [nodeTap, nodeSpec, vitest, jest, mocha, pytest, unittest, cargo, nextest, go, bun, tape, playwright];
 /** Before each script, npm and pnpm print two such lines, its name and its command. Yarn prints one. */
 const ECHOED_SCRIPT = /^[>$] /;
 
 /** Returns every test run that a command reported or printed, or null if no runner is recognised. */
-export function readTests(output: string, given: RunnerContext, reported: readonly Run[] = []): ObservedTests | null {
+export function readTests(
+  output: string,
+  given: RunnerContext,
+  reports: readonly Reported[] = [],
+): ObservedTests | null {
   const context = withFileCache(given);
+  const reported = reports.flatMap((each) => (typeof each === 'function' ? each(given.command ?? '', output) : each));
   const streams = splitStreams(output);
   const unprefixed = streams.get('') ?? [];
   streams.delete('');
@@ -53,7 +58,7 @@ export function readTests(output: string, given: RunnerContext, reported: readon
  */
 function preferReports(reported: readonly Run[], printed: readonly Run[], mentioned: readonly Runner[]): Run[] {
   const certain = printed.filter((run) => !run.doubtful);
-  const expected = new Set<Runner>([...mentioned, ...certain.map(({ runner }) => runner), 'JUnit', 'Maven']);
+  const expected = new Set<Runner>([...mentioned, ...certain.map(({ runner }) => runner), 'JUnit', 'Maven', 'Gradle']);
   const hasKnownRun = certain.length > 0 || reported.some(({ runner }) => expected.has(runner));
   const kept = [...groupBy(reported, ({ runner }) => runner)].flatMap(([runner, runs]) => {
     const shown = printed.filter(
@@ -62,7 +67,8 @@ function preferReports(reported: readonly Run[], printed: readonly Run[], mentio
     // A runner that stops at a load error reports nothing, and its text says more.
     const telling = runs.filter((run) => run.finished || run.flaw || run.tests.length > 0);
     if (telling.length < shown) return [];
-    return runs.map((run) => ({ ...run, doubtful: !expected.has(runner) && (hasKnownRun || failuresIn(run) > 0) }));
+    const isInDoubt = (run: Run): boolean => !expected.has(runner) && (hasKnownRun || failuresIn(run) > 0);
+    return runs.map((run) => ({ ...run, doubtful: run.doubtful || isInDoubt(run) }));
   });
   const runs = [...printed.filter((run) => !kept.some(({ runner }) => runner === run.runner)), ...kept];
   const known = runs.filter(({ runner }) => runner !== 'JUnit');

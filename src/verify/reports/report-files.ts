@@ -3,18 +3,31 @@ import { join } from 'node:path';
 import picomatch from 'picomatch';
 import { LIMITS, MB } from '../../core/limits.ts';
 import { listEntries } from '../../process/home-links.ts';
+import { readGradleRuns } from './gradle.ts';
 import { parseJunit } from './junit.ts';
-import { newRun, type Run, type Runner } from './run.ts';
+import { newRun, type Reported, type Run, type Runner } from './run.ts';
 
 /** Surefire and Failsafe write these unasked. A `target` inside another belongs to a project that a test built. */
 const MAVEN_REPORT = /^(?:(?!target\/)[^/]+\/)*target\/(surefire|failsafe)-reports\/TEST-[^/]+\.xml$/;
 const NEVER_SEARCHED = /^(\.git|node_modules|\.venv)$/;
 
+/** Returns a function that reads the JUnit XML of the command that is about to run. */
+export function watchReportFiles(folder: string, glob: string | null, hasMaven: boolean): () => Reported[] {
+  const readWritten = watchWrittenFiles(folder, glob, hasMaven);
+  const startedAt = Date.now();
+  const files = {
+    root: folder,
+    list: () => listFiles(folder).sort(),
+    read: (path: string) => readReport(folder, path, 'Gradle'),
+  };
+  return () => [...readWritten(), (command, output) => readGradleRuns(files, startedAt, command, output)];
+}
+
 /**
  * Notes the JUnit XML files that are in the clone, and returns a function that reads those written since. A committed
  * report, or one that an earlier command left, says nothing about this one.
  */
-export function watchReportFiles(folder: string, glob: string | null, hasMaven: boolean): () => Run[] {
+function watchWrittenFiles(folder: string, glob: string | null, hasMaven: boolean): () => Run[] {
   if (glob === null && !hasMaven) return () => [];
   const pattern = glob?.replace(/^\.\//, '');
   const isNamed = pattern ? picomatch(pattern, { dot: true }) : (): boolean => false;

@@ -13,6 +13,7 @@ export type Runner =
   | 'bun test'
   | 'tape'
   | 'Maven'
+  | 'Gradle'
   | 'JUnit';
 
 export interface RunnerContext {
@@ -59,6 +60,9 @@ export interface Run {
   /** One of ctxd's own reporters wrote this run. */
   fromReporter?: boolean;
 }
+
+/** Some reports can be judged only beside the command and its output. */
+export type Reported = Run | ((command: string, output: string) => Run[]);
 
 export interface ObservedTests {
   runs: Run[];
