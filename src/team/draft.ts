@@ -14,12 +14,12 @@ const FORMATTER_SETTINGS = /^(\.prettierrc.*|prettier\.config\.\w+|package\.json
 /** Writes out a first team file. A key for which nothing was found stays absent, and so is detected from each commit. */
 export async function draftTeamFile(
   files: ProjectFiles,
-  { setup, cache, gates }: Detected,
+  { setup, repeatsManifest, cache, gates }: Detected,
   { copy, services }: Proposal,
 ): Promise<string> {
   const file = withoutEmpty({
     agents: Object.entries(defaultClis()).map(([name, cli]) => ({ name, cli })),
-    workspace: withoutEmpty({ setup: setup.join(' && '), cache, copy, services }),
+    workspace: withoutEmpty({ setup: repeatsManifest ? '' : setup.join(' && '), cache, copy, services }),
     verify: withoutEmpty({ gates: withoutEmpty(gates) }),
   });
   return `${formatJson(file, await readLayout(files))}\n`;

@@ -136,6 +136,28 @@ test('follows a matrix of folders, make targets and actions, and does without a 
   });
 });
 
+test("CI's installs are repeated as they work in a clone, and flake8 keeps out of the virtualenv", async () => {
+  const installs = ['pip install ".[a]"', 'pip install dist/*.whl', 'uv pip install -r pyproject.toml'];
+  const job = { steps: steps(...installs, 'flake8 . --count', 'pytest') };
+  const settings = '[flake8]\nextend-exclude =\n  gen,\n  *.pyi\n[other]\nskip = .venv\n';
+  expect(await found({ 'setup.py': '', 'setup.cfg': settings, ...ci({ job }) })).toMatchObject({
+    setup: `${VENV} -e ".[a]" && .venv/bin/pip install -q -e . flake8 pytest`,
+    static: ["flake8 . --count --extend-exclude 'gen,*.pyi,.venv'"],
+  });
+  const below = { steps: steps('pip install -r api/ci.txt', 'cd api && pytest') };
+  expect((await found({ 'api/requirements.txt': '', ...ci({ below }) })).setup).toContain(
+    '(cd .. && api/.venv/bin/pip install -q -r api/ci.txt)',
+  );
+});
+
+test('dependency groups are installed with those that they include', async () => {
+  const groups = '[dependency-groups]\ndev = ["a", {include-group = "more"}]\nmore = ["b", {include-group = "dev"}]\n';
+  expect(await found({ 'pyproject.toml': `[project]\n${groups}` })).toMatchObject({
+    setup: `${VENV} -e . 'a' 'b'`,
+    repeatsManifest: true,
+  });
+});
+
 test("the setup installs what CI's checks need, and tox runs on one Python", async () => {
   const job = { steps: steps('pip install -r ci.txt', 'ruff format --check .', 'ruff format .', 'tox -e py39') };
   expect(await found({ 'setup.py': '', ...ci({ job }) })).toMatchObject({

@@ -1,7 +1,7 @@
 import { quote } from 'shell-quote';
 import type { Gates } from '../../core/schema/outcome.ts';
 import type { ProjectFiles } from './files.ts';
-import type { Ecosystem } from './packages.ts';
+import type { Ecosystem, Install } from './packages.ts';
 import { type Command, splitScript } from './shell.ts';
 import { bareCommand, findObjection, findTool, type Tool } from './tools.ts';
 import type { CiJob, CiStep } from './workflows.ts';
@@ -25,7 +25,7 @@ export interface CiCheck {
   rank: number;
   job: CiJob;
   /** The job ran these install commands before it. */
-  installs: string[];
+  installs: Install[];
 }
 
 export const RANK = { usual: 0, coverage: 1, withServices: 2, variant: 3 } as const;
@@ -54,7 +54,7 @@ const CI_ONLY =
 
 export async function findCiChecks(files: ProjectFiles, job: CiJob): Promise<CiCheck[]> {
   const checks: CiCheck[] = [];
-  const installs: string[] = [];
+  const installs: Install[] = [];
   let rank = rankJob(job);
   for (const step of job.steps) {
     for (const { text, folder, isConditional } of listCommands(step)) {
@@ -62,7 +62,7 @@ export async function findCiChecks(files: ProjectFiles, job: CiJob): Promise<CiC
       if (ALTERS.test(text)) rank = RANK.variant;
       if (/^docker.compose .*\bup\b/.test(text)) rank = Math.max(rank, RANK.withServices);
       const command = adapt(text, step);
-      if (INSTALLS.test(command) && !command.includes('$')) installs.push(command);
+      if (INSTALLS.test(command) && !command.includes('$')) installs.push({ command, folder });
       const check = classify(command, await unwrap(files, command, folder));
       if (!check) continue;
       const isVariant =

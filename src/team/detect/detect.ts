@@ -11,6 +11,8 @@ import { unwrap } from './wrappers.ts';
 export interface Detected {
   /** Each install command starts from the top of the repository. */
   setup: string[];
+  /** Such a setup has to be detected anew from each commit. */
+  repeatsManifest?: boolean;
   cache: string[];
   gates: Gates;
   notes: string[];
@@ -83,6 +85,7 @@ function addPackage(detected: Detected, each: Package, ci: CiView, isInstalled: 
   for (const stage of stages) detected.gates[stage].push(...(each[stage] ?? []).map((line) => inFolder(folder, line)));
   const setup = each.setup?.({ installs: own.flatMap(({ installs }) => installs), checks }).join(' && ');
   if (setup) detected.setup.push(folder === '.' ? setup : `(${inFolder(folder, setup)})`);
+  if (setup && each.repeatsManifest) detected.repeatsManifest = true;
   detected.cache.push(...(each.cache ?? []).map((path) => posix.join(folder, path)));
 }
 
@@ -147,7 +150,8 @@ function isSameWork(a: CiCheck, b: CiCheck): boolean {
 }
 
 /** The virtualenv at the top is active for every check. One further down has to be named. */
-function inEnvironment({ command, ecosystem }: CiCheck, owner: Package | undefined): string {
+function inEnvironment({ command: given, ecosystem }: CiCheck, owner: Package | undefined): string {
+  const command = owner?.adapt?.(given) ?? given;
   const isBare = ecosystem === 'python' && !/\b(uv|poetry) run\b/.test(command);
   const isBelow = owner?.setup && owner.folder !== '.';
   return isBare && isBelow ? `. .venv/bin/activate && ${command}` : command;

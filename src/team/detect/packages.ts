@@ -10,6 +10,11 @@ export interface Folder extends ProjectFiles {
   names: string[];
 }
 
+export interface Install {
+  command: string;
+  folder: string;
+}
+
 /** A manifest's conventions give these commands, which run in its folder. */
 export interface Package extends Partial<Gates> {
   ecosystem: Ecosystem;
@@ -19,7 +24,11 @@ export interface Package extends Partial<Gates> {
   /** Its commands also cover the packages of its kind below it. */
   isWorkspace: boolean;
   /** Builds the setup from the install commands and the check commands that were taken from CI. */
-  setup?(ci: { installs: string[]; checks: string[] }): string[];
+  setup?(ci: { installs: Install[]; checks: string[] }): string[];
+  /** The setup repeats requirements from the manifest, so it would go stale in a team file. */
+  repeatsManifest?: boolean;
+  /** Fits one of CI's checks to what the setup leaves in the clone. */
+  adapt?(command: string): string;
   cache?: string[];
 }
 
@@ -27,7 +36,7 @@ export type Convention = (folder: Folder) => Promise<Package | null>;
 
 /** Only these names are looked at, so that a change to any other file cannot change what is detected. */
 const TELLING =
-  /^(package\.json|.*lock(\.json|\.yaml|b)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|\.yarnrc\.yml|pyproject\.toml|setup\.(py|cfg)|tox\.ini|pytest\.ini|conftest\.py|test_.*\.py|.*_test\.py|requirements.*\.txt|\.?ruff\.toml|\.?mypy\.ini|go\.mod|Cargo\.toml|pom\.xml|mvnw|(build|settings)\.gradle(\.kts)?|gradlew|Gemfile|Rakefile|\.rubocop\.yml|\.standard\.yml|.*\.(slnx?|[cf]sproj)|.*\/)$/;
+  /^(package\.json|.*lock(\.json|\.yaml|b)?|npm-shrinkwrap\.json|pnpm-workspace\.yaml|\.yarnrc\.yml|pyproject\.toml|setup\.(py|cfg)|tox\.ini|pytest\.ini|conftest\.py|test_.*\.py|.*_test\.py|requirements.*\.txt|\.?ruff\.toml|\.?mypy\.ini|\.flake8|go\.mod|Cargo\.toml|pom\.xml|mvnw|(build|settings)\.gradle(\.kts)?|gradlew|Gemfile|Rakefile|\.rubocop\.yml|\.standard\.yml|.*\.(slnx?|[cf]sproj)|.*\/)$/;
 /** A manifest in one of these is an example, a fixture or someone else's, and not a part of the product. */
 const NOT_A_PART =
   /^([._].*|node_modules|vendor|third[-_]?party|external|deps|target|build|dist|out|venv|env|docs?|website|site|examples?|samples?|demos?|playgrounds?|templates?|bench\w*|fuzz|tests?|specs?|e2e|testdata|fixtures|scripts|tools|android|ios)\/$/i;

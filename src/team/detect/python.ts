@@ -1,10 +1,19 @@
+import { posix } from 'node:path';
+import { quote } from 'shell-quote';
 import { parse as parseToml } from 'smol-toml';
 import * as z from 'zod';
-import { type Folder, has, type Package } from './packages.ts';
+import { type Folder, has, type Install, type Package } from './packages.ts';
+import { cdCommand } from './shell.ts';
+import { bareCommand } from './tools.ts';
 
 const Table = z.record(z.string(), z.unknown()).catch({});
+const List = z.array(z.unknown()).catch([]);
+const Inclusion = z.object({ 'include-group': z.string() });
 const Pyproject = z.object({
-  project: z.object({ 'optional-dependencies': Table }).optional().catch(undefined),
+  project: z
+    .object({ name: z.unknown().optional(), dependencies: List, 'optional-dependencies': Table })
+    .optional()
+    .catch(undefined),
   'build-system': z.unknown().optional(),
   'dependency-groups': Table,
   tool: Table,
@@ -17,6 +26,12 @@ const REQUIREMENTS = /^requirements([-_](dev|tests?))?\.txt$/;
 const FOR_TESTS = /^(tests?|testing|dev)$/;
 /** CI often gets these from an action or from the runner's image, so the setup has to add them. */
 const TOOLS = /(?<![\w./-])(pytest|ruff|black|isort|flake8|mypy|pyright|pylint|tox|nox|hatch|coverage)(?![\w./-])/g;
+const PIP = '.venv/bin/pip install -q';
+const PROJECT_ITSELF = /(?<=^| )(?<!(?:-[eft]|--editable|--find-links|--target) )["']?\.(?:\[[^\]]*\])?["']?(?= |$)/;
+/** An earlier step built what is in `dist`, and only uv or a recent pip takes the others. */
+const NOT_IN_A_CLONE = /(^|[ /])dist\/|--(group|extra)[ =]|--all-extras|pyproject\.toml/;
+/** setuptools passes over the folders that are named here, and more. */
+const MAY_BE_PACKAGE = /^(?!(tests?|docs?|examples?|scripts|tools|build|dist|venv|env)\/)[a-z]\w*\/$/i;
 
 /** Each clone gets an environment of its own, so that an editable install loads the candidate. */
 export async function python(folder: Folder): Promise<Package | null> {
@@ -52,14 +67,15 @@ export async function python(folder: Folder): Promise<Package | null> {
     static: linters.map((linter) => `${runner}${linter}`),
     integration: hasTests ? [`${runner}pytest`] : [],
   });
-  const extras = Object.keys(manifest.project?.['optional-dependencies'] ?? {}).filter((name) => FOR_TESTS.test(name));
+  const optional = manifest.project?.['optional-dependencies'] ?? {};
+  const extras = Object.keys(optional).filter((name) => FOR_TESTS.test(name));
   const groups = Object.keys(manifest['dependency-groups']).filter((name) => FOR_TESTS.test(name));
 
   if (has(folder, 'poetry.lock') || (tool.poetry && !has(folder, 'uv.lock'))) {
-    const setup = ({ installs }: { installs: string[] }): string[] => [
-      `POETRY_VIRTUALENVS_IN_PROJECT=true ${installs.find((line) => /^poetry (install|sync)/.test(line)) ?? 'poetry install'}`,
+    const setup: Package['setup'] = ({ installs }) => [
+      `POETRY_VIRTUALENVS_IN_PROJECT=true ${installs.find(({ command }) => /^poetry (install|sync)/.test(command))?.command ?? 'poetry install'}`,
     ];
-    return { ...base, manager: 'poetry', setup, ...runWith('poetry run ') };
+    return { ...base, manager: 'poetry', setup, adapt: await keepFlake8OutOfVenv(folder), ...runWith('poetry run ') };
   }
   if (has(folder, 'uv.lock') || tool.uv) {
     const frozen = has(folder, 'uv.lock') ? ' --frozen' : '';
@@ -67,29 +83,39 @@ export async function python(folder: Folder): Promise<Package | null> {
       ...extras.map((name) => ` --extra ${name}`),
       ...groups.filter((name) => name !== 'dev').map((name) => ` --group ${name}`),
     ].join('');
-    const setup = ({ installs }: { installs: string[] }): string[] => [
-      installs.find((line) => line.startsWith('uv sync')) ?? `uv sync${frozen}${flags}`,
+    const setup: Package['setup'] = ({ installs }) => [
+      installs.find(({ command }) => command.startsWith('uv sync'))?.command ?? `uv sync${frozen}${flags}`,
     ];
     return { ...base, manager: 'uv', setup, ...runWith(`uv run${frozen}${flags} `) };
   }
-  const own = [
-    ...(isInstallable ? [extras.length > 0 ? `-e '.[${extras.join(',')}]'` : '-e .'] : []),
-    ...requirements.map((name) => `-r ${name}`),
+  const isPackage = isInstallable && canBuild(folder, manifest);
+  const named = [
+    ...(isPackage
+      ? []
+      : [manifest.project?.dependencies, ...extras.map((name) => optional[name])].flatMap(quoteRequirements)),
     ...groups.flatMap((name) => listGroup(manifest, name)),
   ];
-  const setup = ({ installs, checks }: { installs: string[]; checks: string[] }): string[] => {
-    const asked = installs.flatMap(
-      (line) => /\bpip3? install (.*)/.exec(line)?.[1]?.replace(/--(system|user) ?/, '') ?? [],
-    );
+  const own = [
+    ...(isPackage ? [extras.length > 0 ? `-e '.[${extras.join(',')}]'` : '-e .'] : []),
+    ...requirements.map((name) => `-r ${name}`),
+    ...named,
+  ];
+  const setup: Package['setup'] = ({ installs, checks }) => {
     const tools = checks.flatMap((line) => line.match(TOOLS) ?? []);
-    const lines = [...new Set([...asked, [...new Set([...own, ...tools])].join(' ')])];
-    return ['python3 -m venv .venv', ...lines.map((line) => `.venv/bin/pip install -q ${line}`)];
+    const last = [...new Set([...own, ...tools])].join(' ');
+    const lines = [
+      ...installs.flatMap((each) => repeatInstall(each, folder.path) ?? []),
+      ...(last ? [`${PIP} ${last}`] : []),
+    ];
+    return ['python3 -m venv .venv', ...new Set(lines)];
   };
   // The virtualenv at the top is active for every check. Not naming it lets the gates work with a setup of the user's own.
   return {
     ...base,
     manager: 'python3',
     setup,
+    repeatsManifest: named.length > 0 || (isInstallable && !isPackage),
+    adapt: await keepFlake8OutOfVenv(folder),
     ...runWith(folder.path === '.' ? 'python3 -m ' : '.venv/bin/python -m '),
   };
 }
@@ -102,9 +128,51 @@ async function holdsTests(folder: Folder): Promise<boolean> {
 }
 
 /** Older pips have no `--group`, so its requirements are named one by one. */
-function listGroup(manifest: Pyproject, name: string): string[] {
-  const entries = z.array(z.unknown()).catch([]).parse(manifest['dependency-groups'][name]);
-  return entries.flatMap((entry) => (typeof entry === 'string' ? `'${entry.replaceAll("'", '"')}'` : []));
+function listGroup(manifest: Pyproject, name: string, outer: readonly string[] = []): string[] {
+  const entries = outer.includes(name) ? [] : List.parse(manifest['dependency-groups'][name]);
+  const included = entries.flatMap((entry) => Inclusion.safeParse(entry).data?.['include-group'] ?? []);
+  return [...quoteRequirements(entries), ...included.flatMap((each) => listGroup(manifest, each, [...outer, name]))];
+}
+
+function quoteRequirements(entries: unknown): string[] {
+  return List.parse(entries).flatMap((entry) => (typeof entry === 'string' ? `'${entry.replaceAll("'", '"')}'` : []));
+}
+
+/** An application often says nothing of a build, and setuptools refuses to guess among several folders or modules. */
+function canBuild(folder: Folder, { project, tool, 'build-system': system }: Pyproject): boolean {
+  if (system || tool.setuptools || !project?.name || has(folder, 'setup.py', 'setup.cfg', 'src/')) return true;
+  return folder.names.filter((name) => MAY_BE_PACKAGE.test(name)).length === 1;
+}
+
+/** Returns one of CI's install commands as it works in a clone, or null if the rest of the setup has to do for it. */
+function repeatInstall({ command, folder }: Install, home: string): string | null {
+  const asked = /\bpip3? install (.*)/.exec(command)?.[1]?.replace(/--(system|user) ?/, '');
+  if (!asked || NOT_IN_A_CLONE.test(asked)) return null;
+  // A copy of the project would leave a stale `build/`, and every change to the source would need a new install.
+  const line = `${PIP} ${asked.replace(PROJECT_ITSELF, '-e $&')}`;
+  if (folder === home) return line;
+  return `(${cdCommand(posix.relative(home, folder))} && ${quote([posix.relative(folder, home)])}/${line})`;
+}
+
+/** Unlike the other linters, flake8 walks into `.venv`. Its option replaces the setting of the same name. */
+async function keepFlake8OutOfVenv(folder: Folder): Promise<Package['adapt']> {
+  let settings = '';
+  for (const name of ['setup.cfg', 'tox.ini', '.flake8']) {
+    if (has(folder, name)) settings += /^\[flake8\]\n(?:[^[\n].*\n?|\n)*/m.exec(await folder.read(name))?.[0] ?? '';
+  }
+  if (settings.includes('.venv')) return undefined;
+  const setting = /^extend[-_]exclude *[=:](.*(?:\n[ \t].*)*)/m.exec(settings)?.[1] ?? '';
+  const patterns = [
+    ...setting
+      .replace(/#.*/g, '')
+      .split(/[\s,]+/)
+      .filter(Boolean),
+    '.venv',
+  ];
+  return (command) =>
+    /^flake8( |$)/.test(bareCommand(command)) && !/\.venv|--extend-exclude|--config/.test(command)
+      ? `${command} --extend-exclude '${patterns.join(',').replaceAll("'", '')}'`
+      : command;
 }
 
 /** A broken manifest still marks a package. The install then fails, and says why. */
