@@ -9,6 +9,7 @@ import { Lines, MESSAGE_BYTES } from './lines.ts';
 import type { Transcript } from './transcript.ts';
 
 const SHOWN_LINE_BYTES = 16 * 1024;
+const LAST_WORDS_BYTES = 256 * 1024;
 const SESSION_ID_CHARACTERS = 500;
 
 const Amount = z.number().nonnegative().nullable().catch(null);
@@ -45,7 +46,9 @@ function listen(transcript: Transcript, measuring: boolean): Listener {
     },
     close(exitCode) {
       lines.flush();
-      const text = output.text();
+      const end = output.text(LAST_WORDS_BYTES);
+      // Only a measured text or a very long last line needs all that was kept.
+      const text = measuring || !end.trimEnd().includes('\n') ? output.text() : end;
       const { prose, answer } = answerOnLastLine(text);
       transcript.answer = answer;
       if (measuring) transcript.text = answer && isOnlyReport(answer) ? prose : text;

@@ -46,14 +46,15 @@ export class TailBuffer {
     this.written = 0;
   }
 
-  text(): string {
-    return Buffer.concat(this.parts()).toString();
+  text(mostBytes?: number): string {
+    return Buffer.concat(this.parts(mostBytes)).toString();
   }
 
-  /** Returns the bytes, oldest first. They are valid until the next push. */
-  parts(): Buffer[] {
-    if (!this.overflowed) return [this.ring.subarray(0, this.written)];
-    const oldest = this.written % this.ring.length;
-    return [this.ring.subarray(oldest), this.ring.subarray(0, oldest)];
+  /** Returns the last bytes, oldest first. They are valid until the next push. */
+  parts(mostBytes = this.ring.length): Buffer[] {
+    const size = Math.min(mostBytes, this.written, this.ring.length);
+    const oldest = (this.written - size) % this.ring.length;
+    const first = this.ring.subarray(oldest, oldest + size);
+    return [first, this.ring.subarray(0, size - first.length)];
   }
 }
