@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { gitDirOf, type Project } from '../files/project.ts';
 import { readIfPresent } from '../files/read.ts';
 import { processTable } from '../process/table.ts';
-import { isDescendantOf, listPids, readProcessRows } from '../process/tree.ts';
+import { isDescendantOf } from '../process/tree.ts';
 import { tryGit } from './git.ts';
 
 /** A checkout is one of the user's work trees. */
@@ -70,8 +70,7 @@ export function isRenamingBranch(project: Project): boolean {
 }
 
 function findGits(checkouts: Checkout[], matches: (words: string[]) => boolean): RunningGit[] {
-  const gits = readProcessRows(listPids()).filter(({ name }) => name === 'git');
-  const moving = [...processTable.commands(gits.map(({ pid }) => pid))]
+  const moving = [...processTable.commands(processTable.named('git'))]
     .filter(([, words]) => matches(words))
     .map(([pid, words]) => ({ pid, command: subcommand(words) }));
   // git changes to the top of its work tree as it starts.

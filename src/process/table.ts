@@ -13,6 +13,8 @@ export interface ProcessRow {
 /** A table says nothing of a process that has ended, reaped or not. */
 interface ProcessTable {
   pids(): number[];
+  /** Returns those that run a program of this name. */
+  named(name: string): number[];
   rows(pids: number[]): ProcessRow[];
   /** Returns those whose environment has an entry that starts so. A final NUL asks for the whole entry. */
   withVariable(pids: number[], assignmentPrefix: string): number[];
@@ -22,6 +24,7 @@ interface ProcessTable {
 
 const procTable: ProcessTable = {
   pids: () => readdirSync('/proc').map(Number).filter(Number.isInteger),
+  named: (name) => procTable.pids().filter((pid) => readProc(pid, 'comm') === `${name}\n`),
   rows: (pids) =>
     pids.flatMap((pid) => {
       const stat = readProc(pid, 'stat');
@@ -66,6 +69,7 @@ export const psTable: ProcessTable = {
       .split('\n')
       .filter(Boolean)
       .map(Number),
+  named: (name) => psTable.rows(psTable.pids()).flatMap((row) => (row.name === name ? row.pid : [])),
   rows(pids) {
     if (pids.length === 0) return [];
     const wanted = new Set(pids);

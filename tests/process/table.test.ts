@@ -20,6 +20,7 @@ test.skipIf(!findProgram('lsof')).for([
   await expect.poll(() => table.withVariable(both, 'MARK=12 34\0')).toEqual([pid]);
 
   expect(table.pids()).toContain(pid);
+  expect(table.named('sleep').filter((each) => both.includes(each))).toEqual([pid]);
   expect(table.rows(both)).toContainEqual({ ...table.rows([pid])[0], pid, parent: process.pid, name: 'sleep' });
   expect(table.rows([pid])[0].startedAt).toBeGreaterThanOrEqual(table.rows([process.pid])[0].startedAt);
   expect(table.withVariable(both, 'MARK=12 3\0')).toEqual([]);
