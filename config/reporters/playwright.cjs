@@ -5,6 +5,13 @@ const OUTCOMES = { expected: 'passed', flaky: 'passed', unexpected: 'failed', sk
 /** A title's path starts with the root, the project and the file. */
 const OUTER_TITLES = 3;
 
+/** A test's own location is where it was declared, which may be a helper that several files load. */
+function specFile(test) {
+  let suite = test.parent;
+  while (suite && suite.type !== 'file') suite = suite.parent;
+  return (suite?.location ?? test.location).file;
+}
+
 module.exports = class {
   constructor() {
     restoreEnv();
@@ -28,7 +35,7 @@ module.exports = class {
     const tests = (this.suite?.allTests() ?? []).map((test) => {
       const outcome = OUTCOMES[test.outcome()];
       const message = outcome === 'failed' ? test.results.at(-1)?.errors.map(describeError).join('\n') : undefined;
-      return { path: test.titlePath().slice(OUTER_TITLES), file: test.location.file, outcome, message };
+      return { path: test.titlePath().slice(OUTER_TITLES), file: specFile(test), outcome, message };
     });
     this.save?.({ finished: true, tests, broken: this.broken });
   }

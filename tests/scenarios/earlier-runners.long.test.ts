@@ -63,6 +63,34 @@ test.for([
   },
 );
 
+test.skipIf(!existsSync(RUNNERS))(
+  'a Playwright test that a helper declares belongs to the file that runs it',
+  async () => {
+    const spec = (id: string) => ({ [`tests/${id}.test.js`]: `require('./shared.js')('${id}');\n` });
+    const story = scenario({
+      files: {
+        'tests/shared.js': `const { test } = require('@playwright/test');
+module.exports = (id) => test('works', () => require('node:fs').accessSync(id + '.txt'));\n`,
+        'old.txt': '',
+        ...spec('old'),
+      },
+      team: { limits: { attempts: 1 }, verify: { gates: { integration: ['playwright test --grep-invert a.test'] } } },
+      agents: { worker: `${BUILDS_IT}; [ $CTXD_FEATURE_ID = a ] || rm a.txt` },
+    });
+    Object.assign(story.env, { PATH: `${story.env.PATH}:${RUNNERS}/.bin`, NODE_PATH: RUNNERS });
+    story.write(spec('a'));
+    await queueDrafts(story, [
+      { id: 'a', verification: 'playwright test tests/a.test.js' },
+      { id: 'b', verification: 'test -f b.txt' },
+    ]);
+
+    const { features } = await story.run();
+
+    expect(outcomes(features)).toEqual(['passing 1', 'attempts_exhausted 1']);
+    expect(features[1].blocked.message).toContain('earlier feature a');
+  },
+);
+
 test.skipIf(!hasGo)('a regression is caught that the suite misses because of its build tags', async () => {
   const variant = (tag: string) => `//go:build ${tag}\n\npackage x\n\nconst Works = true\n`;
   const story = scenario({

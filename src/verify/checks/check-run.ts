@@ -105,10 +105,6 @@ export class CheckRun {
     return this.executions.get(command)?.execution;
   }
 
-  listExecutions(): Execution[] {
-    return [...this.executions.values()].map(({ execution }) => execution);
-  }
-
   private async execute(check: Check): Promise<CheckResult> {
     const { context } = this.options;
     if (context.check.holder !== this) {
