@@ -29,6 +29,8 @@ export interface AgentRequest {
   timeoutSeconds: number | null;
   idleSeconds: number | null;
   spawnOptions: SpawnOptions;
+  /** This adds the clone's own tools to the environment. The agent's program is looked for without them. */
+  withTools?(env: Env): Env;
   checkout?: Call['checkout'];
   writable?: Call['writable'];
   onEvent(event: AgentEvent): void;
@@ -65,7 +67,10 @@ export async function spawnAgent(request: AgentRequest): Promise<AgentResult & {
     cwd: spawnOptions.cwd,
     checkout: request.checkout,
     writable: request.writable,
-    env: { ...environmentOf(agent, spawnOptions.env), ...jobVariables(request) },
+    env: {
+      ...environmentOf(agent, request.withTools?.(spawnOptions.env) ?? spawnOptions.env),
+      ...jobVariables(request),
+    },
     file(name, content) {
       folder ??= mkdtempSync(join(tmpdir(), 'ctxd-agent-'));
       writeFileSync(join(folder, name), content);

@@ -68,6 +68,8 @@ export async function runAgent(request: AgentRequest, context: JobContext): Prom
       timeoutSeconds: team.limits.agentSeconds,
       idleSeconds: team.limits.idleSeconds,
       spawnOptions: context.work.spawnOptions(context, [], occupant),
+      // What a Worker has had installed must not stand in for a program that its Critic runs.
+      withTools: request.access === 'write' ? (env) => context.work.provision.activated(env) : undefined,
       checkout,
       writable: context.sandboxed ? [] : listToolFolders(context),
       onEvent: (event) => log.report(event),

@@ -41,7 +41,8 @@ test.skipIf(!hasSandbox || !works("python3 -c 'import pytest, ensurepip'"))(
       },
       detects: true,
       agents: {
-        worker: `echo '${manifest('"tax"')}' > pyproject.toml; echo 'from tax import RATE' > cart/__init__.py`,
+        worker: `python3 -c 'import sys; sys.exit(not sys.prefix.endswith("/work/.venv"))' || exit 0
+echo '${manifest('"tax"')}' > pyproject.toml; echo 'from tax import RATE' > cart/__init__.py`,
       },
     });
     const wheels = join(story.base, 'wheels');
