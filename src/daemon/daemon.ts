@@ -15,7 +15,7 @@ import { JobExecutor } from '../jobs/execute.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
 import { loadRedactor } from '../secrets/known.ts';
-import { databaseNotices } from '../workspace/notices.ts';
+import { committedDatabaseNotices, databaseNotices } from '../workspace/notices.ts';
 import { handleRequest } from './commands/handle.ts';
 import { createMutex, type DaemonDeps, type Mode, takesFeatures } from './deps.ts';
 import { openLog } from './log.ts';
@@ -116,6 +116,8 @@ class Daemon {
   private async boot(): Promise<Engine> {
     const { socket } = await takeOver(this.repo.project, this.notice);
     const recovered = await this.recover();
+    const { repo, teams } = recovered.deps;
+    for (const line of await committedDatabaseNotices(repo.project.root, teams.current())) this.notice(line);
     await this.listen(socket);
     this.starting = this.startEngine(recovered);
     return this.starting;

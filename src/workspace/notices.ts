@@ -4,26 +4,44 @@ import { TEAM_FILE, type Team } from '../core/team.ts';
 import { listed } from '../core/text.ts';
 import { isEnvFile, readAssignments } from '../files/env-file.ts';
 import { readIfReadable } from '../files/read.ts';
+import { fields, tryGit } from '../git/git.ts';
 import { listWithheld } from './environment.ts';
 import { listIdleVariables } from './services/services.ts';
 import { expandCopies } from './setup/copies.ts';
 
+const TEMPLATE = /example|sample|template|fixture|\.dist$/i;
+
 /** Says which variables no job gets, by name only, since their values may hold passwords. */
 export function databaseNotices(root: string, team: Team): string[] {
-  const { copy, passEnv } = team.workspace;
-  const served = listIdleVariables(team);
-  const isMissed = (name: string): boolean => !(name in served) && !passEnv.includes(name);
-  const inFiles = expandCopies(root, copy)
-    .filter(isEnvFile)
-    .flatMap((path) =>
-      readAssignments(readIfReadable(join(root, path)) ?? '')
-        .filter(({ name, value }) => isMissed(name) && leadsToDatabase(name, value))
-        .map(({ name }) => `${name} in ${path}`),
-    );
-  const names = [...listWithheld(process.env, team).filter(isMissed), ...inFiles];
+  const inFiles = listAddresses(root, expandCopies(root, team.workspace.copy).filter(isEnvFile), team);
+  const names = [...listWithheld(process.env, team).filter((name) => !isSettled(name, team)), ...inFiles];
   if (names.length === 0) return [];
   return [
     `No job gets ${listed(names, 12)}, so that no agent changes a database of yours. Give jobs their own under ` +
       `workspace.services in ${TEAM_FILE}, or name the variables in workspace.passEnv.`,
   ];
+}
+
+/** A check must see a committed file as it is, so ctxd cannot withhold an address there. */
+export async function committedDatabaseNotices(root: string, team: Team): Promise<string[]> {
+  const listing = await tryGit({ cwd: root }, ['ls-files', '-z', '--', '*.env*', '*.dev.vars*']);
+  const paths = fields(listing.stdout).filter((path) => isEnvFile(path) && !TEMPLATE.test(path));
+  const names = listAddresses(root, paths, team);
+  if (names.length === 0) return [];
+  return [
+    `Jobs can reach the database of the committed ${listed(names, 12)}. Give them their own under workspace.services ` +
+      `in ${TEAM_FILE}, or accept it by naming the variables in workspace.passEnv.`,
+  ];
+}
+
+function listAddresses(root: string, envFiles: string[], team: Team): string[] {
+  return envFiles.flatMap((path) =>
+    readAssignments(readIfReadable(join(root, path)) ?? '')
+      .filter(({ name, value }) => !isSettled(name, team) && leadsToDatabase(name, value))
+      .map(({ name }) => `${name} in ${path}`),
+  );
+}
+
+function isSettled(name: string, team: Team): boolean {
+  return name in listIdleVariables(team) || team.workspace.passEnv.includes(name);
 }

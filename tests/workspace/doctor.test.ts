@@ -30,6 +30,20 @@ test('doctor names what a clone lacks, and starts each agent there', async () =>
   expect(again.stdout).toMatch(/"db" did not start.*\n.*see workspace\.services\.db/);
 });
 
+test('run and doctor name a database in a committed .env, until a variable is passed or served', async () => {
+  const address = 'DATABASE_URL=postgres://user:password@mine/app\n';
+  const story = scenario({ files: { 'api/.env': address, '.env.example': address } });
+
+  for (const command of ['run', 'doctor']) {
+    const { stdout, stderr } = await story.ctxd(command);
+    expect(stdout + stderr).toContain('committed DATABASE_URL in api/.env. ');
+    expect(stdout + stderr).not.toContain('password');
+  }
+
+  story.configure({ workspace: { passEnv: ['DATABASE_URL'] } });
+  expect((await story.ctxd('doctor')).stdout).not.toContain('committed DATABASE_URL');
+});
+
 test.skipIf(!findProgram('redis-server'))(
   'init proposes services, and copies no file whose database has none',
   async () => {

@@ -17,7 +17,7 @@ import { CheckRun, type CheckTarget } from '../../verify/checks/check-run.ts';
 import { runMessageHook } from '../../verify/message-hook.ts';
 import type { JobContext } from '../../workspace/context.ts';
 import { listRepointed } from '../../workspace/environment.ts';
-import { databaseNotices } from '../../workspace/notices.ts';
+import { committedDatabaseNotices, databaseNotices } from '../../workspace/notices.ts';
 import { SetupFailed } from '../../workspace/setup-context.ts';
 import { Workspace } from '../../workspace/workspace.ts';
 import type { Target } from '../target.ts';
@@ -83,7 +83,9 @@ async function diagnoseEnvironment({ project, team, check }: JobContext, isSetUp
     : [];
   const say = (level: Diagnosis['level'], message: string): Diagnosis => ({ name: 'env', level, message });
   return [
-    ...databaseNotices(root, team).map((message) => say('warn', message)),
+    ...[...databaseNotices(root, team), ...(await committedDatabaseNotices(root, team))].map((message) =>
+      say('warn', message),
+    ),
     ...(repointed.length > 0
       ? [say('ok', `In jobs, ${listed(repointed)} will lead to the clone and not to your checkout.`)]
       : []),
