@@ -6,9 +6,13 @@ import type { Gates } from '../core/schema/outcome.ts';
 function anywhere(...globs: string[]): (path: string) => boolean {
   // With its fast paths, picomatch anchors a plain name twice.
   const options = { dot: true, fastpaths: false };
-  const sources = globs.map((glob) => picomatch.makeRe(glob, options).source.replace(/^\^/, ''));
-  const pattern = new RegExp(`(?:^|/)(?:${sources.join('|')})`);
-  return (path) => pattern.test(path);
+  const toSource = (glob: string): string => picomatch.makeRe(glob, options).source.replace(/^\^/, '');
+  let pattern: RegExp | undefined;
+  return (path) => {
+    // Most commands load this file and never ask.
+    pattern ??= new RegExp(`(?:^|/)(?:${globs.map(toSource).join('|')})`);
+    return pattern.test(path);
+  };
 }
 
 const SCRIPT = '{sh,bash,js,cjs,mjs,ts,mts,py,rb,pl}';
