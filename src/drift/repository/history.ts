@@ -136,10 +136,10 @@ export class History {
     if (files.length === 0) return [];
     const patch = ['-p', '-U0', '--relative', '--no-prefix', '--no-color', '--no-ext-diff', '--no-textconv'];
     const paths = ['--', ...files.map((file) => `:(literal)${file}`)];
-    const patches = [
-      await this.ask(['diff-index', ...patch, 'HEAD', ...paths]),
-      await this.ask([...LOG, `-${MANIFEST_COMMITS_SEARCHED}`, ...patch, ...paths]),
-    ];
+    const patches = await Promise.all([
+      this.ask(['diff-index', ...patch, 'HEAD', ...paths]),
+      this.ask([...LOG, `-${MANIFEST_COMMITS_SEARCHED}`, ...patch, ...paths]),
+    ]);
     const lines: RemovedLine[] = [];
     let change: Change = null;
     let file = '';
@@ -159,10 +159,13 @@ export class History {
 
   private async readRemovals(): Promise<Map<string, Change>> {
     const deleted = ['-r', '-z', '--relative', '--name-only', '--no-renames', '--diff-filter=D'];
-    const staged = await this.ask(['diff-index', '--cached', ...deleted, 'HEAD', '--']);
-    // Given a number, `log` would count only the commits that delete something.
-    const commits = (await this.readCommitTimes()).keys();
-    const log = await this.ask([...LOG, '--no-walk=unsorted', ...deleted, ...commits, '--']);
+    const [staged, log] = await Promise.all([
+      this.ask(['diff-index', '--cached', ...deleted, 'HEAD', '--']),
+      // Given a number, `log` would count only the commits that delete something.
+      this.readCommitTimes().then((times) =>
+        this.ask([...LOG, '--no-walk=unsorted', ...deleted, ...times.keys(), '--']),
+      ),
+    ]);
     const removals = new Map<string, Change>();
     let change: Change = null;
     for (const field of [...this.checkout.deleted, ...fields(staged), ...fields(log.replaceAll('\0\n', '\0'))]) {
