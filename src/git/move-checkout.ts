@@ -13,6 +13,7 @@ const LOCK_MARK = 'ctxd is landing';
 /**
  * `git merge --ff-only` moves whichever branch HEAD names by then, and changes the files before it knows that it can lock
  * the branch. This script takes every lock first: the index's, then through `prepare` those of the branch and of HEAD.
+ * Until it has them, it changes only its copy of the index.
  * It is one process, so that it finishes even if the daemon is killed. Its arguments are the command that runs git.
  */
 const SCRIPT = `
@@ -26,10 +27,10 @@ trap 'exit 1' HUP INT TERM
 {
   exec 3<"$SCRATCH/answers"
   printf 'start\\nupdate %s %s %s\\nprepare\\n' "$REF" "$COMMIT" "$BASE"
-  read -r _ <&3 && read -r _ <&3 || exit
-  [ "$("$@" symbolic-ref -q HEAD)" = "$REF" ] || fail 'HEAD changed meanwhile.'
   [ ! -s "$SCRATCH/entries" ] || "$@" update-index -z --index-info <"$SCRATCH/entries" || exit
   "$@" update-index -q --unmerged --ignore-submodules --refresh >&2
+  read -r _ <&3 && read -r _ <&3 || exit
+  [ "$("$@" symbolic-ref -q HEAD)" = "$REF" ] || fail 'HEAD changed meanwhile.'
   "$@" read-tree -m -u --no-recurse-submodules "$BASE" "$COMMIT" >&2 || exit
   mv -f "$GIT_INDEX_FILE" "$INDEX" || exit
   echo commit
