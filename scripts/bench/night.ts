@@ -104,6 +104,8 @@ function toRow(name: string, bar: number, what: keyof Cost, late: Cost, early: C
 function compareNights(runner: SuiteRunner): Promise<Pick<Row, 'ratio' | 'detail'>> {
   const ids = featureIds(1, NIGHT);
   const withCtxd = async (project: Scratch): Promise<number> => {
+    // Python compiles pytest's plugins on their first use, and cannot keep the result from inside the sandbox.
+    timeOf(project, ['sh', '-c', runner.suite]);
     await queueWithTests(project, runner, ids);
     return runQueue(project);
   };
