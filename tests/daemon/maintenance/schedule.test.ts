@@ -2,25 +2,27 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { emptyState } from '../../../src/core/machine/state.ts';
 import { DriftWatch } from '../../../src/daemon/maintenance/drift/watch.ts';
 import { Maintenance } from '../../../src/daemon/maintenance/maintenance.ts';
+import { Repository } from '../../../src/git/repository.ts';
 import { projectOf } from '../../support/project.ts';
 import { repo } from '../../support/repo.ts';
 
 const MINUTE_MS = 60_000;
 
 test('a resident daemon checks drift at its start, once the target settles, every so often while busy, and daily', async () => {
-  const scratch = repo();
+  const repository = new Repository(projectOf(repo()));
   vi.useFakeTimers({ toFake: ['Date'] });
   const checks = vi.spyOn(DriftWatch.prototype, 'run');
   onTestFinished(() => {
     vi.useRealTimers();
     checks.mockRestore();
+    repository.close();
   });
   const listeners = [];
   const state = { ...emptyState(), target: { branch: 'main', commit: 'main' } };
   const team = { drift: { enabled: true, agent: null }, notify: { command: null, webhook: null } };
   const maintenance = new Maintenance(
     {
-      repo: { project: projectOf(scratch), place: { cwd: scratch.root } },
+      repo: repository,
       journal: { state, onEntry: (listener) => listeners.push(listener) },
       teams: { current: () => team },
       mode: 'start',
