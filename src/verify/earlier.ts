@@ -43,7 +43,9 @@ export class EarlierVerifiers {
       const seen = execution ? memoized(this.passes, execution, () => listPasses(execution)) : [];
       // Two runs of one test are not one run of two tests with the same name.
       if (!needed.every(([id, times]) => seen.some((passes) => (passes.get(id) ?? 0) >= times))) continue;
-      if (await this.readCommands(run).runsAlike(command, check.command)) return !(await run.dependsOnFeatureId(check));
+      const reported = execution?.tests?.runs.filter(({ fromReporter }) => fromReporter).map(({ runner }) => runner);
+      if (await this.readCommands(run).runsAlike(command, check.command, reported))
+        return !(await run.dependsOnFeatureId(check));
     }
     return false;
   }

@@ -93,6 +93,16 @@ test('earlier verifiers run once any file reads the id of the feature', async ()
   expect(new Set(earlierRuns(story, 'C'))).toEqual(new Set(['A', 'B']));
 });
 
+test('an earlier verifier runs if its tests passed in a script whose settings cannot be read', async () => {
+  const story = nodeStory('node --test tests/old.test.js && sh all.sh fake', '');
+  story.commit({ 'all.sh': 'BACKEND=$1 node --test tests/*.test.js\n' });
+  await addWithTests(story, { A: {}, B: {} });
+
+  expect(outcomes((await story.run()).features)).toEqual(Array(2).fill('passing 1'));
+
+  expect(earlierRuns(story, 'B')).toEqual(['A']);
+});
+
 test('an earlier verifier runs if the suite leaves out one of its tests', async () => {
   const story = nodeStory(
     'node --test --test-name-pattern=has tests/*.test.js',

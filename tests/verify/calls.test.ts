@@ -17,11 +17,20 @@ const FILES = {
     built: 'mocha --allow-uncaught',
     build: 'tsc',
     loop: 'npm run loop',
+    spec: 'mocha',
+    'spec:ci': 'nyc --exclude test --reporter=text npm run spec',
+    'spec:retried': 'run-s "spec -- --retries 3"',
   }),
   'web/package.json': scripts({ test: 'vitest run', dom: 'vitest run --environment jsdom' }),
   Makefile:
     'TAGS = -tags db\n\ntest: vet\n\t@go test -race ./...\nvet:\n\tgo vet ./...\ndb:\n\tgo test $(TAGS) ./...\n',
   'api/Makefile': 'export GOFLAGS = -tags=fake\ntest:\n\tgo test ./...\n',
+  'long/Makefile': 'FLAGS = -v \\\n  -short\ntest:\n\tgo test $(FLAGS) ./...\ndb:\n\tgo test \\\n\t\t-tags db ./...\n',
+  'twice/Makefile': 'FLAGS = -v\nFLAGS = -short\ntest:\n\tgo test $(FLAGS) ./...\n',
+  'lines/Makefile': 'ALL = $(shell go list ./... | grep -v e2e)\ngo:\n\tgo test $(ALL)\njs:\n\tcd web && tsc\n\tjest\n',
+  justfile: 'flags := "-short"\ntest:\n  go test {{flags}} ./...\n',
+  'default.sh': '#!/bin/sh\n[ -n "$BACKEND" ] || export BACKEND=fake\npytest\n',
+  'eval.sh': '#!/bin/sh\neval "$(fakes)"\npytest\n',
   'plain.sh': '#!/bin/sh\nset -e\npytest "$@"\n',
   'fake.sh': '#!/bin/sh\nexport BACKEND=fake\npytest\n',
 };
@@ -47,6 +56,10 @@ const ALIKE = [
   ['go test -race -timeout 5m $(go list ./... | grep -v e2e)', "cd a && go test -v -count=1 -run '^(TestA|TestB)$' ."],
   ['make test', 'go test -race ./a'],
   ['make db', 'go test -tags=db ./a/...'],
+  ['npm run spec:ci', 'npx mocha test/a.js'],
+  ['cd long && make db', 'cd long && go test -tags db ./a'],
+  ['cd lines && make go', 'cd lines && go test ./a'],
+  ['cd lines && make js', 'cd lines && jest a'],
 ];
 const UNLIKE = [
   ['npm run test:utc', 'npx jest a'],
@@ -81,6 +94,16 @@ const UNLIKE = [
   ['go test ./...', 'go test -count=50 ./a'],
   ['make db', 'go test ./a'],
   ['cd api && make test', 'cd api && go test ./a'],
+  ['cd long && make test', 'cd long && go test ./a'],
+  ['cd long && make db', 'cd long && go test ./a'],
+  ['cd twice && make test', 'cd twice && go test ./a'],
+  ['cd lines && make js', 'cd lines/web && jest a'],
+  ['just test', 'go test ./a'],
+  ['go test `cat flags` ./...', 'go test ./a'],
+  ['./default.sh', 'pytest tests/test_a.py'],
+  ['./eval.sh', 'pytest tests/test_a.py'],
+  ['npm run spec:retried', 'npx mocha test/a.js'],
+  ['nyc --require=./fakes.js mocha', 'npx mocha test/a.js'],
 ];
 
 test('a suite stands for a verifier only if it does all the same, with the same settings', async () => {

@@ -94,7 +94,7 @@ export async function readTask(files: ProjectFiles, command: string, folder: str
   const home = posix.join(folder, place ?? '.');
   const [file] = await files.list(home, runner === 'make' ? /^(GNU)?makefile$/i : /^\.?justfile$/i);
   if (!file) return null;
-  const text = await files.read(posix.join(home, file));
+  const text = (await files.read(posix.join(home, file))).replace(/\\\n\s*/g, ' ');
   const chosen = targets.length > 0 ? targets : [/^(\w[\w-]*) *:(?!=)/m.exec(text)?.[1] ?? ''];
   const inner = chosen.flatMap((target) => readRecipe(text, target, runner));
   return inner.length > 0 ? { name: chosen.join(' '), ecosystem: null, needs: runner, inner } : null;

@@ -84,7 +84,7 @@ const NEUTRAL_LEAD =
   (uv|poetry|pipenv|pdm) run( (-q|--frozen|--locked|--no-sync|--all-(extras|groups)|--(extra|group)[ =]\S+))*|
   (\S*venv/bin/)?python3?|-m|(CI|FORCE_COLOR|NO_COLOR)=\S*|--test-reporter\S*=\S+`);
 const DEMANDING_LEAD = whole(
-  String.raw`(c8|nyc)( --[\w-]+(=\S+)?)*|coverage run( --[\w-]+(=\S+)?)*|--experimental-test-coverage`,
+  String.raw`(c8|nyc)( (--(reporter|include|exclude) [^\s-]\S*|--(?!require)[\w-]+(=\S+)?))*|coverage run( --[\w-]+(=\S+)?)*|--experimental-test-coverage`,
 );
 /** Such a word names tests, so it is not the value of the option before it. */
 const NAMES_TESTS = /\*|\.\.\.$|\/$|::|[._](test|spec)\.\w+$|(^|\/)test_\w+\.py$/;

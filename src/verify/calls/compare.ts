@@ -1,5 +1,6 @@
 import { memoized } from '../../core/lists.ts';
 import type { ProjectFiles } from '../../team/detect/files.ts';
+import type { Runner } from '../reports/run.ts';
 import { type Call, readCall, standsFor } from './call.ts';
 import { listScriptSteps, listSteps, type Step } from './steps.ts';
 
@@ -14,16 +15,21 @@ export class Commands {
     return (await this.readVerifier(verifier)) !== null;
   }
 
-  /** Tells whether `suite` does all that the verifier does and with the same settings, apart from the choice of tests. */
-  async runsAlike(suite: string, verifier: string): Promise<boolean> {
+  /**
+   * Tells whether `suite` does all that the verifier does and with the same settings, apart from the choice of tests.
+   * `reported` has the runner of each run that the suite reported.
+   */
+  async runsAlike(suite: string, verifier: string, reported: readonly Runner[] = []): Promise<boolean> {
     const own = await this.readVerifier(verifier);
     if (!own) return false;
     const steps = await this.listStepsFor(suite, own.folder);
     const done = new Set(steps.map(describeStep));
+    const shown = steps.flatMap((step) => readCall(step) ?? []).filter(({ runner }) => runner === own.call.runner);
+    const isForEach = (await this.listSteps(suite)).some(({ inEachPackage }) => inEachPackage);
+    // A further run came from a step that could not be opened, so its settings are unknown.
+    if (!isForEach && reported.filter((runner) => runner === own.call.runner).length > shown.length) return false;
     // A report does not say which call it came from, so each that could have run these tests has to be alike.
-    const calls = steps
-      .flatMap((step) => readCall(step) ?? [])
-      .filter((call) => call.runner === own.call.runner && !areApart(call.folder, own.call.folder));
+    const calls = shown.filter((call) => !areApart(call.folder, own.call.folder));
     return (
       calls.length > 0 && calls.every((call) => standsFor(call, own.call)) && own.others.every((each) => done.has(each))
     );

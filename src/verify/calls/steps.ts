@@ -23,10 +23,12 @@ const DEEPEST = 5;
 const MANAGER = /^(npm|pnpm|yarn|bun|turbo|lerna|nx|run-[sp]|npm-run-all2?|concurrently)$/;
 const MANAGERS_OWN = /^(run|run-script|-s|--silent|--if-present|--stream|--continue|--parallel)$/;
 const EACH_PACKAGE = /^(turbo|lerna|nx|run-many|-t|-r|--recursive|-ws|-?-?workspaces|foreach|-A)$/;
-const SETS_VARIABLES = /^(export|unset|source|\.) (?!\S*\/activate$)|^\w+=\S*$/;
+const SETS_VARIABLES = /^(export|unset|source|eval|set --|\.) (?!\S*\/activate$)|^\w+=\S*$/;
 /** A Makefile or a justfile with such a line may give its recipes options or variables that they do not show. */
-const HAS_HIDDEN_SETTINGS = /^(export|-?include|import|ifn?(eq|def)|set dotenv|\.EXPORT)|\+=|^[\w-]+ *:.*\w *[:?]?=/m;
-const GO_PACKAGES = /\$\(go list [^)]*\)/g;
+const HAS_HIDDEN_SETTINGS =
+  /^(export|override|define|-?include|import|ifn?(eq|def)|set dotenv|\.EXPORT|\.ONESHELL)|\+=|^\w+\s*(::|!)=|^[\w-]+ *:.*\w *[:?]?=|^\s+#!/m;
+const SETS_TWICE = /^(\w+)\s*[:?]?=.*^\1\s*[:?]?=/ms;
+const GO_PACKAGES = /\$\$?\((shell )?go list [^)]*\)|`go list [^`]*`/g;
 
 /** Lists the steps of a shell line. A wrapper that cannot be opened for certain stays one step. */
 export async function listSteps(
@@ -38,7 +40,9 @@ export async function listSteps(
   const isPlain = outer.isPlain && PLAIN.test(line.trim());
   const before = [...outer.words];
   const steps: Step[] = [];
-  for (const { text, folder } of splitScript(line.replace(GO_PACKAGES, './...'), outer.folder)) {
+  // What follows `||` may run too.
+  const script = line.replace(GO_PACKAGES, './...').replaceAll(' || ', '; ');
+  for (const { text, folder } of splitScript(script, outer.folder)) {
     const words = splitWords(text);
     if (SETS_VARIABLES.test(text)) {
       before.push(...words.filter((word) => word !== 'export'));
@@ -69,7 +73,10 @@ export async function listScriptSteps(
 }
 
 async function openStep(files: ProjectFiles, step: Step, inherited: number, depth: number): Promise<Step[] | null> {
-  const start = step.words.findIndex((word, index) => index >= inherited && !/^(\w+=|(cross-)?env$|npx$)/.test(word));
+  const measuresCoverage = /^(c8|nyc)$/.test(step.words[inherited] ?? '');
+  const startsProgram = (word: string): boolean =>
+    measuresCoverage ? MANAGER.test(word) : !/^(\w+=|(cross-)?env$|npx$)/.test(word);
+  const start = step.words.findIndex((word, index) => index >= inherited && startsProgram(word));
   if (start < 0) return null;
   const outer = { ...step, words: step.words.slice(0, start) };
   const words = step.words.slice(start);
@@ -80,7 +87,9 @@ async function openStep(files: ProjectFiles, step: Step, inherited: number, dept
 
 async function openScript(files: ProjectFiles, words: string[], outer: Step, depth: number): Promise<Step[] | null> {
   const named = listNamedScripts(words.join(' '), Object.keys(await readScripts(files, outer.folder)));
-  if (named.length > 0) return listSteps(files, named.join(' && '), outer, depth);
+  // In `run-s "unit -- --env=jsdom"`, a script gets arguments that its name does not show.
+  if (named.length > 0)
+    return words.some((word) => word.includes(' -- ')) ? null : listSteps(files, named.join(' && '), outer, depth);
   const end = words.includes('--') ? words.indexOf('--') : words.length;
   const own = words.slice(0, end);
   const nameAt = own.findIndex((word, index) => index > 0 && !MANAGERS_OWN.test(word) && !EACH_PACKAGE.test(word));
@@ -99,8 +108,10 @@ async function readRecipe(files: ProjectFiles, words: string[], folder: string):
   const command = words.join(' ');
   if (/^(make|just)( \w[\w:-]*)*$/.test(command)) {
     const [name = ''] = await files.list(folder, words[0] === 'make' ? /^(GNU)?makefile$/i : /^\.?justfile$/i);
-    if (!name || HAS_HIDDEN_SETTINGS.test(await files.read(posix.join(folder, name)))) return null;
-    return (await readTask(files, command, folder))?.inner.join('\n') ?? null;
+    const text = name && (await files.read(posix.join(folder, name)));
+    if (HAS_HIDDEN_SETTINGS.test(text) || SETS_TWICE.test(text)) return null;
+    // Each line of a recipe has a shell of its own, so a `cd` ends with it.
+    return (await readTask(files, command, folder))?.inner.join('\n').replaceAll('\n', '\ncd -\n') ?? null;
   }
   const takesNothing = /^((ba)?sh )?\S+$/.test(command);
   const script = takesNothing ? await readShellScript(files, command, folder) : null;
@@ -111,11 +122,11 @@ async function readScripts(files: ProjectFiles, folder: string): Promise<Record<
   return parseManifest(await files.read(posix.join(folder, 'package.json'))).scripts;
 }
 
-/** A variable keeps its `$`, and an operator gets one, since nobody knows what either stands for. */
+/** A variable keeps its `$`, and an operator or a substitution gets one, since nobody knows what they stand for. */
 function splitWords(text: string): string[] {
   try {
     return parse(text, (name) => `$${name}`).map((word) => {
-      if (typeof word === 'string') return word;
+      if (typeof word === 'string') return /^(`|\{\{)/.test(word) ? `$${word}` : word;
       return 'pattern' in word ? word.pattern : `$${JSON.stringify(word)}`;
     });
   } catch {
