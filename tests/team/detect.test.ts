@@ -136,13 +136,13 @@ test('follows a matrix of folders, make targets and actions, and does without a 
   });
 });
 
-test("CI's installs are repeated as they work in a clone, and flake8 keeps out of the virtualenv", async () => {
+test("CI's installs are repeated as they work in a clone, and linters keep out of the virtualenv", async () => {
   const installs = ['pip install ".[a]"', 'pip install dist/*.whl', 'uv pip install -r pyproject.toml'];
-  const job = { steps: steps(...installs, 'flake8 . --count', 'pytest') };
+  const job = { steps: steps(...installs, 'flake8 . --count', 'pycodestyle --exclude=a,b -r .', 'pytest') };
   const settings = '[flake8]\nextend-exclude =\n  gen,\n  *.pyi\n[other]\nskip = .venv\n';
   expect(await found({ 'setup.py': '', 'setup.cfg': settings, ...ci({ job }) })).toMatchObject({
     setup: `${VENV} -e ".[a]" && .venv/bin/pip install -q -e . flake8 pytest`,
-    static: ["flake8 . --count --extend-exclude 'gen,*.pyi,.venv'"],
+    static: ["flake8 . --count --extend-exclude 'gen,*.pyi,.venv'", "pycodestyle -r . --exclude 'a,b,.venv'"],
   });
   const below = { steps: steps('pip install -r api/ci.txt', 'cd api && pytest') };
   expect((await found({ 'api/requirements.txt': '', ...ci({ below }) })).setup).toContain(

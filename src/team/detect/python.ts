@@ -75,7 +75,7 @@ export async function python(folder: Folder): Promise<Package | null> {
     const setup: Package['setup'] = ({ installs }) => [
       `POETRY_VIRTUALENVS_IN_PROJECT=true ${installs.find(({ command }) => /^poetry (install|sync)/.test(command))?.command ?? 'poetry install'}`,
     ];
-    return { ...base, manager: 'poetry', setup, adapt: await keepFlake8OutOfVenv(folder), ...runWith('poetry run ') };
+    return { ...base, manager: 'poetry', setup, adapt: await keepLintersOutOfVenv(folder), ...runWith('poetry run ') };
   }
   if (has(folder, 'uv.lock') || tool.uv) {
     const frozen = has(folder, 'uv.lock') ? ' --frozen' : '';
@@ -115,7 +115,7 @@ export async function python(folder: Folder): Promise<Package | null> {
     manager: 'python3',
     setup,
     repeatsManifest: named.length > 0 || (isInstallable && !isPackage),
-    adapt: await keepFlake8OutOfVenv(folder),
+    adapt: await keepLintersOutOfVenv(folder),
     ...runWith(folder.path === '.' ? 'python3 -m ' : '.venv/bin/python -m '),
   };
 }
@@ -154,25 +154,22 @@ function repeatInstall({ command, folder }: Install, home: string): string | nul
   return `(${cdCommand(posix.relative(home, folder))} && ${quote([posix.relative(folder, home)])}/${line})`;
 }
 
-/** Unlike the other linters, flake8 walks into `.venv`. Its option replaces the setting of the same name. */
-async function keepFlake8OutOfVenv(folder: Folder): Promise<Package['adapt']> {
-  let settings = '';
-  for (const name of ['setup.cfg', 'tox.ini', '.flake8']) {
-    if (has(folder, name)) settings += /^\[flake8\]\n(?:[^[\n].*\n?|\n)*/m.exec(await folder.read(name))?.[0] ?? '';
-  }
-  if (settings.includes('.venv')) return undefined;
-  const setting = /^extend[-_]exclude *[=:](.*(?:\n[ \t].*)*)/m.exec(settings)?.[1] ?? '';
-  const patterns = [
-    ...setting
-      .replace(/#.*/g, '')
-      .split(/[\s,]+/)
-      .filter(Boolean),
-    '.venv',
-  ];
-  return (command) =>
-    /^flake8( |$)/.test(bareCommand(command)) && !/\.venv|--extend-exclude|--config/.test(command)
-      ? `${command} --extend-exclude '${patterns.join(',').replaceAll("'", '')}'`
-      : command;
+/** Unlike the other linters, flake8 and pycodestyle walk into `.venv`. An option replaces the setting of the same name. */
+async function keepLintersOutOfVenv(folder: Folder): Promise<Package['adapt']> {
+  const texts: string[] = [];
+  for (const name of ['setup.cfg', 'tox.ini', '.flake8']) if (has(folder, name)) texts.push(await folder.read(name));
+  return (command) => {
+    const linter = /^(flake8(?= |$)|pycodestyle(?= (.* )?\.\/?( |$)))/.exec(bareCommand(command))?.[1];
+    if (!linter) return command;
+    const section = new RegExp(String.raw`^\[${linter}\]\n(?:[^[\n].*\n?|\n)*`, 'm');
+    const settings = texts.map((text) => section.exec(text)?.[0] ?? '').join('');
+    if (settings.includes('.venv') || /\.venv|--config/.test(command)) return command;
+    const option = linter === 'flake8' ? 'extend-exclude' : 'exclude';
+    const given = new RegExp(` --${option}[= ]("[^"]*"|'[^']*'|\\S+)`).exec(command);
+    const setting = new RegExp(`^${option.replace('-', '[-_]')} *[=:](.*(?:\\n[ \\t].*)*)`, 'm').exec(settings);
+    const patterns = (given?.[1] ?? setting?.[1] ?? '').replace(/#.*/g, '').match(/[^\s,"']+/g) ?? [];
+    return `${command.replace(given?.[0] ?? '', '')} --${option} '${[...patterns, '.venv'].join(',')}'`;
+  };
 }
 
 /** A broken manifest still marks a package. The install then fails, and says why. */
