@@ -52,6 +52,7 @@ test('add warns of an uncommitted test that the checks would not see, and of cas
   scratch.write({ 'negate_test.go': 'package x\n', 'notes.txt': '' });
 
   expect((await add('go', 'go test -run TestNegate .')).warnings).toContain('`ctxd edit go --pin negate_test.go`');
+  expect((await add('maven', 'mvn test -Dtest=NegateTest')).warnings).toContain('Nothing is pinned');
   expect((await add('plain', 'test -f done')).warnings).toBe('');
   expect((await add('pinned', 'go test -run TestNegate .', { pin: ['negate_test.go'] })).warnings).toBe('');
   scratch.write({ 'a.test.js': cases('kept', 'new') });

@@ -18,7 +18,7 @@ interface Checkout {
 
 /** These runners find their test files by themselves, so a command need not name any. */
 const FINDS_ITS_TESTS =
-  /\b((go|cargo|deno|npm|pnpm|yarn|bun)( run)? test|node --test|pytest|unittest|jest|vitest|mocha)\b/;
+  /\b((go|cargo|deno|npm|pnpm|yarn|bun)( run)? test|node --test|pytest|unittest|jest|vitest|mocha|mvnw?|gradlew?)\b/;
 
 /** Warns where a command's pins are not what the person who gave it may think. */
 export async function pinWarnings(checkout: Checkout, id: string, command: string, pins: Pin[]): Promise<string[]> {
