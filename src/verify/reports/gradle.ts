@@ -52,9 +52,9 @@ export function readGradleRuns(files: ReportFiles, startedAt: number, command: s
     const run = tasks.length === 0 && asksFor(command, report.task) ? files.read(report.path) : null;
     return run ? { ...run, doubtful: true } : [];
   });
-  const ranNone = tasks.some(
-    ({ name, outcome }) => name === 'test' && (outcome === 'SKIPPED' || outcome === 'NO-SOURCE'),
-  );
+  // One project's idle task says nothing of another's, which may keep its reports elsewhere.
+  const outcomes = tasks.filter(({ name }) => name === 'test').map(({ outcome }) => outcome);
+  const ranNone = outcomes.length > 0 && outcomes.every((outcome) => outcome === 'SKIPPED' || outcome === 'NO-SOURCE');
   // A project with no tests may still be built or checked.
   return runs.length === 0 && ranNone && /[ :]test( |$)/.test(command) ? [newRun('Gradle')] : runs;
 }

@@ -29,5 +29,6 @@ test('a report that Gradle left alone counts only if its task is up to date', as
   expect(await names('gradle -q check')).toEqual(['app?', 'root?', 'renamed?']);
   expect(await names('gradle -q build -x test')).toBeUndefined();
   expect(await names('gradle build', ':test NO-SOURCE')).toBeUndefined();
+  expect(await names('gradle test', ':test NO-SOURCE', ':elsewhere:test')).toBeUndefined();
   expect(whyNotGreen(await read('gradle test', ':test SKIPPED'), null, 'gradle test')).toBe('No test ran.');
 });
