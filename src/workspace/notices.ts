@@ -9,7 +9,9 @@ import { listWithheld } from './environment.ts';
 import { listIdleVariables } from './services/services.ts';
 import { expandCopies } from './setup/copies.ts';
 
-const TEMPLATE = /example|sample|template|fixture|\.dist$/i;
+const TEMPLATE = /example|sample|template|fixture|testdata|\.(dist|tm?pl|schema|enc|md|[jt]s)$/i;
+/** Such a value is a placeholder, another variable, a path below one, or a secret that only a key opens. */
+const NO_ADDRESS = /^(<.*>$|\$\{?\w+\}?(\/|$)|encrypted:|op:\/\/)/;
 
 /** Says which variables no job gets, by name only, since their values may hold passwords. */
 export function databaseNotices(root: string, team: Team): string[] {
@@ -26,7 +28,7 @@ export function databaseNotices(root: string, team: Team): string[] {
 export async function committedDatabaseNotices(root: string, team: Team): Promise<string[]> {
   const listing = await tryGit({ cwd: root }, ['ls-files', '-z', '--', '*.env*', '*.dev.vars*']);
   const paths = fields(listing.stdout).filter((path) => isEnvFile(path) && !TEMPLATE.test(path));
-  const names = listAddresses(root, paths, team);
+  const names = listAddresses(root, paths, team, NO_ADDRESS);
   if (names.length === 0) return [];
   return [
     `Jobs can reach the database of the committed ${listed(names, 12)}. Give them their own under workspace.services ` +
@@ -34,10 +36,10 @@ export async function committedDatabaseNotices(root: string, team: Team): Promis
   ];
 }
 
-function listAddresses(root: string, envFiles: string[], team: Team): string[] {
+function listAddresses(root: string, envFiles: string[], team: Team, harmless?: RegExp): string[] {
   return envFiles.flatMap((path) =>
     readAssignments(readIfReadable(join(root, path)) ?? '')
-      .filter(({ name, value }) => !isSettled(name, team) && leadsToDatabase(name, value))
+      .filter(({ name, value }) => !isSettled(name, team) && leadsToDatabase(name, value) && !harmless?.test(value))
       .map(({ name }) => `${name} in ${path}`),
   );
 }

@@ -32,7 +32,9 @@ test('doctor names what a clone lacks, and starts each agent there', async () =>
 
 test('run and doctor name a database in a committed .env, until a variable is passed or served', async () => {
   const address = 'DATABASE_URL=postgres://user:password@mine/app\n';
-  const story = scenario({ files: { 'api/.env': address, '.env.example': address } });
+  const noAddress = 'REDIS_URL=$CACHE\nPGDATA=$PWD/.pg\nDB_HOST=<your host>\nDB_URL="encrypted:BDq"\n';
+  const others = { '.env.example': address, '.env.tpl': address, 'testdata/a.env': address, '.env': noAddress };
+  const story = scenario({ files: { 'api/.env': address, ...others } });
 
   for (const command of ['run', 'doctor']) {
     const { stdout, stderr } = await story.ctxd(command);
