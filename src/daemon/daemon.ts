@@ -1,32 +1,22 @@
-import { randomUUID } from 'node:crypto';
-import { messageOf, withoutResume } from '../core/errors.ts';
-import { dayBudgetPause } from '../core/machine/schedule.ts';
-import { hiddenPaths, type State, stored } from '../core/machine/state.ts';
+import { messageOf } from '../core/errors.ts';
+import { type State, stored } from '../core/machine/state.ts';
 import type { Entry } from '../core/schema/events.ts';
-import type { ExperimentJob } from '../core/schema/experiment.ts';
-import type { ExperimentReport } from '../core/schema/remote.ts';
 import { whyUntrusted } from '../core/team.ts';
 import { narrate } from '../core/view/narrate.ts';
 import { makeRuntimeDir, type Project } from '../files/project.ts';
 import { Repository } from '../git/repository.ts';
 import { listOffer } from '../import/offer.ts';
-import { Dispatcher } from '../jobs/dispatch.ts';
-import { JobExecutor } from '../jobs/execute.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
-import { loadRedactor } from '../secrets/known.ts';
 import { committedDatabaseNotices, databaseNotices } from '../workspace/notices.ts';
 import { handleRequest } from './commands/handle.ts';
-import { createMutex, type DaemonDeps, type Mode, takesFeatures } from './deps.ts';
+import { createMutex, type Mode, takesFeatures } from './deps.ts';
+import { type Engine, prepareEngine, sendExperiment } from './engine.ts';
 import { openLog } from './log.ts';
-import { Loop } from './loop.ts';
-import { Maintenance } from './maintenance/maintenance.ts';
 import { describeDailyLimit, sandboxNotice, spendingNotices } from './notices.ts';
-import { enterOtherCheckout, mustChangeCheckout, recoverJob, takeOver } from './recovery.ts';
+import { enterOtherCheckout, mustChangeCheckout, takeOver } from './recovery.ts';
 import type { Answers, Request } from './rpc/protocol.ts';
 import { type ControlServer, listen } from './rpc/server.ts';
-import { noticeTarget } from './target.ts';
-import { TeamSource } from './team-source.ts';
 
 export interface DaemonOptions {
   mode: Mode;
@@ -35,22 +25,6 @@ export interface DaemonOptions {
   onEntry?(entry: Entry): void;
   onNotice?(message: string): void;
   onReady?(): void;
-}
-
-interface Recovered {
-  deps: DaemonDeps;
-  executor: JobExecutor;
-  maintenance: Maintenance;
-  /** Jobs have no sandbox for this reason. */
-  unsandboxed: string | null;
-}
-
-/** The parts that take jobs come up last, since the embedded queue can take seconds. */
-interface Engine extends Pick<Recovered, 'deps' | 'unsandboxed'> {
-  dispatcher: Dispatcher;
-  loop: Loop;
-  /** This ends the experiments, before their queues close. */
-  closing: AbortController;
 }
 
 /** Boots, works until it is stopped or done, and closes down. Returns the last state. */
@@ -114,32 +88,19 @@ class Daemon {
   }
 
   private async boot(): Promise<Engine> {
-    const { socket } = await takeOver(this.repo.project, this.notice);
-    const recovered = await this.recover();
-    const { repo, teams } = recovered.deps;
-    for (const line of await committedDatabaseNotices(repo.project.root, teams.current())) this.notice(line);
+    const { project } = this.repo;
+    const { socket } = await takeOver(project, this.notice);
+    const { deps, start } = await this.prepare();
+    for (const line of await committedDatabaseNotices(project.root, deps.teams.current())) this.notice(line);
     await this.listen(socket);
-    this.starting = this.startEngine(recovered);
-    return this.starting;
+    this.starting = start();
+    this.engine = await this.starting;
+    return this.engine;
   }
 
-  /** Picks up where the last daemon, or the last checkout, left off. No command may run beside it. */
-  private async recover(): Promise<Recovered> {
-    const { journal, repo } = this;
-    const teams = await TeamSource.open(repo.project, journal, this.notice);
-    const team = teams.current();
-    const executor = new JobExecutor(repo);
-    const unsandboxed = await executor.whyUnsandboxed(team);
-    journal.append(await noticeTarget(repo, journal.state, team));
-    await executor.stopLeftServices(team);
-    await recoverJob(journal, executor, team, repo.project);
-    const { mode } = this.options;
-    const deps = { repo, journal, teams, mode, mutex: this.mutex, warn: this.notice };
-    const maintenance = new Maintenance(deps, () => this.engine?.loop.wake());
-    this.closers.push(() => maintenance.close());
-    const { pause } = journal.state;
-    if (takesFeatures(mode) && pause && pause.reason !== 'manual') journal.append([{ type: 'resumed' }]);
-    return { deps, executor, maintenance, unsandboxed };
+  private prepare(): ReturnType<typeof prepareEngine> {
+    const { repo, journal, mutex } = this;
+    return prepareEngine({ repo, journal, mutex, mode: this.options.mode, warn: this.notice }, this.closers);
   }
 
   private async listen(socket: string): Promise<void> {
@@ -150,20 +111,6 @@ class Daemon {
       stalled: this.engine?.loop.stalled,
     });
     this.server = await listen(socket, greeting, (request, callerGone) => this.answer(request, callerGone));
-  }
-
-  private async startEngine({ deps, executor, maintenance, unsandboxed }: Recovered): Promise<Engine> {
-    const dispatcher = await Dispatcher.open({ ...deps, executor });
-    this.closers.push(() => dispatcher.close());
-    const loop = new Loop({
-      ...deps,
-      executor,
-      dispatcher,
-      atRest: () => maintenance.atRest(),
-      onStall: (message) => maintenance.reportStall(message),
-    });
-    this.engine = { deps, dispatcher, loop, unsandboxed, closing: new AbortController() };
-    return this.engine;
   }
 
   private announce({ deps: { teams, mode }, dispatcher, unsandboxed }: Engine): void {
@@ -204,12 +151,13 @@ class Daemon {
     old.closing.abort();
     this.engine = null;
     await this.closeParts();
-    const recovered = await this.mutex(async () => {
+    const { start } = await this.mutex(async () => {
       await this.followCheckout();
       old.deps.repo.close();
-      return this.recover();
+      return this.prepare();
     });
-    return this.startEngine(recovered);
+    this.engine = await start();
+    return this.engine;
   }
 
   /** A command may come before the loop has seen that its worktree is gone. */
@@ -248,11 +196,7 @@ class Daemon {
     const { remote } = engine.dispatcher;
     // Remote workers take all experiments whenever there are any, which leaves this machine to the features.
     if (request.op === 'slots') return (await remote?.countExperimentWorkers()) || 1;
-    if (request.op === 'experiment') {
-      await this.mutex(() => engine.deps.teams.refresh());
-      const signal = AbortSignal.any([callerGone, engine.closing.signal]);
-      return sendExperiment(engine.deps, engine.dispatcher, request.job, signal);
-    }
+    if (request.op === 'experiment') return sendExperiment(engine, request.job, callerGone);
     // A step that waits for a worker would never finish.
     this.stop(request.force || remote?.isWaiting === true);
     return null;
@@ -262,29 +206,4 @@ class Daemon {
     this.log.info(message);
     this.options.onNotice?.(message);
   };
-}
-
-/**
- * Runs a trial or a model call for `ab` or `measure`. It has a clone of its own and changes no feature, so it is no step
- * of the loop, and the journal only learns what it cost.
- */
-async function sendExperiment(
-  { repo, journal, teams, mutex }: DaemonDeps,
-  dispatcher: Dispatcher,
-  job: ExperimentJob,
-  signal: AbortSignal,
-): Promise<ExperimentReport> {
-  const team = teams.current();
-  const overBudget = dayBudgetPause(journal.state, team, new Date());
-  if (overBudget) return { trouble: overBudget.message, runs: [] };
-  const redactor = await loadRedactor(repo.project, team);
-  const options = { team, redactor, signal, hiddenPaths: hiddenPaths(journal.state) };
-  const report = await dispatcher.send({ ...job, id: `lab-${randomUUID()}` }, options);
-  const runs = report.runs.map(({ usage, cachedTokens, billed }) => ({ usage, cachedTokens, billed }));
-  if (runs.length > 0) await mutex(async () => journal.append([{ type: 'experiment_ran', runs }]));
-  if ('result' in report) return report;
-  // A caller that aborts it has hung up, so whoever reads this has seen the daemon stop.
-  if (signal.aborted) return { trouble: 'The daemon was stopped.', runs: report.runs };
-  const message = 'message' in report.outcome ? report.outcome.message : 'Interrupted.';
-  return { trouble: withoutResume(message), runs: report.runs };
 }
