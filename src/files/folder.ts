@@ -1,4 +1,4 @@
-import { accessSync, constants, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { hasCode } from '../core/errors.ts';
@@ -46,11 +46,15 @@ function repairFolder(folder: string, contents: FolderContents): void {
   const prune = (path: string): void => {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     const content = missing.get(path);
-    if (stats?.isDirectory() && folders.has(path)) {
-      accessSync(path, constants.W_OK);
+    if (stats?.isDirectory() && isAsMade(stats) && folders.has(path)) {
       for (const name of readdirSync(path)) prune(`${path}/${name}`);
       missing.delete(path);
-    } else if (stats?.isFile() && stats.size === content?.length && readFileSync(path).equals(content)) {
+    } else if (
+      stats?.isFile() &&
+      isAsMade(stats) &&
+      stats.size === content?.length &&
+      readFileSync(path).equals(content)
+    ) {
       missing.delete(path);
     } else if (stats) rmSync(path, { recursive: true, force: true });
   };
@@ -59,6 +63,13 @@ function repairFolder(folder: string, contents: FolderContents): void {
     mkdirSync(content === null ? path : dirname(path), { recursive: true });
     if (content !== null) writeFileSync(path, content);
   }
+}
+
+/** The mode is read, not tried, since root may do anything here and nothing more than the mode allows in the sandbox. */
+function isAsMade(stats: Stats): boolean {
+  if (stats.isDirectory()) return (stats.mode & 0o700) === 0o700;
+  // A file with a second name could be changed through that one.
+  return (stats.mode & 0o600) === 0o600 && stats.nlink === 1;
 }
 
 /** Says whether a write to this relative path stays in the folder, with no symlink on the way to it. */
