@@ -187,7 +187,7 @@ export class Clone {
 
   /** Looking does not rewrite the index, as a reset does, and usually finds nothing. */
   private async matchesIndex(): Promise<boolean> {
-    return (await tryGit(this.prepare(), [...SETTINGS, 'diff-files', '--quiet', '--ignore-submodules'])).exitCode === 0;
+    return isComplete(await tryGit(this.prepare(), [...SETTINGS, 'diff-files', '--quiet', '--ignore-submodules']));
   }
 
   private async checkOut(tree: string): Promise<void> {

@@ -29,6 +29,10 @@ describe('a clone', () => {
         mkdirSync(at('a.txt'));
         writeFileSync(at('a.txt/inside'), '');
       },
+      () => {
+        writeFileSync(at('lib/b.txt'), 'closed in');
+        chmodSync(at('lib'), 0);
+      },
       () => rmSync(at('.'), { recursive: true }),
     ];
     for (const deed of deeds) {
