@@ -5,7 +5,14 @@ import { messageOf } from '../core/errors.ts';
 import type { Pin } from '../core/schema/feature.ts';
 import type { Candidate, Outcome } from '../core/schema/outcome.ts';
 import { listed, oneLine } from '../core/text.ts';
-import { type Checkout, checkoutOfBranch, checkoutsOf, operationInProgress, runningGits } from './checkouts.ts';
+import {
+  type Checkout,
+  checkoutOfBranch,
+  checkoutsOf,
+  isRenamingBranch,
+  operationInProgress,
+  runningGits,
+} from './checkouts.ts';
 import { findCollisions } from './collisions.ts';
 import { tryGit } from './git.ts';
 import { copyIndex, discardIndexCopy, freeOwnLocks, moveCheckout } from './move-checkout.ts';
@@ -25,6 +32,7 @@ const BUSY_WAIT_MS = { step: 50, most: 2000 };
 const TRIES = 3;
 /** `git branch -m` deletes the old name a moment before it creates the new one. */
 export const RENAME_MS = 300;
+const RENAME_WAIT_MS = { step: 20, most: 10_000 };
 
 /** Fast-forwards the target to the candidate. It is safe to repeat, since a crash may come before its result is kept. */
 export async function land(repo: Repository, landing: Landing): Promise<Outcome> {
@@ -34,6 +42,8 @@ export async function land(repo: Repository, landing: Landing): Promise<Outcome>
     if (checkout) freeOwnLocks(repo.project, checkout, branchRef(landing), landing.candidate.commit);
     const outcome = await standing(repo, landing);
     if (outcome) return outcome;
+    // The branch is at the base again because the user has reset it, which the daemon notices like any later reset.
+    if (tries > 0 && (await wasTakenBack(repo, landing))) return { type: 'landed', commit: landing.candidate.commit };
     if (tries === TRIES) return waiting(`git refused to move ${landing.branch}: ${oneLine(refusal, 400)}`);
 
     let result = await tryToMove(repo, landing);
@@ -43,6 +53,7 @@ export async function land(repo: Repository, landing: Landing): Promise<Outcome>
     }
     if ('obstacle' in result) return (await standing(repo, landing)) ?? waiting(result.obstacle);
     refusal = result.refusal;
+    await waitForRenames(repo);
   }
 }
 
@@ -70,6 +81,21 @@ async function standing(repo: Repository, { branch, candidate }: Landing): Promi
 async function isOnAnyBranch({ place }: Repository, commit: string): Promise<boolean> {
   await sleep(RENAME_MS);
   return (await tryGit(place, ['for-each-ref', '--count=1', `--contains=${commit}`, 'refs/heads'])).stdout !== '';
+}
+
+/**
+ * A `git branch -m` that has read the target before it moved gives up, and writes back the commit that it read. Such a git has
+ * started by now. Once it has ended, the next try moves the target again.
+ */
+async function waitForRenames({ project }: Repository): Promise<void> {
+  const timeout = AbortSignal.timeout(RENAME_WAIT_MS.most);
+  while (isRenamingBranch(project) && !timeout.aborted) await sleep(RENAME_WAIT_MS.step);
+}
+
+/** A reset leaves an entry in the reflog after the landing's, and a rename that git gives up leaves none. */
+async function wasTakenBack({ place }: Repository, landing: Landing): Promise<boolean> {
+  const { stdout } = await tryGit(place, ['rev-list', '--walk-reflogs', branchRef(landing), '--']);
+  return stdout.split('\n').indexOf(landing.candidate.commit) > 0;
 }
 
 /** The branch alone tells whether it worked. An obstacle is for the user to clear, while a refusal may not come again. */

@@ -144,6 +144,26 @@ test('a rename of the target that git gives up during a landing takes nothing ba
   expect(story.git('status', '--porcelain', '-b')).toBe('## main');
 });
 
+test('a reset that comes before the landing is recorded is not undone', async () => {
+  const story = scenario();
+  const base = story.git('rev-parse', 'main');
+  await story.add('F01');
+  // The landing waits for this rename, and the rename for its lock.
+  story.git('branch', 'other');
+  story.write({ '.git/refs/heads/other.lock': '' });
+  const args = ['-c', 'core.filesRefLockTimeout=60000', 'branch', '-m', 'other', 'renamed'];
+  const renaming = spawn('git', args, { cwd: story.root, env: { ...story.env, TZ: USER_ZONE.name }, stdio: 'ignore' });
+  onTestFinished(() => void renaming.kill('SIGKILL'));
+  const run = story.run();
+  await expect.poll(() => story.git('rev-parse', 'main') !== base && !story.has('.git/index.lock')).toBe(true);
+
+  story.git('reset', '-q', '--hard', base);
+  rmSync(join(story.root, '.git/refs/heads/other.lock'));
+
+  expect(outcomes((await run).features)).toEqual(['regressed 1']);
+  expect(story.git('rev-parse', 'main')).toBe(base);
+});
+
 test('a run whose worktree is removed goes on in the main checkout, and spends no attempt', async () => {
   const story = scenario({ agents: { worker: `${BUILDS_IT}; echo in >> "$NOTES/in"; ${until('go')}` } });
   await story.add('F01');
