@@ -57,7 +57,7 @@ const KEPT =
 /** Loads the settings that apply, less those of somebody else's that reach outside the sandbox. */
 export async function loadTeamInForce(project: Project, { isStart = false } = {}): Promise<TeamInForce> {
   const { text, ...chosen } = await chooseTeam(project, isStart);
-  const { untrusted, own } = await judgeTrust(project, text);
+  const { untrusted, own } = await judgeTrust(project, text, chosen.cause !== 'edit');
   const keys = untrusted.map(([key]) => key);
   const team = {
     ...withoutKeys(chosen.team, keys),

@@ -208,6 +208,28 @@ test('a daemon whose worktree is removed takes the next command, keeps its gates
   expect(story.noted('told')).toHaveLength(1);
 });
 
+test("somebody else's settings do not become trusted when their worktree is removed", async () => {
+  const story = scenario();
+  await story.add('F01');
+  const { root } = story;
+  story.git('clone', '-q', '.', '../theirs');
+  story.root = join(story.base, 'theirs');
+  story.configure({ notify: { command: 'echo ran >> "$NOTES/ran"' } });
+  story.git('commit', '-qam', 'Notify');
+  story.root = root;
+  story.git('remote', 'add', 'origin', '../theirs');
+  story.git('worktree', 'add', '-q', '--detach', '../side');
+  story.git('-C', '../side', 'pull', '-q', '--refmap=', 'origin', 'main');
+  await story.spawn(['start', '-d'], { cwd: join(story.base, 'side') }).exited;
+  await happened(story, { type: 'paused', reason: 'untrusted' });
+
+  story.git('worktree', 'remove', '../side');
+
+  const stops = () => story.entries().filter(({ type }) => ['paused', 'job_started'].includes(type));
+  await expect.poll(() => stops().length).toBeGreaterThan(1);
+  expect([stops()[1].reason, story.noted('ran')]).toEqual(['untrusted', []]);
+});
+
 test("in another user's repository, git's own reason and remedy are shown", async () => {
   const story = scenario();
 

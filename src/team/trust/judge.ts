@@ -21,10 +21,12 @@ const holds = ({ values }: Version, [key, json]: Grant): boolean => values?.get(
 const mayHold = (version: Version, grant: Grant): boolean => version.values === null || holds(version, grant);
 
 /** Sorts the values of this team file that reach outside the sandbox by where they came from. */
-export async function judgeTrust(project: Project, text: string | null): Promise<Judgement> {
+export async function judgeTrust(project: Project, text: string | null, isKept = false): Promise<Judgement> {
   const current = toVersion(text ?? '{}');
   const open = [...(current.values ?? [])].filter((grant) => !isGranted(project, grant));
-  if (open.length === 0) return { untrusted: [], own: [] };
+  // A kept text had its own values recorded when it was accepted. The history of the rest may have gone with a worktree.
+  const wasJudged = isKept && readTrustFingerprint(project) !== undefined;
+  if (open.length === 0 || wasJudged) return { untrusted: open, own: [] };
 
   const history = new TeamHistory(project.root);
   const revisions = await history.readRevisions();
