@@ -30,7 +30,12 @@ export class Redactor {
   private readonly knownSpellings: string[];
   private secrets: string[] = [];
 
-  constructor(env: Record<string, string | undefined>, team: Team, inFiles: readonly Variable[] = []) {
+  constructor(
+    env: Record<string, string | undefined>,
+    team: Team,
+    inFiles: readonly Variable[] = [],
+    former: readonly Variable[] = [],
+  ) {
     const ofAgents = team.agents.flatMap((agent) => Object.entries(agent.env));
     const variables: Variable[] = [
       ...Object.entries(env).map(([name, value = '']): Variable => [name, value]),
@@ -40,7 +45,7 @@ export class Redactor {
     ];
     const tokens = ofAgents.filter(([name, value]) => LOOKS_LIKE_A_TOKEN.test(value) && !/MODEL/i.test(name));
     const ofProcess = [...pickSecrets(variables), ...tokens];
-    this.known = [...ofProcess, ...pickSecrets(inFiles)].filter(
+    this.known = [...ofProcess, ...pickSecrets(inFiles), ...former].filter(
       ([name, value]) => !isPlaceholder(value) && !isSetting(name, value),
     );
     this.knownSpellings = longestFirst(this.known.flatMap(([, value]) => spellings(value)));

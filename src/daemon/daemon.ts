@@ -8,6 +8,7 @@ import { Repository } from '../git/repository.ts';
 import { listOffer } from '../import/offer.ts';
 import { Journal } from '../journal/journal.ts';
 import type { Lock } from '../journal/lock.ts';
+import { createRedactorLoader } from '../secrets/known.ts';
 import { committedDatabaseNotices, databaseNotices } from '../workspace/notices.ts';
 import { handleRequest } from './commands/handle.ts';
 import { createMutex, type Mode, takesFeatures } from './deps.ts';
@@ -37,6 +38,7 @@ class Daemon {
   /** This is the repository as seen from the checkout that the daemon works in now. */
   private repo: Repository;
   private readonly mutex = createMutex();
+  private readonly loadRedactor = createRedactorLoader();
   /** Parts close in the reverse of the order in which they opened. */
   private readonly closers: (() => unknown)[] = [];
   private server: ControlServer | null = null;
@@ -99,8 +101,11 @@ class Daemon {
   }
 
   private prepare(): ReturnType<typeof prepareEngine> {
-    const { repo, journal, mutex } = this;
-    return prepareEngine({ repo, journal, mutex, mode: this.options.mode, warn: this.notice }, this.closers);
+    const { repo, journal, mutex, loadRedactor } = this;
+    return prepareEngine(
+      { repo, journal, mutex, loadRedactor, mode: this.options.mode, warn: this.notice },
+      this.closers,
+    );
   }
 
   private async listen(socket: string): Promise<void> {

@@ -1,3 +1,6 @@
+import type { Redactor } from '../core/redact.ts';
+import type { Team } from '../core/team.ts';
+import type { Project } from '../files/project.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { TeamSource } from './team-source.ts';
@@ -9,6 +12,7 @@ export interface DaemonDeps {
   mode: Mode;
   /** This keeps commands and ticks from interleaving. */
   mutex: Mutex;
+  loadRedactor(project: Project, team: Team): Promise<Redactor>;
   warn(message: string): void;
 }
 

@@ -6,7 +6,6 @@ import type { ExperimentJob } from '../core/schema/experiment.ts';
 import type { ExperimentReport } from '../core/schema/remote.ts';
 import { Dispatcher } from '../jobs/dispatch.ts';
 import { JobExecutor } from '../jobs/execute.ts';
-import { loadRedactor } from '../secrets/known.ts';
 import { type DaemonDeps, takesFeatures } from './deps.ts';
 import { Loop } from './loop.ts';
 import { Maintenance } from './maintenance/maintenance.ts';
@@ -77,7 +76,7 @@ export async function sendExperiment(
   job: ExperimentJob,
   callerGone: AbortSignal,
 ): Promise<ExperimentReport> {
-  const { repo, journal, teams, mutex } = deps;
+  const { repo, journal, teams, mutex, loadRedactor } = deps;
   const signal = AbortSignal.any([callerGone, closing.signal]);
   const team = await mutex(() => teams.refresh());
   const overBudget = dayBudgetPause(journal.state, team, new Date());

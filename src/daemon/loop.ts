@@ -15,7 +15,6 @@ import { landFeature } from '../jobs/land.ts';
 import { failureOutcome } from '../jobs/roles.ts';
 import { JournalGone } from '../journal/journal.ts';
 import { KeepAwake } from '../process/keep-awake.ts';
-import { loadRedactor } from '../secrets/known.ts';
 import { endSession } from '../workspace/session.ts';
 import { type DaemonDeps, takesFeatures } from './deps.ts';
 import { PauseWatch } from './pause-watch.ts';
@@ -117,7 +116,7 @@ export class Loop {
 
   /** A landing is over when this returns. Any other step is built into a job and sent, and reports later. */
   private async start(running: RunningJob, team: Team): Promise<void> {
-    const { repo, journal, dispatcher } = this.deps;
+    const { repo, journal, dispatcher, loadRedactor } = this.deps;
     this.awake.hold();
     const deliver = (report: JobReport): void => {
       this.delivery = { ...report, jobId: running.id };

@@ -20,9 +20,13 @@ const ASSIGNMENT =
   /(?<![\w.-])([\w.-]{1,100})["']?[ \t]*[=:][ \t]*(?:"((?:\\.|[^"\\]){0,8000})"|'([^']{0,8000})'|(?!\/\/)([^\s"'{[].*?)(?=[ \t]+#|[ \t]*$))/gm;
 
 /** Returns the one set of known secrets: the environment's, and those in `workspace.copy` files and ignored `.env*` files. */
-export async function loadRedactor({ root }: Pick<Project, 'root'>, team: Team): Promise<Redactor> {
+export async function loadRedactor(
+  { root }: Pick<Project, 'root'>,
+  team: Team,
+  former: readonly Variable[] = [],
+): Promise<Redactor> {
   // A daemon can outlive its checkout, and must still be able to say so.
-  if (!existsSync(root)) return new Redactor(process.env, team);
+  if (!existsSync(root)) return new Redactor(process.env, team, [], former);
   const list = async (...args: string[]): Promise<string[]> =>
     fields((await tryGit({ cwd: root }, ['ls-files', '-z', '--others', ...args])).stdout);
   const copies = expandCopies(root, team.workspace.copy).map((path) => `:(literal)${path}`);
@@ -39,7 +43,19 @@ export async function loadRedactor({ root }: Pick<Project, 'root'>, team: Team):
     process.env,
     team,
     [...paths].flatMap((path) => listVariables(readSettings(join(root, path)))),
+    former,
   );
+}
+
+/** Returns a `loadRedactor` that keeps the secrets of earlier checkouts, since work that was begun there may hold them. */
+export function createRedactorLoader(): (project: Project, team: Team) => Promise<Redactor> {
+  const firstSeen = new Map<string, { root: string; secret: Variable }>();
+  return async ({ root }, team) => {
+    const former = [...firstSeen.values()].filter((each) => each.root !== root).map(({ secret }) => secret);
+    const redactor = await loadRedactor({ root }, team, former);
+    for (const secret of redactor.known) if (!firstSeen.has(secret[1])) firstSeen.set(secret[1], { root, secret });
+    return redactor;
+  };
 }
 
 export async function loadRedactorForViews(project: Project): Promise<Redactor> {

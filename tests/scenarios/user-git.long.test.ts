@@ -208,6 +208,27 @@ test('a daemon whose worktree is removed takes the next command, keeps its gates
   expect(story.noted('told')).toHaveLength(1);
 });
 
+test('a secret of a removed worktree still does not land', async () => {
+  const secret = 'z1x2c3v4b5n6m7';
+  const leak = `[ -e leak ] || cp .env leak; cat leak; echo in >> "$NOTES/in"; ${until('go')}`;
+  const story = scenario({
+    files: { '.gitignore': '.env\n' },
+    team: { workspace: { copy: ['.env'] } },
+    agents: { worker: [`${BUILDS_IT}; ${leak}`, `${BUILDS_IT}; rm -f leak`] },
+  });
+  await story.add('F01');
+  story.git('worktree', 'add', '-q', '../side');
+  story.write({ '.env': '', '../side/.env': `API_TOKEN=${secret}\n` });
+  const run = story.spawn(['run'], { cwd: join(story.base, 'side') });
+  await noted(story, 'in');
+
+  story.git('worktree', 'remove', '../side');
+  story.release('go');
+
+  expect((await run.exited).stdout).not.toContain(secret);
+  expect([outcomes((await story.status()).features), story.has('leak')]).toEqual([['passing 2'], false]);
+});
+
 test("somebody else's settings do not become trusted when their worktree is removed", async () => {
   const story = scenario();
   await story.add('F01');
