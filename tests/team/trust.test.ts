@@ -88,3 +88,16 @@ test("with no remote everything is the user's, reflog or not, but for an agent's
   rmSync(join(user.root, '.git', 'logs'), { recursive: true });
   expect((await loadTeamInForce(projectOf(user))).team.trust.untrusted).toEqual(['workspace.sandbox']);
 });
+
+test('what another worktree fetched with no remote is not yours', async () => {
+  const user = repo({ 'README.md': '' });
+  user.git('clone', '-q', '.', '../theirs');
+  user.write({ [`../theirs/${FILE}`]: JSON.stringify(THEIRS) });
+  user.git('-C', '../theirs', 'add', FILE);
+  user.git('-C', '../theirs', 'commit', '-qm', 'Notify');
+  user.git('worktree', 'add', '-q', '../side');
+  user.git('-C', '../side', 'fetch', '-q', '../theirs');
+  user.git('merge', '-q', user.git('-C', '../side', 'rev-parse', 'FETCH_HEAD'));
+
+  expect((await loadTeamInForce(projectOf(user))).team.trust.untrusted).toEqual(['notify.command']);
+});

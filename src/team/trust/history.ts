@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import { UsageError } from '../../core/errors.ts';
 import { TEAM_FILE } from '../../core/team.ts';
 import { parseJson } from '../../files/data.ts';
+import { pathsIn } from '../../files/folder.ts';
 import { fields, type GitPlace, git, tryGit } from '../../git/git.ts';
 import { listReachingValues } from './keys.ts';
 
@@ -46,7 +47,7 @@ export class TeamHistory {
 
   /** Lists every commit that changed the file, on any branch, fetched or in a reflog. */
   async readRevisions(): Promise<Revision[]> {
-    const found = await tryGit(this.place, ['rev-parse', '--path-format=absolute', '--git-path', 'FETCH_HEAD']);
+    const found = await tryGit(this.place, ['rev-parse', '--path-format=absolute', '--git-common-dir']);
     if (found.exitCode !== 0 && /not a git repository/.test(found.stderr)) return [];
     const format = '--format=%H%n%P%n%ct%n%(trailers:key=Ctxd-Agent,key=Ctxd-Feature)';
     const starts = ['--ignore-missing', '--all', '--reflog', 'FETCH_HEAD', 'MERGE_HEAD'];
@@ -56,8 +57,13 @@ export class TeamHistory {
       git(this.place, ['remote']),
       this.listStashes(),
     ]);
+    const commonDir = found.stdout.trimEnd();
+    // Each worktree has a FETCH_HEAD of its own.
+    const gitDirs = [commonDir, ...pathsIn(join(commonDir, 'worktrees'))];
     const hasReceived =
-      remotes !== '' || existsSync(found.stdout.trimEnd()) || reflog.some(({ action }) => RECEIVES.test(action));
+      remotes !== '' ||
+      gitDirs.some((gitDir) => existsSync(join(gitDir, 'FETCH_HEAD'))) ||
+      reflog.some(({ action }) => RECEIVES.test(action));
     const records = fields(log).filter((record) => !stashes.some((id) => record.startsWith(id)));
     const commits = records.map((record) => {
       const [id = '', parents = '', seconds, trailer] = record.split('\n');
