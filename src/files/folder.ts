@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, type Stats, writeFileSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { hasCode } from '../core/errors.ts';
@@ -18,6 +18,14 @@ export function pathsIn(folder: string): string[] {
 export async function removeFolder(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true });
   await remove().catch(() => run(['chmod', '-R', 'u+rwX', folder]).then(remove));
+}
+
+/** Gives the owner back any right to a folder that a job took away. Returns false if the path is no folder, or is a link. */
+export function reopenFolder(path: string): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (!stats?.isDirectory()) return false;
+  if (!isAsMade(stats)) chmodSync(path, stats.mode | 0o700);
+  return true;
 }
 
 /** Each relative path leads to a file's content, or to null for an empty folder. */

@@ -1,8 +1,9 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { CtxdError } from '../core/errors.ts';
 import { listed, oneLine } from '../core/text.ts';
+import { reopenFolder } from '../files/folder.ts';
 import { readIfPresent, readIfReadable } from '../files/read.ts';
 import { type Env, type RunResult, run, stream } from '../process/run.ts';
 import { readRefs } from './clone-refs.ts';
@@ -238,13 +239,15 @@ export class Clone {
     return git(this.prepare(), [...SETTINGS, ...args]);
   }
 
-  /** A job may have deleted the folder, or put a symlink there that `clean` must never follow. */
+  /** A job may have deleted or closed the folder, or put a symlink there that `clean` must never follow. */
   private prepare(): GitPlace {
     const { folder, index } = this.setup;
     // A git that was killed leaves its lock. No other can hold it, since a git that writes the index runs alone.
     rmSync(`${index}.lock`, { force: true });
-    if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) rmSync(folder, { force: true });
-    if (!existsSync(folder)) mkdirSync(folder, { recursive: true });
+    if (!reopenFolder(folder)) {
+      rmSync(folder, { force: true });
+      mkdirSync(folder, { recursive: true });
+    }
     return this.place;
   }
 }

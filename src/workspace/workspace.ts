@@ -14,6 +14,7 @@ import { diffTrees, entryAt, TreeFilter, undo } from '../git/trees.ts';
 import { within } from '../git/work.ts';
 import type { SpawnOptions } from '../process/supervise.ts';
 import { teamAt } from '../team/absent.ts';
+import { FolderModes } from './folder-modes.ts';
 import { removeLocalFiles } from './local-files.ts';
 import { Neighbours } from './neighbours.ts';
 import type { Occupant } from './sandbox/policy.ts';
@@ -69,6 +70,7 @@ export class Workspace {
   private readonly setup: CloneSetup;
   private readonly clone: Clone;
   private readonly links: TreeFilter;
+  private readonly folderModes: FolderModes;
   private readonly services = new Services();
   private readonly refs: CloneRefs;
   private submodules: Submodule[] = [];
@@ -96,6 +98,7 @@ export class Workspace {
     this.clone = new Clone(this.setup);
     this.provision = new Provision({ folder: this.folder, clone: this.clone, objects, isLasting });
     this.neighbours = new Neighbours(repo.project, objects);
+    this.folderModes = new FolderModes(this.folder, objects);
     this.refs = new CloneRefs(commonDir, repo.objects);
     this.links = new TreeFilter(objects, (_path, { mode }) => mode === MODE.submodule);
   }
@@ -105,6 +108,7 @@ export class Workspace {
     this.assertSaved();
     const context = { ...given, team: await teamAt(given.team, this.objects, start.tree) };
     await this.stopServices();
+    await this.folderModes.restore(start.tree);
     if (await this.provision.canServe(start.tree, context)) {
       await this.show(start, context);
       if (await this.provision.renew(start.tree, context)) return this.provision.writeEnvFiles({}, context);

@@ -145,6 +145,29 @@ test("each job follows the user's identity, signing, tags, excludes and filters 
 
 const isRoot = process.getuid?.() === 0;
 
+/** Root reads every folder until it gives up the right to. */
+function runAsOrdinaryUser(story: Story, env = story.env) {
+  const [program, ...args] = [
+    ...(isRoot ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : []),
+    process.execPath,
+  ];
+  return promisify(execFile)(program, [...args, CTXD, 'run'], { cwd: story.root, env });
+}
+
+test.skipIf(isRoot && !findProgram('setpriv')).each(['a-w data/out', '0 data', 'a-w .git', 'a-w .', '0 .'])(
+  'a check that ends after `chmod %s` turns no later check red',
+  async (deed) => {
+    const gate = `for dir in . data/out .git; do touch $dir/made && rm $dir/made || exit; done; chmod ${deed}`;
+    const story = scenario({ files: { 'data/out/kept': '' }, team: { verify: { gates: { e2e: [gate] } } } });
+    await story.add('F01');
+    await story.add('F02');
+
+    await runAsOrdinaryUser(story);
+
+    expect(outcomes((await story.status()).features)).toEqual(['passing 1', 'passing 1']);
+  },
+);
+
 test.skipIf(isRoot && !findProgram('setpriv'))(
   'unreadable folders, in the home and in the work, stop nothing',
   async () => {
@@ -153,17 +176,10 @@ test.skipIf(isRoot && !findProgram('setpriv'))(
     const config = join(story.env.HOME, '.config');
     mkdirSync(config, { recursive: true });
     await story.add('F01');
-    // Root reads every folder until it gives up the right to.
-    const [program, ...args] = [
-      ...(isRoot ? ['setpriv', '--bounding-set=-dac_override,-dac_read_search'] : []),
-      process.execPath,
-    ];
 
     chmodSync(config, 0);
     const env = { ...story.env, XDG_CONFIG_HOME: undefined };
-    await promisify(execFile)(program, [...args, CTXD, 'run'], { cwd: story.root, env }).finally(() =>
-      chmodSync(config, 0o700),
-    );
+    await runAsOrdinaryUser(story, env).finally(() => chmodSync(config, 0o700));
 
     expect(story.read('shut/file')).toBe('precious\n');
   },

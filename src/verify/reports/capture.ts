@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, renameSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { LIMITS } from '../../core/limits.ts';
-import { removeFolder, syncFolder } from '../../files/folder.ts';
+import { removeFolder, reopenFolder, syncFolder } from '../../files/folder.ts';
 import type { Env } from '../../process/run.ts';
 import { runnerEnv } from './environment.ts';
 import { readTests } from './read.ts';
@@ -35,13 +35,13 @@ export async function startCapture(
   const scratch = join(root, SCRATCH);
   const context: RunnerContext = { command, readFile: (path) => readSource(resolve(root, path)) };
   // A command may have put something else in the place of `.git`, and ctxd must not write or delete through a link.
-  const isSafe = (): boolean => lstatSync(join(root, '.git'), { throwIfNoEntry: false })?.isDirectory() ?? true;
+  const reachDotGit = (): boolean => reopenFolder(root) && reopenFolder(dirname(scratch));
   const reporters = planReporters(scratch, runnerEnv(env, context), context);
   const contents = { ...reporters.files, [ARTIFACTS]: null };
   // Between checks the folder waits beside the clone, since making and removing it takes longer than a quick check.
   const spare = `${root}.capture`;
   const remove = async (): Promise<void> => {
-    if (!isSafe()) return;
+    if (!reachDotGit()) return;
     try {
       renameSync(scratch, spare);
     } catch {
@@ -50,14 +50,14 @@ export async function startCapture(
     }
     await syncFolder(spare, contents);
   };
-  if (!isSafe()) await removeFolder(dirname(scratch));
+  if (!reachDotGit()) await removeFolder(dirname(scratch));
   else if (lstatSync(scratch, { throwIfNoEntry: false })) await removeFolder(scratch);
   await syncFolder(spare, contents);
   mkdirSync(dirname(scratch), { recursive: true });
   renameSync(spare, scratch);
   const hasMaven = /\bmvn[wd]?\b/.test(command) || existsSync(join(root, 'pom.xml'));
   const readReportFiles = watchReportFiles(root, reportGlob, hasMaven);
-  const isIntact = (): boolean => isSafe() && (lstatSync(scratch, { throwIfNoEntry: false })?.isDirectory() ?? false);
+  const isIntact = (): boolean => reachDotGit() && reopenFolder(scratch);
   return {
     env: { ...reporters.env, CTXD_ARTIFACTS: join(scratch, ARTIFACTS) },
     readTests(output) {
