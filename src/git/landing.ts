@@ -33,6 +33,8 @@ const TRIES = 3;
 /** `git branch -m` deletes the old name a moment before it creates the new one. */
 export const RENAME_MS = 300;
 const RENAME_WAIT_MS = { step: 20, most: 10_000 };
+/** A landing whose result was not kept is among the newest entries, and the whole reflog grows with every feature. */
+const REFLOG_ENTRIES = 100;
 
 /** Fast-forwards the target to the candidate. It is safe to repeat, since a crash may come before its result is kept. */
 export async function land(repo: Repository, landing: Landing): Promise<Outcome> {
@@ -43,7 +45,7 @@ export async function land(repo: Repository, landing: Landing): Promise<Outcome>
     const outcome = await standing(repo, landing);
     if (outcome) return outcome;
     // The branch is at the base again because the user has reset it, which the daemon notices like any later reset.
-    if (tries > 0 && (await wasTakenBack(repo, landing))) return { type: 'landed', commit: landing.candidate.commit };
+    if (await wasTakenBack(repo, landing)) return { type: 'landed', commit: landing.candidate.commit };
     if (tries === TRIES) return waiting(`git refused to move ${landing.branch}: ${oneLine(refusal, 400)}`);
 
     let result = await tryToMove(repo, landing);
@@ -94,8 +96,10 @@ async function waitForRenames({ project }: Repository): Promise<void> {
 
 /** A reset leaves an entry in the reflog after the landing's, and a rename that git gives up leaves none. */
 async function wasTakenBack({ place }: Repository, landing: Landing): Promise<boolean> {
-  const { stdout } = await tryGit(place, ['rev-list', '--walk-reflogs', branchRef(landing), '--']);
-  return stdout.split('\n').indexOf(landing.candidate.commit) > 0;
+  const walk = ['log', '--no-show-signature', '--walk-reflogs', `--max-count=${REFLOG_ENTRIES}`, '--format=%H %gs'];
+  const { stdout } = await tryGit(place, [...walk, branchRef(landing), '--']);
+  // The user may have tried the commit on the target themselves, and that was no landing.
+  return stdout.split('\n').indexOf(`${landing.candidate.commit} ctxd`) > 0;
 }
 
 /** The branch alone tells whether it worked. An obstacle is for the user to clear, while a refusal may not come again. */

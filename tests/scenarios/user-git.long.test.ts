@@ -144,7 +144,7 @@ test('a rename of the target that git gives up during a landing takes nothing ba
   expect(story.git('status', '--porcelain', '-b')).toBe('## main');
 });
 
-test('a reset that comes before the landing is recorded is not undone', async () => {
+test.each(['lives', 'is killed'])('a reset before the landing is recorded stands, if the daemon %s', async (fate) => {
   const story = scenario();
   const base = story.git('rev-parse', 'main');
   await story.add('F01');
@@ -154,13 +154,15 @@ test('a reset that comes before the landing is recorded is not undone', async ()
   const args = ['-c', 'core.filesRefLockTimeout=60000', 'branch', '-m', 'other', 'renamed'];
   const renaming = spawn('git', args, { cwd: story.root, env: { ...story.env, TZ: USER_ZONE.name }, stdio: 'ignore' });
   onTestFinished(() => void renaming.kill('SIGKILL'));
-  const run = story.run();
+  const run = story.spawn(['run']);
   await expect.poll(() => story.git('rev-parse', 'main') !== base && !story.has('.git/index.lock')).toBe(true);
 
+  if (fate === 'is killed') run.child.kill('SIGKILL');
   story.git('reset', '-q', '--hard', base);
   rmSync(join(story.root, '.git/refs/heads/other.lock'));
+  await run.exited;
 
-  expect(outcomes((await run).features)).toEqual(['regressed 1']);
+  expect(outcomes((await story.run()).features)).toEqual(['regressed 1']);
   expect(story.git('rev-parse', 'main')).toBe(base);
 });
 
